@@ -1,0 +1,1 @@
+"""The ways in: REST, the server commands and their settings."""

@@ -1,0 +1,1 @@
+"""Bytes to rows: the OTLP receivers and the file readers."""

@@ -1,0 +1,1 @@
+"""All that touches ClickHouse: the connection, migrations, settling and versioned queries."""

@@ -1,0 +1,52 @@
+"""What a team tells us about its data. Any change to it recounts history."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+from decimal import Decimal
+
+SOURCES = ("math", "reality", "ai_judge", "human")
+
+
+@dataclass(frozen=True)
+class Price:
+    """US dollars per million tokens. A missing cache rate means the input rate."""
+
+    model: str
+    input: Decimal
+    output: Decimal
+    cache_read: Decimal | None = None
+    cache_write: Decimal | None = None
+    since: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Void:
+    """Sets aside the grades that match every field given. The period is half-open, on the grade's time."""
+
+    evaluation: str | None = None
+    grader_revision: str | None = None
+    start: datetime | None = None
+    end: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Config:
+    prices: tuple[Price, ...] = ()
+    sources: Mapping[str, str] = field(default_factory=dict)  # by evaluation name
+    thresholds: Mapping[str, float] = field(default_factory=dict)  # by evaluation name
+    # A team's own attribute name -> "decision_type", "case", "key" or "label.NAME".
+    attributes: Mapping[str, str] = field(default_factory=dict)
+    voids: tuple[Void, ...] = ()
+
+    @property
+    def sha256(self) -> str:
+        """A hash of the meaning, so that a comment or another spelling of a file recounts nothing."""
+        text = json.dumps(asdict(self), sort_keys=True, default=_canonical)
+        return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _canonical(value: Decimal | datetime) -> str:
+    return str(value.normalize() if isinstance(value, Decimal) else value.timestamp())

@@ -1,0 +1,43 @@
+"""The service's errors. Each has a stable code, and a message that is safe to show to the caller."""
+
+
+class Problem(Exception):
+    code = "internal_error"
+
+    def __init__(self, message: str, *, code: str | None = None) -> None:
+        super().__init__(message)
+        self.code = code or self.code
+
+
+class Undecodable(Problem):
+    """The bytes are not what their content type says."""
+
+    code = "undecodable"
+
+
+class Invalid(Problem):
+    """A parameter, file or setting was understood, and is wrong."""
+
+    code = "invalid"
+
+
+class Forbidden(Problem):
+    code = "forbidden"
+
+
+class NotFound(Problem):
+    code = "not_found"
+
+
+class TooLarge(Problem):
+    code = "too_large"
+
+
+class UnsupportedType(Problem):
+    code = "unsupported_media_type"
+
+
+class Unavailable(Problem):
+    """Overload or a storage fault: the same request may succeed later."""
+
+    code = "unavailable"

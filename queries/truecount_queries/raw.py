@@ -1,0 +1,42 @@
+"""Raw rows, with the columns and the encoding of SigNoz's tables, so that one reader serves both."""
+
+from collections.abc import Sequence
+from concurrent.futures import Future
+from typing import Protocol, TypedDict
+
+
+class Attributed(TypedDict):
+    attributes_string: dict[str, str]
+    attributes_number: dict[str, float]  # finite; NaN and the infinities are kept as text
+    attributes_bool: dict[str, bool]
+    resources_string: dict[str, str]
+    scope_name: str
+
+
+class RawSpan(Attributed):
+    timestamp: int  # the start, in nanoseconds
+    duration_nano: int
+    trace_id: str  # lower-case hex, like every id
+    span_id: str
+    parent_span_id: str
+    name: str
+    kind: int
+    status_code: int
+    status_message: str
+    trace_state: str
+    events: list[str]  # JSON objects: name, timeUnixNano, attributeMap
+    links: str  # a JSON array of objects: traceId, spanId, refType
+
+
+class RawLog(Attributed):
+    timestamp: int  # nanoseconds, or 0 when unset
+    observed_timestamp: int
+    trace_id: str
+    span_id: str
+    body: str
+
+
+class Sink(Protocol):
+    def submit(self, spans: Sequence[RawSpan] = (), logs: Sequence[RawLog] = ()) -> Future[None]:
+        """Queue rows. The future resolves once they are on disk; it, or the call, raises `Unavailable`."""
+        ...
