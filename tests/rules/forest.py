@@ -1,0 +1,69 @@
+"""The spans that stand (R1), and the ways up and across their trees."""
+
+from collections import defaultdict
+
+from .reading import clamp, is_agent, is_graders_span
+from .records import Span
+
+MOST_LINKS = 8
+
+
+class Forest:
+    def __init__(self, records):
+        spans = [record for record in records if isinstance(record, Span)]
+        self.spans = {span.ref: span for span in sorted(spans, key=lambda span: span.end)}
+        self.parents = {ref: span.parent for ref, span in self.spans.items()}
+        self.traces = defaultdict(list)
+        for ref in sorted(self.spans):
+            self.traces[ref.trace].append(ref)
+            # Going up in order of id, the first span found to be its own ancestor is its cycle's smallest.
+            if self.parents.get(self.path(ref)[-1]) == ref:
+                self.parents[ref] = None
+
+    def attributes(self, ref):
+        return self.spans[ref].attributes if ref in self.spans else {}
+
+    def path(self, ref):
+        """The span and its ancestors, nearest first. The last may be one that has not arrived."""
+        path = []
+        while ref and ref not in path:
+            path.append(ref)
+            ref = self.parents.get(ref)
+        return path
+
+    def grader_over(self, ref):
+        """The nearest grader's span at or above this one."""
+        return next((above for above in self.path(ref) if is_graders_span(self.attributes(above))), None)
+
+    def outermost_agent(self, ref):
+        return next((above for above in reversed(self.path(ref)) if is_agent(self.attributes(above))), None)
+
+    def sees(self, top, ref):
+        """Whether `ref` is at or beneath `top`, with no grader's span on the way down."""
+        path = self.path(ref)
+        return top in path and not any(is_graders_span(self.attributes(r)) for r in path[: path.index(top)])
+
+    def earliest(self, refs):
+        return min(refs, key=lambda ref: (clamp(self.spans[ref].start), len(self.path(ref))), default=None)
+
+    def earliest_root(self, trace):
+        roots = [ref for ref in self.traces[trace] if self.parents[ref] not in self.spans]
+        return self.earliest(ref for ref in roots if not self.grader_over(ref))
+
+    def land(self, ref, links_followed=0):
+        """Where a pointer at `ref` ends up once graders' spans have passed it on (R5)."""
+        while grader := self.grader_over(ref):
+            if self.spans[grader].links:
+                if links_followed == MOST_LINKS:
+                    return None
+                ref, links_followed = self.spans[grader].links[0], links_followed + 1
+            elif self.parents[grader]:
+                ref = self.parents[grader]
+            else:
+                return grader
+        return ref
+
+    def lineage(self, ref):
+        """What describes a span, most telling first: itself, its ancestors, its resource."""
+        resource = [self.spans[ref].resource] if ref in self.spans else []
+        return [self.attributes(above) for above in self.path(ref)] + resource

@@ -1,0 +1,66 @@
+"""What each grade is about (R5)."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from .calls import without_failed
+from .reading import lower, text
+from .records import Ref
+
+
+class Subject(NamedTuple):
+    """The calls that a grade is about, and the span that speaks for them.
+
+    With no calls, `name` is what the grade is waiting for: a span, a response id or a key.
+    """
+
+    calls: frozenset
+    span: Ref | None
+    name: tuple
+
+
+class Subjects:
+    def __init__(self, forest, calls):
+        self.forest = forest
+        self.calls = calls
+        self.keyed = defaultdict(list)
+        for ref, span in forest.spans.items():
+            if text(span.attributes, "key") and not forest.grader_over(ref):
+                self.keyed[text(span.attributes, "key")].append(ref)
+
+    def of(self, grade):
+        wide = lower(grade.attributes, "scope") == "episode"
+        key = text(grade.attributes, "key")
+        beneath = self.calls.under(grade.pointed) if grade.pointed else set()
+        if grade.id:
+            return self._by_id(grade, wide)
+        if key and not beneath:
+            return self._by_key(key, wide)
+        calls, span = self._widen(grade.pointed) if wide and grade.pointed else (beneath, grade.pointed)
+        return Subject(frozenset(without_failed(calls)), span, ("span", grade.pointed))
+
+    def _by_id(self, grade, wide):
+        if grade.id in self.calls.shared:
+            name = ("id", grade.id, grade.pointed)
+            found = [s for s in self.calls.sightings_under(grade.pointed) if s.id == grade.id]
+            found.sort(key=lambda sighting: sighting.start)
+        else:
+            name = ("id", grade.id)
+            call = self.calls.by_id.get(grade.id)
+            found = [s for s in call.sightings if not s.graders] if call else []
+        places = [sighting.place for sighting in found if sighting.place]
+        if wide and places:
+            calls, span = self._widen(places[0])
+            return Subject(frozenset(without_failed(calls)), span, name)
+        return Subject(frozenset(self.calls.of[sighting] for sighting in found), grade.pointed, name)
+
+    def _by_key(self, key, wide):
+        reach = {ref: self._widen(ref) if wide else (self.calls.under(ref), ref) for ref in self.keyed[key]}
+        calls = {call for found, _ in reach.values() for call in found}
+        span = reach[self.forest.earliest(reach)][1] if reach else None
+        return Subject(frozenset(without_failed(calls)), span, ("key", key))
+
+    def _widen(self, ref):
+        if agent := self.forest.outermost_agent(ref):
+            return self.calls.under(agent), agent
+        return self.calls.of_trace(ref.trace), self.forest.earliest_root(ref.trace)

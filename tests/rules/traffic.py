@@ -1,0 +1,482 @@
+"""Seeded random traffic that reaches the corners of the counting rules.
+
+It avoids only what the rules leave to a tie-break: records share an instant only where a rule says
+which one wins, and differing copies of a span never end together.
+"""
+
+import random
+from dataclasses import replace
+
+from .config import Config
+from .reading import instant
+from .records import ATTRIBUTES, SECOND, Case
+
+CONFIG = Config(
+    """
+prices = "prices.csv"
+
+[sources]
+mapped = "reality"
+tone = "ai_judge"
+
+[thresholds]
+stars = 3.5
+
+[[void]]
+grader_revision = "broken"
+
+[[void]]
+evaluation = "format"
+from = "2026-03-06T07:45:00Z"
+to = "2026-03-08T00:00:00Z"
+""",
+    """model,input_usd_per_mtok,output_usd_per_mtok,cache_read_usd_per_mtok,cache_write_usd_per_mtok,from
+zz-heron,3,15,0.3,3.75,
+zz-heron,2.5,10,0.25,3.125,2026-03-08
+zz-heron-2026-01-15,4,16,,,
+zz-finch,0.15,0.6,,,
+zz-egret,1.1,4.4,0.275,,2026-03-07
+zz-gratis,0,0,,,
+""",
+)
+# Six days that hold a change of prices, a Monday and the start of New York's summer time.
+FIRST_DAY = instant("2026-03-05")
+DAYS = 6
+MODELS = ["zz-heron"] * 4 + ["zz-finch"] * 4 + ["zz-egret", "zz-gratis", "zz-unlisted", "zz-finch-20260201"]
+DESCRIPTIONS = {
+    "decision_type": ["route", "refund", "triage"],
+    "difficulty": ["easy", "hard"],
+    "layer": ["online", "regression", "benchmark"],
+    "run": ["run-1", "run-2"],
+    "deployment": ["production", "staging"],
+    "agent_revision": ["a1", "a2"],
+    "environment_revision": ["e1", "e2"],
+    "simulator_revision": ["s1", "s2"],
+    "truecount.label.team": ["red", "blue"],
+    "truecount.label.region": ["north", "south"],
+}
+OUTCOMES = [
+    *[{"label": label} for label in ("correct", "correct", "PASS", "true", "Yes", "incorrect", "Fail", "no")],
+    *[{"value": value} for value in (1, 1, 1.0, "1", "1.0", 0, 0.0, "0", 0.5, 3.5, 4)],
+    {"label": "false", "value": 1},
+    {"label": "so-so", "value": 1},
+    {"label": "so-so"},
+    {"error": "timeout"},
+    {"error": "timeout", "value": 0},
+]
+ORIGINS = [
+    *[{"source": "math"}] * 8,
+    *[{"source": "reality"}] * 5,
+    *[{"source": source} for source in ("MATH", "Reality", "ai_judge", "ai_judge", "human", "oracle")],
+    *[{"evaluator_type": kind} for kind in ("deterministic", "llm_judge", "human")],
+    {},
+]
+
+
+def scenarios(seed, count):
+    """Scenarios of every kind in turn, each under a service name that says which it is."""
+    made = []
+    for number in range(count):
+        kind = KINDS[number % len(KINDS)]
+        scenario = Scenario(f"{seed}-{number}-{kind.__name__}")
+        kind(scenario)
+        scenario.damage()
+        made.append(scenario)
+    return made
+
+
+class Scenario(Case):
+    """A case whose records fill themselves in at random, each a little later than the one before."""
+
+    def __init__(self, name):
+        self.random = random.Random(name)
+        super().__init__(name, FIRST_DAY + self.random.randrange(DAYS * 86400) * SECOND)
+        self.names = 0
+        self.now = 0
+        self.resources = {}
+
+    def chance(self, probability):
+        return self.random.random() < probability
+
+    def maybe(self, probability, value):
+        return value if self.chance(probability) else None
+
+    def pick(self, *choices):
+        return self.random.choice(choices)
+
+    def some(self, least, most):
+        return range(self.random.randint(least, most))
+
+    def tick(self):
+        self.now += self.random.randint(1, 100_000 if self.chance(0.04) else 90) + 0.001
+        return self.now
+
+    def fresh(self, word):
+        self.names += 1
+        return f"{word}{self.names}"
+
+    def dollars(self):
+        return self.pick(0, *[round(self.random.uniform(0.0001, 0.2), places) for places in (4, 6, 9, 12)])
+
+    def description(self, probability):
+        return {name: self.maybe(probability, self.pick(*values)) for name, values in DESCRIPTIONS.items()}
+
+    def resource(self, trace):
+        if trace not in self.resources:
+            service = self.pick(*[self.name] * 12, *[f"{self.name}+worker"] * 3, None)
+            version = self.maybe(0.4, self.pick("1.0", "1.1"))
+            self.resources[trace] = {"service": service, "version": version, **self.description(0.04)}
+        return self.resources[trace]
+
+    def usage(self):
+        count = self.random.randint
+        usage = {
+            "model": self.maybe(0.92, self.pick(*MODELS)),
+            "responder": self.maybe(0.2, self.pick("zz-heron-2026-01-15", "zz-finch-2026-02-01", "zz-other")),
+            "input": self.maybe(
+                0.93, self.pick(*[count(1, 4000)] * 25, str(count(1, 4000)), 120.0, 0, "n/a")
+            ),
+            "output": self.maybe(0.9, count(0, 900)),
+            "cache_read": self.maybe(0.15, count(0, 2500)),
+            "cache_write": self.maybe(0.08, count(0, 1000)),
+        }
+        return {name: value for name, value in usage.items() if value is not None}
+
+    def node(self, parent=None, word="span", *, trace=None, at=None, lasting=None, **attributes):
+        """A span beneath `parent`, or a root: of `trace` if that is given, else of a new trace."""
+        trace = parent.split("/")[0] if parent else trace or self.fresh("t")
+        name = f"{trace}/{self.fresh(word)}"
+        at = at or self.tick()
+        end = at + (lasting or self.pick(0.5, 0.5, 30))
+        self.span(name, parent, at=at, end=end, resource=self.resource(trace), **attributes)
+        return name
+
+    def plain(self, parent=None, **attributes):
+        return self.node(parent, **self.description(0.06) | attributes)
+
+    def agent(self, parent=None, **attributes):
+        repeated = self.usage() if self.chance(0.4) else {}
+        stated = {"op": self.pick("invoke_agent", "invoke_workflow"), "cost": self.maybe(0.2, self.dollars())}
+        return self.node(parent, "agent", **self.description(0.1) | repeated | stated | attributes)
+
+    def call(self, parent=None, usage=None, **attributes):
+        stated = {
+            "op": self.maybe(0.85, self.pick("chat", "chat", "text_completion", "embeddings")),
+            "cost": self.maybe(0.12, self.dollars()),
+            "library_cost": self.maybe(0.15, self.dollars()),
+            "failed": self.chance(0.03),
+        }
+        return self.node(
+            parent, "call", **self.description(0.05) | (usage or self.usage()) | stated | attributes
+        )
+
+    def failure(self, parent=None, **attributes):
+        stated = {"op": "chat", "model": self.pick(*MODELS), "input": self.maybe(0.3, 0), "error": "timeout"}
+        return self.node(parent, "failure", failed=True, **stated | attributes)
+
+    def opinion(self):
+        """What a grade says, apart from what it is about."""
+        return {
+            "evaluation": self.pick("exact", "exact", "exact", "format", "stars", "mapped", "tone"),
+            **self.pick(*ORIGINS),
+            **self.pick(*OUTCOMES),
+            **self.description(0.05),
+            "reason": self.maybe(0.5, self.pick("mismatch", "late", "fine")),
+            "grader_id": self.maybe(0.5, self.pick("g1", "g2")),
+            "evaluator_id": self.maybe(0.15, self.pick("g2", "g3")),
+            "grader_revision": self.maybe(0.4, self.pick("r1", "r1", "r2", "r2", "broken")),
+            "grader_cost": self.maybe(0.15, self.pick(0.001, 0.0025)),
+            "cost": self.maybe(0.1, self.dollars()),
+            "case": self.maybe(0.05, self.pick("c1", "c2")),
+        }
+
+    def grade(self, target, **attributes):
+        """A grade that points at `target`, by any carrier and any way."""
+        stated = self.opinion() | attributes
+        at = self.tick()
+        way = self.pick("event", "log", "child", "link", "passed on") if target else self.pick("log", "root")
+        if way == "event":
+            self.event(target, at=at, **stated)
+        elif way == "log":
+            self.logged(target, at, stated)
+        elif way in ("child", "root"):
+            self.node(target, "grade", at=at, **stated)
+        elif way == "link":
+            self.node(None, "grade", at=at, links=[target, *self.pick([], ["x/elsewhere"])], **stated)
+        else:
+            self.event(self.node(None, "grader", links=[target], grader=True), at=at, **stated)
+
+    def grades(self, target, **attributes):
+        for _ in self.some(1, 3):
+            self.grade(target, **attributes)
+
+    def logged(self, on, at, stated):
+        log = self.log(on, at=at, resource=self.resource("logs"), **stated)
+        if self.chance(0.2):
+            log.time, log.observed = 0, log.time
+
+    def damage(self):
+        """Lose a few parents for good, and send a few spans also as they were before they finished."""
+        parents = {span.parent for span in self.spans.values()}
+        for span in self.spans.values():
+            if span.ref in parents and self.chance(0.05):
+                self.records.remove(span)
+            elif self.chance(0.05):
+                kept = {name: value for name, value in span.attributes.items() if self.chance(0.7)}
+                kept |= {ATTRIBUTES["output"]: 5000} if ATTRIBUTES["output"] in kept else {}
+                self.records.append(replace(span, end=span.end - 1000, attributes=kept, events=[]))
+
+
+def graded_by_id(s):
+    call = s.call(s.maybe(0.5, s.plain()), id="r")
+    s.grades(s.pick(call, call, None), id="r")
+    s.grade(s.maybe(0.5, s.plain()), id=s.pick("r", "r", "never-sent"))
+
+
+def graded_from_above(s):
+    top = s.pick(s.plain, s.agent)()
+    s.call(s.pick(top, s.plain(top)), id=s.pick("r", None, "None", " NULL ", "undefined", ""))
+    s.grades(top, id=s.pick(None, None, "null"))
+
+
+def gradebook(s):
+    """No call is traced: the grades alone say what was decided and what it cost."""
+    top = s.plain()
+    for _ in s.some(1, 3):
+        id, usage, place = s.fresh("r"), s.usage(), s.pick(top, s.plain(top), None)
+        s.grade(place, id=id, source="math", cost=s.maybe(0.7, s.dollars()), **usage)
+        if s.chance(0.6):
+            s.grade(s.pick(place, None, s.plain()), id=id, source="reality", **s.pick(usage, {}))
+    if s.chance(0.3):
+        s.grade(top)
+
+
+def lone_call_takes_the_id(s):
+    top = s.plain()
+    if s.chance(0.3):
+        s.failure(top)
+    usage = s.usage()
+    call = s.call(top, usage)
+    s.grades(s.pick(top, call), id="r", **s.pick(usage, {}))
+    s.grade(s.pick(top, None), id=s.pick("r", "r", "rival"))
+
+
+def no_calls(s):
+    step = s.plain(s.maybe(0.5, s.plain()))
+    for _ in s.some(1, 3):
+        s.grade(step, **s.pick(s.usage(), {"cost": s.dollars()}, {"decision_type": "route"}, {}))
+
+
+def tree(s):
+    def grow(parent, depth):
+        for _ in s.some(1, 3):
+            if depth and s.chance(0.5):
+                branch = s.pick(s.agent, s.plain)(parent)
+                grow(branch, depth - 1)
+                if s.chance(0.6):
+                    s.grades(branch, scope=s.maybe(0.1, "episode"))
+            elif s.chance(0.15):
+                s.failure(parent)
+            else:
+                id = s.maybe(0.7, s.fresh("r"))
+                call = s.call(parent, id=id)
+                if s.chance(0.6):
+                    s.grades(call, id=s.maybe(0.6, id), scope=s.maybe(0.1, "episode"))
+
+    root = s.pick(s.agent, s.agent, s.plain)()
+    grow(root, 2)
+    if s.chance(0.8):
+        s.grades(root)
+
+
+def outcome_names_the_last_call(s):
+    root = s.pick(s.agent, s.plain)()
+    inner = s.pick(s.agent, s.plain)(root)
+    for _ in s.some(0, 2):
+        s.call(s.pick(root, inner))
+    if s.chance(0.3):
+        s.call(trace=root.split("/")[0])
+    last = s.call(inner, id="last")
+    s.grade(last, id="last")
+    s.grades(s.maybe(0.3, last), id="last", source="reality", scope="episode")
+
+
+def wrapped(s):
+    spans = [s.agent()]
+    usage = s.usage()
+    for depth in s.some(2, 3):
+        if s.chance(0.2):
+            spans.append(s.plain(spans[-1]))
+        id = s.pick("r", "r", "r", None, None, "other")
+        together = s.maybe(0.3, s.now) if depth == 1 else None
+        spans.append(s.call(spans[-1], s.pick(usage, s.usage()), id=id, at=together))
+    if s.chance(0.2):
+        s.pick(s.call, s.failure)(spans[1])
+    s.grades(s.pick(*spans), id=s.pick("r", None))
+
+
+def doubled(s):
+    """One response seen several times: by twins side by side, or fetched again in another trace."""
+    usage, top = s.usage(), s.agent()
+    tops = [top]
+    s.call(top, usage, id="r", lasting=s.pick(1, 500))
+    for _ in s.some(1, 2):
+        tops.append(s.pick(top, s.agent()))
+        s.call(tops[-1], s.pick(usage, usage, {"model": "zz-finch"}, usage | {"output": 901}), id="r")
+        if s.chance(0.4):
+            s.call(tops[-1])
+    for top in dict.fromkeys(tops):
+        s.grade(top, id=s.pick("r", None), scope=s.maybe(0.15, "episode"))
+
+
+def colliding(s):
+    for _ in s.some(2, 3):
+        top = s.pick(s.agent, s.plain)()
+        calls = [s.call(top, id=s.pick("r", "r", "r", "s")) for _ in s.some(1, 2)]
+        s.grades(s.pick(top, *calls), id="r", scope=s.maybe(0.15, "episode"))
+    s.grade(None, id="r")
+
+
+def colliding_in_grades(s):
+    for _ in s.some(2, 3):
+        top, usage = s.plain(), s.usage()
+        if s.chance(0.3):
+            s.call(top, usage)
+        s.grade(top, id="r", source="math", **usage)
+        if s.chance(0.5):
+            s.grade(top, id="r", source="reality")
+
+
+def failing(s):
+    top = s.agent()
+    failures = [s.failure(top, id=s.maybe(0.3, s.fresh("r"))) for _ in s.some(1, 2)]
+    if s.chance(0.6):
+        s.call(top)
+    s.grades(s.pick(top, top, *failures))
+
+
+def judged(s):
+    top = s.agent()
+    call = s.call(top, id="r")
+    marks = s.pick(s.opinion(), {"grader": True}, {"op": "invoke_agent", "agent": "judge_output"})
+    judge = s.node(s.pick(top, call), "judge", **marks | {"cost": None})
+    thinking = s.call(s.pick(judge, s.plain(judge)), id=s.pick("j", "j", None))
+    s.grade(s.pick(judge, thinking), id=s.pick("r", None), source="ai_judge", grader_cost=0.004)
+    s.grades(top)
+    if s.chance(0.2):
+        s.grade(None, id="j")
+    if s.chance(0.2):
+        s.call(top, grader=True)
+
+
+def batch_grader(s):
+    targets = [s.call(s.maybe(0.5, s.agent()), id=s.fresh("r")) for _ in s.some(2, 4)]
+    batch = s.node(None, "batch", grader=True)
+    s.call(batch)
+    for target in targets:
+        grade = s.node(batch, "grade", links=[target], **s.opinion())
+        if s.chance(0.5):
+            s.call(grade)
+        s.grade(target)
+
+
+def relayed(s):
+    """A pointer that graders pass from trace to trace: a short way, too far, or in a ring."""
+    target = s.call(id="r")
+    if s.chance(0.2):
+        target = "ring/grader"
+        s.span(target, at=s.tick(), links=[target], grader=True)
+    for _ in range(s.pick(1, 2, 7, 8, 9)):
+        target = s.node(None, "relay", links=[target], grader=True)
+    s.grade(target, id=s.pick(None, None, "r"), grader_cost=None)
+
+
+def ticket(s):
+    """One ticket handled in several traces, and closed by grades that name only its key."""
+    for _ in s.some(1, 3):
+        root = s.pick(s.agent, s.plain)()
+        holder = s.pick(s.agent, s.plain, s.call)(root, key=s.pick("T", "T", "T", "U"))
+        for _ in s.some(0, 2):
+            s.pick(s.call, s.call, s.call, s.failure)(s.pick(holder, holder, root))
+        if s.chance(0.5):
+            s.grade(s.pick(holder, root), key=s.maybe(0.3, "T"))
+    s.grades(s.maybe(0.3, s.plain()), key="T", source="reality", scope=s.maybe(0.25, "episode"))
+    s.grade(None, key=s.pick("T", "U", "nobody's"))
+
+
+def regraded(s):
+    call = s.call(id="r")
+    said = s.opinion() | {"evaluation": "exact", "error": None, "value": None}
+    for _ in s.some(1, 3):
+        s.grade(call, **said | {"label": s.pick("pass", "fail")})
+        if s.chance(0.4):
+            at = s.tick()
+            for label in ("pass", "fail"):
+                s.logged(call, at, said | {"label": label})
+
+
+def two_judges(s):
+    call = s.call(id="r")
+    s.grade(call, source="math")
+    for _ in s.some(2, 4):
+        s.grade(call, evaluation="tone", source=s.pick("ai_judge", "ai_judge", "human"))
+
+
+def graded_in_place(s):
+    """A call or an agent that carries its own grade, and events that lean on a grade span."""
+    top = s.agent(**s.opinion() if s.chance(0.4) else {})
+    s.call(top, id=s.maybe(0.5, "r"), **s.opinion() | {"op": "chat"})
+    other = s.call(top, id="s")
+    said = s.opinion() | {"id": "s", "label": None, "value": None}
+    grade = s.node(other, "grade", **said)
+    s.event(grade, at=s.tick(), evaluation=s.pick(said["evaluation"], "mapped"), value=s.pick(0, 1))
+
+
+def ring_of_parents(s):
+    ring = [f"ring/span{number}" for number in s.some(1, 4)]
+    for name, parent in zip(ring, ring[1:] + ring[:1], strict=True):
+        s.span(name, parent, at=s.tick(), resource=s.resource("ring"), **s.description(0.2))
+    for name in ring:
+        s.call(name)
+    s.grades(s.pick(*ring))
+
+
+def tangle(s):
+    """Spans and grades with no plan, over a few ids and keys."""
+    spans = [s.agent()]
+    for _ in s.some(3, 8):
+        parent = s.maybe(0.85, s.pick(*spans))
+        make = s.pick(s.call, s.call, s.call, s.agent, s.plain, s.failure)
+        spans.append(make(parent, id=s.pick("a", "b", None, None, None), key=s.maybe(0.15, "T")))
+    for _ in s.some(2, 5):
+        s.grade(
+            s.pick(*spans),
+            id=s.pick("a", "b", "c", None, None, None),
+            key=s.maybe(0.2, "T"),
+            scope=s.maybe(0.15, "episode"),
+        )
+
+
+KINDS = [
+    graded_by_id,
+    graded_from_above,
+    gradebook,
+    lone_call_takes_the_id,
+    no_calls,
+    tree,
+    outcome_names_the_last_call,
+    wrapped,
+    doubled,
+    colliding,
+    colliding_in_grades,
+    failing,
+    judged,
+    batch_grader,
+    relayed,
+    ticket,
+    regraded,
+    two_judges,
+    graded_in_place,
+    ring_of_parents,
+    tangle,
+]
