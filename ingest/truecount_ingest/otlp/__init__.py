@@ -1,0 +1,1 @@
+"""OTLP export requests to raw rows, whichever transport brought them."""
