@@ -1,0 +1,3 @@
+from toyworld.cli import app
+
+app(prog_name="python -m toyworld")
