@@ -1,0 +1,9 @@
+import pytest
+
+from tests.sdk.sink import otlp_sink
+
+
+@pytest.fixture
+def sink():
+    with otlp_sink() as server:
+        yield server
