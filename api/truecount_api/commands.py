@@ -1,0 +1,89 @@
+"""The commands that need more than the SDK. They join its command line through an entry point.
+
+Every `truecount` command imports this module, so the service is imported only when it is run.
+"""
+
+import logging
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any
+
+import typer
+
+from truecount.errors import TruecountError
+from truecount_api.settings import Settings
+from truecount_queries.errors import Problem
+
+log = logging.getLogger("truecount")
+
+
+def _option(name: str, help: str, **more: Any) -> Any:
+    return typer.Option(f"--{name.replace('_', '-')}", envvar=f"TRUECOUNT_{name.upper()}", help=help, **more)
+
+
+def _port(name: str, help: str) -> Any:
+    return _option(name, help, min=0, max=65535)
+
+
+def serve(
+    host: Annotated[str, _option("host", "The address to listen on.")] = Settings.host,
+    port: Annotated[int, _port("port", "REST, and OTLP/HTTP too.")] = Settings.port,
+    data_dir: Annotated[Path, _option("data_dir", "Where the embedded store lives.")] = Settings.data_dir,
+    otlp_http_port: Annotated[int, _port("otlp_http_port", "0 is off.")] = Settings.otlp_http_port,
+    otlp_grpc_port: Annotated[int, _port("otlp_grpc_port", "0 is off.")] = Settings.otlp_grpc_port,
+    config: Annotated[
+        Path | None, _option("config", "A TOML file: prices, sources, thresholds, voids.")
+    ] = None,
+    clickhouse_url: Annotated[
+        str | None, _option("clickhouse_url", "Use this server, as http://USER:PASSWORD@HOST:8123.")
+    ] = None,
+    database: Annotated[str, _option("database", "Our database.")] = Settings.database,
+) -> None:
+    """Receive OTLP, keep the count, and answer over REST."""
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+    settings = Settings(
+        host, port, data_dir, otlp_http_port, otlp_grpc_port, config, clickhouse_url, database
+    )
+    with _service(settings) as (url, stop):
+        log.info("Truecount is ready at %s", url)
+        stop.wait()
+
+
+def demo(
+    keep_serving: Annotated[bool, typer.Option("--serve", help="Leave the service up afterwards.")] = False,
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="Default: 8420 with --serve, else any.")
+    ] = None,
+) -> None:
+    """Run the toy world through a scratch service, and print what a correct decision cost."""
+    from truecount_api.demo import show
+
+    if port is None:
+        port = Settings.port if keep_serving else 0
+    with TemporaryDirectory(prefix="truecount-demo-") as folder:
+        settings = Settings(port=port, data_dir=Path(folder), otlp_http_port=0, otlp_grpc_port=0)
+        with _service(settings) as (url, stop):
+            show(url)
+            if keep_serving:
+                typer.echo(f"\nServing at {url} until Ctrl-C. Try: truecount doctor --url {url}")
+                stop.wait()
+
+
+@contextmanager
+def _service(settings: Settings) -> Iterator[tuple[str, threading.Event]]:
+    """Gives the URL, and an event that is set when the process is told to stop."""
+    from truecount_api.server import running
+    from truecount_ingest.http import status_of
+
+    stop = threading.Event()
+    try:
+        with running(settings) as url:
+            for number in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(number, lambda *_: stop.set())
+            yield url, stop
+    except Problem as problem:
+        raise TruecountError(problem.code, str(problem), status_of(problem)) from None

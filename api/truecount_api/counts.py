@@ -1,0 +1,160 @@
+"""The counts: the headline, its breakdown and correction, agreement and spend."""
+
+from datetime import datetime
+from typing import Any
+
+from truecount.answers import Agreement, Breakdown, Caveat, Correction, Figures, Headline, Spend
+from truecount_analysis.intervals import Clusters, effective_size, wilson
+from truecount_api import parameters
+from truecount_api.answer import Answer, Row, answer, run
+from truecount_api.caveats import Caveats, unpriced
+from truecount_queries import catalogue, periods
+from truecount_queries.errors import Invalid
+from truecount_queries.store import Store
+
+MAX_BREAKDOWN_ROWS = 100_000
+
+
+def headline(store: Store, asked: parameters.HeadlineParameters) -> Answer[Headline]:
+    query, bound = catalogue.find("headline", asked.version), asked.bind()
+
+    def read() -> tuple[Headline, list[Caveat]]:
+        [row] = store.engine.rows(query.sql, bound)
+        [figures] = _figures(store, [row], bound | {"by": []})
+        return {**figures, "coverage": row["coverage"]}, _warnings(store, asked, bound, [row])
+
+    return answer(store, query, bound, asked.wait, read)
+
+
+def breakdown(store: Store, asked: parameters.BreakdownParameters) -> Answer[Breakdown]:
+    query, bound = (
+        catalogue.find("breakdown", asked.version),
+        asked.bind() | {"limit": MAX_BREAKDOWN_ROWS + 1},
+    )
+
+    def read() -> tuple[Breakdown, list[Caveat]]:
+        rows = sorted(store.engine.rows(query.sql, bound), key=lambda row: _keys(row, asked.by))
+        if len(rows) > MAX_BREAKDOWN_ROWS:
+            message = (
+                f"This breakdown has over {MAX_BREAKDOWN_ROWS:,} rows. Narrow the filters, or use fewer keys."
+            )
+            raise Invalid(message, code="too_many_rows")
+        table = [
+            {**_shown(row, asked), **figures}
+            for row, figures in zip(rows, _figures(store, rows, bound), strict=True)
+        ]
+        return {"by": asked.by, "rows": table}, _warnings(store, asked, bound, rows)
+
+    return answer(store, query, bound, asked.wait, read)
+
+
+def correction(store: Store, asked: parameters.HeadlineParameters) -> Answer[Correction]:
+    query, bound = catalogue.find("correction", asked.version), asked.bind()
+
+    def read() -> tuple[Correction, list[Caveat]]:
+        [row] = store.engine.rows(query.sql, bound)
+        data: Correction = {
+            "source": bound["source"],
+            "naive": {
+                "spend_usd": float(row["naive_spend"]),
+                "correct": row["naive_correct"],
+                "cost_per_correct_usd": row["naive_cost_per_correct_usd"],
+            },
+            "true": {
+                "spend_usd": float(row["spend"]),
+                "correct": row["correct"],
+                "cost_per_correct_usd": row["cost_per_correct_usd"],
+            },
+            "factor": row["factor"],
+        }
+        return data, _warnings(store, asked, bound, [row])
+
+    return answer(store, query, bound, asked.wait, read)
+
+
+def agreement(store: Store, asked: parameters.AgreementParameters) -> Answer[Agreement]:
+    query, bound = catalogue.find("agreement", asked.version), asked.bind()
+
+    def read() -> tuple[Agreement, list[Caveat]]:
+        [row] = store.engine.rows(query.sql, bound)
+        data: Agreement = {
+            "a": asked.a,
+            "b": asked.b,
+            "both": row["both"],
+            "only_a": row["only_a"],
+            "only_b": row["only_b"],
+            "neither": row["neither"],
+        }
+        return data, Caveats(store, asked, bound).of_verdicts(asked.a, asked.b)
+
+    return answer(store, query, bound, asked.wait, read)
+
+
+def spend(store: Store, asked: parameters.SpendParameters) -> Answer[Spend]:
+    query, bound = catalogue.find("spend", asked.version), asked.bind()
+
+    def read() -> tuple[Spend, list[Caveat]]:
+        [row] = store.engine.rows(query.sql, bound)
+        data: Spend = {
+            "calls": row["all_calls"],
+            "failed_calls": row["all_failed_calls"],
+            "input_tokens": row["all_input_tokens"],
+            "output_tokens": row["all_output_tokens"],
+            "unpriced_calls": row["unpriced_calls"],
+            "spend_usd": float(row["spend"]),
+            "graded_usd": float(row["graded_usd"]),
+            "grader_usd": float(row["grader_usd"]),
+            "ungraded_usd": float(row["ungraded_usd"]),
+        }
+        return data, unpriced("Calls", row["unpriced_calls"]) + Caveats(store, asked, bound).of_spend()
+
+    return answer(store, query, bound, asked.wait, read)
+
+
+def _figures(store: Store, rows: list[Row], bound: dict[str, Any]) -> list[Figures]:
+    clusters = {}
+    if any(row["decisions_with_case"] > 1 for row in rows):
+        for row in run(store, "cases", parameters.row_by_row(bound)):
+            clusters[_keys(row, bound["by"])] = Clusters(*(row[name] for name in Clusters._fields))
+    return [_with_interval(row, bound["source"], clusters.get(_keys(row, bound["by"]))) for row in rows]
+
+
+def _with_interval(row: Row, source: str, clusters: Clusters | None) -> Figures:
+    figures: Figures = {
+        "source": source,
+        "decisions": row["decisions"],
+        "correct": row["correct"],
+        "correct_rate": row["correct_rate"],
+        "correct_rate_ci": None,
+        "interval_method": None,
+        "spend_usd": float(row["spend"]),
+        "unpriced": row["unpriced_decisions"],
+        "cost_per_correct_usd": row["cost_per_correct_usd"],
+    }
+    if row["decisions"] and clusters and clusters.cases < clusters.decisions:
+        figures["correct_rate_ci"] = wilson(row["correct_rate"], effective_size(clusters))
+        figures["interval_method"] = "wilson_clustered_by_case"
+    elif row["decisions"]:
+        figures["correct_rate_ci"] = wilson(row["correct_rate"], row["decisions"])
+        figures["interval_method"] = "wilson"
+    return figures
+
+
+def _keys(row: Row, by: list[str]) -> tuple[str, ...]:
+    return tuple(
+        row["by_labels"][i] if key.startswith("label.") else row[f"by_{key}"] for i, key in enumerate(by)
+    )
+
+
+def _shown(row: Row, asked: parameters.BreakdownParameters) -> dict[str, str | None]:
+    shown = {key: value or None for key, value in zip(asked.by, _keys(row, asked.by), strict=True)}
+    if "hour" in shown:
+        shown["hour"] = datetime.fromtimestamp(int(row["by_hour"]), periods.zone(asked.tz)).isoformat()
+    return shown
+
+
+def _warnings(
+    store: Store, asked: parameters.HeadlineParameters, bound: dict[str, Any], rows: list[Row]
+) -> list[Caveat]:
+    caveats = Caveats(store, asked, bound).of_verdicts(bound["source"], source_by_default=not asked.source)
+    return unpriced("Decisions", sum(row["unpriced_decisions"] for row in rows)) + caveats

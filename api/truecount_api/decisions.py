@@ -1,0 +1,79 @@
+"""The decisions behind the counts: a page of them, or one explained."""
+
+import json
+from typing import Any, cast
+
+from truecount.answers import CallDetail, Caveat, DecisionDetail, DecisionRow, Decisions, GradeDetail
+from truecount_api import parameters
+from truecount_api.answer import Answer, Row, answer
+from truecount_api.caveats import Caveats
+from truecount_queries import catalogue, keys, periods
+from truecount_queries.errors import NotFound
+from truecount_queries.store import Store
+
+_WHY_NOT = {
+    "error": "Its grader failed, so it is neither right nor wrong.",
+    "unscored": "It has no known label and no threshold, so it is neither right nor wrong.",
+    "void": "The configuration voids it.",
+}
+
+
+def page(store: Store, asked: parameters.DecisionsParameters) -> Answer[Decisions]:
+    # One more than asked for tells whether another page follows.
+    query, bound = catalogue.find("decisions", asked.version), asked.bind() | {"limit": asked.limit + 1}
+
+    def read() -> tuple[Decisions, list[Caveat]]:
+        rows = store.engine.rows(query.sql, bound)
+        shown = rows[: asked.limit]
+        cursor = f"{shown[-1]['time_ns']}-{shown[-1]['id']}" if len(rows) > asked.limit else None
+        caveats = Caveats(store, asked, parameters.Scope.bind(asked))
+        sources = [bound["source"]] if bound["source"] else []
+        return {"rows": [_decision(row) for row in shown], "next": cursor}, caveats.of_verdicts(*sources)
+
+    return answer(store, query, bound, asked.wait, read)
+
+
+def explain(store: Store, id: str, asked: parameters.Versioned) -> Answer[DecisionDetail]:
+    query, bound = catalogue.find("decision", asked.version), {"ids": [id, keys.of_response(id)]}
+
+    def read() -> tuple[DecisionDetail, list[Caveat]]:
+        rows = store.engine.rows(query.sql, bound)
+        if not rows:
+            raise NotFound(
+                f"No decision has the id or response id {id!r}. A call that nothing grades is no decision,"
+                " and a response id that several calls share finds none."
+            )
+        grades = _details(rows[0]["grade_list"])
+        for grade in grades:
+            grade["why"] = _why(grade)
+        calls = cast(list[CallDetail], _details(rows[0]["call_list"]))
+        return {**_decision(rows[0]), "calls": calls, "grades": cast(list[GradeDetail], grades)}, []
+
+    return answer(store, query, bound, asked.wait, read)
+
+
+def _decision(row: Row) -> DecisionRow:
+    row = row | {
+        "time": periods.rfc3339(row["time_ns"]),
+        "case": row["case_id"],
+        "call_count": row["calls"] + row["failed_calls"],
+        "cost_usd": None if row["cost_usd"] is None else float(row["cost_usd"]),
+    }
+    return cast(DecisionRow, _with_nulls({name: row[name] for name in DecisionRow.__annotations__}))
+
+
+def _details(texts: list[str]) -> list[Row]:
+    ordered = sorted(map(json.loads, texts), key=lambda detail: (detail["time"], detail["id"]))
+    return [_with_nulls(detail | {"time": periods.rfc3339(detail["time"])}) for detail in ordered]
+
+
+def _with_nulls(row: dict[str, Any]) -> Row:
+    return {name: None if value == "" else value for name, value in row.items()}
+
+
+def _why(grade: Row) -> str:
+    if grade["standing"]:
+        return "It is the latest scored grade of its source and evaluation."
+    return _WHY_NOT.get(
+        grade["outcome"], "Superseded: a later grade stands, or on a tie an incorrect one or a copy."
+    )

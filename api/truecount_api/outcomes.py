@@ -1,0 +1,70 @@
+"""Takes in a file of outcomes, and says how many of its rows match a decision."""
+
+import time
+
+from truecount.answers import Imported
+from truecount_api.answer import Answer, answer, caveat, not_sql
+from truecount_api.parameters import ImportParameters
+from truecount_ingest.grade_file import read_grades
+from truecount_queries.errors import Invalid
+from truecount_queries.raw import RawLog
+from truecount_queries.store import Store
+
+EXAMPLES = 10
+
+
+def import_grades(store: Store, body: bytes, content_type: str, asked: ImportParameters) -> Answer[Imported]:
+    file = read_grades(
+        body,
+        content_type,
+        columns=_single(asked, "column."),
+        defaults=_single(asked, "default."),
+        tz=asked.tz,
+        date_order=asked.date_order,
+    )
+    logs = file.logs(time.time_ns() if asked.dry_run else store.stamp(file.digest))
+    warnings = []
+    if not store.settler.wait(asked.wait):
+        warnings.append(
+            caveat("matched_early", "Earlier data is not all counted yet, so more rows may match.")
+        )
+    matched = store.matching(logs)
+    if not asked.dry_run:
+        store.submit(logs=logs).result()
+
+    unmatched = [log for position, log in enumerate(logs) if position not in matched]
+    if unmatched:
+        message = (
+            f"Rows that match no decision yet, and will count once their calls arrive: {len(unmatched):,}."
+        )
+        warnings.append(caveat("unmatched_grades", message, len(unmatched)))
+    if ignored := file.ignored_columns:
+        warnings.append(
+            caveat("ignored_columns", f"Columns that were not read: {', '.join(ignored)}.", len(ignored))
+        )
+    data: Imported = {
+        "accepted": len(logs),
+        "matched": len(matched),
+        "unmatched": len(unmatched),
+        "unmatched_examples": [_named(log) for log in unmatched[:EXAMPLES]],
+        "dry_run": asked.dry_run,
+    }
+    bound = {"digest": file.digest, "dry_run": asked.dry_run}
+    return answer(store, not_sql("grades", *bound), bound, asked.wait, lambda: (data, warnings))
+
+
+def _single(asked: ImportParameters, prefix: str) -> dict[str, str]:
+    family = asked.family(prefix)
+    for name, values in family.items():
+        if len(values) > 1:
+            raise Invalid(f"{prefix}{name} may be given only once.", code="invalid_parameter")
+    return {name: values[0] for name, values in family.items()}
+
+
+def _named(log: RawLog) -> str:
+    stated = log["attributes_string"]
+    return (
+        stated.get("gen_ai.response.id")
+        or stated.get("truecount.key")
+        or f"{log['trace_id']}/{log['span_id']}"
+    )

@@ -1,0 +1,207 @@
+"""What a caller may ask, and the values that it binds in the SQL."""
+
+import time
+from difflib import get_close_matches
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from truecount_queries import periods
+from truecount_queries.errors import Invalid
+
+Proof = Literal["math", "reality", "provable"]
+AnySource = Literal["math", "reality", "provable", "ai_judge", "human", "unknown"]
+Values = Annotated[list[str], Field(default_factory=list, max_length=200, description="Repeat for several.")]
+
+ROLLED_UP = (
+    "service",
+    "deployment",
+    "model",
+    "decision_type",
+    "difficulty",
+    "layer",
+    "agent_revision",
+    "environment_revision",
+    "simulator_revision",
+)
+NOT_ROLLED_UP = ("run", "case", "trial", "evaluation", "grader", "reason", "grader_revision")
+BUCKETS = ("hour", "day", "week")
+KEYS = (*ROLLED_UP, *NOT_ROLLED_UP, *BUCKETS)
+
+
+class Parameters(BaseModel):
+    model_config = ConfigDict(extra="allow")
+    # The prefixes of parameters whose names the caller completes, such as `label.KEY`.
+    families: ClassVar[tuple[str, ...]] = ()
+
+    wait: float = Field(
+        2, ge=0, le=60, description="Seconds to wait for all that was acknowledged to be counted."
+    )
+
+    @model_validator(mode="after")
+    def _refuse_unknown(self) -> Self:
+        """A misspelt filter must not give an unfiltered number."""
+        known = [field.alias or name for name, field in type(self).model_fields.items()]
+        for name in self.model_extra or ():
+            if not name.startswith(self.families) or name in self.families:
+                options = known + [f"{family}NAME" for family in self.families]
+                message = f"{name!r} is not a parameter here. {_suggestion(name, options)}"
+                raise Invalid(message, code="unknown_parameter")
+        return self
+
+    def family(self, prefix: str) -> dict[str, list[str]]:
+        return {
+            name.removeprefix(prefix): value if isinstance(value, list) else [value]
+            for name, value in sorted((self.model_extra or {}).items())
+            if name.startswith(prefix)
+        }
+
+
+class Versioned(Parameters):
+    version: int = Field(1, description="The query's version.")
+
+
+class Scope(Versioned):
+    families = ("label.",)
+
+    start: str | None = Field(
+        None, alias="from", description="Inclusive: RFC 3339, a date, or a time ago (`7d`)."
+    )
+    to: str | None = Field(None, description="Exclusive, written like `from`.")
+    tz: str = Field("UTC", description="The IANA zone of dates, and of `hour`, `day` and `week`.")
+    service: Values
+    deployment: Values
+    model: Values
+    decision_type: Values
+    difficulty: Values
+    layer: Annotated[
+        Values, Field(description="Default `online`, or every layer when `run` is given; or `all`.")
+    ]
+    run: Values
+    case: Values
+    trial: Values
+    agent_revision: Values
+    environment_revision: Values
+    simulator_revision: Values
+    evaluation: Annotated[Values, Field(description="Form verdicts from these evaluations alone.")]
+    grader: Annotated[Values, Field(description="Form verdicts from these graders alone.")]
+
+    @property
+    def layer_by_default(self) -> bool:
+        return not self.layer and not self.run
+
+    def bind(self) -> dict[str, Any]:
+        """Resolves relative times, so do it once for all the queries of an answer."""
+        zone, now = periods.zone(self.tz), time.time_ns()
+        start = 0 if self.start is None else periods.parse("from", self.start, zone, now)
+        end = periods.END_OF_TIME if self.to is None else periods.parse("to", self.to, zone, now)
+        if start > end:
+            raise Invalid("`from` is later than `to`.", code="invalid_parameter")
+        labels = self.family("label.")
+        values = self.model_dump(include=set(type(self).model_fields) - {"start", "to", "wait", "version"})
+        values |= {"label_keys": list(labels), "label_values": list(labels.values())}
+        values["layer"] = ["online"] if self.layer_by_default else [] if "all" in self.layer else self.layer
+
+        by = values.get("by", [])
+        local_buckets = self.tz != "UTC" and any(key in BUCKETS for key in by)
+        hours_from = periods.on_the_hour_since(zone) if local_buckets else 0
+        if labels or any(values.get(name) for name in NOT_ROLLED_UP) or set(by) - {*ROLLED_UP, *BUCKETS}:
+            hours_from = None
+        cover = periods.cover(start, end, hours_from=hours_from, days=not local_buckets and "hour" not in by)
+        return values | {name: periods.rfc3339(moment) for name, moment in cover.items()}
+
+
+def row_by_row(bound: dict[str, Any]) -> dict[str, Any]:
+    """The same selection with no rollups, for a query that needs what only single rows hold."""
+    return bound | dict.fromkeys(("hours_from", "days_from", "days_to", "hours_to"), bound["to"])
+
+
+class Verdicts(Scope):
+    reason: Values
+    grader_revision: Values
+
+
+class Leveled(Verdicts):
+    level: Literal["outermost", "step"] = Field("outermost", description="`step` counts the innermost steps.")
+
+
+class HeadlineParameters(Leveled):
+    source: Proof | None = Field(None, description="Who says that it was correct. Default `math`.")
+
+    @field_validator("source", mode="before")
+    @classmethod
+    def _refuse_opinions(cls, source: Any) -> Any:
+        if source in ("ai_judge", "human", "unknown"):
+            raise Invalid(
+                f"source={source} is an opinion or of unknown origin, and only a proof may stand in a headline:"
+                f" math, reality or provable. To see how it compares, use agreement with a={source}.",
+                code="source_not_provable",
+            )
+        return source
+
+    def bind(self) -> dict[str, Any]:
+        return super().bind() | {"source": self.source or "math"}
+
+
+class BreakdownParameters(HeadlineParameters):
+    by: list[str] = Field(["decision_type", "model"], description=f"Any of {', '.join(KEYS)}, label.KEY.")
+
+    @field_validator("by")
+    @classmethod
+    def _split(cls, given: list[str]) -> list[str]:
+        keys = list(dict.fromkeys(key.strip() for text in given for key in text.split(",")))
+        for key in keys:
+            if key not in KEYS and not (key.startswith("label.") and key != "label."):
+                message = f"by={key!r} is not a key. {_suggestion(key, [*KEYS, 'label.KEY'])}"
+                raise Invalid(message, code="invalid_parameter")
+        return keys
+
+
+class AgreementParameters(Leveled):
+    a: AnySource = "math"
+    b: AnySource = "reality"
+
+
+class SpendParameters(Scope):
+    source: AnySource | None = Field(None, description="Count as graded only what this source has graded.")
+
+    def bind(self) -> dict[str, Any]:
+        return super().bind() | {"source": self.source or ""}
+
+
+class DecisionsParameters(Verdicts):
+    source: AnySource | None = Field(None, description="Only decisions with a verdict from this source.")
+    verdict: Literal["correct", "incorrect"] | None = Field(None, description="That source's verdict.")
+    level: Literal["outermost", "step", "all"] = "outermost"
+    limit: int = Field(50, ge=1, le=10_000)
+    cursor: str | None = Field(
+        None, pattern=r"^[0-9]{1,19}-[a-f0-9]{25}$", description="The last page's `next`."
+    )
+
+    def bind(self) -> dict[str, Any]:
+        needs_source = self.verdict or self.reason or self.grader_revision
+        before_ns, _, before_id = (self.cursor or "0-").partition("-")
+        return row_by_row(super().bind()) | {
+            "source": self.source or ("math" if needs_source else ""),
+            "verdict": self.verdict or "",
+            "before_ns": min(int(before_ns), periods.END_OF_TIME),
+            "before_id": before_id,
+        }
+
+
+class ImportParameters(Parameters):
+    families = ("column.", "default.")
+
+    wait: float = Field(
+        60, ge=0, le=60, description="Seconds to wait for earlier data before matching the rows."
+    )
+    dry_run: bool = Field(False, description="Say what would match, and store nothing.")
+    tz: str | None = Field(None, description="The IANA zone of times that state none. Default UTC.")
+    date_order: Literal["dmy", "mdy"] | None = Field(
+        None, description="How to read a date such as 01/02/2026."
+    )
+
+
+def _suggestion(name: str, options: list[str]) -> str:
+    close = get_close_matches(name, options, 1)
+    return f"Did you mean {close[0]!r}?" if close else f"There are: {', '.join(options)}."

@@ -1,0 +1,53 @@
+"""Every error as `application/problem+json`, with a stable code."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+
+from truecount_ingest.http import status_of
+from truecount_queries.errors import Problem
+
+MEDIA_TYPE = "application/problem+json"
+_FIELDS = {"title": "string", "status": "integer", "code": "string", "detail": "string"}
+_SCHEMA = {
+    "type": "object",
+    "required": list(_FIELDS),
+    "properties": {name: {"type": kind} for name, kind in _FIELDS.items()},
+}
+DOCUMENTED: dict[int | str, dict[str, Any]] = {
+    status: {"description": description, "content": {MEDIA_TYPE: {"schema": _SCHEMA}}}
+    for status, description in (("4XX", "The request is refused."), ("5XX", "The service failed; try again."))
+}
+
+
+def response(status: int, code: str, detail: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
+    body = {"title": HTTPStatus(status).phrase, "status": status, "code": code, "detail": detail}
+    return JSONResponse(body, status, {"Retry-After": "1"} if status == 503 else headers, MEDIA_TYPE)
+
+
+def install(app: FastAPI) -> None:
+    @app.exception_handler(Problem)
+    async def ours(_: Request, problem: Problem) -> JSONResponse:
+        return response(status_of(problem), problem.code, str(problem))
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
+        reasons = (
+            f"{'.'.join(map(str, fault['loc'][1:])) or 'body'}: {fault['msg']}." for fault in error.errors()
+        )
+        return response(422, "invalid_parameter", " ".join(reasons))
+
+    @app.exception_handler(HTTPException)
+    async def routing(request: Request, error: HTTPException) -> JSONResponse:
+        code = HTTPStatus(error.status_code).name.lower()
+        detail = f"{error.detail}: {request.method} {request.url.path}. /openapi.json lists the routes."
+        return response(error.status_code, code, detail, error.headers)
+
+    @app.exception_handler(Exception)
+    async def unexpected(_: Request, __: Exception) -> JSONResponse:
+        return response(500, Problem.code, "The service failed; its log says why.")

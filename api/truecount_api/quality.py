@@ -1,0 +1,221 @@
+"""What keeps a team's number from being trusted, and the cure for each."""
+
+import csv
+import io
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from truecount.answers import Caveat, Finding, Quality
+from truecount_analysis.graders import Score, all_alike, scoring_zero
+from truecount_api import parameters
+from truecount_api.answer import Answer, Row, answer, run
+from truecount_api.caveats import Caveats
+from truecount_api.counts import MAX_BREAKDOWN_ROWS
+from truecount_queries import catalogue
+from truecount_queries.store import Store
+
+EXAMPLES = 10
+# Fewer orphans than this are grades that have merely overtaken their traces.
+SAMPLED_SHARE, SAMPLED_COUNT = 0.1, 5
+
+Severity = Literal["high", "medium", "low"]
+
+# High: the headline may be wrong, or lack decisions. Medium: it is right, and rests on less than was sent.
+CHECKS: dict[str, tuple[Severity, str, str]] = {
+    "skipped": (
+        "high",
+        "Traces or keys past a size limit, which are not counted.",
+        "Start a new trace for each run of the agent, and give each ticket a key of its own.",
+    ),
+    "unknown_source": (
+        "high",
+        "Grades that do not say who graded, and so are in no headline.",
+        "Set augmentloop.grade.source on them, or map their names in the config file.",
+    ),
+    "unpriced": (
+        "high",
+        "Calls of unknown cost, whose decisions are left out of the cost per correct.",
+        "Have every call state its model and tokens (streams need usage switched on), and price the models"
+        ' in the file that the config names with prices = "prices.csv".',
+    ),
+    "unscored_grades": (
+        "high",
+        "Grades whose score or label says neither right nor wrong.",
+        "Send a label of correct or incorrect, or set the passing score in the config file.",
+    ),
+    "last_call_only": (
+        "high",
+        "Runs whose outcome seems to name only their last call, which hides the cost of the rest.",
+        "Set truecount.grade.scope to episode on those grades; for an outcome file, pass --scope episode.",
+    ),
+    "sampled_traces": (
+        "high",
+        "Grades whose calls never came: traces look sampled and grades do not, so spend is understated.",
+        "Keep every trace that holds a model call (OTEL_TRACES_SAMPLER=always_on, and no sampling in a collector).",
+    ),
+    "model_scores_zero": (
+        "high",
+        "Models that are never right on a kind of decision, as a broken parser or prompt would make them.",
+        "Read a few of their answers. If the grader is at fault, void its grades with [[void]] and grade again.",
+    ),
+    "models_score_alike": (
+        "high",
+        "Kinds of decision on which every model scores alike, as a grader that ignores the answer would make them.",
+        "Give the grader a wrong answer and see that it fails. If not, void its grades with [[void]].",
+    ),
+    "unmatched_grades": (
+        "medium",
+        "Grades that match no decision. They are kept, and count once their calls arrive.",
+        "Check that the agent's traces reach this service, with the same response id, key or span as the grade.",
+    ),
+    "grader_errors": (
+        "medium",
+        "Grades whose grader failed.",
+        "Fix the grader and grade those decisions again; until then they are neither right nor wrong.",
+    ),
+    "overlapping_episodes": (
+        "medium",
+        "Calls that count again because graded episodes overlap, which overstates the cost per correct.",
+        "Grade each run or ticket in one way: by its key or by its span.",
+    ),
+    "shared_ids": (
+        "medium",
+        "Response ids that several different calls share. The calls count apart; a grade with only the id cannot.",
+        "Link those grades to the decision's span, as the SDK does.",
+    ),
+    "regraded": (
+        "low",
+        "Decisions graded both right and wrong by one source and evaluation. The latest grade stands.",
+        "None if these are corrections. Otherwise give each check a name of its own.",
+    ),
+    "voided_grades": (
+        "low",
+        "Grades that the configuration voids.",
+        "None. Removing the [[void]] restores them.",
+    ),
+    "duplicate_grades": (
+        "low",
+        "Further copies of a grade. Each is counted once.",
+        "None is needed. Sending each grade by one carrier saves storage.",
+    ),
+}
+
+
+def quality(store: Store, asked: parameters.Scope) -> Answer[Quality]:
+    query, rolled_up = catalogue.find("quality", asked.version), asked.bind()
+    bound = parameters.row_by_row(rolled_up)
+
+    def read() -> tuple[Quality, list[Caveat]]:
+        found: defaultdict[str, list[Row]] = defaultdict(list)
+        for row in store.engine.rows(query.sql, bound):
+            found[row["check"]].append(row)
+        caveats = Caveats(store, asked, rolled_up)
+        counted = {check: _counted(check, rows) for check, rows in found.items()}
+        counted |= _broken_graders(store, rolled_up) | _from_caveats(caveats)
+        orphans = counted.get("orphaned_grades", (0, []))
+        if orphans[0] >= max(SAMPLED_COUNT, SAMPLED_SHARE * counted.get("all_grades", (0, []))[0]):
+            counted["sampled_traces"] = orphans
+        to_paste = {
+            "unknown_source": _source_lines(found["unknown_source"]),
+            "unscored_grades": _threshold_lines(store, found["unscored_grades"]),
+            "unpriced": _price_lines(found["unpriced"]),
+        }
+        findings: dict[str, Finding] = {}
+        for check, (severity, meaning, cure) in CHECKS.items():
+            count, examples = counted.get(check, (0, []))
+            findings[check] = {
+                "severity": severity,
+                "count": count,
+                "meaning": meaning,
+                "examples": examples[:EXAMPLES],
+                "cure": "\n".join([cure, *to_paste.get(check, ())]),
+            }
+        return dict(sorted(findings.items(), key=lambda item: _rank(item[1]))), caveats.of_spend()
+
+    return answer(store, query, bound, asked.wait, read)
+
+
+def _rank(finding: Finding) -> tuple[bool, int, int]:
+    return not finding["count"], ("high", "medium", "low").index(finding["severity"]), -finding["count"]
+
+
+def _counted(check: str, rows: list[Row]) -> tuple[int, list[str]]:
+    if check in ("shared_ids", "skipped"):
+        return rows[0]["names"], [row["name"] for row in rows]
+    if check == "unpriced":
+        return rows[0]["total"], [f"{row['name'] or 'no model stated'} ({row['count']:,})" for row in rows]
+    # A few of each evaluation, and not many of the commonest.
+    each = max(EXAMPLES // len(rows), 1)
+    examples = [
+        f"{row['name']}: {where}" for row in rows for where in [*dict.fromkeys(row["examples"])][:each]
+    ]
+    return rows[0]["total"], examples
+
+
+def _from_caveats(caveats: Caveats) -> dict[str, tuple[int, list[str]]]:
+    counted = {}
+    for check, count in (
+        ("last_call_only", caveats.last_calls_only),
+        ("overlapping_episodes", caveats.counted_again),
+    ):
+        by_source = {source: count(source) for source in ("math", "reality")}
+        counted[check] = (
+            sum(by_source.values()),
+            [f"{n:,} by {source}" for source, n in by_source.items() if n],
+        )
+    return counted
+
+
+def _broken_graders(store: Store, bound: dict[str, Any]) -> dict[str, tuple[int, list[str]]]:
+    zero, alike = [], []
+    fixed = {"level": "outermost", "reason": [], "grader_revision": [], "limit": MAX_BREAKDOWN_ROWS}
+    for source in ("math", "reality"):
+        kinds: defaultdict[str, dict[str, Score]] = defaultdict(dict)
+        for row in run(
+            store, "breakdown", bound | fixed | {"source": source, "by": ["decision_type", "model"]}
+        ):
+            kinds[row["by_decision_type"]][row["by_model"]] = Score(row["correct"], row["decisions"])
+        for kind, models in sorted(kinds.items()):
+            where = f"{kind or 'decisions of no type'}, by {source}"
+            zero += [
+                f"{model}: 0 of {models[model].decisions:,} on {where}" for model in scoring_zero(models)
+            ]
+            if all_alike(models):
+                alike.append(f"{where}: {len(models)} models")
+    return {"model_scores_zero": (len(zero), zero), "models_score_alike": (len(alike), alike)}
+
+
+# Pasted unread, these lines must not flatter: so an opinion, the strictest threshold, and no price.
+
+
+def _source_lines(rows: list[Row]) -> Iterator[str]:
+    if rows:
+        yield "[sources]"
+    for row in rows:
+        yield f'{_toml(row["name"])} = "ai_judge"  # or "math", "reality", "human"'
+
+
+def _threshold_lines(store: Store, rows: list[Row]) -> Iterator[str]:
+    scores = run(store, "scores", {"evaluation": [row["name"] for row in rows]}) if rows else []
+    if any(score["highest"] is not None for score in scores):
+        yield "[thresholds]"
+    for score in sorted(scores, key=lambda score: score["evaluation"]):
+        name, highest = _toml(score["evaluation"]), score["highest"]
+        if highest is None:
+            yield f"# {name} has no number, only the labels {json.dumps(score['labels'])}"
+        else:
+            yield f"{name} = {highest!r}  # passes at or above; scores seen: {score['lowest']:g} to {highest:g}"
+
+
+def _price_lines(rows: list[Row]) -> list[str]:
+    text = io.StringIO()
+    # A name that a spreadsheet would run is no model's.
+    models = [row["name"] for row in rows if row["name"][:1].isalnum()]
+    csv.writer(text).writerows([model, "", ""] for model in models)
+    return ["model,input_usd_per_mtok,output_usd_per_mtok", *text.getvalue().splitlines()] if models else []
+
+
+def _toml(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)

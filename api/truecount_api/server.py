@@ -1,0 +1,77 @@
+"""Starts the service's parts in order, and stops them so that nothing acknowledged is lost."""
+
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+
+import uvicorn
+from starlette.types import Receive, Scope, Send
+
+from truecount_api import app, config_file
+from truecount_api.settings import Settings
+from truecount_ingest import grpc
+from truecount_queries.engine import Engine
+from truecount_queries.errors import Invalid
+from truecount_queries.store import Store
+
+DRAIN_SECONDS = 10
+
+
+@contextmanager
+def running(settings: Settings) -> Iterator[str]:
+    """Serves for as long as the context lasts, and gives the URL."""
+    config = config_file.load(settings.config)
+    with ExitStack() as stack:
+        sockets = [stack.enter_context(_listen(settings.host, settings.port, "--port"))]
+        port = sockets[0].getsockname()[1]
+        if settings.otlp_http_port not in (0, port):
+            sockets.append(
+                stack.enter_context(_listen(settings.host, settings.otlp_http_port, "--otlp-http-port"))
+            )
+        if settings.clickhouse_url:
+            engine = Engine.on_server(settings.clickhouse_url, settings.database)
+        else:
+            engine = Engine.in_folder(settings.data_dir, settings.database)
+        stack.enter_context(closing(engine))
+        store = stack.enter_context(closing(Store(engine, config)))
+        if settings.otlp_grpc_port:
+            receiver = grpc.start(store, settings.host, settings.otlp_grpc_port)
+            stack.callback(lambda: receiver.stop(DRAIN_SECONDS).wait())
+
+        whole, otlp_only = app.whole(store, settings.config), app.otlp_only(store)
+
+        async def by_port(scope: Scope, receive: Receive, send: Send) -> None:
+            await (whole if scope["server"][1] == port else otlp_only)(scope, receive, send)
+
+        server = uvicorn.Server(
+            uvicorn.Config(
+                by_port,
+                lifespan="off",
+                log_config=None,
+                log_level="warning",
+                proxy_headers=False,
+                timeout_graceful_shutdown=DRAIN_SECONDS,
+                timeout_keep_alive=75,
+            )
+        )
+        thread = threading.Thread(target=server.run, args=(sockets,), name="http")
+        thread.start()
+        try:
+            yield f"http://{f'[{settings.host}]' if ':' in settings.host else settings.host}:{port}"
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+def _listen(host: str, port: int, flag: str) -> socket.socket:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except OSError as error:
+        cause = (error.strerror or str(error)).partition(" (")[0].lower()
+        raise Invalid(f"Cannot listen on {host} port {port} ({cause}); choose another with {flag}.") from None
+    # Connections inherit this. Without it, each reply on a kept-alive one waits for a delayed ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

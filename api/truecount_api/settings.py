@@ -1,0 +1,16 @@
+"""How one service is run."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Settings:
+    host: str = "127.0.0.1"
+    port: int = 8420
+    data_dir: Path = Path("truecount-data")
+    otlp_http_port: int = 4318
+    otlp_grpc_port: int = 4317
+    config: Path | None = None
+    clickhouse_url: str | None = field(default=None, repr=False)
+    database: str = "truecount"

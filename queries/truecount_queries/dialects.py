@@ -1,0 +1,178 @@
+"""Every attribute name that we read. To read a new library, add its names here, and a test.
+
+Within a field, the first name that a record has wins. A change here recounts history by itself.
+"""
+
+from typing import NamedTuple
+
+
+class Within(NamedTuple):
+    """A value inside an attribute's text. `sql` digs it out of `{}`, so prompts never leave the raw tables."""
+
+    attribute: str
+    sql: str
+
+
+def _in_usage_repr(name: str) -> Within:
+    return Within("metadata.usage_object", f"extract({{}}, '[\\'\"]{name}[\\'\"]: *([0-9]+)')")
+
+
+FIELDS: dict[str, tuple[str | Within, ...]] = {
+    # Calls
+    "operation": ("gen_ai.operation.name",),
+    "span_kind": ("openinference.span.kind",),
+    "agent_name": ("gen_ai.agent.name",),
+    "provider": ("gen_ai.provider.name", "gen_ai.system", "llm.provider", "llm.system", "ai.model.provider"),
+    "request_model": (
+        "gen_ai.request.model",
+        "llm.request.model_name",
+        Within("llm.invocation_parameters", "JSONExtractString({}, 'model')"),
+        "ai.model.id",
+    ),
+    "response_model": (
+        "gen_ai.response.model",
+        "llm.response.model_name",
+        "llm.model_name",
+        "embedding.model_name",
+        "ai.response.model",
+    ),
+    "response_id": (
+        "gen_ai.response.id",
+        "ai.response.id",
+        # Only from a provider's whole reply: a model's own JSON answer may have an `id` too.
+        Within(
+            "output.value",
+            "if(JSONHas({}, 'model') AND (JSONHas({}, 'choices') OR JSONHas({}, 'usage')),"
+            " JSONExtractString({}, 'id'), '')",
+        ),
+    ),
+    "input_tokens": (
+        "gen_ai.usage.input_tokens",
+        "gen_ai.usage.prompt_tokens",
+        "llm.token_count.prompt",
+        "llm.usage.prompt_tokens",
+        "ai.usage.inputTokens",
+        "ai.usage.promptTokens",
+        "ai.usage.tokens",
+    ),
+    "output_tokens": (
+        "gen_ai.usage.output_tokens",
+        "gen_ai.usage.completion_tokens",
+        "llm.token_count.completion",
+        "llm.usage.completion_tokens",
+        "ai.usage.outputTokens",
+        "ai.usage.completionTokens",
+    ),
+    "cache_read_tokens": (
+        "gen_ai.usage.cache_read.input_tokens",
+        "gen_ai.usage.cache_read_input_tokens",
+        "gen_ai.usage.input_tokens.cached",
+        "gen_ai.usage.details.cache_read_tokens",
+        "gen_ai.usage.details.cache_read_input_tokens",
+        "llm.token_count.prompt_details.cache_read",
+        "ai.usage.inputTokenDetails.cacheReadTokens",
+        "ai.usage.cachedInputTokens",
+        _in_usage_repr("cached_tokens"),
+    ),
+    "cache_write_tokens": (
+        "gen_ai.usage.cache_write.input_tokens",
+        "gen_ai.usage.cache_creation.input_tokens",
+        "gen_ai.usage.cache_write_input_tokens",
+        "gen_ai.usage.cache_creation_input_tokens",
+        "gen_ai.usage.details.cache_write_tokens",
+        "gen_ai.usage.details.cache_creation_input_tokens",
+        "llm.token_count.prompt_details.cache_write",
+        "ai.usage.inputTokenDetails.cacheWriteTokens",
+        _in_usage_repr("cache_creation_input_tokens"),
+    ),
+    "stated_cost": ("augmentloop.cost.usd",),
+    "reported_cost": (
+        "gen_ai.usage.cost.amount",
+        "gen_ai.usage.cost",
+        "operation.cost",
+        "gen_ai.cost.total_cost",
+        "litellm.cost.total",
+        "llm.cost.total",
+    ),
+    "currency": ("gen_ai.usage.cost.currency",),
+    # Grades
+    "evaluation": ("gen_ai.evaluation.name",),
+    "value": ("gen_ai.evaluation.score.value",),
+    "label": ("gen_ai.evaluation.score.label",),
+    "passed": ("gen_ai.evaluation.test_pass",),
+    "explanation": ("gen_ai.evaluation.explanation",),
+    "error": ("error.type",),
+    "source": ("augmentloop.grade.source",),
+    "evaluator_type": ("gen_ai.evaluation.evaluator.type", "opensearch.gen_ai.evaluation.evaluator.type"),
+    "reason": ("augmentloop.grade.reason",),
+    "scope": ("truecount.grade.scope",),
+    "key": ("truecount.key",),
+    "is_grader": ("truecount.grader",),
+    "grader": ("truecount.grader.id", "gen_ai.evaluation.evaluator.id"),
+    "grader_revision": ("truecount.revision.grader", "gen_ai.evaluation.evaluator.version"),
+    "grader_cost": ("truecount.grader.cost.usd",),
+    # Description
+    "decision_type": ("augmentloop.decision.type",),
+    "difficulty": ("augmentloop.decision.difficulty",),
+    "case": ("truecount.case.id",),
+    "trial": ("truecount.trial",),
+    "run": ("truecount.run.id",),
+    "layer": ("truecount.layer",),
+    "agent_revision": ("truecount.revision.agent",),
+    "environment_revision": ("truecount.revision.environment",),
+    "simulator_revision": ("truecount.revision.simulator",),
+    "deployment": ("deployment.environment.name",),
+}
+LABEL_PREFIX = "truecount.label."
+
+# Read from a resource only. OpenLIT stamps `deployment.environment=default` on every span.
+RESOURCE_FIELDS: dict[str, tuple[str, ...]] = {
+    "service": ("service.name",),
+    "agent_revision": ("service.version",),
+    "deployment": ("deployment.environment",),
+}
+
+# Values of `operation` or `span_kind`, in lower case.
+INFERENCE = frozenset(
+    {
+        "chat",
+        "text_completion",
+        "generate_content",
+        "embeddings",
+        "completion",
+        "acompletion",
+        "llm",
+        "embedding",
+    }
+)
+AGENT = frozenset({"invoke_agent", "invoke_workflow", "agent", "chain"})
+
+JUDGE_AGENTS = frozenset(
+    {"judge_output", "judge_input_output", "judge_output_expected", "judge_input_output_expected"}
+)
+CHECKER_TYPES = frozenset({"deterministic", "code"})
+
+# The attributes that hold prompts, answers and tool arguments.
+CONTENT = "|".join(
+    (
+        r"^gen_ai\.((input|output)\.messages|system_instructions|prompt|completion|content|retrieval)",
+        r"^gen_ai\.tool\.(call\.(arguments|result)|args|input|output)",
+        r"^gen_ai\.evaluation\.(input|actual_output|expected_output)",
+        r"^(input|output)\.value",
+        r"^llm\.(input_messages|output_messages|prompts|prompt_template|function_call|invocation_parameters)",
+        r"^llm\.[a-z_]+\.(messages|choices|content|system|input|output|prompt)$",
+        r"^(embedding\.embeddings|retrieval\.documents|reranker\.|tool\.parameters)",
+        r"^traceloop\.entity\.(input|output)",
+        r"^ai\.(prompt|values?$|response\.(text|object|toolCalls|reasoning)|toolCall\.(args|result))",
+        r"^(pydantic_ai\.all_messages|all_messages_events|events$|final_result|tool_arguments|tool_response)",
+        r"^(system_prompt|truecount\.state\.)",
+    )
+)
+
+# Records keep what was dug out under these made-up attribute names.
+DUG_OUT = {
+    f"{name.attribute}#{field}": name
+    for field, names in FIELDS.items()
+    for name in names
+    if isinstance(name, Within)
+}

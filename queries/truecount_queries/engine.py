@@ -1,0 +1,146 @@
+"""One way to talk to ClickHouse, whether it is embedded or a server."""
+
+import fcntl
+import logging
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from queue import Empty, LifoQueue
+from typing import Any, Self
+from urllib.parse import urlsplit
+
+import clickhouse_connect
+from clickhouse_connect.driver import Client
+from clickhouse_connect.driver.exceptions import ClickHouseError
+
+from truecount_queries.errors import Invalid, Unavailable
+
+log = logging.getLogger(__name__)
+
+OLDEST_VERSION = "25.8"
+SETTINGS = {
+    # An insert has to be on disk when it returns.
+    "async_insert": 0,
+    # Without this, a query that reads a view twice can see two different rounds.
+    "enable_shared_storage_snapshot_in_query": 1,
+    # Settled bodies are JSON: money as exact text, whole numbers as numbers.
+    "output_format_json_quote_decimals": 1,
+    "output_format_json_quote_64bit_integers": 0,
+    "join_algorithm": "hash",
+}
+
+Parameters = Mapping[str, Any]
+
+
+class EngineFault(Unavailable):
+    """ClickHouse refused or failed. `detail` is its own account, for the operator and not the caller."""
+
+    code = "storage_fault"
+
+    def __init__(self, error: Exception) -> None:
+        self.name: str = getattr(error, "name", None) or ""
+        self.detail = str(error)
+        super().__init__(f"The store failed ({self.name or 'no answer'}); the service's log says more.")
+
+
+class Engine:
+    """A pool of clients on one database. A client runs one statement at a time."""
+
+    def __init__(self, connect: Callable[..., Client], database: str, *, embedded: bool) -> None:
+        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", database):
+            raise Invalid(f"The database name {database!r} may hold only letters, digits and underscores.")
+        self.database = database
+        self.embedded = embedded
+        self._resources = ExitStack()
+        self._idle: LifoQueue[Client] = LifoQueue()
+        first = self._resources.enter_context(connect())
+        if not first.min_version(OLDEST_VERSION):
+            raise Invalid(
+                f"ClickHouse is at {first.server_version}; upgrade it to {OLDEST_VERSION} or later."
+            )
+        if not first.command(f"EXISTS DATABASE {database}"):
+            first.command(f"CREATE DATABASE IF NOT EXISTS {database} ENGINE = Atomic")
+        self._connect = partial(connect, database=database, settings=SETTINGS)
+
+    @classmethod
+    def in_folder(cls, folder: Path, database: str) -> Self:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            lock = (folder / "truecount.lock").open("w")
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            connect = partial(
+                clickhouse_connect.get_client, interface="chdb", path=str(folder / "clickhouse")
+            )
+            engine = cls(connect, database, embedded=True)
+        except BlockingIOError:
+            raise Invalid(f"The data folder {folder} is in use by another Truecount process.") from None
+        except OSError as error:
+            raise Invalid(f"The data folder {folder} cannot be used: {error.strerror}.") from None
+        except ClickHouseError as error:
+            raise Invalid(f"The data folder {folder} cannot be opened: {_first_line(error)}") from None
+        engine._resources.enter_context(lock)
+        return engine
+
+    @classmethod
+    def on_server(cls, url: str, database: str) -> Self:
+        try:
+            parts = urlsplit(url)
+            if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+                raise ValueError
+        except ValueError:
+            raise Invalid("The ClickHouse URL must look like http://USER:PASSWORD@HOST:8123.") from None
+        connect = partial(
+            clickhouse_connect.get_client, dsn=url, interface=parts.scheme, autogenerate_session_id=False
+        )
+        try:
+            return cls(connect, database, embedded=False)
+        except ClickHouseError as error:
+            raise Invalid(f"ClickHouse at {parts.hostname} cannot be used: {_first_line(error)}") from None
+
+    def rows(self, sql: str, parameters: Parameters | None = None) -> list[dict[str, Any]]:
+        with self._client() as client:
+            return list(client.query(sql, _bound(sql, parameters)).named_results())
+
+    def columns(self, sql: str, parameters: Parameters | None = None) -> Sequence[Sequence[Any]]:
+        """The result by column, which is much quicker for many rows. No rows give no columns."""
+        with self._client() as client:
+            return client.query(sql, _bound(sql, parameters)).result_columns
+
+    def run(self, sql: str, parameters: Parameters | None = None) -> None:
+        with self._client() as client:
+            client.command(sql, _bound(sql, parameters))
+
+    def insert(self, table: str, json_lines: bytes) -> None:
+        with self._client() as client:
+            client.raw_insert(table, insert_block=json_lines, fmt="JSONEachRow")
+
+    def close(self) -> None:
+        while not self._idle.empty():
+            self._idle.get().close()
+        self._resources.close()
+
+    @contextmanager
+    def _client(self) -> Iterator[Client]:
+        try:
+            try:
+                client = self._idle.get_nowait()
+            except Empty:
+                client = self._connect()
+            try:
+                yield client
+            finally:
+                self._idle.put(client)
+        except (ClickHouseError, OSError) as error:
+            log.error("ClickHouse: %s", str(error)[:2000])
+            raise EngineFault(error) from error
+
+
+def _bound(sql: str, parameters: Parameters | None) -> dict[str, Any]:
+    # Given parameters that the text does not name, the driver would format them into it by itself.
+    return {name: value for name, value in (parameters or {}).items() if f"{{{name}:" in sql}
+
+
+def _first_line(error: Exception) -> str:
+    return " ".join(str(error).split())[:300]

@@ -1,0 +1,53 @@
+-- All that is derived from the raw rows. It is one table because ClickHouse commits one part of one
+-- table atomically: a round's rows, its rollups and its cursor appear together or not at all.
+CREATE TABLE IF NOT EXISTS settled (
+    kind LowCardinality(String),
+    grain Enum8('' = 0, 'row' = 1, 'hour' = 2, 'day' = 3),
+    time DateTime64(9, 'UTC'),
+    key String CODEC(ZSTD(1)),
+    sub String CODEC(ZSTD(1)),
+    version UInt64,
+    gone UInt8,
+
+    -- Working rows have no grain and no time. They are found by key, and are a JSON body alone,
+    -- since every column costs every row, and they are most of the rows.
+    body String CODEC(ZSTD(1)),
+
+    -- Facts are what answers read: one row each at the grain 'row', and summed by hour and by day.
+    service LowCardinality(String),
+    deployment LowCardinality(String),
+    model LowCardinality(String),
+    decision_type LowCardinality(String),
+    difficulty LowCardinality(String),
+    layer LowCardinality(String),
+    agent_revision LowCardinality(String),
+    environment_revision LowCardinality(String),
+    simulator_revision LowCardinality(String),
+    graded_by Array(LowCardinality(String)),
+    failed_by Array(LowCardinality(String)),
+    step_for Array(LowCardinality(String)),
+    has_steps_for Array(LowCardinality(String)),
+    notes Array(LowCardinality(String)),
+    hint LowCardinality(String),
+
+    n Int64,
+    unpriced Int64,
+    with_case Int64,
+    calls Int64,
+    failed_calls Int64,
+    input_tokens Int64,
+    output_tokens Int64,
+    spend_usd Decimal(38, 12),
+
+    -- Too varied to sum by, so at the grain 'row' only.
+    about Map(String, String) CODEC(ZSTD(1)),
+    marks Array(Tuple(
+        place String, source String, evaluation String, grader String,
+        outcome String, reason String, revision String, note String
+    )) CODEC(ZSTD(1))
+)
+ENGINE = ReplacingMergeTree(version, gone)
+ORDER BY (kind, grain, time, key, sub)
+PRIMARY KEY (kind, grain, time, key)
+SETTINGS index_granularity = 512,
+    fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;

@@ -1,0 +1,1 @@
+"""From raw rows to decisions, a round at a time. docs/architecture.md has the stages."""

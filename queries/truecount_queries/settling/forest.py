@@ -1,0 +1,139 @@
+"""Reads the traces that a round touches, and those that its changes reach.
+
+A change spreads one step at a time, and only if it changes something there. Closing over everything
+connected would not do: a shared id or a batch grader connects the whole store.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from truecount_queries import keys
+from truecount_queries.config import Config
+from truecount_queries.settling import subjects
+from truecount_queries.settling.fields import Reader
+from truecount_queries.settling.grades import Grade
+from truecount_queries.settling.prices import PriceBook
+from truecount_queries.settling.subjects import TooBig, TraceSubjects
+from truecount_queries.settling.trace import Identity, Trace
+from truecount_queries.settling.tree import Tree
+from truecount_queries.settling.work import Row, Work, owner_of
+
+MAX_TRACE_RECORDS = 250_000
+MAX_TRACES_PER_NAME = 10_000
+
+
+@dataclass(frozen=True)
+class Rules:
+    """A configuration, made ready for use."""
+
+    config: Config
+    reader: Reader
+    prices: PriceBook
+
+    @classmethod
+    def of(cls, config: Config) -> "Rules":
+        return cls(config, Reader(config.attributes), PriceBook(config.prices))
+
+
+class Forest:
+    def __init__(self, work: Work, rules: Rules) -> None:
+        self._work = work
+        self._rules = rules
+        self._traces: dict[str, Trace] = {}
+        self._identities: dict[str, Identity] = {}
+        self._too_long: set[str] = set()
+
+    def settle(self, touched: Iterable[str]) -> None:
+        work = self._work
+        self._follow_links(set(touched))
+        for trace in self._traces.values():
+            work.replace(trace.id, "mentions", trace.mentions(self._rules.config))
+        work.flush("mention")
+        reread = list(self._traces.values())
+        if work.changed("mention"):
+            work.run("identities")
+            reread += self._open(work.column("traces_of_changed_ids"))
+        names = self._identify(reread)
+        for trace in reread:
+            work.replace(trace.id, "subjects", self._rows_of(trace))
+        self._settle_names(names | work.changed("mention"))
+
+    def _follow_links(self, pending: set[str]) -> None:
+        """Ends, because a grade follows a bounded number of links."""
+        while pending:
+            self._open(pending)
+            reached: set[str] = set()
+            for trace_id in pending:
+                leaving = self._point(self._traces[trace_id])
+                rows = (("pointer", to, f"{grade.id}:{grade.links_followed}", grade) for to, grade in leaving)
+                reached |= self._work.replace(trace_id, "pointers", rows)
+            pending = reached
+
+    def _open(self, trace_ids: Iterable[str]) -> list[Trace]:
+        new = set(trace_ids) - self._traces.keys()
+        self._work.fetch(("record", "pointer", "manifest"), new)
+        for trace_id in new:
+            if len(self._work.subs("record", trace_id)) > MAX_TRACE_RECORDS:
+                self._too_long.add(trace_id)
+            records = {} if trace_id in self._too_long else self._work.get("record", trace_id)
+            self._traces[trace_id] = Trace(Tree(trace_id, records, self._rules.reader))
+            self._point(self._traces[trace_id])
+        return [self._traces[trace_id] for trace_id in new]
+
+    def _point(self, trace: Trace) -> list[tuple[str, Grade]]:
+        arrivals = (Grade(**body) for body in self._work.get("pointer", trace.id).values())
+        trace.grades, leaving = trace.tree.follow(arrivals)
+        return leaving
+
+    def _identify(self, traces: list[Trace]) -> set[str]:
+        """Returns the keys of the ids and business keys that these traces name."""
+        ids = {key: keys.of_response(key) for trace in traces for key in trace.response_ids()}
+        names = {*ids.values(), *(key for trace in traces for key in trace.keyed)}
+        self._work.fetch(("identity", "named"), names)
+        for response_id, key in ids.items():
+            self._identities[response_id] = Identity(**self._work.get("identity", key).get("", {}))
+        for trace in traces:
+            trace.identify(self._identities.__getitem__)
+        return names
+
+    def _rows_of(self, trace: Trace) -> list[Row]:
+        if trace.id in self._too_long:
+            return [_skipped(f"trace {trace.id}", f"it has over {MAX_TRACE_RECORDS:,} spans and log records")]
+        try:
+            found = TraceSubjects(trace, self._identities.__getitem__)
+        except TooBig as limit:
+            return [
+                *trace.sightings([], self._rules.prices),
+                _skipped(f"the grades of trace {trace.id}", limit),
+            ]
+        return [
+            *trace.sightings(found.without_calls, self._rules.prices),
+            *subjects.rows(found.graded, self._rules.config),
+            *(("named", name, grade.id, grade) for name, grade in found.by_name),
+        ]
+
+    def _settle_names(self, candidates: set[str]) -> None:
+        """Grades that name a key, or a whole run by one of its ids, follow the traces that have it."""
+        work = self._work
+        work.fetch(("named",), candidates | work.changed("named"))
+        names = {name for name in candidates if work.subs("named", name)} | work.changed("named")
+        work.fetch(("mention", "manifest"), names)
+        holders = {name: {owner_of(sub) for sub in work.subs("mention", name)} for name in names}
+        within_limit = {name: ids for name, ids in holders.items() if len(ids) <= MAX_TRACES_PER_NAME}
+        self._identify(self._open(trace_id for ids in within_limit.values() for trace_id in ids))
+        for name in names:
+            grades = [Grade(**body) for body in work.get("named", name).values()]
+            rows: Iterable[Row] = []
+            if grades and name in within_limit:
+                graded = subjects.by_name(
+                    name, grades, [self._traces[trace_id] for trace_id in holders[name]]
+                )
+                rows = subjects.rows(graded, self._rules.config)
+            elif grades:
+                named = grades[0].response_id or grades[0].fields["key"]
+                rows = [_skipped(f"the grades of {named}", f"over {MAX_TRACES_PER_NAME:,} traces name it")]
+            work.replace(name, "subjects", rows)
+
+
+def _skipped(what: str, why: object) -> Row:
+    return "skipped", "", "", {"what": what, "why": str(why)}

@@ -1,0 +1,117 @@
+"""One count of all the raw rows, under one configuration, and how far it has come."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Self
+
+import orjson
+
+from truecount_queries import dialects
+from truecount_queries.config import Config
+from truecount_queries.engine import Engine
+from truecount_queries.settling.forest import Rules
+from truecount_queries.settling.prices import BUNDLED_VERSION
+from truecount_queries.settling.round import Batch, settle_facts, settle_subjects
+from truecount_queries.settling.work import Work
+
+RULES_VERSION = 1
+# Raise this when the same raw rows would settle into other rows, so that stores recount on upgrade.
+SETTLER_VERSION = 1
+ROUND_ROWS = 20_000
+
+PENDING = """
+SELECT writer, seq, spans, logs, toUnixTimestamp64Nano(toDateTime64(received, 9)) AS received_ns
+FROM inbox
+WHERE seq > arrayElement({seqs:Array(UInt64)}, indexOf({writers:Array(String)}, writer))
+ORDER BY writer, seq
+LIMIT 2000
+"""
+
+
+@dataclass(frozen=True)
+class Basis:
+    """All that a count depends on, besides the raw rows."""
+
+    config_sha256: str
+    prices_version: str
+    reader_version: str
+
+    @classmethod
+    def of(cls, config: Config) -> Self:
+        tables = [
+            sorted(v) if isinstance(v, frozenset) else v for k, v in vars(dialects).items() if k.isupper()
+        ]
+        reader = hashlib.sha256(repr((RULES_VERSION, SETTLER_VERSION, tables)).encode()).hexdigest()[:12]
+        return cls(config.sha256, BUNDLED_VERSION, reader)
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Stored with each round, in the same part as its rows."""
+
+    generation: int
+    basis: Basis
+    round: int = 0
+    cursor: Mapping[str, int] = field(default_factory=dict)  # each writer's last settled batch
+    rows: int = 0
+    settled_through: int | None = None  # when the latest settled batch was received
+
+    def covers(self, batches: Mapping[str, int]) -> bool:
+        return all(self.cursor.get(writer, 0) >= seq for writer, seq in batches.items())
+
+
+class Generation:
+    def __init__(self, engine: Engine, table: str, scratch: str, progress: Progress) -> None:
+        self.table = table
+        self.progress = progress
+        self._engine = engine
+        self._scratch = scratch
+
+    @classmethod
+    def load(cls, engine: Engine, table: str, scratch: str) -> Self | None:
+        if not engine.rows(f"EXISTS TABLE {table}")[0]["result"]:
+            return None
+        rows = engine.rows(f"SELECT body FROM {table} WHERE kind = 'progress' ORDER BY version DESC LIMIT 1")
+        if not rows:
+            return None
+        stored = orjson.loads(rows[0]["body"])
+        return cls(engine, table, scratch, Progress(**stored | {"basis": Basis(**stored["basis"])}))
+
+    @classmethod
+    def begin(cls, engine: Engine, table: str, scratch: str, number: int, basis: Basis) -> Self:
+        """Starts counting into a table that is empty."""
+        generation = cls(engine, table, scratch, Progress(number, basis))
+        generation._round(None, [], generation.progress)
+        return generation
+
+    def advance(self, rules: Rules) -> bool:
+        """Settles the next batches, and says whether there were any."""
+        cursor = dict(self.progress.cursor)
+        batches: list[Batch] = []
+        rows, through = 0, self.progress.settled_through or 0
+        for row in self._engine.rows(PENDING, {"writers": list(cursor), "seqs": list(cursor.values())}):
+            batch = Batch(row["writer"], row["seq"], row["spans"], row["logs"])
+            if batches and rows + batch.spans + batch.logs > ROUND_ROWS:
+                break
+            batches.append(batch)
+            rows += batch.spans + batch.logs
+            cursor[batch.writer] = batch.seq
+            through = max(through, row["received_ns"])
+        if batches:
+            after = replace(
+                self.progress, cursor=cursor, rows=self.progress.rows + rows, settled_through=through
+            )
+            self._round(rules, batches, after)
+        return bool(batches)
+
+    def _round(self, rules: Rules | None, batches: Sequence[Batch], after: Progress) -> None:
+        after = replace(after, round=after.round + 1)
+        work = Work(self._engine, self.table, self._scratch)
+        work.put("progress", "", "", orjson.dumps(asdict(after)))
+        work.flush("progress")
+        if rules:
+            settle_subjects(work, rules, batches)
+            settle_facts(work)
+        work.run("commit", {"round": after.round})
+        self.progress = after

@@ -1,0 +1,32 @@
+"""Whether grades would match a decision, found by settling them in a round that is thrown away."""
+
+from collections.abc import Sequence
+
+import orjson
+
+from truecount_queries.engine import Engine
+from truecount_queries.raw import RawLog
+from truecount_queries.settling.generation import ROUND_ROWS
+from truecount_queries.settling.round import Batch, settle_subjects
+from truecount_queries.settling.settler import Settler
+
+TABLE = "work_rehearsed_logs"
+# Marks each row, so that it is told from an earlier upload of itself.
+ROW = "truecount.label.rehearsed_row"
+
+
+def matching(engine: Engine, settler: Settler, logs: Sequence[RawLog]) -> set[int]:
+    """The positions of the log records that would be about a decision."""
+    matched: set[int] = set()
+    for start in range(0, len(logs), ROUND_ROWS):
+        lines = [
+            orjson.dumps(log | {"attributes_string": log["attributes_string"] | {ROW: str(position)}})
+            for position, log in enumerate(logs[start : start + ROUND_ROWS], start)
+        ]
+        with settler.rehearsal() as (work, rules):
+            engine.run(f"CREATE OR REPLACE TABLE {TABLE} AS raw_logs ENGINE = Memory")
+            engine.insert(TABLE, b"\n".join(lines))
+            settle_subjects(work, rules, [Batch("", 0, 0, len(lines))], logs=TABLE)
+            matched.update(work.column("rehearsed_matches"))
+            engine.run(f"DROP TABLE {TABLE}")
+    return matched

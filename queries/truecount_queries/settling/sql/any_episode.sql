@@ -1,0 +1,1 @@
+SELECT key FROM {{ work }} WHERE kind = 'stale_episode' LIMIT 1

@@ -1,0 +1,1 @@
+SELECT DISTINCT key FROM {{ work }} WHERE kind = 'record'

@@ -1,0 +1,48 @@
+"""The store as the rest of the service sees it: rows go in, and settled answers come out."""
+
+import secrets
+import threading
+import time
+from collections.abc import Sequence
+from concurrent.futures import Future
+
+from truecount_queries.config import Config
+from truecount_queries.engine import Engine
+from truecount_queries.migrate import migrate
+from truecount_queries.raw import RawLog, RawSpan
+from truecount_queries.settling import rehearsal
+from truecount_queries.settling.settler import Settler
+from truecount_queries.writer import Writer
+
+
+class Store:
+    def __init__(self, engine: Engine, config: Config) -> None:
+        migrate(engine)
+        # Sorting by start keeps one process's batches behind the last one's.
+        name = f"{int(time.time()):x}{secrets.token_hex(3)}"
+        self.engine = engine
+        self.settler = Settler(engine, name, config)
+        self._writer = Writer(engine, name, self.settler.acknowledge)
+        self._stamping = threading.Lock()
+
+    def submit(self, spans: Sequence[RawSpan] = (), logs: Sequence[RawLog] = ()) -> Future[None]:
+        return self._writer.submit(spans, logs)
+
+    def matching(self, logs: Sequence[RawLog]) -> set[int]:
+        """Which of these grades would be about a decision. Nothing is stored."""
+        return rehearsal.matching(self.engine, self.settler, logs)
+
+    def stamp(self, digest: str) -> int:
+        """When the file with this digest was first uploaded, which is now if it never was."""
+        with self._stamping:
+            self.engine.run(
+                "INSERT INTO uploads SELECT {digest:String}, greatest(toUInt64({now:UInt64}), max(stamp) + 1)"
+                " FROM uploads HAVING countIf(digest = {digest:String}) = 0",
+                {"digest": digest, "now": time.time_ns()},
+            )
+            sql = "SELECT min(stamp) AS first FROM uploads WHERE digest = {digest:String}"
+            return int(self.engine.rows(sql, {"digest": digest})[0]["first"])
+
+    def close(self) -> None:
+        self._writer.close()
+        self.settler.close()

@@ -1,0 +1,44 @@
+-- The way in for rows of SigNoz's shape, from any source: these tables store nothing, and their
+-- views set the content apart on its way to the raw tables.
+{% macro attributes() %}
+    mapFilter((name, _) -> NOT match(name, $re${{ dialects.CONTENT }}$re$), arrived.attributes_string)
+        AS attributes_string,
+    mapFilter((name, _) -> match(name, $re${{ dialects.CONTENT }}$re$), arrived.attributes_string)
+        AS content,
+    attributes_number, attributes_bool, resources_string, scope_name
+{% endmacro %}
+{% set shared_columns %}
+    writer String, seq UInt64, trace_id String, span_id String, scope_name String,
+    attributes_string Map(String, String), attributes_number Map(String, Float64),
+    attributes_bool Map(String, Bool), resources_string Map(String, String)
+{% endset %}
+
+DROP VIEW IF EXISTS arriving_spans_to_raw;
+
+CREATE OR REPLACE TABLE arriving_spans (
+    {{ shared_columns }}, timestamp UInt64, duration_nano UInt64, parent_span_id String, name String,
+    kind Int8, status_code Int16, status_message String, trace_state String, events Array(String), links String
+) ENGINE = Null;
+
+CREATE MATERIALIZED VIEW arriving_spans_to_raw TO raw_spans AS
+SELECT
+    writer, seq, duration_nano, trace_id, span_id, parent_span_id, name, kind,
+    status_code, status_message, trace_state, links,
+    fromUnixTimestamp64Nano(toInt64(least(arrived.timestamp, 0x7FFFFFFFFFFFFFFF)), 'UTC') AS timestamp,
+    arrayFilter(event -> JSONHas(event, 'attributeMap', 'gen_ai.evaluation.name'), arrived.events) AS events,
+    arrayFilter(event -> NOT JSONHas(event, 'attributeMap', 'gen_ai.evaluation.name'), arrived.events)
+        AS content_events,
+    {{ attributes() }}
+FROM arriving_spans AS arrived;
+
+DROP VIEW IF EXISTS arriving_logs_to_raw;
+
+CREATE OR REPLACE TABLE arriving_logs (
+    {{ shared_columns }}, timestamp UInt64, observed_timestamp UInt64, body String
+) ENGINE = Null;
+
+CREATE MATERIALIZED VIEW arriving_logs_to_raw TO raw_logs AS
+SELECT
+    writer, seq, timestamp, observed_timestamp, trace_id, span_id, body AS content_body,
+    {{ attributes() }}
+FROM arriving_logs AS arrived;

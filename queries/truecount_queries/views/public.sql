@@ -1,0 +1,53 @@
+{% from 'macros/decisions.sql' import decision_columns %}
+{% from 'macros/facts.sql' import dimensions, kinds, measures %}
+{% macro working(kind) -%}
+    settled FINAL WHERE kind = '{{ kind }}' AND grain = '' AND settled.time = toDateTime64(0, 9)
+{%- endmacro %}
+{% macro text() %}{% for name in varargs %}JSONExtractString(body, '{{ name }}') AS {{ name }}{{ ', ' if not loop.last }}{% endfor %}{% endmacro %}
+{% macro field(name, type) %}JSONExtract(body, '{{ name }}', 'Nullable({{ type }})'){% endmacro %}
+-- What users are promised. docs/views.md describes each column.
+
+CREATE OR REPLACE VIEW tallies_v1 AS
+SELECT kind AS fact, grain, time, key AS id, {{ dimensions }}, {{ measures | join(', ') }}, about, marks, body AS detail
+FROM settled FINAL
+WHERE kind IN {{ kinds }};
+
+CREATE OR REPLACE VIEW decisions_v1 AS
+SELECT {{ decision_columns() }}, has_steps_for
+FROM tallies_v1
+WHERE fact = 'decision' AND grain = 'row';
+
+CREATE OR REPLACE VIEW grades_v1 AS
+SELECT
+    key AS decision_id,
+    fromUnixTimestamp64Nano(JSONExtractInt(body, 'time'), 'UTC') AS graded_at,
+    {{ text('id', 'source', 'basis', 'evaluation', 'grader', 'revision', 'outcome', 'label', 'value', 'error', 'reason',
+        'explanation', 'carrier', 'trace_id', 'span_id') }},
+    {{ field('stated_cost', 'Decimal(38, 12)') }} AS stated_cost_usd,
+    {{ field('grader_cost', 'Decimal(38, 12)') }} AS grader_cost_usd
+FROM {{ working('grade') }};
+
+CREATE OR REPLACE VIEW calls_v1 AS
+SELECT
+    key AS id,
+    fromUnixTimestamp64Nano(JSONExtractInt(body, 'start'), 'UTC') AS started_at,
+    {{ text('service', 'model', 'response_id', 'trace_id', 'span_id', 'cost_origin', 'priced_as') }},
+    toBool(JSONExtractString(body, 'role') = 'graders') AS by_grader,
+    toBool(JSONExtractInt(body, 'failed_calls')) AS failed,
+    {{ field('input_tokens', 'Int64') }} AS input_tokens,
+    {{ field('output_tokens', 'Int64') }} AS output_tokens,
+    {{ field('cost', 'Decimal(38, 12)') }} AS cost_usd
+FROM {{ working('subject') }} AND startsWith(key, 'c')
+    AND JSONExtractInt(body, 'calls') + JSONExtractInt(body, 'failed_calls') > 0;
+
+CREATE OR REPLACE VIEW episodes_v1 AS
+SELECT DISTINCT key AS decision_id, JSONExtract(body, 'calls', 'Array(String)') AS call_ids
+FROM {{ working('episode') }};
+
+CREATE OR REPLACE VIEW locations_v1 AS
+SELECT key AS id, fromUnixTimestamp64Nano(toInt64OrZero(sub), 'UTC') AS at
+FROM {{ working('location') }};
+
+CREATE OR REPLACE VIEW skipped_v1 AS
+SELECT {{ text('what', 'why') }}
+FROM {{ working('skipped') }};

@@ -1,0 +1,204 @@
+"""The shapes of the service's answers. The service's OpenAPI document is made from these too."""
+
+from typing import Any, Literal
+
+from typing_extensions import TypedDict
+
+Verdict = Literal["correct", "incorrect"]
+
+
+class Receipt(TypedDict):
+    """Which SQL made an answer, from which parameters, under which rules and configuration."""
+
+    name: str
+    version: int
+    sha256: str
+    parameters: dict[str, Any]
+    rules_version: int
+    config_sha256: str
+    prices_version: str
+    settled_through: str | None
+
+
+class Caveat(TypedDict):
+    code: str
+    message: str
+    count: int | None
+
+
+class Figures(TypedDict):
+    source: str
+    decisions: int
+    correct: int
+    correct_rate: float | None
+    correct_rate_ci: tuple[float, float] | None
+    interval_method: Literal["wilson", "wilson_clustered_by_case"] | None
+    spend_usd: float
+    unpriced: int
+    cost_per_correct_usd: float | None
+
+
+class Headline(Figures):
+    coverage: float | None
+
+
+class Breakdown(TypedDict):
+    """Each row has the keys in `by`, null where unstated, and the fields of `Figures`."""
+
+    by: list[str]
+    rows: list[dict[str, Any]]
+
+
+class CostPerCorrect(TypedDict):
+    spend_usd: float
+    correct: int
+    cost_per_correct_usd: float | None
+
+
+class Correction(TypedDict):
+    source: str
+    naive: CostPerCorrect
+    true: CostPerCorrect
+    factor: float | None
+
+
+class Agreement(TypedDict):
+    a: str
+    b: str
+    both: int
+    only_a: int
+    only_b: int
+    neither: int
+
+
+class Spend(TypedDict):
+    calls: int
+    failed_calls: int
+    input_tokens: int
+    output_tokens: int
+    unpriced_calls: int
+    spend_usd: float
+    graded_usd: float
+    grader_usd: float
+    ungraded_usd: float
+
+
+class DecisionRow(TypedDict):
+    """An episode has no response id, and the trace and span of its earliest call."""
+
+    id: str
+    time: str
+    service: str | None
+    deployment: str | None
+    model: str | None
+    decision_type: str | None
+    difficulty: str | None
+    layer: str
+    run: str | None
+    case: str | None
+    trial: str | None
+    agent_revision: str | None
+    environment_revision: str | None
+    simulator_revision: str | None
+    labels: dict[str, str]
+    verdicts: dict[str, Verdict]
+    step_for: list[str]
+    cost_usd: float | None
+    cost_origin: str
+    call_count: int
+    input_tokens: int
+    output_tokens: int
+    response_id: str | None
+    trace_id: str | None
+    span_id: str | None
+
+
+class Decisions(TypedDict):
+    rows: list[DecisionRow]
+    next: str | None
+
+
+class CallDetail(TypedDict):
+    id: str
+    time: str
+    service: str | None
+    model: str | None
+    response_id: str | None
+    trace_id: str | None
+    span_id: str | None
+    failed: bool
+    input_tokens: int | None
+    output_tokens: int | None
+    cost_usd: float | None
+    cost_origin: str
+    priced_as: str | None
+
+
+class GradeDetail(TypedDict):
+    id: str
+    time: str
+    source: str
+    source_basis: Literal["stated", "mapped", "inferred"] | None
+    evaluation: str
+    grader: str | None
+    grader_revision: str | None
+    outcome: Literal["correct", "incorrect", "unscored", "error", "void"]
+    standing: bool
+    why: str
+    label: str | None
+    value: str | None
+    error: str | None
+    reason: str | None
+    explanation: str | None
+    stated_cost_usd: float | None
+    grader_cost_usd: float | None
+    carrier: Literal["span", "event", "log"]
+    trace_id: str | None
+    span_id: str | None
+
+
+class DecisionDetail(DecisionRow):
+    calls: list[CallDetail]
+    grades: list[GradeDetail]
+
+
+class Finding(TypedDict):
+    """`cure` ends with the lines to paste, where the cure is configuration."""
+
+    severity: Literal["high", "medium", "low"]
+    count: int
+    meaning: str
+    examples: list[str]
+    cure: str
+
+
+Quality = dict[str, Finding]
+
+
+class QueryText(TypedDict):
+    name: str
+    version: int
+    description: str
+    sha256: str
+    parameters: dict[str, str]
+    sql: str
+
+
+class Queries(TypedDict):
+    rows: list[QueryText]
+
+
+class Imported(TypedDict):
+    """`accepted` counts the file's rows; with `dry_run`, none was stored."""
+
+    accepted: int
+    matched: int
+    unmatched: int
+    unmatched_examples: list[str]
+    dry_run: bool
+
+
+class Rebuild(TypedDict):
+    running: bool
+    rows_done: int | None
+    rows_total: int | None
