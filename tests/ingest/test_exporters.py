@@ -11,7 +11,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 
 
-@pytest.fixture(params=["http", "http gzip", "grpc", "grpc gzip"])
+@pytest.fixture(params=["http", "http gzip", "http deflate", "grpc", "grpc gzip"])
 def exporters(request, receivers, monkeypatch):
     protocol, _, compression = request.param.partition(" ")
     endpoint = receivers.url if protocol == "http" else f"http://{receivers.grpc_address}"

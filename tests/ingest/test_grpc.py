@@ -70,3 +70,8 @@ def test_it_listens_on_ipv6():
         channel.unary_unary(EXPORT)(BODY)
     server.stop(0).wait()
     assert len(sink.spans) == 1
+
+
+def test_it_reads_deflate(receivers, export):
+    export(as_protobuf(traces(*[span()] * 20)), compression=grpc.Compression.Deflate)
+    assert len(receivers.sink.spans) == 20
