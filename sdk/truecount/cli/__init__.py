@@ -1,22 +1,67 @@
 """The `truecount` command."""
 
-from importlib.metadata import entry_points
+import io
+import sys
+from collections.abc import Sequence
+from importlib.metadata import PackageNotFoundError, entry_points, version
+from typing import Annotated
 
 import typer
 
+from truecount.cli import commands
+from truecount.cli.output import note
+from truecount.cli.send import send
 from truecount.errors import TruecountError
 
 
-def main() -> None:
-    app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
-    for entry in entry_points(group="truecount.commands"):
-        command = entry.load()
-        if isinstance(command, typer.Typer):
-            app.add_typer(command, name=entry.name)
-        else:
-            app.command(entry.name)(command)
+def main(arguments: Sequence[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="truecount")
-    except TruecountError as error:
-        typer.echo(str(error), err=True)
-        raise SystemExit(2 if 400 <= (error.status or 0) < 500 else 1) from None
+        application()(arguments, prog_name="truecount")
+    except (TruecountError, OSError) as error:
+        note(str(error))
+        raise SystemExit(_exit_code(error)) from None
+
+
+def application() -> typer.Typer:
+    app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+    app.callback()(_truecount)
+    for command in (*commands.ALL, send):
+        app.command()(command)
+    app.command("quality", help="The same as doctor.")(commands.doctor)
+    imports = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Bring in a file.")
+    imports.command("grades")(commands.import_grades)
+    app.add_typer(imports, name="import")
+    # The service adds its commands here, so that the SDK need not know of it.
+    for entry in entry_points(group="truecount.commands"):
+        if isinstance(added := entry.load(), typer.Typer):
+            app.add_typer(added, name=entry.name)
+        else:
+            app.command(entry.name)(added)
+    return app
+
+
+def _exit_code(error: TruecountError | OSError) -> int:
+    if isinstance(error, TruecountError) and (
+        error.code == "invalid_argument" or 400 <= (error.status or 0) < 500
+    ):
+        return 2
+    return 1
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        try:
+            typer.echo(f"truecount {version('truecount')}")
+        except PackageNotFoundError:
+            typer.echo(f"truecount-sdk {version('truecount-sdk')}")
+        raise typer.Exit
+
+
+def _truecount(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """What a correct AI decision costs, and who says it was correct."""

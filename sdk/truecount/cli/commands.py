@@ -1,0 +1,159 @@
+"""A command for each route. Each asks the client, and has the answer printed."""
+
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from truecount.arguments import invalid
+from truecount.cli import counts, explanation, reports
+from truecount.cli.options import asks, pairs
+from truecount.cli.output import Format, print_csv, progress_bar, show, warn
+from truecount.client import Client
+from truecount.client import filters as takes
+from truecount.errors import TruecountError
+
+_POLL_SECONDS = 0.25
+
+
+@asks(takes.HeadlineFilters)
+def headline(client: Client, format: Format, **filters: Any) -> None:
+    """What a correct decision costs, wrong answers included."""
+    show(client.headline(**filters), format, counts.headline)
+
+
+@asks(takes.BreakdownFilters)
+def breakdown(client: Client, format: Format, **filters: Any) -> None:
+    """The headline for each combination of some keys."""
+    show(client.breakdown(**filters), format, counts.breakdown)
+
+
+@asks(takes.HeadlineFilters)
+def correction(client: Client, format: Format, **filters: Any) -> None:
+    """The flattering figure beside the true one."""
+    show(client.correction(**filters), format, counts.correction)
+
+
+@asks(takes.AgreementFilters)
+def agreement(client: Client, format: Format, **filters: Any) -> None:
+    """Where two sources agree, on the decisions that both graded."""
+    show(client.agreement(**filters), format, counts.agreement)
+
+
+@asks(takes.SpendFilters)
+def spend(client: Client, format: Format, **filters: Any) -> None:
+    """Every call and dollar, once."""
+    show(client.spend(**filters), format, counts.spend)
+
+
+@asks(takes.DecisionsFilters)
+def decisions(
+    client: Client,
+    format: Format,
+    id: Annotated[
+        str | None, typer.Argument(metavar="[ID]", help="A decision's id, or a response id.")
+    ] = None,
+    every_page: Annotated[bool, typer.Option("--all", help="Print every page.")] = False,
+    **filters: Any,
+) -> None:
+    """List decisions, latest first, or explain one."""
+    if id is not None and every_page:
+        raise invalid("Give an ID or --all, not both.")
+    if id is not None:
+        show(client.decision(id, **filters), format, explanation.decision)
+    elif not every_page:
+        show(client.decisions(**filters), format, reports.decisions)
+    elif format is Format.CSV:
+        # Page by page, so that an export of any size fits in memory.
+        for number, page in enumerate(client.decision_pages(**filters)):
+            print_csv(page.data, header=number == 0)
+            if number == 0:
+                warn(page.warnings)
+    else:
+        pages = list(client.decision_pages(**filters))
+        rows = [row for page in pages for row in page.data["rows"]]
+        show(replace(pages[0], data={"rows": rows, "next": None}), format, reports.decisions)
+
+
+@asks(takes.Scope)
+def doctor(client: Client, format: Format, **filters: Any) -> None:
+    """What keeps the number from being trusted, and the cures."""
+    show(client.quality(**filters), format, reports.quality)
+
+
+@asks(takes.Versioned)
+def queries(
+    client: Client,
+    format: Format,
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="The query that a receipt names.")
+    ] = None,
+    **options: Any,
+) -> None:
+    """List the queries, or print one's SQL."""
+    if name is None:
+        show(client.queries(**options), format, reports.queries)
+    else:
+        show(client.query(name, **options), format, reports.query)
+
+
+def _default(field: str) -> Any:
+    return typer.Option(f"--{field}", metavar="TEXT", help=f"The {field} of rows that state none.")
+
+
+@asks(takes.Waiting)
+def import_grades(
+    client: Client,
+    format: Format,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Named .csv, .tsv or .jsonl; .gz may follow.")],
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what would match, and store nothing.")
+    ] = False,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FIELD=NAME", help="Read a field from this column. Repeatable."),
+    ] = None,
+    source: Annotated[str | None, _default("source")] = None,
+    evaluation: Annotated[str | None, _default("evaluation")] = None,
+    scope: Annotated[str | None, _default("scope")] = None,
+    grader: Annotated[str | None, _default("grader")] = None,
+    tz: Annotated[
+        str | None, typer.Option(metavar="ZONE", help="The IANA zone of times that state none.")
+    ] = None,
+    date_order: Annotated[str | None, typer.Option(metavar="dmy|mdy", help="How to read 01/02/2026.")] = None,
+    **options: Any,
+) -> None:
+    """Store a CSV or JSON Lines file of outcomes."""
+    defaults = {"source": source, "evaluation": evaluation, "scope": scope, "grader": grader}
+    options |= {
+        "dry_run": dry_run,
+        "columns": pairs("--column", column),
+        "defaults": {field: value for field, value in defaults.items() if value is not None},
+        "tz": tz,
+        "date_order": date_order,
+    }
+    show(client.import_grades(file, **options), format, reports.imported)
+
+
+@asks()
+def rebuild(
+    client: Client,
+    format: Format,
+    no_wait: Annotated[bool, typer.Option("--no-wait", help="Return once the recount has started.")] = False,
+) -> None:
+    """Read the config file again, and recount history."""
+    answer = client.rebuild()
+    with progress_bar("Recounting") as advance_to:
+        while answer.data["running"] and not no_wait:
+            advance_to(answer.data["rows_done"] or 0, answer.data["rows_total"])
+            time.sleep(_POLL_SECONDS)
+            answer = client.rebuild_progress()
+            for warning in answer.warnings:
+                if warning["code"] == "settling_failed":
+                    raise TruecountError(warning["code"], warning["message"])
+    show(answer, format, reports.rebuild)
+
+
+ALL = (headline, breakdown, correction, agreement, spend, decisions, doctor, queries, rebuild)

@@ -1,0 +1,121 @@
+"""The options that commands share, each declared once."""
+
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+
+from truecount.arguments import invalid
+from truecount.cli.output import Format
+from truecount.client import Client
+from truecount.client.connection import DEFAULT_URL
+
+Command = Callable[..., None]
+
+
+def _option(kind: Any, flag: str, metavar: str, help: str) -> Any:
+    return Annotated[kind | None, typer.Option(flag, metavar=metavar, help=help)]
+
+
+def _several(name: str, help: str = "") -> dict[str, Any]:
+    help = help or f"Only this {name.replace('_', ' ')}."
+    return {name: _option(list[str], f"--{name.replace('_', '-')}", "TEXT", f"{help} Repeatable.")}
+
+
+Url = Annotated[
+    str | None,
+    typer.Option("--url", envvar="TRUECOUNT_URL", metavar="URL", help=f"The service. Default {DEFAULT_URL}."),
+]
+Token = Annotated[
+    str | None,
+    typer.Option("--token", envvar="TRUECOUNT_TOKEN", metavar="TOKEN", help="Sent as a bearer token."),
+]
+Output = Annotated[Format, typer.Option("--format", help="How to print the answer.")]
+
+# By the client's keywords. Values are left for the service to judge, whose refusals give the reason.
+_FILTERS = {
+    "by": _option(
+        list[str],
+        "--by",
+        "KEYS",
+        "Filters' names, hour, day, week or label.KEY. Default decision_type,model.",
+    ),
+    "a": _option(str, "--a", "SOURCE", "One source, opinions included. Default math."),
+    "b": _option(str, "--b", "SOURCE", "The other source. Default reality."),
+    "source": _option(
+        str, "--source", "SOURCE", "Whose verdicts: math, reality or provable. An opinion is no headline."
+    ),
+    "verdict": _option(str, "--verdict", "VERDICT", "Only correct or incorrect ones, by --source."),
+    "from_": _option(str, "--from", "TIME", "Inclusive: RFC 3339, a date, or a time ago such as 7d."),
+    "to": _option(str, "--to", "TIME", "Exclusive, written like --from."),
+    "tz": _option(str, "--tz", "ZONE", "The IANA zone of dates, and of times that state none. Default UTC."),
+    **_several("service"),
+    **_several("deployment"),
+    **_several("model"),
+    **_several("decision_type"),
+    **_several("difficulty"),
+    **_several("layer", "Default online, or every layer with --run; or all."),
+    **_several("run"),
+    **_several("case"),
+    **_several("trial"),
+    **_several("agent_revision"),
+    **_several("environment_revision"),
+    **_several("simulator_revision"),
+    **_several("evaluation", "Form verdicts from this evaluation alone."),
+    **_several("grader", "Form verdicts from this grader alone."),
+    **_several("grader_revision"),
+    **_several("reason", "Only verdicts with this reason."),
+    "labels": _option(list[str], "--label", "KEY=VALUE", "Only this label. Repeatable."),
+    "level": _option(
+        str, "--level", "LEVEL", "outermost (the default), or step for the steps inside episodes."
+    ),
+    "limit": _option(int, "--limit", "N", "Decisions in a page."),
+    "cursor": _option(str, "--cursor", "CURSOR", "Go on from where a page ended."),
+    "version": _option(int, "--version", "N", "The query's version. Default 1."),
+    "wait": _option(
+        float, "--wait", "SECONDS", "How long to wait for all that was sent to be counted, up to 60."
+    ),
+}
+
+
+def asks(filters: type | None = None) -> Callable[[Command], Command]:
+    """Makes a command of `function(client, format, ..., **filters)`, with an option for each filter."""
+    keys = filters.__annotations__ if filters else {}
+
+    def decorate(function: Command) -> Command:
+        def command(url: str | None, token: str | None, format: Format, **given: Any) -> None:
+            if "labels" in given:
+                given["labels"] = pairs("--label", given["labels"])
+            with Client(url, token=token) as client:
+                function(client, format, **given)
+
+        _, _, *own = inspect.signature(function).parameters.values()
+        parameters = [
+            *(parameter for parameter in own if parameter.kind is not parameter.VAR_KEYWORD),
+            *(_keyword(name, _FILTERS[name]) for name in sorted(keys, key=list(_FILTERS).index)),
+            _keyword("url", Url),
+            _keyword("token", Token),
+            _keyword("format", Output, Format.TABLE),
+        ]
+        # Typer reads a command's options from these.
+        command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        command.__name__, command.__doc__ = function.__name__, function.__doc__
+        return command
+
+    return decorate
+
+
+def pairs(flag: str, given: list[str] | None) -> dict[str, list[str]]:
+    values: dict[str, list[str]] = {}
+    for pair in given or ():
+        key, equals, value = pair.partition("=")
+        if not (key and equals):
+            raise invalid(f"{flag} takes a name, = and a value, not {pair!r}.")
+        values.setdefault(key, []).append(value)
+    return values
+
+
+def _keyword(name: str, annotation: Any, default: object = None) -> inspect.Parameter:
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)

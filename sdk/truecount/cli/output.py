@@ -1,0 +1,94 @@
+"""Prints an answer as a table, JSON or CSV. Everything that reaches the terminal passes through here."""
+
+import csv
+import json
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from enum import StrEnum
+from typing import Any, TypeVar
+
+import typer
+from rich.console import Console
+from rich.progress import Progress
+
+from truecount.answers import Caveat, Receipt
+from truecount.cli.layout import Heading, Lines
+from truecount.cli.words import inert, moment
+from truecount.client.answer import Answer, flat_table
+
+Data = TypeVar("Data", bound=Mapping[str, Any])
+
+# With their full-width forms, which some spreadsheets run too.
+_FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+    CSV = "csv"
+
+
+def show(answer: Answer[Data], format: Format, render: Callable[[Answer[Data]], Lines]) -> None:
+    if format is Format.JSON:
+        print_json(vars(answer))
+        return
+    if format is Format.CSV:
+        print_csv(answer.data)
+    else:
+        print_lines([*render(answer), "", receipt(answer.query)])
+    warn(answer.warnings)
+
+
+def print_lines(lines: Lines) -> None:
+    for line in lines:
+        typer.secho(inert(line), bold=True) if isinstance(line, Heading) else typer.echo(inert(line))
+
+
+def print_json(value: object) -> None:
+    typer.echo(json.dumps(value, indent=2))
+
+
+def print_csv(data: Mapping[str, Any], *, header: bool = True) -> None:
+    columns, rows = flat_table(data)
+    csv.writer(sys.stdout, lineterminator="\n").writerows(
+        map(_cell, row) for row in [columns] * header + rows
+    )
+    # Now, while a closed pipe can still be met quietly.
+    sys.stdout.flush()
+
+
+def note(message: str) -> None:
+    # Not typer.echo, which would write past a progress bar's redirection.
+    print(inert(message), file=sys.stderr)
+
+
+def warn(warnings: list[Caveat]) -> None:
+    for warning in warnings:
+        note(f"Warning ({warning['code']}): {warning['message']}")
+
+
+def receipt(query: Receipt) -> str:
+    made_by = f"{query['name']} v{query['version']} {query['sha256'][:8]}"
+    as_of = f", as of {moment(query['settled_through'])}" if query["settled_through"] else ""
+    return f"{made_by}, rules {query['rules_version']}, config {query['config_sha256'][:8]}{as_of}"
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[int, int | None], None]]:
+    """Gives a function of what is done and the total. The bar shows only on a terminal."""
+    console = Console(stderr=True)
+    with Progress(
+        console=console, transient=True, redirect_stdout=False, disable=not sys.stderr.isatty()
+    ) as bar:
+        task = bar.add_task(title, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, dict | list | bool):
+        value = json.dumps(value, ensure_ascii=False)
+    if not isinstance(value, str):
+        return value
+    text = "\n".join(map(inert, value.split("\n")))
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) or text.startswith("\t") else text

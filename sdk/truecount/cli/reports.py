@@ -1,0 +1,71 @@
+"""Lists, findings and the results of actions, for a person to read."""
+
+from truecount import answers
+from truecount.cli.layout import Heading, Lines, paragraph, table
+from truecount.cli.words import count, counted, moment, money
+from truecount.client import Answer
+
+
+def decisions(answer: Answer[answers.Decisions]) -> Lines:
+    """Two lines each, since an id, a time and a model alone fill a terminal's width."""
+    if not answer.data["rows"]:
+        yield Heading("No decisions")
+    for row in answer.data["rows"]:
+        yield Heading(f"{row['id']}  {moment(row['time'])}  cost {money(row['cost_usd'])}")
+        verdicts = ", ".join(f"{source}: {verdict}" for source, verdict in stated_verdicts(row))
+        about = [row["decision_type"], row["model"], verdicts or "no verdict"]
+        yield from paragraph("  ".join(filter(None, about)), "  ")
+    if cursor := answer.data["next"]:
+        yield from ("", f"More: --all, or --cursor {cursor}")
+
+
+def stated_verdicts(row: answers.DecisionRow) -> list[tuple[str, str]]:
+    """Proofs first, and without `provable`, which only sums them up."""
+    order = ("math", "reality", "human", "ai_judge", "unknown")
+    return [(source, row["verdicts"][source]) for source in order if source in row["verdicts"]]
+
+
+def quality(answer: Answer[answers.Quality]) -> Lines:
+    found = {check: finding for check, finding in answer.data.items() if finding["count"]}
+    for check, finding in found.items():
+        yield Heading(f"{finding['severity'].upper()}  {check}: {finding['count']:,}")
+        yield from paragraph(finding["meaning"], "  ")
+        yield from (f"    - {example}" for example in finding["examples"])
+        advice, *to_paste = finding["cure"].split("\n")
+        yield from paragraph(f"Cure: {advice}", "  ")
+        if to_paste:
+            yield from ("", *to_paste)
+        yield ""
+    yield f"{len(answer.data) - len(found)} of {len(answer.data)} checks found nothing."
+
+
+def queries(answer: Answer[answers.Queries]) -> Lines:
+    return table(
+        ["Query", "Version", "SHA-256", "Description"],
+        (
+            [row["name"], str(row["version"]), row["sha256"][:8], row["description"]]
+            for row in answer.data["rows"]
+        ),
+        text=[3],
+    )
+
+
+def query(answer: Answer[answers.QueryText]) -> Lines:
+    return answer.data["sql"].splitlines()
+
+
+def imported(answer: Answer[answers.Imported]) -> Lines:
+    data = answer.data
+    rows = counted(data["accepted"], "row")
+    yield Heading(f"Dry run: read {rows}, and stored nothing" if data["dry_run"] else f"Imported {rows}")
+    yield f"  Matched a decision: {data['matched']:,}"
+    yield f"  Unmatched: {data['unmatched']:,}"
+    yield from (f"    - {example}" for example in data["unmatched_examples"])
+
+
+def rebuild(answer: Answer[answers.Rebuild]) -> Lines:
+    data = answer.data
+    if data["running"]:
+        yield f"Recounting: {count(data['rows_done'])} of {count(data['rows_total'])} rows done."
+    else:
+        yield "History is recounted."

@@ -1,0 +1,64 @@
+"""Figures, times and users' text, as they are shown."""
+
+import re
+from decimal import Decimal
+
+UNKNOWN = "unknown"
+
+# Control characters but the tab, line separators, marks that reorder text, and lone surrogates.
+_UNSAFE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_SOURCES = {
+    "provable": "provable (math or reality)",
+    "ai_judge": "ai_judge (opinion)",
+    "human": "human (opinion)",
+    "unknown": "an unknown source",
+}
+
+
+def inert(text: str) -> str:
+    """Text that a terminal shows and does not obey. TOML and JSON read the escapes back."""
+    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def money(usd: float | None) -> str:
+    """To the cent from $10 up; below, to six places or three significant digits, whichever is finer."""
+    if usd is None:
+        return UNKNOWN
+    places = max(6, 2 - Decimal(repr(usd)).adjusted()) if 0 < abs(usd) < 10 else 2
+    return f"${usd:,.{places}f}"
+
+
+def known_money(usd: float, unpriced: int) -> str:
+    """A sum that lacks `unpriced` of its parts."""
+    if not unpriced:
+        return money(usd)
+    return f"{money(usd)}+" if usd else UNKNOWN
+
+
+def per_correct(usd: float | None, correct: int) -> str:
+    return money(usd) if correct else "none correct"
+
+
+def percent(share: float | None) -> str:
+    """Only all and nothing read as 100% and 0%."""
+    if share is None:
+        return UNKNOWN
+    if share in (0, 1):
+        return f"{share:.0%}"
+    return "<0.1%" if share < 0.001 else ">99.9%" if 0.999 < share < 1 else f"{share:.1%}"
+
+
+def count(number: int | None) -> str:
+    return UNKNOWN if number is None else f"{number:,}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def moment(rfc3339: str) -> str:
+    return re.sub(r"\.\d+", "", rfc3339)
+
+
+def source(name: str) -> str:
+    return _SOURCES.get(name, name)

@@ -1,0 +1,138 @@
+"""A typed client for the service's REST API."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, Self, Unpack
+from urllib.parse import quote
+
+from truecount import answers
+from truecount.arguments import invalid, text
+from truecount.client import filters as takes
+from truecount.client.answer import Answer
+from truecount.client.connection import TIMEOUT_SECONDS, Connection, json_of
+
+__all__ = ["Answer", "Client"]
+
+_PAGE_SIZE = 1000
+_CONTENT_TYPES = {
+    ".csv": "text/csv",
+    ".txt": "text/csv",
+    ".tsv": "text/tab-separated-values",
+    ".jsonl": "application/x-ndjson",
+    ".ndjson": "application/x-ndjson",
+}
+
+
+class Client:
+    """Asks the service at `url`, else TRUECOUNT_URL or the local one. Failures raise `TruecountError`."""
+
+    def __init__(
+        self, url: str | None = None, *, token: str | None = None, timeout: float = TIMEOUT_SECONDS
+    ) -> None:
+        self._connection = Connection(url, token, timeout)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def headline(self, **filters: Unpack[takes.HeadlineFilters]) -> Answer[answers.Headline]:
+        """What a correct decision costs, wrong answers' spend included."""
+        return self._ask("GET", "headline", filters)
+
+    def breakdown(self, **filters: Unpack[takes.BreakdownFilters]) -> Answer[answers.Breakdown]:
+        """The headline for each combination of the keys in `by`."""
+        return self._ask("GET", "breakdown", filters)
+
+    def correction(self, **filters: Unpack[takes.HeadlineFilters]) -> Answer[answers.Correction]:
+        """The flattering figure beside the true one."""
+        return self._ask("GET", "correction", filters)
+
+    def agreement(self, **filters: Unpack[takes.AgreementFilters]) -> Answer[answers.Agreement]:
+        """Which of the sources `a` and `b` calls a decision correct, among those that both have graded."""
+        return self._ask("GET", "agreement", filters)
+
+    def spend(self, **filters: Unpack[takes.SpendFilters]) -> Answer[answers.Spend]:
+        """Every call and dollar, once."""
+        return self._ask("GET", "spend", filters)
+
+    def decisions(self, **filters: Unpack[takes.DecisionsFilters]) -> Answer[answers.Decisions]:
+        """A page of decisions, latest first."""
+        return self._ask("GET", "decisions", filters)
+
+    def decision_pages(
+        self, **filters: Unpack[takes.DecisionsFilters]
+    ) -> Iterator[Answer[answers.Decisions]]:
+        """Every page of decisions, each fetched when it is needed."""
+        if filters.get("limit") is None:
+            filters["limit"] = _PAGE_SIZE
+        while True:
+            page = self.decisions(**filters)
+            yield page
+            if page.data["next"] is None:
+                return
+            filters["cursor"] = page.data["next"]
+            # A period such as "7d" must not move between pages.
+            period = page.query["parameters"]
+            filters["from_"], filters["to"] = period["from"], period["to"]
+
+    def decision(self, id: str, **options: Unpack[takes.Versioned]) -> Answer[answers.DecisionDetail]:
+        """One decision, by its id or a response id: its calls, its cost's origin, and which grades stand."""
+        return self._ask("GET", f"decisions/{_segment('id', id)}", options)
+
+    def quality(self, **filters: Unpack[takes.Scope]) -> Answer[answers.Quality]:
+        """What keeps the number from being trusted, worst first, each with its cure."""
+        return self._ask("GET", "quality", filters)
+
+    def queries(self, **options: Unpack[takes.Waiting]) -> Answer[answers.Queries]:
+        """Every version of every query, with its SQL."""
+        return self._ask("GET", "queries", options)
+
+    def query(self, name: str, **options: Unpack[takes.Versioned]) -> Answer[answers.QueryText]:
+        """One query, with its SQL."""
+        return self._ask("GET", f"queries/{_segment('name', name)}", options)
+
+    def import_grades(
+        self, path: str | os.PathLike[str], **options: Unpack[takes.ImportOptions]
+    ) -> Answer[answers.Imported]:
+        """Store a CSV or JSON Lines file of outcomes. `columns` renames fields; `defaults` fills gaps."""
+        name = Path(path).name.lower()
+        content_type = _CONTENT_TYPES.get(Path(name.removesuffix(".gz")).suffix)
+        if content_type is None:
+            raise invalid(
+                f"{path} must be CSV or JSON Lines, with a name that ends in {', '.join(_CONTENT_TYPES)}."
+            )
+        try:
+            content = Path(path).read_bytes()
+        except OSError as error:
+            raise invalid(f"Cannot read {path}: {error.strerror}.") from None
+        headers = {
+            "content-type": content_type,
+            "content-encoding": "gzip" if name.endswith(".gz") else "identity",
+        }
+        return self._ask("POST", "grades", options, content=content, headers=headers)
+
+    def rebuild(self) -> Answer[answers.Rebuild]:
+        """Have the service read its config file again, and start to recount history."""
+        return self._ask("POST", "admin/rebuild", {})
+
+    def rebuild_progress(self) -> Answer[answers.Rebuild]:
+        """How far a recount has come."""
+        return self._ask("GET", "admin/rebuild", {})
+
+    def _ask(self, method: str, route: str, keywords: Mapping[str, Any], **body: Any) -> Answer[Any]:
+        response = self._connection.request(method, f"/api/v1/{route}", params=takes.encode(keywords), **body)
+        match json_of(response):
+            case {"query": {"sha256": _} as query, "data": data, "warnings": warnings} if response.is_success:
+                return Answer(query, data, warnings)
+        raise self._connection.failure(response)
+
+
+def _segment(name: str, value: str) -> str:
+    # Dots too, or ".." would name another route.
+    return quote(text(name, value), safe="").replace(".", "%2E")

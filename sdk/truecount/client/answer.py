@@ -1,0 +1,63 @@
+"""An answer of the service, and its data as one flat table."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, get_args
+
+from truecount.answers import Caveat, DecisionRow, Figures, Receipt
+from truecount.client.filters import AnySource
+from truecount.errors import TruecountError
+
+if TYPE_CHECKING:
+    import pandas
+
+Data = TypeVar("Data", bound=Mapping[str, Any], covariant=True)
+
+
+@dataclass(frozen=True)
+class Answer(Generic[Data]):
+    """The figures in `data`, the receipt for them in `query`, and what they leave out in `warnings`."""
+
+    query: Receipt
+    data: Data
+    warnings: list[Caveat]
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """The data as a table, with the columns of the command line's CSV."""
+        try:
+            import pandas
+        except ImportError:
+            raise TruecountError(
+                "missing_dependency", "to_pandas() needs pandas: pip install pandas"
+            ) from None
+        columns, rows = flat_table(self.data)
+        return pandas.DataFrame(rows, columns=columns)
+
+
+def flat_table(data: Mapping[str, Any]) -> tuple[list[str], list[list[Any]]]:
+    """The columns depend on the route and never on the rows, so that pages can be joined."""
+    if "rows" in data:
+        records = data["rows"]
+    elif all(isinstance(finding, dict) for finding in data.values()):
+        records = [{"check": check, **finding} for check, finding in data.items()]
+    else:
+        records = [data]
+    if "by" in data:
+        fields = [*data["by"], *Figures.__annotations__]
+    else:
+        fields = list(DecisionRow.__annotations__ if "next" in data else records[0])
+    columns = [name for name, _ in _cells(records[0] if records else dict.fromkeys(fields), fields)]
+    return columns, [[value for _, value in _cells(record, fields)] for record in records]
+
+
+def _cells(record: Mapping[str, Any], fields: list[str]) -> Iterator[tuple[str, Any]]:
+    for name in fields:
+        value = record[name]
+        if name == "correct_rate_ci":
+            yield from zip((f"{name}_low", f"{name}_high"), value or (None, None), strict=True)
+        elif name == "verdicts":
+            yield from ((f"verdict_{source}", (value or {}).get(source)) for source in get_args(AnySource))
+        elif name in ("naive", "true"):
+            yield from ((f"{name}_{part}", figure) for part, figure in value.items())
+        else:
+            yield name, value
