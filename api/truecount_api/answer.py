@@ -31,8 +31,8 @@ def not_sql(name: str, *parameters: str) -> catalogue.Query:
     return catalogue.Query(name, 1, "", "", hashlib.sha256().hexdigest(), dict.fromkeys(parameters, ""))
 
 
-def run(store: Store, name: str, bound: dict[str, Any], version: int = 1) -> list[Row]:
-    return store.engine.rows(catalogue.find(name, version).sql, bound)
+def run(store: Store, name: str, bound: dict[str, Any]) -> list[Row]:
+    return store.ask(catalogue.find(name), bound)
 
 
 def answer(

@@ -19,7 +19,7 @@ def headline(store: Store, asked: parameters.HeadlineParameters) -> Answer[Headl
     query, bound = catalogue.find("headline", asked.version), asked.bind()
 
     def read() -> tuple[Headline, list[Caveat]]:
-        [row] = store.engine.rows(query.sql, bound)
+        [row] = store.ask(query, bound)
         [figures] = _figures(store, [row], bound | {"by": []})
         return {**figures, "coverage": row["coverage"]}, _warnings(store, asked, bound, [row])
 
@@ -33,7 +33,7 @@ def breakdown(store: Store, asked: parameters.BreakdownParameters) -> Answer[Bre
     )
 
     def read() -> tuple[Breakdown, list[Caveat]]:
-        rows = sorted(store.engine.rows(query.sql, bound), key=lambda row: _keys(row, asked.by))
+        rows = sorted(store.ask(query, bound), key=lambda row: _keys(row, asked.by))
         if len(rows) > MAX_BREAKDOWN_ROWS:
             message = (
                 f"This breakdown has over {MAX_BREAKDOWN_ROWS:,} rows. Narrow the filters, or use fewer keys."
@@ -52,7 +52,7 @@ def correction(store: Store, asked: parameters.HeadlineParameters) -> Answer[Cor
     query, bound = catalogue.find("correction", asked.version), asked.bind()
 
     def read() -> tuple[Correction, list[Caveat]]:
-        [row] = store.engine.rows(query.sql, bound)
+        [row] = store.ask(query, bound)
         data: Correction = {
             "source": bound["source"],
             "naive": {
@@ -76,7 +76,7 @@ def agreement(store: Store, asked: parameters.AgreementParameters) -> Answer[Agr
     query, bound = catalogue.find("agreement", asked.version), asked.bind()
 
     def read() -> tuple[Agreement, list[Caveat]]:
-        [row] = store.engine.rows(query.sql, bound)
+        [row] = store.ask(query, bound)
         data: Agreement = {
             "a": asked.a,
             "b": asked.b,
@@ -94,7 +94,7 @@ def spend(store: Store, asked: parameters.SpendParameters) -> Answer[Spend]:
     query, bound = catalogue.find("spend", asked.version), asked.bind()
 
     def read() -> tuple[Spend, list[Caveat]]:
-        [row] = store.engine.rows(query.sql, bound)
+        [row] = store.ask(query, bound)
         data: Spend = {
             "calls": row["all_calls"],
             "failed_calls": row["all_failed_calls"],

@@ -23,7 +23,7 @@ def page(store: Store, asked: parameters.DecisionsParameters) -> Answer[Decision
     query, bound = catalogue.find("decisions", asked.version), asked.bind() | {"limit": asked.limit + 1}
 
     def read() -> tuple[Decisions, list[Caveat]]:
-        rows = store.engine.rows(query.sql, bound)
+        rows = store.ask(query, bound)
         shown = rows[: asked.limit]
         cursor = f"{shown[-1]['time_ns']}-{shown[-1]['id']}" if len(rows) > asked.limit else None
         caveats = Caveats(store, asked, parameters.Scope.bind(asked))
@@ -37,7 +37,7 @@ def explain(store: Store, id: str, asked: parameters.Versioned) -> Answer[Decisi
     query, bound = catalogue.find("decision", asked.version), {"ids": [id, keys.of_response(id)]}
 
     def read() -> tuple[DecisionDetail, list[Caveat]]:
-        rows = store.engine.rows(query.sql, bound)
+        rows = store.ask(query, bound)
         if not rows:
             raise NotFound(
                 f"No decision has the id or response id {id!r}. A call that nothing grades is no decision,"

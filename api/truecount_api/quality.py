@@ -109,7 +109,7 @@ def quality(store: Store, asked: parameters.Scope) -> Answer[Quality]:
 
     def read() -> tuple[Quality, list[Caveat]]:
         found: defaultdict[str, list[Row]] = defaultdict(list)
-        for row in store.engine.rows(query.sql, bound):
+        for row in store.ask(query, bound):
             found[row["check"]].append(row)
         caveats = Caveats(store, asked, rolled_up)
         counted = {check: _counted(check, rows) for check, rows in found.items()}

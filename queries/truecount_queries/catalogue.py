@@ -2,10 +2,13 @@
 
 import hashlib
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 from truecount_queries.errors import Invalid, NotFound
+from truecount_queries.periods import STRETCHES
 from truecount_queries.templates import FOLDER, render
 
 
@@ -14,9 +17,16 @@ class Query:
     name: str
     version: int
     description: str
-    sql: str  # whole, exactly as the engine gets it
+    sql: str
     sha256: str
     parameters: dict[str, str]  # each one's type
+
+    def tailored(self, bound: Mapping[str, Any]) -> str:
+        """The SQL without the parts that these parameters leave idle."""
+        used = {name for name, value in bound.items() if value}
+        used |= {f"by.{key.partition('.')[0]}" for key in bound.get("by", ())}
+        used |= {f"{start}..{end}" for _, start, end in STRETCHES if bound.get(start) != bound.get(end)}
+        return render(f"sql/{self.name}.v{self.version}.sql", frozenset(used))
 
 
 @cache

@@ -25,10 +25,8 @@ SETTINGS = {
     "async_insert": 0,
     # Without this, a query that reads a view twice can see two different rounds.
     "enable_shared_storage_snapshot_in_query": 1,
-    # Settled bodies are JSON: money as exact text, whole numbers as numbers.
-    "output_format_json_quote_decimals": 1,
+    "input_format_json_named_tuples_as_objects": 0,
     "output_format_json_quote_64bit_integers": 0,
-    "join_algorithm": "hash",
 }
 
 Parameters = Mapping[str, Any]

@@ -20,5 +20,13 @@ def of_calls(calls: list[str]) -> str:
     return calls[0] if len(calls) == 1 else _key("e", *calls)
 
 
+def is_call(key: str) -> bool:
+    return key.startswith("c")
+
+
+def is_episode(key: str) -> bool:
+    return key.startswith("e")
+
+
 def of_business_key(key: str) -> str:
     return _key("k", key)

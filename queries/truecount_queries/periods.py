@@ -13,6 +13,15 @@ DAY = 24 * HOUR
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 END_OF_TIME = 47_483 * DAY  # the day after 2100-01-01, to which later times are clamped
 
+# The stretches of a period, each with the grain that serves it and the parameters that bound it.
+STRETCHES = (
+    ("row", "from", "hours_from"),
+    ("hour", "hours_from", "days_from"),
+    ("day", "days_from", "days_to"),
+    ("hour", "days_to", "hours_to"),
+    ("row", "hours_to", "to"),
+)
+
 _UNITS = {"s": SECOND, "m": 60 * SECOND, "h": HOUR, "d": DAY, "w": 7 * DAY}
 _RELATIVE = re.compile(r"([0-9]{1,9})([smhdw])")
 _ABSOLUTE = re.compile(

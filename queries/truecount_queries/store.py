@@ -5,9 +5,11 @@ import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future
+from typing import Any
 
+from truecount_queries.catalogue import Query
 from truecount_queries.config import Config
-from truecount_queries.engine import Engine
+from truecount_queries.engine import Engine, Parameters
 from truecount_queries.migrate import migrate
 from truecount_queries.raw import RawLog, RawSpan
 from truecount_queries.settling import rehearsal
@@ -27,6 +29,9 @@ class Store:
 
     def submit(self, spans: Sequence[RawSpan] = (), logs: Sequence[RawLog] = ()) -> Future[None]:
         return self._writer.submit(spans, logs)
+
+    def ask(self, query: Query, bound: Parameters) -> list[dict[str, Any]]:
+        return self.engine.rows(query.tailored(bound), bound)
 
     def matching(self, logs: Sequence[RawLog]) -> set[int]:
         """Which of these grades would be about a decision. Nothing is stored."""

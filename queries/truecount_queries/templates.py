@@ -1,24 +1,30 @@
 """SQL files. Jinja only shares text between them: whatever a user wrote is bound by the engine."""
 
 import re
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from truecount_queries import dialects
+from truecount_queries import dialects, periods
 
 FOLDER = Path(__file__).parent
 
 _environment = Environment(
     loader=FileSystemLoader(FOLDER), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
-_environment.globals["dialects"] = dialects
+_environment.globals.update(dialects=dialects, stretches=periods.STRETCHES)
 
 
-@cache
-def render(path: str, **tables: str) -> str:
-    return _environment.get_template(path).render(tables).strip()
+@lru_cache(maxsize=1024)
+def render(path: str, used: frozenset[str] | None = None, **tables: str) -> str:
+    """`used` names the optional parts to keep. The default keeps all."""
+
+    def uses(*parts: str) -> bool:
+        return used is None or not used.isdisjoint(parts)
+
+    sql = _environment.get_template(path).render(tables, uses=uses)
+    return re.sub(r"\n\s*\n", "\n", sql).strip()
 
 
 def statements(sql: str) -> list[str]:

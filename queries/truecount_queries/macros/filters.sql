@@ -1,33 +1,40 @@
-{# The filters that every query shares. An empty list means no filter. #}
+{# The filters that every query shares. An empty list means no filter.
+
+   ClickHouse takes longer to plan these than to run them, so `uses` leaves out the parts that a
+   request's parameters make idle. With everything left in, the answer is the same. #}
 {% from 'macros/facts.sql' import described, measures %}
 {% from 'macros/verdicts.sql' import scored, standing, verdict_columns %}
 
 {% macro moment(name) -%} parseDateTime64BestEffort({{ '{%s:String}' % name }}, 9, 'UTC') {%- endmacro %}
 
-{% macro between(start, end) -%} (time >= {{ moment(start) }} AND time < {{ moment(end) }}) {%- endmacro %}
-
 {% macro among(column, name) -%}
-    {% set values = '{%s:Array(String)}' % name %}
-    (empty({{ values }}) OR has({{ values }}, {{ column }}))
+    (empty({{ '{%s:Array(String)}' % name }}) OR has({{ '{%s:Array(String)}' % name }}, {{ column }}))
 {%- endmacro %}
 
 {# The facts of some kinds that pass the filters. `split` repeats a decision for each evaluation or grader. #}
-{% macro filtered(facts, any_layer=false, split=false) -%}
+{% macro filtered(facts, any_layer=false, split=false, marks=false) -%}
+{% set split = split and uses('by.evaluation', 'by.grader') %}
+{% set regraded = split or uses('evaluation', 'grader') %}
+{% set marks = marks or regraded or uses('reason', 'grader_revision', 'by.reason', 'by.grader_revision') %}
 (
+    {% if marks %}
     WITH
-        arrayFilter(m -> {{ among('m.evaluation', 'evaluation') | trim }}
-            AND {{ among('m.grader', 'grader') | trim }}{% if split %} AND {{ split_of('m') }} = split{% endif %}, tally.marks) AS chosen,
+        arrayFilter(m -> {{ among('m.evaluation', 'evaluation') }}
+            AND {{ among('m.grader', 'grader') }}{{ ' AND ' ~ split_of('m') ~ ' = split' if split }}, tally.marks) AS chosen,
         {{ scored('chosen') }} AS scored,
         {{ standing('scored') }} AS standing,
-        notEmpty({evaluation:Array(String)}) OR notEmpty({grader:Array(String)}){% if split %}
-
-            OR hasAny({by:Array(String)}, ['evaluation', 'grader']){% endif %} AS from_chosen_grades
+        notEmpty({evaluation:Array(String)}) OR notEmpty({grader:Array(String)})
+            {{- " OR hasAny({by:Array(String)}, ['evaluation', 'grader'])" if split }} AS from_chosen_grades
+    {% endif %}
     SELECT
-        fact, time, id, service, model, layer, {{ described | join(', ') }},
-        {{ measures | join(', ') }}, hint, about, detail, chosen, standing,{{ ' split,' if split }}
+        {% if regraded %}
+        * EXCEPT (graded_by, failed_by, step_for, has_steps_for, notes),
         {% call(name, sql) verdict_columns('chosen', 'standing') -%}
         if(from_chosen_grades, {{ sql }}, tally.{{ name }}) AS {{ name }}
         {%- endcall %}
+        {% else %}
+        *
+        {%- endif %}{{ ', chosen, standing' if marks }}{{ ', split' if split }}
     FROM tallies_v1 AS tally
     {% if split %}
     ARRAY JOIN if(hasAny({by:Array(String)}, ['evaluation', 'grader']),
@@ -35,19 +42,23 @@
     {% endif %}
     WHERE fact IN ('{{ facts | join("', '") }}')
         -- Whole days and hours come from their rollups, and the period's cut edges from single rows.
-        AND (grain = 'day' AND {{ between('days_from', 'days_to') }}
-            OR grain = 'hour' AND {{ between('hours_from', 'days_from') }}
-            OR grain = 'hour' AND {{ between('days_to', 'hours_to') }}
-            OR grain = 'row' AND {{ between('from', 'hours_from') }}
-            OR grain = 'row' AND {{ between('hours_to', 'to') }})
-        {% for name in ['service', 'model'] + described + ([] if any_layer else ['layer']) %}
-        AND {{ among(name, name) | trim }}
+        AND (
+        {% for grain, start, end in stretches if uses(start ~ '..' ~ end) %}
+            {{ 'OR ' if not loop.first }}grain = '{{ grain }}' AND time >= {{ moment(start) }} AND time < {{ moment(end) }}
+        {% else %}
+            false
         {% endfor %}
-        {% for name in ['run', 'case', 'trial'] %}
-        AND {{ among("about['%s']" % name, name) | trim }}
+        )
+        {% for name in ['service', 'model'] + described + ([] if any_layer else ['layer']) if uses(name) %}
+        AND {{ among(name, name) }}
         {% endfor %}
-        AND (empty({label_keys:Array(String)}) OR arrayAll((name, values) -> has(values, about['label.' || name]),
-            {label_keys:Array(String)}, {label_values:Array(Array(String))}))
+        {% for name in ['run', 'case', 'trial'] if uses(name) %}
+        AND {{ among("about['%s']" % name, name) }}
+        {% endfor %}
+        {% if uses('label_keys') %}
+        AND arrayAll((name, values) -> has(values, about['label.' || name]),
+            {label_keys:Array(String)}, {label_values:Array(Array(String))})
+        {% endif %}
 )
 {%- endmacro %}
 
@@ -62,9 +73,10 @@
 {%- endmacro %}
 
 {% macro verdict_filters(source) -%}
-    (empty({reason:Array(String)}) AND empty({grader_revision:Array(String)})
-        OR {{ among('(' ~ telling_grade(source) ~ ' AS telling).reason', 'reason') | trim }}
-        AND {{ among('telling.revision', 'grader_revision') | trim }})
+    {% if uses('reason', 'grader_revision') -%}
+    {{ among('(' ~ telling_grade(source) ~ ' AS telling).reason', 'reason') }}
+        AND {{ among('telling.revision', 'grader_revision') }}
+    {%- else %}true{% endif %}
 {%- endmacro %}
 
 {# R11: the outermost decisions, or the innermost steps. #}

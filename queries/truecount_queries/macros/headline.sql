@@ -1,6 +1,6 @@
 {# R10, and the keys that it can be broken down by. #}
 {% from 'macros/facts.sql' import described %}
-{% from 'macros/filters.sql' import at_level, telling_grade, verdict_filters %}
+{% from 'macros/filters.sql' import at_level, telling_grade, verdict_filters with context %}
 
 {% macro counted() -%}
     -- Only a proof counts: never a model's opinion, or a person's.
@@ -33,14 +33,12 @@
 
 {# A key that was not asked for is a constant, and splits nothing. #}
 {% macro key_columns() -%}
-    {% for name in described %}
-    if(has({by:Array(String)}, '{{ name }}'), {{ name }}, '') AS by_{{ name }},
+    {% for name in described + keys | list if uses('by.' ~ name) %}
+    if(has({by:Array(String)}, '{{ name }}'), toString({{ keys.get(name, name) }}), '') AS by_{{ name }},
     {% endfor %}
-    {% for name, sql in keys.items() %}
-    if(has({by:Array(String)}, '{{ name }}'), toString({{ sql }}), '') AS by_{{ name }},
-    {% endfor %}
-    if(arrayExists(name -> startsWith(name, 'label.'), {by:Array(String)}),
-        arrayMap(name -> about[name], {by:Array(String)}), []) AS by_labels
+    {{ "arrayMap(name -> if(startsWith(name, 'label.'), about[name], ''), {by:Array(String)})" if uses('by.label') else '[]' }} AS by_labels
 {%- endmacro %}
 
-{% set key_names = 'by_' ~ (described + keys | list + ['labels']) | join(', by_') %}
+{% macro key_names() -%}
+    {% for name in described + keys | list if uses('by.' ~ name) %}by_{{ name }}, {% endfor %}by_labels
+{%- endmacro %}

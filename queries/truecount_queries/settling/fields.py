@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
 from functools import lru_cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from truecount_queries import dialects
 
@@ -32,7 +32,7 @@ TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tok
 
 _PLACEHOLDERS = frozenset({"none", "null", "undefined"})
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
-_PICO = Decimal("1e-12")
+PICO = Decimal("1e-12")
 
 
 class Reader:
@@ -101,6 +101,11 @@ class Usage:
             None in counts.values(),
         )
 
+    @classmethod
+    def load(cls, body: dict[str, Any]) -> "Usage":
+        costs = {name: Decimal(body[name]) for name in ("stated_cost", "reported_cost") if body[name]}
+        return cls(**body | costs)
+
     def merged(self, later: "Usage") -> "Usage":
         """R4: each number's greatest value, and the rest from the earlier copy."""
         return Usage(
@@ -120,6 +125,13 @@ class Usage:
     @property
     def model(self) -> str:
         return self.request_model or self.response_model
+
+    @property
+    def all_input_tokens(self) -> int | None:
+        """R9: input includes the cached tokens, unless they exceed it."""
+        cached = (self.cache_read_tokens or 0) + (self.cache_write_tokens or 0)
+        stated = self.input_tokens
+        return stated + cached if stated is not None and cached > stated else stated
 
     @property
     def states_tokens_or_cost(self) -> bool:
@@ -157,7 +169,7 @@ def money(text: str | None) -> Decimal | None:
     amount = number(text)
     if amount is None or not 0 <= amount <= MAX_USD:
         return None
-    return abs(amount).quantize(_PICO, ROUND_HALF_UP)
+    return abs(amount).quantize(PICO, ROUND_HALF_UP)
 
 
 def _tokens(text: str) -> int | None:

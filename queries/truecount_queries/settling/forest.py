@@ -9,12 +9,12 @@ from dataclasses import dataclass
 
 from truecount_queries import keys
 from truecount_queries.config import Config
-from truecount_queries.settling import subjects
+from truecount_queries.settling import identities, targets
 from truecount_queries.settling.fields import Reader
 from truecount_queries.settling.grades import Grade
 from truecount_queries.settling.prices import PriceBook
-from truecount_queries.settling.subjects import TooBig, TraceSubjects
-from truecount_queries.settling.trace import Identity, Trace
+from truecount_queries.settling.targets import TooBig, TraceTargets
+from truecount_queries.settling.trace import Trace
 from truecount_queries.settling.tree import Tree
 from truecount_queries.settling.work import Row, Work, owner_of
 
@@ -40,23 +40,20 @@ class Forest:
         self._work = work
         self._rules = rules
         self._traces: dict[str, Trace] = {}
-        self._identities: dict[str, Identity] = {}
+        self._identities: dict[str, identities.Identity] = {}
         self._too_long: set[str] = set()
 
-    def settle(self, touched: Iterable[str]) -> None:
+    def settle(self, touched: set[str]) -> None:
         work = self._work
-        self._follow_links(set(touched))
+        self._follow_links(touched)
         for trace in self._traces.values():
             work.replace(trace.id, "mentions", trace.mentions(self._rules.config))
-        work.flush("mention")
+        self._open(identities.reconsider(work))
         reread = list(self._traces.values())
-        if work.changed("mention"):
-            work.run("identities")
-            reread += self._open(work.column("traces_of_changed_ids"))
         names = self._identify(reread)
         for trace in reread:
-            work.replace(trace.id, "subjects", self._rows_of(trace))
-        self._settle_names(names | work.changed("mention"))
+            work.replace(trace.id, "targets", self._rows_of(trace))
+        self._settle_names(names.union(work.changes("mention")))
 
     def _follow_links(self, pending: set[str]) -> None:
         """Ends, because a grade follows a bounded number of links."""
@@ -71,11 +68,14 @@ class Forest:
 
     def _open(self, trace_ids: Iterable[str]) -> list[Trace]:
         new = set(trace_ids) - self._traces.keys()
-        self._work.fetch(("record", "pointer", "manifest"), new)
-        for trace_id in new:
-            if len(self._work.subs("record", trace_id)) > MAX_TRACE_RECORDS:
+        self._work.fetch(("pointer", "manifest"), new)
+        found: dict[str, dict[str, str]] = {trace_id: {} for trace_id in new}
+        for trace_id, name, body in self._work.select_by_key("records", new, limit=MAX_TRACE_RECORDS + 1):
+            found[trace_id][name] = body
+        for trace_id, records in found.items():
+            if len(records) > MAX_TRACE_RECORDS:
                 self._too_long.add(trace_id)
-            records = {} if trace_id in self._too_long else self._work.get("record", trace_id)
+                records.clear()
             self._traces[trace_id] = Trace(Tree(trace_id, records, self._rules.reader))
             self._point(self._traces[trace_id])
         return [self._traces[trace_id] for trace_id in new]
@@ -91,7 +91,7 @@ class Forest:
         names = {*ids.values(), *(key for trace in traces for key in trace.keyed)}
         self._work.fetch(("identity", "named"), names)
         for response_id, key in ids.items():
-            self._identities[response_id] = Identity(**self._work.get("identity", key).get("", {}))
+            self._identities[response_id] = identities.identity_of(self._work, key)
         for trace in traces:
             trace.identify(self._identities.__getitem__)
         return names
@@ -100,23 +100,23 @@ class Forest:
         if trace.id in self._too_long:
             return [_skipped(f"trace {trace.id}", f"it has over {MAX_TRACE_RECORDS:,} spans and log records")]
         try:
-            found = TraceSubjects(trace, self._identities.__getitem__)
+            found = TraceTargets(trace, self._identities.__getitem__)
         except TooBig as limit:
             return [
-                *trace.sightings([], self._rules.prices),
+                *trace.sightings([]),
                 _skipped(f"the grades of trace {trace.id}", limit),
             ]
         return [
-            *trace.sightings(found.without_calls, self._rules.prices),
-            *subjects.rows(found.graded, self._rules.config),
+            *trace.sightings(found.without_calls),
+            *targets.rows(found.graded, self._rules.config),
             *(("named", name, grade.id, grade) for name, grade in found.by_name),
         ]
 
     def _settle_names(self, candidates: set[str]) -> None:
         """Grades that name a key, or a whole run by one of its ids, follow the traces that have it."""
         work = self._work
-        work.fetch(("named",), candidates | work.changed("named"))
-        names = {name for name in candidates if work.subs("named", name)} | work.changed("named")
+        work.fetch(("named",), candidates | set(work.changes("named")))
+        names = {name for name in candidates if work.subs("named", name)} | set(work.changes("named"))
         work.fetch(("mention", "manifest"), names)
         holders = {name: {owner_of(sub) for sub in work.subs("mention", name)} for name in names}
         within_limit = {name: ids for name, ids in holders.items() if len(ids) <= MAX_TRACES_PER_NAME}
@@ -125,14 +125,14 @@ class Forest:
             grades = [Grade(**body) for body in work.get("named", name).values()]
             rows: Iterable[Row] = []
             if grades and name in within_limit:
-                graded = subjects.by_name(
+                graded = targets.by_name(
                     name, grades, [self._traces[trace_id] for trace_id in holders[name]]
                 )
-                rows = subjects.rows(graded, self._rules.config)
+                rows = targets.rows(graded, self._rules.config)
             elif grades:
                 named = grades[0].response_id or grades[0].fields["key"]
                 rows = [_skipped(f"the grades of {named}", f"over {MAX_TRACES_PER_NAME:,} traces name it")]
-            work.replace(name, "subjects", rows)
+            work.replace(name, "targets", rows)
 
 
 def _skipped(what: str, why: object) -> Row:

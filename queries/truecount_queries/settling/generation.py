@@ -1,8 +1,10 @@
 """One count of all the raw rows, under one configuration, and how far it has come."""
 
+import gc
 import hashlib
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import orjson
@@ -13,7 +15,7 @@ from truecount_queries.engine import Engine
 from truecount_queries.settling.forest import Rules
 from truecount_queries.settling.prices import BUNDLED_VERSION
 from truecount_queries.settling.round import Batch, settle_facts, settle_subjects
-from truecount_queries.settling.work import Work
+from truecount_queries.settling.work import Work, to_json
 
 RULES_VERSION = 1
 # Raise this when the same raw rows would settle into other rows, so that stores recount on upgrade.
@@ -108,10 +110,19 @@ class Generation:
     def _round(self, rules: Rules | None, batches: Sequence[Batch], after: Progress) -> None:
         after = replace(after, round=after.round + 1)
         work = Work(self._engine, self.table, self._scratch)
-        work.put("progress", "", "", orjson.dumps(asdict(after)))
-        work.flush("progress")
+        work.insert([{"kind": "progress", "body": to_json(after)}])
         if rules:
-            settle_subjects(work, rules, batches)
-            settle_facts(work)
+            with _no_collection():
+                settle_facts(work, settle_subjects(work, rules, batches))
         work.run("commit", {"round": after.round})
         self.progress = after
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """A round builds millions of objects that all live to its end. Collecting among them takes half its time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()

@@ -75,7 +75,7 @@ class Grade:
             "carrier": self.carrier,
             "trace_id": self.trace_id,
             "span_id": self.span_id,
-            "time": self.time,
+            "start": self.time,
             "source": source,
             "basis": basis,
             "evaluation": fields["evaluation"],

@@ -9,13 +9,13 @@ from truecount_queries.settling.work import Work, name_of
 
 def nest(work: Work) -> None:
     """An episode's calls never change, so only one that comes or goes changes the nesting."""
-    episodes = work.changed("episode")
+    episodes = set(work.changes("episode"))
     work.fetch(("episode", "nesting"), episodes)
-    alive = {key: row["calls"] for key in episodes for row in work.get("episode", key).values()}
+    alive = {key: row["call_keys"] for key in episodes for row in work.get("episode", key).values()}
     for episode in episodes - alive.keys():
         for other in work.subs("nesting", episode):
-            work.put("nesting", episode, other, b"")
-            work.put("nesting", other, episode, b"")
+            work.put("nesting", episode, other, None)
+            work.put("nesting", other, episode, None)
 
     work.fetch(("member",), chain.from_iterable(alive.values()))
 
@@ -34,5 +34,5 @@ def nest(work: Work) -> None:
             size = next(held[other] for held in rarer if other in held)
             if count in (size, len(calls)):
                 inner, outer = (other, episode) if count == size else (episode, other)
-                work.put("nesting", inner, outer, b'{"place":"above"}')
-                work.put("nesting", outer, inner, b'{"place":"below"}')
+                work.put("nesting", inner, outer, {"place": "above"})
+                work.put("nesting", outer, inner, {"place": "below"})

@@ -1,20 +1,20 @@
-"""Finds the rates that held for a call (R9). The multiplying is done in SQL, once its copies are merged."""
+"""The rates that held for a call, and what its tokens cost at them (R9)."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal
 from functools import lru_cache
 from importlib.metadata import version
+from typing import NamedTuple
 
-import orjson
 from genai_prices.data_snapshot import get_snapshot
-from genai_prices.types import ModelInfo, ModelPrice, TieredPrices
+from genai_prices.types import ModelInfo, TieredPrices
 
 from truecount_queries.config import Price
-from truecount_queries.periods import nanoseconds
-from truecount_queries.settling.fields import Usage
+from truecount_queries.periods import SECOND, nanoseconds
+from truecount_queries.settling.fields import PICO, Usage
 
 BUNDLED_VERSION = version("genai-prices")
 
@@ -22,44 +22,59 @@ BUNDLED_VERSION = version("genai-prices")
 SELF_HOSTED = frozenset({"ollama", "vllm", "llamacpp", "llama_cpp", "lmstudio", "gpt4all", "local"})
 
 _DATE = re.compile(r"[-@_](20\d\d-?[01]\d-?[0-3]\d)$")
-
-Card = orjson.Fragment
 _Rate = Decimal | TieredPrices | None
-_Schedule = Callable[[int], Card | None]
+
+
+class Rates(NamedTuple):
+    """Dollars per million tokens. We multiply ourselves: genai-prices takes ten times as long, for the same sum."""
+
+    origin: str
+    model: str
+    input: _Rate
+    output: _Rate
+    cache_read: _Rate
+    cache_write: _Rate
+    per_thousand_calls: _Rate = None
+
+    def cost(self, usage: Usage) -> Decimal:
+        total, read, written = usage.all_input_tokens or 0, usage.cache_read_tokens or 0, usage.cache_write_tokens or 0
+        parts = (
+            (self.input, total - read - written),
+            (self.input if self.cache_read is None else self.cache_read, read),
+            (self.input if self.cache_write is None else self.cache_write, written),
+            (self.output, usage.output_tokens or 0),
+            (self.per_thousand_calls, 1000),
+        )
+        micro = sum((_at(rate, total) * count for rate, count in parts if rate and count), Decimal(0))
+        return (micro / 10**6).quantize(PICO, ROUND_HALF_UP)
 
 
 class PriceBook:
     def __init__(self, prices: Iterable[Price]) -> None:
-        self._own: dict[str, list[tuple[int, Card]]] = {}
+        self._own: dict[str, list[tuple[int, Rates]]] = {}
         for price in sorted(prices, key=_since, reverse=True):
-            card = _card(
-                "user_price", price.model, price.input, price.output, price.cache_read, price.cache_write
-            )
-            self._own.setdefault(price.model.lower(), []).append((_since(price), card))
+            rates = Rates("user_price", price.model, price.input, price.output, price.cache_read, price.cache_write)
+            self._own.setdefault(price.model.lower(), []).append((_since(price), rates))
         self._schedule = lru_cache(maxsize=4096)(self._look_up)
 
-    def card(self, usage: Usage, time: int) -> Card | None:
+    def rates(self, usage: Usage, time: int) -> Rates | None:
+        if not usage.all_input_tokens or usage.garbled:
+            return None
         return self._schedule(usage.response_model, usage.request_model, usage.provider)(time)
 
-    def _look_up(self, responding: str, requested: str, provider: str) -> _Schedule:
+    def _look_up(self, responding: str, requested: str, provider: str) -> Callable[[int], Rates | None]:
         names = [name.lower() for name in (responding, requested) if name]
         names += [_DATE.sub("", name) for name in names]
         own = [row for name in names for row in self._own.get(name, ())]
         model = next(_bundled_models(names, provider.lower()), None)
-        cards: dict[int, Card | None] = {}
 
-        def card_at(time: int) -> Card | None:
-            for since, card in own:
+        def rates_at(time: int) -> Rates | None:
+            for since, rates in own:
                 if since <= time:
-                    return card
-            if model is None:
-                return None
-            prices = model.get_prices(datetime.fromtimestamp(time // 10**9, UTC))
-            if id(prices) not in cards:
-                cards[id(prices)] = _bundled_card(model.id, prices)
-            return cards[id(prices)]
+                    return rates
+            return _bundled_rates(model, time) if model else None
 
-        return card_at
+        return rates_at
 
 
 def _since(price: Price) -> int:
@@ -83,40 +98,17 @@ def _bundled_models(names: list[str], provider: str) -> Iterator[ModelInfo]:
                     yield get_snapshot().find_provider_model(model, None, provider_id, None)[1]
 
 
-def _bundled_card(model: str, prices: ModelPrice) -> Card | None:
+def _bundled_rates(model: ModelInfo, time: int) -> Rates | None:
+    stated = vars(model.get_prices(datetime.fromtimestamp(time // SECOND, UTC)))
     # An entry with no token rate is billed some other way, or its price is not known.
-    if prices.input_mtok is None and not model.endswith(":free"):
+    if stated.get("input_mtok") is None and not model.id.endswith(":free"):
         return None
-    rates = prices.input_mtok, prices.output_mtok, prices.cache_read_mtok, prices.cache_write_mtok
-    return _card("bundled_price", model, *rates, prices.requests_kcount)
+    names = "input_mtok", "output_mtok", "cache_read_mtok", "cache_write_mtok", "requests_kcount"
+    return Rates("bundled_price", model.id, *map(stated.get, names))
 
 
-def _card(
-    origin: str,
-    model: str,
-    input: _Rate,
-    output: _Rate,
-    read: _Rate,
-    write: _Rate,
-    per_thousand: _Rate = None,
-) -> Card:
-    """Each tier holds for calls whose input tokens are `above` its number."""
-    rates = {
-        "input": input,
-        "output": output,
-        "cache_read": input if read is None else read,
-        "cache_write": input if write is None else write,
-        "per_thousand_calls": per_thousand,
-    }
-    starts = {tier.start for rate in rates.values() if isinstance(rate, TieredPrices) for tier in rate.tiers}
-    tiers = [
-        {"above": above} | {name: f"{_in_tier(rate, above):.18f}" for name, rate in rates.items()}
-        for above in sorted(starts | {0})
-    ]
-    return Card(orjson.dumps({"origin": origin, "model": model, "tiers": tiers}))
-
-
-def _in_tier(rate: _Rate, above: int) -> Decimal:
+def _at(rate: Decimal | TieredPrices, input_tokens: int) -> Decimal:
+    """Past a tier's start, its rate holds for all of a call's tokens."""
     if isinstance(rate, TieredPrices):
-        return next((tier.price for tier in reversed(rate.tiers) if tier.start <= above), rate.base)
-    return rate or Decimal(0)
+        return next((tier.price for tier in reversed(rate.tiers) if input_tokens > tier.start), rate.base)
+    return rate

@@ -12,7 +12,7 @@ from truecount_queries.settling.settler import Settler
 
 TABLE = "work_rehearsed_logs"
 # Marks each row, so that it is told from an earlier upload of itself.
-ROW = "truecount.label.rehearsed_row"
+ROW = "label.rehearsed_row"
 
 
 def matching(engine: Engine, settler: Settler, logs: Sequence[RawLog]) -> set[int]:
@@ -20,13 +20,16 @@ def matching(engine: Engine, settler: Settler, logs: Sequence[RawLog]) -> set[in
     matched: set[int] = set()
     for start in range(0, len(logs), ROUND_ROWS):
         lines = [
-            orjson.dumps(log | {"attributes_string": log["attributes_string"] | {ROW: str(position)}})
+            orjson.dumps(log | {"attributes_string": log["attributes_string"] | {f"truecount.{ROW}": str(position)}})
             for position, log in enumerate(logs[start : start + ROUND_ROWS], start)
         ]
         with settler.rehearsal() as (work, rules):
             engine.run(f"CREATE OR REPLACE TABLE {TABLE} AS raw_logs ENGINE = Memory")
             engine.insert(TABLE, b"\n".join(lines))
-            settle_subjects(work, rules, [Batch("", 0, 0, len(lines))], logs=TABLE)
-            matched.update(work.column("rehearsed_matches"))
+            ledger = settle_subjects(work, rules, [Batch("", 0, 0, len(lines))], logs=TABLE)
             engine.run(f"DROP TABLE {TABLE}")
+        for key in work.changes("grade"):
+            if (subject := ledger.subject(key)) and subject.role == "agents":
+                descriptions = (grade["about"] for grade in work.get("grade", key).values())
+                matched.update(int(about[ROW]) for about in descriptions if ROW in about)
     return matched

@@ -1,185 +1,166 @@
-"""Which calls each grade is about (R5)."""
+"""A subject is a call or an episode, with its grades: what it cost (R9), and how it is described (R12).
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+The rows read here are a call's sightings, one for each place where it shows, and its grades.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import reduce
+from typing import Any, Self
 
-from truecount_queries import keys
-from truecount_queries.config import Config
-from truecount_queries.settling.calls import Call, CallIndex
-from truecount_queries.settling.fields import Fields, description, money
-from truecount_queries.settling.grades import Grade
-from truecount_queries.settling.trace import Identity, Trace
-from truecount_queries.settling.tree import Span
-from truecount_queries.settling.work import Row
+from truecount_queries.settling.fields import Fields, Usage
+from truecount_queries.settling.prices import PriceBook
 
-# Summed over the graded episodes of one trace, which may hold each other's calls again and again.
-MAX_EPISODE_CALLS = 600_000
-
-
-class TooBig(Exception):
-    """Past a stated limit. The message goes into the report that takes the place of the grades."""
+Body = dict[str, Any]
+ZERO = Decimal(0)
 
 
 @dataclass(slots=True)
 class Subject:
-    key: str
-    named: str  # in a person's words, for when nothing matches
-    calls: tuple[str, ...] = ()  # of an episode
-    span_about: Fields | None = None
-    span_cost: Decimal | None = None
+    role: str  # a call of the `agents` or of `graders`, or `unmatched` where grades have found no call
+    start: int
+    size: int = 1
+    calls: int = 0
+    failed_calls: int = 0
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: Decimal | None = None
+    cost_origin: str = "unknown"
+    priced_as: str = ""
+    beyond_calls: Decimal = ZERO  # what an episode states that its calls do not account for
+    grader_cost: Decimal = ZERO
+    own_service: str = ""  # before grades fill in what the calls do not state
+    own_model: str = ""
+    service: str = ""
+    model: str = ""
+    about: Fields = field(default_factory=dict)
+    marks: list[list[str]] = field(default_factory=list)  # its grades, latest first
+    hint: str = ""
+    response_id: str = ""
+    shared_id: bool = False
+    trace_id: str = ""
+    span_id: str = ""
+    named: str = ""
+    times: list[int] = field(default_factory=list, compare=False)  # where its facts are
 
     @classmethod
-    def of(cls, calls: list[Call], span: Span, *, covers: bool = True) -> "Subject":
-        """`span` is the decision's own. Its cost is the decision's if it covers all these calls."""
-        members = sorted({call.key for call in calls})
-        cost = money(span.fields.get("stated_cost")) if covers else None
-        if len(members) == 1:
-            return cls(members[0], "", span_cost=cost)
-        # A span that never arrives must not take the layer or the deployment with it.
-        resource = span.resource if span.arrived else min(calls, key=_start).span.resource
-        return cls(keys.of_calls(members), "", tuple(members), description(resource) | span.about, cost)
+    def load(cls, body: Body) -> Self:
+        return cls(**body | {name: _amount(body[name]) for name in ("cost", "beyond_calls", "grader_cost")})
 
 
-def rows(graded: list[tuple[Grade, Subject]], config: Config) -> Iterator[Row]:
-    episodes = {subject.key: subject.calls for _, subject in graded if subject.calls}
-    for key, calls in episodes.items():
-        yield "episode", key, "", {"calls": calls}
-        for call in calls:
-            yield "member", call, key, {"size": len(calls)}
-    for grade, subject in graded:
-        place = {
-            "named": subject.named,
-            "span_about": subject.span_about or {},
-            "span_cost": subject.span_cost,
-        }
-        yield "grade", subject.key, grade.id, grade.row(config) | place
-
-
-class TraceSubjects:
-    """The subjects of the grades that rest in one trace."""
-
-    def __init__(self, trace: Trace, identity: Callable[[str], Identity]) -> None:
-        self.graded: list[tuple[Grade, Subject]] = []
-        self.by_name: list[tuple[str, Grade]] = []  # their calls may be in any trace
-        self.without_calls: list[Call] = []
-        self._trace = trace
-        self._identity = identity
-        self._known: dict[tuple[object, ...], Subject] = {}
-        self._episode_calls = 0
-        sharing: defaultdict[str, list[Call]] = defaultdict(list)
-        for call in trace.calls:
-            if call.shared_id and (call.form != "span" or not call.span.graders):
-                sharing[call.usage.response_id].append(call)
-        self._sharing = {response_id: CallIndex(calls) for response_id, calls in sharing.items()}
-        self._at_bare_spans: defaultdict[Span, list[Grade]] = defaultdict(list)
-
-        for grade in trace.grades:
-            span = trace.tree.span(grade.points_at)
-            found = self._by_id(grade, span) if grade.response_id else self._by_span(grade, span)
-            if isinstance(found, str):
-                self.by_name.append((found, grade))
-            else:
-                self.graded.append((grade, found))
-        for span, grades in self._at_bare_spans.items():
-            if any(grade.states_a_call for grade in grades):
-                self.without_calls.append(Call.from_grades("none", span, grades))
-                self.without_calls[-1].key = keys.of_span(trace.id, span.id)
-
-    def _by_id(self, grade: Grade, span: Span) -> Subject | str:
-        response_id = grade.response_id
-        named = Subject(keys.of_response(response_id), f"response id {response_id}")
-        if not self._identity(response_id).shared:
-            if grade.widened:
-                return named.key
-            if "stated_cost" in span.fields:
-                beneath = self._trace.agents_calls.beneath(span, limit=2)
-                if [call.key for call in beneath] == [named.key]:
-                    named.span_cost = money(span.fields["stated_cost"])
-            return named
-        sharing = self._sharing.get(response_id)
-        if not sharing or not sharing.beneath(span, limit=1):
-            return Subject(named.key, f"shared response id {response_id}")
-        if grade.widened:
-            return self._run_around(min(sharing.beneath(span), key=_start).span)
-        if (span, response_id) not in self._known:
-            calls = sharing.beneath(span)
-            covers = len(self._trace.agents_calls.beneath(span, limit=len(calls) + 1)) == len(calls)
-            self._remember((span, response_id), Subject.of(calls, span, covers=covers))
-        return self._known[span, response_id]
-
-    def _by_span(self, grade: Grade, span: Span) -> Subject | str:
-        index = self._trace.agents_calls
-        has_calls = bool(span.id and index.beneath(span, limit=1))
-        if not has_calls and "key" in grade.fields:
-            return keys.of_business_key(grade.fields["key"])
-        if not span.id:
-            return Subject(keys.of_span(self._trace.id, "", grade.id), "no response id, key or span")
-        if grade.widened and (index.beneath(span.agent, limit=1) if span.agent else index.all()):
-            return self._run_around(span)
-        if has_calls:
-            if (span,) not in self._known:
-                self._remember((span,), Subject.of(index.beneath(span), span))
-            return self._known[span,]
-        self._at_bare_spans[span].append(grade)
-        state = "with no call" if span.arrived else "that has not arrived"
-        return Subject(keys.of_span(self._trace.id, span.id), f"a span {state}: {self._trace.id}/{span.id}")
-
-    def _run_around(self, span: Span) -> Subject:
-        if ("run", span.agent) not in self._known:
-            own, calls = self._trace.run_around(span)
-            covers = self._trace.agents_calls.beneath(own) == calls
-            self._remember(("run", span.agent), Subject.of(calls, own, covers=covers))
-        return self._known["run", span.agent]
-
-    def _remember(self, name: tuple[object, ...], subject: Subject) -> None:
-        self._known[name] = subject
-        self._episode_calls += len(subject.calls)
-        if self._episode_calls > MAX_EPISODE_CALLS:
-            raise TooBig(f"its graded episodes hold over {MAX_EPISODE_CALLS:,} calls between them")
-
-
-def by_name(name: str, grades: list[Grade], traces: list[Trace]) -> list[tuple[Grade, Subject]]:
-    """The subjects of grades that name a key, or a response id with scope `episode`."""
-    if response_id := grades[0].response_id:
-        subject = _run_of_call(name, traces) or Subject(name, f"response id {response_id}")
-        return [(grade, subject) for grade in grades]
-    unmatched = Subject(name, f"key {grades[0].fields['key']}")
-    subjects = {wide: _under_key(name, traces, wide) or unmatched for wide in {g.widened for g in grades}}
-    return [(grade, subjects[grade.widened]) for grade in grades]
-
-
-def _run_of_call(key: str, traces: list[Trace]) -> Subject | None:
-    copies = [(call, trace) for trace in traces for call in trace.copies_of(key)]
+def of_call(sightings: Iterable[Body], grades: Iterable[Body], prices: PriceBook) -> Subject | None:
+    copies = sorted(sightings, key=lambda s: (s["form"] != "span", s["start"], s["trace_id"], s["span_id"]))
+    graded = _in_order(grades)
     if not copies:
-        return None
-    call, trace = min(copies, key=lambda copy: (copy[0].form != "span", copy[0].start, copy[1].id))
-    return _gathered([(trace, *trace.run_around(call.span))])
+        return _unmatched(graded) if graded else None
+
+    # R4: each number's greatest value, and the rest from the earliest copy.
+    first, usage = copies[0], reduce(Usage.merged, (Usage.load(copy["usage"]) for copy in copies))
+    failed = first["error"] and not usage.above_zero
+    call = Subject(
+        role="graders" if all(copy["graders"] for copy in copies) else "agents",
+        start=min(first["start"], graded[0]["start"]) if graded and first["form"] != "span" else first["start"],
+        calls=int(first["form"] != "none" and not failed),
+        failed_calls=int(failed),
+        input_tokens=usage.all_input_tokens,
+        output_tokens=usage.output_tokens,
+        own_service=_first(copies, "service") or "",
+        own_model=usage.model,
+        hint=first["hint"],
+        response_id=usage.response_id,
+        shared_id=first["shared_id"],
+        trace_id=first["trace_id"],
+        span_id=first["span_id"],
+    )
+    if call.role == "graders":
+        telling, call.named = [], "a call that a grader made"
+    else:
+        # A voided grade says nothing, unless grades are all that we know the call from.
+        telling = _unvoided(graded) if first["form"] == "span" else graded
+    _take_grades(call, graded, telling, [copy["about"] for copy in copies])
+
+    for origin, cost in (
+        ("stated_on_call", usage.stated_cost),
+        ("stated_on_grade", _amount(_first(telling, "stated_cost"))),
+        ("stated_on_span", _amount(_first(telling, "span_cost"))),
+        ("failed", ZERO if failed else None),
+        ("instrumentation", usage.reported_cost),
+    ):
+        if cost is not None:
+            call.cost_origin, call.cost = origin, cost
+            return call
+    if rates := prices.rates(usage, call.start):
+        call.cost_origin, call.priced_as, call.cost = rates.origin, rates.model, rates.cost(usage)
+    return call
 
 
-def _under_key(key: str, traces: list[Trace], widened: bool) -> Subject | None:
-    parts = []
-    for trace in traces:
-        reached = -1
-        for span in trace.keyed.get(key, ()):
-            # A span beneath one already taken adds nothing, and a key may stand on every span.
-            if span.first > reached:
-                own, calls = trace.run_around(span) if widened else (span, trace.agents_calls.beneath(span))
-                parts.append((trace, own, calls))
-                reached = len(trace.tree.order) if widened and not span.agent else own.last
-    return _gathered(parts)
+def of_episode(calls: list[Subject], grades: Iterable[Body]) -> Subject:
+    graded = _in_order(grades)
+    telling = _unvoided(graded)
+    calls = sorted(calls, key=lambda call: (call.start, call.own_service, call.trace_id, call.span_id))
+    episode = Subject(
+        role="agents",
+        start=calls[0].start,
+        size=len(calls),
+        calls=sum(call.calls for call in calls),
+        failed_calls=sum(call.failed_calls for call in calls),
+        input_tokens=sum(call.input_tokens or 0 for call in calls),
+        output_tokens=sum(call.output_tokens or 0 for call in calls),
+        own_service=next((call.own_service for call in calls if call.own_service), ""),
+        own_model=" + ".join(sorted({call.own_model for call in calls} - {""})),
+        trace_id=calls[0].trace_id,
+        span_id=calls[0].span_id,
+    )
+    _take_grades(episode, graded, telling, [grade["span_about"] for grade in telling or graded])
+
+    known = sum((call.cost for call in calls if call.cost is not None), ZERO)
+    for origin, cost in (
+        ("stated_on_span", _amount(_first(telling, "span_cost"))),
+        ("stated_on_grade", _amount(_first(telling, "stated_cost"))),
+        ("sum_of_calls", known if all(call.cost is not None for call in calls) else None),
+    ):
+        if cost is not None:
+            episode.cost_origin, episode.cost, episode.beyond_calls = origin, cost, max(cost - known, ZERO)
+            break
+    return episode
 
 
-def _gathered(parts: list[tuple[Trace, Span, list[Call]]]) -> Subject | None:
-    calls = [call for _, _, part in parts for call in part]
-    calls = [call for call in calls if not call.failed] or calls
-    if not calls:
-        return None
-    trace, own, _ = min(parts, key=lambda part: (part[1].start, part[0].id, part[1].id))
-    beneath = {call.key for call in trace.agents_calls.beneath(own)}
-    return Subject.of(calls, own, covers=all(call.key in beneath for call in calls))
+def _unmatched(graded: list[Body]) -> Subject:
+    subject = Subject("unmatched", graded[0]["start"], named=graded[0]["named"])
+    _take_grades(subject, graded, graded, [])
+    return subject
 
 
-def _start(call: Call) -> tuple[int, str]:
-    return call.start, call.key
+def _take_grades(subject: Subject, graded: list[Body], telling: list[Body], descriptions: list[Fields]) -> None:
+    subject.service = subject.own_service or _first(telling, "service") or ""
+    subject.model = subject.own_model or _first(telling, "model") or ""
+    for about in reversed([grade["about"] for grade in telling] + descriptions):
+        subject.about |= about
+    subject.marks = [_mark(grade) for grade in reversed(graded)]
+    paid = {(g["source"], g["evaluation"], g["grader_cost"]) for g in graded if g["grader_cost"]}
+    subject.grader_cost = sum((Decimal(amount) for _, _, amount in paid), ZERO)
+
+
+def _in_order(grades: Iterable[Body]) -> list[Body]:
+    """Earliest first. On a tie the incorrect one counts as the later, so that it stands (R8)."""
+    return sorted(grades, key=lambda g: (g["start"], g["outcome"] == "incorrect", g["reason"], g["revision"], g["id"]))
+
+
+def _mark(grade: Body) -> list[str]:
+    """What SQL forms verdicts from. The note is what an answer has to warn of."""
+    outcome = grade["outcome"]
+    note = grade["basis"].removeprefix("stated") if outcome in ("correct", "incorrect") else outcome
+    return ["own", grade["source"], grade["evaluation"], grade["grader"], outcome, grade["reason"], grade["revision"], note]
+
+
+def _unvoided(grades: list[Body]) -> list[Body]:
+    return [grade for grade in grades if grade["outcome"] != "void"]
+
+
+def _first(rows: list[Body], name: str) -> str | None:
+    return next((row[name] for row in rows if row[name]), None)
+
+
+def _amount(text: str | None) -> Decimal | None:
+    return None if text is None else Decimal(text)

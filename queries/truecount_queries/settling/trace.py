@@ -2,23 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from truecount_queries import keys
 from truecount_queries.config import Config
 from truecount_queries.settling.calls import Call, CallIndex, find_calls
 from truecount_queries.settling.fields import Usage
 from truecount_queries.settling.grades import Grade
-from truecount_queries.settling.prices import PriceBook
+from truecount_queries.settling.identities import Identity
 from truecount_queries.settling.tree import Span, Tree
 from truecount_queries.settling.work import Row
-
-
-class Identity(NamedTuple):
-    """What all traces together show of a response id."""
-
-    called: bool = True  # some call has it
-    shared: bool = False
 
 
 class Trace:
@@ -104,11 +97,9 @@ class Trace:
         )
         return min(roots, key=lambda root: (root.start, root.id), default=span), self.agents_calls.all()
 
-    def sightings(self, without_calls: list[Call], prices: PriceBook) -> Iterator[Row]:
+    def sightings(self, without_calls: list[Call]) -> Iterator[Row]:
         hints = _ends_of_runs(self.calls)
         for call in self.calls + without_calls:
-            usage = call.usage
-            needs_price = usage.stated_cost is None and usage.reported_cost is None
             body = {
                 "form": call.form,
                 "start": call.start,
@@ -120,8 +111,7 @@ class Trace:
                 "hint": hints.get(call, ""),
                 "service": call.service,
                 "about": call.about,
-                "usage": usage,
-                "card": prices.card(usage, call.start) if needs_price else None,
+                "usage": call.usage,
             }
             yield "sighting", call.key, f"{call.span.id}{call.form}", body
 

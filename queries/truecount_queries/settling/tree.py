@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import orjson
+
 from truecount_queries import dialects
 from truecount_queries.settling.fields import Fields, Reader, description
 from truecount_queries.settling.grades import Grade
@@ -43,14 +45,14 @@ class Span:
 
 
 class Tree:
-    def __init__(self, trace_id: str, records: Mapping[str, Any], reader: Reader) -> None:
+    def __init__(self, trace_id: str, records: Mapping[str, str], reader: Reader) -> None:
         self.trace_id = trace_id
         self.spans: dict[str, Span] = {}
         self.order: list[Span] = []  # each span before those beneath it
         self.grades: list[Grade] = []
         self._linked: set[str] = set()
         for name, record in records.items():
-            self._read(name, record, reader)
+            self._read(name, orjson.loads(record), reader)
         self._arrange()
 
     def span(self, span_id: str) -> Span:

@@ -1,10 +1,9 @@
 """One round's changes. They gather in a scratch table, which a commit adds to the settled rows."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from hashlib import blake2b
-from itertools import count
 from typing import Any
 
 import orjson
@@ -12,7 +11,10 @@ import orjson
 from truecount_queries.engine import Engine, Parameters
 from truecount_queries.templates import render
 
+KEYS_PER_QUERY = 3000  # a server takes a parameter of 128 KiB at most
+
 Row = tuple[str, str, str, Any]  # a kind, a key, a name that is unique under them for its owner, a body
+_Bodies = dict[str, str]  # by `sub`; an empty one is gone
 
 
 class Work:
@@ -21,48 +23,46 @@ class Work:
     def __init__(self, engine: Engine, settled: str, scratch: str) -> None:
         self._engine = engine
         self._tables = {"settled": settled, "work": scratch}
-        self._tickets = count()
-        self._fetched: defaultdict[str, dict[str, dict[str, str]]] = defaultdict(dict)
-        self._changes: defaultdict[str, dict[str, dict[str, bytes]]] = defaultdict(dict)
-        self._flushed: set[str] = set()
+        self._fetched: defaultdict[str, set[str]] = defaultdict(set)
+        self._stored: defaultdict[str, defaultdict[str, _Bodies]] = defaultdict(lambda: defaultdict(dict))
+        self._changes: defaultdict[str, defaultdict[str, _Bodies]] = defaultdict(lambda: defaultdict(dict))
         self._manifests: dict[str, dict[str, dict[str, str]]] = {}
         engine.run(f"TRUNCATE TABLE {scratch}")
 
     def run(self, stage: str, parameters: Parameters | None = None, **tables: str) -> None:
-        self._engine.run(render(f"settling/sql/{stage}.sql", **self._tables, **tables), parameters)
+        self._engine.run(render(f"settling/sql/{stage}.sql", None, **self._tables, **tables), parameters)
 
-    def column(self, query: str) -> list[Any]:
-        columns = self._engine.columns(render(f"settling/sql/{query}.sql", **self._tables))
-        return list(columns[0]) if columns else []
+    def select(self, query: str, parameters: Parameters | None = None) -> Iterator[tuple[Any, ...]]:
+        sql = render(f"settling/sql/{query}.sql", **self._tables)
+        return zip(*self._engine.columns(sql, parameters), strict=True)
 
-    def fetch(self, kinds: tuple[str, ...], keys: Iterable[str]) -> None:
-        """Reads, in one query, what `get` is about to be asked."""
-        missing = {key for key in keys if any(key not in self._fetched[kind] for kind in kinds)}
-        if not missing:
-            return
-        ticket = str(next(self._tickets))
-        self._insert({"kind": "wanted", "key": key, "sub": ticket} for key in missing)
-        for kind in kinds:
-            self._fetched[kind].update((key, {}) for key in missing)
-        sql = render("settling/sql/fetch.sql", **self._tables)
-        found = self._engine.columns(sql, {"kinds": list(kinds), "ticket": ticket})
-        for kind, key, sub, body in zip(*found, strict=True):
-            self._fetched[kind][key][sub] = body
+    def select_by_key(self, query: str, keys: Iterable[str], **parameters: object) -> Iterator[tuple[Any, ...]]:
+        # Sorted, so that no two queries read the same stretch of the table.
+        ordered = sorted(keys)
+        for start in range(0, len(ordered), KEYS_PER_QUERY):
+            yield from self.select(query, parameters | {"keys": " ".join(ordered[start : start + KEYS_PER_QUERY])})
+
+    def fetch(self, kinds: Sequence[str], keys: Iterable[str]) -> None:
+        """Reads, all at once, what `get` and `subs` are about to be asked."""
+        wanted = set(keys)
+        missing = {kind: keys for kind in kinds if (keys := wanted - self._fetched[kind])}
+        for kind, key, sub, body in self.select_by_key("fetch", set().union(*missing.values()), kinds=list(missing)):
+            self._stored[kind][key][sub] = body
+        for kind in missing:
+            self._fetched[kind] |= wanted
 
     def get(self, kind: str, key: str) -> dict[str, Any]:
-        rows = self._fetched[kind][key] | self._changes[kind].get(key, {})
-        return {sub: orjson.loads(body) for sub, body in rows.items() if body}
+        return {sub: orjson.loads(body) for sub, body in self._bodies(kind, key).items() if body}
 
     def subs(self, kind: str, key: str) -> list[str]:
-        rows = self._fetched[kind][key] | self._changes[kind].get(key, {})
-        return [sub for sub, body in rows.items() if body]
+        return [sub for sub, body in self._bodies(kind, key).items() if body]
 
-    def changed(self, kind: str) -> set[str]:
-        return set(self._changes[kind])
+    def changes(self, kind: str) -> Mapping[str, _Bodies]:
+        return self._changes[kind]
 
-    def put(self, kind: str, key: str, sub: str, body: bytes) -> None:
-        """An empty body removes the row."""
-        self._changes[kind].setdefault(key, {})[sub] = body
+    def put(self, kind: str, key: str, sub: str, content: object) -> None:
+        """No content removes the row."""
+        self._changes[kind][key][sub] = "" if content is None else to_json(content)
 
     def replace(self, owner: str, group: str, rows: Iterable[Row]) -> set[str]:
         """Makes these the owner's rows of this group, and returns the keys under which any changed.
@@ -74,37 +74,44 @@ class Work:
         manifest = self._manifests[owner]
         before, after, changed = manifest.pop(group, {}), {}, set()
         for kind, key, name, content in rows:
-            body = orjson.dumps(content, default=_money)
-            entry = f"{kind} {key} {name}"
-            after[entry] = blake2b(body, digest_size=8).hexdigest()
-            if after[entry] != before.get(entry):
-                self.put(kind, key, f"{name}@{owner}", body)
+            body, entry = _dumps(content), f"{kind} {key} {name}"
+            after[entry] = digest = blake2b(body, digest_size=8).hexdigest()
+            if digest != before.get(entry):
+                self._changes[kind][key][f"{name}@{owner}"] = body.decode()
                 changed.add(key)
         for entry in before.keys() - after.keys():
             kind, key, name = entry.split(" ")
-            self.put(kind, key, f"{name}@{owner}", b"")
+            self.put(kind, key, f"{name}@{owner}", None)
             changed.add(key)
         if after:
             manifest[group] = after
         if changed:
-            self.put("manifest", owner, "", orjson.dumps(manifest) if manifest else b"")
+            self.put("manifest", owner, "", manifest or None)
         return changed
 
-    def flush(self, *kinds: str) -> None:
-        """Hands the changes of these kinds, or of all that remain, to the SQL stages. Each kind goes once."""
-        pending = set(kinds or self._changes) - self._flushed
-        self._flushed |= pending
-        self._insert(row for kind in pending for row in _lines(kind, self._changes[kind]))
-
-    def _insert(self, rows: Iterable[Mapping[str, Any]]) -> None:
-        if lines := b"\n".join(map(orjson.dumps, rows)):
+    def insert(self, rows: Iterable[Mapping[str, object]]) -> None:
+        if lines := b"\n".join(map(_dumps, rows)):
             self._engine.insert(self._tables["work"], lines)
 
+    def changed_rows(self) -> Iterator[dict[str, object]]:
+        for kind, changes in self._changes.items():
+            for key, bodies in changes.items():
+                for sub, body in bodies.items():
+                    yield {"kind": kind, "key": key, "sub": sub, "body": body, "gone": int(not body)}
 
-def _lines(kind: str, changes: Mapping[str, Mapping[str, bytes]]) -> Iterator[dict[str, Any]]:
-    for key, rows in changes.items():
-        for sub, body in rows.items():
-            yield {"kind": kind, "key": key, "sub": sub, "body": body.decode(), "gone": int(not body)}
+    def _bodies(self, kind: str, key: str) -> _Bodies:
+        if key not in self._fetched[kind]:
+            raise KeyError(f"The {kind} rows of {key} were not fetched.")
+        stored, changes = self._stored[kind].get(key), self._changes[kind].get(key)
+        return stored | changes if stored and changes else stored or changes or {}
+
+
+def to_json(content: object) -> str:
+    return _dumps(content).decode()
+
+
+def _dumps(content: object) -> bytes:
+    return orjson.dumps(content, default=_money)
 
 
 def _money(amount: Decimal) -> str:

@@ -1,4 +1,4 @@
-{% from 'macros/filters.sql' import at_level, filtered, verdict_filters %}
+{% from 'macros/filters.sql' import at_level, filtered, verdict_filters with context %}
 -- Who calls a decision correct, among those that have a verdict from both `a` and `b`.
 WITH
     NOT has(failed_by, {a:String}) AS by_a,

@@ -1,8 +1,8 @@
-{% from 'macros/filters.sql' import filtered %}
-{% from 'macros/headline.sql' import counted, key_columns, key_names %}
+{% from 'macros/filters.sql' import filtered with context %}
+{% from 'macros/headline.sql' import counted, key_columns, key_names with context %}
 -- How a breakdown's decisions cluster into cases: the sums that an interval needs where cases repeat.
 SELECT
-    {{ key_names }},
+    {{ key_names() }},
     sum(size) AS decisions,
     sum(passed) AS correct,
     -- A decision with no case is a case of its own.
@@ -16,6 +16,6 @@ FROM (
     SELECT {{ key_columns() }}, about['case'] AS case_id, sum(n) AS size, sumIf(n, is_correct) AS passed
     FROM {{ filtered(['decision'], split=true) }}
     WHERE counted
-    GROUP BY {{ key_names }}, case_id
+    GROUP BY {{ key_names() }}, case_id
 )
-GROUP BY {{ key_names }}
+GROUP BY {{ key_names() }}

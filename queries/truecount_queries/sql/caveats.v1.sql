@@ -1,8 +1,8 @@
-{% from 'macros/filters.sql' import among, filtered %}
+{% from 'macros/filters.sql' import among, filtered with context %}
 -- What the filters select before source, layer and level narrow it. An answer's warnings are read from this.
 SELECT
     fact,
-    {{ among('layer', 'layer') | trim }} AS in_layer,
+    {{ among('layer', 'layer') }} AS in_layer,
     graded_by, step_for, has_steps_for, notes, hint,
     sum(n) AS count,
     sum(calls + failed_calls) AS all_calls

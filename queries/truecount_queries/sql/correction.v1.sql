@@ -1,5 +1,5 @@
-{% from 'macros/filters.sql' import at_level, filtered, verdict_filters %}
-{% from 'macros/headline.sql' import counted, figures %}
+{% from 'macros/filters.sql' import at_level, filtered, verdict_filters with context %}
+{% from 'macros/headline.sql' import counted, figures with context %}
 {% macro passed(source) -%}
     has(graded_by, {{ source }}) AND NOT has(failed_by, {{ source }}) AND {{ at_level(source) }}
 {%- endmacro %}

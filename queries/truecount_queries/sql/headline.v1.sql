@@ -1,5 +1,5 @@
-{% from 'macros/filters.sql' import filtered %}
-{% from 'macros/headline.sql' import counted, figures %}
+{% from 'macros/filters.sql' import filtered with context %}
+{% from 'macros/headline.sql' import counted, figures with context %}
 -- What a correct decision costs, by one source of proof, and how much of the agents' spend it has graded.
 WITH
     {{ counted() }}

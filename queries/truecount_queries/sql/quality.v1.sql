@@ -1,4 +1,4 @@
-{% from 'macros/filters.sql' import filtered %}
+{% from 'macros/filters.sql' import filtered with context %}
 {% from 'macros/verdicts.sql' import slot %}
 {% macro each(check, condition, marks='grades') -%}
     arrayMap(m -> ('{{ check }}', m.evaluation), arrayFilter(m -> {{ condition }}, {{ marks }}))
@@ -15,7 +15,7 @@ FROM (
     SELECT
         finding.1 AS check, finding.2 AS name, count() AS count,
         groupArraySorted(20)(if(fact = 'unmatched', named, id)) AS examples
-    FROM {{ filtered(['decision', 'unmatched', 'spend', 'grader_spend']) }}
+    FROM {{ filtered(['decision', 'unmatched', 'spend', 'grader_spend'], marks=true) }}
     ARRAY JOIN arrayConcat(
         {{ each('all_grades', 'true') }},
         {{ each('unknown_source', "m.source = 'unknown'") }},

@@ -1,4 +1,4 @@
-{% from 'macros/filters.sql' import filtered %}
+{% from 'macros/filters.sql' import filtered with context %}
 -- Every call and dollar once: graded (by `source`, or by any if it is empty), ungraded, or a grader's own.
 WITH
     fact = 'spend' AS agents,

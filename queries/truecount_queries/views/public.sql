@@ -20,7 +20,7 @@ WHERE fact = 'decision' AND grain = 'row';
 CREATE OR REPLACE VIEW grades_v1 AS
 SELECT
     key AS decision_id,
-    fromUnixTimestamp64Nano(JSONExtractInt(body, 'time'), 'UTC') AS graded_at,
+    fromUnixTimestamp64Nano(JSONExtractInt(body, 'start'), 'UTC') AS graded_at,
     {{ text('id', 'source', 'basis', 'evaluation', 'grader', 'revision', 'outcome', 'label', 'value', 'error', 'reason',
         'explanation', 'carrier', 'trace_id', 'span_id') }},
     {{ field('stated_cost', 'Decimal(38, 12)') }} AS stated_cost_usd,
@@ -41,12 +41,12 @@ FROM {{ working('subject') }} AND startsWith(key, 'c')
     AND JSONExtractInt(body, 'calls') + JSONExtractInt(body, 'failed_calls') > 0;
 
 CREATE OR REPLACE VIEW episodes_v1 AS
-SELECT DISTINCT key AS decision_id, JSONExtract(body, 'calls', 'Array(String)') AS call_ids
+SELECT DISTINCT key AS decision_id, JSONExtract(body, 'call_keys', 'Array(String)') AS call_ids
 FROM {{ working('episode') }};
 
 CREATE OR REPLACE VIEW locations_v1 AS
-SELECT key AS id, fromUnixTimestamp64Nano(toInt64OrZero(sub), 'UTC') AS at
-FROM {{ working('location') }};
+SELECT key AS id, fromUnixTimestamp64Nano(arrayJoin(JSONExtract(body, 'times', 'Array(Int64)')), 'UTC') AS at
+FROM {{ working('subject') }};
 
 CREATE OR REPLACE VIEW skipped_v1 AS
 SELECT {{ text('what', 'why') }}

@@ -1,6 +1,7 @@
-{% from 'macros/rows.sql' import bodies with context %}
-{% set wanted %}SELECT key FROM {{ work }} WHERE kind = 'wanted' AND sub = {ticket:String}{% endset %}
--- R1: of the copies of a record, the one whose name sorts last stands.
-SELECT kind, key, if(kind = 'record', substringIndex(sub, '@', 1), sub) AS name, argMax(json, sub)
-FROM ({{ bodies('{kinds:Array(String)}', wanted) }})
-GROUP BY kind, key, name
+{% set wanted = "kind IN {kinds:Array(String)} AND key IN (SELECT arrayJoin(splitByChar(' ', {keys:String})))" %}
+-- The latest version of each working row under some keys.
+SELECT kind, key, sub, argMax(body, version) AS latest
+FROM {{ settled }}
+PREWHERE grain = '' AND time = toDateTime64(0, 9) AND {{ wanted }}
+GROUP BY kind, key, sub
+HAVING latest != ''

@@ -1,10 +1,8 @@
-{% from 'macros/rows.sql' import bodies, touched with context %}
 {% from 'macros/facts.sql' import dimensions, kinds, measures %}
 -- Takes back the facts of each stale subject. They keep their values here, for the rollups to subtract.
 INSERT INTO {{ work }} (kind, grain, time, key, sub, gone, {{ dimensions }}, {{ measures | join(', ') }})
 SELECT kind, grain, time, key, sub, 1, {{ dimensions }}, {{ measures | join(', ') }}
 FROM {{ settled }} FINAL
 PREWHERE kind IN {{ kinds }} AND grain = 'row' AND (time, key) IN (
-    SELECT fromUnixTimestamp64Nano(toInt64(sub), 'UTC'), key
-    FROM ({{ bodies("('location')", touched('subject', 'stale'), 'before') }})
+    SELECT time, key FROM {{ work }} WHERE kind = 'stale'
 )

@@ -1,0 +1,99 @@
+"""The rows that answers read. A subject has up to three:
+
+- its grades, as a `decision` or as `unmatched`;
+- its own cost, as `spend` or `grader_spend`, so that each dollar is in one row whatever decisions hold it;
+- the `grader_spend` that its grades state.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from decimal import Decimal
+from typing import Any
+
+from truecount_queries.settling.subjects import Subject
+from truecount_queries.settling.work import to_json
+
+Fact = dict[str, Any]
+
+_COLUMNS = frozenset(
+    {"deployment", "decision_type", "difficulty", "layer", "agent_revision", "environment_revision", "simulator_revision"}
+)
+
+
+def facts_of(subject: Subject, above: Mapping[str, Subject], below: Iterable[Subject]) -> Iterator[Fact]:
+    """`above` are the episodes that hold it, by key, and `below` the calls and episodes that it holds."""
+    is_decision = subject.role == "agents"
+    if subject.marks and is_decision:
+        related = _verdicts(above.values(), "above", "") + _verdicts(below, "below", "")
+        detail = {
+            "response_id": subject.response_id,
+            "trace_id": subject.trace_id,
+            "span_id": subject.span_id,
+            "cost_origin": subject.cost_origin,
+        }
+        yield _fact("decision", "grades", subject, subject.cost, detail) | _usage(subject) | {
+            "marks": subject.marks + related,
+            "hint": subject.hint,
+            "unpriced": int(subject.cost is None),
+            "with_case": int("case" in subject.about),
+        }
+    elif subject.marks:
+        marks = [[*mark[:-1], "void" if mark[-1] == "void" else "unmatched"] for mark in subject.marks]
+        yield _fact("unmatched", "grades", subject, None, {"named": subject.named}) | {"marks": marks}
+
+    if subject.size == 1 and subject.role != "unmatched":
+        yield _call_spend(subject, above)
+    elif subject.beyond_calls and not above:
+        yield _fact("spend", "cost", subject, subject.beyond_calls, {}) | {"marks": _verdicts([subject], "own", "graded")}
+
+    if subject.grader_cost:
+        yield _fact("grader_spend", "grading", subject, subject.grader_cost, {})
+
+
+def _call_spend(call: Subject, above: Mapping[str, Subject]) -> Fact:
+    """R12: described by the largest episode that holds it, unless all of that one's grades are void."""
+    telling = (key for key, episode in above.items() if any(mark[4] != "void" for mark in episode.marks))
+    outermost = min(telling, key=lambda key: (-above[key].size, above[key].start, key), default="")
+    detail = {
+        "decision": outermost,
+        "shared_id": call.response_id if call.shared_id else "",
+        "model": call.model if call.cost is None else "",
+    }
+    kind = "spend" if call.role == "agents" else "grader_spend"
+    return _fact(kind, "cost", above.get(outermost, call), call.cost, detail) | _usage(call) | {
+        "marks": _verdicts([call, *above.values()], "own", "graded") if kind == "spend" else [],
+        "hint": "in_several" if len(above) > 1 else "",
+        "unpriced": int(call.cost is None and call.calls > 0),
+    }
+
+
+def _fact(kind: str, part: str, described_by: Subject, spend: Decimal | None, detail: dict[str, str]) -> Fact:
+    fact: Fact = {
+        "kind": kind,
+        "sub": part,
+        "time": described_by.start,
+        "service": described_by.service,
+        "model": described_by.model,
+        "layer": "online",
+        "about": {},
+        "body": to_json({name: value for name, value in detail.items() if value}),
+        "n": 1,
+        "spend_usd": spend or 0,
+    }
+    for name, value in described_by.about.items():
+        (fact if name in _COLUMNS else fact["about"])[name] = value
+    return fact
+
+
+def _usage(subject: Subject) -> Fact:
+    return {
+        "calls": subject.calls,
+        "failed_calls": subject.failed_calls,
+        "input_tokens": subject.input_tokens or 0,
+        "output_tokens": subject.output_tokens or 0,
+    }
+
+
+def _verdicts(subjects: Iterable[Subject], place: str, outcome: str) -> list[list[str]]:
+    """A mark for each source, evaluation and grader that has scored any of the subjects."""
+    scored = {(m[1], m[2], m[3]) for subject in subjects for m in subject.marks if m[4] in ("correct", "incorrect")}
+    return [[place, *graded, outcome, "", "", ""] for graded in sorted(scored)]

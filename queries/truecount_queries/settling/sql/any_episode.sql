@@ -1,1 +1,0 @@
-SELECT key FROM {{ work }} WHERE kind = 'stale_episode' LIMIT 1
