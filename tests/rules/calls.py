@@ -35,7 +35,7 @@ class Usage:
     def counts(self):
         counts = {name: self.tokens(name) or 0 for name in TOKENS}
         cached = counts["cache_read"] + counts["cache_write"]
-        if cached > counts["input"]:
+        if self.tokens("input") is not None and cached > counts["input"]:
             counts["input"] += cached
         return counts
 

@@ -61,16 +61,13 @@ class Decisions:
     def _single(self, call, grades):
         forest = self.forest
         telling = [grade for grade in grades if call.stand_in or not grade.voided]
+        around = [layer for sighting in call.sightings for layer in self._around(sighting)]
+        time = call.sightings[0].start
         if call.stand_in:
-            time = (grades or call.grades)[0].start
-            around = [layer for sighting in call.sightings for layer in forest.lineage(sighting.place)]
+            time = min(grade.start for grade in grades + call.grades)
             around += [grade.resource for grade in grades]
-        else:
-            time = call.sightings[0].start
-            places = [sighting.place for sighting in call.sightings if not sighting.stand_in]
-            around = [span.attributes for span in call.spans]
-            around += [forest.attributes(above) for place in places for above in forest.path(place)]
-            around += [span.resource for span in call.spans]
+            around += [sighting.copies[0].resource for sighting in call.sightings]
+            call.service = first(text(grade.resource, "service") for grade in grades + call.grades)
         alone_under = [
             span for span in self._own_spans(telling) if without_failed(self.calls.under(span)) == [call]
         ]
@@ -85,6 +82,13 @@ class Decisions:
         description = _describe(telling, around, call.usage.model, call.service)
         return Decision(frozenset([call]), grades, time, description, *cost)
 
+    def _around(self, sighting):
+        if sighting.stand_in:
+            return self.forest.lineage(sighting.place)
+        wrappers = sighting.copies[: [copy.ref for copy in sighting.copies].index(sighting.place)]
+        own = [copy.attributes for copy in wrappers]
+        return own + self.forest.lineage(sighting.place) + [copy.resource for copy in reversed(wrappers)]
+
     def _episode(self, calls, grades):
         telling = [grade for grade in grades if not grade.voided]
         spans = self._own_spans(telling)
@@ -97,7 +101,12 @@ class Decisions:
             grade=first(money(grade.attributes, "cost") for grade in telling),
             calls=None if None in parts else sum(parts),
         )
-        around = [layer for span in spans for layer in self.forest.lineage(span)]
+        # A span that has not arrived has no resource, so the earliest call's stands for it.
+        stand_by = self.forest.spans.get(in_order[0].sightings[0].place)
+        around = []
+        for span in spans or self._own_spans(grades):
+            around += self.forest.lineage(span)
+            around += [stand_by.resource] if stand_by and span not in self.forest.spans else []
         model = " + ".join(sorted({call.usage.model for call in calls} - {None}))
         description = _describe(telling, around, model, in_order[0].service)
         return Decision(calls, grades, self.of_call[in_order[0]].time, description, *cost)
@@ -112,7 +121,8 @@ class Decisions:
 
     def _unmatched(self, grades):
         """No decision, but its graders may have been paid, and that spend needs a description."""
-        return Decision(frozenset(), grades, grades[0].start, _describe(grades[:1], []), None, None)
+        description = _describe(grades, [grade.resource for grade in grades])
+        return Decision(frozenset(), grades, grades[0].start, description, None, None)
 
     def _own_spans(self, grades):
         return [self.subject[grade].span for grade in grades if self.subject[grade].span]
@@ -131,7 +141,7 @@ def _describe(grades, around, model=None, service=None):
     }
     return description | {
         "layer": description["layer"] or "online",
-        "agent_revision": description["agent_revision"] or first(text(layer, "version") for layer in around),
+        "agent_revision": first(text(layer, "agent_revision") or text(layer, "version") for layer in layers),
         "model": model or first(reading.model(grade.attributes) for grade in grades),
         "service": service or first(text(grade.resource, "service") for grade in grades),
     }

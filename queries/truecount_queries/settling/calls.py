@@ -28,6 +28,7 @@ class Call:
     about: Fields
     key: str = ""
     shared_id: bool = False
+    last_resort: Fields | None = None  # its first grade's resource
 
     @property
     def failed(self) -> bool:
@@ -35,16 +36,13 @@ class Call:
 
     @classmethod
     def from_grades(cls, form: str, span: Span, grades: list[Grade]) -> "Call":
-        """The grades come earliest first. The cost that they state is theirs to give (R9)."""
+        """From those that state a call, earliest first. The cost that they state is theirs to give (R9)."""
         usage = reduce(Usage.merged, (Usage.read(grade.fields) for grade in grades))
         usage.stated_cost = None
-        resource: Fields = {}
-        for grade in reversed(grades):
-            resource |= grade.resource
-        about = description(resource | span.resource) | span.about
-        return cls(
-            span, form, grades[0].time, grades[0].end, False, usage, resource.get("service", ""), about
-        )
+        first, about = grades[0], description(span.resource) | span.about
+        call = cls(span, form, first.time, first.end, False, usage, first.resource.get("service", ""), about)
+        call.last_resort = description(first.resource)
+        return call
 
 
 def find_calls(tree: Tree) -> list[Call]:

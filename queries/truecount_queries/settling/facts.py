@@ -15,7 +15,15 @@ from truecount_queries.settling.work import to_json
 Fact = dict[str, Any]
 
 _COLUMNS = frozenset(
-    {"deployment", "decision_type", "difficulty", "layer", "agent_revision", "environment_revision", "simulator_revision"}
+    {
+        "deployment",
+        "decision_type",
+        "difficulty",
+        "layer",
+        "agent_revision",
+        "environment_revision",
+        "simulator_revision",
+    }
 )
 
 
@@ -30,12 +38,16 @@ def facts_of(subject: Subject, above: Mapping[str, Subject], below: Iterable[Sub
             "span_id": subject.span_id,
             "cost_origin": subject.cost_origin,
         }
-        yield _fact("decision", "grades", subject, subject.cost, detail) | _usage(subject) | {
-            "marks": subject.marks + related,
-            "hint": subject.hint,
-            "unpriced": int(subject.cost is None),
-            "with_case": int("case" in subject.about),
-        }
+        yield (
+            _fact("decision", "grades", subject, subject.cost, detail)
+            | _usage(subject)
+            | {
+                "marks": subject.marks + related,
+                "hint": subject.hint,
+                "unpriced": int(subject.cost is None),
+                "with_case": int("case" in subject.about),
+            }
+        )
     elif subject.marks:
         marks = [[*mark[:-1], "void" if mark[-1] == "void" else "unmatched"] for mark in subject.marks]
         yield _fact("unmatched", "grades", subject, None, {"named": subject.named}) | {"marks": marks}
@@ -43,7 +55,9 @@ def facts_of(subject: Subject, above: Mapping[str, Subject], below: Iterable[Sub
     if subject.size == 1 and subject.role != "unmatched":
         yield _call_spend(subject, above)
     elif subject.beyond_calls and not above:
-        yield _fact("spend", "cost", subject, subject.beyond_calls, {}) | {"marks": _verdicts([subject], "own", "graded")}
+        yield _fact("spend", "cost", subject, subject.beyond_calls, {}) | {
+            "marks": _verdicts([subject], "own", "graded")
+        }
 
     if subject.grader_cost:
         yield _fact("grader_spend", "grading", subject, subject.grader_cost, {})
@@ -59,11 +73,15 @@ def _call_spend(call: Subject, above: Mapping[str, Subject]) -> Fact:
         "model": call.model if call.cost is None else "",
     }
     kind = "spend" if call.role == "agents" else "grader_spend"
-    return _fact(kind, "cost", above.get(outermost, call), call.cost, detail) | _usage(call) | {
-        "marks": _verdicts([call, *above.values()], "own", "graded") if kind == "spend" else [],
-        "hint": "in_several" if len(above) > 1 else "",
-        "unpriced": int(call.cost is None and call.calls > 0),
-    }
+    return (
+        _fact(kind, "cost", above.get(outermost, call), call.cost, detail)
+        | _usage(call)
+        | {
+            "marks": _verdicts([call, *above.values()], "own", "graded") if kind == "spend" else [],
+            "hint": "in_several" if len(above) > 1 else "",
+            "unpriced": int(call.cost is None and call.calls > 0),
+        }
+    )
 
 
 def _fact(kind: str, part: str, described_by: Subject, spend: Decimal | None, detail: dict[str, str]) -> Fact:
@@ -95,5 +113,7 @@ def _usage(subject: Subject) -> Fact:
 
 def _verdicts(subjects: Iterable[Subject], place: str, outcome: str) -> list[list[str]]:
     """A mark for each source, evaluation and grader that has scored any of the subjects."""
-    scored = {(m[1], m[2], m[3]) for subject in subjects for m in subject.marks if m[4] in ("correct", "incorrect")}
+    scored = {
+        (m[1], m[2], m[3]) for subject in subjects for m in subject.marks if m[4] in ("correct", "incorrect")
+    }
     return [[place, *graded, outcome, "", "", ""] for graded in sorted(scored)]

@@ -125,9 +125,7 @@ class Forest:
             grades = [Grade(**body) for body in work.get("named", name).values()]
             rows: Iterable[Row] = []
             if grades and name in within_limit:
-                graded = targets.by_name(
-                    name, grades, [self._traces[trace_id] for trace_id in holders[name]]
-                )
+                graded = targets.by_name(name, grades, [self._traces[trace_id] for trace_id in holders[name]])
                 rows = targets.rows(graded, self._rules.config)
             elif grades:
                 named = grades[0].response_id or grades[0].fields["key"]

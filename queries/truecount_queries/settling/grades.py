@@ -90,6 +90,7 @@ class Grade:
             "model": fields.get("request_model") or fields.get("response_model", ""),
             "service": self.resource.get("service", ""),
             "about": description(fields),
+            "resource": description(self.resource),
             "stated_cost": money(fields.get("stated_cost")),
             "grader_cost": None if self.grader_calls_beneath else money(fields.get("grader_cost")),
         }

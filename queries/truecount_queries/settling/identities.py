@@ -31,7 +31,9 @@ def reconsider(work: Work) -> set[str]:
         proof = _proof(calls or {sub: mention for sub, mention in mentions.items() if mention})
         before, after = identity_of(work, key), Identity(bool(calls) or not mentions, bool(proof))
         if after != before or proof:
-            work.put("identity", key, "", None if after == Identity() else {"called": after.called, "proof": proof})
+            work.put(
+                "identity", key, "", None if after == Identity() else {"called": after.called, "proof": proof}
+            )
         if after != before:
             traces |= {owner_of(sub) for sub in mentions}
     return traces
@@ -57,4 +59,9 @@ def _differing(mentions: Mapping[str, Any], field: str) -> list[str]:
 def _still_shared(work: Work, key: str) -> bool:
     """More calls cannot undo a proof, so an id that a million calls share is not read again for the next."""
     row = work.get("identity", key).get("")
-    return bool(row and row["called"] and row["proof"] and work.changes("mention")[key].keys().isdisjoint(row["proof"]))
+    return bool(
+        row
+        and row["called"]
+        and row["proof"]
+        and work.changes("mention")[key].keys().isdisjoint(row["proof"])
+    )

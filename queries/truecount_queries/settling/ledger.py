@@ -29,7 +29,9 @@ class Ledger:
         work.fetch(("sighting", "grade", *_RELATIONS), touched)
         episodes = set(filter(keys.is_episode, touched))
         for key in touched - episodes:
-            call = subjects.of_call(work.get("sighting", key).values(), work.get("grade", key).values(), self._prices)
+            call = subjects.of_call(
+                work.get("sighting", key).values(), work.get("grade", key).values(), self._prices
+            )
             if self._update(key, call):
                 episodes.update(self._above(key))
 
@@ -39,7 +41,9 @@ class Ledger:
         self._stale |= episodes
         for key in episodes:
             held = list(self._present(calls[key]).values())
-            if self._update(key, subjects.of_episode(held, work.get("grade", key).values()) if held else None):
+            if self._update(
+                key, subjects.of_episode(held, work.get("grade", key).values()) if held else None
+            ):
                 self._stale.update(calls[key], work.subs("nesting", key))
 
     def subject(self, key: str) -> Subject | None:
@@ -57,7 +61,11 @@ class Ledger:
         work.fetch(("subject",), (other for above, below in relatives.values() for other in (*above, *below)))
         for key, (above, below) in relatives.items():
             subject = self.subject(key)
-            facts = list(facts_of(subject, self._present(above), self._present(below).values())) if subject else []
+            facts = (
+                list(facts_of(subject, self._present(above), self._present(below).values()))
+                if subject
+                else []
+            )
             if subject:
                 subject.times = sorted({fact["time"] for fact in facts})
             work.put("subject", key, "", subject)
@@ -82,7 +90,11 @@ class Ledger:
         return next((row["call_keys"] for row in self._work.get("episode", episode).values()), [])
 
     def _above(self, key: str) -> set[str]:
-        return self._nested(key, "above") if keys.is_episode(key) else {name_of(sub) for sub in self._work.subs("member", key)}
+        return (
+            self._nested(key, "above")
+            if keys.is_episode(key)
+            else {name_of(sub) for sub in self._work.subs("member", key)}
+        )
 
     def _below(self, key: str) -> set[str]:
         return self._nested(key, "below").union(self._calls(key)) if keys.is_episode(key) else set()

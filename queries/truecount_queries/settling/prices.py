@@ -37,7 +37,11 @@ class Rates(NamedTuple):
     per_thousand_calls: _Rate = None
 
     def cost(self, usage: Usage) -> Decimal:
-        total, read, written = usage.all_input_tokens or 0, usage.cache_read_tokens or 0, usage.cache_write_tokens or 0
+        total, read, written = (
+            usage.all_input_tokens or 0,
+            usage.cache_read_tokens or 0,
+            usage.cache_write_tokens or 0,
+        )
         parts = (
             (self.input, total - read - written),
             (self.input if self.cache_read is None else self.cache_read, read),
@@ -53,7 +57,9 @@ class PriceBook:
     def __init__(self, prices: Iterable[Price]) -> None:
         self._own: dict[str, list[tuple[int, Rates]]] = {}
         for price in sorted(prices, key=_since, reverse=True):
-            rates = Rates("user_price", price.model, price.input, price.output, price.cache_read, price.cache_write)
+            rates = Rates(
+                "user_price", price.model, price.input, price.output, price.cache_read, price.cache_write
+            )
             self._own.setdefault(price.model.lower(), []).append((_since(price), rates))
         self._schedule = lru_cache(maxsize=4096)(self._look_up)
 

@@ -20,7 +20,9 @@ def matching(engine: Engine, settler: Settler, logs: Sequence[RawLog]) -> set[in
     matched: set[int] = set()
     for start in range(0, len(logs), ROUND_ROWS):
         lines = [
-            orjson.dumps(log | {"attributes_string": log["attributes_string"] | {f"truecount.{ROW}": str(position)}})
+            orjson.dumps(
+                log | {"attributes_string": log["attributes_string"] | {f"truecount.{ROW}": str(position)}}
+            )
             for position, log in enumerate(logs[start : start + ROUND_ROWS], start)
         ]
         with settler.rehearsal() as (work, rules):

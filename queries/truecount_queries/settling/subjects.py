@@ -60,7 +60,9 @@ def of_call(sightings: Iterable[Body], grades: Iterable[Body], prices: PriceBook
     failed = first["error"] and not usage.above_zero
     call = Subject(
         role="graders" if all(copy["graders"] for copy in copies) else "agents",
-        start=min(first["start"], graded[0]["start"]) if graded and first["form"] != "span" else first["start"],
+        start=min(first["start"], graded[0]["start"])
+        if graded and first["form"] != "span"
+        else first["start"],
         calls=int(first["form"] != "none" and not failed),
         failed_calls=int(failed),
         input_tokens=usage.all_input_tokens,
@@ -73,12 +75,16 @@ def of_call(sightings: Iterable[Body], grades: Iterable[Body], prices: PriceBook
         trace_id=first["trace_id"],
         span_id=first["span_id"],
     )
+    descriptions = [copy["about"] for copy in copies]
     if call.role == "graders":
         telling, call.named = [], "a call that a grader made"
+    elif first["form"] == "span":
+        telling = _unvoided(graded)
     else:
-        # A voided grade says nothing, unless grades are all that we know the call from.
-        telling = _unvoided(graded) if first["form"] == "span" else graded
-    _take_grades(call, graded, telling, [copy["about"] for copy in copies])
+        # Grades are all that we know this call from, so even voided ones tell, and so do their resources.
+        telling, call.own_service = graded, _first(graded + copies, "service") or ""
+        descriptions += [row["resource"] for row in graded + copies]
+    _take_grades(call, graded, telling, descriptions)
 
     for origin, cost in (
         ("stated_on_call", usage.stated_cost),
@@ -128,11 +134,13 @@ def of_episode(calls: list[Subject], grades: Iterable[Body]) -> Subject:
 
 def _unmatched(graded: list[Body]) -> Subject:
     subject = Subject("unmatched", graded[0]["start"], named=graded[0]["named"])
-    _take_grades(subject, graded, graded, [])
+    _take_grades(subject, graded, graded, [grade["resource"] for grade in graded])
     return subject
 
 
-def _take_grades(subject: Subject, graded: list[Body], telling: list[Body], descriptions: list[Fields]) -> None:
+def _take_grades(
+    subject: Subject, graded: list[Body], telling: list[Body], descriptions: list[Fields]
+) -> None:
     subject.service = subject.own_service or _first(telling, "service") or ""
     subject.model = subject.own_model or _first(telling, "model") or ""
     for about in reversed([grade["about"] for grade in telling] + descriptions):
@@ -144,14 +152,25 @@ def _take_grades(subject: Subject, graded: list[Body], telling: list[Body], desc
 
 def _in_order(grades: Iterable[Body]) -> list[Body]:
     """Earliest first. On a tie the incorrect one counts as the later, so that it stands (R8)."""
-    return sorted(grades, key=lambda g: (g["start"], g["outcome"] == "incorrect", g["reason"], g["revision"], g["id"]))
+    return sorted(
+        grades, key=lambda g: (g["start"], g["outcome"] == "incorrect", g["reason"], g["revision"], g["id"])
+    )
 
 
 def _mark(grade: Body) -> list[str]:
     """What SQL forms verdicts from. The note is what an answer has to warn of."""
     outcome = grade["outcome"]
     note = grade["basis"].removeprefix("stated") if outcome in ("correct", "incorrect") else outcome
-    return ["own", grade["source"], grade["evaluation"], grade["grader"], outcome, grade["reason"], grade["revision"], note]
+    return [
+        "own",
+        grade["source"],
+        grade["evaluation"],
+        grade["grader"],
+        outcome,
+        grade["reason"],
+        grade["revision"],
+        note,
+    ]
 
 
 def _unvoided(grades: list[Body]) -> list[Body]:

@@ -84,8 +84,8 @@ class TraceTargets:
             else:
                 self.graded.append((grade, found))
         for span, grades in self._at_bare_spans.items():
-            if any(grade.states_a_call for grade in grades):
-                self.without_calls.append(Call.from_grades("none", span, grades))
+            if stating := [grade for grade in grades if grade.states_a_call]:
+                self.without_calls.append(Call.from_grades("none", span, stating))
                 self.without_calls[-1].key = keys.of_span(trace.id, span.id)
 
     def _by_id(self, grade: Grade, span: Span) -> Target | str:

@@ -66,10 +66,10 @@ class Trace:
             taken.add((grade.response_id, call))
         uncalled: defaultdict[tuple[str, str], list[Grade]] = defaultdict(list)
         for grade in self.grades:
-            if grade.response_id and not identity(grade.response_id).called:
+            if grade.response_id and not identity(grade.response_id).called and grade.states_a_call:
                 uncalled[grade.response_id, grade.points_at].append(grade)
         for (response_id, span_id), grades in uncalled.items():
-            if (response_id, self._lone_call(span_id)) not in taken and any(g.states_a_call for g in grades):
+            if (response_id, self._lone_call(span_id)) not in taken:
                 self.calls.append(Call.from_grades("stand_in", self.tree.span(span_id), grades))
         for call in self.calls:
             response_id = call.usage.response_id
@@ -111,6 +111,7 @@ class Trace:
                 "hint": hints.get(call, ""),
                 "service": call.service,
                 "about": call.about,
+                "resource": call.last_resort or {},
                 "usage": call.usage,
             }
             yield "sighting", call.key, f"{call.span.id}{call.form}", body

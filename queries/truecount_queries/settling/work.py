@@ -36,17 +36,23 @@ class Work:
         sql = render(f"settling/sql/{query}.sql", **self._tables)
         return zip(*self._engine.columns(sql, parameters), strict=True)
 
-    def select_by_key(self, query: str, keys: Iterable[str], **parameters: object) -> Iterator[tuple[Any, ...]]:
+    def select_by_key(
+        self, query: str, keys: Iterable[str], **parameters: object
+    ) -> Iterator[tuple[Any, ...]]:
         # Sorted, so that no two queries read the same stretch of the table.
         ordered = sorted(keys)
         for start in range(0, len(ordered), KEYS_PER_QUERY):
-            yield from self.select(query, parameters | {"keys": " ".join(ordered[start : start + KEYS_PER_QUERY])})
+            yield from self.select(
+                query, parameters | {"keys": " ".join(ordered[start : start + KEYS_PER_QUERY])}
+            )
 
     def fetch(self, kinds: Sequence[str], keys: Iterable[str]) -> None:
         """Reads, all at once, what `get` and `subs` are about to be asked."""
         wanted = set(keys)
         missing = {kind: keys for kind in kinds if (keys := wanted - self._fetched[kind])}
-        for kind, key, sub, body in self.select_by_key("fetch", set().union(*missing.values()), kinds=list(missing)):
+        for kind, key, sub, body in self.select_by_key(
+            "fetch", set().union(*missing.values()), kinds=list(missing)
+        ):
             self._stored[kind][key][sub] = body
         for kind in missing:
             self._fetched[kind] |= wanted
