@@ -1,0 +1,134 @@
+import gzip
+import json
+
+import pytest
+
+from tests.cli.traffic import call, lines, protobuf
+from tests.service import shared
+from truecount.cli import otlp, saved
+
+OK = (200, "application/json", "{}")
+
+
+def calls(service, name):
+    return service.data("spend", service=name)["calls"]
+
+
+def test_the_published_run_gives_its_published_figures(cli):
+    assert cli("send", shared("data/gradebook-run/otlp")).code == 0
+    headline, correction = cli("headline", "--wait", 60).out, cli("correction").out
+    assert "by math: $0.001507" in headline
+    assert "268 of 420" in headline
+    assert "$0.403804" in headline
+    assert "$0.000877" in correction
+    assert "1.72 times" in correction
+
+
+FORMS = {
+    "lines": lambda a, b: lines(a, b).encode(),
+    "gzip": lambda a, b: gzip.compress(lines(a, b).encode()),
+    "windows": lambda a, b: f"\n{lines(a, {}, b)}\n".replace("\n", "\r\n").encode("utf-8-sig"),
+    "indented": lambda a, b: json.dumps(
+        {"resourceSpans": a["resourceSpans"] + b["resourceSpans"]}, indent=2
+    ).encode(),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_json_is_read_whatever_its_name(cli, service, tmp_path, form):
+    (tmp_path / "saved.log").write_bytes(FORMS[form](call(form, f"{form}-1"), call(form, f"{form}-2")))
+    result = cli("send", tmp_path / "saved.log")
+    assert (result.code, result.out) == (0, f"Sent 1 request from 1 file to {service.url}.\n")
+    assert calls(service, form) == 2
+
+
+def test_bad_lines_are_named_and_the_rest_is_sent(cli, service, tmp_path):
+    good = [call("rest", f"rest-{n}") for n in range(3)]
+    refused, rejected = {"resourceSpans": [{"scopeSpans": 7}]}, call("rest", "rest-bad", traceId="zz")
+    path = tmp_path / "a.jsonl"
+    path.write_text('cut"}]}\n' + lines(good[0], refused, good[1], {"level": "info"}, rejected, good[2]))
+    result = cli("send", path)
+    assert result.code == 2
+    for complaint in (
+        "1: it is not valid JSON",
+        "3: refused",
+        "5: it is not an OTLP",
+        "6: 1 of its records rejected",
+    ):
+        assert f"{path}, line {complaint}" in result.err
+    assert result.err.endswith("Not all was sent: 4 errors.\n")
+    assert calls(service, "rest") == 3
+
+
+def test_other_files_are_skipped_in_a_folder_and_refused_by_name(cli, service, tmp_path):
+    (tmp_path / "expected.json").write_text('{"calls": 1}')
+    assert "There is no OTLP" in cli("send", tmp_path).err
+    (tmp_path / "spans.json").write_text(lines(call("folder", "folder-1")))
+    named = cli("send", tmp_path / "expected.json", tmp_path / "spans.json")
+    assert named.code == 1
+    assert "expected.json: it is not OTLP" in named.err
+    assert calls(service, "folder") == 1
+    folder = cli("send", tmp_path, "--format", "json")
+    assert (folder.code, folder.err) == (0, f"Skipped {tmp_path / 'expected.json'}: not OTLP.\n")
+    assert json.loads(folder.out) == {"files": 1, "requests": 1, "skipped": 1, "errors": 0}
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [
+        (json.dumps(call("cut", "cut"), indent=1).encode()[:-9], "not valid JSON"),
+        (b'{"resource_spans": []}', "resourceSpans"),
+        (protobuf("traces")[:-3], "protobuf is damaged"),
+        (gzip.compress(protobuf("traces"))[:-9], "gzip data is damaged"),
+    ],
+    ids=["json", "snake_case", "protobuf", "gzip"],
+)
+def test_damaged_otlp_is_an_error_even_in_a_folder(cli, tmp_path, content, complaint):
+    (tmp_path / "body").write_bytes(content)
+    result = cli("send", tmp_path)
+    assert result.code == 1
+    assert complaint in result.err
+
+
+def test_protobuf_is_routed_by_content_in_name_order(run, other_server, tmp_path):
+    other_server.replies = [(200, "application/x-protobuf", "")]
+    for name, signal in (("c", "traces"), ("a", "logs"), ("b", "metrics")):
+        (tmp_path / name).write_bytes(gzip.compress(protobuf(signal)))
+    assert run("send", tmp_path, "--url", other_server.url).code == 0
+    expected = [(f"/v1/{signal}", protobuf(signal)) for signal in ("logs", "metrics", "traces")]
+    assert [(path, body) for path, _, body in other_server.seen] == expected
+
+
+def test_real_exporters_bodies_are_told_apart_by_content():
+    paths = sorted(shared("data").rglob("*.pb"))
+    assert [otlp.signal_of(path.read_bytes()) for path in paths] == [
+        path.name.split(".")[-2] for path in paths
+    ]
+
+
+def test_lines_are_merged_up_to_a_size(run, other_server, tmp_path, monkeypatch):
+    other_server.replies = [OK]
+    requests = [call("merged", f"merged-{n}") for n in range(10)]
+    monkeypatch.setattr(saved, "MERGED_BYTES", 4 * len(lines(requests[0])))
+    (tmp_path / "a").write_text(lines(*requests))
+    assert run("send", tmp_path, "--url", other_server.url).code == 0
+    sent = [json.loads(body)["resourceSpans"] for _, _, body in other_server.seen]
+    assert list(map(len, sent)) == [4, 4, 2]
+    assert [each for batch in sent for each in batch] == [request["resourceSpans"][0] for request in requests]
+
+
+@pytest.mark.parametrize(
+    ("replies", "code", "attempts"),
+    [
+        ([*((status, "text/plain", "") for status in (429, 502, 503, 504)), OK], 0, 5),
+        ([(503, "text/plain", "")], 1, otlp.ATTEMPTS),
+        ([(500, "text/plain", "")], 1, 1),
+        ([(401, "text/plain", "")], 2, 1),
+        ([(200, "text/html", "<h1>Hello</h1>")], 1, 1),
+    ],
+)
+def test_only_passing_failures_are_retried(run, other_server, tmp_path, replies, code, attempts):
+    other_server.replies = list(replies)
+    (tmp_path / "a").write_text(lines(call("retry", "retry")))
+    assert run("send", tmp_path, "--url", other_server.url).code == code
+    assert len(other_server.seen) == attempts
