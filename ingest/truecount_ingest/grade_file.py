@@ -75,8 +75,10 @@ class GradeFile:
     @cached_property
     def digest(self) -> str:
         """A hash of the meaning, so that a file sorted or saved again is known as the same upload."""
-        distinct = {orjson.dumps(grade, option=orjson.OPT_SORT_KEYS) for grade in self.grades}
-        return hashlib.sha256(b"\n".join(sorted(distinct))).hexdigest()
+        # Each row is hashed at once, as orjson's output holds on to a buffer far larger than a row.
+        rows = (orjson.dumps(grade, option=orjson.OPT_SORT_KEYS) for grade in self.grades)
+        distinct = {hashlib.sha256(row).digest() for row in rows}
+        return hashlib.sha256(b"".join(sorted(distinct))).hexdigest()
 
     def logs(self, stamp_ns: int) -> list[RawLog]:
         """One log record for each row. A row with no time takes the stamp."""
