@@ -2,6 +2,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from tests.clickhouse import ClickHouse
 from tests.service import Service
 
 
@@ -9,7 +10,8 @@ def _starter(tmp_path_factory):
     with ExitStack() as stack:
 
         def start(config=None, files=None, flags=()):
-            return stack.enter_context(closing(Service(tmp_path_factory.mktemp("service"), config, files, flags)))
+            service = Service(tmp_path_factory.mktemp("service"), config, files, flags)
+            return stack.enter_context(closing(service))
 
         yield start
 
@@ -28,3 +30,9 @@ def shared_serve(tmp_path_factory):
 @pytest.fixture(scope="module")
 def service(shared_serve):
     return shared_serve()
+
+
+@pytest.fixture(scope="module")
+def clickhouse(tmp_path_factory):
+    with closing(ClickHouse(tmp_path_factory.mktemp("clickhouse"))) as server:
+        yield server

@@ -7,10 +7,10 @@ from typing import Any, Generic, TypeVar
 from typing_extensions import TypedDict
 
 from truecount.answers import Caveat, Receipt
+from truecount_api.service import Service
 from truecount_queries import catalogue, periods
 from truecount_queries.settling.generation import RULES_VERSION
 from truecount_queries.settling.settler import Status
-from truecount_queries.store import Store
 
 Data = TypeVar("Data")
 Row = dict[str, Any]
@@ -31,20 +31,20 @@ def not_sql(name: str, *parameters: str) -> catalogue.Query:
     return catalogue.Query(name, 1, "", "", hashlib.sha256().hexdigest(), dict.fromkeys(parameters, ""))
 
 
-def run(store: Store, name: str, bound: dict[str, Any]) -> list[Row]:
-    return store.ask(catalogue.find(name), bound)
+def run(service: Service, name: str, bound: dict[str, Any]) -> list[Row]:
+    return service.store.ask(catalogue.find(name), bound)
 
 
 def answer(
-    store: Store,
+    service: Service,
     query: catalogue.Query,
     bound: dict[str, Any],
     wait: float,
     read: Callable[[], tuple[Data, list[Caveat]]],
 ) -> Answer[Data]:
     """Waits for what was acknowledged, then reads."""
-    settled = store.settler.wait(wait)
-    (data, warnings), status = store.settler.read(read)
+    settled = service.store.settler.wait(wait)
+    (data, warnings), status = service.store.settler.read(read)
     progress = status.progress
     receipt: Receipt = {
         "name": query.name,
@@ -58,7 +58,20 @@ def answer(
         "prices_version": progress.basis.prices_version,
         "settled_through": periods.rfc3339(progress.settled_through) if progress.settled_through else None,
     }
-    return {"query": receipt, "data": data, "warnings": [*_about_the_store(status, settled), *warnings]}
+    warnings = [*_about_the_store(status, settled), *_about_the_pull(service), *warnings]
+    return {"query": receipt, "data": data, "warnings": warnings}
+
+
+def _about_the_pull(service: Service) -> Iterator[Caveat]:
+    lag = service.puller.lag if service.puller else None
+    if lag and lag.stalled:
+        message = f"Nothing has been pulled from SigNoz for {lag.seconds:.0f} s, so this may be out of date."
+        yield caveat(
+            "pull_stalled", f"{message} Reading its tables fails: {lag.error}" if lag.error else message
+        )
+    if lag and lag.backlog_rows:
+        message = f"Rows of SigNoz's history that are not pulled yet: {lag.backlog_rows:,}."
+        yield caveat("backfilling", message, lag.backlog_rows)
 
 
 def _about_the_store(status: Status, settled: bool) -> Iterator[Caveat]:
@@ -66,7 +79,7 @@ def _about_the_store(status: Status, settled: bool) -> Iterator[Caveat]:
         yield caveat(
             "recounting",
             "History is being recounted under a new configuration, prices or reader. Until that ends, answers"
-            f" are the old count's ({status.recount.rows_done:,} of {status.recount.rows_total:,} rows done).",
+            f" are the old count's: {status.recount.rows_done:,} of {status.recount.rows_total:,} rows done.",
         )
     if not settled:
         yield caveat(

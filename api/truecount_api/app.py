@@ -1,46 +1,52 @@
 """The service's HTTP face."""
 
+from functools import partial
 from importlib.metadata import version
-from pathlib import Path
 from typing import Literal
 
 from fastapi import FastAPI
 from typing_extensions import TypedDict
 
 from truecount_api import problems, routes
+from truecount_api.service import Service
 from truecount_ingest import http
 from truecount_queries import periods
-from truecount_queries.store import Store
 
 
 class Health(TypedDict):
     status: Literal["ok", "degraded"]
     settled_through: str | None
     recounting: bool
+    pull_lag_seconds: float | None
+    pull_backlog_rows: int | None
 
 
-def otlp_only(store: Store) -> FastAPI:
+def otlp_only(service: Service) -> FastAPI:
     # The interactive pages that FastAPI offers load their scripts from elsewhere.
     app = FastAPI(title="Truecount", version=version("truecount"), docs_url=None, redoc_url=None)
-    app.include_router(http.router(store))
+    authorize = partial(service.settings.access.require_of_request, "write")
+    app.include_router(http.router(service.store, authorize=authorize))
     problems.install(app)
     return app
 
 
-def whole(store: Store, config: Path | None) -> FastAPI:
-    app = otlp_only(store)
+def whole(service: Service) -> FastAPI:
+    app = otlp_only(service)
     app.description = "What a correct decision costs. Every route that filters also takes `label.KEY=VALUE`."
-    app.include_router(routes.router(store, config))
+    for router in routes.routers(service):
+        app.include_router(router)
 
     @app.get("/healthz")
     async def health() -> Health:
-        """200 once the service is ready. `degraded` means that it is receiving, and failing to count."""
-        status = store.settler.status
+        """200 once the service is ready. `degraded` means that it is failing to count or to pull."""
+        status, lag = service.store.settler.status, service.puller.lag if service.puller else None
         through = status.progress.settled_through
         return {
-            "status": "degraded" if status.failing else "ok",
+            "status": "degraded" if status.failing or (lag and lag.stalled) else "ok",
             "settled_through": periods.rfc3339(through) if through else None,
             "recounting": status.recount is not None,
+            "pull_lag_seconds": round(lag.seconds, 1) if lag else None,
+            "pull_backlog_rows": lag.backlog_rows if lag else None,
         }
 
     return app

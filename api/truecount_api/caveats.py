@@ -6,7 +6,7 @@ from typing import Any
 from truecount.answers import Caveat
 from truecount_api.answer import Row, caveat, run
 from truecount_api.parameters import Scope
-from truecount_queries.store import Store
+from truecount_api.service import Service
 
 _NOTES = {
     "unscored": (
@@ -27,10 +27,10 @@ _NOTES = {
 class Caveats:
     """Everything under an answer's filters, before its source, layer and level narrow it."""
 
-    def __init__(self, store: Store, scope: Scope, bound: dict[str, Any]) -> None:
+    def __init__(self, service: Service, scope: Scope, bound: dict[str, Any]) -> None:
         self._scope = scope
         self._level = bound.get("level")
-        self._rows = run(store, "caveats", bound)
+        self._rows = run(service, "caveats", bound)
 
     def of_verdicts(self, *sources: str, source_by_default: bool = False) -> list[Caveat]:
         """For an answer about the decisions that have a verdict from each of the sources, or about all."""

@@ -15,6 +15,7 @@ from typing import Annotated, Any
 import typer
 
 from truecount.errors import TruecountError
+from truecount_api.access import Access
 from truecount_api.settings import Settings
 from truecount_queries.errors import Problem
 
@@ -42,11 +43,23 @@ def serve(
         str | None, _option("clickhouse_url", "Use this server, as http://USER:PASSWORD@HOST:8123.")
     ] = None,
     database: Annotated[str, _option("database", "Our database.")] = Settings.database,
+    signoz: Annotated[bool, _option("signoz", "Pull from SigNoz's tables on that server.")] = False,
+    read_token: Annotated[str | None, _option("read_token", "Lets its bearer read.")] = None,
+    write_token: Annotated[str | None, _option("write_token", "Lets its bearer send data.")] = None,
+    admin_token: Annotated[str | None, _option("admin_token", "Lets its bearer do anything.")] = None,
+    allow_unauthenticated: Annotated[
+        bool, _option("allow_unauthenticated", "Listen beyond loopback with no token.")
+    ] = False,
+    allow_host: Annotated[
+        list[str] | None, _option("allow_host", "With no token, answer to this name too. Repeatable.")
+    ] = None,
 ) -> None:
     """Receive OTLP, keep the count, and answer over REST."""
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+    hosts = tuple(name for names in allow_host or () for name in names.split(","))
+    access = Access(read_token, write_token, admin_token, allow_unauthenticated, hosts)
     settings = Settings(
-        host, port, data_dir, otlp_http_port, otlp_grpc_port, config, clickhouse_url, database
+        host, port, data_dir, otlp_http_port, otlp_grpc_port, config, clickhouse_url, database, signoz, access
     )
     with _service(settings) as (url, stop):
         log.info("Truecount is ready at %s", url)

@@ -8,32 +8,32 @@ from truecount_analysis.intervals import Clusters, effective_size, wilson
 from truecount_api import parameters
 from truecount_api.answer import Answer, Row, answer, run
 from truecount_api.caveats import Caveats, unpriced
+from truecount_api.service import Service
 from truecount_queries import catalogue, periods
 from truecount_queries.errors import Invalid
-from truecount_queries.store import Store
 
 MAX_BREAKDOWN_ROWS = 100_000
 
 
-def headline(store: Store, asked: parameters.HeadlineParameters) -> Answer[Headline]:
+def headline(service: Service, asked: parameters.HeadlineParameters) -> Answer[Headline]:
     query, bound = catalogue.find("headline", asked.version), asked.bind()
 
     def read() -> tuple[Headline, list[Caveat]]:
-        [row] = store.ask(query, bound)
-        [figures] = _figures(store, [row], bound | {"by": []})
-        return {**figures, "coverage": row["coverage"]}, _warnings(store, asked, bound, [row])
+        [row] = service.store.ask(query, bound)
+        [figures] = _figures(service, [row], bound | {"by": []})
+        return {**figures, "coverage": row["coverage"]}, _warnings(service, asked, bound, [row])
 
-    return answer(store, query, bound, asked.wait, read)
+    return answer(service, query, bound, asked.wait, read)
 
 
-def breakdown(store: Store, asked: parameters.BreakdownParameters) -> Answer[Breakdown]:
+def breakdown(service: Service, asked: parameters.BreakdownParameters) -> Answer[Breakdown]:
     query, bound = (
         catalogue.find("breakdown", asked.version),
         asked.bind() | {"limit": MAX_BREAKDOWN_ROWS + 1},
     )
 
     def read() -> tuple[Breakdown, list[Caveat]]:
-        rows = sorted(store.ask(query, bound), key=lambda row: _keys(row, asked.by))
+        rows = sorted(service.store.ask(query, bound), key=lambda row: _keys(row, asked.by))
         if len(rows) > MAX_BREAKDOWN_ROWS:
             message = (
                 f"This breakdown has over {MAX_BREAKDOWN_ROWS:,} rows. Narrow the filters, or use fewer keys."
@@ -41,18 +41,18 @@ def breakdown(store: Store, asked: parameters.BreakdownParameters) -> Answer[Bre
             raise Invalid(message, code="too_many_rows")
         table = [
             {**_shown(row, asked), **figures}
-            for row, figures in zip(rows, _figures(store, rows, bound), strict=True)
+            for row, figures in zip(rows, _figures(service, rows, bound), strict=True)
         ]
-        return {"by": asked.by, "rows": table}, _warnings(store, asked, bound, rows)
+        return {"by": asked.by, "rows": table}, _warnings(service, asked, bound, rows)
 
-    return answer(store, query, bound, asked.wait, read)
+    return answer(service, query, bound, asked.wait, read)
 
 
-def correction(store: Store, asked: parameters.HeadlineParameters) -> Answer[Correction]:
+def correction(service: Service, asked: parameters.HeadlineParameters) -> Answer[Correction]:
     query, bound = catalogue.find("correction", asked.version), asked.bind()
 
     def read() -> tuple[Correction, list[Caveat]]:
-        [row] = store.ask(query, bound)
+        [row] = service.store.ask(query, bound)
         data: Correction = {
             "source": bound["source"],
             "naive": {
@@ -67,16 +67,16 @@ def correction(store: Store, asked: parameters.HeadlineParameters) -> Answer[Cor
             },
             "factor": row["factor"],
         }
-        return data, _warnings(store, asked, bound, [row])
+        return data, _warnings(service, asked, bound, [row])
 
-    return answer(store, query, bound, asked.wait, read)
+    return answer(service, query, bound, asked.wait, read)
 
 
-def agreement(store: Store, asked: parameters.AgreementParameters) -> Answer[Agreement]:
+def agreement(service: Service, asked: parameters.AgreementParameters) -> Answer[Agreement]:
     query, bound = catalogue.find("agreement", asked.version), asked.bind()
 
     def read() -> tuple[Agreement, list[Caveat]]:
-        [row] = store.ask(query, bound)
+        [row] = service.store.ask(query, bound)
         data: Agreement = {
             "a": asked.a,
             "b": asked.b,
@@ -85,16 +85,16 @@ def agreement(store: Store, asked: parameters.AgreementParameters) -> Answer[Agr
             "only_b": row["only_b"],
             "neither": row["neither"],
         }
-        return data, Caveats(store, asked, bound).of_verdicts(asked.a, asked.b)
+        return data, Caveats(service, asked, bound).of_verdicts(asked.a, asked.b)
 
-    return answer(store, query, bound, asked.wait, read)
+    return answer(service, query, bound, asked.wait, read)
 
 
-def spend(store: Store, asked: parameters.SpendParameters) -> Answer[Spend]:
+def spend(service: Service, asked: parameters.SpendParameters) -> Answer[Spend]:
     query, bound = catalogue.find("spend", asked.version), asked.bind()
 
     def read() -> tuple[Spend, list[Caveat]]:
-        [row] = store.ask(query, bound)
+        [row] = service.store.ask(query, bound)
         data: Spend = {
             "calls": row["all_calls"],
             "failed_calls": row["all_failed_calls"],
@@ -106,15 +106,15 @@ def spend(store: Store, asked: parameters.SpendParameters) -> Answer[Spend]:
             "grader_usd": float(row["grader_usd"]),
             "ungraded_usd": float(row["ungraded_usd"]),
         }
-        return data, unpriced("Calls", row["unpriced_calls"]) + Caveats(store, asked, bound).of_spend()
+        return data, unpriced("Calls", row["unpriced_calls"]) + Caveats(service, asked, bound).of_spend()
 
-    return answer(store, query, bound, asked.wait, read)
+    return answer(service, query, bound, asked.wait, read)
 
 
-def _figures(store: Store, rows: list[Row], bound: dict[str, Any]) -> list[Figures]:
+def _figures(service: Service, rows: list[Row], bound: dict[str, Any]) -> list[Figures]:
     clusters = {}
     if any(row["decisions_with_case"] > 1 for row in rows):
-        for row in run(store, "cases", parameters.row_by_row(bound)):
+        for row in run(service, "cases", parameters.row_by_row(bound)):
             clusters[_keys(row, bound["by"])] = Clusters(*(row[name] for name in Clusters._fields))
     return [_with_interval(row, bound["source"], clusters.get(_keys(row, bound["by"]))) for row in rows]
 
@@ -154,7 +154,7 @@ def _shown(row: Row, asked: parameters.BreakdownParameters) -> dict[str, str | N
 
 
 def _warnings(
-    store: Store, asked: parameters.HeadlineParameters, bound: dict[str, Any], rows: list[Row]
+    service: Service, asked: parameters.HeadlineParameters, bound: dict[str, Any], rows: list[Row]
 ) -> list[Caveat]:
-    caveats = Caveats(store, asked, bound).of_verdicts(bound["source"], source_by_default=not asked.source)
+    caveats = Caveats(service, asked, bound).of_verdicts(bound["source"], source_by_default=not asked.source)
     return unpriced("Decisions", sum(row["unpriced_decisions"] for row in rows)) + caveats

@@ -7,9 +7,9 @@ from truecount.answers import CallDetail, Caveat, DecisionDetail, DecisionRow, D
 from truecount_api import parameters
 from truecount_api.answer import Answer, Row, answer
 from truecount_api.caveats import Caveats
+from truecount_api.service import Service
 from truecount_queries import catalogue, keys, periods
 from truecount_queries.errors import NotFound
-from truecount_queries.store import Store
 
 _WHY_NOT = {
     "error": "Its grader failed, so it is neither right nor wrong.",
@@ -18,26 +18,26 @@ _WHY_NOT = {
 }
 
 
-def page(store: Store, asked: parameters.DecisionsParameters) -> Answer[Decisions]:
+def page(service: Service, asked: parameters.DecisionsParameters) -> Answer[Decisions]:
     # One more than asked for tells whether another page follows.
     query, bound = catalogue.find("decisions", asked.version), asked.bind() | {"limit": asked.limit + 1}
 
     def read() -> tuple[Decisions, list[Caveat]]:
-        rows = store.ask(query, bound)
+        rows = service.store.ask(query, bound)
         shown = rows[: asked.limit]
         cursor = f"{shown[-1]['time_ns']}-{shown[-1]['id']}" if len(rows) > asked.limit else None
-        caveats = Caveats(store, asked, parameters.Scope.bind(asked))
-        sources = [bound["source"]] if bound["source"] else []
+        caveats = Caveats(service, asked, parameters.Scope.bind(asked))
+        sources = [str(bound["source"])] if bound["source"] else []
         return {"rows": [_decision(row) for row in shown], "next": cursor}, caveats.of_verdicts(*sources)
 
-    return answer(store, query, bound, asked.wait, read)
+    return answer(service, query, bound, asked.wait, read)
 
 
-def explain(store: Store, id: str, asked: parameters.Versioned) -> Answer[DecisionDetail]:
+def explain(service: Service, id: str, asked: parameters.Versioned) -> Answer[DecisionDetail]:
     query, bound = catalogue.find("decision", asked.version), {"ids": [id, keys.of_response(id)]}
 
     def read() -> tuple[DecisionDetail, list[Caveat]]:
-        rows = store.ask(query, bound)
+        rows = service.store.ask(query, bound)
         if not rows:
             raise NotFound(
                 f"No decision has the id or response id {id!r}. A call that nothing grades is no decision,"
@@ -49,7 +49,7 @@ def explain(store: Store, id: str, asked: parameters.Versioned) -> Answer[Decisi
         calls = cast(list[CallDetail], _details(rows[0]["call_list"]))
         return {**_decision(rows[0]), "calls": calls, "grades": cast(list[GradeDetail], grades)}, []
 
-    return answer(store, query, bound, asked.wait, read)
+    return answer(service, query, bound, asked.wait, read)
 
 
 def _decision(row: Row) -> DecisionRow:

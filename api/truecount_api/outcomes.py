@@ -5,15 +5,17 @@ import time
 from truecount.answers import Imported
 from truecount_api.answer import Answer, answer, caveat, not_sql
 from truecount_api.parameters import ImportParameters
+from truecount_api.service import Service
 from truecount_ingest.grade_file import read_grades
 from truecount_queries.errors import Invalid
 from truecount_queries.raw import RawLog
-from truecount_queries.store import Store
 
 EXAMPLES = 10
 
 
-def import_grades(store: Store, body: bytes, content_type: str, asked: ImportParameters) -> Answer[Imported]:
+def import_grades(
+    service: Service, body: bytes, content_type: str, asked: ImportParameters
+) -> Answer[Imported]:
     file = read_grades(
         body,
         content_type,
@@ -22,15 +24,16 @@ def import_grades(store: Store, body: bytes, content_type: str, asked: ImportPar
         tz=asked.tz,
         date_order=asked.date_order,
     )
-    logs = file.logs(time.time_ns() if asked.dry_run else store.stamp(file.digest))
+    logs = file.logs(time.time_ns() if asked.dry_run else service.store.stamp(file.digest))
     warnings = []
-    if not store.settler.wait(asked.wait):
+    settled = service.store.settler.wait(asked.wait)
+    if not settled:
         warnings.append(
             caveat("matched_early", "Earlier data is not all counted yet, so more rows may match.")
         )
-    matched = store.matching(logs)
+    matched = service.store.matching(logs)
     if not asked.dry_run:
-        store.submit(logs=logs).result()
+        service.store.submit(logs=logs).result()
 
     unmatched = [log for position, log in enumerate(logs) if position not in matched]
     if unmatched:
@@ -50,7 +53,9 @@ def import_grades(store: Store, body: bytes, content_type: str, asked: ImportPar
         "dry_run": asked.dry_run,
     }
     bound = {"digest": file.digest, "dry_run": asked.dry_run}
-    return answer(store, not_sql("grades", *bound), bound, asked.wait, lambda: (data, warnings))
+    return answer(
+        service, not_sql("grades", *bound), bound, asked.wait if settled else 0, lambda: (data, warnings)
+    )
 
 
 def _single(asked: ImportParameters, prefix: str) -> dict[str, str]:

@@ -61,14 +61,25 @@ class Versioned(Parameters):
     version: int = Field(1, description="The query's version.")
 
 
-class Scope(Versioned):
-    families = ("label.",)
-
+class Period(Parameters):
     start: str | None = Field(
         None, alias="from", description="Inclusive: RFC 3339, a date, or a time ago (`7d`)."
     )
     to: str | None = Field(None, description="Exclusive, written like `from`.")
     tz: str = Field("UTC", description="The IANA zone of dates, and of `hour`, `day` and `week`.")
+
+    def period(self) -> tuple[int, int]:
+        zone, now = periods.zone(self.tz), time.time_ns()
+        start = 0 if self.start is None else periods.parse("from", self.start, zone, now)
+        end = periods.END_OF_TIME if self.to is None else periods.parse("to", self.to, zone, now)
+        if start > end:
+            raise Invalid("`from` is later than `to`.", code="invalid_parameter")
+        return start, end
+
+
+class Scope(Period, Versioned):
+    families = ("label.",)
+
     service: Values
     deployment: Values
     model: Values
@@ -92,11 +103,7 @@ class Scope(Versioned):
 
     def bind(self) -> dict[str, Any]:
         """Resolves relative times, so do it once for all the queries of an answer."""
-        zone, now = periods.zone(self.tz), time.time_ns()
-        start = 0 if self.start is None else periods.parse("from", self.start, zone, now)
-        end = periods.END_OF_TIME if self.to is None else periods.parse("to", self.to, zone, now)
-        if start > end:
-            raise Invalid("`from` is later than `to`.", code="invalid_parameter")
+        start, end = self.period()
         labels = self.family("label.")
         values = self.model_dump(include=set(type(self).model_fields) - {"start", "to", "wait", "version"})
         values |= {"label_keys": list(labels), "label_values": list(labels.values())}
@@ -104,7 +111,7 @@ class Scope(Versioned):
 
         by = values.get("by", [])
         local_buckets = self.tz != "UTC" and any(key in BUCKETS for key in by)
-        hours_from = periods.on_the_hour_since(zone) if local_buckets else 0
+        hours_from = periods.on_the_hour_since(periods.zone(self.tz)) if local_buckets else 0
         if labels or any(values.get(name) for name in NOT_ROLLED_UP) or set(by) - {*ROLLED_UP, *BUCKETS}:
             hours_from = None
         cover = periods.cover(start, end, hours_from=hours_from, days=not local_buckets and "hour" not in by)
@@ -122,7 +129,7 @@ class Verdicts(Scope):
 
 
 class Leveled(Verdicts):
-    level: Literal["outermost", "step"] = Field("outermost", description="`step` counts the innermost steps.")
+    level: Literal["outermost", "step"] = Field("outermost", description="`step`: the innermost steps.")
 
 
 class HeadlineParameters(Leveled):
@@ -133,7 +140,7 @@ class HeadlineParameters(Leveled):
     def _refuse_opinions(cls, source: Any) -> Any:
         if source in ("ai_judge", "human", "unknown"):
             raise Invalid(
-                f"source={source} is an opinion or of unknown origin, and only a proof may stand in a headline:"
+                f"source={source} is an opinion or of unknown origin, and a headline takes only a proof:"
                 f" math, reality or provable. To see how it compares, use agreement with a={source}.",
                 code="source_not_provable",
             )
@@ -200,6 +207,12 @@ class ImportParameters(Parameters):
     date_order: Literal["dmy", "mdy"] | None = Field(
         None, description="How to read a date such as 01/02/2026."
     )
+
+
+class Audit(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    sql: str
 
 
 def _suggestion(name: str, options: list[str]) -> str:

@@ -1,5 +1,6 @@
 """Every error as `application/problem+json`, with a stable code."""
 
+import logging
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
@@ -10,9 +11,13 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from truecount_ingest.http import status_of
+from truecount_queries.engine import EngineFault
 from truecount_queries.errors import Problem
 
+log = logging.getLogger(__name__)
+
 MEDIA_TYPE = "application/problem+json"
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
 _FIELDS = {"title": "string", "status": "integer", "code": "string", "detail": "string"}
 _SCHEMA = {
     "type": "object",
@@ -27,12 +32,14 @@ DOCUMENTED: dict[int | str, dict[str, Any]] = {
 
 def response(status: int, code: str, detail: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
     body = {"title": HTTPStatus(status).phrase, "status": status, "code": code, "detail": detail}
-    return JSONResponse(body, status, {"Retry-After": "1"} if status == 503 else headers, MEDIA_TYPE)
+    return JSONResponse(body, status, _HEADERS.get(status, headers), MEDIA_TYPE)
 
 
 def install(app: FastAPI) -> None:
     @app.exception_handler(Problem)
     async def ours(_: Request, problem: Problem) -> JSONResponse:
+        if isinstance(problem, EngineFault):
+            log.error("An answer failed: %s", problem.detail)
         return response(status_of(problem), problem.code, str(problem))
 
     @app.exception_handler(RequestValidationError)

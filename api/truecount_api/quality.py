@@ -13,8 +13,8 @@ from truecount_api import parameters
 from truecount_api.answer import Answer, Row, answer, run
 from truecount_api.caveats import Caveats
 from truecount_api.counts import MAX_BREAKDOWN_ROWS
+from truecount_api.service import Service
 from truecount_queries import catalogue
-from truecount_queries.store import Store
 
 EXAMPLES = 10
 # Fewer orphans than this are grades that have merely overtaken their traces.
@@ -53,22 +53,22 @@ CHECKS: dict[str, tuple[Severity, str, str]] = {
     "sampled_traces": (
         "high",
         "Grades whose calls never came: traces look sampled and grades do not, so spend is understated.",
-        "Keep every trace that holds a model call (OTEL_TRACES_SAMPLER=always_on, and no sampling in a collector).",
+        "Keep every trace with a model call: OTEL_TRACES_SAMPLER=always_on, and no sampling in a collector.",
     ),
     "model_scores_zero": (
         "high",
         "Models that are never right on a kind of decision, as a broken parser or prompt would make them.",
-        "Read a few of their answers. If the grader is at fault, void its grades with [[void]] and grade again.",
+        "Read a few of their answers. If the grader is at fault, [[void]] its grades and grade again.",
     ),
     "models_score_alike": (
         "high",
-        "Kinds of decision on which every model scores alike, as a grader that ignores the answer would make them.",
+        "Kinds of decision on which every model scores alike, as under a grader that ignores the answer.",
         "Give the grader a wrong answer and see that it fails. If not, void its grades with [[void]].",
     ),
     "unmatched_grades": (
         "medium",
         "Grades that match no decision. They are kept, and count once their calls arrive.",
-        "Check that the agent's traces reach this service, with the same response id, key or span as the grade.",
+        "Check that the agent's traces arrive here, with the response id, key or span that the grade names.",
     ),
     "grader_errors": (
         "medium",
@@ -82,7 +82,7 @@ CHECKS: dict[str, tuple[Severity, str, str]] = {
     ),
     "shared_ids": (
         "medium",
-        "Response ids that several different calls share. The calls count apart; a grade with only the id cannot.",
+        "Response ids that different calls share. The calls count apart; a grade with only the id cannot.",
         "Link those grades to the decision's span, as the SDK does.",
     ),
     "regraded": (
@@ -103,23 +103,23 @@ CHECKS: dict[str, tuple[Severity, str, str]] = {
 }
 
 
-def quality(store: Store, asked: parameters.Scope) -> Answer[Quality]:
+def quality(service: Service, asked: parameters.Scope) -> Answer[Quality]:
     query, rolled_up = catalogue.find("quality", asked.version), asked.bind()
     bound = parameters.row_by_row(rolled_up)
 
     def read() -> tuple[Quality, list[Caveat]]:
         found: defaultdict[str, list[Row]] = defaultdict(list)
-        for row in store.ask(query, bound):
+        for row in service.store.ask(query, bound):
             found[row["check"]].append(row)
-        caveats = Caveats(store, asked, rolled_up)
+        caveats = Caveats(service, asked, rolled_up)
         counted = {check: _counted(check, rows) for check, rows in found.items()}
-        counted |= _broken_graders(store, rolled_up) | _from_caveats(caveats)
+        counted |= _broken_graders(service, rolled_up) | _from_caveats(caveats)
         orphans = counted.get("orphaned_grades", (0, []))
         if orphans[0] >= max(SAMPLED_COUNT, SAMPLED_SHARE * counted.get("all_grades", (0, []))[0]):
             counted["sampled_traces"] = orphans
         to_paste = {
             "unknown_source": _source_lines(found["unknown_source"]),
-            "unscored_grades": _threshold_lines(store, found["unscored_grades"]),
+            "unscored_grades": _threshold_lines(service, found["unscored_grades"]),
             "unpriced": _price_lines(found["unpriced"]),
         }
         findings: dict[str, Finding] = {}
@@ -134,7 +134,7 @@ def quality(store: Store, asked: parameters.Scope) -> Answer[Quality]:
             }
         return dict(sorted(findings.items(), key=lambda item: _rank(item[1]))), caveats.of_spend()
 
-    return answer(store, query, bound, asked.wait, read)
+    return answer(service, query, bound, asked.wait, read)
 
 
 def _rank(finding: Finding) -> tuple[bool, int, int]:
@@ -145,13 +145,18 @@ def _counted(check: str, rows: list[Row]) -> tuple[int, list[str]]:
     if check in ("shared_ids", "skipped"):
         return rows[0]["names"], [row["name"] for row in rows]
     if check == "unpriced":
-        return rows[0]["total"], [f"{row['name'] or 'no model stated'} ({row['count']:,})" for row in rows]
+        return rows[0]["total"], [_unpriced_example(row) for row in rows]
     # A few of each evaluation, and not many of the commonest.
     each = max(EXAMPLES // len(rows), 1)
     examples = [
         f"{row['name']}: {where}" for row in rows for where in [*dict.fromkeys(row["examples"])][:each]
     ]
     return rows[0]["total"], examples
+
+
+def _unpriced_example(row: Row) -> str:
+    causes = {"with no price": row["priceable"], "with no token count": row["count"] - row["priceable"]}
+    return f"{row['name'] or 'no model'}: " + ", ".join(f"{n:,} {cause}" for cause, n in causes.items() if n)
 
 
 def _from_caveats(caveats: Caveats) -> dict[str, tuple[int, list[str]]]:
@@ -168,13 +173,13 @@ def _from_caveats(caveats: Caveats) -> dict[str, tuple[int, list[str]]]:
     return counted
 
 
-def _broken_graders(store: Store, bound: dict[str, Any]) -> dict[str, tuple[int, list[str]]]:
+def _broken_graders(service: Service, bound: dict[str, Any]) -> dict[str, tuple[int, list[str]]]:
     zero, alike = [], []
     fixed = {"level": "outermost", "reason": [], "grader_revision": [], "limit": MAX_BREAKDOWN_ROWS}
     for source in ("math", "reality"):
         kinds: defaultdict[str, dict[str, Score]] = defaultdict(dict)
         for row in run(
-            store, "breakdown", bound | fixed | {"source": source, "by": ["decision_type", "model"]}
+            service, "breakdown", bound | fixed | {"source": source, "by": ["decision_type", "model"]}
         ):
             kinds[row["by_decision_type"]][row["by_model"]] = Score(row["correct"], row["decisions"])
         for kind, models in sorted(kinds.items()):
@@ -197,8 +202,8 @@ def _source_lines(rows: list[Row]) -> Iterator[str]:
         yield f'{_toml(row["name"])} = "ai_judge"  # or "math", "reality", "human"'
 
 
-def _threshold_lines(store: Store, rows: list[Row]) -> Iterator[str]:
-    scores = run(store, "scores", {"evaluation": [row["name"] for row in rows]}) if rows else []
+def _threshold_lines(service: Service, rows: list[Row]) -> Iterator[str]:
+    scores = run(service, "scores", {"evaluation": [row["name"] for row in rows]}) if rows else []
     if any(score["highest"] is not None for score in scores):
         yield "[thresholds]"
     for score in sorted(scores, key=lambda score: score["evaluation"]):
@@ -206,13 +211,13 @@ def _threshold_lines(store: Store, rows: list[Row]) -> Iterator[str]:
         if highest is None:
             yield f"# {name} has no number, only the labels {json.dumps(score['labels'])}"
         else:
-            yield f"{name} = {highest!r}  # passes at or above; scores seen: {score['lowest']:g} to {highest:g}"
+            yield f"{name} = {highest!r}  # passes at or above; seen: {score['lowest']:g} to {highest:g}"
 
 
 def _price_lines(rows: list[Row]) -> list[str]:
     text = io.StringIO()
     # A name that a spreadsheet would run is no model's.
-    models = [row["name"] for row in rows if row["name"][:1].isalnum()]
+    models = [row["name"] for row in rows if row["name"][:1].isalnum() and row["priceable"]]
     csv.writer(text).writerows([model, "", ""] for model in models)
     return ["model,input_usd_per_mtok,output_usd_per_mtok", *text.getvalue().splitlines()] if models else []
 

@@ -6,18 +6,18 @@ from typing import cast
 from truecount.answers import Queries, QueryText
 from truecount_api import parameters
 from truecount_api.answer import Answer, answer, not_sql
+from truecount_api.service import Service
 from truecount_queries import catalogue
-from truecount_queries.store import Store
 
 
-def queries(store: Store, asked: parameters.Parameters) -> Answer[Queries]:
+def queries(service: Service, asked: parameters.Parameters) -> Answer[Queries]:
     data: Queries = {"rows": [_text(query) for query in catalogue.catalogue()]}
-    return answer(store, not_sql("queries"), {}, asked.wait, lambda: (data, []))
+    return answer(service, not_sql("queries"), {}, asked.wait, lambda: (data, []))
 
 
-def query(store: Store, name: str, asked: parameters.Versioned) -> Answer[QueryText]:
+def query(service: Service, name: str, asked: parameters.Versioned) -> Answer[QueryText]:
     found = catalogue.find(name, asked.version)
-    return answer(store, found, {}, asked.wait, lambda: (_text(found), []))
+    return answer(service, found, {}, asked.wait, lambda: (_text(found), []))
 
 
 def _text(query: catalogue.Query) -> QueryText:

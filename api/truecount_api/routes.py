@@ -1,19 +1,21 @@
 """The REST routes. Each only passes its parameters on."""
 
-import asyncio
-from pathlib import Path
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request
+from fastapi.concurrency import run_in_threadpool
+from fastapi.security import HTTPBearer
+from pydantic import ValidationError
 
 from truecount import answers
-from truecount_api import counts, decisions, outcomes, parameters, quality, rebuild, receipts
+from truecount_api import audits, counts, decisions, outcomes, parameters, quality, rebuild, receipts
+from truecount_api.access import Role
 from truecount_api.answer import Answer
 from truecount_api.problems import DOCUMENTED
+from truecount_api.service import Service
 from truecount_ingest.body import read_body
 from truecount_ingest.otlp.signals import MAX_BODY_BYTES
 from truecount_queries.errors import Invalid
-from truecount_queries.store import Store
 
 _REPEATABLE = {*parameters.ROLLED_UP, *parameters.NOT_ROLLED_UP, "by"}
 _FILE = {"schema": {"type": "string"}}
@@ -26,79 +28,128 @@ async def _refuse_repeats(request: Request) -> None:
             raise Invalid(f"{name!r} may be given only once.", code="invalid_parameter")
 
 
-def router(store: Store, config: Path | None) -> APIRouter:
-    api = APIRouter(prefix="/api/v1", dependencies=[Depends(_refuse_repeats)], responses=DOCUMENTED)
+def routers(service: Service) -> list[APIRouter]:
+    return [_reading(service), _writing(service), _administering(service)]
+
+
+def _for(role: Role, service: Service, prefix: str = "") -> APIRouter:
+    async def authorize(request: Request) -> None:
+        service.settings.access.require_of_request(role, request.headers)
+
+    # The bearer scheme is there for the OpenAPI document; `authorize` does the checking.
+    checks = [Depends(HTTPBearer(auto_error=False)), Depends(authorize), Depends(_refuse_repeats)]
+    return APIRouter(prefix=f"/api/v1{prefix}", dependencies=checks, responses=DOCUMENTED, tags=[role])
+
+
+def _reading(service: Service) -> APIRouter:
+    api = _for("read", service)
 
     @api.get("/headline")
     def headline(asked: Annotated[parameters.HeadlineParameters, Query()]) -> Answer[answers.Headline]:
         """What a correct decision costs, wrong answers' spend included."""
-        return counts.headline(store, asked)
+        return counts.headline(service, asked)
 
     @api.get("/breakdown")
     def breakdown(asked: Annotated[parameters.BreakdownParameters, Query()]) -> Answer[answers.Breakdown]:
         """The headline for each combination of some keys."""
-        return counts.breakdown(store, asked)
+        return counts.breakdown(service, asked)
 
     @api.get("/correction")
     def correction(asked: Annotated[parameters.HeadlineParameters, Query()]) -> Answer[answers.Correction]:
         """The flattering figure beside the true one."""
-        return counts.correction(store, asked)
+        return counts.correction(service, asked)
 
     @api.get("/agreement")
     def agreement(asked: Annotated[parameters.AgreementParameters, Query()]) -> Answer[answers.Agreement]:
         """Which of two sources calls a decision correct, among those that both have graded."""
-        return counts.agreement(store, asked)
+        return counts.agreement(service, asked)
 
     @api.get("/spend")
     def spend(asked: Annotated[parameters.SpendParameters, Query()]) -> Answer[answers.Spend]:
         """Every call and dollar, once."""
-        return counts.spend(store, asked)
+        return counts.spend(service, asked)
 
     @api.get("/decisions")
     def list_decisions(
         asked: Annotated[parameters.DecisionsParameters, Query()],
     ) -> Answer[answers.Decisions]:
         """A page of decisions, latest first."""
-        return decisions.page(store, asked)
+        return decisions.page(service, asked)
 
     @api.get("/decisions/{id:path}")
     def decision(id: str, asked: Annotated[parameters.Versioned, Query()]) -> Answer[answers.DecisionDetail]:
         """One decision, by its id or a response id: its calls, its cost's origin, and which grades stand."""
-        return decisions.explain(store, id, asked)
+        return decisions.explain(service, id, asked)
 
     @api.get("/quality")
     def data_quality(asked: Annotated[parameters.Scope, Query()]) -> Answer[answers.Quality]:
         """What keeps the number from being trusted, worst first, each with its cure."""
-        return quality.quality(store, asked)
+        return quality.quality(service, asked)
 
     @api.get("/queries")
     def queries(asked: Annotated[parameters.Parameters, Query()]) -> Answer[answers.Queries]:
         """Every version of every query, with its SQL."""
-        return receipts.queries(store, asked)
+        return receipts.queries(service, asked)
 
     @api.get("/queries/{name}")
     def query(name: str, asked: Annotated[parameters.Versioned, Query()]) -> Answer[answers.QueryText]:
         """One query, with its SQL."""
-        return receipts.query(store, name, asked)
+        return receipts.query(service, name, asked)
 
+    schema = {"schema": parameters.Audit.model_json_schema()}
+
+    @api.post(
+        "/sql", openapi_extra={"requestBody": {"required": True, "content": {"application/json": schema}}}
+    )
+    async def sql(request: Request, asked: Annotated[parameters.Parameters, Query()]) -> Answer[answers.Rows]:
+        """Run one SELECT over the public views."""
+        # Read here, and not by FastAPI, so that it is read after the token is checked and within a limit.
+        try:
+            text = parameters.Audit.model_validate_json(await read_body(request, 2**20)).sql
+        except ValidationError:
+            raise Invalid('The body must be {"sql": "SELECT ..."}.', code="invalid_parameter") from None
+        roles = service.settings.access.roles(request.headers.get("authorization", ""))
+        return await run_in_threadpool(audits.sql, service, text, asked, with_content="admin" in roles)
+
+    return api
+
+
+def _writing(service: Service) -> APIRouter:
+    api = _for("write", service)
     body = {"required": True, "content": {"text/csv": _FILE, "application/x-ndjson": _FILE}}
 
     @api.post("/grades", openapi_extra={"requestBody": body})
     async def import_grades(
         request: Request, asked: Annotated[parameters.ImportParameters, Query()]
     ) -> Answer[answers.Imported]:
-        """Store a file of outcomes. `column.FIELD=NAME` renames a column; `default.FIELD=VALUE` fills one in."""
+        """Store a file of outcomes. `column.FIELD=NAME` renames a column; `default.FIELD=VALUE` adds one."""
         data, content_type = await read_body(request, MAX_BODY_BYTES), request.headers.get("content-type", "")
-        return await asyncio.to_thread(outcomes.import_grades, store, data, content_type, asked)
+        return await run_in_threadpool(outcomes.import_grades, service, data, content_type, asked)
 
-    @api.post("/admin/rebuild")
+    return api
+
+
+def _administering(service: Service) -> APIRouter:
+    api = _for("admin", service, "/admin")
+
+    @api.post("/verify")
+    def start_verifying(asked: Annotated[parameters.Period, Query()]) -> Answer[answers.Verified]:
+        """Start to recount from the raw rows alone, and to compare a period with what is settled."""
+        return audits.start_verifying(service, asked)
+
+    @api.get("/verify")
+    def verified(_: Annotated[parameters.Parameters, Query()]) -> Answer[answers.Verified]:
+        """How far the verification has come, and then what differs."""
+        return audits.verified(service)
+
+    @api.post("/rebuild")
     def start_rebuild(_: Annotated[parameters.Parameters, Query()]) -> Answer[answers.Rebuild]:
         """Read the config file again, and recount history from the raw rows."""
-        return rebuild.start(store, config)
+        return rebuild.start(service)
 
-    @api.get("/admin/rebuild")
+    @api.get("/rebuild")
     def rebuild_progress(_: Annotated[parameters.Parameters, Query()]) -> Answer[answers.Rebuild]:
         """How far a recount has come."""
-        return rebuild.progress(store)
+        return rebuild.progress(service)
 
     return api

@@ -4,14 +4,17 @@ import socket
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 
 import uvicorn
 from starlette.types import Receive, Scope, Send
 
 from truecount_api import app, config_file
+from truecount_api.service import Service
 from truecount_api.settings import Settings
 from truecount_ingest import grpc
-from truecount_queries.engine import Engine
+from truecount_ingest.signoz import Puller
+from truecount_queries.engine import Engine, EngineFault
 from truecount_queries.errors import Invalid
 from truecount_queries.store import Store
 
@@ -21,6 +24,9 @@ DRAIN_SECONDS = 10
 @contextmanager
 def running(settings: Settings) -> Iterator[str]:
     """Serves for as long as the context lasts, and gives the URL."""
+    settings.access.check_listening_on(settings.host)
+    if settings.signoz and not settings.clickhouse_url:
+        raise Invalid("--signoz reads SigNoz's ClickHouse, so it needs --clickhouse-url too.")
     config = config_file.load(settings.config)
     with ExitStack() as stack:
         sockets = [stack.enter_context(_listen(settings.host, settings.port, "--port"))]
@@ -34,12 +40,22 @@ def running(settings: Settings) -> Iterator[str]:
         else:
             engine = Engine.in_folder(settings.data_dir, settings.database)
         stack.enter_context(closing(engine))
-        store = stack.enter_context(closing(Store(engine, config)))
+        try:
+            store = stack.enter_context(closing(Store(engine, config)))
+        except EngineFault as fault:
+            denied = fault.name in ("ACCESS_DENIED", "READONLY")
+            cure = f"grant this user ALL ON {settings.database}.*" if denied else fault.detail
+            raise Invalid(f"The store cannot be set up ({fault.name or 'no answer'}): {cure}") from None
+        service = Service(settings, store, Puller(store.signoz_copier()) if settings.signoz else None)
+        if service.puller:
+            service.puller.start()
+            stack.callback(service.puller.close)
         if settings.otlp_grpc_port:
-            receiver = grpc.start(store, settings.host, settings.otlp_grpc_port)
+            authorize = partial(settings.access.require, "write")
+            receiver = grpc.start(store, settings.host, settings.otlp_grpc_port, authorize=authorize)
             stack.callback(lambda: receiver.stop(DRAIN_SECONDS).wait())
 
-        whole, otlp_only = app.whole(store, settings.config), app.otlp_only(store)
+        whole, otlp_only = app.whole(service), app.otlp_only(service)
 
         async def by_port(scope: Scope, receive: Receive, send: Send) -> None:
             await (whole if scope["server"][1] == port else otlp_only)(scope, receive, send)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from truecount_api.access import Access
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -14,3 +16,5 @@ class Settings:
     config: Path | None = None
     clickhouse_url: str | None = field(default=None, repr=False)
     database: str = "truecount"
+    signoz: bool = False
+    access: Access = field(default_factory=Access)

@@ -1,6 +1,7 @@
 """OTLP over gRPC."""
 
 import socket
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from threading import BoundedSemaphore
 
@@ -8,13 +9,26 @@ import grpc
 
 from truecount_ingest.otlp import signals
 from truecount_ingest.otlp.signals import MAX_BODY_BYTES, SIGNALS, Signal
-from truecount_queries.errors import Invalid, Unavailable
+from truecount_queries.errors import Forbidden, Invalid, Unauthorized, Unavailable
 from truecount_queries.raw import Sink
 
 MAX_EXPORTS = 32
+_CODES = {
+    Unavailable: grpc.StatusCode.UNAVAILABLE,
+    Unauthorized: grpc.StatusCode.UNAUTHENTICATED,
+    Forbidden: grpc.StatusCode.PERMISSION_DENIED,
+}
+
+Authorize = Callable[[str], None]  # takes the `authorization` header, and raises to refuse
 
 
-def start(sink: Sink, host: str, port: int, max_body_bytes: int = MAX_BODY_BYTES) -> grpc.Server:
+def start(
+    sink: Sink,
+    host: str,
+    port: int,
+    max_body_bytes: int = MAX_BODY_BYTES,
+    authorize: Authorize = lambda _: None,
+) -> grpc.Server:
     """A running server, which the caller stops. Raises `Invalid` if it cannot listen there."""
     host = host.strip("[]")
     address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
@@ -23,7 +37,7 @@ def start(sink: Sink, host: str, port: int, max_body_bytes: int = MAX_BODY_BYTES
     slots = BoundedSemaphore(MAX_EXPORTS)
     server = grpc.server(
         ThreadPoolExecutor(MAX_EXPORTS + 8, thread_name_prefix="otlp-grpc"),
-        handlers=[_handler(signal, sink, slots) for signal in SIGNALS],
+        handlers=[_handler(signal, sink, slots, authorize) for signal in SIGNALS],
         # With port reuse, a second service would start on a busy port and take half of the traffic.
         options=[("grpc.so_reuseport", 0), ("grpc.max_receive_message_length", max_body_bytes)],
     )
@@ -47,19 +61,20 @@ def _probe(host: str, port: int) -> None:
         probe.bind((host, port))
 
 
-def _handler(signal: Signal, sink: Sink, slots: BoundedSemaphore) -> grpc.GenericRpcHandler:
+def _handler(
+    signal: Signal, sink: Sink, slots: BoundedSemaphore, authorize: Authorize
+) -> grpc.GenericRpcHandler:
     def export(body: bytes, context: grpc.ServicerContext) -> bytes:
         if not slots.acquire(blocking=False):
             context.abort(grpc.StatusCode.UNAVAILABLE, "Too many exports at once; send this one again.")
         try:
+            authorize(str(dict(context.invocation_metadata()).get("authorization", "")))
             batch = signal.from_protobuf(body)
             signals.store(sink, batch).result(signals.STORE_TIMEOUT_SECONDS)
         except Exception as error:
             problem = signals.as_problem(error)
-            retry = isinstance(problem, Unavailable)
-            context.abort(
-                grpc.StatusCode.UNAVAILABLE if retry else grpc.StatusCode.INVALID_ARGUMENT, str(problem)
-            )
+            codes = (code for kind, code in _CODES.items() if isinstance(problem, kind))
+            context.abort(next(codes, grpc.StatusCode.INVALID_ARGUMENT), str(problem))
         finally:
             slots.release()
         return signal.reply(batch).SerializeToString()

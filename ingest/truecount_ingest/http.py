@@ -1,7 +1,7 @@
 """OTLP over HTTP, and the HTTP status of each of the service's problems."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -20,6 +20,7 @@ JSON = "application/json"
 
 _STATUSES = {
     errors.Undecodable: 400,
+    errors.Unauthorized: 401,
     errors.Forbidden: 403,
     errors.NotFound: 404,
     errors.TooLarge: 413,
@@ -27,19 +28,29 @@ _STATUSES = {
     errors.Invalid: 422,
     errors.Unavailable: 503,
 }
-_RPC_CODES = {413: code_pb2.RESOURCE_EXHAUSTED, 503: code_pb2.UNAVAILABLE}
+_RPC_CODES = {
+    401: code_pb2.UNAUTHENTICATED,
+    403: code_pb2.PERMISSION_DENIED,
+    413: code_pb2.RESOURCE_EXHAUSTED,
+    503: code_pb2.UNAVAILABLE,
+}
+
+
+Authorize = Callable[[Mapping[str, str]], None]  # takes a request's headers, and raises to refuse
 
 
 def status_of(problem: errors.Problem) -> int:
     return next((status for kind, status in _STATUSES.items() if isinstance(problem, kind)), 500)
 
 
-def router(sink: Sink, max_body_bytes: int = MAX_BODY_BYTES) -> APIRouter:
+def router(
+    sink: Sink, max_body_bytes: int = MAX_BODY_BYTES, authorize: Authorize = lambda _: None
+) -> APIRouter:
     routes = APIRouter(tags=["OTLP"])
     for signal in SIGNALS:
         routes.add_api_route(
             f"/v1/{signal.name}",
-            _endpoint(signal, sink, max_body_bytes),
+            _endpoint(signal, sink, max_body_bytes, authorize),
             methods=["POST"],
             response_class=Response,
             **_description(signal, max_body_bytes),
@@ -47,12 +58,15 @@ def router(sink: Sink, max_body_bytes: int = MAX_BODY_BYTES) -> APIRouter:
     return routes
 
 
-def _endpoint(signal: Signal, sink: Sink, max_body_bytes: int) -> Callable[[Request], Awaitable[Response]]:
+def _endpoint(
+    signal: Signal, sink: Sink, max_body_bytes: int, authorize: Authorize
+) -> Callable[[Request], Awaitable[Response]]:
     decoders = {PROTOBUF: signal.from_protobuf, JSON: signal.from_json}
 
     async def export(request: Request) -> Response:
         kind = media_type(request.headers.get("content-type", ""))
         try:
+            authorize(request.headers)
             if kind not in decoders:
                 raise errors.UnsupportedType(f"Content-Type must be {PROTOBUF} or {JSON}, not {kind!r}.")
             batch = await asyncio.to_thread(decoders[kind], await read_body(request, max_body_bytes))

@@ -1,7 +1,6 @@
 """One way to talk to ClickHouse, whether it is embedded or a server."""
 
 import fcntl
-import logging
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -17,8 +16,6 @@ from clickhouse_connect.driver.exceptions import ClickHouseError
 
 from truecount_queries.errors import Invalid, Unavailable
 
-log = logging.getLogger(__name__)
-
 OLDEST_VERSION = "25.8"
 SETTINGS = {
     # An insert has to be on disk when it returns.
@@ -33,13 +30,14 @@ Parameters = Mapping[str, Any]
 
 
 class EngineFault(Unavailable):
-    """ClickHouse refused or failed. `detail` is its own account, for the operator and not the caller."""
+    """ClickHouse refused or failed."""
 
     code = "storage_fault"
 
     def __init__(self, error: Exception) -> None:
         self.name: str = getattr(error, "name", None) or ""
-        self.detail = str(error)
+        # Its own account, which may name paths and hosts: for the operator, not the caller.
+        self.detail = " ".join(str(error).split())[:600]
         super().__init__(f"The store failed ({self.name or 'no answer'}); the service's log says more.")
 
 
@@ -77,7 +75,7 @@ class Engine:
         except OSError as error:
             raise Invalid(f"The data folder {folder} cannot be used: {error.strerror}.") from None
         except ClickHouseError as error:
-            raise Invalid(f"The data folder {folder} cannot be opened: {_first_line(error)}") from None
+            raise Invalid(f"The data folder {folder} cannot be opened: {EngineFault(error).detail}") from None
         engine._resources.enter_context(lock)
         return engine
 
@@ -95,7 +93,8 @@ class Engine:
         try:
             return cls(connect, database, embedded=False)
         except ClickHouseError as error:
-            raise Invalid(f"ClickHouse at {parts.hostname} cannot be used: {_first_line(error)}") from None
+            where = f"ClickHouse at {parts.hostname}:{parts.port or 'its default port'}"
+            raise Invalid(f"{where} {_refusal(EngineFault(error), database)}") from None
 
     def rows(self, sql: str, parameters: Parameters | None = None) -> list[dict[str, Any]]:
         with self._client() as client:
@@ -114,6 +113,14 @@ class Engine:
         with self._client() as client:
             client.raw_insert(table, insert_block=json_lines, fmt="JSONEachRow")
 
+    def confined(self, sql: str, limits: Mapping[str, object]) -> bytes:
+        """A result as JSON, on a client of its own whose limits the query cannot lift."""
+        try:
+            with self._connect(settings=SETTINGS | dict(limits)) as client:
+                return client.raw_query(sql, fmt="JSONCompact")
+        except (ClickHouseError, OSError) as error:
+            raise EngineFault(error) from error
+
     def close(self) -> None:
         while not self._idle.empty():
             self._idle.get().close()
@@ -131,7 +138,6 @@ class Engine:
             finally:
                 self._idle.put(client)
         except (ClickHouseError, OSError) as error:
-            log.error("ClickHouse: %s", str(error)[:2000])
             raise EngineFault(error) from error
 
 
@@ -140,5 +146,14 @@ def _bound(sql: str, parameters: Parameters | None) -> dict[str, Any]:
     return {name: value for name, value in (parameters or {}).items() if f"{{{name}:" in sql}
 
 
-def _first_line(error: Exception) -> str:
-    return " ".join(str(error).split())[:300]
+def _refusal(fault: EngineFault, database: str) -> str:
+    """Never the engine's own words, which may repeat the URL and so the password."""
+    if fault.name in ("AUTHENTICATION_FAILED", "REQUIRED_PASSWORD", "UNKNOWN_USER"):
+        return "refused the user or the password; check them in the URL, with special characters escaped."
+    if fault.name in ("ACCESS_DENIED", "READONLY"):
+        return f"denies this user its database; grant it ALL ON {database}.*, with readonly off."
+    if "CERTIFICATE" in fault.detail.upper():
+        return "has a certificate that is not trusted; add ?ca_cert=PATH to the URL."
+    if fault.name:
+        return f"answered {fault.name}; its log says why."
+    return "does not answer; check that it runs, and that this is its HTTP port (8123, or 8443 with https)."

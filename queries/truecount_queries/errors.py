@@ -21,6 +21,10 @@ class Invalid(Problem):
     code = "invalid"
 
 
+class Unauthorized(Problem):
+    code = "unauthorized"
+
+
 class Forbidden(Problem):
     code = "forbidden"
 

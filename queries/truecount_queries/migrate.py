@@ -1,18 +1,25 @@
 """Brings a store up to this release: numbered migrations once each, then the views."""
 
 import hashlib
+import logging
 
-from truecount_queries.engine import Engine
+from truecount_queries.engine import Engine, EngineFault
 from truecount_queries.errors import Invalid
 from truecount_queries.templates import FOLDER, render, statements
 
-LEDGER = """
+log = logging.getLogger(__name__)
+
+# ClickHouse syncs nothing to disk unless a table tells it to.
+SYNC_FILES = "fsync_after_insert = 1, min_rows_to_fsync_after_merge = 1"
+SYNC_ALL = f"{SYNC_FILES}, fsync_part_directory = 1"
+
+LEDGER = f"""
 CREATE TABLE IF NOT EXISTS migrations (
     name String,
     sha256 String,
     state Enum8('started' = 1, 'done' = 2),
     at DateTime64(3, 'UTC') DEFAULT now64(3)
-) ENGINE = MergeTree ORDER BY (name, state) SETTINGS fsync_after_insert = 1, fsync_part_directory = 1
+) ENGINE = MergeTree ORDER BY (name, state) SETTINGS {SYNC_FILES}
 """
 NOTE = "INSERT INTO migrations (name, sha256, state) SELECT {name:String}, {sha256:String}, {state:String}"
 
@@ -22,21 +29,40 @@ def migrate(engine: Engine) -> None:
     engine.run(LEDGER)
     ledger = engine.rows("SELECT name, sha256, state FROM migrations")
     done = {row["name"]: row["sha256"] for row in ledger if row["state"] == "done"}
-    known = {path.name: path.read_text() for path in sorted((FOLDER / "migrations").glob("*.sql"))}
+    known = {
+        path.name: hashlib.sha256(path.read_bytes()).hexdigest()
+        for path in sorted((FOLDER / "migrations").glob("*.sql"))
+    }
     if newer := sorted({row["name"] for row in ledger} - known.keys()):
-        raise Invalid(
-            f"This store was written by a newer Truecount (migration {newer[-1]}); upgrade to open it."
-        )
-    for name, sql in known.items():
-        entry = {"name": name, "sha256": hashlib.sha256(sql.encode()).hexdigest()}
-        if name not in done:
+        raise Invalid(f"This store was written by a newer Truecount ({newer[-1]}); upgrade to open it.")
+    if altered := sorted(name for name in done if done[name] != known[name]):
+        raise Invalid(f"This store was built by another version of the migration {altered[0]}.")
+    if pending := [name for name in known if name not in done]:
+        durable = _durable(engine)
+        for name in pending:
+            entry = {"name": name, "sha256": known[name]}
             engine.run(NOTE, entry | {"state": "started"})
-            for statement in statements(sql):
+            for statement in statements(render(f"migrations/{name}", durable=durable)):
                 engine.run(statement)
             engine.run(NOTE, entry | {"state": "done"})
-        elif done[name] != entry["sha256"]:
-            raise Invalid(f"This store was built by another version of the migration {name}.")
     # Views hold no data, so each release just defines its own.
     for path in sorted((FOLDER / "views").glob("*.sql")):
         for statement in statements(render(f"views/{path.name}")):
             engine.run(statement)
+
+
+def _durable(engine: Engine) -> str:
+    """A server whose data path is relative fails every insert into a table that syncs its folders."""
+    engine.run(
+        f"CREATE OR REPLACE TABLE work_probe (n UInt8) ENGINE = MergeTree ORDER BY n SETTINGS {SYNC_ALL}"
+    )
+    try:
+        engine.run("INSERT INTO work_probe SELECT 1")
+    except EngineFault as fault:
+        if fault.name != "FILE_DOESNT_EXIST":
+            raise
+        log.warning("This server cannot sync folders, so a power cut may lose its latest writes.")
+        return SYNC_FILES
+    finally:
+        engine.run("DROP TABLE work_probe")
+    return SYNC_ALL

@@ -69,7 +69,7 @@ def parse(name: str, text: str, tz: ZoneInfo, now: int) -> int:
             raise ValueError
     except ValueError:
         raise Invalid(
-            f"{name}={text!r} is not a time. Use 2026-03-01, 2026-03-01T09:30:00Z, or a time ago such as 7d or 12h.",
+            f"{name}={text!r} is not a time. Use 2026-03-01, 2026-03-01T09:30:00Z, or a time ago: 7d, 12h.",
             code="invalid_parameter",
         ) from None
     return min(max(time, 0), END_OF_TIME)

@@ -4,6 +4,11 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 from typing import Protocol, TypedDict
 
+SIGNOZ_TABLES = {
+    "spans": "signoz_traces.distributed_signoz_index_v3",
+    "logs": "signoz_logs.distributed_logs_v2",
+}
+
 
 class Attributed(TypedDict):
     attributes_string: dict[str, str]

@@ -7,13 +7,17 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 from typing import Any
 
+from truecount_queries.audit.auditor import Auditor
 from truecount_queries.catalogue import Query
 from truecount_queries.config import Config
 from truecount_queries.engine import Engine, Parameters
+from truecount_queries.errors import Unavailable
 from truecount_queries.migrate import migrate
 from truecount_queries.raw import RawLog, RawSpan
 from truecount_queries.settling import rehearsal
 from truecount_queries.settling.settler import Settler
+from truecount_queries.settling.verification import Verification
+from truecount_queries.signoz.copier import Copier
 from truecount_queries.writer import Writer
 
 
@@ -25,7 +29,10 @@ class Store:
         self.engine = engine
         self.settler = Settler(engine, name, config)
         self._writer = Writer(engine, name, self.settler.acknowledge)
-        self._stamping = threading.Lock()
+        self.auditor = Auditor(engine)
+        self.verification: Verification | None = None
+        self._name = name
+        self._one_at_a_time = threading.Lock()
 
     def submit(self, spans: Sequence[RawSpan] = (), logs: Sequence[RawLog] = ()) -> Future[None]:
         return self._writer.submit(spans, logs)
@@ -39,7 +46,7 @@ class Store:
 
     def stamp(self, digest: str) -> int:
         """When the file with this digest was first uploaded, which is now if it never was."""
-        with self._stamping:
+        with self._one_at_a_time:
             self.engine.run(
                 "INSERT INTO uploads SELECT {digest:String}, greatest(toUInt64({now:UInt64}), max(stamp) + 1)"
                 " FROM uploads HAVING countIf(digest = {digest:String}) = 0",
@@ -47,6 +54,18 @@ class Store:
             )
             sql = "SELECT min(stamp) AS first FROM uploads WHERE digest = {digest:String}"
             return int(self.engine.rows(sql, {"digest": digest})[0]["first"])
+
+    def verify(self, start: int, end: int) -> None:
+        with self._one_at_a_time:
+            if self.verification and self.verification.running:
+                raise Unavailable(
+                    "A verification is running already; try again when it ends.", code="overloaded"
+                )
+            self.verification = Verification(start, end, self.settler.status.progress.rows)
+            self.verification.begin(self.engine, self.settler)
+
+    def signoz_copier(self) -> Copier:
+        return Copier(self.engine, f"{self._name}_pull", self.settler.acknowledge)
 
     def close(self) -> None:
         self._writer.close()

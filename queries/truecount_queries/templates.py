@@ -6,14 +6,25 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from truecount_queries import dialects, periods
+from truecount_queries import dialects, periods, raw
 
 FOLDER = Path(__file__).parent
 
 _environment = Environment(
     loader=FileSystemLoader(FOLDER), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
-_environment.globals.update(dialects=dialects, stretches=periods.STRETCHES)
+
+
+def _attribute_names(*fields: str) -> list[str]:
+    return [name for field in fields for name in dialects.FIELDS[field] if isinstance(name, str)]
+
+
+_environment.globals.update(
+    dialects=dialects,
+    attribute_names=_attribute_names,
+    stretches=periods.STRETCHES,
+    signoz_tables=raw.SIGNOZ_TABLES,
+)
 
 
 @lru_cache(maxsize=1024)

@@ -1,5 +1,6 @@
-"""Stores what arrives. Concurrent requests share one commit, since an insert costs much the same at any size."""
+"""Stores what arrives. Concurrent requests share a commit, which costs much the same at any size."""
 
+import logging
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
@@ -10,6 +11,8 @@ import orjson
 from truecount_queries.engine import Engine
 from truecount_queries.errors import Unavailable
 from truecount_queries.raw import RawLog, RawSpan
+
+log = logging.getLogger(__name__)
 
 MAX_QUEUED_BYTES = 128 * 2**20
 BATCH_ROWS = 10_000  # a round takes whole batches, so this bounds its memory
@@ -61,6 +64,7 @@ class Writer:
             try:
                 self._commit(requests)
             except Exception as error:
+                log.error("A write failed, and its senders will retry: %s", getattr(error, "detail", error))
                 for request in requests:
                     request.stored.set_exception(error)
             else:

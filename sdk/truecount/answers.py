@@ -202,3 +202,33 @@ class Rebuild(TypedDict):
     running: bool
     rows_done: int | None
     rows_total: int | None
+
+
+class Rows(TypedDict):
+    columns: list[str]
+    rows: list[list[Any]]
+    truncated: bool
+
+
+class Difference(TypedDict):
+    """A side is null where it lacks the row. A rollup has no id."""
+
+    what: str
+    id: str | None
+    response_id: str | None
+    time: str | None
+    settled: str | None
+    recounted: str | None
+
+
+class Verified(TypedDict):
+    """`sound` is null while it runs."""
+
+    running: bool
+    rows_done: int
+    rows_total: int
+    sound: bool | None
+    decisions: int
+    differing: int
+    differing_rollups: int
+    differences: list[Difference]

@@ -22,11 +22,12 @@ CREATE TABLE IF NOT EXISTS raw_spans (
     links String,
     content Map(LowCardinality(String), String),
     content_events Array(String),
+    digest UInt64,  -- of a row that was pulled
     received DateTime('UTC') DEFAULT now()
 )
 ENGINE = MergeTree
 ORDER BY (writer, seq)
-SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
+SETTINGS {{ durable }};
 
 CREATE TABLE IF NOT EXISTS raw_logs (
     writer LowCardinality(String),
@@ -42,11 +43,12 @@ CREATE TABLE IF NOT EXISTS raw_logs (
     scope_name LowCardinality(String),
     content Map(LowCardinality(String), String),
     content_body String,
+    digest UInt64,  -- of a row that was pulled
     received DateTime('UTC') DEFAULT now()
 )
 ENGINE = MergeTree
 ORDER BY (writer, seq)
-SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
+SETTINGS {{ durable }};
 
 -- One row per batch, written after its raw rows and before its acknowledgement. Raw rows that the
 -- inbox does not list were never acknowledged, and are never counted.
@@ -59,7 +61,7 @@ CREATE TABLE IF NOT EXISTS inbox (
 )
 ENGINE = MergeTree
 ORDER BY (writer, seq)
-SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
+SETTINGS {{ durable }};
 
 -- When each outcome file was first seen: the time of its rows that state none.
 CREATE TABLE IF NOT EXISTS uploads (
@@ -68,4 +70,4 @@ CREATE TABLE IF NOT EXISTS uploads (
 )
 ENGINE = MergeTree
 ORDER BY digest
-SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
+SETTINGS {{ durable }};

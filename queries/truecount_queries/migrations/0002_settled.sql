@@ -49,5 +49,4 @@ CREATE TABLE IF NOT EXISTS settled (
 ENGINE = ReplacingMergeTree(version, gone)
 ORDER BY (kind, grain, time, key, sub)
 PRIMARY KEY (kind, grain, time, key)
-SETTINGS index_granularity = 512,
-    fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
+SETTINGS index_granularity = 512, {{ durable }};

@@ -25,7 +25,8 @@ ROUND_ROWS = 20_000
 PENDING = """
 SELECT writer, seq, spans, logs, toUnixTimestamp64Nano(toDateTime64(received, 9)) AS received_ns
 FROM inbox
-WHERE seq > arrayElement({seqs:Array(UInt64)}, indexOf({writers:Array(String)}, writer))
+WHERE seq > JSONExtract({settled:String}, 'Map(String, UInt64)')[writer]
+    AND (NOT {bounded:Bool} OR seq <= JSONExtract({until:String}, 'Map(String, UInt64)')[writer])
 ORDER BY writer, seq
 LIMIT 2000
 """
@@ -87,12 +88,13 @@ class Generation:
         generation._round(None, [], generation.progress)
         return generation
 
-    def advance(self, rules: Rules) -> bool:
-        """Settles the next batches, and says whether there were any."""
+    def advance(self, rules: Rules, until: Mapping[str, int] | None = None) -> bool:
+        """Settles the next batches, up to another cursor if one is given, and says whether there were any."""
         cursor = dict(self.progress.cursor)
         batches: list[Batch] = []
         rows, through = 0, self.progress.settled_through or 0
-        for row in self._engine.rows(PENDING, {"writers": list(cursor), "seqs": list(cursor.values())}):
+        bound = {"settled": to_json(cursor), "bounded": until is not None, "until": to_json(until or {})}
+        for row in self._engine.rows(PENDING, bound):
             batch = Batch(row["writer"], row["seq"], row["spans"], row["logs"])
             if batches and rows + batch.spans + batch.logs > ROUND_ROWS:
                 break
@@ -120,7 +122,7 @@ class Generation:
 
 @contextmanager
 def _no_collection() -> Iterator[None]:
-    """A round builds millions of objects that all live to its end. Collecting among them takes half its time."""
+    """A round builds millions of objects that all live to its end, so collecting among them is waste."""
     gc.disable()
     try:
         yield

@@ -8,7 +8,8 @@ from truecount_queries.engine import Engine
 from truecount_queries.raw import RawLog
 from truecount_queries.settling.generation import ROUND_ROWS
 from truecount_queries.settling.round import Batch, settle_subjects
-from truecount_queries.settling.settler import Settler
+from truecount_queries.settling.settler import LIVE, Settler
+from truecount_queries.settling.work import Work
 
 TABLE = "work_rehearsed_logs"
 # Marks each row, so that it is told from an earlier upload of itself.
@@ -25,7 +26,8 @@ def matching(engine: Engine, settler: Settler, logs: Sequence[RawLog]) -> set[in
             )
             for position, log in enumerate(logs[start : start + ROUND_ROWS], start)
         ]
-        with settler.rehearsal() as (work, rules):
+        with settler.paused() as rules:
+            work = Work(engine, LIVE, settler.scratch)
             engine.run(f"CREATE OR REPLACE TABLE {TABLE} AS raw_logs ENGINE = Memory")
             engine.insert(TABLE, b"\n".join(lines))
             ledger = settle_subjects(work, rules, [Batch("", 0, 0, len(lines))], logs=TABLE)

@@ -12,7 +12,6 @@ from truecount_queries.config import Config
 from truecount_queries.engine import Engine
 from truecount_queries.settling.forest import Rules
 from truecount_queries.settling.generation import Basis, Generation, Progress
-from truecount_queries.settling.work import Work
 
 log = logging.getLogger(__name__)
 
@@ -39,27 +38,23 @@ class Status:
 class Settler:
     def __init__(self, engine: Engine, name: str, config: Config) -> None:
         self._engine = engine
-        self._scratch = f"work_{name}"
+        self.scratch = f"work_{name}"
         self._rules, self._basis = Rules.of(config), Basis.of(config)
         self._turn = threading.Lock()  # held through a round
         self._changed = threading.Condition()
         self._wake = threading.Event()
-        self._stopping = False
+        self.stopping = False
         self._next: Generation | None = None
 
         # With its scratch table gone, an earlier settler that is still alive can commit nothing.
         for row in engine.rows("SHOW TABLES LIKE 'work\\\\_%'"):
             engine.run(f"DROP TABLE IF EXISTS {row['name']} SYNC")
-        engine.run(f"CREATE TABLE {self._scratch} AS {LIVE} ENGINE = Memory")
+        engine.run(f"CREATE TABLE {self.scratch} AS {LIVE} ENGINE = Memory")
         latest = engine.rows("SELECT writer, max(seq) AS last FROM inbox GROUP BY writer")
         self._acknowledged: dict[str, int] = {row["writer"]: row["last"] for row in latest}
         self._load()
         self._thread = threading.Thread(target=self._run, name="settler", daemon=True)
         self._thread.start()
-
-    @property
-    def config(self) -> Config:
-        return self._rules.config
 
     def acknowledge(self, writer: str, seq: int) -> None:
         with self._changed:
@@ -70,10 +65,11 @@ class Settler:
         """Whether, in that time, the count came to include all that was acknowledged before."""
         with self._changed:
             target: Mapping[str, int] = dict(self._acknowledged)
-            return self._changed.wait_for(
-                lambda: self.status.progress.covers(target) and self.status.progress.basis == self._basis,
-                seconds,
-            )
+
+            def settled() -> bool:
+                return self.status.progress.covers(target) and self.status.progress.basis == self._basis
+
+            return self._changed.wait_for(settled, seconds)
 
     def read(self, answer: Callable[[], T]) -> tuple[T, Status]:
         """An answer with the status that it was read under. It never straddles two generations."""
@@ -93,18 +89,18 @@ class Settler:
         self._wake.set()
 
     @contextmanager
-    def rehearsal(self) -> Iterator[tuple[Work, Rules]]:
-        """A round that is never committed."""
+    def paused(self) -> Iterator[Rules]:
+        """No round runs for as long as this lasts."""
         with self._turn:
-            yield Work(self._engine, LIVE, self._scratch), self._rules
+            yield self._rules
 
     def close(self) -> None:
-        self._stopping = True
+        self.stopping = True
         self._wake.set()
         self._thread.join()
 
     def _load(self) -> None:
-        engine, scratch = self._engine, self._scratch
+        engine, scratch = self._engine, self.scratch
         self._live = Generation.load(engine, LIVE, scratch) or Generation.begin(
             engine, LIVE, scratch, 1, self._basis
         )
@@ -126,10 +122,10 @@ class Settler:
         self._engine.run(f"DROP TABLE IF EXISTS {NEXT} SYNC")
         self._engine.run(f"CREATE TABLE {NEXT} AS {LIVE}")
         number = self._live.progress.generation + 1
-        self._next = Generation.begin(self._engine, NEXT, self._scratch, number, self._basis)
+        self._next = Generation.begin(self._engine, NEXT, self.scratch, number, self._basis)
 
     def _run(self) -> None:
-        while not self._stopping:
+        while not self.stopping:
             self._wake.clear()
             try:
                 with self._turn:

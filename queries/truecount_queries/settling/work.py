@@ -117,7 +117,7 @@ def to_json(content: object) -> str:
 
 
 def _dumps(content: object) -> bytes:
-    return orjson.dumps(content, default=_money)
+    return orjson.dumps(content, default=_money, option=orjson.OPT_SORT_KEYS)
 
 
 def _money(amount: Decimal) -> str:

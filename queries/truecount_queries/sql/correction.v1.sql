@@ -12,7 +12,8 @@ SELECT
     {{ figures() }},
     sumIf(spend_usd, correct_by_math) AS naive_spend,
     sumIf(n, correct_by_math) + sumIf(n, correct_by_reality) AS naive_correct,
-    toFloat64(naive_spend) / nullIf(naive_correct, 0) AS naive_cost_per_correct_usd,
+    if(sumIf(n - unpriced, correct_by_math) > 0, toFloat64(naive_spend) / naive_correct, NULL)
+        AS naive_cost_per_correct_usd,
     cost_per_correct_usd / nullIf(naive_cost_per_correct_usd, 0) AS factor
 FROM {{ filtered(['decision']) }}
 WHERE {{ verdict_filters('{source:String}') }}

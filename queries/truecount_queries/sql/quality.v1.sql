@@ -4,7 +4,7 @@
     arrayMap(m -> ('{{ check }}', m.evaluation), arrayFilter(m -> {{ condition }}, {{ marks }}))
 {%- endmacro %}
 -- What weakens the count, by check and by the evaluation, model or id at fault. It reads every row of the period.
-SELECT check, name, count, examples, sum(count) OVER checks AS total, count() OVER checks AS names
+SELECT check, name, count, priceable, examples, sum(count) OVER checks AS total, count() OVER checks AS names
 FROM (
     WITH
         arrayFilter(m -> m.place = 'own' AND m.outcome NOT IN ('void', 'graded'), chosen) AS grades,
@@ -13,7 +13,7 @@ FROM (
         JSONExtractString(detail, 'named') AS named,
         JSONExtractString(detail, 'shared_id') AS shared_id
     SELECT
-        finding.1 AS check, finding.2 AS name, count() AS count,
+        finding.1 AS check, finding.2 AS name, count() AS count, countIf(input_tokens > 0) AS priceable,
         groupArraySorted(20)(if(fact = 'unmatched', named, id)) AS examples
     FROM {{ filtered(['decision', 'unmatched', 'spend', 'grader_spend'], marks=true) }}
     ARRAY JOIN arrayConcat(
@@ -34,7 +34,7 @@ FROM (
     ) AS finding
     GROUP BY check, name
     UNION ALL
-    SELECT 'skipped', what || ': ' || why, 1, [] FROM skipped_v1
+    SELECT 'skipped', what || ': ' || why, 1, 0, [] FROM skipped_v1
 )
 WINDOW checks AS (PARTITION BY check)
 ORDER BY check, count DESC, name

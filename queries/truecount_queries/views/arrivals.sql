@@ -8,7 +8,7 @@
     attributes_number, attributes_bool, resources_string, scope_name
 {% endmacro %}
 {% set shared_columns %}
-    writer String, seq UInt64, trace_id String, span_id String, scope_name String,
+    writer String, seq UInt64, digest UInt64, trace_id String, span_id String, scope_name String,
     attributes_string Map(String, String), attributes_number Map(String, Float64),
     attributes_bool Map(String, Bool), resources_string Map(String, String)
 {% endset %}
@@ -22,7 +22,7 @@ CREATE OR REPLACE TABLE arriving_spans (
 
 CREATE MATERIALIZED VIEW arriving_spans_to_raw TO raw_spans AS
 SELECT
-    writer, seq, duration_nano, trace_id, span_id, parent_span_id, name, kind,
+    writer, seq, digest, duration_nano, trace_id, span_id, parent_span_id, name, kind,
     status_code, status_message, trace_state, links,
     fromUnixTimestamp64Nano(toInt64(least(arrived.timestamp, 0x7FFFFFFFFFFFFFFF)), 'UTC') AS timestamp,
     arrayFilter(event -> JSONHas(event, 'attributeMap', 'gen_ai.evaluation.name'), arrived.events) AS events,
@@ -39,6 +39,6 @@ CREATE OR REPLACE TABLE arriving_logs (
 
 CREATE MATERIALIZED VIEW arriving_logs_to_raw TO raw_logs AS
 SELECT
-    writer, seq, timestamp, observed_timestamp, trace_id, span_id, body AS content_body,
+    writer, seq, digest, timestamp, observed_timestamp, trace_id, span_id, body AS content_body,
     {{ attributes() }}
 FROM arriving_logs AS arrived;

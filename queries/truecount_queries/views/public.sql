@@ -51,3 +51,13 @@ FROM {{ working('subject') }};
 CREATE OR REPLACE VIEW skipped_v1 AS
 SELECT {{ text('what', 'why') }}
 FROM {{ working('skipped') }};
+
+CREATE OR REPLACE VIEW status_v1 AS
+WITH (SELECT argMax(body, version) FROM settled WHERE kind = 'progress') AS progress
+SELECT
+    fromUnixTimestamp64Nano(JSONExtract(progress, 'settled_through', 'Nullable(Int64)'), 'UTC') AS settled_through,
+    minOrNull(received) AS waiting_since,
+    (SELECT toDateTime(maxOrNull(value), 'UTC') FROM pull_state WHERE name = 'pulled_at') AS pulled_at,
+    JSONExtractString(progress, 'basis', 'config_sha256') AS config_sha256
+FROM inbox
+WHERE seq > JSONExtract(ifNull(progress, '{}'), 'cursor', 'Map(String, UInt64)')[writer];

@@ -1,5 +1,6 @@
 """A command for each route. Each asks the client, and has the answer printed."""
 
+import sys
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -156,4 +157,29 @@ def rebuild(
     show(answer, format, reports.rebuild)
 
 
-ALL = (headline, breakdown, correction, agreement, spend, decisions, doctor, queries, rebuild)
+@asks(takes.Waiting)
+def sql(
+    client: Client,
+    format: Format,
+    query: Annotated[str, typer.Argument(metavar="QUERY", help="One SELECT, or - for standard input.")],
+    **options: Any,
+) -> None:
+    """Run one SELECT over the public views."""
+    show(client.sql(sys.stdin.read() if query == "-" else query, **options), format, reports.rows)
+
+
+@asks(takes.Period)
+def verify(client: Client, format: Format, **period: Any) -> None:
+    """Recount from the raw rows alone, and name each decision of a period that differs."""
+    answer = client.verify(**period)
+    with progress_bar("Verifying") as advance_to:
+        while answer.data["running"]:
+            advance_to(answer.data["rows_done"], answer.data["rows_total"])
+            time.sleep(_POLL_SECONDS)
+            answer = client.verify_progress()
+    show(answer, format, reports.verified)
+    if not answer.data["sound"]:
+        raise TruecountError("unsound", "The count differs from its raw rows; `truecount rebuild` mends it.")
+
+
+ALL = (headline, breakdown, correction, agreement, spend, decisions, doctor, queries, sql, verify, rebuild)

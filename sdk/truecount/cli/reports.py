@@ -1,5 +1,8 @@
 """Lists, findings and the results of actions, for a person to read."""
 
+import json
+from decimal import Decimal
+
 from truecount import answers
 from truecount.cli.layout import Heading, Lines, paragraph, table
 from truecount.cli.words import count, counted, moment, money
@@ -69,3 +72,34 @@ def rebuild(answer: Answer[answers.Rebuild]) -> Lines:
         yield f"Recounting: {count(data['rows_done'])} of {count(data['rows_total'])} rows done."
     else:
         yield "History is recounted."
+
+
+def rows(answer: Answer[answers.Rows]) -> Lines:
+    return table(answer.data["columns"], ([_exact(value) for value in row] for row in answer.data["rows"]))
+
+
+def _exact(value: object) -> str:
+    if isinstance(value, float):
+        return f"{Decimal(repr(value)):f}"
+    return (
+        "NULL"
+        if value is None
+        else value
+        if isinstance(value, str)
+        else json.dumps(value, ensure_ascii=False)
+    )
+
+
+def verified(answer: Answer[answers.Verified]) -> Lines:
+    data = answer.data
+    recounted = f"{counted(data['decisions'], 'decision')} recounted from the raw rows"
+    if data["sound"]:
+        yield Heading(f"Sound: {recounted}, and none differs.")
+        return
+    yield Heading(
+        f"{recounted}. Differing: {data['differing']:,}, and {counted(data['differing_rollups'], 'rollup')}."
+    )
+    for row in data["differences"]:
+        yield "  ".join(filter(None, [row["what"], row["id"], row["response_id"], row["time"]]))
+        yield f"    settled:   {row['settled'] or 'absent'}"
+        yield f"    recounted: {row['recounted'] or 'absent'}"

@@ -125,6 +125,18 @@ class Client:
         """How far a recount has come."""
         return self._ask("GET", "admin/rebuild", {})
 
+    def sql(self, sql: str, **options: Unpack[takes.Waiting]) -> Answer[answers.Rows]:
+        """Run one SELECT over the public views."""
+        return self._ask("POST", "sql", options, json={"sql": sql})
+
+    def verify(self, **period: Unpack[takes.Period]) -> Answer[answers.Verified]:
+        """Have the service start to recount from the raw rows, and to compare a period with its count."""
+        return self._ask("POST", "admin/verify", period)
+
+    def verify_progress(self) -> Answer[answers.Verified]:
+        """How far the verification has come, and then what differs."""
+        return self._ask("GET", "admin/verify", {})
+
     def _ask(self, method: str, route: str, keywords: Mapping[str, Any], **body: Any) -> Answer[Any]:
         response = self._connection.request(method, f"/api/v1/{route}", params=takes.encode(keywords), **body)
         match json_of(response):

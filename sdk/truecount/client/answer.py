@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, get_args
 
-from truecount.answers import Caveat, DecisionRow, Figures, Receipt
+from truecount.answers import Caveat, DecisionRow, Difference, Figures, Receipt
 from truecount.client.filters import AnySource
 from truecount.errors import TruecountError
 
@@ -36,6 +36,11 @@ class Answer(Generic[Data]):
 
 def flat_table(data: Mapping[str, Any]) -> tuple[list[str], list[list[Any]]]:
     """The columns depend on the route and never on the rows, so that pages can be joined."""
+    if "columns" in data:
+        return data["columns"], data["rows"]
+    if "differences" in data:
+        fields = list(Difference.__annotations__)
+        return fields, [[row[name] for name in fields] for row in data["differences"]]
     if "rows" in data:
         records = data["rows"]
     elif all(isinstance(finding, dict) for finding in data.values()):

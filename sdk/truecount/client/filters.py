@@ -22,10 +22,13 @@ class Versioned(Waiting, total=False):
     version: int | None
 
 
-class Scope(Versioned, total=False):
+class Period(Waiting, total=False):
     from_: str | date | None
     to: str | date | None
     tz: str | None
+
+
+class Scope(Period, Versioned, total=False):
     service: Values
     deployment: Values
     model: Values

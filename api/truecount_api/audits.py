@@ -1,0 +1,64 @@
+"""For the sceptic: SQL of their own, and a recount from the raw rows."""
+
+import hashlib
+
+from truecount.answers import Caveat, Difference, Rows, Verified
+from truecount_api import parameters
+from truecount_api.answer import Answer, Row, answer, caveat, not_sql
+from truecount_api.service import Service
+from truecount_queries import catalogue, periods
+from truecount_queries.audit.auditor import MAX_ROWS
+from truecount_queries.errors import NotFound, Unavailable
+
+
+def sql(service: Service, text: str, asked: parameters.Parameters, *, with_content: bool) -> Answer[Rows]:
+    query = catalogue.Query("sql", 1, "", text, hashlib.sha256(text.encode()).hexdigest(), {})
+
+    def read() -> tuple[Rows, list[Caveat]]:
+        columns, rows, truncated = service.store.auditor.run(text, with_content=with_content)
+        warnings = [caveat("truncated", f"Only the first {MAX_ROWS:,} rows are shown.")] if truncated else []
+        return {"columns": columns, "rows": rows, "truncated": truncated}, warnings
+
+    return answer(service, query, {}, asked.wait, read)
+
+
+def start_verifying(service: Service, asked: parameters.Period) -> Answer[Verified]:
+    service.store.settler.wait(asked.wait)
+    service.store.verify(*asked.period())
+    return verified(service)
+
+
+def verified(service: Service) -> Answer[Verified]:
+    job = service.store.verification
+    if job is None:
+        raise NotFound("No verification has been started since the service was.")
+    running = job.running  # first, so that the rest is final if this is false
+    if job.failure:
+        raise Unavailable(job.failure, code="verification_failed")
+    data: Verified = {
+        "running": running,
+        "rows_done": job.rows_done,
+        "rows_total": job.rows_total,
+        "sound": None if running else not (job.differing or job.differing_rollups),
+        "decisions": job.decisions,
+        "differing": job.differing,
+        "differing_rollups": job.differing_rollups,
+        "differences": [] if running else [_difference(row) for row in sorted(job.differences, key=_order)],
+    }
+    bound = {"from": periods.rfc3339(job.start), "to": periods.rfc3339(job.end)}
+    return answer(service, not_sql("verify", *bound), bound, 0, lambda: (data, []))
+
+
+def _order(row: Row) -> tuple[bool, int, str]:
+    return row["cells"] > 0, row["time_ns"], row["key"]
+
+
+def _difference(row: Row) -> Difference:
+    return {
+        "what": f"{row['its_kind']} by {row['its_grain']}" if row["cells"] else row["its_kind"],
+        "id": None if row["cells"] else row["key"],
+        "response_id": row["its_response_id"] or None,
+        "time": periods.rfc3339(row["time_ns"]) if row["its_grain"] else None,
+        "settled": row["settled"] or None,
+        "recounted": row["recounted"] or None,
+    }

@@ -1,0 +1,1 @@
+"""One SELECT of the user's own, over the public views."""

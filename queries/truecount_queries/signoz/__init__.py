@@ -1,0 +1,1 @@
+"""Copies from the tables of a SigNoz on the same server, which are only ever read."""

@@ -1,0 +1,15 @@
+{% from 'macros/signoz.sql' import batch, changed, digest, states with context %}
+{% set columns = 'trace_id, span_id, timestamp, observed_timestamp, body, scope_name,
+    attributes_string, attributes_number, attributes_bool, resources_string' %}
+-- The grades among the log records that are not here yet.
+INSERT INTO arriving_logs (writer, seq, digest, {{ columns }})
+WITH grades AS (
+    SELECT {{ digest('span_id, if(timestamp = 0, observed_timestamp, timestamp)') }} AS digest, {{ columns }}
+    FROM {{ changed('logs') }}
+    WHERE {{ states('evaluation') }}
+)
+SELECT {{ batch() }}, digest, {{ columns }}
+FROM grades
+WHERE (trace_id, digest) NOT IN (
+    SELECT trace_id, digest FROM pulled WHERE (trace_id, digest) IN (SELECT trace_id, digest FROM grades)
+)

@@ -1,0 +1,27 @@
+{% from 'macros/signoz.sql' import batch, changed, digest, tables with context %}
+{% set columns = 'span_id, parent_span_id, duration_nano, name, kind, status_code, status_message, trace_state,
+    attributes_string, attributes_number, attributes_bool, resources_string, events, links' %}
+-- The spans of some wanted traces that are not here yet.
+INSERT INTO arriving_spans (writer, seq, digest, trace_id, timestamp, {{ columns }})
+WITH wanted AS (
+    SELECT trace_id FROM pulled
+    WHERE digest = 0 AND step BETWEEN {first_step:UInt64} AND {step:UInt64}
+        AND cityHash64(trace_id) % {parts:UInt64} = {part:UInt64}
+    {% if signal == 'spans' %}
+    UNION ALL
+    SELECT trace_id FROM pulled
+    WHERE digest = 0 AND trace_id IN (SELECT toString(trace_id) FROM {{ changed('spans') }})
+    {% endif %}
+)
+SELECT {{ batch() }}, digest, id, start, {{ columns }}
+FROM (
+    SELECT
+        toString(trace_id) AS id, toUnixTimestamp64Nano(timestamp) AS start, {{ columns }},
+        {{ digest('span_id, parent_span_id, start, duration_nano, status_code, events, links') }} AS digest
+    FROM {{ tables.spans }}
+    PREWHERE trace_id GLOBAL IN (SELECT toFixedString(trace_id, 32) FROM wanted)
+    {% if uses('nearby') %}
+        AND ts_bucket_start IN {nearby:Array(UInt64)}
+    {% endif %}
+)
+WHERE (id, digest) NOT IN (SELECT trace_id, digest FROM pulled WHERE trace_id IN wanted)

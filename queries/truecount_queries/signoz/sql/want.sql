@@ -1,0 +1,24 @@
+{% from 'macros/signoz.sql' import changed, states with context %}
+-- A trace is wanted whole once it holds a call or a grade, or a grader links to it.
+INSERT INTO pulled (trace_id, digest, step)
+WITH found AS (
+{% if signal == 'spans' %}
+    WITH
+        {{ states('evaluation is_grader') }}
+            OR arrayExists(event -> position(event, 'gen_ai.evaluation.name') > 0, events) AS grades,
+        {{ states('input_tokens output_tokens cache_read_tokens cache_write_tokens stated_cost reported_cost
+            request_model response_model') }}
+        {% for name in attribute_names('operation', 'span_kind') %}
+            OR lower(trimBoth(attributes_string['{{ name }}'])) IN ('{{ dialects.INFERENCE | sort | join("', '") }}')
+        {% endfor %} AS calls
+    SELECT DISTINCT arrayJoin(arrayPushBack(
+        JSONExtract(if(grades, links, '[]'), 'Array(Tuple(traceId String))').1, toString(trace_id))) AS id
+    FROM {{ changed('spans') }}
+    WHERE grades OR calls
+{% else %}
+    SELECT DISTINCT trace_id AS id FROM {{ changed('logs') }} WHERE {{ states('evaluation') }}
+{% endif %}
+)
+SELECT id, 0, {step:UInt64}
+FROM found
+WHERE length(id) = 32 AND id NOT IN (SELECT trace_id FROM pulled WHERE digest = 0 AND trace_id IN found)
