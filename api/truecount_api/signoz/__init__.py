@@ -1,0 +1,1 @@
+"""Puts our dashboards and alert rules into a SigNoz."""

@@ -1,0 +1,11 @@
+WITH
+    {{ period() }},
+    {{ figures('source') }}
+{# With nothing correct there is no quotient, and that is the worst case: the spend is its lower bound. #}
+SELECT $start_datetime AS ts, source, {{ named('service') }} AS service_name, spend / greatest(priced_correct, 1) AS value
+FROM truecount.tallies_v1
+ARRAY JOIN ['math', 'reality'] AS source
+WHERE fact = 'decision' AND layer = 'online'
+    AND {{ in_period() }}
+GROUP BY source, service
+HAVING decisions > unpriced_decisions

@@ -1,0 +1,2 @@
+SELECT $start_datetime AS ts, {{ seconds_behind() }} AS value
+FROM truecount.status_v1

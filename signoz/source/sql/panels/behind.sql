@@ -1,0 +1,2 @@
+SELECT {{ seconds_behind() }} AS value
+FROM truecount.status_v1

@@ -1,0 +1,15 @@
+{# The flattering figure forgets what wrong answers cost, and counts a decision once for each source that passes it. #}
+WITH
+    {{ period() }},
+    {{ figures('$grade_source') }},
+    {{ graded("'math'") }} AND NOT has(failed_by, 'math') AS correct_by_math,
+    {{ graded("'reality'") }} AND NOT has(failed_by, 'reality') AS correct_by_reality,
+    if(sumIf(n - unpriced, correct_by_math) > 0, toFloat64(sumIf(spend_usd, correct_by_math)), nan)
+        / (sumIf(n, correct_by_math) + sumIf(n, correct_by_reality)) AS flattering
+SELECT
+    flattering AS `Flattering (USD)`,
+    cost_per_correct AS `True (USD)`,
+    if(flattering > 0, cost_per_correct / flattering, nan) AS `Factor`
+FROM truecount.tallies_v1
+WHERE fact = 'decision' AND {{ chosen() }}
+    AND {{ in_period() }}
