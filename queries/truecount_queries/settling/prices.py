@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from datetime import UTC, datetime
 from decimal import ROUND_HALF_UP, Decimal
 from functools import lru_cache
 from importlib.metadata import version
 from typing import NamedTuple
 
-from genai_prices.data_snapshot import get_snapshot
+from genai_prices.data_snapshot import find_provider_by_id, get_snapshot
 from genai_prices.types import ModelInfo, TieredPrices
 
 from truecount_queries.config import Price
@@ -18,15 +17,21 @@ from truecount_queries.settling.fields import PICO, Usage
 
 BUNDLED_VERSION = version("genai-prices")
 
-# Their models share names with hosted ones, and not their prices.
-SELF_HOSTED = frozenset({"ollama", "vllm", "llamacpp", "llama_cpp", "lmstudio", "gpt4all", "local"})
-
+# Self-hosted models share names with hosted ones, and not their prices.
+_OWN_SERVER = re.compile(r"(ollama|(hosted_)?vllm|llama.?cpp|llamafile|lm.?studio|gpt4all|local)(\b|_)")
+# Names that tell their provider, where genai-prices does not see it.
+_TELLING_NAMES = {
+    "aws": re.compile(r"arn:aws:bedrock|([a-z-]+\.)?(anthropic|amazon|meta|mistral|cohere|deepseek)\.[a-z]"),
+    "openai": re.compile(r"text-embedding-(3|ada)"),
+}
+_GOOGLE_PATH = re.compile(r"^(.*publishers/[^/]+/)?models/")
+_SIZE = re.compile(r"(?<=[-:])[0-9.]+b\b")
 _DATE = re.compile(r"[-@_](20\d\d-?[01]\d-?[0-3]\d)$")
 _Rate = Decimal | TieredPrices | None
 
 
 class Rates(NamedTuple):
-    """Dollars per million tokens. We multiply ourselves: genai-prices takes ten times as long, for the same sum."""
+    """Dollars per million tokens. We multiply ourselves: genai-prices takes ten times as long."""
 
     origin: str
     model: str
@@ -69,9 +74,9 @@ class PriceBook:
         return self._schedule(usage.response_model, usage.request_model, usage.provider)(time)
 
     def _look_up(self, responding: str, requested: str, provider: str) -> Callable[[int], Rates | None]:
-        names = [name.lower() for name in (responding, requested) if name]
+        names = [name for name in (responding, requested) if name]
         names += [_DATE.sub("", name) for name in names]
-        own = [row for name in names for row in self._own.get(name, ())]
+        own = [row for name in names for row in self._own.get(name.lower(), ())]
         model = next(_bundled_models(names, provider.lower()), None)
 
         def rates_at(time: int) -> Rates | None:
@@ -88,20 +93,43 @@ def _since(price: Price) -> int:
 
 
 def _bundled_models(names: list[str], provider: str) -> Iterator[ModelInfo]:
-    if provider in SELF_HOSTED:
+    servers = (provider, *(name.lower() for name in names if "/" in name))
+    if any(map(_OWN_SERVER.match, servers)):
         return
     for name in names:
-        # The stated provider is often just the client library, so the name has its say too.
-        attempts: list[tuple[str | None, str]] = [(provider, name), (provider.split(".")[0], name)]
-        if "/" in name:
-            vendor, rest = name.split("/", 1)
-            attempts += [("openrouter", name), (vendor, rest)]
-        else:
-            attempts.append((None, name))
-        for provider_id, model in attempts:
-            if provider_id != "":
-                with suppress(LookupError):
-                    yield get_snapshot().find_provider_model(model, None, provider_id, None)[1]
+        for seller, listed_as in _listings(_GOOGLE_PATH.sub("", name), provider):
+            try:
+                model = get_snapshot().find_provider_model(listed_as, None, seller, None)[1]
+            except LookupError:
+                continue
+            # Some entries match by prefix, and would price deepseek-r1:8b as the full model.
+            other_size = _SIZE.sub("0b", listed_as.lower())
+            if other_size == listed_as.lower() or not model.is_match(other_size):
+                yield model
+
+
+def _listings(name: str, provider: str) -> Iterator[tuple[str | None, str]]:
+    """Whose price lists to try, likeliest first, and by which name. None is the model's maker."""
+    prefix, _, rest = name.lower().partition("/")
+    sellers = get_snapshot().providers
+    if stated := find_provider_by_id(sellers, provider.split(".")[0]) or find_provider_by_id(
+        sellers, provider
+    ):
+        yield stated.id, name
+        if rest and find_provider_by_id(sellers, prefix) is stated:
+            yield stated.id, rest
+        # A maker's name is often just the client library's, and OpenRouter passes makers' prices on.
+        # Any other host has prices of its own.
+        if not stated.model_match and stated.id != "openrouter":
+            return
+    yield from ((seller, name) for seller, shape in _TELLING_NAMES.items() if shape.match(name))
+    if not rest:
+        yield None, name
+        return
+    # With capitals, it is a repository of weights, which anyone may be serving.
+    if name.islower():
+        yield "openrouter", name
+    yield prefix, rest
 
 
 def _bundled_rates(model: ModelInfo, time: int) -> Rates | None:
