@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 
 class Within(NamedTuple):
-    """A value inside an attribute's text. `sql` digs it out of `{}`, so prompts never leave the raw tables."""
+    """A value inside an attribute's text. `sql` digs it out of `{}`, so prompts stay in the raw tables."""
 
     attribute: str
     sql: str
@@ -17,35 +17,47 @@ def _in_usage_repr(name: str) -> Within:
     return Within("metadata.usage_object", f"extract({{}}, '[\\'\"]{name}[\\'\"]: *([0-9]+)')")
 
 
+# Only from a provider's whole reply, or LangChain's: a model's own JSON answer may have an `id` too.
+_ID_IN_REPLY = Within(
+    "output.value",
+    """multiIf(
+        startsWith({}, '{"generations"'),
+        JSONExtractString({}, 'generations', 1, 1, 'message', 'kwargs', 'response_metadata', 'id'),
+        JSONHas({}, 'model') AND (JSONHas({}, 'choices') OR JSONHas({}, 'usage')),
+        JSONExtractString({}, 'id'),
+        '')""",
+)
+
 FIELDS: dict[str, tuple[str | Within, ...]] = {
     # Calls
-    "operation": ("gen_ai.operation.name",),
-    "span_kind": ("openinference.span.kind",),
-    "agent_name": ("gen_ai.agent.name",),
-    "provider": ("gen_ai.provider.name", "gen_ai.system", "llm.provider", "llm.system", "ai.model.provider"),
+    "operation": ("gen_ai.operation.name", "llm.request.type"),
+    "span_kind": ("openinference.span.kind", "ai.operationId"),
+    "agent_name": ("gen_ai.agent.name", "agent_name"),
+    "provider": (
+        "gen_ai.provider.name",
+        "gen_ai.system",
+        "llm.provider",
+        "llm.system",
+        "llm.vendor",
+        "ai.model.provider",
+    ),
     "request_model": (
         "gen_ai.request.model",
+        "llm.request.model",
         "llm.request.model_name",
         Within("llm.invocation_parameters", "JSONExtractString({}, 'model')"),
+        Within("embedding.invocation_parameters", "JSONExtractString({}, 'model')"),
         "ai.model.id",
     ),
     "response_model": (
         "gen_ai.response.model",
+        "llm.response.model",
         "llm.response.model_name",
         "llm.model_name",
         "embedding.model_name",
         "ai.response.model",
     ),
-    "response_id": (
-        "gen_ai.response.id",
-        "ai.response.id",
-        # Only from a provider's whole reply: a model's own JSON answer may have an `id` too.
-        Within(
-            "output.value",
-            "if(JSONHas({}, 'model') AND (JSONHas({}, 'choices') OR JSONHas({}, 'usage')),"
-            " JSONExtractString({}, 'id'), '')",
-        ),
-    ),
+    "response_id": ("gen_ai.response.id", "ai.response.id", _ID_IN_REPLY),
     "input_tokens": (
         "gen_ai.usage.input_tokens",
         "gen_ai.usage.prompt_tokens",
@@ -69,6 +81,8 @@ FIELDS: dict[str, tuple[str | Within, ...]] = {
         "gen_ai.usage.input_tokens.cached",
         "gen_ai.usage.details.cache_read_tokens",
         "gen_ai.usage.details.cache_read_input_tokens",
+        "gen_ai.usage.details.cached_tokens",
+        "gen_ai.usage.details.cached_content_tokens",
         "llm.token_count.prompt_details.cache_read",
         "ai.usage.inputTokenDetails.cacheReadTokens",
         "ai.usage.cachedInputTokens",
@@ -79,6 +93,7 @@ FIELDS: dict[str, tuple[str | Within, ...]] = {
         "gen_ai.usage.cache_creation.input_tokens",
         "gen_ai.usage.cache_write_input_tokens",
         "gen_ai.usage.cache_creation_input_tokens",
+        "gen_ai.usage.input_tokens.cache_write",
         "gen_ai.usage.details.cache_write_tokens",
         "gen_ai.usage.details.cache_creation_input_tokens",
         "llm.token_count.prompt_details.cache_write",
@@ -108,8 +123,16 @@ FIELDS: dict[str, tuple[str | Within, ...]] = {
     "scope": ("truecount.grade.scope",),
     "key": ("truecount.key",),
     "is_grader": ("truecount.grader",),
-    "grader": ("truecount.grader.id", "gen_ai.evaluation.evaluator.id"),
-    "grader_revision": ("truecount.revision.grader", "gen_ai.evaluation.evaluator.version"),
+    "grader": (
+        "truecount.grader.id",
+        "gen_ai.evaluation.evaluator.id",
+        "opensearch.gen_ai.evaluation.evaluator.name",
+    ),
+    "grader_revision": (
+        "truecount.revision.grader",
+        "gen_ai.evaluation.evaluator.version",
+        "opensearch.gen_ai.evaluation.evaluator.version",
+    ),
     "grader_cost": ("truecount.grader.cost.usd",),
     # Description
     "decision_type": ("augmentloop.decision.type",),
@@ -140,32 +163,59 @@ INFERENCE = frozenset(
         "generate_content",
         "embeddings",
         "completion",
-        "acompletion",
         "llm",
         "embedding",
+        # LiteLLM names the function that was called.
+        "acompletion",
+        "atext_completion",
+        "aembedding",
+        "responses",
+        "aresponses",
+        "anthropic_messages",
+        # The Vercel AI SDK's requests to a provider.
+        "ai.generatetext.dogenerate",
+        "ai.streamtext.dostream",
+        "ai.generateobject.dogenerate",
+        "ai.streamobject.dostream",
+        "ai.embed.doembed",
+        "ai.embedmany.doembed",
     }
 )
 AGENT = frozenset({"invoke_agent", "invoke_workflow", "agent", "chain"})
 
+# Pydantic Evals runs its judges as agents, beneath the run that they judge.
 JUDGE_AGENTS = frozenset(
-    {"judge_output", "judge_input_output", "judge_output_expected", "judge_input_output_expected"}
+    {
+        "judge_output",
+        "judge_input_output",
+        "judge_output_expected",
+        "judge_input_output_expected",
+        "judge_without_text",
+        "judge_questions",
+        "judge_g_eval",
+    }
 )
 CHECKER_TYPES = frozenset({"deterministic", "code"})
 
-# The attributes that hold prompts, answers and tool arguments.
+# The text attributes that hold prompts, answers and tool arguments. Matching too much costs no count,
+# since fields are read from the content as well.
 CONTENT = "|".join(
     (
-        r"^gen_ai\.((input|output)\.messages|system_instructions|prompt|completion|content|retrieval)",
-        r"^gen_ai\.tool\.(call\.(arguments|result)|args|input|output)",
-        r"^gen_ai\.evaluation\.(input|actual_output|expected_output)",
-        r"^(input|output)\.value",
-        r"^llm\.(input_messages|output_messages|prompts|prompt_template|function_call|invocation_parameters)",
-        r"^llm\.[a-z_]+\.(messages|choices|content|system|input|output|prompt)$",
-        r"^(embedding\.embeddings|retrieval\.documents|reranker\.|tool\.parameters)",
-        r"^traceloop\.entity\.(input|output)",
-        r"^ai\.(prompt|values?$|response\.(text|object|toolCalls|reasoning)|toolCall\.(args|result))",
-        r"^(pydantic_ai\.all_messages|all_messages_events|events$|final_result|tool_arguments|tool_response)",
-        r"^(system_prompt|truecount\.state\.)",
+        # By the last word, for names that we have not met: gen_ai.task.input, llm.openai.choices.
+        r"^(gen_ai|llm|ai|traceloop)\.(.*[._])?(inputs?|outputs?|messages?|contents?|prompts?|instructions?"
+        r"|choices|candidates|text|query|context|data|args|kwargs|arguments|results?|answers|documents)$",
+        r"^gen_ai\.(prompt|completion|content|retrieval)\.",
+        r"^gen_ai\.(completion|response\.tool_calls|tool\.parameters|agent\.task|task\.description)$",
+        r"^(input|output)\.(value|documents|images)",
+        r"^llm\.(input_messages|output_messages|prompts|completions|choices|prompt_template|function_call)",
+        r"^llm\.(invocation_parameters|[^.]+\.(system|stringified_raw_response))$",
+        r"^(embedding\.embeddings|retrieval\.documents|reranker\.(query|.*_documents)|tool\.parameters)",
+        r"^traceloop\.prompt\.template",
+        r"^ai\.(prompt|values?$|embeddings?$|response\.(object|toolCalls|reasoning|files))",
+        r"^ai\.(decision|extraction)\.",
+        r"^(pydantic_ai\.all_messages|all_messages_events|events|model_request_parameters|final_result)$",
+        r"^(tool_arguments|tool_response|system_prompt|inputs|output|expected_output)$",
+        r"^truecount\.state\.",
     )
 )
 
