@@ -44,6 +44,9 @@ def serve(
     ] = None,
     database: Annotated[str, _option("database", "Our database.")] = Settings.database,
     signoz: Annotated[bool, _option("signoz", "Pull from SigNoz's tables on that server.")] = False,
+    sweep_seconds: Annotated[
+        float, _option("sweep_seconds", "How often to look for late rows in all of SigNoz.", min=0.1)
+    ] = Settings.sweep_seconds,
     read_token: Annotated[str | None, _option("read_token", "Lets its bearer read.")] = None,
     write_token: Annotated[str | None, _option("write_token", "Lets its bearer send data.")] = None,
     admin_token: Annotated[str | None, _option("admin_token", "Lets its bearer do anything.")] = None,
@@ -59,7 +62,17 @@ def serve(
     hosts = tuple(name for names in allow_host or () for name in names.split(","))
     access = Access(read_token, write_token, admin_token, allow_unauthenticated, hosts)
     settings = Settings(
-        host, port, data_dir, otlp_http_port, otlp_grpc_port, config, clickhouse_url, database, signoz, access
+        host,
+        port,
+        data_dir,
+        otlp_http_port,
+        otlp_grpc_port,
+        config,
+        clickhouse_url,
+        database,
+        signoz,
+        sweep_seconds,
+        access,
     )
     with _service(settings) as (url, stop):
         log.info("Truecount is ready at %s", url)

@@ -14,7 +14,7 @@ from truecount_api.service import Service
 from truecount_api.settings import Settings
 from truecount_ingest import grpc
 from truecount_ingest.signoz import Puller
-from truecount_queries.engine import Engine, EngineFault
+from truecount_queries.engine import Engine, EngineFault, refusal
 from truecount_queries.errors import Invalid
 from truecount_queries.store import Store
 
@@ -43,13 +43,13 @@ def running(settings: Settings) -> Iterator[str]:
         try:
             store = stack.enter_context(closing(Store(engine, config)))
         except EngineFault as fault:
-            denied = fault.name in ("ACCESS_DENIED", "READONLY")
-            cure = f"grant this user ALL ON {settings.database}.*" if denied else fault.detail
-            raise Invalid(f"The store cannot be set up ({fault.name or 'no answer'}): {cure}") from None
-        service = Service(settings, store, Puller(store.signoz_copier()) if settings.signoz else None)
-        if service.puller:
-            service.puller.start()
-            stack.callback(service.puller.close)
+            cause = fault.detail if engine.embedded else f"ClickHouse {refusal(fault)}"
+            raise Invalid(f"The store cannot be set up: {cause}") from None
+        puller = Puller(store.signoz_copier(), settings.sweep_seconds) if settings.signoz else None
+        service = Service(settings, store, puller)
+        if puller:
+            puller.start()
+            stack.callback(puller.close)
         if settings.otlp_grpc_port:
             authorize = partial(settings.access.require, "write")
             receiver = grpc.start(store, settings.host, settings.otlp_grpc_port, authorize=authorize)

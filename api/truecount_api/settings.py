@@ -17,4 +17,5 @@ class Settings:
     clickhouse_url: str | None = field(default=None, repr=False)
     database: str = "truecount"
     signoz: bool = False
+    sweep_seconds: float = 15
     access: Access = field(default_factory=Access)

@@ -13,7 +13,7 @@ from truecount_queries.signoz.copier import BUCKET_SECONDS, Bucket, Copier, caus
 log = logging.getLogger(__name__)
 
 PULL_SECONDS = 2
-SWEEP_SECONDS = 15
+HEARTBEAT_SECONDS = 12
 STALLED_SECONDS = 30
 RECENT_SECONDS = 2 * BUCKET_SECONDS
 BACKLOG_ROWS = 1_000_000  # of SigNoz's, between two pulls of the recent buckets
@@ -32,8 +32,9 @@ class Lag:
 
 
 class Puller:
-    def __init__(self, copier: Copier) -> None:
+    def __init__(self, copier: Copier, sweep_seconds: float) -> None:
         self._copier = copier
+        self._sweep_seconds = sweep_seconds
         self._slices: dict[Bucket, dict[int, int]] = {}  # only of recent buckets, and only to save work
         self._backlog: dict[Bucket, int] = {}
         self._backlog_rows = 0
@@ -109,16 +110,16 @@ class Puller:
             else:
                 self._error = None
             if self._error or not self._backlog:
-                self._stop.wait(PULL_SECONDS)
+                self._stop.wait(min(PULL_SECONDS, self._sweep_seconds))
 
     def _tick(self) -> None:
         began = time.time()
         self.pull_recent()
         self._pulled_at = began
-        if not 0 <= began - self._swept_at < SWEEP_SECONDS:
+        if not 0 <= began - self._swept_at < self._sweep_seconds:
             self.sweep()
         self.work_off_backlog()
-        if not 0 <= began - self._noted_at < SWEEP_SECONDS - PULL_SECONDS:
+        if not 0 <= began - self._noted_at < HEARTBEAT_SECONDS:
             self._copier.note_success(int(began))
             self._noted_at = began
 

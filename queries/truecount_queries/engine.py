@@ -38,6 +38,8 @@ class EngineFault(Unavailable):
         self.name: str = getattr(error, "name", None) or ""
         # Its own account, which may name paths and hosts: for the operator, not the caller.
         self.detail = " ".join(str(error).split())[:600]
+        needed = re.search(r"necessary to have the grant (.+?)\.? \(", self.detail)
+        self.missing_grant = needed[1] if needed else ""
         super().__init__(f"The store failed ({self.name or 'no answer'}); the service's log says more.")
 
 
@@ -57,7 +59,7 @@ class Engine:
                 f"ClickHouse is at {first.server_version}; upgrade it to {OLDEST_VERSION} or later."
             )
         if not first.command(f"EXISTS DATABASE {database}"):
-            first.command(f"CREATE DATABASE IF NOT EXISTS {database} ENGINE = Atomic")
+            first.command(f"CREATE DATABASE IF NOT EXISTS {database}")
         self._connect = partial(connect, database=database, settings=SETTINGS)
 
     @classmethod
@@ -94,7 +96,7 @@ class Engine:
             return cls(connect, database, embedded=False)
         except ClickHouseError as error:
             where = f"ClickHouse at {parts.hostname}:{parts.port or 'its default port'}"
-            raise Invalid(f"{where} {_refusal(EngineFault(error), database)}") from None
+            raise Invalid(f"{where} {refusal(EngineFault(error))}") from None
 
     def rows(self, sql: str, parameters: Parameters | None = None) -> list[dict[str, Any]]:
         with self._client() as client:
@@ -146,12 +148,14 @@ def _bound(sql: str, parameters: Parameters | None) -> dict[str, Any]:
     return {name: value for name, value in (parameters or {}).items() if f"{{{name}:" in sql}
 
 
-def _refusal(fault: EngineFault, database: str) -> str:
-    """Never the engine's own words, which may repeat the URL and so the password."""
+def refusal(fault: EngineFault) -> str:
+    """Why a server cannot be used, and the cure. Its own words may repeat the URL, and so the password."""
     if fault.name in ("AUTHENTICATION_FAILED", "REQUIRED_PASSWORD", "UNKNOWN_USER"):
         return "refused the user or the password; check them in the URL, with special characters escaped."
-    if fault.name in ("ACCESS_DENIED", "READONLY"):
-        return f"denies this user its database; grant it ALL ON {database}.*, with readonly off."
+    if fault.missing_grant:
+        return f"needs this user to have the grant {fault.missing_grant}; docs/signoz.md lists them all."
+    if fault.name == "READONLY":
+        return "has this user read-only; give it a profile with readonly = 0."
     if "CERTIFICATE" in fault.detail.upper():
         return "has a certificate that is not trusted; add ?ca_cert=PATH to the URL."
     if fault.name:

@@ -28,8 +28,12 @@ class Usage:
         return self.text("model") or self.text("responder")
 
     @property
+    def shows_work(self):
+        return any([*map(self.tokens, TOKENS), self.money("library_cost")])
+
+    @property
     def is_nothing(self):
-        return not any([*map(self.tokens, TOKENS), self.money("cost"), self.money("library_cost")])
+        return not self.shows_work and not self.money("cost")
 
     @property
     def counts(self):
@@ -77,10 +81,12 @@ class Call:
         self.id = sightings[0].id
         self.graders = all(sighting.graders for sighting in sightings)
         self.stand_in = all(sighting.stand_in for sighting in sightings)
-        self.spans = _by_start(copy for s in self.sightings if not s.stand_in for copy in s.copies)
-        self.grades = _by_start(copy for s in self.sightings if s.stand_in for copy in s.copies)
+        self.spans = [copy for s in self.sightings if not s.stand_in for copy in s.copies]
+        self.grades = [copy for s in self.sightings if s.stand_in for copy in s.copies]
         self.usage = Usage(self.spans + self.grades)
-        self.failed = not self.stand_in and self.spans[0].failed and self.usage.is_nothing
+        # A cost that a grade states is the decision's (R9), and no sign that the call got anywhere.
+        idle = Usage(self.spans).is_nothing and not Usage(self.grades).shows_work
+        self.failed = not self.stand_in and self.spans[0].failed and idle
         self.service = first(reading.text(copy.resource, "service") for copy in self.spans + self.grades)
 
 
@@ -105,23 +111,22 @@ class Calls:
         self.by_id = {call.id: call for call in self.all if call.id and call.id not in self.shared}
 
     def sightings_under(self, ref):
-        """The agents' calls at or beneath a span. Under no span lie the stand-ins that have none."""
-        if ref is None:
-            return self.in_trace[None]
-        return [s for s in self.in_trace[ref.trace] if not s.graders and self.forest.sees(ref, s.place)]
+        """The agents' calls at or beneath a span, if there is one."""
+        return [s for s in self.sightings_in(ref.trace) if self.forest.sees(ref, s.place)] if ref else []
+
+    def sightings_in(self, trace):
+        return [sighting for sighting in self.in_trace[trace] if not sighting.graders]
 
     def under(self, ref):
-        return {self.of[sighting] for sighting in self.sightings_under(ref)}
-
-    def of_trace(self, trace):
-        return {self.of[sighting] for sighting in self.in_trace[trace] if not sighting.graders}
+        return {self.of[sighting] for sighting in without_failed(self.sightings_under(ref))}
 
     def any_of_a_grader_under(self, ref):
         return any(s.graders and ref in self.forest.path(s.place) for s in self.in_trace[ref.trace])
 
     def _place(self, sightings):
         for sighting in sightings:
-            self.in_trace[sighting.place.trace if sighting.place else None].append(sighting)
+            if sighting.place:
+                self.in_trace[sighting.place.trace].append(sighting)
 
     def _sight(self, trace):
         forest = self.forest
@@ -146,7 +151,7 @@ class Calls:
         stand_ins = []
         evidence = defaultdict(list)
         for (place, id), naming in claims.items():
-            there = without_failed(self.sightings_under(place)) if place else []
+            there = without_failed(self.sightings_under(place))
             if len(there) == 1 and there[0].id in (None, id):
                 there[0].id, there[0].adopted = id, True
                 evidence[id].append((place, there[0].copies))
@@ -156,11 +161,11 @@ class Calls:
         for id, pieces in evidence.items():
             if len({place for place, _ in pieces}) > 1 and _disagree([records for _, records in pieces]):
                 self.shared.add(id)
-        return stand_ins
+        return [sighting for sighting in stand_ins if sighting.place or sighting.id not in self.shared]
 
 
-def without_failed(calls):
-    return [call for call in calls if not call.failed] or list(calls)
+def without_failed(sightings):
+    return [sighting for sighting in sightings if not sighting.failed] or sightings
 
 
 def _disagree(pieces):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from . import reading
-from .calls import Calls, Usage, without_failed
+from .calls import Calls, Usage
 from .forest import Forest
 from .grades import find_grades
 from .reading import first, money, text
@@ -55,7 +55,7 @@ class Decisions:
             elif subject[0] == "span" and subject[1] and any(grade.states_a_decision for grade in grades):
                 self.call_less.append(self._call_less(subject[1], grades))
             else:
-                self.unmatched.append(self._unmatched(grades))
+                self.unmatched.append(self._unmatched(subject, grades))
         self.all = [*self.of_call.values(), *self.episodes, *self.call_less]
 
     def _single(self, call, grades):
@@ -68,9 +68,7 @@ class Decisions:
             around += [grade.resource for grade in grades]
             around += [sighting.copies[0].resource for sighting in call.sightings]
             call.service = first(text(grade.resource, "service") for grade in grades + call.grades)
-        alone_under = [
-            span for span in self._own_spans(telling) if without_failed(self.calls.under(span)) == [call]
-        ]
+        alone_under = [span for span in self._own_spans(telling) if self.calls.under(span) == {call}]
         cost = _first_cost(
             call=Usage(call.spans).money("cost"),
             grade=first(money(grade.attributes, "cost") for grade in telling),
@@ -96,19 +94,19 @@ class Decisions:
         parts = [self.of_call[call].cost for call in calls]
         cost = _first_cost(
             span=first(
-                money(self.forest.attributes(s), "cost") for s in spans if calls <= self.calls.under(s)
+                money(self.forest.attributes(s), "cost") for s in spans if calls == self.calls.under(s)
             ),
             grade=first(money(grade.attributes, "cost") for grade in telling),
             calls=None if None in parts else sum(parts),
         )
-        # A span that has not arrived has no resource, so the earliest call's stands for it.
-        stand_by = self.forest.spans.get(in_order[0].sightings[0].place)
         around = []
-        for span in spans or self._own_spans(grades):
-            around += self.forest.lineage(span)
-            around += [stand_by.resource] if stand_by and span not in self.forest.spans else []
+        for subject in (self.subject[grade] for grade in telling or grades):
+            around += self.forest.lineage(subject.span)
+            # A span that has not arrived has no resource, so the earliest call's stands for it.
+            if subject.span not in self.forest.spans and subject.found[0].place in self.forest.spans:
+                around.append(self.forest.spans[subject.found[0].place].resource)
         model = " + ".join(sorted({call.usage.model for call in calls} - {None}))
-        description = _describe(telling, around, model, in_order[0].service)
+        description = _describe(telling, around, model, first(call.service for call in in_order))
         return Decision(calls, grades, self.of_call[in_order[0]].time, description, *cost)
 
     def _call_less(self, span, grades):
@@ -119,8 +117,11 @@ class Decisions:
         around = self.forest.lineage(span) + [grade.resource for grade in grades]
         return Decision(frozenset(), grades, grades[0].start, _describe(grades, around), *cost)
 
-    def _unmatched(self, grades):
+    def _unmatched(self, name, grades):
         """No decision, but its graders may have been paid, and that spend needs a description."""
+        if name[0] == "id" and name[1] in self.calls.by_id:
+            graders_call = self.of_call[self.calls.by_id[name[1]]]
+            return Decision(frozenset(), grades, graders_call.time, graders_call.description, None, None)
         description = _describe(grades, [grade.resource for grade in grades])
         return Decision(frozenset(), grades, grades[0].start, description, None, None)
 

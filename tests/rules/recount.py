@@ -117,9 +117,11 @@ class Recount:
 
     def _correction(self, filters):
         math, reality = self._counted("math", filters), self._counted("reality", filters)
-        spend = _total(verdict.decision for verdict in math if verdict.correct)
+        priced = [v.decision for v in math if v.correct and v.decision.cost is not None]
+        spend = _total(priced)
         correct = sum(verdict.correct for verdict in math + reality)
-        naive = {"spend_usd": spend, "correct": correct, "cost_per_correct_usd": _ratio(spend, correct)}
+        per_correct = _ratio(spend, correct) if priced else None
+        naive = {"spend_usd": spend, "correct": correct, "cost_per_correct_usd": per_correct}
         true = {name: _figures(math)[name] for name in naive}
         factor = _ratio(true["cost_per_correct_usd"], naive["cost_per_correct_usd"])
         return {"naive": naive, "true": true, "factor": factor}

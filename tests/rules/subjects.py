@@ -11,10 +11,12 @@ from .records import Ref
 class Subject(NamedTuple):
     """The calls that a grade is about, and the span that speaks for them.
 
-    With no calls, `name` is what the grade is waiting for: a span, a response id or a key.
+    `found` are the places where it met them. With no calls, `name` is what the grade is waiting for:
+    a span, a response id or a key.
     """
 
     calls: frozenset
+    found: list
     span: Ref | None
     name: tuple
 
@@ -29,20 +31,25 @@ class Subjects:
                 self.keyed[text(span.attributes, "key")].append(ref)
 
     def of(self, grade):
+        found, span, name = self._find(grade)
+        found = sorted(without_failed(found), key=lambda sighting: sighting.start)
+        return Subject(frozenset(self.calls.of[sighting] for sighting in found), found, span, name)
+
+    def _find(self, grade):
         wide = lower(grade.attributes, "scope") == "episode"
         key = text(grade.attributes, "key")
-        beneath = self.calls.under(grade.pointed) if grade.pointed else set()
+        beneath = self.calls.sightings_under(grade.pointed)
         if grade.id:
             return self._by_id(grade, wide)
         if key and not beneath:
             return self._by_key(key, wide)
-        calls, span = self._widen(grade.pointed) if wide and grade.pointed else (beneath, grade.pointed)
-        return Subject(frozenset(without_failed(calls)), span, ("span", grade.pointed))
+        found, span = self._widen(grade.pointed) if wide and grade.pointed else (beneath, grade.pointed)
+        return found, span, ("span", grade.pointed)
 
     def _by_id(self, grade, wide):
         if grade.id in self.calls.shared:
             name = ("id", grade.id, grade.pointed)
-            found = [s for s in self.calls.sightings_under(grade.pointed) if s.id == grade.id]
+            found = without_failed([s for s in self.calls.sightings_under(grade.pointed) if s.id == grade.id])
             found.sort(key=lambda sighting: sighting.start)
         else:
             name = ("id", grade.id)
@@ -50,17 +57,18 @@ class Subjects:
             found = [s for s in call.sightings if not s.graders] if call else []
         places = [sighting.place for sighting in found if sighting.place]
         if wide and places:
-            calls, span = self._widen(places[0])
-            return Subject(frozenset(without_failed(calls)), span, name)
-        return Subject(frozenset(self.calls.of[sighting] for sighting in found), grade.pointed, name)
+            return *self._widen(places[0]), name
+        return found, None if wide else grade.pointed, name
 
     def _by_key(self, key, wide):
-        reach = {ref: self._widen(ref) if wide else (self.calls.under(ref), ref) for ref in self.keyed[key]}
-        calls = {call for found, _ in reach.values() for call in found}
-        span = reach[self.forest.earliest(reach)][1] if reach else None
-        return Subject(frozenset(without_failed(calls)), span, ("key", key))
+        reach = {
+            ref: self._widen(ref) if wide else (self.calls.sightings_under(ref), ref)
+            for ref in self.keyed[key]
+        }
+        found = [sighting for sightings, _ in reach.values() for sighting in sightings]
+        return found, reach[self.forest.earliest(reach)][1] if reach else None, ("key", key)
 
     def _widen(self, ref):
         if agent := self.forest.outermost_agent(ref):
-            return self.calls.under(agent), agent
-        return self.calls.of_trace(ref.trace), self.forest.earliest_root(ref.trace)
+            return self.calls.sightings_under(agent), agent
+        return self.calls.sightings_in(ref.trace), self.forest.earliest_root(ref.trace)

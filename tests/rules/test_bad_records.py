@@ -4,128 +4,119 @@ from math import inf, nan
 
 import pytest
 
-from .records import JSON, PROTOBUF, Case, send
+from .examples import Examples
+from .records import JSON, PROTOBUF, send
 
 CHAT = {"op": "chat", "model": "zz-wren"}
 RIGHT = {"evaluation": "answer", "source": "math", "label": "correct"}
+EXAMPLES = Examples()
 
 
-@pytest.fixture
-def deliver(service, case):
-    """Send the case in one batch with a sound decision, which must be counted whatever the case holds."""
-
-    def with_a_bystander(content_type=PROTOBUF):
-        bystander = Case(f"beside {case.name}")
-        bystander.span("call", **CHAT, input=100)
-        bystander.log("call", **RIGHT)
-        send(service, case.records + bystander.records, content_type)
-        answer = service.get("headline", service=bystander.name)
-        assert "settling" not in [warning["code"] for warning in answer["warnings"]]
-        assert answer["data"]["cost_per_correct_usd"] == 0.0001
-
-    return with_a_bystander
-
-
-@pytest.mark.parametrize("content_type", [PROTOBUF, JSON])
-def test_a_token_count_that_is_no_count_is_unknown(case, deliver, expect, content_type):
-    counts = ["many", "12 tokens", "NaN", nan, inf, -inf, -5, 1.5, 10**12 + 1, 2**63 - 1, 1e300, True, [7]]
-    for number, count in enumerate(counts):
-        case.span(f"call {number}", model="zz-wren", input=count)
-    deliver(content_type)
-    expect("spend", calls=len(counts), unpriced_calls=len(counts), input_tokens=0, spend_usd=0)
-
-
-def test_unreadable_output_is_not_priced_as_none(case, deliver, expect):
+@EXAMPLES.add
+def unreadable_output_is_not_priced_as_none(case):
     case.span("unreadable", **CHAT, input=100, output="n/a")
     case.span("missing", **CHAT, input=200)
-    deliver()
-    expect("spend", calls=2, unpriced_calls=1, input_tokens=300, spend_usd=0.0002)
+    case.expect("spend", calls=2, unpriced_calls=1, input_tokens=300, spend_usd=0.0002)
 
 
-def test_a_stated_cost_prices_a_call_with_unreadable_tokens(case, deliver, expect):
+@EXAMPLES.add
+def a_stated_cost_prices_a_call_with_unreadable_tokens(case):
     case.span("call", **CHAT, input="n/a", cost=0.25)
-    deliver()
-    expect("spend", calls=1, unpriced_calls=0, spend_usd=0.25)
+    case.expect("spend", calls=1, unpriced_calls=0, spend_usd=0.25)
 
 
-@pytest.mark.parametrize("attribute", ["cost", "library_cost"])
-def test_a_cost_that_is_no_cost_gives_way_to_the_prices(case, deliver, expect, attribute):
+@EXAMPLES.each("cost", "library_cost")
+def a_cost_that_is_no_cost_gives_way_to_the_prices(case, attribute):
     costs = [-0.01, nan, inf, 1e300, 10**9 + 1, "free", [0.5]]
     for number, cost in enumerate(costs):
         case.span(f"call {number}", **CHAT, input=1000, **{attribute: cost})
-    deliver()
-    expect("spend", calls=len(costs), unpriced_calls=0, spend_usd=len(costs) / 1000)
+    case.expect("spend", calls=len(costs), unpriced_calls=0, spend_usd=len(costs) / 1000)
 
 
-def test_bad_costs_on_a_grade_are_ignored(case, deliver, expect):
+@EXAMPLES.add
+def bad_costs_on_a_grade_are_ignored(case):
     for number, cost in enumerate([-3, nan, 1e300]):
         case.span(f"call {number}", **CHAT, input=1000)
         case.log(f"call {number}", **RIGHT, cost=cost, grader_cost=cost)
-    deliver()
-    expect("spend", graded_usd=0.003, grader_usd=0)
+    case.expect("spend", graded_usd=0.003, grader_usd=0)
 
 
-def test_the_largest_numbers_add_up_without_overflow(case, deliver, expect):
+@EXAMPLES.add
+def the_largest_numbers_add_up_without_overflow(case):
     for number in range(20):
         case.span(f"stated {number}", **CHAT, cost=10**9)
         case.span(f"priced {number}", **CHAT, input=10**12, output=10**12)
-    deliver()
-    expect("spend", input_tokens=20 * 10**12, spend_usd=20 * (10**9 + 11 * 10**6))
+    case.expect("spend", input_tokens=20 * 10**12, spend_usd=20 * (10**9 + 11 * 10**6))
 
 
-def test_a_score_that_is_no_number_is_unscored(case, deliver, expect):
+@EXAMPLES.add
+def a_score_that_is_no_number_is_unscored(case):
     case.span("call", **CHAT, input=100)
     for value in (nan, inf, "NaN", "high", [1]):
         case.log("call", evaluation="answer", source="math", value=value)
-    deliver()
-    expect("headline", decisions=0)
-    expect("spend", ungraded_usd=0.0001)
+    case.expect("headline", decisions=0)
+    case.expect("spend", ungraded_usd=0.0001)
 
 
-@pytest.mark.parametrize("length", [1, 2, 50])
-def test_a_parent_cycle_is_cut_at_its_smallest_span_id(case, deliver, expect, length):
+@EXAMPLES.each(1, 2, 50)
+def a_parent_cycle_is_cut_at_its_smallest_span_id(case, length):
     ring = [f"span {number}" for number in range(length)]
     for name, parent in zip(ring, ring[1:] + ring[:1], strict=True):
         case.span(name, parent)
         case.span(f"call of {name}", name, **CHAT, input=100)
     case.log(min(ring, key=case.ref), **RIGHT)
-    deliver()
-    expect("spend", calls=length, ungraded_usd=0)
-    expect("headline", decisions=1, spend_usd=length / 10_000)
+    case.expect("spend", calls=length, ungraded_usd=0)
+    case.expect("headline", decisions=1, spend_usd=length / 10_000)
 
 
-def test_graders_that_link_in_a_ring_grade_nothing(case, deliver, expect):
+@EXAMPLES.add
+def graders_that_link_in_a_ring_grade_nothing(case):
     case.span("a/call", **CHAT, input=100)
     case.span("a/grade", "a/call", links=["b/grade"], **RIGHT)
     case.span("b/grade", links=["a/grade"], **RIGHT)
-    deliver()
-    expect("headline", decisions=0)
-    expect("spend", calls=1, ungraded_usd=0.0001)
+    case.expect("headline", decisions=0)
+    case.expect("spend", calls=1, ungraded_usd=0.0001)
 
 
-def test_calls_beneath_a_parent_that_never_arrives_can_be_graded(case, deliver, expect):
+@EXAMPLES.add
+def calls_beneath_a_parent_that_never_arrives_can_be_graded(case):
     case.span("first", "lost", **CHAT, input=100)
     case.span("second", "lost", **CHAT, input=200)
     case.span("elsewhere", "also lost", **CHAT, input=400)
     case.span("grade", "lost", **RIGHT)
-    deliver()
-    expect("headline", decisions=1, spend_usd=0.0003)
+    case.expect("headline", decisions=1, spend_usd=0.0003)
 
 
-def test_a_span_that_ends_before_it_starts_counts_at_its_start(case, deliver, expect):
+@EXAMPLES.add
+def a_span_that_ends_before_it_starts_counts_at_its_start(case):
     case.span("call", at=0, end=-3 * 86400, **CHAT, input=100)
     case.log("call", at=5, **RIGHT)
-    deliver()
-    expect("breakdown", {"by": "day"}, rows=[{"day": "2026-03-02", "decisions": 1, "spend_usd": 0.0001}])
+    case.expect("breakdown", {"by": "day"}, rows=[{"day": "2026-03-02", "decisions": 1, "spend_usd": 0.0001}])
 
 
-@pytest.mark.parametrize(
-    ("time", "day"),
-    [(0, "1970-01-01"), (1, "1970-01-01"), (2**63, "2100-01-01"), (2**64 - 1, "2100-01-01")],
-)
-def test_an_absurd_time_still_counts(case, deliver, expect, time, day):
+@EXAMPLES.each((0, "1970-01-01"), (1, "1970-01-01"), (2**63, "2100-01-01"), (2**64 - 1, "2100-01-01"))
+def an_absurd_time_still_counts(case, time, day):
     call, grade = case.span("call", **CHAT, input=100), case.log("call", **RIGHT)
     call.start = call.end = grade.time = grade.observed = time
-    deliver()
-    expect("headline", decisions=1, spend_usd=0.0001)
-    expect("breakdown", {"by": "day"}, rows=[{"day": day, "decisions": 1}])
+    case.expect("headline", decisions=1, spend_usd=0.0001)
+    case.expect("breakdown", {"by": "day"}, rows=[{"day": day, "decisions": 1}])
+
+
+@pytest.fixture(scope="module")
+def sent(service):
+    EXAMPLES.send(service)
+    return service
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_among_other_bad_records(sent, name):
+    EXAMPLES[name].check(sent)
+
+
+@pytest.mark.parametrize("content_type", [PROTOBUF, JSON])
+def test_a_token_count_that_is_no_count_is_unknown(service, case, expect, content_type):
+    counts = ["many", "12 tokens", "NaN", nan, inf, -inf, -5, 1.5, 10**12 + 1, 2**63 - 1, 1e300, True, [7]]
+    for number, count in enumerate(counts):
+        case.span(f"call {number}", model="zz-wren", input=count)
+    send(service, case.records, content_type)
+    expect("spend", calls=len(counts), unpriced_calls=len(counts), input_tokens=0, spend_usd=0)

@@ -29,7 +29,9 @@ EXAMPLES = {
 
 @pytest.fixture(scope="module")
 def service(shared_serve):
-    return shared_serve(CONFIG.toml, CONFIG.files)
+    service = shared_serve(CONFIG.toml, CONFIG.files)
+    send(service, [record for name in EXAMPLES for record in records(name)])
+    return service
 
 
 def records(name):
@@ -56,7 +58,6 @@ def test_the_recount_gives_the_examples_figures(name):
 
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_the_service_gives_the_examples_figures(service, name):
-    send(service, records(name))
     check_example(service, name)
 
 

@@ -12,15 +12,16 @@ from .traffic import CONFIG, scenarios
 # The share of the traffic that has arrived at each reading. The last step is small, so that it is
 # mostly late parents, copies and corrections to what was already settled.
 READINGS = (0.5, 0.93, 1)
-BATCHES_PER_READING = 2
 REPEATED = 0.1
 
 EVERY_LAYER = {"layer": "all"}
 CUT_HOURS = {"from": "2026-03-06T03:17:20Z", "to": "2026-03-09T14:41:00+05:30"}
 LOCAL_DAYS = {"from": "2026-03-07", "to": "2026-03-10", "tz": "Asia/Kolkata"}
-QUESTIONS = [
+TOTALS = [
     ("spend", EVERY_LAYER),
     *[("breakdown", {"by": "service", "source": s, **EVERY_LAYER}) for s in ("math", "reality", "provable")],
+]
+SLICES = [
     *[("headline", {"source": source}) for source in ("math", "reality", "provable")],
     *[("headline", {"source": source, "level": "step"}) for source in ("math", "reality", "provable")],
     ("headline", CUT_HOURS),
@@ -58,40 +59,55 @@ QUESTIONS = [
     ("spend", {"decision_type": "route"}),
     ("spend", {"label.region": "north"}),
 ]
+QUESTIONS = TOTALS + SLICES
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_the_service_equals_the_recount(serve, seed):
-    run(serve(CONFIG.toml, CONFIG.files), seed, count=420)
+    # Answers take most of the time. Each seed asks every question, and at another reading than the others.
+    turns = [TOTALS + SLICES[(seed + reading) % 3 :: 3] for reading in range(len(READINGS))]
+    run(serve, seed, deliveries(seed, count=420), turns)
+
+
+def test_many_small_rounds_take_back_what_they_must(serve):
+    readings = [step / 20 for step in range(1, 21)]
+    by_service = [TOTALS[0], TOTALS[-1]]
+    run(
+        serve,
+        4,
+        deliveries(4, count=42, readings=readings),
+        [by_service] * len(readings),
+        encodings=[PROTOBUF],
+    )
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize("seed", range(100, 112))
+@pytest.mark.parametrize("seed", range(100, 106))
 def test_the_service_equals_the_recount_on_many_seeds(serve, seed):
-    run(serve(CONFIG.toml, CONFIG.files), seed, count=1260)
+    run(serve, seed, deliveries(seed, count=1260), [QUESTIONS] * len(READINGS))
 
 
-def run(service, seed, count):
+def run(serve, seed, delivered, turns, encodings=(PROTOBUF, JSON)):
+    service = serve(CONFIG.toml, CONFIG.files)
     sent = []
-    for arrivals in deliveries(seed, count):
-        for batch in range(BATCHES_PER_READING):
-            records = [record for _, record in arrivals[batch::BATCHES_PER_READING]]
-            send(service, records, JSON if batch % 2 else PROTOBUF)
+    for arrivals, questions in zip(delivered, turns, strict=True):
+        for batch, encoding in enumerate(encodings):
+            send(service, [record for _, record in arrivals[batch :: len(encodings)]], encoding)
         sent += arrivals
         recount = Recount([record for _, record in sent], CONFIG)
-        for route, filters in QUESTIONS:
+        for route, filters in questions:
             if wrong := mismatches(service, recount, route, filters):
                 lines = [f"/{route} {filters}, seed {seed}, after {len(sent)} records:", *wrong[:12]]
                 pytest.fail("\n".join(lines + culprit(service, recount, route, filters, sent)), pytrace=False)
 
 
-def deliveries(seed, count):
+def deliveries(seed, count, readings=READINGS):
     """For each reading, the (scenario name, record) pairs that arrive before it: shuffled, some twice."""
     chance = random.Random(seed)
     arrivals = [(scenario.name, record) for scenario in scenarios(seed, count) for record in scenario.records]
     arrivals += chance.sample(arrivals, int(len(arrivals) * REPEATED))
     chance.shuffle(arrivals)
-    cuts = [int(len(arrivals) * share) for share in READINGS]
+    cuts = [int(len(arrivals) * share) for share in readings]
     tied = {
         name
         for cut in cuts

@@ -273,7 +273,10 @@ def test_a_late_outcome_ignores_the_current_span(provider, subject, stated):
 
 
 @pytest.mark.parametrize(
-    "provider", [ALWAYS_OFF, TraceIdRatioBased(0), ParentBased(ALWAYS_OFF)], indirect=True, ids=repr
+    "provider",
+    [ALWAYS_OFF, TraceIdRatioBased(0), ParentBased(ALWAYS_OFF)],
+    indirect=True,
+    ids=["off", "ratio", "parent"],
 )
 def test_no_sampler_drops_a_decision_or_its_outcome_and_the_rest_is_still_sampled(provider):
     with provider.get_tracer("web").start_as_current_span("request"):

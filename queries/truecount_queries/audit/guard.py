@@ -6,7 +6,6 @@ heredocs and odd escapes are gone, and sqlglot and ClickHouse cannot take it for
 
 import re
 from collections.abc import Collection
-from itertools import pairwise
 
 import sqlglot
 from sqlglot import exp
@@ -95,17 +94,16 @@ def _check_tables(tree: exp.Query, views: Collection[str]) -> None:
 
 def _check_words(tokens: list[Token], hidden: Collection[str], functions: Collection[str]) -> None:
     """By word, since a table or a function can be named in many places that are no FROM and no call."""
-    for token, following in pairwise([*tokens, None]):
-        if token is None or token.token_type in (TokenType.STRING, TokenType.NUMBER):
-            continue
-        word, called = token.text, following is not None and following.token_type is TokenType.L_PAREN
+    for token in tokens:
+        word, quoted = token.text, token.token_type is TokenType.IDENTIFIER
         # The engine writes its keywords in capitals, and leaves a user's names as they are.
-        if word in _CLAUSES and token.token_type is not TokenType.IDENTIFIER:
+        if token.token_type is TokenType.STRING or (word in ("IN", "NULL") and not quoted):
+            continue
+        if word in _CLAUSES and not quoted:
             raise Refused(f"it holds {_CLAUSES[word]}")
         if word in hidden:
             raise Refused(_not_a_view(word, ()))
-        is_name = called or token.token_type in (TokenType.VAR, TokenType.IDENTIFIER)
-        if is_name and word.lower() in functions and token.token_type is not TokenType.IN:
+        if word.lower() in functions:
             raise Refused(f"{word} is a function that an audit may not use; if it is an alias, rename it")
 
 

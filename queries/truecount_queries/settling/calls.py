@@ -91,13 +91,21 @@ class CallIndex:
         return self._tiers[0] or self._tiers[1]
 
     def beneath(self, span: Span, limit: int | None = None) -> list[Call]:
+        calls, start, stop = self._stretch(span)
+        return calls[start : min(stop, start + limit) if limit else stop]
+
+    def count(self, span: Span) -> int:
+        _, start, stop = self._stretch(span)
+        return stop - start
+
+    def _stretch(self, span: Span) -> tuple[list[Call], int, int]:
         """Failed calls come only where there is no other (R5)."""
         for calls in self._tiers:
             start = bisect_left(calls, span.first, key=_position)
             stop = bisect_right(calls, span.last, key=_position)
             if start < stop:
-                return calls[start : min(stop, start + limit) if limit else stop]
-        return []
+                return calls, start, stop
+        return [], 0, 0
 
 
 _position = attrgetter("span.first")

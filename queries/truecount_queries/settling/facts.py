@@ -29,6 +29,7 @@ _COLUMNS = frozenset(
 
 def facts_of(subject: Subject, above: Mapping[str, Subject], below: Iterable[Subject]) -> Iterator[Fact]:
     """`above` are the episodes that hold it, by key, and `below` the calls and episodes that it holds."""
+    above = {key: episode for key, episode in above.items() if not episode.voided}
     is_decision = subject.role == "agents"
     if subject.marks and is_decision:
         related = _verdicts(above.values(), "above", "") + _verdicts(below, "below", "")
@@ -64,9 +65,8 @@ def facts_of(subject: Subject, above: Mapping[str, Subject], below: Iterable[Sub
 
 
 def _call_spend(call: Subject, above: Mapping[str, Subject]) -> Fact:
-    """R12: described by the largest episode that holds it, unless all of that one's grades are void."""
-    telling = (key for key, episode in above.items() if any(mark[4] != "void" for mark in episode.marks))
-    outermost = min(telling, key=lambda key: (-above[key].size, above[key].start, key), default="")
+    """R12: described by the largest episode that holds it."""
+    outermost = min(above, key=lambda key: (-above[key].size, above[key].start, key), default="")
     detail = {
         "decision": outermost,
         "shared_id": call.response_id if call.shared_id else "",
@@ -113,7 +113,5 @@ def _usage(subject: Subject) -> Fact:
 
 def _verdicts(subjects: Iterable[Subject], place: str, outcome: str) -> list[list[str]]:
     """A mark for each source, evaluation and grader that has scored any of the subjects."""
-    scored = {
-        (m[1], m[2], m[3]) for subject in subjects for m in subject.marks if m[4] in ("correct", "incorrect")
-    }
+    scored = {tuple(names) for subject in subjects for names in subject.scored}
     return [[place, *graded, outcome, "", "", ""] for graded in sorted(scored)]

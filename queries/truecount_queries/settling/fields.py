@@ -30,6 +30,7 @@ DESCRIPTION = frozenset(
 )
 TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 
+_COSTS = ("stated_cost", "reported_cost")
 _PLACEHOLDERS = frozenset({"none", "null", "undefined"})
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
 PICO = Decimal("1e-12")
@@ -103,7 +104,7 @@ class Usage:
 
     @classmethod
     def load(cls, body: dict[str, Any]) -> "Usage":
-        costs = {name: Decimal(body[name]) for name in ("stated_cost", "reported_cost") if body[name]}
+        costs: dict[str, Any] = {name: Decimal(body[name]) for name in _COSTS if body[name]}
         return cls(**body | costs)
 
     def merged(self, later: "Usage") -> "Usage":

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 from truecount_queries import keys
 from truecount_queries.config import Config
-from truecount_queries.settling import identities, targets
+from truecount_queries.settling import identities, nesting, targets
 from truecount_queries.settling.fields import Reader
 from truecount_queries.settling.grades import Grade
 from truecount_queries.settling.prices import PriceBook
-from truecount_queries.settling.targets import TooBig, TraceTargets
+from truecount_queries.settling.targets import NamedTargets, Target, TooBig, TraceTargets
 from truecount_queries.settling.trace import Trace
 from truecount_queries.settling.tree import Tree
 from truecount_queries.settling.work import Row, Work, owner_of
@@ -42,6 +42,8 @@ class Forest:
         self._traces: dict[str, Trace] = {}
         self._identities: dict[str, identities.Identity] = {}
         self._too_long: set[str] = set()
+        self._named = NamedTargets()
+        self._episodes: dict[str, tuple[str, ...]] = {}
 
     def settle(self, touched: set[str]) -> None:
         work = self._work
@@ -54,6 +56,7 @@ class Forest:
         for trace in reread:
             work.replace(trace.id, "targets", self._rows_of(trace))
         self._settle_names(names.union(work.changes("mention")))
+        nesting.enrol(work, self._episodes)
 
     def _follow_links(self, pending: set[str]) -> None:
         """Ends, because a grade follows a bounded number of links."""
@@ -108,7 +111,7 @@ class Forest:
             ]
         return [
             *trace.sightings(found.without_calls),
-            *targets.rows(found.graded, self._rules.config),
+            *self._grade_rows(found.graded),
             *(("named", name, grade.id, grade) for name, grade in found.by_name),
         ]
 
@@ -119,18 +122,25 @@ class Forest:
         names = {name for name in candidates if work.subs("named", name)} | set(work.changes("named"))
         work.fetch(("mention", "manifest"), names)
         holders = {name: {owner_of(sub) for sub in work.subs("mention", name)} for name in names}
-        within_limit = {name: ids for name, ids in holders.items() if len(ids) <= MAX_TRACES_PER_NAME}
-        self._identify(self._open(trace_id for ids in within_limit.values() for trace_id in ids))
+        within_limit = (ids for ids in holders.values() if len(ids) <= MAX_TRACES_PER_NAME)
+        self._identify(self._open(trace_id for ids in within_limit for trace_id in ids))
         for name in names:
             grades = [Grade(**body) for body in work.get("named", name).values()]
-            rows: Iterable[Row] = []
-            if grades and name in within_limit:
-                graded = targets.by_name(name, grades, [self._traces[trace_id] for trace_id in holders[name]])
-                rows = targets.rows(graded, self._rules.config)
-            elif grades:
-                named = grades[0].response_id or grades[0].fields["key"]
-                rows = [_skipped(f"the grades of {named}", f"over {MAX_TRACES_PER_NAME:,} traces name it")]
-            work.replace(name, "targets", rows)
+            work.replace(name, "targets", self._rows_of_name(name, grades, holders[name]) if grades else [])
+
+    def _rows_of_name(self, name: str, grades: list[Grade], holders: set[str]) -> Iterable[Row]:
+        what = f"the grades of {grades[0].response_id or grades[0].fields['key']}"
+        if len(holders) > MAX_TRACES_PER_NAME:
+            return [_skipped(what, f"over {MAX_TRACES_PER_NAME:,} traces name it")]
+        traces = [self._traces[trace_id] for trace_id in sorted(holders)]
+        try:
+            return self._grade_rows(self._named.of(name, grades, traces))
+        except TooBig as limit:
+            return [_skipped(what, limit)]
+
+    def _grade_rows(self, graded: list[tuple[Grade, Target]]) -> Iterable[Row]:
+        self._episodes |= {target.key: target.calls for _, target in graded if target.calls}
+        return targets.rows(graded, self._rules.config)
 
 
 def _skipped(what: str, why: object) -> Row:

@@ -19,7 +19,7 @@ def identity_of(work: Work, key: str) -> Identity:
 
 
 def reconsider(work: Work) -> set[str]:
-    """Judges each id whose mentions changed, and returns the traces that name one that turned out otherwise."""
+    """Judges each id whose mentions changed, and returns the traces that name one now judged otherwise."""
     mentioned = work.changes("mention")
     work.fetch(("identity", "named"), mentioned)
     in_doubt = [key for key in mentioned if keys.is_call(key) and not _still_shared(work, key)]
@@ -40,7 +40,7 @@ def reconsider(work: Work) -> set[str]:
 
 
 def _proof(mentions: Mapping[str, Any]) -> list[str]:
-    """A few mentions that show an id to be shared: their tokens differ, as do their places, and they do not all overlap."""
+    """A few mentions that show an id to be shared: their tokens and places differ, and not all overlap."""
     if len(mentions) < 2:
         return []
     latest = max(mentions, key=lambda sub: mentions[sub]["start"])

@@ -8,7 +8,7 @@ from truecount_queries.settling import subjects
 from truecount_queries.settling.facts import Fact, facts_of
 from truecount_queries.settling.prices import PriceBook
 from truecount_queries.settling.subjects import Subject
-from truecount_queries.settling.work import Work, name_of
+from truecount_queries.settling.work import Work
 
 _RELATIONS = ("subject", "episode", "member", "nesting")
 
@@ -70,7 +70,8 @@ class Ledger:
                 subject.times = sorted({fact["time"] for fact in facts})
             work.put("subject", key, "", subject)
             for fact in chain(facts, ({"kind": "stale", "time": time} for time in self._times[key])):
-                yield fact | {"key": key, "time": "{}.{:09d}".format(*divmod(fact["time"], 10**9))}
+                # Padded, or the engine reads the seconds of an early time as a date.
+                yield fact | {"key": key, "time": "{:010d}.{:09d}".format(*divmod(fact["time"], 10**9))}
 
     @property
     def retracts(self) -> bool:
@@ -90,11 +91,7 @@ class Ledger:
         return next((row["call_keys"] for row in self._work.get("episode", episode).values()), [])
 
     def _above(self, key: str) -> set[str]:
-        return (
-            self._nested(key, "above")
-            if keys.is_episode(key)
-            else {name_of(sub) for sub in self._work.subs("member", key)}
-        )
+        return self._nested(key, "above") if keys.is_episode(key) else set(self._work.subs("member", key))
 
     def _below(self, key: str) -> set[str]:
         return self._nested(key, "below").union(self._calls(key)) if keys.is_episode(key) else set()

@@ -1,10 +1,25 @@
-"""Which episodes lie inside which (R11). That a single call does, its `member` rows say already."""
+"""Which calls lie in which episodes, and which episodes inside which (R11)."""
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import chain
 
-from truecount_queries.settling.work import Work, name_of
+from truecount_queries import keys
+from truecount_queries.settling.work import Work
+
+
+def enrol(work: Work, calls_of: Mapping[str, Sequence[str]]) -> None:
+    """Lists an episode's calls while it has a grade: once, however many traces and names grade it."""
+    regraded = list(filter(keys.is_episode, work.changes("grade")))
+    work.fetch(("episode", "grade"), regraded)
+    for episode in regraded:
+        listed, graded = work.get("episode", episode).get(""), bool(work.subs("grade", episode))
+        if graded != bool(listed):
+            calls = listed["call_keys"] if listed else calls_of[episode]
+            work.put("episode", episode, "", {"call_keys": calls} if graded else None)
+            for call in calls:
+                work.put("member", call, episode, {"size": len(calls)} if graded else None)
 
 
 def nest(work: Work) -> None:
@@ -19,9 +34,13 @@ def nest(work: Work) -> None:
 
     work.fetch(("member",), chain.from_iterable(alive.values()))
 
+    sizes: dict[str, int] = {}
+
     @cache
-    def holders(call: str) -> dict[str, int]:
-        return {name_of(sub): row["size"] for sub, row in work.get("member", call).items()}
+    def holders(call: str) -> set[str]:
+        members = work.get("member", call)
+        sizes.update((episode, row["size"]) for episode, row in members.items())
+        return set(members)
 
     for episode, calls in alive.items():
         # A relative shares at least two calls, so the commonest one, perhaps a cached response
@@ -31,7 +50,7 @@ def nest(work: Work) -> None:
         del shared[episode]
         for other, count in shared.items():
             count += other in commonest
-            size = next(held[other] for held in rarer if other in held)
+            size = sizes[other]
             if count in (size, len(calls)):
                 inner, outer = (other, episode) if count == size else (episode, other)
                 work.put("nesting", inner, outer, {"place": "above"})

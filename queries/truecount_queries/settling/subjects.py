@@ -14,6 +14,7 @@ from truecount_queries.settling.prices import PriceBook
 
 Body = dict[str, Any]
 ZERO = Decimal(0)
+_SCORED = ("correct", "incorrect")
 
 
 @dataclass(slots=True)
@@ -36,6 +37,9 @@ class Subject:
     model: str = ""
     about: Fields = field(default_factory=dict)
     marks: list[list[str]] = field(default_factory=list)  # its grades, latest first
+    # What its relatives need of the marks. There may be many of both, so it is worked out once.
+    scored: list[list[str]] = field(default_factory=list)  # by source, evaluation and grader
+    voided: bool = False  # all of its grades are
     hint: str = ""
     response_id: str = ""
     shared_id: bool = False
@@ -46,7 +50,8 @@ class Subject:
 
     @classmethod
     def load(cls, body: Body) -> Self:
-        return cls(**body | {name: _amount(body[name]) for name in ("cost", "beyond_calls", "grader_cost")})
+        amounts: Body = {name: _amount(body[name]) for name in ("cost", "beyond_calls", "grader_cost")}
+        return cls(**body | amounts)
 
 
 def of_call(sightings: Iterable[Body], grades: Iterable[Body], prices: PriceBook) -> Subject | None:
@@ -146,6 +151,9 @@ def _take_grades(
     for about in reversed([grade["about"] for grade in telling] + descriptions):
         subject.about |= about
     subject.marks = [_mark(grade) for grade in reversed(graded)]
+    scored = {(g["source"], g["evaluation"], g["grader"]) for g in graded if g["outcome"] in _SCORED}
+    subject.scored = [list(names) for names in sorted(scored)]
+    subject.voided = bool(graded) and not _unvoided(graded)
     paid = {(g["source"], g["evaluation"], g["grader_cost"]) for g in graded if g["grader_cost"]}
     subject.grader_cost = sum((Decimal(amount) for _, _, amount in paid), ZERO)
 
@@ -160,7 +168,7 @@ def _in_order(grades: Iterable[Body]) -> list[Body]:
 def _mark(grade: Body) -> list[str]:
     """What SQL forms verdicts from. The note is what an answer has to warn of."""
     outcome = grade["outcome"]
-    note = grade["basis"].removeprefix("stated") if outcome in ("correct", "incorrect") else outcome
+    note = grade["basis"].removeprefix("stated") if outcome in _SCORED else outcome
     return [
         "own",
         grade["source"],

@@ -15,7 +15,7 @@ from truecount_queries.settling.trace import Trace
 from truecount_queries.settling.tree import Span
 from truecount_queries.settling.work import Row
 
-# Summed over the graded episodes of one trace, which may hold each other's calls again and again.
+# Summed over one trace's graded episodes, or over its keys: they may hold the same calls again and again.
 MAX_EPISODE_CALLS = 600_000
 
 
@@ -44,11 +44,6 @@ class Target:
 
 
 def rows(graded: list[tuple[Grade, Target]], config: Config) -> Iterator[Row]:
-    episodes = {target.key: target.calls for _, target in graded if target.calls}
-    for key, calls in episodes.items():
-        yield "episode", key, "", {"call_keys": calls}
-        for call in calls:
-            yield "member", call, key, {"size": len(calls)}
     for grade, target in graded:
         place = {
             "named": target.named,
@@ -68,6 +63,7 @@ class TraceTargets:
         self._trace = trace
         self._identity = identity
         self._known: dict[tuple[object, ...], Target] = {}
+        self._only_calls: dict[Span, str] = {}
         self._episode_calls = 0
         sharing: defaultdict[str, list[Call]] = defaultdict(list)
         for call in trace.calls:
@@ -91,24 +87,35 @@ class TraceTargets:
     def _by_id(self, grade: Grade, span: Span) -> Target | str:
         response_id = grade.response_id
         named = Target(keys.of_response(response_id), f"response id {response_id}")
-        if not self._identity(response_id).shared:
-            if grade.widened:
-                return named.key
-            if "stated_cost" in span.fields:
-                beneath = self._trace.agents_calls.beneath(span, limit=2)
-                if [call.key for call in beneath] == [named.key]:
-                    named.span_cost = money(span.fields["stated_cost"])
-            return named
-        sharing = self._sharing.get(response_id)
-        if not sharing or not sharing.beneath(span, limit=1):
-            return Target(named.key, f"shared response id {response_id}")
+        if self._identity(response_id).shared:
+            name = span, response_id, grade.widened
+            if name not in self._known:
+                self._known[name] = self._by_shared_id(*name)
+            return self._known[name]
         if grade.widened:
-            return self._run_around(min(sharing.beneath(span), key=_start).span)
-        if (span, response_id) not in self._known:
-            calls = sharing.beneath(span)
-            covers = len(self._trace.agents_calls.beneath(span, limit=len(calls) + 1)) == len(calls)
-            self._remember((span, response_id), Target.of(calls, span, covers=covers))
-        return self._known[span, response_id]
+            return named.key
+        if "stated_cost" in span.fields and self._only_call(span) == named.key:
+            named.span_cost = money(span.fields["stated_cost"])
+        return named
+
+    def _by_shared_id(self, span: Span, response_id: str, widened: bool) -> Target:
+        calls = self._sharing[response_id].beneath(span) if response_id in self._sharing else []
+        if not calls:
+            # The id tells nothing, so only the span can tell one unmatched subject from another.
+            key = keys.of_span(self._trace.id if span.id else "", span.id, response_id)
+            return Target(key, f"shared response id {response_id}")
+        if widened:
+            return self._run_around(min(calls, key=_start).span)
+        beneath = self._trace.agents_calls.beneath(span, limit=len(calls) + 1)
+        return self._counted(Target.of(calls, span, covers=beneath == calls))
+
+    def _only_call(self, span: Span) -> str:
+        """The key of the one call beneath a span, however many copies of it lie there."""
+        if span not in self._only_calls:
+            calls = self._trace.agents_calls.beneath(span)
+            alone = calls and all(call.key == calls[0].key for call in calls)
+            self._only_calls[span] = calls[0].key if alone else ""
+        return self._only_calls[span]
 
     def _by_span(self, grade: Grade, span: Span) -> Target | str:
         index = self._trace.agents_calls
@@ -121,7 +128,7 @@ class TraceTargets:
             return self._run_around(span)
         if has_calls:
             if (span,) not in self._known:
-                self._remember((span,), Target.of(index.beneath(span), span))
+                self._known[span,] = self._counted(Target.of(index.beneath(span), span))
             return self._known[span,]
         self._at_bare_spans[span].append(grade)
         state = "with no call" if span.arrived else "that has not arrived"
@@ -129,55 +136,62 @@ class TraceTargets:
 
     def _run_around(self, span: Span) -> Target:
         if ("run", span.agent) not in self._known:
-            own, calls = self._trace.run_around(span)
-            covers = self._trace.agents_calls.beneath(own) == calls
-            self._remember(("run", span.agent), Target.of(calls, own, covers=covers))
+            self._known["run", span.agent] = self._counted(_run(self._trace, span))
         return self._known["run", span.agent]
 
-    def _remember(self, name: tuple[object, ...], target: Target) -> None:
-        self._known[name] = target
+    def _counted(self, target: Target) -> Target:
         self._episode_calls += len(target.calls)
         if self._episode_calls > MAX_EPISODE_CALLS:
             raise TooBig(f"its graded episodes hold over {MAX_EPISODE_CALLS:,} calls between them")
+        return target
 
 
-def by_name(name: str, grades: list[Grade], traces: list[Trace]) -> list[tuple[Grade, Target]]:
+class NamedTargets:
     """The targets of grades that name a key, or a response id with scope `episode`."""
-    if response_id := grades[0].response_id:
-        target = _run_of_call(name, traces) or Target(name, f"response id {response_id}")
-        return [(grade, target) for grade in grades]
-    unmatched = Target(name, f"key {grades[0].fields['key']}")
-    targets = {wide: _under_key(name, traces, wide) or unmatched for wide in {g.widened for g in grades}}
-    return [(grade, targets[grade.widened]) for grade in grades]
+
+    def __init__(self) -> None:
+        # Every call of a long run may be named, and each name leads to the same episode.
+        self._runs: dict[tuple[str, Span | None], Target] = {}
+
+    def of(self, name: str, grades: list[Grade], traces: list[Trace]) -> list[tuple[Grade, Target]]:
+        if response_id := grades[0].response_id:
+            target = self._run_of_call(name, traces) or Target(name, f"response id {response_id}")
+            return [(grade, target) for grade in grades]
+        unmatched = Target(name, f"key {grades[0].fields['key']}")
+        targets = {wide: _under_key(name, traces, wide) or unmatched for wide in {g.widened for g in grades}}
+        return [(grade, targets[grade.widened]) for grade in grades]
+
+    def _run_of_call(self, key: str, traces: list[Trace]) -> Target | None:
+        copies = [(call, trace) for trace in traces for call in trace.copies_of(key)]
+        if not copies:
+            return None
+        call, trace = min(copies, key=lambda copy: (copy[0].form != "span", copy[0].start, copy[1].id))
+        if (run := (trace.id, call.span.agent)) not in self._runs:
+            self._runs[run] = _run(trace, call.span)
+        return self._runs[run]
 
 
-def _run_of_call(key: str, traces: list[Trace]) -> Target | None:
-    copies = [(call, trace) for trace in traces for call in trace.copies_of(key)]
-    if not copies:
-        return None
-    call, trace = min(copies, key=lambda copy: (copy[0].form != "span", copy[0].start, copy[1].id))
-    return _gathered([(trace, *trace.run_around(call.span))])
+def _run(trace: Trace, span: Span) -> Target:
+    own, calls = trace.run_around(span)
+    return _gathered(calls, trace, own)
 
 
 def _under_key(key: str, traces: list[Trace], widened: bool) -> Target | None:
-    parts = []
-    for trace in traces:
-        reached = -1
-        for span in trace.keyed.get(key, ()):
-            # A span beneath one already taken adds nothing, and a key may stand on every span.
-            if span.first > reached:
-                own, calls = trace.run_around(span) if widened else (span, trace.agents_calls.beneath(span))
-                parts.append((trace, own, calls))
-                reached = len(trace.tree.order) if widened and not span.agent else own.last
-    return _gathered(parts)
-
-
-def _gathered(parts: list[tuple[Trace, Span, list[Call]]]) -> Target | None:
-    calls = [call for _, _, part in parts for call in part]
-    calls = [call for call in calls if not call.failed] or calls
+    if any(trace.calls_of_all_keys(widened) > MAX_EPISODE_CALLS for trace in traces):
+        raise TooBig(f"the keys of one of its traces reach over {MAX_EPISODE_CALLS:,} calls between them")
+    calls = [call for trace in traces for call in trace.calls_of_key(key, widened)]
     if not calls:
         return None
-    trace, own, _ = min(parts, key=lambda part: (part[1].start, part[0].id, part[1].id))
+    # Of spans that start together, the outer one is the earlier.
+    trace, span = min(
+        ((trace, span) for trace in traces for span in trace.keyed.get(key, ())),
+        key=lambda stated: (stated[1].start, stated[0].id, stated[1].first),
+    )
+    own = trace.run_around(span)[0] if widened else span
+    return _gathered([call for call in calls if not call.failed] or calls, trace, own)
+
+
+def _gathered(calls: list[Call], trace: Trace, own: Span) -> Target:
     beneath = {call.key for call in trace.agents_calls.beneath(own)}
     return Target.of(calls, own, covers=all(call.key in beneath for call in calls))
 

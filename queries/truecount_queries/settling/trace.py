@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from typing import Any
 
 from truecount_queries import keys
@@ -22,6 +23,7 @@ class Trace:
         self.grades: list[Grade] = []  # those that rest here, earliest first
         self.agents_calls = CallIndex(call for call in self.calls if not call.span.graders)
         self._by_key: dict[str, list[Call]] = {}
+        self._keyed_calls: dict[bool, int] = {}
         self.keyed: defaultdict[str, list[Span]] = defaultdict(list)
         for span in tree.order:
             if "key" in span.fields and not span.graders:
@@ -92,10 +94,23 @@ class Trace:
         """What scope `episode` means at a span: the run's own span, and its calls."""
         if span.agent:
             return span.agent, self.agents_calls.beneath(span.agent)
-        roots = (
-            s for s in self.tree.order if s.arrived and not s.graders and not (s.parent and s.parent.arrived)
-        )
-        return min(roots, key=lambda root: (root.start, root.id), default=span), self.agents_calls.all()
+        return self._earliest_root or span, self.agents_calls.all()
+
+    def calls_of_key(self, key: str, widened: bool) -> list[Call]:
+        tops = self._tops(key, widened)
+        if tops is None:
+            return self.agents_calls.all()
+        return [call for top in tops for call in self.agents_calls.beneath(top)]
+
+    def calls_of_all_keys(self, widened: bool) -> int:
+        """A call counts once for each key that reaches it."""
+        if widened not in self._keyed_calls:
+            index = self.agents_calls
+            reaches = (self._tops(key, widened) for key in self.keyed)
+            self._keyed_calls[widened] = sum(
+                len(index.all()) if tops is None else sum(map(index.count, tops)) for tops in reaches
+            )
+        return self._keyed_calls[widened]
 
     def sightings(self, without_calls: list[Call]) -> Iterator[Row]:
         hints = _ends_of_runs(self.calls)
@@ -115,6 +130,23 @@ class Trace:
                 "usage": call.usage,
             }
             yield "sighting", call.key, f"{call.span.id}{call.form}", body
+
+    @cached_property
+    def _earliest_root(self) -> Span | None:
+        arrived = (span for span in self.tree.order if span.arrived and not span.graders)
+        roots = (span for span in arrived if not (span.parent and span.parent.arrived))
+        return min(roots, key=lambda root: (root.start, root.id), default=None)
+
+    def _tops(self, key: str, widened: bool) -> list[Span] | None:
+        """The spans whose calls a key reaches, none beneath another. None stands for the whole trace."""
+        tops: list[Span] = []
+        for span in self.keyed.get(key, ()):
+            top = span.agent if widened else span
+            if top is None:
+                return None
+            if not tops or top.first > tops[-1].last:
+                tops.append(top)
+        return tops
 
     def _takers(self, is_free: Callable[[str], bool]) -> list[tuple[Call, Grade]]:
         """Each lone call with no id, and the earliest grade that has an id for it."""
@@ -155,7 +187,7 @@ def _ends_of_runs(calls: Iterable[Call]) -> dict[Call, str]:
     for call in calls:
         if not call.failed and not _graders(call) and (call.form == "span" or call.span.agent):
             runs[call.span.agent].append(call)
-    hints = {}
+    hints: dict[Call, str] = {}
     for run in runs.values():
         run.sort(key=lambda call: (call.start, call.key))
         if run[0].key != run[-1].key:

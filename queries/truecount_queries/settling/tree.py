@@ -51,7 +51,8 @@ class Tree:
         self.order: list[Span] = []  # each span before those beneath it
         self.grades: list[Grade] = []
         self._linked: set[str] = set()
-        for name, record in records.items():
+        # Sorted, so that whatever ties are left go by value and not by the order of reading (R1).
+        for name, record in sorted(records.items()):
             self._read(name, orjson.loads(record), reader)
         self._arrange()
 
@@ -132,7 +133,7 @@ class Tree:
             self._linked.add(grade_id)
 
     def _arrange(self) -> None:
-        children: dict[str, list[Span]] = {}
+        children: dict[Span | None, list[Span]] = {}
         for span in list(self.spans.values()):
             if span.parent_id:
                 if span.parent_id not in self.spans:
@@ -140,14 +141,14 @@ class Tree:
                 span.parent = self.spans[span.parent_id]
         self._cut_cycles()
         for span in self.spans.values():
-            children.setdefault(span.parent.id if span.parent else "", []).append(span)
-        stack = children.get("", [])
+            children.setdefault(span.parent, []).append(span)
+        stack = children.get(None, [])
         while stack:
             span = stack.pop()
             span.first = span.last = len(self.order)
             self.order.append(span)
             _inherit(span)
-            stack += children.get(span.id, ())
+            stack += children.get(span, ())
         for span in reversed(self.order):
             if span.parent and span.last > span.parent.last:
                 span.parent.last = span.last

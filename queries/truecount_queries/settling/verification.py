@@ -77,7 +77,8 @@ class Verification:
         period = {"from": self.start, "to": self.end}
         self.decisions = engine.rows(
             f"SELECT count() AS n FROM {TABLE} FINAL WHERE kind = 'decision' AND grain = 'row'"
-            " AND time >= fromUnixTimestamp64Nano({from:Int64}) AND time < fromUnixTimestamp64Nano({to:Int64})",
+            " AND time >= fromUnixTimestamp64Nano({from:Int64})"
+            " AND time < fromUnixTimestamp64Nano({to:Int64})",
             period,
         )[0]["n"]
         sql = render("settling/sql/differences.sql", settled=LIVE, recounted=TABLE)

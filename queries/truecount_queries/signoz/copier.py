@@ -6,7 +6,7 @@ from typing import Any
 
 import orjson
 
-from truecount_queries.engine import Engine, EngineFault
+from truecount_queries.engine import Engine, EngineFault, refusal
 from truecount_queries.errors import Invalid
 from truecount_queries.raw import SIGNOZ_TABLES
 from truecount_queries.templates import render
@@ -105,6 +105,4 @@ def cause(fault: EngineFault) -> str:
     """Why SigNoz's tables could not be read, and the cure."""
     if fault.name in ("UNKNOWN_TABLE", "UNKNOWN_DATABASE"):
         return "it does not exist. Point --clickhouse-url at SigNoz's ClickHouse, after its migrator has run."
-    if fault.name == "ACCESS_DENIED":
-        return "this user lacks a grant. Give it SELECT ON signoz_traces.* and SELECT ON signoz_logs.*."
-    return f"ClickHouse answered {fault.name}." if fault.name else "ClickHouse does not answer."
+    return f"ClickHouse {refusal(fault)}"

@@ -1,0 +1,246 @@
+import hashlib
+import random
+from collections import Counter
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import jsonschema
+import openapi_spec_validator
+import pytest
+
+from tests.api.cases import FAIL, PASS, decide, problem
+from tests.rules.records import Case, send
+
+AWKWARD = "a'b\\\t\"{source:String}%s\\N%(x)s/?é;--"
+# Lord Howe's clocks go back half an hour, and London's forward, within this fortnight.
+START = datetime(2026, 3, 25, tzinfo=UTC)
+OFFSETS = sorted(random.Random(7).sample(range(14 * 86_400), 400))
+
+
+@pytest.fixture(scope="module")
+def service(shared_serve):
+    service = shared_serve()
+    timed, mixed, nested, cases = (
+        Case("timed", int(START.timestamp()) * 10**9),
+        Case("mixed"),
+        Case("nested"),
+        Case("cases"),
+    )
+    for offset in OFFSETS:
+        decide(timed, str(offset), PASS, at=offset)
+
+    decide(
+        mixed,
+        "right",
+        PASS,
+        FAIL | {"at": -5, "reason": "typo"},
+        PASS | {"source": "ai_judge", "label": "no"},
+    )
+    decide(mixed, "wrong", FAIL, cost=2.0)
+    decide(mixed, "unpriced", PASS, cost=None)
+    decide(mixed, "scored", PASS | {"label": None, "value": 4})
+    decide(mixed, "broken", PASS | {"error": "Timeout"})
+    decide(mixed, "paid", PASS | {"source": "reality"})
+    decide(mixed, "offline", PASS, layer="regression", run="nightly")
+    decide(mixed, "sourceless", PASS | {"source": None})
+    decide(mixed, "inferred", FAIL | {"source": None, "evaluator_type": "deterministic"})
+    mixed.log(id="never-came", **PASS)
+    awkward = Case("awkward")
+    decide(
+        awkward,
+        AWKWARD.replace("/", "") + "/x",
+        PASS | {"evaluation": AWKWARD},
+        model=AWKWARD,
+        **{"truecount.label.a'b": AWKWARD},
+    )
+
+    nested.span("run", op="invoke_agent")
+    for name in "ab":
+        nested.span(name, "run", op="chat", id=name, cost=1.0)
+    nested.log("run", **PASS)
+    nested.log("a", **FAIL)
+    nested.log(id="b", **PASS | {"source": "reality"})
+    for number in range(40):
+        decide(cases, str(number), PASS if number % 8 < 4 else FAIL, case=f"case-{number % 8}")
+    send(service, [record for case in (timed, mixed, awkward, nested, cases) for record in case.records])
+    return service
+
+
+def test_an_empty_store_gives_zeros_nulls_and_a_hint(serve):
+    service = serve()
+    for route in ("headline", "breakdown", "correction", "agreement", "spend", "decisions", "quality"):
+        assert service.warnings(route) == {"empty_store": None}
+    assert service.data("headline") == {
+        "source": "math",
+        "decisions": 0,
+        "correct": 0,
+        "spend_usd": 0,
+        "unpriced": 0,
+    } | dict.fromkeys(
+        ["correct_rate", "correct_rate_ci", "interval_method", "cost_per_correct_usd", "coverage"]
+    )
+    assert service.data("correction")["factor"] is None
+    assert service.data("decisions") == {"rows": [], "next": None}
+
+
+def test_a_headline_says_what_it_leaves_out(service):
+    answer = service.get("headline", service="mixed")
+    assert [
+        answer["data"][name] for name in ("decisions", "correct", "spend_usd", "cost_per_correct_usd")
+    ] == [4, 2, 4, 4]
+    assert service.warnings("headline", service="mixed") == {
+        "unpriced": 1,
+        "unscored_grades": 1,
+        "grader_errors": 1,
+        "unmatched_grades": 1,
+        "inferred_source": 1,
+        "unknown_source": 1,
+        "other_sources": 2,
+        "other_layers": 1,
+    }
+    assert service.data("headline", service="mixed", run="nightly")["decisions"] == 1
+
+
+def test_steps_and_last_calls_are_warned_of(service):
+    assert service.warnings("headline", service="nested", source="math") == {"steps": 1}
+    assert service.warnings("headline", service="nested", source="math", level="step") == {"not_steps": 1}
+    assert service.warnings("headline", service="nested", source="reality") == {"last_call_only": 1}
+
+
+def test_no_flattering_figure_is_made_of_unknown_costs(service):
+    data = service.data("correction", service="mixed", evaluation="exact", to="2026-03-02T12:00:00Z")
+    assert data["naive"]["cost_per_correct_usd"] is None
+
+
+def test_repeated_cases_widen_the_interval(service):
+    data = service.data("headline", service="cases")
+    assert data["interval_method"] == "wilson_clustered_by_case"
+    assert data["correct_rate_ci"] == pytest.approx([0.215216, 0.784784], abs=1e-6)  # Wilson's for 4 of 8
+    assert service.data("headline", service="timed")["interval_method"] == "wilson"
+
+
+def test_any_period_is_exact(service):
+    chance = random.Random(1)
+    for _ in range(12):
+        edges = [chance.choice(OFFSETS), chance.choice([*OFFSETS, 86_400 * 5, 3600 * 100])]
+        start, end = sorted(edges)
+        period = {
+            "from": (START + timedelta(seconds=start)).isoformat(),
+            "to": (START + timedelta(seconds=end)).isoformat(),
+        }
+        assert service.data("headline", service="timed", **period)["decisions"] == sum(
+            start <= at < end for at in OFFSETS
+        )
+    first = f"{START + timedelta(seconds=OFFSETS[0]):%Y-%m-%dT%H:%M:%S}"
+    assert service.data("headline", service="timed", to=f"{first}.000000001Z")["decisions"] == 1
+
+
+@pytest.mark.parametrize(
+    "zone", ["UTC", "Europe/London", "Asia/Kathmandu", "Australia/Lord_Howe", "Pacific/Kiritimati"]
+)
+def test_buckets_follow_the_zone(service, zone):
+    local = [(START + timedelta(seconds=offset)).astimezone(ZoneInfo(zone)) for offset in OFFSETS]
+    buckets = {
+        "day": lambda at: at.date().isoformat(),
+        "week": lambda at: (at.date() - timedelta(days=at.weekday())).isoformat(),
+        "hour": lambda at: at.replace(minute=0, second=0).isoformat(),
+    }
+    for key, bucket in buckets.items():
+        rows = service.data("breakdown", service="timed", by=key, tz=zone)["rows"]
+        assert {row[key]: row["decisions"] for row in rows} == Counter(map(bucket, local))
+    day = {"from": "2026-03-29", "to": "2026-03-30", "tz": zone}
+    assert service.data("spend", service="timed", **day)["calls"] == sum(at.day == 29 for at in local)
+
+
+def test_pages_hold_each_decision_once_latest_first(service):
+    rows, cursor = [], {}
+    while cursor is not None:
+        page = service.data("decisions", service="timed", limit=150, **cursor)
+        rows += page["rows"]
+        cursor = page["next"] and {"cursor": page["next"]}
+    assert [row["response_id"] for row in rows] == [f"timed:{offset}" for offset in reversed(OFFSETS)]
+
+
+def test_a_decision_is_explained(service):
+    decision = service.data("decisions/mixed:right")
+    assert decision == service.data(f"decisions/{decision['id']}")
+    assert decision["verdicts"] == {"math": "correct", "provable": "correct", "ai_judge": "incorrect"}
+    assert (decision["cost_usd"], decision["cost_origin"]) == (1, "stated_on_call")
+    assert decision["trace_id"] == Case("mixed").ref("right/call").trace
+    assert sorted((g["source"], g["outcome"], g["standing"]) for g in decision["grades"]) == [
+        ("ai_judge", "incorrect", True),
+        ("math", "correct", True),
+        ("math", "incorrect", False),
+    ]
+    [episode] = [row for row in service.data("decisions", service="nested")["rows"] if row["call_count"] == 2]
+    assert [call["response_id"] for call in service.data(f"decisions/{episode['id']}")["calls"]] == [
+        "nested:a",
+        "nested:b",
+    ]
+    assert problem(service.http.get("/api/v1/decisions/nothing")) == (404, "not_found")
+
+
+def test_users_text_stays_text(service):
+    filters = {"model": AWKWARD, "evaluation": AWKWARD, "label.a'b": AWKWARD}
+    [row] = service.data("breakdown", by="model,evaluation,label.a'b", **filters)["rows"]
+    assert {name: row[name] for name in filters} == filters
+    assert service.data("headline", model="' OR 1 = 1 --")["decisions"] == 0
+
+
+@pytest.mark.parametrize(
+    ("query", "code", "reason"),
+    [
+        ("headline?modle=x", "unknown_parameter", "Did you mean 'model'"),
+        ("headline?label.=x", "unknown_parameter", "label."),
+        ("headline?start=7d", "unknown_parameter", "start"),
+        ("spend?level=step", "unknown_parameter", "level"),
+        ("queries?model=x", "unknown_parameter", "model"),
+        ("headline?source=ai_judge", "source_not_provable", "opinion"),
+        ("breakdown?source=human", "source_not_provable", "opinion"),
+        ("headline?source=math&source=reality", "invalid_parameter", "only once"),
+        ("headline?from=yesterday", "invalid_parameter", "not a time"),
+        ("headline?to=2026-02-30", "invalid_parameter", "not a time"),
+        ("headline?from=1d&to=2d", "invalid_parameter", "later than"),
+        ("headline?tz=Mars/Olympus", "invalid_parameter", "IANA"),
+        ("headline?tz=../../etc/passwd", "invalid_parameter", "IANA"),
+        ("headline?wait=61", "invalid_parameter", "wait"),
+        ("headline?wait=nan", "invalid_parameter", "wait"),
+        ("headline?version=2", "unknown_version", "no version 2"),
+        ("breakdown?by=colour", "invalid_parameter", "not a key"),
+        ("decisions?cursor=x", "invalid_parameter", "cursor"),
+    ],
+)
+def test_a_bad_question_is_refused_with_the_reason(service, query, code, reason):
+    response = service.http.get(f"/api/v1/{query}")
+    assert problem(response) == (422, code)
+    assert reason in response.json()["detail"]
+
+
+def test_a_receipt_names_the_sql_that_anyone_can_read(service):
+    receipt = service.get("headline", source="reality", **{"from": "2026-03-01", "tz": "Asia/Tokyo"})["query"]
+    query = service.data(f"queries/{receipt['name']}", version=receipt["version"])
+    assert hashlib.sha256(query["sql"].encode()).hexdigest() == receipt["sha256"]
+    assert "{source:String} IN ('math', 'reality', 'provable')" in query["sql"]
+    assert query["parameters"].keys() <= receipt["parameters"].keys()
+    assert (receipt["parameters"]["source"], receipt["parameters"]["from"]) == (
+        "reality",
+        "2026-02-28T15:00:00Z",
+    )
+    assert query in service.data("queries")["rows"]
+
+
+def test_the_openapi_document_is_true(service):
+    document = service.http.get("/openapi.json").json()
+    openapi_spec_validator.validate(document)
+    names = {"{id}": "mixed:right", "{name}": "headline"}
+    checked = 0
+    for path, methods in document["paths"].items():
+        if "get" in methods and not path.endswith("verify"):
+            stem, _, last = path.rpartition("/")
+            response = service.http.get(f"{stem}/{names.get(last, last)}")
+            schema = methods["get"]["responses"][str(response.status_code)]["content"]["application/json"][
+                "schema"
+            ]
+            jsonschema.validate(response.json(), schema | {"components": document["components"]})
+            checked += 1
+    assert checked == 12
