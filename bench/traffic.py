@@ -15,11 +15,12 @@ Attributes = dict[str, str | int | float]
 
 
 class Traffic:
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, start: int = START, length: int = MONTH) -> None:
+        self._start, self._length = start, length
         self._random = random.Random(seed)
 
     def span(self, parent: Span | None, attributes: Attributes, time: int | None = None) -> Span:
-        start = time or (parent.start_time_unix_nano + 1000 if parent else START)
+        start = time or (parent.start_time_unix_nano + 1000 if parent else self._start)
         span = Span(
             trace_id=parent.trace_id if parent else self._random.randbytes(16),
             span_id=self._random.randbytes(8),
@@ -53,7 +54,7 @@ class Traffic:
         }
         if source == "math":
             return self.span(subject, attributes)
-        late = self.span(None, attributes, subject.start_time_unix_nano + 86_400 * 10**9)
+        late = self.span(None, attributes, subject.start_time_unix_nano + self._length // 30)
         late.links.add(trace_id=subject.trace_id, span_id=subject.span_id)
         return late
 
@@ -66,7 +67,7 @@ class Traffic:
             attributes: Attributes = {"augmentloop.decision.type": f"type-{draw.randrange(TYPES)}"}
             if is_episode:
                 attributes["gen_ai.operation.name"] = "invoke_agent"
-            root = self.span(None, attributes, START + MONTH * index // count)
+            root = self.span(None, attributes, self._start + self._length * index // count)
             model = f"model-{draw.randrange(MODELS)}"
             spans = [root, *(self.call(root, model) for _ in range(3 if is_episode else 1)), self.grade(root)]
             yield from spans

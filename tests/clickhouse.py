@@ -3,9 +3,11 @@
 import subprocess
 import sys
 import time
+from importlib.metadata import version
 
 import clickhouse_connect
 import httpx
+import pytest
 
 from tests.service import free_port
 
@@ -40,6 +42,8 @@ USER = """<{name}>
 class ClickHouse:
     def __init__(self, folder, users=()):
         """Each user is a name, a password and GRANT statements. `default` may do anything."""
+        if version("chdb").startswith("4.0."):
+            pytest.skip("this chdb cannot listen")
         self.folder = folder
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"

@@ -82,13 +82,12 @@ def test_the_demo_tells_the_story_within_80_columns(demo_output):
 
 def test_each_command_offers_what_its_route_takes(service):
     paths, offered = service.http.get("/openapi.json").json()["paths"], dict(commands())
-    routes = {path: item for path, item in paths.items() if path.startswith("/api/v1/") and "{" not in path}
+    routes = {path: item for path, item in paths.items() if re.fullmatch(r"/api/v1/\w+", path)}
     imports = {"--column", "--source", "--evaluation", "--scope", "--grader"}
-    del routes["/api/v1/admin/rebuild"]
     for path, item in routes.items():
         name = path.removeprefix("/api/v1/").replace("grades", "import grades")
         [operation] = item.values()
-        takes = {f"--{parameter['name'].replace('_', '-')}" for parameter in operation["parameters"]}
+        takes = {f"--{parameter['name'].replace('_', '-')}" for parameter in operation.get("parameters", [])}
         takes |= {"--label"} if "--model" in takes else set()
         takes |= {"decisions": {"--all"}, "queries": {"--version"}, "import grades": imports}.get(name, set())
         assert flags(offered[name]) == takes | {"--url", "--token", "--format"}, name

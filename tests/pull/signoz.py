@@ -37,15 +37,19 @@ DECODERS = {signal.name: signal for signal in SIGNALS}
 
 
 class SigNoz:
-    def __init__(self, client, insert_times=True):
+    def __init__(self, client, insert_times=True, distributed=True):
         self.client = client
         for (database, table), create in zip(TABLES.values(), (SPANS, LOGS), strict=True):
             client.command(f"DROP DATABASE IF EXISTS {database} SYNC")
             client.command(f"CREATE DATABASE {database}")
             client.command(create.format(columns=SHARED_COLUMNS + INSERT_TIMES * insert_times))
+            # The embedded engine has no cluster.
+            front = (
+                "Distributed(cluster, {}, {}, cityHash64(trace_id))" if distributed else "Merge({}, '^{}')"
+            )
             client.command(
                 f"CREATE TABLE {database}.distributed_{table} AS {database}.{table}"
-                f" ENGINE = Distributed(cluster, {database}, {table}, cityHash64(trace_id))"
+                f" ENGINE = {front.format(database, table)}"
             )
 
     def send(self, signal, body, content_type="application/x-protobuf"):

@@ -1,0 +1,39 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.service import ENVIRONMENT
+
+
+class Environment:
+    """A new virtual environment, whose programs run outside the checkout."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
+
+    def run(self, program, *arguments, cwd=None):
+        command = [self.folder / "venv/bin" / program, *arguments]
+        return subprocess.run(
+            command, cwd=cwd or self.folder, env=ENVIRONMENT, capture_output=True, text=True
+        )
+
+    def output(self, program, *arguments, **options):
+        result = self.run(program, *arguments, **options)
+        assert result.returncode == 0, result.stdout[-8000:] + result.stderr[-4000:]
+        return result.stdout
+
+    def install(self, *arguments):
+        self.output("pip", "install", "--no-compile", *arguments)
+
+
+@pytest.fixture
+def environment(tmp_path):
+    return Environment(tmp_path)
+
+
+@pytest.fixture
+def root():
+    return Path(__file__).parents[2]
