@@ -76,6 +76,7 @@ class Forest:
         for trace_id, name, body in self._work.select_by_key("records", new, limit=MAX_TRACE_RECORDS + 1):
             found[trace_id][name] = body
         for trace_id, records in found.items():
+            self._work.longest_trace = max(self._work.longest_trace, len(records))
             if len(records) > MAX_TRACE_RECORDS:
                 self._too_long.add(trace_id)
                 records.clear()

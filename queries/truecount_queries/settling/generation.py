@@ -21,6 +21,7 @@ RULES_VERSION = 1
 # Raise this when the same raw rows would settle into other rows, so that stores recount on upgrade.
 SETTLER_VERSION = 1
 ROUND_ROWS = 20_000
+MAX_ROUND_ROWS = 100_000
 
 PENDING = """
 SELECT writer, seq, spans, logs, toUnixTimestamp64Nano(toDateTime64(received, 9)) AS received_ns
@@ -70,6 +71,7 @@ class Generation:
         self.progress = progress
         self._engine = engine
         self._scratch = scratch
+        self._round_rows = ROUND_ROWS
 
     @classmethod
     def load(cls, engine: Engine, table: str, scratch: str) -> Self | None:
@@ -96,7 +98,7 @@ class Generation:
         bound = {"settled": to_json(cursor), "bounded": until is not None, "until": to_json(until or {})}
         for row in self._engine.rows(PENDING, bound):
             batch = Batch(row["writer"], row["seq"], row["spans"], row["logs"])
-            if batches and rows + batch.spans + batch.logs > ROUND_ROWS:
+            if batches and rows + batch.spans + batch.logs > self._round_rows:
                 break
             batches.append(batch)
             rows += batch.spans + batch.logs
@@ -118,6 +120,8 @@ class Generation:
                 settle_facts(work, settle_subjects(work, rules, batches))
         work.run("commit", {"round": after.round})
         self.progress = after
+        # Each round reads a touched trace whole, so one that arrives in many rounds would cost its square.
+        self._round_rows = min(max(ROUND_ROWS, 2 * work.longest_trace), MAX_ROUND_ROWS)
 
 
 @contextmanager

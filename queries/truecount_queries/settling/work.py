@@ -27,6 +27,7 @@ class Work:
         self._stored: defaultdict[str, defaultdict[str, _Bodies]] = defaultdict(lambda: defaultdict(dict))
         self._changes: defaultdict[str, defaultdict[str, _Bodies]] = defaultdict(lambda: defaultdict(dict))
         self._manifests: dict[str, dict[str, dict[str, str]]] = {}
+        self.longest_trace = 0  # of those that were read, in records
         engine.run(f"TRUNCATE TABLE {scratch}")
 
     def run(self, stage: str, parameters: Parameters | None = None, **tables: str) -> None:
