@@ -105,6 +105,12 @@ def test_every_view_is_documented_with_its_columns(embedded):
     for view, text in sections.items():
         columns = audit(embedded, f"SELECT * FROM {view}").json()["data"]["columns"]
         assert [column for column in columns if f"`{column}`" not in text] == [], view
+        rows(embedded, f"SELECT {', '.join(columns)} FROM {view} AS e")
+
+
+def test_the_ready_headline_is_null_where_nothing_is_correct(embedded):
+    wrong = EXAMPLES[0] + " AND response_id = 'audit:wrong'"
+    assert rows(embedded, wrong) == [[1, 0, 2, None]]
 
 
 @pytest.mark.parametrize(
@@ -135,6 +141,7 @@ def test_every_view_is_documented_with_its_columns(embedded):
         "SELECT nullIn(0, system.one)",
         "SELECT in(0, system.one)",
         "WITH system.one AS t SELECT 0 IN t",
+        "WITH `system.one` AS (SELECT 1) SELECT 0 IN system.one",
         "SELECT * FROM raw_spans",
         "SELECT * FROM truecount.raw_spans",
         "SELECT * FROM (WITH raw_spans AS (SELECT 1) SELECT 1) AS a, raw_spans",

@@ -44,6 +44,14 @@ def test_mounted_files_exist():
     assert [path for path in mounts if path.startswith(".") and not (ROOT / path).exists()] == []
 
 
+def test_keeper_makes_its_own_data_folder_inside_the_volume():
+    """As root it refuses a folder of another user's, which the image makes the volume's top."""
+    [volume] = [volume for volume in SERVICES["keeper"]["volumes"] if volume.startswith("keeper:")]
+    server = yaml.safe_load((ROOT / "signoz/keeper.yaml").read_text())["keeper_server"]
+    for path in ("log_storage_path", "snapshot_storage_path"):
+        assert Path(volume.split(":")[1]) in Path(server[path]).parent.parents
+
+
 def test_our_commands_read_every_variable_that_they_are_given():
     commands = typer.main.get_command(application()).commands
     readers = {"truecount": commands["serve"], "provision": commands["signoz"].commands["provision"]}

@@ -41,6 +41,7 @@ _PURE = re.compile(
     |md5|minus|mod|modulo|multiIf|multiply|negate|not|notEmpty|notEquals|notILike|notLike|now|now64|nullIf|or|plus|pow
     |power|range|reverse|rpad|rtrim|sha256|sign|sqrt|substr|today|transform|trunc|truncate|unhex|untuple|xor|yesterday
     |exists|year|quarter|month|week|day|hour|minute|second|bar|widthBucket|width_bucket|editDistance|timestamp|time
+    |e|pi|revision  # constants, and the last is a column of grades_v1 too
     """,
     re.VERBOSE | re.IGNORECASE,
 )
@@ -86,7 +87,8 @@ def _check_tables(tree: exp.Query, views: Collection[str]) -> None:
         if right and len(membership.expressions) < 2:
             while isinstance(right, exp.Paren | exp.Alias):
                 right = right.this
-            if isinstance(right, exp.Column | exp.Dot) and right.sql("clickhouse") not in named:
+            is_cte = isinstance(right, exp.Column) and len(right.parts) == 1 and right.name in named
+            if isinstance(right, exp.Column | exp.Dot) and not is_cte:
                 raise Refused(
                     f"IN {right.sql('clickhouse')[:80]} could name a table; use has() or a subquery"
                 )

@@ -36,14 +36,19 @@ class Copier:
         rows = engine.rows("SELECT name, bucket, value FROM pull_state FINAL")
         state = {(row["name"], row["bucket"]): row["value"] for row in rows}
         self.pulled: dict[Bucket, int] = {
-            key: count for key, count in state.items() if key[0] in SIGNOZ_TABLES
+            key: count for key, count in state.items() if key[0] in SIGNOZ_TABLES and count
         }
         self._swept: int = state.get(("swept", 0), 0)
         self._step = max(self._swept, time.time_ns() // 1000)
 
     def count_buckets(self, since: int = 0, until: int = 2**64 - 1) -> dict[Bucket, int]:
         rows = self._engine.rows(render("signoz/sql/buckets.sql"), {"since": since, "until": until})
-        return {(row["signal"], row["bucket"]): row["rows"] for row in rows}
+        counts = {(row["signal"], row["bucket"]): row["rows"] for row in rows}
+        # A bucket that was emptied is forgotten, as it may fill again to the very count that it had.
+        if emptied := {bucket for bucket in self.pulled.keys() - counts if since <= bucket[1] <= until}:
+            self._remember(dict.fromkeys(emptied, 0))
+            self.pulled = {bucket: count for bucket, count in self.pulled.items() if bucket not in emptied}
+        return counts
 
     def count_slices(self, signal: str, buckets: Sequence[int]) -> dict[tuple[int, int], int]:
         rows = self._engine.rows(render("signoz/sql/slices.sql", signal=signal), {"buckets": list(buckets)})

@@ -10,6 +10,6 @@ WITH grades AS (
 )
 SELECT {{ batch() }}, digest, {{ columns }}
 FROM grades
-WHERE (trace_id, digest) NOT IN (
+WHERE (trace_id, digest) GLOBAL NOT IN (
     SELECT trace_id, digest FROM pulled WHERE (trace_id, digest) IN (SELECT trace_id, digest FROM grades)
 )

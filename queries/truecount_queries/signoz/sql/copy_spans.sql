@@ -24,4 +24,4 @@ FROM (
         AND ts_bucket_start IN {nearby:Array(UInt64)}
     {% endif %}
 )
-WHERE (id, digest) NOT IN (SELECT trace_id, digest FROM pulled WHERE trace_id IN wanted)
+WHERE (id, digest) GLOBAL NOT IN (SELECT trace_id, digest FROM pulled WHERE trace_id IN wanted)

@@ -5,9 +5,15 @@ WITH found AS (
 {% if signal == 'spans' %}
     WITH
         {{ states('evaluation is_grader') }}
+        {% for name in attribute_names('agent_name') %}
+            OR trimBoth(attributes_string['{{ name }}']) IN ('{{ dialects.JUDGE_AGENTS | sort | join("', '") }}')
+        {% endfor %}
             OR arrayExists(event -> position(event, 'gen_ai.evaluation.name') > 0, events) AS grades,
         {{ states('input_tokens output_tokens cache_read_tokens cache_write_tokens stated_cost reported_cost
             request_model response_model') }}
+        {% for name in dialects.FIELDS.request_model if name is not string %}
+            OR mapContains(attributes_string, '{{ name.attribute }}')
+        {% endfor %}
         {% for name in attribute_names('operation', 'span_kind') %}
             OR lower(trimBoth(attributes_string['{{ name }}'])) IN ('{{ dialects.INFERENCE | sort | join("', '") }}')
         {% endfor %} AS calls
@@ -21,4 +27,4 @@ WITH found AS (
 )
 SELECT id, 0, {step:UInt64}
 FROM found
-WHERE length(id) = 32 AND id NOT IN (SELECT trace_id FROM pulled WHERE digest = 0 AND trace_id IN found)
+WHERE length(id) = 32 AND id GLOBAL NOT IN (SELECT trace_id FROM pulled WHERE digest = 0 AND trace_id IN found)
