@@ -26,10 +26,9 @@ CONFIG = """<clickhouse>
     <http_port>{http}</http_port>
     <tcp_port>{tcp}</tcp_port>
     <users_config>users.xml</users_config>
-    <remote_servers><cluster><shard><replica>
-        <host>127.0.0.1</host><port>{tcp}</port>
-    </replica></shard></cluster></remote_servers>
+    <remote_servers><cluster>{shards}</cluster></remote_servers>
 </clickhouse>"""
+SHARD = "<shard><replica><host>127.0.0.1</host><port>{}</port></replica></shard>"
 USERS = """<clickhouse>
     <profiles><default/></profiles>
     <users><default><password/><networks><ip>127.0.0.1</ip></networks></default>{more}</users>
@@ -40,18 +39,19 @@ USER = """<{name}>
 
 
 class ClickHouse:
-    def __init__(self, folder, users=()):
+    def __init__(self, folder, users=(), other_shards=()):
         """Each user is a name, a password and GRANT statements. `default` may do anything."""
         if version("chdb").startswith("4.0."):
             pytest.skip("this chdb cannot listen")
         self.folder = folder
-        self.port = free_port()
+        self.port, self.tcp_port = free_port(), free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         more = "".join(
             USER.format(name=name, password=password, grants="".join(f"<query>{g}</query>" for g in grants))
             for name, password, grants in users
         )
-        (folder / "config.xml").write_text(CONFIG.format(http=self.port, tcp=free_port()))
+        shards = "".join(SHARD.format(server.tcp_port) for server in (self, *other_shards))
+        (folder / "config.xml").write_text(CONFIG.format(http=self.port, tcp=self.tcp_port, shards=shards))
         (folder / "users.xml").write_text(USERS.format(more=more))
         self.start()
         self.client = clickhouse_connect.get_client(dsn=self.url, autogenerate_session_id=False)

@@ -43,8 +43,8 @@ def answer(
     read: Callable[[], tuple[Data, list[Caveat]]],
 ) -> Answer[Data]:
     """Waits for what was acknowledged, then reads."""
-    settled = service.store.settler.wait(wait)
-    (data, warnings), status = service.store.settler.read(read)
+    settled = service.store.count.wait(wait)
+    (data, warnings), status = service.store.count.read(read)
     progress = status.progress
     receipt: Receipt = {
         "name": query.name,
@@ -59,6 +59,11 @@ def answer(
         "settled_through": periods.rfc3339(progress.settled_through) if progress.settled_through else None,
     }
     warnings = [*_about_the_store(status, settled), *_about_the_pull(service), *warnings]
+    if progress.basis != service.store.count.basis and not status.recount:
+        message = (
+            "This was counted by another instance, under another configuration or release than this one's."
+        )
+        warnings.append(caveat("instances_differ", message))
     return {"query": receipt, "data": data, "warnings": warnings}
 
 

@@ -15,6 +15,7 @@ from truecount_queries import periods
 
 class Health(TypedDict):
     status: Literal["ok", "degraded"]
+    settles: bool
     settled_through: str | None
     recounting: bool
     pull_lag_seconds: float | None
@@ -39,10 +40,11 @@ def whole(service: Service) -> FastAPI:
     @app.get("/healthz")
     async def health() -> Health:
         """200 once the service is ready. `degraded` means that it is failing to count or to pull."""
-        status, lag = service.store.settler.status, service.puller.lag if service.puller else None
+        status, lag = service.store.count.status, service.puller.lag if service.puller else None
         through = status.progress.settled_through
         return {
             "status": "degraded" if status.failing or (lag and lag.stalled) else "ok",
+            "settles": service.store.count.settler is not None,
             "settled_through": periods.rfc3339(through) if through else None,
             "recounting": status.recount is not None,
             "pull_lag_seconds": round(lag.seconds, 1) if lag else None,

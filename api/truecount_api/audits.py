@@ -23,7 +23,7 @@ def sql(service: Service, text: str, asked: parameters.Parameters, *, with_conte
 
 
 def start_verifying(service: Service, asked: parameters.Period) -> Answer[Verified]:
-    service.store.settler.wait(asked.wait)
+    service.store.count.wait(asked.wait)
     service.store.verify(*asked.period())
     return verified(service)
 

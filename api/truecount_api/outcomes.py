@@ -26,7 +26,7 @@ def import_grades(
     )
     logs = file.logs(time.time_ns() if asked.dry_run else service.store.stamp(file.digest))
     warnings = []
-    settled = service.store.settler.wait(asked.wait)
+    settled = service.store.count.wait(asked.wait)
     if not settled:
         warnings.append(
             caveat("matched_early", "Earlier data is not all counted yet, so more rows may match.")

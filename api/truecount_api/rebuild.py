@@ -8,12 +8,12 @@ from truecount_api.service import Service
 
 def start(service: Service) -> Answer[Rebuild]:
     """A config file that no longer reads is refused, and changes nothing."""
-    service.store.settler.recount(config_file.load(service.settings.config))
+    service.store.count.recount(config_file.load(service.settings.config))
     return progress(service)
 
 
 def progress(service: Service) -> Answer[Rebuild]:
-    recount = service.store.settler.status.recount
+    recount = service.store.count.status.recount
     data: Rebuild = {
         "running": recount is not None,
         "rows_done": recount.rows_done if recount else None,

@@ -45,11 +45,12 @@ def running(settings: Settings) -> Iterator[str]:
         except EngineFault as fault:
             cause = fault.detail if engine.embedded else f"ClickHouse {refusal(fault)}"
             raise Invalid(f"The store cannot be set up: {cause}") from None
-        puller = Puller(store.signoz_copier(), settings.sweep_seconds) if settings.signoz else None
-        service = Service(settings, store, puller)
-        if puller:
+        puller = None
+        if settings.signoz:
+            puller = Puller(store.signoz_copier(), settings.sweep_seconds, lambda: bool(store.count.settler))
             puller.start()
             stack.callback(puller.close)
+        service = Service(settings, store, puller)
         if settings.otlp_grpc_port:
             authorize = partial(settings.access.require, "write")
             receiver = grpc.start(store, settings.host, settings.otlp_grpc_port, authorize=authorize)

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from truecount_queries.engine import EngineFault
@@ -32,7 +32,10 @@ class Lag:
 
 
 class Puller:
-    def __init__(self, copier: Copier, sweep_seconds: float) -> None:
+    def __init__(
+        self, copier: Copier, sweep_seconds: float, leads: Callable[[], bool] = lambda: True
+    ) -> None:
+        self._leads = leads
         self._copier = copier
         self._sweep_seconds = sweep_seconds
         self._slices: dict[Bucket, dict[int, int]] = {}  # only of recent buckets, and only to save work
@@ -100,8 +103,9 @@ class Puller:
 
     def _run(self) -> None:
         while not self._stop.is_set():
+            leads = self._leads()
             try:
-                self._tick()
+                self._tick() if leads else self._follow()
             except Exception as error:
                 reason = cause(error) if isinstance(error, EngineFault) else "the service's log says why."
                 if reason != self._error:
@@ -109,7 +113,7 @@ class Puller:
                 self._error = reason
             else:
                 self._error = None
-            if self._error or not self._backlog:
+            if self._error or not (leads and self._backlog):
                 self._stop.wait(min(PULL_SECONDS, self._sweep_seconds))
 
     def _tick(self) -> None:
@@ -122,6 +126,18 @@ class Puller:
         if not 0 <= began - self._noted_at < HEARTBEAT_SECONDS:
             self._copier.note_success(int(began))
             self._noted_at = began
+
+    def _follow(self) -> None:
+        """Only the instance that settles pulls. The others learn its lag, for their answers' warnings."""
+        self._slices = {}
+        self._pulled_at = self._copier.catch_up() or self._pulled_at
+        if not 0 <= time.time() - self._swept_at < self._sweep_seconds:
+            self.sweep()
+        recent = time.time() - RECENT_SECONDS
+        self._backlog = {
+            bucket: rows for bucket, rows in self._changed(self._backlog).items() if bucket[1] < recent
+        }
+        self._backlog_rows = self._unseen_rows()
 
     def _changed(self, counts: Mapping[Bucket, int]) -> dict[Bucket, int]:
         return {bucket: rows for bucket, rows in counts.items() if self._copier.pulled.get(bucket) != rows}

@@ -111,6 +111,9 @@ class Engine:
         with self._client() as client:
             client.command(sql, _bound(sql, parameters))
 
+    def exists(self, table: str) -> bool:
+        return bool(self.rows(f"EXISTS TABLE {table}")[0]["result"])
+
     def insert(self, table: str, json_lines: bytes) -> None:
         with self._client() as client:
             client.raw_insert(table, insert_block=json_lines, fmt="JSONEachRow")

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import secrets
 
 from truecount_queries.engine import Engine, EngineFault
 from truecount_queries.errors import Invalid
@@ -53,16 +54,15 @@ def migrate(engine: Engine) -> None:
 
 def _durable(engine: Engine) -> str:
     """A server whose data path is relative fails every insert into a table that syncs its folders."""
-    engine.run(
-        f"CREATE OR REPLACE TABLE work_probe (n UInt8) ENGINE = MergeTree ORDER BY n SETTINGS {SYNC_ALL}"
-    )
+    probe = f"probe_{secrets.token_hex(4)}"  # another instance may be migrating too
+    engine.run(f"CREATE TABLE {probe} (n UInt8) ENGINE = MergeTree ORDER BY n SETTINGS {SYNC_ALL}")
     try:
-        engine.run("INSERT INTO work_probe SELECT 1")
+        engine.run(f"INSERT INTO {probe} SELECT 1")
     except EngineFault as fault:
         if fault.name != "FILE_DOESNT_EXIST":
             raise
         log.warning("This server cannot sync folders, so a power cut may lose its latest writes.")
         return SYNC_FILES
     finally:
-        engine.run("DROP TABLE work_probe")
+        engine.run(f"DROP TABLE {probe}")
     return SYNC_ALL

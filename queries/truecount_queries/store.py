@@ -15,7 +15,7 @@ from truecount_queries.errors import Unavailable
 from truecount_queries.migrate import migrate
 from truecount_queries.raw import RawLog, RawSpan
 from truecount_queries.settling import rehearsal
-from truecount_queries.settling.settler import Settler
+from truecount_queries.settling.count import Count
 from truecount_queries.settling.verification import Verification
 from truecount_queries.signoz.copier import Copier
 from truecount_queries.writer import Writer
@@ -27,8 +27,8 @@ class Store:
         # Sorting by start keeps one process's batches behind the last one's.
         name = f"{int(time.time()):x}{secrets.token_hex(3)}"
         self.engine = engine
-        self.settler = Settler(engine, name, config)
-        self._writer = Writer(engine, name, self.settler.acknowledge)
+        self.count = Count(engine, config)
+        self._writer = Writer(engine, name, self.count.nudge)
         self.auditor = Auditor(engine)
         self.verification: Verification | None = None
         self._name = name
@@ -42,7 +42,7 @@ class Store:
 
     def matching(self, logs: Sequence[RawLog]) -> set[int]:
         """Which of these grades would be about a decision. Nothing is stored."""
-        return rehearsal.matching(self.engine, self.settler, logs)
+        return rehearsal.matching(self.engine, self.count.lead(), logs)
 
     def stamp(self, digest: str) -> int:
         """When the file with this digest was first uploaded, which is now if it never was."""
@@ -61,12 +61,13 @@ class Store:
                 raise Unavailable(
                     "A verification is running already; try again when it ends.", code="overloaded"
                 )
-            self.verification = Verification(start, end, self.settler.status.progress.rows)
-            self.verification.begin(self.engine, self.settler)
+            settler = self.count.lead()
+            self.verification = Verification(start, end, settler.status.progress.rows)
+            self.verification.begin(self.engine, settler)
 
     def signoz_copier(self) -> Copier:
-        return Copier(self.engine, f"{self._name}_pull", self.settler.acknowledge)
+        return Copier(self.engine, f"{self._name}_pull", self.count.nudge)
 
     def close(self) -> None:
         self._writer.close()
-        self.settler.close()
+        self.count.close()

@@ -1,5 +1,6 @@
 """SQL files. Jinja only shares text between them: whatever a user wrote is bound by the engine."""
 
+import hashlib
 import re
 from functools import lru_cache
 from pathlib import Path
@@ -9,6 +10,10 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from truecount_queries import dialects, periods, raw
 
 FOLDER = Path(__file__).parent
+# Ends the names of the tables that rows arrive by, so that a release never replaces those of one that runs.
+ARRIVALS = hashlib.sha256(
+    (FOLDER / "views/arrivals.sql").read_bytes() + dialects.CONTENT.encode()
+).hexdigest()[:8]
 
 _environment = Environment(
     loader=FileSystemLoader(FOLDER), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -20,6 +25,7 @@ def _attribute_names(*fields: str) -> list[str]:
 
 
 _environment.globals.update(
+    arrivals=ARRIVALS,
     dialects=dialects,
     attribute_names=_attribute_names,
     stretches=periods.STRETCHES,

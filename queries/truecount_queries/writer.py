@@ -11,6 +11,7 @@ import orjson
 from truecount_queries.engine import Engine
 from truecount_queries.errors import Unavailable
 from truecount_queries.raw import RawLog, RawSpan
+from truecount_queries.templates import ARRIVALS
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +27,7 @@ class _Request:
 
 
 class Writer:
-    def __init__(self, engine: Engine, name: str, on_stored: Callable[[str, int], None]) -> None:
+    def __init__(self, engine: Engine, name: str, on_stored: Callable[[], None]) -> None:
         self._engine = engine
         self._name = name
         self._on_stored = on_stored
@@ -82,7 +83,7 @@ class Writer:
         batches += self._insert("logs", [row for request in requests for row in request.logs])
         if batches:
             self._engine.insert("inbox", b"\n".join(batches))
-            self._on_stored(self._name, self._seq)
+            self._on_stored()
 
     def _insert(self, signal: str, rows: list[bytes]) -> list[bytes]:
         """Inserts the rows as numbered batches, and returns their inbox entries."""
@@ -96,5 +97,5 @@ class Writer:
             lines += [opening + row[1:] for row in chunk]
             entries.append(orjson.dumps(batch | {signal: len(chunk)}))
         if lines:
-            self._engine.insert(f"arriving_{signal}", b"\n".join(lines))
+            self._engine.insert(f"arriving_{signal}_{ARRIVALS}", b"\n".join(lines))
         return entries

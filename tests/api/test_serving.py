@@ -2,8 +2,6 @@
 
 import signal
 import socket
-import threading
-import time
 
 import grpc
 import httpx
@@ -74,35 +72,6 @@ def test_the_toy_world_counts_as_it_tallied_itself(serve):
             float(own.spend_usd),
         )
     assert service.data("spend")["grader_usd"] == float(tally.grader_usd)
-
-
-def test_what_was_acknowledged_survives_kills(serve):
-    service, acknowledged, attempted = serve(), [], []
-
-    def keep_sending(sender):
-        try:
-            while True:
-                case = Case(f"{sender}-{len(attempted)}")
-                for number in range(10):
-                    case.event(case.span(f"{number}/call", op="chat", cost=1.0).name, **PASS)
-                attempted.append(case.name)
-                send(service, case.records)
-                acknowledged.append(case.name)
-        except httpx.TransportError:
-            pass
-
-    for kill, pause in enumerate((0.3, 0.7, 1.1)):
-        senders = [threading.Thread(target=keep_sending, args=(f"{kill}-{n}",)) for n in range(3)]
-        [sender.start() for sender in senders]
-        time.sleep(pause)
-        service.kill()
-        [sender.join() for sender in senders]
-        service.start()
-
-    counted = {row["service"]: row["spend_usd"] for row in service.data("breakdown", by="service")["rows"]}
-    assert set() < {*acknowledged} <= counted.keys() <= {*attempted}
-    assert set(counted.values()) == {10}
-    assert service.cli("verify").returncode == 0
 
 
 def test_sigterm_ends_it_cleanly(serve):

@@ -33,7 +33,7 @@ def test_pulled_traffic_fills_every_panel(tmp_path):
         puller.pull_recent()
         puller.sweep()
         puller.work_off_backlog()
-        assert store.settler.wait(60)
+        assert store.count.wait(60)
 
         noon = MONDAY_NOON // 10**6
         shown = {

@@ -50,3 +50,12 @@ ENGINE = ReplacingMergeTree(version, gone)
 ORDER BY (kind, grain, time, key, sub)
 PRIMARY KEY (kind, grain, time, key)
 SETTINGS index_granularity = 512, {{ durable }};
+
+-- The settler says here that it lives. In memory, so that an idle service writes nothing to disk.
+CREATE TABLE IF NOT EXISTS heartbeats (
+    term String,
+    note String,
+    at DateTime64(3, 'UTC') DEFAULT now64(3)
+)
+ENGINE = Memory
+SETTINGS max_rows_to_keep = 20;

@@ -61,6 +61,14 @@ class Progress:
     rows: int = 0
     settled_through: int | None = None  # when the latest settled batch was received
 
+    @classmethod
+    def stored(cls, engine: Engine, table: str) -> Self | None:
+        rows = engine.rows(f"SELECT body FROM {table} WHERE kind = 'progress' ORDER BY version DESC LIMIT 1")
+        if not rows:
+            return None
+        stored = orjson.loads(rows[0]["body"])
+        return cls(**stored | {"basis": Basis(**stored["basis"])})
+
     def covers(self, batches: Mapping[str, int]) -> bool:
         return all(self.cursor.get(writer, 0) >= seq for writer, seq in batches.items())
 
@@ -75,13 +83,8 @@ class Generation:
 
     @classmethod
     def load(cls, engine: Engine, table: str, scratch: str) -> Self | None:
-        if not engine.rows(f"EXISTS TABLE {table}")[0]["result"]:
-            return None
-        rows = engine.rows(f"SELECT body FROM {table} WHERE kind = 'progress' ORDER BY version DESC LIMIT 1")
-        if not rows:
-            return None
-        stored = orjson.loads(rows[0]["body"])
-        return cls(engine, table, scratch, Progress(**stored | {"basis": Basis(**stored["basis"])}))
+        progress = Progress.stored(engine, table) if engine.exists(table) else None
+        return cls(engine, table, scratch, progress) if progress else None
 
     @classmethod
     def begin(cls, engine: Engine, table: str, scratch: str, number: int, basis: Basis) -> Self:

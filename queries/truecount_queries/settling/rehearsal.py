@@ -8,10 +8,10 @@ from truecount_queries.engine import Engine
 from truecount_queries.raw import RawLog
 from truecount_queries.settling.generation import ROUND_ROWS
 from truecount_queries.settling.round import Batch, settle_subjects
-from truecount_queries.settling.settler import LIVE, Settler
+from truecount_queries.settling.settler import Settler
+from truecount_queries.settling.term import LIVE
 from truecount_queries.settling.work import Work
 
-TABLE = "work_rehearsed_logs"
 # Marks each row, so that it is told from an earlier upload of itself.
 ROW = "label.rehearsed_row"
 
@@ -19,6 +19,7 @@ ROW = "label.rehearsed_row"
 def matching(engine: Engine, settler: Settler, logs: Sequence[RawLog]) -> set[int]:
     """The positions of the log records that would be about a decision."""
     matched: set[int] = set()
+    table = settler.term.table("rehearsed")
     for start in range(0, len(logs), ROUND_ROWS):
         lines = [
             orjson.dumps(
@@ -27,11 +28,11 @@ def matching(engine: Engine, settler: Settler, logs: Sequence[RawLog]) -> set[in
             for position, log in enumerate(logs[start : start + ROUND_ROWS], start)
         ]
         with settler.paused() as rules:
-            work = Work(engine, LIVE, settler.scratch)
-            engine.run(f"CREATE OR REPLACE TABLE {TABLE} AS raw_logs ENGINE = Memory")
-            engine.insert(TABLE, b"\n".join(lines))
-            ledger = settle_subjects(work, rules, [Batch("", 0, 0, len(lines))], logs=TABLE)
-            engine.run(f"DROP TABLE {TABLE}")
+            work = Work(engine, LIVE, settler.term.scratch)
+            engine.run(f"CREATE OR REPLACE TABLE {table} AS raw_logs ENGINE = Memory")
+            engine.insert(table, b"\n".join(lines))
+            ledger = settle_subjects(work, rules, [Batch("", 0, 0, len(lines))], logs=table)
+            engine.run(f"DROP TABLE {table}")
         for key in work.changes("grade"):
             if (subject := ledger.subject(key)) and subject.role == "agents":
                 descriptions = (grade["about"] for grade in work.get("grade", key).values())

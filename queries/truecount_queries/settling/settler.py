@@ -1,23 +1,21 @@
-"""The one thread that settles: it keeps the count up to date, and recounts when its basis changes."""
+"""The thread that settles for one term: it keeps the count up to date, and recounts it on a new basis."""
 
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 from truecount_queries.config import Config
-from truecount_queries.engine import Engine
+from truecount_queries.engine import EngineFault
 from truecount_queries.settling.forest import Rules
 from truecount_queries.settling.generation import Basis, Generation, Progress
+from truecount_queries.settling.term import LIVE, Term
 
 log = logging.getLogger(__name__)
 
-LIVE, NEXT = "settled", "settled_next"
 RETRY_SECONDS = 2.0
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -32,61 +30,31 @@ class Status:
     progress: Progress
     recount: Recount | None = None
     failing: bool = False
-    swapping: bool = False
 
 
 class Settler:
-    def __init__(self, engine: Engine, name: str, config: Config) -> None:
-        self._engine = engine
-        self.scratch = f"work_{name}"
+    def __init__(self, term: Term, config: Config, on_change: Callable[[Status], None]) -> None:
+        self.term = term
+        self.stopping = False
+        self._engine = term.engine
+        self._on_change = on_change
         self._rules, self._basis = Rules.of(config), Basis.of(config)
         self._turn = threading.Lock()  # held through a round
-        self._changed = threading.Condition()
         self._wake = threading.Event()
-        self.stopping = False
         self._next: Generation | None = None
-
-        # With its scratch table gone, an earlier settler that is still alive can commit nothing.
-        for row in engine.rows("SHOW TABLES LIKE 'work\\\\_%'"):
-            engine.run(f"DROP TABLE IF EXISTS {row['name']} SYNC")
-        engine.run(f"CREATE TABLE {self.scratch} AS {LIVE} ENGINE = Memory")
-        latest = engine.rows("SELECT writer, max(seq) AS last FROM inbox GROUP BY writer")
-        self._acknowledged: dict[str, int] = {row["writer"]: row["last"] for row in latest}
         self._load()
         self._thread = threading.Thread(target=self._run, name="settler", daemon=True)
         self._thread.start()
 
-    def acknowledge(self, writer: str, seq: int) -> None:
-        with self._changed:
-            self._acknowledged[writer] = seq
+    def wake(self) -> None:
         self._wake.set()
-
-    def wait(self, seconds: float) -> bool:
-        """Whether, in that time, the count came to include all that was acknowledged before."""
-        with self._changed:
-            target: Mapping[str, int] = dict(self._acknowledged)
-
-            def settled() -> bool:
-                return self.status.progress.covers(target) and self.status.progress.basis == self._basis
-
-            return self._changed.wait_for(settled, seconds)
-
-    def read(self, answer: Callable[[], T]) -> tuple[T, Status]:
-        """An answer with the status that it was read under. It never straddles two generations."""
-        while True:
-            with self._changed:
-                self._changed.wait_for(lambda: not self.status.swapping)
-                before = self.status
-            result = answer()
-            if not self.status.swapping and self.status.progress.generation == before.progress.generation:
-                return result, before
 
     def recount(self, config: Config) -> None:
         with self._turn:
             self._rules, self._basis = Rules.of(config), Basis.of(config)
             self._begin_next()
             self._publish()
-        self._wake.set()
+        self.wake()
 
     @contextmanager
     def paused(self) -> Iterator[Rules]:
@@ -96,33 +64,35 @@ class Settler:
 
     def close(self) -> None:
         self.stopping = True
-        self._wake.set()
+        self.wake()
         self._thread.join()
 
     def _load(self) -> None:
-        engine, scratch = self._engine, self.scratch
+        engine, scratch = self._engine, self.term.scratch
         self._live = Generation.load(engine, LIVE, scratch) or Generation.begin(
             engine, LIVE, scratch, 1, self._basis
         )
-        self._next = Generation.load(engine, NEXT, scratch)
+        self._next = Generation.load(engine, self.term.next, scratch)
         resumable = (
             self._next
             and self._next.progress.basis == self._basis
             and self._next.progress.generation > self._live.progress.generation
         )
         if not resumable:
-            self._next = None
-            engine.run(f"DROP TABLE IF EXISTS {NEXT} SYNC")
+            self._drop_next()
             if self._live.progress.basis != self._basis:
                 self._begin_next()
         self._publish()
 
     def _begin_next(self) -> None:
-        self._next = None
-        self._engine.run(f"DROP TABLE IF EXISTS {NEXT} SYNC")
-        self._engine.run(f"CREATE TABLE {NEXT} AS {LIVE}")
+        self._drop_next()
+        self._engine.run(f"CREATE TABLE {self.term.next} AS {LIVE}")
         number = self._live.progress.generation + 1
-        self._next = Generation.begin(self._engine, NEXT, self.scratch, number, self._basis)
+        self._next = Generation.begin(self._engine, self.term.next, self.term.scratch, number, self._basis)
+
+    def _drop_next(self) -> None:
+        self._next = None
+        self._engine.run(f"DROP TABLE IF EXISTS {self.term.next} SYNC")
 
     def _run(self) -> None:
         while not self.stopping:
@@ -133,12 +103,20 @@ class Settler:
                         self._load()  # a commit that seemed to fail may have gone through
                     busy = self._step()
             except Exception:
+                with suppress(EngineFault):
+                    if not self.term.is_held():
+                        return
                 log.exception("A round failed, and will be tried again.")
-                self._set(replace(self.status, failing=True, swapping=False))
-                self._wake.wait(RETRY_SECONDS)
+                self._set(replace(self.status, failing=True))
+                self._sleep(RETRY_SECONDS)
             else:
                 # The pause lets a waiting rehearsal or recount have its turn.
                 time.sleep(0.001) if busy else self._wake.wait()
+
+    def _sleep(self, seconds: float) -> None:
+        end = time.monotonic() + seconds
+        while not self.stopping and time.monotonic() < end:
+            time.sleep(0.1)
 
     def _step(self) -> bool:
         busy = self._live.progress.basis == self._basis and self._live.advance(self._rules)
@@ -152,12 +130,9 @@ class Settler:
         return busy
 
     def _swap(self, counted: Generation) -> None:
-        self._set(replace(self.status, swapping=True))
-        self._engine.run(f"EXCHANGE TABLES {LIVE} AND {NEXT}")
-        counted.table = LIVE
-        self._live, self._next = counted, None
-        self._publish()
-        self._engine.run(f"DROP TABLE IF EXISTS {NEXT}")
+        self._engine.run(f"EXCHANGE TABLES {LIVE} AND {self.term.next}")
+        counted.table, self._live = LIVE, counted
+        self._drop_next()
         log.info("The recount is complete.")
 
     def _publish(self) -> None:
@@ -168,6 +143,5 @@ class Settler:
         self._set(Status(live, recount))
 
     def _set(self, status: Status) -> None:
-        with self._changed:
-            self.status = status
-            self._changed.notify_all()
+        self.status = status
+        self._on_change(status)

@@ -9,12 +9,12 @@ from truecount_queries.engine import Engine
 from truecount_queries.errors import Problem, Unavailable
 from truecount_queries.settling.forest import Rules
 from truecount_queries.settling.generation import Generation, Progress
-from truecount_queries.settling.settler import LIVE, Settler
+from truecount_queries.settling.settler import Settler
+from truecount_queries.settling.term import LIVE
 from truecount_queries.templates import render
 
 log = logging.getLogger(__name__)
 
-TABLE, SCRATCH = "work_verified", "work_verifying"
 MAX_NAMED = 10_000
 ROWS_PER_COMPARISON = 500_000
 
@@ -38,11 +38,12 @@ class Verification:
         threading.Thread(target=self._run, args=(engine, settler), name="verifier", daemon=True).start()
 
     def _run(self, engine: Engine, settler: Settler) -> None:
+        tables = settler.term.table("verified"), settler.term.table("verifying")
         try:
             try:
-                self._verify(engine, settler)
+                self._verify(engine, settler, *tables)
             finally:
-                for table in (TABLE, SCRATCH):
+                for table in tables:
                     engine.run(f"DROP TABLE IF EXISTS {table}")
         except Exception as error:
             log.exception("The verification failed.")
@@ -51,37 +52,39 @@ class Verification:
             )
         self.running = False
 
-    def _verify(self, engine: Engine, settler: Settler) -> None:
-        engine.run(f"CREATE OR REPLACE TABLE {TABLE} AS {LIVE}")
-        engine.run(f"CREATE OR REPLACE TABLE {SCRATCH} AS {LIVE} ENGINE = Memory")
+    def _verify(self, engine: Engine, settler: Settler, table: str, scratch: str) -> None:
+        engine.run(f"CREATE OR REPLACE TABLE {table} AS {LIVE}")
+        engine.run(f"CREATE OR REPLACE TABLE {scratch} AS {LIVE} ENGINE = Memory")
         with settler.paused() as rules:
             live = settler.status.progress
-        recount = Generation.begin(engine, TABLE, SCRATCH, 0, live.basis)
+        recount = Generation.begin(engine, table, scratch, 0, live.basis)
         self._catch_up(recount, rules, live, settler)
         # The little that came since is counted with settling held, so that both stand at the same row.
         with settler.paused():
             self._catch_up(recount, rules, settler.status.progress, settler)
-            self._compare(engine, recount.progress.rows)
+            self._compare(engine, table, recount.progress.rows)
 
     def _catch_up(self, recount: Generation, rules: Rules, live: Progress, settler: Settler) -> None:
         self.rows_total = live.rows
         while True:
             status = settler.status
             if settler.stopping or status.progress.basis != recount.progress.basis or status.recount:
-                raise Unavailable("A recount or a shutdown is under way; verify afterwards.")
+                raise Unavailable(
+                    "A recount, a shutdown or a change of settler is under way; verify afterwards."
+                )
             if not recount.advance(rules, until=live.cursor):
                 return
             self.rows_done = recount.progress.rows
 
-    def _compare(self, engine: Engine, rows: int) -> None:
+    def _compare(self, engine: Engine, table: str, rows: int) -> None:
         period = {"from": self.start, "to": self.end}
         self.decisions = engine.rows(
-            f"SELECT count() AS n FROM {TABLE} FINAL WHERE kind = 'decision' AND grain = 'row'"
+            f"SELECT count() AS n FROM {table} FINAL WHERE kind = 'decision' AND grain = 'row'"
             " AND time >= fromUnixTimestamp64Nano({from:Int64})"
             " AND time < fromUnixTimestamp64Nano({to:Int64})",
             period,
         )[0]["n"]
-        sql = render("settling/sql/differences.sql", settled=LIVE, recounted=TABLE)
+        sql = render("settling/sql/differences.sql", settled=LIVE, recounted=table)
         parts = rows // ROWS_PER_COMPARISON + 1
         for part in range(parts):
             for row in engine.rows(sql, period | {"parts": parts, "part": part}):

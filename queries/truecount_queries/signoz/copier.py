@@ -21,7 +21,7 @@ _COPIED = "FROM raw_{signal} WHERE writer = {{writer:String}} AND seq >= {{first
 
 
 class Copier:
-    def __init__(self, engine: Engine, name: str, on_stored: Callable[[str, int], None]) -> None:
+    def __init__(self, engine: Engine, name: str, on_stored: Callable[[], None]) -> None:
         self._engine = engine
         self._name = name
         self._on_stored = on_stored
@@ -33,13 +33,18 @@ class Copier:
                 )
             except EngineFault as fault:
                 raise Invalid(f"Cannot read SigNoz's table {table}: {cause(fault)}") from None
-        rows = engine.rows("SELECT name, bucket, value FROM pull_state FINAL")
+        self.catch_up()
+
+    def catch_up(self) -> int | None:
+        """Learns how far any instance has pulled, and returns when one last did."""
+        rows = self._engine.rows("SELECT name, bucket, value FROM pull_state FINAL")
         state = {(row["name"], row["bucket"]): row["value"] for row in rows}
         self.pulled: dict[Bucket, int] = {
             key: count for key, count in state.items() if key[0] in SIGNOZ_TABLES and count
         }
         self._swept: int = state.get(("swept", 0), 0)
         self._step = max(self._swept, time.time_ns() // 1000)
+        return state.get(("pulled_at", 0))
 
     def count_buckets(self, since: int = 0, until: int = 2**64 - 1) -> dict[Bucket, int]:
         rows = self._engine.rows(render("signoz/sql/buckets.sql"), {"since": since, "until": until})
@@ -94,7 +99,7 @@ class Copier:
             f"SELECT writer, seq, count() AS {what} {copied} GROUP BY ALL", bound
         ):
             self._engine.insert("inbox", b"\n".join(map(orjson.dumps, batches)))
-            self._on_stored(self._name, max(batch["seq"] for batch in batches))
+            self._on_stored()
             self._engine.run(f"INSERT INTO pulled (trace_id, digest) SELECT trace_id, digest {copied}", bound)
 
     def _run(self, step: str, signal: str, bound: dict[str, Any]) -> None:

@@ -13,14 +13,12 @@
     attributes_bool Map(String, Bool), resources_string Map(String, String)
 {% endset %}
 
-DROP VIEW IF EXISTS arriving_spans_to_raw;
-
-CREATE OR REPLACE TABLE arriving_spans (
+CREATE TABLE IF NOT EXISTS arriving_spans_{{ arrivals }} (
     {{ shared_columns }}, timestamp UInt64, duration_nano UInt64, parent_span_id String, name String,
     kind Int8, status_code Int16, status_message String, trace_state String, events Array(String), links String
 ) ENGINE = Null;
 
-CREATE MATERIALIZED VIEW arriving_spans_to_raw TO raw_spans AS
+CREATE MATERIALIZED VIEW IF NOT EXISTS arriving_spans_{{ arrivals }}_to_raw TO raw_spans AS
 SELECT
     writer, seq, digest, duration_nano, trace_id, span_id, parent_span_id, name, kind,
     status_code, status_message, trace_state, links,
@@ -29,16 +27,14 @@ SELECT
     arrayFilter(event -> NOT JSONHas(event, 'attributeMap', 'gen_ai.evaluation.name'), arrived.events)
         AS content_events,
     {{ attributes() }}
-FROM arriving_spans AS arrived;
+FROM arriving_spans_{{ arrivals }} AS arrived;
 
-DROP VIEW IF EXISTS arriving_logs_to_raw;
-
-CREATE OR REPLACE TABLE arriving_logs (
+CREATE TABLE IF NOT EXISTS arriving_logs_{{ arrivals }} (
     {{ shared_columns }}, timestamp UInt64, observed_timestamp UInt64, body String
 ) ENGINE = Null;
 
-CREATE MATERIALIZED VIEW arriving_logs_to_raw TO raw_logs AS
+CREATE MATERIALIZED VIEW IF NOT EXISTS arriving_logs_{{ arrivals }}_to_raw TO raw_logs AS
 SELECT
     writer, seq, digest, timestamp, observed_timestamp, trace_id, span_id, body AS content_body,
     {{ attributes() }}
-FROM arriving_logs AS arrived;
+FROM arriving_logs_{{ arrivals }} AS arrived;

@@ -2,7 +2,7 @@
 {% set columns = 'trace_id, span_id, timestamp, observed_timestamp, body, scope_name,
     attributes_string, attributes_number, attributes_bool, resources_string' %}
 -- The grades among the log records that are not here yet.
-INSERT INTO arriving_logs (writer, seq, digest, {{ columns }})
+INSERT INTO arriving_logs_{{ arrivals }} (writer, seq, digest, {{ columns }})
 WITH grades AS (
     SELECT {{ digest('span_id, if(timestamp = 0, observed_timestamp, timestamp)') }} AS digest, {{ columns }}
     FROM {{ changed('logs') }}

@@ -2,7 +2,7 @@
 {% set columns = 'span_id, parent_span_id, duration_nano, name, kind, status_code, status_message, trace_state,
     attributes_string, attributes_number, attributes_bool, resources_string, events, links' %}
 -- The spans of some wanted traces that are not here yet.
-INSERT INTO arriving_spans (writer, seq, digest, trace_id, timestamp, {{ columns }})
+INSERT INTO arriving_spans_{{ arrivals }} (writer, seq, digest, trace_id, timestamp, {{ columns }})
 WITH wanted AS (
     SELECT trace_id FROM pulled
     WHERE digest = 0 AND step BETWEEN {first_step:UInt64} AND {step:UInt64}
