@@ -18,6 +18,8 @@ macros:
   replica: "01"
 distributed_ddl:
   path: /clickhouse/task_queue/ddl
+backups:
+  allowed_path: /var/lib/clickhouse/backups/
 # Counting runs small queries all day, and this log of them has no limit by default.
 query_log:
   ttl: event_date + INTERVAL 3 DAY DELETE

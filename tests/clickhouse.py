@@ -26,6 +26,7 @@ CONFIG = """<clickhouse>
     <http_port>{http}</http_port>
     <tcp_port>{tcp}</tcp_port>
     <users_config>users.xml</users_config>
+    <backups><allowed_path>{backups}</allowed_path></backups>
     <remote_servers><cluster>{shards}</cluster></remote_servers>
 </clickhouse>"""
 SHARD = "<shard><replica><host>127.0.0.1</host><port>{}</port></replica></shard>"
@@ -51,7 +52,9 @@ class ClickHouse:
             for name, password, grants in users
         )
         shards = "".join(SHARD.format(server.tcp_port) for server in (self, *other_shards))
-        (folder / "config.xml").write_text(CONFIG.format(http=self.port, tcp=self.tcp_port, shards=shards))
+        (folder / "config.xml").write_text(
+            CONFIG.format(http=self.port, tcp=self.tcp_port, shards=shards, backups=folder / "backups")
+        )
         (folder / "users.xml").write_text(USERS.format(more=more))
         self.start()
         self.client = clickhouse_connect.get_client(dsn=self.url, autogenerate_session_id=False)

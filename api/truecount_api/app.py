@@ -2,24 +2,14 @@
 
 from functools import partial
 from importlib.metadata import version
-from typing import Literal
 
-from fastapi import FastAPI
-from typing_extensions import TypedDict
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from truecount_api import problems, routes
+from truecount_api import monitoring, problems, routes
 from truecount_api.service import Service
 from truecount_ingest import http
-from truecount_queries import periods
-
-
-class Health(TypedDict):
-    status: Literal["ok", "degraded"]
-    settles: bool
-    settled_through: str | None
-    recounting: bool
-    pull_lag_seconds: float | None
-    pull_backlog_rows: int | None
 
 
 def otlp_only(service: Service) -> FastAPI:
@@ -38,17 +28,14 @@ def whole(service: Service) -> FastAPI:
         app.include_router(router)
 
     @app.get("/healthz")
-    async def health() -> Health:
-        """200 once the service is ready. `degraded` means that it is failing to count or to pull."""
-        status, lag = service.store.count.status, service.puller.lag if service.puller else None
-        through = status.progress.settled_through
-        return {
-            "status": "degraded" if status.failing or (lag and lag.stalled) else "ok",
-            "settles": service.store.count.settler is not None,
-            "settled_through": periods.rfc3339(through) if through else None,
-            "recounting": status.recount is not None,
-            "pull_lag_seconds": round(lag.seconds, 1) if lag else None,
-            "pull_backlog_rows": lag.backlog_rows if lag else None,
-        }
+    async def health() -> monitoring.Health:
+        """200 once the service is ready. `degraded` means that some part of its work fails."""
+        return monitoring.health(service)
+
+    @app.get("/metrics", response_class=PlainTextResponse)
+    async def metrics(request: Request) -> Response:
+        """For Prometheus."""
+        service.settings.access.require_of_request("read", request.headers)
+        return Response(monitoring.metrics(service), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     return app

@@ -15,6 +15,7 @@ from typing import Annotated, Any
 import typer
 
 from truecount.errors import TruecountError
+from truecount_api import logs
 from truecount_api.access import Access
 from truecount_api.settings import Settings
 from truecount_queries.errors import Problem
@@ -56,9 +57,22 @@ def serve(
     allow_host: Annotated[
         list[str] | None, _option("allow_host", "With no token, answer to this name too. Repeatable.")
     ] = None,
+    backup_dir: Annotated[
+        Path | None, _option("backup_dir", "Where an embedded store's backups lie. Default: in --data-dir.")
+    ] = None,
+    keep_content: Annotated[
+        str, _option("keep_content", "How long prompts, answers and tool arguments are kept, or forever.")
+    ] = Settings.keep_content,
+    keep_raw: Annotated[str, _option("keep_raw", "How long raw rows are kept.")] = Settings.keep_raw,
+    max_backlog: Annotated[
+        int, _option("max_backlog", "Refuse data while so many rows wait to be counted.", min=1)
+    ] = Settings.max_backlog,
+    log_format: Annotated[
+        logs.LogFormat | None, _option("log_format", "Default: text on a terminal, else json.")
+    ] = None,
 ) -> None:
     """Receive OTLP, keep the count, and answer over REST."""
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+    logs.configure(log_format)
     hosts = tuple(name for names in allow_host or () for name in names.split(","))
     access = Access(read_token, write_token, admin_token, allow_unauthenticated, hosts)
     settings = Settings(
@@ -73,9 +87,13 @@ def serve(
         signoz,
         sweep_seconds,
         access,
+        backup_dir,
+        keep_content,
+        keep_raw,
+        max_backlog,
     )
     with _service(settings) as (url, stop):
-        log.info("Truecount is ready at %s", url)
+        log.info("Truecount is ready at %s", url, extra={"url": url})
         stop.wait()
 
 

@@ -1,5 +1,6 @@
 """What a caller may ask, and the values that it binds in the SQL."""
 
+import re
 import time
 from difflib import get_close_matches
 from typing import Annotated, Any, ClassVar, Literal, Self
@@ -8,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from truecount_queries import periods
 from truecount_queries.errors import Invalid
+from truecount_queries.upkeep.selection import Selector
 
 Proof = Literal["math", "reality", "provable"]
 AnySource = Literal["math", "reality", "provable", "ai_judge", "human", "unknown"]
@@ -207,6 +209,35 @@ class ImportParameters(Parameters):
     date_order: Literal["dmy", "mdy"] | None = Field(
         None, description="How to read a date such as 01/02/2026."
     )
+
+
+class ForgetParameters(Parameters):
+    families = ("label.",)
+
+    service: Values
+    run: Values
+    trace: Values
+    key: Values
+    wait: float = Field(60, ge=0, le=60, description="Seconds to wait for earlier data to be counted.")
+    dry_run: bool = Field(False, description="Say what would go, and erase nothing.")
+
+    def selector(self) -> Selector:
+        given = self.model_dump(include={"service", "run", "trace", "key"})
+        given |= {f"label.{name}": values for name, values in self.family("label.").items()}
+        match [(field, value.strip(" ")) for field, values in given.items() for value in values]:
+            case [("trace", value)] if not re.fullmatch("[0-9a-fA-F]{32}", value):
+                raise Invalid("A trace's id is 32 hex digits.", code="invalid_parameter")
+            case [(field, value)] if value:
+                return Selector(field, value.lower() if field == "trace" else value)
+        raise Invalid("Name exactly one service, run, trace, key or label value.", code="invalid_parameter")
+
+
+class BackupParameters(Parameters):
+    name: str | None = Field(None, description="Default: the time.")
+
+
+class RestoreParameters(Parameters):
+    name: str
 
 
 class Audit(BaseModel):

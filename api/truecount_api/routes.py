@@ -8,13 +8,14 @@ from fastapi.security import HTTPBearer
 from pydantic import ValidationError
 
 from truecount import answers
-from truecount_api import audits, counts, decisions, outcomes, parameters, quality, rebuild, receipts
+from truecount_api import audits, counts, decisions, outcomes, parameters, quality, rebuild, receipts, upkeep
 from truecount_api.access import Role
 from truecount_api.answer import Answer
 from truecount_api.problems import DOCUMENTED
 from truecount_api.service import Service
 from truecount_ingest.body import read_body
 from truecount_ingest.otlp.signals import MAX_BODY_BYTES
+from truecount_ingest.room import Room
 from truecount_queries.errors import Invalid
 
 _REPEATABLE = {*parameters.ROLLED_UP, *parameters.NOT_ROLLED_UP, "by"}
@@ -105,7 +106,8 @@ def _reading(service: Service) -> APIRouter:
         """Run one SELECT over the public views."""
         # Read here, and not by FastAPI, so that it is read after the token is checked and within a limit.
         try:
-            text = parameters.Audit.model_validate_json(await read_body(request, 2**20)).sql
+            with Room() as room:
+                text = parameters.Audit.model_validate_json(await read_body(request, 2**20, room)).sql
         except ValidationError:
             raise Invalid('The body must be {"sql": "SELECT ..."}.', code="invalid_parameter") from None
         roles = service.settings.access.roles(request.headers.get("authorization", ""))
@@ -123,8 +125,12 @@ def _writing(service: Service) -> APIRouter:
         request: Request, asked: Annotated[parameters.ImportParameters, Query()]
     ) -> Answer[answers.Imported]:
         """Store a file of outcomes. `column.FIELD=NAME` renames a column; `default.FIELD=VALUE` adds one."""
-        data, content_type = await read_body(request, MAX_BODY_BYTES), request.headers.get("content-type", "")
-        return await run_in_threadpool(outcomes.import_grades, service, data, content_type, asked)
+        with Room() as room:
+            data, kind = (
+                await read_body(request, MAX_BODY_BYTES, room),
+                request.headers.get("content-type", ""),
+            )
+            return await run_in_threadpool(outcomes.import_grades, service, data, kind, asked)
 
     return api
 
@@ -151,5 +157,25 @@ def _administering(service: Service) -> APIRouter:
     def rebuild_progress(_: Annotated[parameters.Parameters, Query()]) -> Answer[answers.Rebuild]:
         """How far a recount has come."""
         return rebuild.progress(service)
+
+    @api.post("/forget")
+    def forget(asked: Annotated[parameters.ForgetParameters, Query()]) -> Answer[answers.Forgotten]:
+        """Start to erase one service, run, trace, key or label value, and say what goes."""
+        return upkeep.forget(service, asked)
+
+    @api.get("/forget")
+    def erasing(_: Annotated[parameters.Parameters, Query()]) -> Answer[answers.Erasing]:
+        """How far erasing has come."""
+        return upkeep.erasing(service)
+
+    @api.post("/backup")
+    def back_up(asked: Annotated[parameters.BackupParameters, Query()]) -> Answer[answers.Backup]:
+        """Back the store up, and answer when that is done."""
+        return upkeep.back_up(service, asked)
+
+    @api.post("/restore")
+    def restore(asked: Annotated[parameters.RestoreParameters, Query()]) -> Answer[answers.Backup]:
+        """Add a backup's data to the store, and answer when that is done."""
+        return upkeep.restore(service, asked)
 
     return api

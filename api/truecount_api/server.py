@@ -4,6 +4,7 @@ import socket
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from datetime import timedelta
 from functools import partial
 
 import uvicorn
@@ -14,9 +15,11 @@ from truecount_api.service import Service
 from truecount_api.settings import Settings
 from truecount_ingest import grpc
 from truecount_ingest.signoz import Puller
+from truecount_queries import periods
 from truecount_queries.engine import Engine, EngineFault, refusal
 from truecount_queries.errors import Invalid
 from truecount_queries.store import Store
+from truecount_queries.upkeep.retention import Retention
 
 DRAIN_SECONDS = 10
 
@@ -27,6 +30,11 @@ def running(settings: Settings) -> Iterator[str]:
     settings.access.check_listening_on(settings.host)
     if settings.signoz and not settings.clickhouse_url:
         raise Invalid("--signoz reads SigNoz's ClickHouse, so it needs --clickhouse-url too.")
+    if settings.backup_dir and settings.clickhouse_url:
+        raise Invalid("--backup-dir is for an embedded store; a server uses its own backups.allowed_path.")
+    retention = Retention(
+        _age("--keep-content", settings.keep_content), _age("--keep-raw", settings.keep_raw)
+    )
     config = config_file.load(settings.config)
     with ExitStack() as stack:
         sockets = [stack.enter_context(_listen(settings.host, settings.port, "--port"))]
@@ -38,16 +46,21 @@ def running(settings: Settings) -> Iterator[str]:
         if settings.clickhouse_url:
             engine = Engine.on_server(settings.clickhouse_url, settings.database)
         else:
-            engine = Engine.in_folder(settings.data_dir, settings.database)
+            engine = Engine.in_folder(settings.data_dir, settings.database, settings.backup_dir)
         stack.enter_context(closing(engine))
         try:
-            store = stack.enter_context(closing(Store(engine, config)))
+            store = stack.enter_context(closing(Store(engine, config, retention, settings.max_backlog)))
         except EngineFault as fault:
             cause = fault.detail if engine.embedded else f"ClickHouse {refusal(fault)}"
             raise Invalid(f"The store cannot be set up: {cause}") from None
         puller = None
         if settings.signoz:
-            puller = Puller(store.signoz_copier(), settings.sweep_seconds, lambda: bool(store.count.settler))
+            puller = Puller(
+                store.signoz_copier(),
+                settings.sweep_seconds,
+                leads=lambda: bool(store.count.settler),
+                uncounted=lambda: store.count.status.backlog_rows,
+            )
             puller.start()
             stack.callback(puller.close)
         service = Service(settings, store, puller)
@@ -79,6 +92,13 @@ def running(settings: Settings) -> Iterator[str]:
         finally:
             server.should_exit = True
             thread.join()
+
+
+def _age(flag: str, text: str) -> timedelta | None:
+    age = periods.length(text)
+    if not age and text != "forever":
+        raise Invalid(f"{flag} takes a length of time such as 30d or 12h, or forever, not {text!r}.")
+    return age
 
 
 def _listen(host: str, port: int, flag: str) -> socket.socket:

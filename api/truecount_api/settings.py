@@ -19,3 +19,7 @@ class Settings:
     signoz: bool = False
     sweep_seconds: float = 15
     access: Access = field(default_factory=Access)
+    backup_dir: Path | None = None
+    keep_content: str = "30d"
+    keep_raw: str = "forever"
+    max_backlog: int = 20_000_000

@@ -5,19 +5,24 @@ import gzip
 import io
 import zlib
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 from fastapi import Request
 from starlette.requests import ClientDisconnect
 
-from truecount_queries.errors import TooLarge, Undecodable, UnsupportedType
+from truecount_ingest.room import Room
+from truecount_queries.errors import TooLarge, Unavailable, Undecodable, UnsupportedType
+
+ARRIVAL_SECONDS = 120
+_INFLATERS = ThreadPoolExecutor(2, "inflater")  # few, as each may fill the limit before it can tell
 
 
 def media_type(content_type: str) -> str:
     return content_type.partition(";")[0].strip().lower()
 
 
-async def read_body(request: Request, max_bytes: int) -> bytes:
-    """The body, decompressed. Raises `TooLarge`, `Undecodable` or `UnsupportedType`."""
+async def read_body(request: Request, max_bytes: int, room: Room) -> bytes:
+    """The body, decompressed. Raises `TooLarge`, `Unavailable`, `Undecodable` or `UnsupportedType`."""
     encoding = request.headers.get("content-encoding", "").strip().lower() or "identity"
     if encoding != "identity" and encoding not in _DECOMPRESSORS:
         raise UnsupportedType(f"Content-Encoding {encoding!r} is not supported; use gzip, deflate or none.")
@@ -26,10 +31,14 @@ async def read_body(request: Request, max_bytes: int) -> bytes:
         raise too_large
     received = io.BytesIO()
     try:
-        async for chunk in request.stream():
-            received.write(chunk)
-            if received.tell() > max_bytes:
-                raise too_large
+        async with asyncio.timeout(ARRIVAL_SECONDS):
+            async for chunk in request.stream():
+                received.write(chunk)
+                if received.tell() > max_bytes:
+                    raise too_large
+                room.grow_to(received.tell())
+    except TimeoutError:
+        raise Unavailable(f"The body took over {ARRIVAL_SECONDS} s to arrive; send it again.") from None
     except ClientDisconnect:
         raise Undecodable("The connection closed before the body ended.") from None
     body = received.getvalue()
@@ -37,11 +46,12 @@ async def read_body(request: Request, max_bytes: int) -> bytes:
         return body
     try:
         # One byte past the limit shows that a body is too large, without inflating the rest.
-        body = await asyncio.to_thread(_DECOMPRESSORS[encoding], body, max_bytes + 1)
+        body = await asyncio.wrap_future(_INFLATERS.submit(_DECOMPRESSORS[encoding], body, max_bytes + 1))
     except (OSError, EOFError, zlib.error):
         raise Undecodable(f"The body is not whole {encoding} data, as its Content-Encoding says.") from None
     if len(body) > max_bytes:
         raise too_large
+    room.grow_to(len(body))
     return body
 
 

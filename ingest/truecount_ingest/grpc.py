@@ -9,12 +9,14 @@ import grpc
 
 from truecount_ingest.otlp import signals
 from truecount_ingest.otlp.signals import MAX_BODY_BYTES, SIGNALS, Signal
-from truecount_queries.errors import Forbidden, Invalid, Unauthorized, Unavailable
+from truecount_ingest.room import Room
+from truecount_queries.errors import Forbidden, Invalid, TooLarge, Unauthorized, Unavailable
 from truecount_queries.raw import Sink
 
 MAX_EXPORTS = 32
 _CODES = {
     Unavailable: grpc.StatusCode.UNAVAILABLE,
+    TooLarge: grpc.StatusCode.RESOURCE_EXHAUSTED,
     Unauthorized: grpc.StatusCode.UNAUTHENTICATED,
     Forbidden: grpc.StatusCode.PERMISSION_DENIED,
 }
@@ -66,20 +68,26 @@ def _handler(
 ) -> grpc.GenericRpcHandler:
     def export(body: bytes, context: grpc.ServicerContext) -> bytes:
         if not slots.acquire(blocking=False):
-            context.abort(grpc.StatusCode.UNAVAILABLE, "Too many exports at once; send this one again.")
+            _refuse(context, Unavailable("Too many exports at once; send this one again.", code="overloaded"))
         try:
             authorize(str(dict(context.invocation_metadata()).get("authorization", "")))
-            batch = signal.from_protobuf(body)
-            signals.store(sink, batch).result(signals.STORE_TIMEOUT_SECONDS)
+            with Room() as room:
+                room.grow_to(len(body))
+                reply, stored = signal.take(body, signal.from_protobuf, sink).result()
+                stored.result(signals.STORE_TIMEOUT_SECONDS)
         except Exception as error:
-            problem = signals.as_problem(error)
-            codes = (code for kind, code in _CODES.items() if isinstance(problem, kind))
-            context.abort(next(codes, grpc.StatusCode.INVALID_ARGUMENT), str(problem))
+            _refuse(context, error)
         finally:
             slots.release()
-        return signal.reply(batch).SerializeToString()
+        return reply.SerializeToString()
 
     # No deserializer: the bytes come as sent, so that broken text can be repaired.
     return grpc.method_handlers_generic_handler(
         signal.service, {"Export": grpc.unary_unary_rpc_method_handler(export)}
     )
+
+
+def _refuse(context: grpc.ServicerContext, error: Exception) -> None:
+    problem = signals.refused(error)
+    codes = (code for kind, code in _CODES.items() if isinstance(problem, kind))
+    context.abort(next(codes, grpc.StatusCode.INVALID_ARGUMENT), str(problem))

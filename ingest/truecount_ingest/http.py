@@ -12,6 +12,7 @@ from google.rpc import code_pb2, status_pb2
 from truecount_ingest.body import media_type, read_body
 from truecount_ingest.otlp import signals
 from truecount_ingest.otlp.signals import MAX_BODY_BYTES, SIGNALS, Signal
+from truecount_ingest.room import Room
 from truecount_queries import errors
 from truecount_queries.raw import Sink
 
@@ -69,13 +70,15 @@ def _endpoint(
             authorize(request.headers)
             if kind not in decoders:
                 raise errors.UnsupportedType(f"Content-Type must be {PROTOBUF} or {JSON}, not {kind!r}.")
-            batch = await asyncio.to_thread(decoders[kind], await read_body(request, max_body_bytes))
-            stored = await asyncio.to_thread(signals.store, sink, batch)
-            # Shielded: the sink's future may stand for other requests too, so it must not be cancelled.
-            await asyncio.wait_for(asyncio.shield(asyncio.wrap_future(stored)), signals.STORE_TIMEOUT_SECONDS)
+            with Room() as room:
+                body = await read_body(request, max_body_bytes, room)
+                reply, stored = await asyncio.wrap_future(signal.take(body, decoders[kind], sink))
+                # Shielded: the sink's future may stand for other requests too, so it must not be cancelled.
+                storing = asyncio.shield(asyncio.wrap_future(stored))
+                await asyncio.wait_for(storing, signals.STORE_TIMEOUT_SECONDS)
         except Exception as error:
-            return _refusal(signals.as_problem(error), kind)
-        return _answer(signal.reply(batch), kind)
+            return _refusal(signals.refused(error), kind)
+        return _answer(reply, kind)
 
     return export
 
@@ -105,7 +108,7 @@ def _description(signal: Signal, max_body_bytes: int) -> dict[str, Any]:
     dropped = signal.name == "metrics"
     refusals = {
         400: "The body cannot be decoded.",
-        413: f"The body is over {max_body_bytes:,} bytes, before or after decompression.",
+        413: f"The body is over {max_body_bytes:,} bytes, before or after decompression, or holds too much.",
         415: "The content type or encoding is not supported.",
         503: "Overload or a storage fault: send the same request again, after Retry-After seconds.",
     }

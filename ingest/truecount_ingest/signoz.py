@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from truecount_queries.engine import EngineFault
+from truecount_queries.engine import EngineFault, report
 from truecount_queries.raw import SIGNOZ_TABLES
 from truecount_queries.signoz.copier import BUCKET_SECONDS, Bucket, Copier, cause
 
@@ -33,9 +33,14 @@ class Lag:
 
 class Puller:
     def __init__(
-        self, copier: Copier, sweep_seconds: float, leads: Callable[[], bool] = lambda: True
+        self,
+        copier: Copier,
+        sweep_seconds: float,
+        leads: Callable[[], bool] = lambda: True,
+        uncounted: Callable[[], int] = lambda: 0,
     ) -> None:
         self._leads = leads
+        self._uncounted = uncounted
         self._copier = copier
         self._sweep_seconds = sweep_seconds
         self._slices: dict[Bucket, dict[int, int]] = {}  # only of recent buckets, and only to save work
@@ -109,11 +114,11 @@ class Puller:
             except Exception as error:
                 reason = cause(error) if isinstance(error, EngineFault) else "the service's log says why."
                 if reason != self._error:
-                    log.exception("A pull failed, and will be tried again.")
+                    report(log, "A pull failed, and will be tried again", error)
                 self._error = reason
             else:
                 self._error = None
-            if self._error or not (leads and self._backlog):
+            if self._error or not (leads and self._backlog and self._has_room()):
                 self._stop.wait(min(PULL_SECONDS, self._sweep_seconds))
 
     def _tick(self) -> None:
@@ -122,10 +127,15 @@ class Puller:
         self._pulled_at = began
         if not 0 <= began - self._swept_at < self._sweep_seconds:
             self.sweep()
-        self.work_off_backlog()
+        if self._has_room():
+            self.work_off_backlog()
         if not 0 <= began - self._noted_at < HEARTBEAT_SECONDS:
             self._copier.note_success(int(began))
             self._noted_at = began
+
+    def _has_room(self) -> bool:
+        """History can wait in SigNoz. Copied all at once, it would fill the backlog and shut senders out."""
+        return self._uncounted() < BACKLOG_ROWS
 
     def _follow(self) -> None:
         """Only the instance that settles pulls. The others learn its lag, for their answers' warnings."""

@@ -5,12 +5,14 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from logging import Logger
 from pathlib import Path
 from queue import Empty, LifoQueue
 from typing import Any, Self
 from urllib.parse import urlsplit
 
 import clickhouse_connect
+import orjson
 from clickhouse_connect.driver import Client
 from clickhouse_connect.driver.exceptions import ClickHouseError
 
@@ -24,6 +26,13 @@ SETTINGS = {
     "enable_shared_storage_snapshot_in_query": 1,
     "input_format_json_named_tuples_as_objects": 0,
     "output_format_json_quote_64bit_integers": 0,
+}
+LONG_SECONDS = 86_400
+# Left alone, the embedded engine's caches would grow to gigabytes.
+CACHES = {
+    "columns_cache_size": 0,
+    "mark_cache_size": 64 * 2**20,
+    "query_condition_cache_size": 8 * 2**20,
 }
 
 Parameters = Mapping[str, Any]
@@ -40,7 +49,12 @@ class EngineFault(Unavailable):
         self.detail = " ".join(str(error).split())[:600]
         needed = re.search(r"necessary to have the grant (.+?)\.? \(", self.detail)
         self.missing_grant = needed[1] if needed else ""
-        super().__init__(f"The store failed ({self.name or 'no answer'}); the service's log says more.")
+        full = self.name == "NOT_ENOUGH_SPACE" or "No space left on device" in self.detail
+        super().__init__(
+            "The store's disk is full; writes resume when it has room."
+            if full
+            else f"The store failed ({self.name or 'no answer'}); the service's log says more."
+        )
 
 
 class Engine:
@@ -63,13 +77,19 @@ class Engine:
         self._connect = partial(connect, database=database, settings=SETTINGS)
 
     @classmethod
-    def in_folder(cls, folder: Path, database: str) -> Self:
+    def in_folder(cls, folder: Path, database: str, backups: Path | None = None) -> Self:
         try:
             folder.mkdir(parents=True, exist_ok=True)
             lock = (folder / "truecount.lock").open("w")
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            allowed = {"backups": {"allowed_path": str((backups or folder / "backups").resolve())}}
+            config = folder.resolve() / "engine.yaml"
+            config.write_bytes(orjson.dumps(CACHES | allowed))
             connect = partial(
-                clickhouse_connect.get_client, interface="chdb", path=str(folder / "clickhouse")
+                clickhouse_connect.get_client,
+                interface="chdb",
+                path=str(folder / "clickhouse"),
+                chdb_options={"config-file": str(config)},
             )
             engine = cls(connect, database, embedded=True)
         except BlockingIOError:
@@ -111,6 +131,17 @@ class Engine:
         with self._client() as client:
             client.command(sql, _bound(sql, parameters))
 
+    def run_long(self, sql: str, parameters: Parameters | None = None) -> None:
+        """For a statement that may rewrite a whole table, and so outlast the usual timeout."""
+        patience = {} if self.embedded else {"send_receive_timeout": LONG_SECONDS}
+        with _faults(), self._connect(**patience) as client:
+            client.command(sql, _bound(sql, parameters))
+
+    def beside(self, database: str) -> "Engine":
+        """Another database of the same ClickHouse."""
+        with _faults():
+            return Engine(self._connect, database, embedded=self.embedded)
+
     def exists(self, table: str) -> bool:
         return bool(self.rows(f"EXISTS TABLE {table}")[0]["result"])
 
@@ -120,11 +151,8 @@ class Engine:
 
     def confined(self, sql: str, limits: Mapping[str, object]) -> bytes:
         """A result as JSON, on a client of its own whose limits the query cannot lift."""
-        try:
-            with self._connect(settings=SETTINGS | dict(limits)) as client:
-                return client.raw_query(sql, fmt="JSONCompact")
-        except (ClickHouseError, OSError) as error:
-            raise EngineFault(error) from error
+        with _faults(), self._connect(settings=SETTINGS | dict(limits)) as client:
+            return client.raw_query(sql, fmt="JSONCompact")
 
     def close(self) -> None:
         while not self._idle.empty():
@@ -133,7 +161,7 @@ class Engine:
 
     @contextmanager
     def _client(self) -> Iterator[Client]:
-        try:
+        with _faults():
             try:
                 client = self._idle.get_nowait()
             except Empty:
@@ -142,8 +170,14 @@ class Engine:
                 yield client
             finally:
                 self._idle.put(client)
-        except (ClickHouseError, OSError) as error:
-            raise EngineFault(error) from error
+
+
+@contextmanager
+def _faults() -> Iterator[None]:
+    try:
+        yield
+    except (ClickHouseError, OSError) as error:
+        raise EngineFault(error) from error
 
 
 def _bound(sql: str, parameters: Parameters | None) -> dict[str, Any]:
@@ -164,3 +198,11 @@ def refusal(fault: EngineFault) -> str:
     if fault.name:
         return f"answered {fault.name}; its log says why."
     return "does not answer; check that it runs, and that this is its HTTP port (8123, or 8443 with https)."
+
+
+def report(log: Logger, what: str, error: Exception) -> None:
+    """Logs the engine's own account of a fault, and the traceback of anything else."""
+    if isinstance(error, EngineFault):
+        log.error("%s: %s", what, error.detail)
+    else:
+        log.error("%s.", what, exc_info=error)

@@ -54,6 +54,13 @@ def zone(name: str) -> ZoneInfo:
     return ZoneInfo(name)
 
 
+def length(text: str) -> timedelta | None:
+    """Of a text such as `7d`, unless it is no such text or is over a century."""
+    found = _RELATIVE.fullmatch(text)
+    time = int(found[1]) * _UNITS[found[2]] if found else 0
+    return timedelta(seconds=time // SECOND) if 0 < time < END_OF_TIME else None
+
+
 def parse(name: str, text: str, tz: ZoneInfo, now: int) -> int:
     """RFC 3339, a date or a time in `tz`, or a length of time ago such as `7d`."""
     try:

@@ -1,10 +1,10 @@
 """The store as the rest of the service sees it: rows go in, and settled answers come out."""
 
-import secrets
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
+from contextlib import contextmanager
 from typing import Any
 
 from truecount_queries.audit.auditor import Auditor
@@ -16,26 +16,33 @@ from truecount_queries.migrate import migrate
 from truecount_queries.raw import RawLog, RawSpan
 from truecount_queries.settling import rehearsal
 from truecount_queries.settling.count import Count
+from truecount_queries.settling.settler import Settler
 from truecount_queries.settling.verification import Verification
 from truecount_queries.signoz.copier import Copier
-from truecount_queries.writer import Writer
+from truecount_queries.upkeep import backups, erasure
+from truecount_queries.upkeep.caretaker import Caretaker
+from truecount_queries.upkeep.retention import Retention
+from truecount_queries.upkeep.selection import Selector
+from truecount_queries.writer import Writer, new_name
 
 
 class Store:
-    def __init__(self, engine: Engine, config: Config) -> None:
+    def __init__(self, engine: Engine, config: Config, retention: Retention, max_backlog_rows: int) -> None:
         migrate(engine)
-        # Sorting by start keeps one process's batches behind the last one's.
-        name = f"{int(time.time()):x}{secrets.token_hex(3)}"
         self.engine = engine
         self.count = Count(engine, config)
-        self._writer = Writer(engine, name, self.count.nudge)
+        self.caretaker = Caretaker(engine, self.count, retention)
         self.auditor = Auditor(engine)
         self.verification: Verification | None = None
-        self._name = name
-        self._one_at_a_time = threading.Lock()
+        self.writer = Writer(engine, self.count.nudge)
+        self._max_backlog_rows = max_backlog_rows
+        self._stamping = threading.Lock()
+        self._administering = threading.Lock()
 
     def submit(self, spans: Sequence[RawSpan] = (), logs: Sequence[RawLog] = ()) -> Future[None]:
-        return self._writer.submit(spans, logs)
+        if self.count.status.backlog_rows >= self._max_backlog_rows:
+            raise Unavailable("Too much is waiting to be counted; send this again.", code="overloaded")
+        return self.writer.submit(spans, logs)
 
     def ask(self, query: Query, bound: Parameters) -> list[dict[str, Any]]:
         return self.engine.rows(query.tailored(bound), bound)
@@ -46,7 +53,7 @@ class Store:
 
     def stamp(self, digest: str) -> int:
         """When the file with this digest was first uploaded, which is now if it never was."""
-        with self._one_at_a_time:
+        with self._stamping:
             self.engine.run(
                 "INSERT INTO uploads SELECT {digest:String}, greatest(toUInt64({now:UInt64}), max(stamp) + 1)"
                 " FROM uploads HAVING countIf(digest = {digest:String}) = 0",
@@ -56,18 +63,49 @@ class Store:
             return int(self.engine.rows(sql, {"digest": digest})[0]["first"])
 
     def verify(self, start: int, end: int) -> None:
-        with self._one_at_a_time:
-            if self.verification and self.verification.running:
-                raise Unavailable(
-                    "A verification is running already; try again when it ends.", code="overloaded"
-                )
-            settler = self.count.lead()
+        with self._alone() as settler:
+            if self.is_erasing():
+                raise Unavailable("An erasure is under way; verify afterwards.", code="busy")
             self.verification = Verification(start, end, settler.status.progress.rows)
             self.verification.begin(self.engine, settler)
 
+    def forget(self, selector: Selector, *, dry_run: bool) -> dict[str, Any]:
+        with self._alone() as settler:
+            preview = erasure.plan(self.engine, settler, selector, dry_run=dry_run)
+        self.caretaker.wake()
+        return preview
+
+    def is_erasing(self) -> bool:
+        return bool(erasure.pending(self.engine))
+
+    def back_up(self, name: str) -> int:
+        with self._alone() as settler:
+            return backups.back_up(self.engine, settler, name)
+
+    def restore(self, name: str) -> int:
+        with self._alone() as settler:
+            rows = backups.restore(self.engine, settler, name)
+        self.caretaker.wake()
+        return rows
+
     def signoz_copier(self) -> Copier:
-        return Copier(self.engine, f"{self._name}_pull", self.count.nudge)
+        return Copier(self.engine, new_name(), self.count.nudge)
 
     def close(self) -> None:
-        self._writer.close()
+        self.writer.close()
         self.count.close()
+        self.caretaker.close()
+
+    @contextmanager
+    def _alone(self) -> Iterator[Settler]:
+        busy = Unavailable(
+            "A verification, erasure, backup or restore is running; try again when it ends.", code="busy"
+        )
+        if not self._administering.acquire(blocking=False):
+            raise busy
+        try:
+            if self.verification and self.verification.running:
+                raise busy
+            yield self.count.lead()
+        finally:
+            self._administering.release()

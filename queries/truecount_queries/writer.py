@@ -1,21 +1,24 @@
 """Stores what arrives. Concurrent requests share a commit, which costs much the same at any size."""
 
 import logging
+import secrets
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 
 import orjson
 
-from truecount_queries.engine import Engine
-from truecount_queries.errors import Unavailable
+from truecount_queries import meters
+from truecount_queries.engine import Engine, report
+from truecount_queries.errors import TooLarge, Unavailable
 from truecount_queries.raw import RawLog, RawSpan
 from truecount_queries.templates import ARRIVALS
 
 log = logging.getLogger(__name__)
 
 MAX_QUEUED_BYTES = 128 * 2**20
+MAX_REQUEST_BYTES = 256 * 2**20  # as rows, each of which repeats its resource
 BATCH_ROWS = 10_000  # a round takes whole batches, so this bounds its memory
 
 
@@ -27,9 +30,10 @@ class _Request:
 
 
 class Writer:
-    def __init__(self, engine: Engine, name: str, on_stored: Callable[[], None]) -> None:
+    def __init__(self, engine: Engine, on_stored: Callable[[], None]) -> None:
+        self.failing = False  # the last commit did
         self._engine = engine
-        self._name = name
+        self._name = new_name()
         self._on_stored = on_stored
         self._seq = 0
         self._queue: list[_Request] = []
@@ -40,7 +44,7 @@ class Writer:
         self._thread.start()
 
     def submit(self, spans: Sequence[RawSpan] = (), logs: Sequence[RawLog] = ()) -> Future[None]:
-        request = _Request([orjson.dumps(row) for row in spans], [orjson.dumps(row) for row in logs])
+        request = _Request(_encoded(spans), _encoded(logs))
         # From here on the caller cannot cancel: its rows are stored even if it hangs up.
         request.stored.set_running_or_notify_cancel()
         with self._changed:
@@ -65,11 +69,15 @@ class Writer:
             try:
                 self._commit(requests)
             except Exception as error:
-                log.error("A write failed, and its senders will retry: %s", getattr(error, "detail", error))
+                report(log, "A write failed, and its senders will retry", error)
+                self.failing = True
                 for request in requests:
                     request.stored.set_exception(error)
             else:
+                self.failing = False
                 for request in requests:
+                    meters.ACCEPTED.labels("spans").inc(len(request.spans))
+                    meters.ACCEPTED.labels("logs").inc(len(request.logs))
                     request.stored.set_result(None)
 
     def _take(self) -> list[_Request]:
@@ -82,7 +90,11 @@ class Writer:
         batches = self._insert("spans", [row for request in requests for row in request.spans])
         batches += self._insert("logs", [row for request in requests for row in request.logs])
         if batches:
-            self._engine.insert("inbox", b"\n".join(batches))
+            try:
+                self._engine.insert("inbox", b"\n".join(batches))
+            except Exception:
+                self._name = new_name()  # it may yet land, and a cursor must not have passed it by then
+                raise
             self._on_stored()
 
     def _insert(self, signal: str, rows: list[bytes]) -> list[bytes]:
@@ -99,3 +111,20 @@ class Writer:
         if lines:
             self._engine.insert(f"arriving_{signal}_{ARRIVALS}", b"\n".join(lines))
         return entries
+
+
+def new_name() -> str:
+    return secrets.token_hex(6)
+
+
+def _encoded(rows: Iterable[RawSpan | RawLog]) -> list[bytes]:
+    lines, size = [], 0
+    for row in rows:
+        lines.append(orjson.dumps(row))
+        size += len(lines[-1])
+        if size > MAX_REQUEST_BYTES:
+            raise TooLarge(
+                f"These records take over {MAX_REQUEST_BYTES:,} bytes, counting each one's resource;"
+                " send fewer at a time."
+            )
+    return lines

@@ -204,6 +204,32 @@ class Rebuild(TypedDict):
     rows_total: int | None
 
 
+class Forgotten(TypedDict):
+    """`traces` go whole. The other spans lie in traces that stay, and the other log records are no grades."""
+
+    dry_run: bool
+    decisions: int
+    calls: int
+    spend_usd: float
+    grades: int
+    traces: int
+    other_spans: int
+    other_logs: int
+    examples: list[str]
+
+
+class Erasing(TypedDict):
+    running: bool
+    failing: bool
+    traces_done: int | None
+    traces_total: int | None
+
+
+class Backup(TypedDict):
+    name: str
+    raw_rows: int
+
+
 class Rows(TypedDict):
     columns: list[str]
     rows: list[list[Any]]

@@ -71,7 +71,8 @@ class SigNoz:
         """Until every bucket is pulled at its present count, and every wanted trace was sought in full."""
         behind = " + ".join(
             f"""(SELECT count() FROM (
-                    SELECT ts_bucket_start, count() AS n FROM {".distributed_".join(table)} GROUP BY ts_bucket_start
+                    SELECT ts_bucket_start, count() AS n FROM {".distributed_".join(table)}
+                    GROUP BY ts_bucket_start
                 ) WHERE ('{name}', ts_bucket_start, n) NOT IN (SELECT * FROM {database}.pull_state FINAL))"""
             for name, table in zip(("spans", "logs"), TABLES.values(), strict=True)
         )

@@ -1,13 +1,12 @@
 """What is copied from a SigNoz of two shards, of which only the first has our database."""
 
-import re
 import secrets
 import time
 from contextlib import closing
 
 import pytest
 
-from tests import clickhouse as servers
+from tests.clickhouse import ClickHouse
 from tests.pull.signoz import SigNoz
 from tests.rules.records import MONDAY_NOON, SECOND, Case, send
 from truecount_ingest.signoz import Puller
@@ -20,12 +19,7 @@ PASS = {"evaluation": "exact", "source": "math", "label": "pass"}
 
 @pytest.fixture(scope="module")
 def first(clickhouse, tmp_path_factory):
-    [port] = re.findall(r"<tcp_port>(\d+)", (clickhouse.folder / "config.xml").read_text())
-    second = f"<shard><replica><host>127.0.0.1</host><port>{port}</port></replica></shard></cluster>"
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(servers, "CONFIG", servers.CONFIG.replace("</cluster>", second))
-        server = servers.ClickHouse(tmp_path_factory.mktemp("shard"))
-    with closing(server):
+    with closing(ClickHouse(tmp_path_factory.mktemp("shard"), other_shards=[clickhouse])) as server:
         yield server
 
 

@@ -8,6 +8,7 @@ from tests.pull.signoz import SigNoz, until
 from tests.rules.records import SECOND, Case, send
 from tests.rules.test_property import QUESTIONS, TOTALS, deliveries, run
 from tests.service import Service, shared
+from tests.upkeep.test_forget import count, forget, two_customers
 
 CALL = {"op": "chat", "model": "zz", "input": 10, "cost": 0.5}
 PASS = {"evaluation": "exact", "source": "math", "label": "pass"}
@@ -157,3 +158,18 @@ def test_it_outlasts_a_restart_of_clickhouse(pulling, clickhouse):
     send(pulled.service, direct)
     send(pulled, [case.span("c/call", **CALL), case.log("c/call", **PASS)])
     assert pulled.data("headline")["spend_usd"] == 1.5
+
+
+def test_what_is_forgotten_is_not_pulled_again(pulling):
+    pulled, case = pulling(), two_customers()
+    send(pulled, case.records)
+    assert count(pulled) == (6, 2, 55)
+    forget(pulled.service, **{"label.customer": "acme"})
+    late = case.span("acme/3", "acme/agent", op="chat", cost=100.0)
+    send(pulled, [*case.records, late])
+    pulled.signoz.client.command(f"TRUNCATE TABLE {pulled.database}.pull_state")
+    pulled.service.restart()
+    assert count(pulled) == (3, 1, 50)
+    assert pulled.query(
+        "SELECT count() FROM {db}.raw_logs WHERE toString(attributes_string) LIKE '%acme%'"
+    ) == [(0,)]

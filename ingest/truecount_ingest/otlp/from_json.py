@@ -11,7 +11,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
 
-from truecount_ingest.otlp import repair, rows
+from truecount_ingest.otlp import limits, repair, rows
 from truecount_ingest.otlp.rows import Batch, Origin, Value
 from truecount_queries.errors import Undecodable
 from truecount_queries.raw import RawLog, RawSpan
@@ -59,6 +59,7 @@ def _records(
         ]
     except ValueError as error:
         raise Undecodable(f"The body is not an OTLP request: {error}.") from None
+    limits.check_records(sum(len(records) for *_, records in nests))
     found = []
     for path, group, scope, records in nests:
         try:

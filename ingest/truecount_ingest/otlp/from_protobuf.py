@@ -9,7 +9,7 @@ from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
 from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
-from truecount_ingest.otlp import repair, rows
+from truecount_ingest.otlp import limits, repair, rows
 from truecount_ingest.otlp.rows import Batch, Origin, Value
 from truecount_queries.raw import RawLog, RawSpan
 
@@ -18,7 +18,9 @@ _UNSET_IDS = (bytes(8), bytes(16))
 
 def traces(body: bytes) -> Batch:
     batch = Batch()
-    for group in repair.parse_protobuf(ExportTraceServiceRequest, body).resource_spans:
+    groups = repair.parse_protobuf(ExportTraceServiceRequest, body).resource_spans
+    limits.check_records(sum(len(scope.spans) for group in groups for scope in group.scope_spans))
+    for group in groups:
         resource = rows.texts(_attributes(group.resource.attributes))
         for scope in group.scope_spans:
             origin = Origin(resource, scope.scope.name)
@@ -32,7 +34,9 @@ def traces(body: bytes) -> Batch:
 
 def logs(body: bytes) -> Batch:
     batch = Batch()
-    for group in repair.parse_protobuf(ExportLogsServiceRequest, body).resource_logs:
+    groups = repair.parse_protobuf(ExportLogsServiceRequest, body).resource_logs
+    limits.check_records(sum(len(scope.log_records) for group in groups for scope in group.scope_logs))
+    for group in groups:
         resource = rows.texts(_attributes(group.resource.attributes))
         for scope in group.scope_logs:
             origin = Origin(resource, scope.scope.name)

@@ -16,12 +16,14 @@ from google.protobuf.descriptor_pb2 import DescriptorProto, FieldDescriptorProto
 from google.protobuf.descriptor_pool import DescriptorPool
 from google.protobuf.message import DecodeError, Message
 
+from truecount_ingest.otlp.limits import check_items
 from truecount_queries.errors import Undecodable
 
 M = TypeVar("M", bound=Message)
 
 
 def parse_json(body: bytes) -> Any:
+    check_items(body, b"{")
     try:
         return orjson.loads(body)
     except orjson.JSONDecodeError:
@@ -34,6 +36,7 @@ def parse_json(body: bytes) -> Any:
 
 
 def parse_protobuf(kind: type[M], body: bytes) -> M:
+    check_items(body, b"\x12")  # the tag of field 2, which text does not hold
     try:
         return kind.FromString(body)
     except DecodeError:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
 from google.protobuf.message import Message
@@ -12,6 +12,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from truecount_ingest.otlp import from_json, from_protobuf
 from truecount_ingest.otlp.rows import Batch
+from truecount_queries import meters
 from truecount_queries.errors import Problem, Unavailable
 from truecount_queries.raw import Sink
 
@@ -19,6 +20,10 @@ logger = logging.getLogger(__name__)
 
 MAX_BODY_BYTES = 64 * 2**20
 STORE_TIMEOUT_SECONDS = 60
+LARGE_BODY_BYTES = 4 * 2**20
+
+# Rows take many times a body's memory, so few are decoded at once. A large one holds up no small one.
+_DECODERS = {large: ThreadPoolExecutor(1, "decoder") for large in (False, True)}
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,19 @@ class Signal:
     from_json: Callable[[bytes], Batch]
     response: Callable[..., Message]
     rejected_field: str
+
+    def take(
+        self, body: bytes, decode: Callable[[bytes], Batch], sink: Sink
+    ) -> Future[tuple[Message, Future[None]]]:
+        """Comes to the reply, and to what must resolve before that is sent."""
+
+        def work() -> tuple[Message, Future[None]]:
+            batch = decode(body)
+            stored = _store(sink, batch)
+            meters.REJECTED.inc(batch.rejected)
+            return self.reply(batch), stored
+
+        return _DECODERS[len(body) > LARGE_BODY_BYTES].submit(work)
 
     def reply(self, batch: Batch) -> Message:
         if not batch.complaint:
@@ -72,7 +90,7 @@ SIGNALS = (
 )
 
 
-def store(sink: Sink, batch: Batch) -> Future[None]:
+def _store(sink: Sink, batch: Batch) -> Future[None]:
     if batch.spans or batch.logs:
         return sink.submit(spans=batch.spans, logs=batch.logs)
     nothing_to_wait_for: Future[None] = Future()
@@ -80,9 +98,11 @@ def store(sink: Sink, batch: Batch) -> Future[None]:
     return nothing_to_wait_for
 
 
-def as_problem(error: Exception) -> Problem:
+def refused(error: Exception) -> Problem:
     """Any fault of ours must read as "try again": a client drops its batch on every other error."""
-    if isinstance(error, Problem) and type(error) is not Problem:
-        return error
-    logger.error("An OTLP export failed.", exc_info=error)
-    return Unavailable("The batch could not be stored; send it again.")
+    if not isinstance(error, Problem) or type(error) is Problem:
+        logger.error("An OTLP export failed.", exc_info=error)
+        error = Unavailable("The batch could not be stored; send it again.")
+    meters.REFUSED.labels(error.code).inc()
+    # Its traceback holds all that was decoded, in a cycle that might not be collected for long.
+    return error.with_traceback(None)

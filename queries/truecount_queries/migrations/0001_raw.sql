@@ -1,5 +1,6 @@
 -- What was received, in the order of its arrival. The columns and their encoding are SigNoz's,
 -- except that prompts, answers and tool arguments stand apart, in the `content` columns.
+-- Partitions are weeks, so that an expiry rewrites one week at most.
 CREATE TABLE IF NOT EXISTS raw_spans (
     writer LowCardinality(String),
     seq UInt64,
@@ -23,9 +24,11 @@ CREATE TABLE IF NOT EXISTS raw_spans (
     content Map(LowCardinality(String), String),
     content_events Array(String),
     digest UInt64,  -- of a row that was pulled
-    received DateTime('UTC') DEFAULT now()
+    received DateTime('UTC') DEFAULT now(),
+    expired Enum8('nothing' = 0, 'content' = 1, 'raw' = 2) DEFAULT 'nothing'
 )
 ENGINE = MergeTree
+PARTITION BY toMonday(received)
 ORDER BY (writer, seq)
 SETTINGS {{ durable }};
 
@@ -44,9 +47,11 @@ CREATE TABLE IF NOT EXISTS raw_logs (
     content Map(LowCardinality(String), String),
     content_body String,
     digest UInt64,  -- of a row that was pulled
-    received DateTime('UTC') DEFAULT now()
+    received DateTime('UTC') DEFAULT now(),
+    expired Enum8('nothing' = 0, 'content' = 1, 'raw' = 2) DEFAULT 'nothing'
 )
 ENGINE = MergeTree
+PARTITION BY toMonday(received)
 ORDER BY (writer, seq)
 SETTINGS {{ durable }};
 
@@ -57,7 +62,8 @@ CREATE TABLE IF NOT EXISTS inbox (
     seq UInt64,
     spans UInt64,
     logs UInt64,
-    received DateTime64(6, 'UTC') DEFAULT now64(6)
+    received DateTime64(6, 'UTC') DEFAULT now64(6),
+    PROJECTION heads (SELECT writer, max(seq), sum(spans), sum(logs) GROUP BY writer)
 )
 ENGINE = MergeTree
 ORDER BY (writer, seq)

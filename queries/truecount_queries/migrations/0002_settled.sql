@@ -49,7 +49,8 @@ CREATE TABLE IF NOT EXISTS settled (
 ENGINE = ReplacingMergeTree(version, gone)
 ORDER BY (kind, grain, time, key, sub)
 PRIMARY KEY (kind, grain, time, key)
-SETTINGS index_granularity = 512, {{ durable }};
+-- An erasure's last step needs the cleanup, which drops the rows that are gone.
+SETTINGS index_granularity = 512, allow_experimental_replacing_merge_with_cleanup = 1, {{ durable }};
 
 -- The settler says here that it lives. In memory, so that an idle service writes nothing to disk.
 CREATE TABLE IF NOT EXISTS heartbeats (

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import orjson
 
+from truecount_queries import inbox
 from truecount_queries.config import Config
 from truecount_queries.engine import Engine, EngineFault
 from truecount_queries.errors import Unavailable
@@ -23,7 +24,6 @@ WATCH_SECONDS_WHILE_ASKED = 0.1
 SILENCE_SECONDS = 8  # after which another instance takes over
 T = TypeVar("T")
 
-ACKNOWLEDGED = "SELECT writer, max(seq) AS last FROM inbox GROUP BY writer"
 BEAT = "INSERT INTO heartbeats (term, note) SELECT {term:String}, {note:String}"
 LAST_BEAT = """
 SELECT note, dateDiff('millisecond', at, now64(3)) / 1000 AS silence
@@ -56,7 +56,7 @@ class Count:
 
     def wait(self, seconds: float) -> bool:
         """Whether, in that time, the count came to include all that any instance had acknowledged."""
-        target = {row["writer"]: row["last"] for row in self._engine.rows(ACKNOWLEDGED)}
+        target = inbox.heads(self._engine).cursor
 
         def settled() -> bool:
             recount = self.status.recount
@@ -145,14 +145,15 @@ class Count:
             return
         beats = self._engine.rows(LAST_BEAT)
         if beats and beats[0]["silence"] < SILENCE_SECONDS:
-            recount, failing = orjson.loads(beats[0]["note"])
-            self._set(Status(self._stored_progress(), recount and Recount(**recount), failing))
+            recount, *rest = orjson.loads(beats[0]["note"])
+            self._set(Status(self._stored_progress(), recount and Recount(**recount), *rest))
         else:
             log.info("The settler is silent, so this instance takes over.")
             self._take_over()
 
     def _beat(self, settler: Settler) -> None:
-        note = to_json([settler.status.recount, settler.status.failing])
+        status = settler.status
+        note = to_json([status.recount, status.failing, status.backlog_rows, status.behind_since])
         self._engine.run(BEAT, {"term": settler.term.name, "note": note})
 
     def _stored_progress(self) -> Progress:

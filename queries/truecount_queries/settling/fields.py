@@ -55,6 +55,12 @@ class Reader:
         """The names that records have to keep."""
         return sorted({name for _, name in self._resource_names})
 
+    def names_of(self, field: str) -> list[str]:
+        labelled = (
+            [dialects.LABEL_PREFIX + field.removeprefix("label.")] if field.startswith("label.") else []
+        )
+        return labelled + [name for its_field, name in self._resource_names if its_field == field]
+
     def fields(self, attributes: Mapping[str, str], *, resource: bool = False) -> Fields:
         return {field: attributes[name] for field, name in self._plan(tuple(attributes), resource)}
 

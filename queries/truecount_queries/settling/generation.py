@@ -2,19 +2,20 @@
 
 import gc
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Self
 
 import orjson
 
-from truecount_queries import dialects
+from truecount_queries import dialects, inbox, meters
 from truecount_queries.config import Config
 from truecount_queries.engine import Engine
+from truecount_queries.inbox import Batch, Cursor
 from truecount_queries.settling.forest import Rules
 from truecount_queries.settling.prices import BUNDLED_VERSION
-from truecount_queries.settling.round import Batch, settle_facts, settle_subjects
+from truecount_queries.settling.round import read_again, read_batches, settle_facts, settle_subjects
 from truecount_queries.settling.work import Work, to_json
 
 RULES_VERSION = 1
@@ -22,15 +23,6 @@ RULES_VERSION = 1
 SETTLER_VERSION = 1
 ROUND_ROWS = 20_000
 MAX_ROUND_ROWS = 100_000
-
-PENDING = """
-SELECT writer, seq, spans, logs, toUnixTimestamp64Nano(toDateTime64(received, 9)) AS received_ns
-FROM inbox
-WHERE seq > JSONExtract({settled:String}, 'Map(String, UInt64)')[writer]
-    AND (NOT {bounded:Bool} OR seq <= JSONExtract({until:String}, 'Map(String, UInt64)')[writer])
-ORDER BY writer, seq
-LIMIT 2000
-"""
 
 
 @dataclass(frozen=True)
@@ -57,7 +49,7 @@ class Progress:
     generation: int
     basis: Basis
     round: int = 0
-    cursor: Mapping[str, int] = field(default_factory=dict)  # each writer's last settled batch
+    cursor: Cursor = field(default_factory=dict)  # each writer's last settled batch
     rows: int = 0
     settled_through: int | None = None  # when the latest settled batch was received
 
@@ -69,7 +61,7 @@ class Progress:
         stored = orjson.loads(rows[0]["body"])
         return cls(**stored | {"basis": Basis(**stored["basis"])})
 
-    def covers(self, batches: Mapping[str, int]) -> bool:
+    def covers(self, batches: Cursor) -> bool:
         return all(self.cursor.get(writer, 0) >= seq for writer, seq in batches.items())
 
 
@@ -90,38 +82,45 @@ class Generation:
     def begin(cls, engine: Engine, table: str, scratch: str, number: int, basis: Basis) -> Self:
         """Starts counting into a table that is empty."""
         generation = cls(engine, table, scratch, Progress(number, basis))
-        generation._round(None, [], generation.progress)
+        generation.renumber(number)
         return generation
 
-    def advance(self, rules: Rules, until: Mapping[str, int] | None = None) -> bool:
-        """Settles the next batches, up to another cursor if one is given, and says whether there were any."""
-        cursor = dict(self.progress.cursor)
-        batches: list[Batch] = []
-        rows, through = 0, self.progress.settled_through or 0
-        bound = {"settled": to_json(cursor), "bounded": until is not None, "until": to_json(until or {})}
-        for row in self._engine.rows(PENDING, bound):
-            batch = Batch(row["writer"], row["seq"], row["spans"], row["logs"])
-            if batches and rows + batch.spans + batch.logs > self._round_rows:
-                break
-            batches.append(batch)
-            rows += batch.spans + batch.logs
-            cursor[batch.writer] = batch.seq
-            through = max(through, row["received_ns"])
+    def renumber(self, number: int) -> None:
+        with self._round(replace(self.progress, generation=number)):
+            pass
+
+    def pending(self, until: Cursor) -> list[Batch]:
+        """The next round's batches."""
+        return inbox.pending(self._engine, self.progress.cursor, until, self._round_rows)
+
+    def advance(self, rules: Rules, batches: Sequence[Batch]) -> bool:
+        """Settles them, and says whether there were any."""
+        before = self.progress
         if batches:
             after = replace(
-                self.progress, cursor=cursor, rows=self.progress.rows + rows, settled_through=through
+                before,
+                cursor={**before.cursor, **{batch.writer: batch.seq for batch in batches}},
+                rows=before.rows + sum(batch.rows for batch in batches),
+                settled_through=max(before.settled_through or 0, *(batch.received_ns for batch in batches)),
             )
-            self._round(rules, batches, after)
+            with self._round(after) as work:
+                read_batches(work, rules, batches)
+                settle_facts(work, settle_subjects(work, rules))
         return bool(batches)
 
-    def _round(self, rules: Rules | None, batches: Sequence[Batch], after: Progress) -> None:
+    def reread(self, rules: Rules, traces: Sequence[str]) -> None:
+        with self._round(self.progress) as work:
+            read_again(work, rules, traces, self.progress.cursor)
+            settle_facts(work, settle_subjects(work, rules))
+
+    @contextmanager
+    def _round(self, after: Progress) -> Iterator[Work]:
         after = replace(after, round=after.round + 1)
-        work = Work(self._engine, self.table, self._scratch)
-        work.insert([{"kind": "progress", "body": to_json(after)}])
-        if rules:
-            with _no_collection():
-                settle_facts(work, settle_subjects(work, rules, batches))
-        work.run("commit", {"round": after.round})
+        with meters.ROUND_SECONDS.time(), _no_collection():
+            work = Work(self._engine, self.table, self._scratch)
+            work.insert([{"kind": "progress", "body": to_json(after)}])
+            yield work
+            work.run("commit", {"round": after.round})
         self.progress = after
         # Each round reads a touched trace whole, so one that arrives in many rounds would cost its square.
         self._round_rows = min(max(ROUND_ROWS, 2 * work.longest_trace), MAX_ROUND_ROWS)

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import orjson
 
 from truecount_queries.engine import Engine
+from truecount_queries.inbox import Batch
 from truecount_queries.raw import RawLog
 from truecount_queries.settling.generation import ROUND_ROWS
-from truecount_queries.settling.round import Batch, settle_subjects
+from truecount_queries.settling.round import read_batches, settle_subjects
 from truecount_queries.settling.settler import Settler
 from truecount_queries.settling.term import LIVE
 from truecount_queries.settling.work import Work
@@ -31,7 +32,8 @@ def matching(engine: Engine, settler: Settler, logs: Sequence[RawLog]) -> set[in
             work = Work(engine, LIVE, settler.term.scratch)
             engine.run(f"CREATE OR REPLACE TABLE {table} AS raw_logs ENGINE = Memory")
             engine.insert(table, b"\n".join(lines))
-            ledger = settle_subjects(work, rules, [Batch("", 0, 0, len(lines))], logs=table)
+            read_batches(work, rules, [Batch("", 0, 0, len(lines))], logs=table)
+            ledger = settle_subjects(work, rules)
             engine.run(f"DROP TABLE {table}")
         for key in work.changes("grade"):
             if (subject := ledger.subject(key)) and subject.role == "agents":

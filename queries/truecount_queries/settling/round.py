@@ -1,28 +1,33 @@
 """One round: the stages, in their order."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
 
+from truecount_queries.inbox import Batch
 from truecount_queries.settling.forest import Forest, Rules
 from truecount_queries.settling.ledger import Ledger
 from truecount_queries.settling.nesting import nest
-from truecount_queries.settling.work import Work
+from truecount_queries.settling.work import Work, to_json
 
 
-class Batch(NamedTuple):
-    writer: str
-    seq: int
-    spans: int
-    logs: int
-
-
-def settle_subjects(work: Work, rules: Rules, batches: Sequence[Batch], logs: str = "raw_logs") -> Ledger:
-    """From raw rows to the calls, and the decisions that their grades make of them."""
-    parameters = {"attributes": rules.reader.attributes}
+def read_batches(work: Work, rules: Rules, batches: Sequence[Batch], logs: str = "raw_logs") -> None:
+    """From raw rows to records."""
+    bound = {"attributes": rules.reader.attributes}
     if with_spans := [batch[:2] for batch in batches if batch.spans]:
-        work.run("span_records", parameters | {"batches": with_spans})
+        work.run("span_records", bound | {"batches": with_spans}, source="batches")
     if with_logs := [batch[:2] for batch in batches if batch.logs]:
-        work.run("log_records", parameters | {"batches": with_logs}, logs=logs)
+        work.run("log_records", bound | {"batches": with_logs}, source="batches", logs=logs)
+
+
+def read_again(work: Work, rules: Rules, traces: Sequence[str], cursor: Mapping[str, int]) -> None:
+    """Replaces some traces' records with those of the raw rows that are left of them."""
+    bound = {"attributes": rules.reader.attributes, "keys": " ".join(traces), "cursor": to_json(cursor)}
+    work.run("retract_records", bound)
+    work.run("span_records", bound, source="traces")
+    work.run("log_records", bound, source="traces", logs="raw_logs")
+
+
+def settle_subjects(work: Work, rules: Rules) -> Ledger:
+    """From records to the calls, and the decisions that their grades make of them."""
     Forest(work, rules).settle({trace_id for (trace_id,) in work.select("touched_traces")})
     nest(work)
     ledger = Ledger(work, rules.prices)

@@ -3,12 +3,13 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
+from truecount_queries import inbox
 from truecount_queries.config import Config
-from truecount_queries.engine import EngineFault
+from truecount_queries.engine import EngineFault, report
 from truecount_queries.settling.forest import Rules
 from truecount_queries.settling.generation import Basis, Generation, Progress
 from truecount_queries.settling.term import LIVE, Term
@@ -30,6 +31,12 @@ class Status:
     progress: Progress
     recount: Recount | None = None
     failing: bool = False
+    backlog_rows: int = 0  # acknowledged, and not yet counted
+    behind_since: float | None = None  # when the oldest such row was received
+
+    @property
+    def lag_seconds(self) -> float:
+        return max(time.time() - self.behind_since, 0) if self.behind_since and self.backlog_rows else 0
 
 
 class Settler:
@@ -38,11 +45,14 @@ class Settler:
         self.stopping = False
         self._engine = term.engine
         self._on_change = on_change
-        self._rules, self._basis = Rules.of(config), Basis.of(config)
-        self._turn = threading.Lock()  # held through a round
+        self.rules, self._basis = Rules.of(config), Basis.of(config)
+        self._turn = threading.RLock()  # held through a round
         self._wake = threading.Event()
         self._next: Generation | None = None
+        self._acknowledged = 0
+        self._behind_since: float | None = None
         self._load()
+        self._publish()
         self._thread = threading.Thread(target=self._run, name="settler", daemon=True)
         self._thread.start()
 
@@ -50,22 +60,52 @@ class Settler:
         self._wake.set()
 
     def recount(self, config: Config) -> None:
-        with self._turn:
-            self._rules, self._basis = Rules.of(config), Basis.of(config)
+        with self._changing():
+            self.rules, self._basis = Rules.of(config), Basis.of(config)
             self._begin_next()
-            self._publish()
         self.wake()
 
     @contextmanager
     def paused(self) -> Iterator[Rules]:
         """No round runs for as long as this lasts."""
         with self._turn:
-            yield self._rules
+            yield self.rules
+
+    def reread(self, traces: Sequence[str]) -> bool:
+        """Counts some traces again from their raw rows. It declines during a recount."""
+        with self._changing():
+            if not self._next:
+                self._live.reread(self.rules, traces)
+            return not self._next
+
+    def adopt(self, table: str) -> None:
+        """Takes a restored count as its own if nothing is counted yet. Else rounds make it anew."""
+        with self._changing():
+            if not self._live.progress.rows:
+                self._drop_next()
+                self._engine.run(f"CREATE TABLE {self.term.next} CLONE AS {table}")
+                if restored := Generation.load(self._engine, self.term.next, self.term.scratch):
+                    restored.renumber(self._live.progress.generation + 1)
+                    self._swap(restored)
+                self._load()
 
     def close(self) -> None:
         self.stopping = True
         self.wake()
         self._thread.join()
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        with self._turn:
+            try:
+                if self.status.failing:
+                    self._load()  # a commit that seemed to fail may have gone through
+                yield
+            except Exception:
+                self._set(replace(self.status, failing=True))
+                self.wake()
+                raise
+            self._publish()
 
     def _load(self) -> None:
         engine, scratch = self._engine, self.term.scratch
@@ -82,7 +122,6 @@ class Settler:
             self._drop_next()
             if self._live.progress.basis != self._basis:
                 self._begin_next()
-        self._publish()
 
     def _begin_next(self) -> None:
         self._drop_next()
@@ -98,16 +137,13 @@ class Settler:
         while not self.stopping:
             self._wake.clear()
             try:
-                with self._turn:
-                    if self.status.failing:
-                        self._load()  # a commit that seemed to fail may have gone through
+                with self._changing():
                     busy = self._step()
-            except Exception:
+            except Exception as error:
                 with suppress(EngineFault):
                     if not self.term.is_held():
                         return
-                log.exception("A round failed, and will be tried again.")
-                self._set(replace(self.status, failing=True))
+                report(log, "A round failed, and will be tried again", error)
                 self._sleep(RETRY_SECONDS)
             else:
                 # The pause lets a waiting rehearsal or recount have its turn.
@@ -119,28 +155,35 @@ class Settler:
             time.sleep(0.1)
 
     def _step(self) -> bool:
-        busy = self._live.progress.basis == self._basis and self._live.advance(self._rules)
-        self._publish()
+        until, self._acknowledged = inbox.heads(self._engine)
+        batches = self._live.pending(until)
+        self._behind_since = min((batch.received_ns / 1e9 for batch in batches), default=None)
+        self._set(replace(self.status, backlog_rows=self._backlog_rows, behind_since=self._behind_since))
+        busy = self._live.progress.basis == self._basis and self._live.advance(self.rules, batches)
         if self._next:
-            self._next.advance(self._rules)
+            self._publish()
+            self._next.advance(self.rules, self._next.pending(until))
             if self._next.progress.covers(self._live.progress.cursor):
                 self._swap(self._next)
-            self._publish()
+                log.info("The recount is complete.")
             return True
         return busy
+
+    @property
+    def _backlog_rows(self) -> int:
+        return max(self._acknowledged - self._live.progress.rows, 0)
 
     def _swap(self, counted: Generation) -> None:
         self._engine.run(f"EXCHANGE TABLES {LIVE} AND {self.term.next}")
         counted.table, self._live = LIVE, counted
         self._drop_next()
-        log.info("The recount is complete.")
 
     def _publish(self) -> None:
         live, recount = self._live.progress, None
         if self._next:
             done = self._next.progress.rows
             recount = Recount(done, max(done, live.rows), live.basis != self._basis)
-        self._set(Status(live, recount))
+        self._set(Status(live, recount, False, self._backlog_rows, self._behind_since))
 
     def _set(self, status: Status) -> None:
         self.status = status

@@ -72,7 +72,7 @@ class Verification:
                 raise Unavailable(
                     "A recount, a shutdown or a change of settler is under way; verify afterwards."
                 )
-            if not recount.advance(rules, until=live.cursor):
+            if not recount.advance(rules, recount.pending(live.cursor)):
                 return
             self.rows_done = recount.progress.rows
 

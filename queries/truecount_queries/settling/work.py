@@ -96,6 +96,11 @@ class Work:
             self.put("manifest", owner, "", manifest or None)
         return changed
 
+    def written_by(self, owner: str, kind: str) -> set[str]:
+        """The keys under which an owner has rows of a kind."""
+        groups = self.get("manifest", owner).get("", {}).values()
+        return {entry.split(" ")[1] for group in groups for entry in group if entry.startswith(f"{kind} ")}
+
     def insert(self, rows: Iterable[Mapping[str, object]]) -> None:
         if lines := b"\n".join(map(_dumps, rows)):
             self._engine.insert(self._tables["work"], lines)

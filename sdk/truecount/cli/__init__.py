@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from truecount.cli import commands
+from truecount.cli import administration, commands
 from truecount.cli.output import note
 from truecount.cli.send import send
 from truecount.errors import TruecountError
@@ -27,7 +27,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 def application() -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
     app.callback()(_truecount)
-    for command in (*commands.ALL, send):
+    for command in (*commands.ALL, *administration.ALL, send):
         app.command()(command)
     app.command("quality", help="The same as doctor.")(commands.doctor)
     imports = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Bring in a file.")

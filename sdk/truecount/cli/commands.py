@@ -1,7 +1,6 @@
-"""A command for each route. Each asks the client, and has the answer printed."""
+"""A command for each route outside /admin. Each asks the client, and has the answer printed."""
 
 import sys
-import time
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,12 +10,9 @@ import typer
 from truecount.arguments import invalid
 from truecount.cli import counts, explanation, reports
 from truecount.cli.options import asks, pairs
-from truecount.cli.output import Format, print_csv, progress_bar, show, warn
+from truecount.cli.output import Format, print_csv, show, warn
 from truecount.client import Client
 from truecount.client import filters as takes
-from truecount.errors import TruecountError
-
-_POLL_SECONDS = 0.25
 
 
 @asks(takes.HeadlineFilters)
@@ -138,25 +134,6 @@ def import_grades(
     show(client.import_grades(file, **options), format, reports.imported)
 
 
-@asks()
-def rebuild(
-    client: Client,
-    format: Format,
-    no_wait: Annotated[bool, typer.Option("--no-wait", help="Return once the recount has started.")] = False,
-) -> None:
-    """Read the config file again, and recount history."""
-    answer = client.rebuild()
-    with progress_bar("Recounting") as advance_to:
-        while answer.data["running"] and not no_wait:
-            advance_to(answer.data["rows_done"] or 0, answer.data["rows_total"])
-            time.sleep(_POLL_SECONDS)
-            answer = client.rebuild_progress()
-            for warning in answer.warnings:
-                if warning["code"] == "settling_failed":
-                    raise TruecountError(warning["code"], warning["message"])
-    show(answer, format, reports.rebuild)
-
-
 @asks(takes.Waiting)
 def sql(
     client: Client,
@@ -168,18 +145,4 @@ def sql(
     show(client.sql(sys.stdin.read() if query == "-" else query, **options), format, reports.rows)
 
 
-@asks(takes.Period)
-def verify(client: Client, format: Format, **period: Any) -> None:
-    """Recount from the raw rows alone, and name each decision of a period that differs."""
-    answer = client.verify(**period)
-    with progress_bar("Verifying") as advance_to:
-        while answer.data["running"]:
-            advance_to(answer.data["rows_done"], answer.data["rows_total"])
-            time.sleep(_POLL_SECONDS)
-            answer = client.verify_progress()
-    show(answer, format, reports.verified)
-    if not answer.data["sound"]:
-        raise TruecountError("unsound", "The count differs from its raw rows; `truecount rebuild` mends it.")
-
-
-ALL = (headline, breakdown, correction, agreement, spend, decisions, doctor, queries, sql, verify, rebuild)
+ALL = (headline, breakdown, correction, agreement, spend, decisions, doctor, queries, sql)

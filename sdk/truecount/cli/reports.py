@@ -4,7 +4,7 @@ import json
 from decimal import Decimal
 
 from truecount import answers
-from truecount.cli.layout import Heading, Lines, paragraph, table
+from truecount.cli.layout import Heading, Lines, fields, paragraph, table
 from truecount.cli.words import count, counted, moment, money
 from truecount.client import Answer
 
@@ -103,3 +103,35 @@ def verified(answer: Answer[answers.Verified]) -> Lines:
         yield "  ".join(filter(None, [row["what"], row["id"], row["response_id"], row["time"]]))
         yield f"    settled:   {row['settled'] or 'absent'}"
         yield f"    recounted: {row['recounted'] or 'absent'}"
+
+
+def found_nothing(data: answers.Forgotten) -> bool:
+    return not (data["traces"] or data["grades"] or data["other_spans"] or data["other_logs"])
+
+
+def forgotten(answer: Answer[answers.Forgotten]) -> Lines:
+    data = answer.data
+    [(field, value)] = answer.query["parameters"].items()
+    if found_nothing(data):
+        yield Heading(f"Nothing has {field} {value}.")
+        return
+    yield Heading(f"{'This would erase' if data['dry_run'] else 'Erased'} {field} {value}")
+    yield from fields(
+        [
+            ("Decisions", count(data["decisions"])),
+            ("Calls", f"{count(data['calls'])}, with {money(data['spend_usd'])} of known spend"),
+            ("Grades", count(data["grades"])),
+            ("Whole traces", count(data["traces"])),
+            ("Spans of other traces", count(data["other_spans"])),
+            ("Other log records", count(data["other_logs"])),
+            ("Among the traces", next(iter(data["examples"]), None)),
+        ]
+    )
+
+
+def backed_up(answer: Answer[answers.Backup]) -> Lines:
+    yield f"Backed up {counted(answer.data['raw_rows'], 'raw row')} and their count as {answer.data['name']}."
+
+
+def restored(answer: Answer[answers.Backup]) -> Lines:
+    yield f"Added {counted(answer.data['raw_rows'], 'raw row')} from {answer.data['name']} to the store."

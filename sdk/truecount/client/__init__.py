@@ -15,6 +15,7 @@ from truecount.client.connection import TIMEOUT_SECONDS, Connection, json_of
 __all__ = ["Answer", "Client"]
 
 _PAGE_SIZE = 1000
+_PATIENCE = (10, 86_400)  # seconds to connect, and to wait for work that reads the whole store
 _CONTENT_TYPES = {
     ".csv": "text/csv",
     ".txt": "text/csv",
@@ -136,6 +137,22 @@ class Client:
     def verify_progress(self) -> Answer[answers.Verified]:
         """How far the verification has come, and then what differs."""
         return self._ask("GET", "admin/verify", {})
+
+    def forget(self, **selector: Unpack[takes.ForgetOptions]) -> Answer[answers.Forgotten]:
+        """Have the service start to erase one service, run, trace, key or label value, for good."""
+        return self._ask("POST", "admin/forget", selector, timeout=_PATIENCE)
+
+    def forget_progress(self) -> Answer[answers.Erasing]:
+        """How far erasing has come."""
+        return self._ask("GET", "admin/forget", {})
+
+    def backup(self, name: str | None = None) -> Answer[answers.Backup]:
+        """Back the store up, into the service's folder of backups."""
+        return self._ask("POST", "admin/backup", {"name": name}, timeout=_PATIENCE)
+
+    def restore(self, name: str) -> Answer[answers.Backup]:
+        """Add the data of a backup in that folder to the store."""
+        return self._ask("POST", "admin/restore", {"name": name}, timeout=_PATIENCE)
 
     def _ask(self, method: str, route: str, keywords: Mapping[str, Any], **body: Any) -> Answer[Any]:
         response = self._connection.request(method, f"/api/v1/{route}", params=takes.encode(keywords), **body)

@@ -80,6 +80,15 @@ class DecisionsFilters(Verdicts, total=False):
     cursor: str | None
 
 
+class ForgetOptions(Waiting, total=False):
+    service: str | None
+    run: str | None
+    trace: str | None
+    key: str | None
+    labels: Mapping[str, str] | None
+    dry_run: bool | None
+
+
 class ImportOptions(Waiting, total=False):
     dry_run: bool | None
     columns: Mapping[str, str] | None

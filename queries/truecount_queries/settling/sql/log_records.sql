@@ -1,17 +1,12 @@
-{% from 'macros/records.sql' import attributes, clamped, known, tidy %}
--- R1: a log record is named by its value, so identical ones are one. With no trace, it is its own.
+{% from 'macros/records.sql' import is_grade, log_name, log_record, rows_of %}
+-- The grades among the log records. One with no trace is its own.
 INSERT INTO {{ work }} (kind, key, sub, body)
-SELECT 'record', if(trace_id = '', digest, trace_id), digest || '@', json
+SELECT 'record', if(trace_id = '', name, trace_id) AS its_trace, name || '@', json
 FROM (
-    WITH {{ clamped('if(timestamp = 0, observed_timestamp, timestamp)') }} AS happened
-    SELECT trace_id, 'L' || substring(hex(sipHash128(json)), 1, 24) AS digest, toJSONString(CAST((
-        true, trace_id, if(trace_id = '', '', span_id), happened, happened,
-        {{ attributes() }},
-        {{ tidy(known('resources_string')) }}
-    ), 'Tuple(is_log Bool, trace_id String, span_id String, start Int64, end Int64,
-        attributes Map(String, String), resource Map(String, String))')) AS json
+    SELECT trace_id, {{ log_record() }} AS json, {{ log_name('json') }} AS name
     FROM {{ logs }}
-    WHERE (writer, seq) IN {batches:Array(Tuple(String, UInt64))}
-        AND (mapContains(attributes_string, 'gen_ai.evaluation.name')
-            OR mapContains(attributes_number, 'gen_ai.evaluation.name'))
+    WHERE {{ rows_of(source) }} AND {{ is_grade() }}
 )
+{% if source == 'traces' %}
+WHERE its_trace IN (SELECT arrayJoin(splitByChar(' ', {keys:String})))
+{% endif %}

@@ -1,4 +1,4 @@
-{% from 'macros/records.sql' import attributes, clamped, known, tidy %}
+{% from 'macros/records.sql' import attributes, clamped, known, rows_of, tidy %}
 -- R1: the copies of a span are named so that the one that ends last sorts last, with ties broken by value.
 INSERT INTO {{ work }} (kind, key, sub, body)
 SELECT 'record', trace_id, span_id || '@' || leftPad(toString(end), 19, '0') || hex(cityHash64(json)), json
@@ -23,5 +23,5 @@ FROM (
         end Int64, error Bool, attributes Map(String, String), resource Map(String, String),
         events Array(Tuple(Int64, Map(String, String))))')) AS json
     FROM raw_spans
-    WHERE (writer, seq) IN {batches:Array(Tuple(String, UInt64))}
+    WHERE {{ rows_of(source) }}
 )

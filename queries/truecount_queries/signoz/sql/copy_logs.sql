@@ -7,9 +7,9 @@ WITH grades AS (
     SELECT {{ digest('span_id, if(timestamp = 0, observed_timestamp, timestamp)') }} AS digest, {{ columns }}
     FROM {{ changed('logs') }}
     WHERE {{ states('evaluation') }}
-)
+), forgotten_here AS (SELECT id FROM forgotten WHERE trace IN (SELECT trace_id FROM grades))
 SELECT {{ batch() }}, digest, {{ columns }}
 FROM grades
 WHERE (trace_id, digest) GLOBAL NOT IN (
     SELECT trace_id, digest FROM pulled WHERE (trace_id, digest) IN (SELECT trace_id, digest FROM grades)
-)
+) AND trace_id GLOBAL NOT IN forgotten_here AND trace_id || span_id GLOBAL NOT IN forgotten_here

@@ -12,7 +12,7 @@ WITH wanted AS (
     SELECT trace_id FROM pulled
     WHERE digest = 0 AND trace_id IN (SELECT toString(trace_id) FROM {{ changed('spans') }})
     {% endif %}
-)
+), forgotten_here AS (SELECT id FROM forgotten WHERE trace IN wanted)
 SELECT {{ batch() }}, digest, id, start, {{ columns }}
 FROM (
     SELECT
@@ -25,3 +25,4 @@ FROM (
     {% endif %}
 )
 WHERE (id, digest) GLOBAL NOT IN (SELECT trace_id, digest FROM pulled WHERE trace_id IN wanted)
+    AND id GLOBAL NOT IN forgotten_here AND id || span_id GLOBAL NOT IN forgotten_here

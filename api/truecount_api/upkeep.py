@@ -1,0 +1,53 @@
+"""Erasure, backup and restoring."""
+
+from datetime import UTC, datetime
+
+from truecount.answers import Backup, Erasing, Forgotten
+from truecount_api import parameters
+from truecount_api.answer import Answer, answer, not_sql
+from truecount_api.service import Service
+from truecount_queries.errors import Unavailable
+
+
+def forget(service: Service, asked: parameters.ForgetParameters) -> Answer[Forgotten]:
+    selector = asked.selector()
+    # What is still on its way would be missed, and then counted.
+    if not service.store.count.wait(asked.wait) or (service.puller and service.puller.lag.backlog_rows):
+        raise Unavailable("Some data is not pulled or counted yet; try again when it is.", code="busy")
+    found = service.store.forget(selector, dry_run=asked.dry_run)
+    data: Forgotten = {
+        "dry_run": asked.dry_run,
+        "decisions": found["decisions"],
+        "calls": found["calls"],
+        "spend_usd": float(found["spend_usd"]),
+        "grades": found["grades"],
+        "traces": found["traces"],
+        "other_spans": found["other_spans"],
+        "other_logs": found["other_logs"],
+        "examples": sorted(found["examples"]),
+    }
+    bound = {selector.field: selector.value}
+    return answer(service, not_sql("forget", *bound), bound, 0, lambda: (data, []))
+
+
+def erasing(service: Service) -> Answer[Erasing]:
+    caretaker, running = service.store.caretaker, service.store.is_erasing()
+    done, total = caretaker.erased
+    data: Erasing = {
+        "running": running,
+        "failing": running and caretaker.failing,
+        "traces_done": done if total else None,
+        "traces_total": total or None,
+    }
+    return answer(service, not_sql("forget"), {}, 0, lambda: (data, []))
+
+
+def back_up(service: Service, asked: parameters.BackupParameters) -> Answer[Backup]:
+    name = f"truecount-{datetime.now(UTC):%Y%m%d-%H%M%S}" if asked.name is None else asked.name
+    data: Backup = {"name": name, "raw_rows": service.store.back_up(name)}
+    return answer(service, not_sql("backup", "name"), {"name": name}, 0, lambda: (data, []))
+
+
+def restore(service: Service, asked: parameters.RestoreParameters) -> Answer[Backup]:
+    data: Backup = {"name": asked.name, "raw_rows": service.store.restore(asked.name)}
+    return answer(service, not_sql("restore", "name"), {"name": asked.name}, asked.wait, lambda: (data, []))

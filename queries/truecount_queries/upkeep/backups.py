@@ -1,0 +1,89 @@
+"""Backups, by ClickHouse's BACKUP and RESTORE."""
+
+import re
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from truecount_queries import inbox
+from truecount_queries.engine import Engine, EngineFault, refusal
+from truecount_queries.errors import Invalid, NotFound
+from truecount_queries.migrate import migrate
+from truecount_queries.settling.settler import Settler
+from truecount_queries.settling.term import LIVE
+
+# Each table refers only to rows of those before it. So they are copied last to first, and restored
+# first to last, and whatever is written meanwhile leaves no reference dangling.
+SOURCES = ("uploads", "raw_spans", "raw_logs", "inbox", "pulled")
+TABLES = ("migrations", *SOURCES, "pull_state", LIVE, "forgotten", "erasures")
+DATABASE = "truecount"  # in every backup, whatever the store's own is called
+
+
+def back_up(engine: Engine, settler: Settler, name: str) -> int:
+    """Returns the number of raw rows in it."""
+    copies = {table: settler.term.table(f"copy_of_{table}") for table in reversed(TABLES)}
+    with _explained(engine, name):
+        try:
+            # BACKUP does not take its tables at one moment, or in any order. A clone is only hard links.
+            for table, copy in copies.items():
+                engine.run(f"CREATE TABLE {copy} CLONE AS {table}")
+            listed = [f"TABLE {copy} AS {DATABASE}.{table}" for table, copy in copies.items()]
+            listed.append(f"TABLE heartbeats AS {DATABASE}.heartbeats")
+            engine.run_long(f"BACKUP {', '.join(listed)} TO File('{name}')")
+            return int(engine.rows(f"SELECT sum(spans + logs) AS n FROM {copies['inbox']}")[0]["n"])
+        finally:
+            for copy in copies.values():
+                engine.run(f"DROP TABLE IF EXISTS {copy} SYNC")
+
+
+def restore(engine: Engine, settler: Settler, name: str) -> int:
+    """Adds a backup's rows to the store's, and returns how many they are."""
+    database = f"{engine.database}_restoring"
+    with _explained(engine, name):
+        engine.run(f"DROP DATABASE IF EXISTS {database} SYNC")
+        try:
+            with closing(engine.beside(database)) as restored:
+                listed = (
+                    f"TABLE {DATABASE}.{table} AS {database}.{table}" for table in (*TABLES, "heartbeats")
+                )
+                engine.run_long(f"RESTORE {', '.join(listed)} FROM File('{name}')")
+                migrate(restored)
+                heads = inbox.heads(restored)
+            if not heads.cursor.keys().isdisjoint(inbox.heads(engine).cursor):
+                raise Invalid(
+                    "This store has that backup's rows already, and a restore removes nothing. To go back"
+                    " to it, restore it into a new --data-dir or --database."
+                )
+            with settler.paused():
+                # Erasures go in before the rows can be counted, in case one was still pending.
+                for table in (*SOURCES[:3], "forgotten", "erasures", *SOURCES[3:]):
+                    engine.run(f"ALTER TABLE {table} ATTACH PARTITION ALL FROM {database}.{table}")
+                settler.adopt(f"{database}.{LIVE}")
+            return heads.rows
+        finally:
+            engine.run(f"DROP DATABASE IF EXISTS {database} SYNC")
+            settler.wake()
+
+
+@contextmanager
+def _explained(engine: Engine, name: str) -> Iterator[None]:
+    folder = (
+        "the service's --backup-dir" if engine.embedded else "the ClickHouse server's backups.allowed_path"
+    )
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,199}", name):
+        raise Invalid(
+            f"A backup's name is letters, digits, dots and dashes, with no path: it lies in {folder}."
+        )
+    try:
+        yield
+    except EngineFault as fault:
+        if fault.name == "BACKUP_NOT_FOUND":
+            raise NotFound(f"There is no whole backup named {name} in {folder}.") from None
+        if fault.name == "BACKUP_ALREADY_EXISTS":
+            raise Invalid(f"{name} exists already in {folder}; choose another name.") from None
+        if fault.name == "INVALID_CONFIG_PARAMETER":
+            raise Invalid("Set backups.allowed_path in the ClickHouse server's configuration.") from None
+        if fault.missing_grant:
+            raise Invalid(f"ClickHouse {refusal(fault)}") from None
+        if fault.name.startswith(("BACKUP_", "CANNOT_UNPACK", "CORRUPTED", "CHECKSUM", "FILE_DOESNT")):
+            raise Invalid(f"{name} is damaged, or is no backup of Truecount's ({fault.name}).") from None
+        raise
