@@ -10,9 +10,9 @@ from pathlib import Path
 from queue import Empty, LifoQueue
 from typing import Any, Self
 from urllib.parse import urlsplit
+from xml.sax.saxutils import escape
 
 import clickhouse_connect
-import orjson
 from clickhouse_connect.driver import Client
 from clickhouse_connect.driver.exceptions import ClickHouseError
 
@@ -29,11 +29,13 @@ SETTINGS = {
 }
 LONG_SECONDS = 86_400
 # Left alone, the embedded engine's caches would grow to gigabytes.
-CACHES = {
-    "columns_cache_size": 0,
-    "mark_cache_size": 64 * 2**20,
-    "query_condition_cache_size": 8 * 2**20,
-}
+EMBEDDED_CONFIG = """<clickhouse>
+    <columns_cache_size>0</columns_cache_size>
+    <mark_cache_size>67108864</mark_cache_size>
+    <query_condition_cache_size>8388608</query_condition_cache_size>
+    <backups><allowed_path>{backups}</allowed_path></backups>
+</clickhouse>
+"""
 
 Parameters = Mapping[str, Any]
 
@@ -82,9 +84,8 @@ class Engine:
             folder.mkdir(parents=True, exist_ok=True)
             lock = (folder / "truecount.lock").open("w")
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            allowed = {"backups": {"allowed_path": str((backups or folder / "backups").resolve())}}
-            config = folder.resolve() / "engine.yaml"
-            config.write_bytes(orjson.dumps(CACHES | allowed))
+            config, backups = folder.resolve() / "engine.xml", (backups or folder / "backups").resolve()
+            config.write_text(EMBEDDED_CONFIG.format(backups=escape(str(backups))), "utf-8")
             connect = partial(
                 clickhouse_connect.get_client,
                 interface="chdb",

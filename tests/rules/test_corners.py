@@ -111,3 +111,11 @@ def test_an_episode_outlasts_one_of_two_ways_to_it(service, case, expect):
     send(service, [case.span("later/call", **CHAT, key="T", cost=0.4)])
     expect("headline", decisions=1, spend_usd=0.2)
     expect("headline", {"source": "provable"}, decisions=1, spend_usd=0.6)
+
+
+def test_a_decision_with_no_call_has_its_earliest_grades_model(service, case):
+    case.span("bare")
+    case.log("bare", **RIGHT, responder="first")
+    case.log("bare", **RIGHT, model="second")
+    send(service, case.records)
+    assert [row["model"] for row in service.data("decisions", service=case.name)["rows"]] == ["first"]

@@ -19,7 +19,7 @@ CUSTOMER = "truecount.label.customer"
 CRM = {"service": "crm"}
 
 
-def forget(service, **selector):
+def forget(service, /, **selector):
     found = service.http.post("/api/v1/admin/forget", params=selector).raise_for_status().json()["data"]
     until(lambda: not service.data("admin/forget")["running"])
     return {name: value for name, value in found.items() if value and name != "examples"}

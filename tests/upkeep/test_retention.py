@@ -33,9 +33,7 @@ def priced(dollars):
 def test_an_expired_period_takes_grades_copies_prices_and_a_rebuild(serve):
     service = serve(*priced(1), flags=["--keep-content", "2s"])
     case = Case("old")
-    reply = {
-        "output.value": json.dumps({"id": "old:a", "object": "chat.completion", "text": "a secret reply"})
-    }
+    reply = {"output.value": json.dumps({"id": "old:a", "model": "zz", "choices": ["a secret reply"]})}
     case.span("a/call", op="chat", model="zz", input=10**6, **PROMPT, **reply, **{"http.url": "plain-url"})
     case.span("b/call", op="chat", id="b", model="zz", input=10**6)
     case.event("b/call", **PASS, **PROMPT)

@@ -73,7 +73,7 @@ def of_call(sightings: Iterable[Body], grades: Iterable[Body], prices: PriceBook
         input_tokens=usage.all_input_tokens,
         output_tokens=usage.output_tokens,
         own_service=_first(copies, "service") or "",
-        own_model=usage.model,
+        own_model="" if first["form"] == "none" else usage.model,
         hint=first["hint"],
         response_id=usage.response_id,
         shared_id=first["shared_id"],

@@ -50,12 +50,10 @@ class Selection:
         spans = {(s["trace_id"], s["span_id"]) for s in seen if self._describes(s) is not False}
         self._ids |= {trace + span for trace, span in spans if span}
         self._open({*traces, *(trace for trace, span in spans if span)})
-        subjects = self._subjects_of(self._trees)
-        gone = self._gone(subjects)
-        self._take_grades_about(gone)
+        self._take_grades_about(self._gone())
         for tree in self._trees.values():
             yield from self._entries_of(tree)
-        yield from self._losses(gone)
+        yield from self._losses(self._gone())  # now with the graders' own calls
 
     def _open(self, traces: Iterable[str]) -> None:
         records: defaultdict[str, dict[str, str]] = defaultdict(dict)
@@ -114,8 +112,9 @@ class Selection:
         self._work.fetch(("member",), calls)
         return calls.union(*(self._work.subs("member", call) for call in calls))
 
-    def _gone(self, subjects: set[str]) -> set[str]:
+    def _gone(self) -> set[str]:
         """A call goes with its last copy, and an episode with its last call."""
+        subjects = self._subjects_of(self._trees)
 
         def is_taken(sub: str, sighting: Body) -> bool:
             return owner_of(sub) + sighting["span_id"] in self._ids or bool(self._describes(sighting))
