@@ -2,16 +2,17 @@
 
 import argparse
 
-from bench import pull, traces
+from bench import neighbours, pull, scale, traces
 from bench.measure import HEADER
 
-BENCHMARKS = {"traces": traces.run, "pull": pull.run}
+BENCHMARKS = {"scale": scale.run, "neighbours": neighbours.run, "traces": traces.run, "pull": pull.run}
 
-parser = argparse.ArgumentParser("python -m bench", description=__doc__)
-parser.add_argument("--only", choices=BENCHMARKS, action="append")
-parser.add_argument("--full", action="store_true", help="the sizes of docs/performance.md")
-arguments = parser.parse_args()
-print(HEADER)
-for name in arguments.only or BENCHMARKS:
-    for result in BENCHMARKS[name](arguments.full):
-        print(result, flush=True)
+if __name__ == "__main__":  # the processes that it spawns import this too
+    parser = argparse.ArgumentParser("python -m bench", description=__doc__)
+    parser.add_argument("--only", choices=BENCHMARKS, action="append")
+    parser.add_argument("--full", action="store_true", help="the sizes of docs/performance.md")
+    arguments = parser.parse_args()
+    print(HEADER)
+    for name in arguments.only or BENCHMARKS:
+        for result in BENCHMARKS[name](arguments.full):
+            print(result, flush=True)

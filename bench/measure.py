@@ -1,24 +1,31 @@
 """What the benchmarks share: timing, scratch services, and a table of results."""
 
+import os
 import time
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing, contextmanager
+from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from tests.service import Service
+
+T = TypeVar("T")
 
 
 class Result(NamedTuple):
     work: str
     figure: float
-    baseline: str
-    baseline_figure: float
+    baseline: str = ""
+    baseline_figure: float = 0
     unit: str = "ms"
 
     def __str__(self) -> str:
+        if not self.baseline:
+            return f"| {self.work} | {self.figure:,.{int(self.figure < 10)}f} {self.unit} | | | |"
         return (
             f"| {self.work} | {self.figure:,.0f} {self.unit} | {self.baseline} "
             f"| {self.baseline_figure:,.0f} {self.unit} | {self.figure / self.baseline_figure:.3g} |"
@@ -48,6 +55,32 @@ def folder() -> Iterator[Path]:
 def service() -> Iterator[Service]:
     with folder() as scratch, closing(Service(scratch)) as running:
         yield running
+
+
+def apart(work: Callable[..., T], *arguments: object) -> T:
+    """In a process of its own, since an embedded engine keeps its folder until its process ends."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(work, *arguments).result()
+
+
+def peak_mebibytes(of: Service) -> float:
+    return int(Path(f"/proc/{of.process.pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
+
+
+def cpu_seconds(of: Service) -> float:
+    user, system = Path(f"/proc/{of.process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+def bytes_in(folder: Path) -> int:
+    return sum(Path(top, name).stat().st_size for top, _, names in os.walk(folder) for name in names)
+
+
+def wait_for_merges(of: Service) -> None:
+    before = -1.0
+    while (now := cpu_seconds(of)) - before > 0.2:
+        before = now
+        time.sleep(2)
 
 
 def send_and_count(to: Service, bodies: Iterable[bytes]) -> int:

@@ -9,7 +9,7 @@ from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
 START = 1_790_000_000 * 10**9
 MONTH = 30 * 86_400 * 10**9
-MODELS, TYPES = 24, 12
+MODELS, TYPES, CUSTOMERS = 24, 12, 500
 
 Attributes = dict[str, str | int | float]
 
@@ -65,6 +65,7 @@ class Traffic:
         for index in range(count):
             is_episode = draw.random() < 1 / 3
             attributes: Attributes = {"augmentloop.decision.type": f"type-{draw.randrange(TYPES)}"}
+            attributes["truecount.label.customer"] = f"customer-{draw.randrange(CUSTOMERS)}"
             if is_episode:
                 attributes["gen_ai.operation.name"] = "invoke_agent"
             root = self.span(None, attributes, self._start + self._length * index // count)

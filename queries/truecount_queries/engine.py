@@ -146,9 +146,10 @@ class Engine:
     def exists(self, table: str) -> bool:
         return bool(self.rows(f"EXISTS TABLE {table}")[0]["result"])
 
-    def insert(self, table: str, json_lines: bytes) -> None:
+    def insert(self, table: str, rows: bytes) -> None:
+        """`rows` are JSON objects, in an array or on a line each."""
         with self._client() as client:
-            client.raw_insert(table, insert_block=json_lines, fmt="JSONEachRow")
+            client.raw_insert(table, insert_block=rows, fmt="JSONEachRow")
 
     def confined(self, sql: str, limits: Mapping[str, object]) -> bytes:
         """A result as JSON, on a client of its own whose limits the query cannot lift."""

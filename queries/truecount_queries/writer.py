@@ -106,7 +106,7 @@ class Writer:
             batch = {"writer": self._name, "seq": self._seq}
             opening = orjson.dumps(batch)[:-1] + b","
             chunk = rows[start : start + BATCH_ROWS]
-            lines += [opening + row[1:] for row in chunk]
+            lines += [opening + row for row in chunk]
             entries.append(orjson.dumps(batch | {signal: len(chunk)}))
         if lines:
             self._engine.insert(f"arriving_{signal}_{ARRIVALS}", b"\n".join(lines))
@@ -118,9 +118,10 @@ def new_name() -> str:
 
 
 def _encoded(rows: Iterable[RawSpan | RawLog]) -> list[bytes]:
+    """Each without its opening brace, where its batch's number will go."""
     lines, size = [], 0
     for row in rows:
-        lines.append(orjson.dumps(row))
+        lines.append(orjson.dumps(row)[1:])  # also a copy of its true size, where orjson's takes kilobytes
         size += len(lines[-1])
         if size > MAX_REQUEST_BYTES:
             raise TooLarge(

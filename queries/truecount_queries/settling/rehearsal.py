@@ -22,17 +22,15 @@ def matching(engine: Engine, settler: Settler, logs: Sequence[RawLog]) -> set[in
     matched: set[int] = set()
     table = settler.term.table("rehearsed")
     for start in range(0, len(logs), ROUND_ROWS):
-        lines = [
-            orjson.dumps(
-                log | {"attributes_string": log["attributes_string"] | {f"truecount.{ROW}": str(position)}}
-            )
+        rows = [
+            log | {"attributes_string": log["attributes_string"] | {f"truecount.{ROW}": str(position)}}
             for position, log in enumerate(logs[start : start + ROUND_ROWS], start)
         ]
         with settler.paused() as rules:
             work = Work(engine, LIVE, settler.term.scratch)
             engine.run(f"CREATE OR REPLACE TABLE {table} AS raw_logs ENGINE = Memory")
-            engine.insert(table, b"\n".join(lines))
-            read_batches(work, rules, [Batch("", 0, 0, len(lines))], logs=table)
+            engine.insert(table, orjson.dumps(rows))
+            read_batches(work, rules, [Batch("", 0, 0, len(rows))], logs=table)
             ledger = settle_subjects(work, rules)
             engine.run(f"DROP TABLE {table}")
         for key in work.changes("grade"):

@@ -1,6 +1,7 @@
 """One round: the stages, in their order."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 
 from truecount_queries.inbox import Batch
 from truecount_queries.settling.forest import Forest, Rules
@@ -38,7 +39,7 @@ def settle_subjects(work: Work, rules: Rules) -> Ledger:
 def settle_facts(work: Work, ledger: Ledger) -> None:
     """From those to what answers read."""
     facts = list(ledger.facts())
-    work.insert([*facts, *work.changed_rows()])
+    work.insert(chain(facts, work.changed_rows()))
     if ledger.retracts:
         work.run("retract_facts")
     if facts:

@@ -83,7 +83,8 @@ class Settler:
         with self._changing():
             if not self._live.progress.rows:
                 self._drop_next()
-                self._engine.run(f"CREATE TABLE {self.term.next} CLONE AS {table}")
+                self._engine.run(f"CREATE TABLE {self.term.next} AS {LIVE}")
+                self._engine.run(f"ALTER TABLE {self.term.next} ATTACH PARTITION ALL FROM {table}")
                 if restored := Generation.load(self._engine, self.term.next, self.term.scratch):
                     restored.renumber(self._live.progress.generation + 1)
                     self._swap(restored)

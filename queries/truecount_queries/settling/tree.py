@@ -67,7 +67,8 @@ class Tree:
         resting, leaving = [], []
         for grade in (*self.grades, *arrivals):
             trace_id, span_id, links = self._destination(grade)
-            moved = replace(grade, points_at=span_id, links_followed=links)
+            stays = (span_id, links) == (grade.points_at, grade.links_followed)
+            moved = grade if stays else replace(grade, points_at=span_id, links_followed=links)
             if trace_id == self.trace_id:
                 resting.append(moved)
             else:

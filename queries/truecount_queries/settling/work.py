@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from hashlib import blake2b
+from itertools import islice
 from typing import Any
 
 import orjson
@@ -12,6 +13,7 @@ from truecount_queries.engine import Engine, Parameters
 from truecount_queries.templates import render
 
 KEYS_PER_QUERY = 3000  # a server takes a parameter of 128 KiB at most
+ROWS_PER_INSERT = 50_000
 
 Row = tuple[str, str, str, Any]  # a kind, a key, a name that is unique under them for its owner, a body
 _Bodies = dict[str, str]  # by `sub`; an empty one is gone
@@ -59,7 +61,8 @@ class Work:
             self._fetched[kind] |= wanted
 
     def get(self, kind: str, key: str) -> dict[str, Any]:
-        return {sub: orjson.loads(body) for sub, body in self._bodies(kind, key).items() if body}
+        bodies = self._bodies(kind, key)
+        return {sub: orjson.loads(body) for sub, body in bodies.items() if body} if bodies else {}
 
     def subs(self, kind: str, key: str) -> list[str]:
         return [sub for sub, body in self._bodies(kind, key).items() if body]
@@ -102,8 +105,9 @@ class Work:
         return {entry.split(" ")[1] for group in groups for entry in group if entry.startswith(f"{kind} ")}
 
     def insert(self, rows: Iterable[Mapping[str, object]]) -> None:
-        if lines := b"\n".join(map(_dumps, rows)):
-            self._engine.insert(self._tables["work"], lines)
+        remaining = iter(rows)
+        while some := list(islice(remaining, ROWS_PER_INSERT)):
+            self._engine.insert(self._tables["work"], orjson.dumps(some, default=_money))
 
     def changed_rows(self) -> Iterator[dict[str, object]]:
         for kind, changes in self._changes.items():

@@ -1,15 +1,18 @@
 """Backups, by ClickHouse's BACKUP and RESTORE."""
 
+import logging
 import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from truecount_queries import inbox
-from truecount_queries.engine import Engine, EngineFault, refusal
+from truecount_queries.engine import Engine, EngineFault, refusal, report
 from truecount_queries.errors import Invalid, NotFound
 from truecount_queries.migrate import migrate
 from truecount_queries.settling.settler import Settler
 from truecount_queries.settling.term import LIVE
+
+log = logging.getLogger(__name__)
 
 # Each table refers only to rows of those before it. So they are copied last to first, and restored
 # first to last, and whatever is written meanwhile leaves no reference dangling.
@@ -76,6 +79,7 @@ def _explained(engine: Engine, name: str) -> Iterator[None]:
     try:
         yield
     except EngineFault as fault:
+        report(log, f"The work on the backup {name} failed", fault)
         if fault.name == "BACKUP_NOT_FOUND":
             raise NotFound(f"There is no whole backup named {name} in {folder}.") from None
         if fault.name == "BACKUP_ALREADY_EXISTS":

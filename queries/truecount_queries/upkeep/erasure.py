@@ -41,9 +41,8 @@ def plan(engine: Engine, settler: Settler, selector: Selector, *, dry_run: bool)
                 render("upkeep/sql/share.sql", plan=table), {"shares": shares, "share": share}
             )
             selection = Selection(Work(engine, LIVE, work), reader, selector)
-            entries = selection.entries(found[0]["traces"], found[0]["subjects"])
-            if lines := b"\n".join(orjson.dumps(entry._asdict()) for entry in entries):
-                engine.insert(table, lines)
+            if entries := list(selection.entries(found[0]["traces"], found[0]["subjects"])):
+                engine.insert(table, orjson.dumps([entry._asdict() for entry in entries]))
         [preview] = engine.rows(render("upkeep/sql/preview.sql", plan=table))
         if not dry_run and any(preview.values()):
             engine.run_long(render("upkeep/sql/list_forgotten.sql", plan=table), bound)

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Any, NamedTuple
 
 from truecount_queries import keys
@@ -31,7 +30,7 @@ class Entry(NamedTuple):
     what: str  # a trace, span or grade is erased by its id; the others are for the preview
     trace: str
     id: str
-    usd: Decimal | None = None
+    usd: str | None = None
 
 
 class Selection:

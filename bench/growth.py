@@ -1,0 +1,90 @@
+"""Grows a counted store by copying it in SQL, since sending ten million decisions would take hours.
+
+Each copy has keys and trace ids of its own and is shifted in time, so that indexes, rollups and compression
+are as they would be. What the working rows refer to is not changed, so only the originals take late grades.
+"""
+
+from contextlib import closing
+from pathlib import Path
+
+import orjson
+
+from bench.traffic import MONTH, START
+from truecount_queries import inbox
+from truecount_queries.engine import Engine
+from truecount_queries.settling.generation import Progress
+from truecount_queries.templates import statements
+
+COPIES_AT_ONCE = 10
+MEASURES = "n, unpriced, with_case, calls, failed_calls, input_tokens, output_tokens, spend_usd"
+DIMENSIONS = (
+    "service, model, layer, deployment, decision_type, difficulty, agent_revision, environment_revision,"
+    " simulator_revision, graded_by, failed_by, step_for, has_steps_for, notes, hint"
+)
+# One sort, and parts that are as large as merges would have left them.
+LARGE_PARTS = "SETTINGS min_insert_block_size_rows = 8000000, min_insert_block_size_bytes = 3000000000"
+EACH_COPY = "ARRAY JOIN range({first:UInt64}, {last:UInt64}) AS copy"
+
+
+def _anew(id: str) -> str:
+    return f"left(lower(hex(sipHash128({id}, copy))), length({id}))"
+
+
+def _shifted(moment: str) -> str:
+    since = f"toUnixTimestamp64Nano({moment}) - {START}"
+    return (
+        f"fromUnixTimestamp64Nano(toInt64({START} + ({since} + intHash64(copy) % {MONTH}) % {MONTH}), 'UTC')"
+    )
+
+
+COPY = f"""
+INSERT INTO settled SELECT * REPLACE (
+    if(length(key) = 25, left(key, 1) || {_anew("substring(key, 2)")}, {_anew("key")}) AS key,
+    if(grain = 'row', {_shifted("time")}, time) AS time)
+FROM original_rows {EACH_COPY} {LARGE_PARTS};
+INSERT INTO raw_spans SELECT * REPLACE (
+    'copy' || toString(copy) AS writer, {_anew("trace_id")} AS trace_id, {_shifted("timestamp")} AS timestamp,
+    if(position(links, 'FOLLOWS') > 0, replaceOne(links, extract(links, '}},{{"traceId":"(\\\\w+)') AS linked,
+        {_anew("linked")}), links) AS links,
+    mapApply((name, id) -> (name, if(name = 'gen_ai.response.id', id || toString(copy), id)), attributes_string)
+        AS attributes_string)
+FROM original_spans {EACH_COPY} {LARGE_PARTS};
+INSERT INTO inbox SELECT * REPLACE ('copy' || toString(copy) AS writer) FROM original_batches {EACH_COPY};
+"""
+ROLLUPS = f"""
+INSERT INTO settled (kind, grain, time, key, version, {DIMENSIONS}, {MEASURES})
+SELECT kind, tier.1 AS its_grain, tier.2 AS bucket, hex(sipHash128(toString(({DIMENSIONS})))), {{version:UInt64}},
+    {DIMENSIONS}, sum({MEASURES.replace(", ", "), sum(")})
+FROM settled FINAL
+ARRAY JOIN [('hour', toStartOfHour(time)), ('day', toStartOfDay(time))] AS tier
+WHERE grain = 'row'
+GROUP BY kind, its_grain, bucket, {DIMENSIONS}
+"""
+
+
+def grow(folder: Path, first: int, last: int) -> None:
+    """Adds the copies numbered from `first` to before `last`."""
+    with closing(Engine.in_folder(folder, "truecount")) as engine:
+        for name, table, rows in (
+            ("rows", "settled", "FINAL WHERE grain IN ('', 'row') AND kind != 'progress'"),
+            ("spans", "raw_spans", ""),
+            ("batches", "inbox", ""),
+        ):
+            if not engine.exists(f"original_{name}"):
+                engine.run(f"CREATE TABLE original_{name} AS {table}")
+                engine.run(f"INSERT INTO original_{name} SELECT * FROM {table} {rows}")
+        for start in range(first, last, COPIES_AT_ONCE):
+            for statement in statements(COPY):
+                engine.run(statement, {"first": start, "last": min(start + COPIES_AT_ONCE, last)})
+        _sum_and_note(engine)
+
+
+def _sum_and_note(engine: Engine) -> None:
+    progress, heads = Progress.stored(engine, "settled"), inbox.heads(engine)
+    assert progress
+    after = vars(progress) | {"round": progress.round + 1, "cursor": heads.cursor, "rows": heads.rows}
+    bound = {"version": 2 * (progress.round + 1), "body": orjson.dumps(after).decode()}
+    engine.run(
+        "INSERT INTO settled (kind, version, body) SELECT 'progress', {version:UInt64}, {body:String}", bound
+    )
+    engine.run(ROLLUPS, bound)
