@@ -14,8 +14,8 @@ from truecount_queries.raw import RawSpan
 ROWS_PER_INSERT = 8192
 PLAIN_TABLE = """
 CREATE TABLE spans (
-    timestamp UInt64, duration_nano UInt64, trace_id String, span_id String, parent_span_id String, name String,
-    attributes_string Map(String, String), attributes_number Map(String, Float64),
+    timestamp UInt64, duration_nano UInt64, trace_id String, span_id String, parent_span_id String,
+    name String, attributes_string Map(String, String), attributes_number Map(String, Float64),
     resources_string Map(String, String), links String
 ) ENGINE = MergeTree ORDER BY timestamp
 """

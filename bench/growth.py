@@ -46,15 +46,15 @@ INSERT INTO raw_spans SELECT * REPLACE (
     'copy' || toString(copy) AS writer, {_anew("trace_id")} AS trace_id, {_shifted("timestamp")} AS timestamp,
     if(position(links, 'FOLLOWS') > 0, replaceOne(links, extract(links, '}},{{"traceId":"(\\\\w+)') AS linked,
         {_anew("linked")}), links) AS links,
-    mapApply((name, id) -> (name, if(name = 'gen_ai.response.id', id || toString(copy), id)), attributes_string)
-        AS attributes_string)
+    mapApply((name, id) -> (name, if(name = 'gen_ai.response.id', id || toString(copy), id)),
+        attributes_string) AS attributes_string)
 FROM original_spans {EACH_COPY} {LARGE_PARTS};
 INSERT INTO inbox SELECT * REPLACE ('copy' || toString(copy) AS writer) FROM original_batches {EACH_COPY};
 """
 ROLLUPS = f"""
 INSERT INTO settled (kind, grain, time, key, version, {DIMENSIONS}, {MEASURES})
-SELECT kind, tier.1 AS its_grain, tier.2 AS bucket, hex(sipHash128(toString(({DIMENSIONS})))), {{version:UInt64}},
-    {DIMENSIONS}, sum({MEASURES.replace(", ", "), sum(")})
+SELECT kind, tier.1 AS its_grain, tier.2 AS bucket, hex(sipHash128(toString(({DIMENSIONS})))),
+    {{version:UInt64}}, {DIMENSIONS}, sum({MEASURES.replace(", ", "), sum(")})
 FROM settled FINAL
 ARRAY JOIN [('hour', toStartOfHour(time)), ('day', toStartOfDay(time))] AS tier
 WHERE grain = 'row'

@@ -1,6 +1,7 @@
 """What an answer leaves out or rests on, as warnings."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from truecount.answers import Caveat
@@ -22,6 +23,7 @@ _NOTES = {
         "Grades taken as math because their evaluator calls itself deterministic",
     ),
 }
+_BESIDE = ThreadPoolExecutor(40, "caveats")  # as many as serve requests
 
 
 class Caveats:
@@ -30,7 +32,12 @@ class Caveats:
     def __init__(self, service: Service, scope: Scope, bound: dict[str, Any]) -> None:
         self._scope = scope
         self._level = bound.get("level")
-        self._rows = run(service, "caveats", bound)
+        # Planning takes most of a query's time, and one core. So this runs beside the answer's own query.
+        self._found = _BESIDE.submit(run, service, "caveats", bound)
+
+    @property
+    def _rows(self) -> list[Row]:
+        return self._found.result()
 
     def of_verdicts(self, *sources: str, source_by_default: bool = False) -> list[Caveat]:
         """For an answer about the decisions that have a verdict from each of the sources, or about all."""

@@ -19,9 +19,10 @@ def headline(service: Service, asked: parameters.HeadlineParameters) -> Answer[H
     query, bound = catalogue.find("headline", asked.version), asked.bind()
 
     def read() -> tuple[Headline, list[Caveat]]:
+        caveats = Caveats(service, asked, bound)
         [row] = service.store.ask(query, bound)
         [figures] = _figures(service, [row], bound | {"by": []})
-        return {**figures, "coverage": row["coverage"]}, _warnings(service, asked, bound, [row])
+        return {**figures, "coverage": row["coverage"]}, _warnings(caveats, asked, [row])
 
     return answer(service, query, bound, asked.wait, read)
 
@@ -33,6 +34,7 @@ def breakdown(service: Service, asked: parameters.BreakdownParameters) -> Answer
     )
 
     def read() -> tuple[Breakdown, list[Caveat]]:
+        caveats = Caveats(service, asked, bound)
         rows = sorted(service.store.ask(query, bound), key=lambda row: _keys(row, asked.by))
         if len(rows) > MAX_BREAKDOWN_ROWS:
             message = (
@@ -43,7 +45,7 @@ def breakdown(service: Service, asked: parameters.BreakdownParameters) -> Answer
             {**_shown(row, asked), **figures}
             for row, figures in zip(rows, _figures(service, rows, bound), strict=True)
         ]
-        return {"by": asked.by, "rows": table}, _warnings(service, asked, bound, rows)
+        return {"by": asked.by, "rows": table}, _warnings(caveats, asked, rows)
 
     return answer(service, query, bound, asked.wait, read)
 
@@ -52,6 +54,7 @@ def correction(service: Service, asked: parameters.HeadlineParameters) -> Answer
     query, bound = catalogue.find("correction", asked.version), asked.bind()
 
     def read() -> tuple[Correction, list[Caveat]]:
+        caveats = Caveats(service, asked, bound)
         [row] = service.store.ask(query, bound)
         data: Correction = {
             "source": bound["source"],
@@ -67,7 +70,7 @@ def correction(service: Service, asked: parameters.HeadlineParameters) -> Answer
             },
             "factor": row["factor"],
         }
-        return data, _warnings(service, asked, bound, [row])
+        return data, _warnings(caveats, asked, [row])
 
     return answer(service, query, bound, asked.wait, read)
 
@@ -76,6 +79,7 @@ def agreement(service: Service, asked: parameters.AgreementParameters) -> Answer
     query, bound = catalogue.find("agreement", asked.version), asked.bind()
 
     def read() -> tuple[Agreement, list[Caveat]]:
+        caveats = Caveats(service, asked, bound)
         [row] = service.store.ask(query, bound)
         data: Agreement = {
             "a": asked.a,
@@ -85,7 +89,7 @@ def agreement(service: Service, asked: parameters.AgreementParameters) -> Answer
             "only_b": row["only_b"],
             "neither": row["neither"],
         }
-        return data, Caveats(service, asked, bound).of_verdicts(asked.a, asked.b)
+        return data, caveats.of_verdicts(asked.a, asked.b)
 
     return answer(service, query, bound, asked.wait, read)
 
@@ -94,6 +98,7 @@ def spend(service: Service, asked: parameters.SpendParameters) -> Answer[Spend]:
     query, bound = catalogue.find("spend", asked.version), asked.bind()
 
     def read() -> tuple[Spend, list[Caveat]]:
+        caveats = Caveats(service, asked, bound)
         [row] = service.store.ask(query, bound)
         data: Spend = {
             "calls": row["all_calls"],
@@ -106,7 +111,7 @@ def spend(service: Service, asked: parameters.SpendParameters) -> Answer[Spend]:
             "grader_usd": float(row["grader_usd"]),
             "ungraded_usd": float(row["ungraded_usd"]),
         }
-        return data, unpriced("Calls", row["unpriced_calls"]) + Caveats(service, asked, bound).of_spend()
+        return data, unpriced("Calls", row["unpriced_calls"]) + caveats.of_spend()
 
     return answer(service, query, bound, asked.wait, read)
 
@@ -153,8 +158,6 @@ def _shown(row: Row, asked: parameters.BreakdownParameters) -> dict[str, str | N
     return shown
 
 
-def _warnings(
-    service: Service, asked: parameters.HeadlineParameters, bound: dict[str, Any], rows: list[Row]
-) -> list[Caveat]:
-    caveats = Caveats(service, asked, bound).of_verdicts(bound["source"], source_by_default=not asked.source)
-    return unpriced("Decisions", sum(row["unpriced_decisions"] for row in rows)) + caveats
+def _warnings(caveats: Caveats, asked: parameters.HeadlineParameters, rows: list[Row]) -> list[Caveat]:
+    found = caveats.of_verdicts(asked.source or "math", source_by_default=not asked.source)
+    return unpriced("Decisions", sum(row["unpriced_decisions"] for row in rows)) + found

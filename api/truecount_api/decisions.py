@@ -8,7 +8,7 @@ from truecount_api import parameters
 from truecount_api.answer import Answer, Row, answer
 from truecount_api.caveats import Caveats
 from truecount_api.service import Service
-from truecount_queries import catalogue, keys, periods
+from truecount_queries import catalogue, keys, paging, periods
 from truecount_queries.errors import NotFound
 
 _WHY_NOT = {
@@ -23,10 +23,10 @@ def page(service: Service, asked: parameters.DecisionsParameters) -> Answer[Deci
     query, bound = catalogue.find("decisions", asked.version), asked.bind() | {"limit": asked.limit + 1}
 
     def read() -> tuple[Decisions, list[Caveat]]:
-        rows = service.store.ask(query, bound)
+        caveats = Caveats(service, asked, parameters.Scope.bind(asked))
+        rows = paging.latest(service.store.engine, query, bound)
         shown = rows[: asked.limit]
         cursor = f"{shown[-1]['time_ns']}-{shown[-1]['id']}" if len(rows) > asked.limit else None
-        caveats = Caveats(service, asked, parameters.Scope.bind(asked))
         sources = [str(bound["source"])] if bound["source"] else []
         return {"rows": [_decision(row) for row in shown], "next": cursor}, caveats.of_verdicts(*sources)
 

@@ -28,11 +28,12 @@ SETTINGS = {
     "output_format_json_quote_64bit_integers": 0,
 }
 LONG_SECONDS = 86_400
-# Left alone, the embedded engine's caches would grow to gigabytes.
+# Left alone, the embedded engine's caches would grow to gigabytes, and it would never be quite idle.
 EMBEDDED_CONFIG = """<clickhouse>
     <columns_cache_size>0</columns_cache_size>
     <mark_cache_size>67108864</mark_cache_size>
     <query_condition_cache_size>8388608</query_condition_cache_size>
+    <memory_worker_period_ms>1000</memory_worker_period_ms>
     <backups><allowed_path>{backups}</allowed_path></backups>
 </clickhouse>
 """

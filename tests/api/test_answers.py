@@ -244,3 +244,17 @@ def test_the_openapi_document_is_true(service):
             jsonschema.validate(response.json(), schema | {"components": document["components"]})
             checked += 1
     assert checked == 12
+
+
+def test_pages_miss_nothing_however_rare_the_matches(service):
+    case = Case("sparse")
+    for number in range(200):
+        decide(case, f"r{number}", PASS, at=number // 3, difficulty="rare" if number % 70 < 2 else "common")
+    send(service, case.records)
+    asked = {"service": case.name, "difficulty": "rare"}
+    whole, paged, cursor = service.data("decisions", **asked)["rows"], [], {}
+    while cursor is not None:
+        page = service.data("decisions", limit=1, **asked, **cursor)
+        paged += page["rows"]
+        cursor = page["next"] and {"cursor": page["next"]}
+    assert (paged, len(whole)) == (whole, 6)

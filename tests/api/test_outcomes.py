@@ -98,6 +98,7 @@ def test_voiding_a_week_changes_the_headline_and_unvoiding_restores_it(serve):
     assert service.get("headline") == before
 
 
+@pytest.mark.heavy
 def test_answers_are_whole_throughout_a_recount(serve):
     header = "model,input_usd_per_mtok,output_usd_per_mtok\n"
     service, case = serve('prices = "prices.csv"', {"prices.csv": f"{header}zz,1,1"}), Case("recount")

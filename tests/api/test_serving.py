@@ -85,6 +85,7 @@ def test_sigterm_ends_it_cleanly(serve):
     assert service.data("headline")["correct"] == 1
 
 
+@pytest.mark.heavy
 def test_what_keeps_it_from_starting_gets_one_sentence(service, tmp_path):
     (tmp_path / "broken.toml").write_text("[sources\n")
     (tmp_path / "file").touch()

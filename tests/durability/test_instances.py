@@ -37,6 +37,7 @@ def settles(service):
     return service.http.get("/healthz").json()["settles"]
 
 
+@pytest.mark.heavy
 def test_each_instance_receives_answers_and_administers(serve, flags):
     first, second = serve(flags=flags), serve('[sources]\npaid = "reality"', flags=flags)
     until(lambda: not settles(first))

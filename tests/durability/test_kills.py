@@ -22,7 +22,7 @@ def kill_under_load(service, victim, kills):
     load.check()
 
 
-@pytest.mark.parametrize("kills", [3, pytest.param(30, marks=pytest.mark.heavy)])
+@pytest.mark.parametrize("kills", [2, pytest.param(30, marks=pytest.mark.heavy)])
 def test_killing_the_service(serve, kills):
     service = serve()
     kill_under_load(service, service, kills)

@@ -75,6 +75,7 @@ def test_a_bomb_is_refused_within_bounded_memory(service, name):
     assert peak_bytes(service) < 1200 * MIB
 
 
+@pytest.mark.heavy
 def test_bodies_on_their_way_share_a_bound(service):
     head = b"POST /v1/traces HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: %s\r\nContent-Length: %d\r\n\r\n"
     with ExitStack() as stack:
@@ -85,6 +86,7 @@ def test_bodies_on_their_way_share_a_bound(service):
     until(lambda: post(service, bytes(8 * MIB)).status_code == 400)
 
 
+@pytest.mark.heavy
 def test_a_thousand_tiny_senders_share_commits(service):
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     head = b"POST /v1/traces HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: %s\r\nContent-Length: %d\r\n\r\n"
@@ -123,6 +125,7 @@ def test_a_backlog_past_its_bound_is_refused_until_it_is_counted(serve):
     assert (ready["level"], ready["url"], ready["time"][:2]) == ("INFO", service.url, "20")
 
 
+@pytest.mark.heavy
 def test_sigterm_lets_a_request_on_its_way_finish(serve):
     service, (_, body) = serve(), one_decision("slow")
 
@@ -162,3 +165,10 @@ def test_a_full_disk_refuses_writes_serves_reads_and_recovers(serve, tmp_path, m
             ballast.unlink()
         until(lambda: service.http.get("/healthz").json()["status"] == "ok")
     load.check()
+
+
+def test_every_metric_is_documented(service):
+    page = (Path(__file__).parents[2] / "docs/operations.md").read_text()
+    families = text_string_to_metric_families(service.http.get("/metrics").text)
+    ours = [f.name for f in families if f.name.startswith("truecount") and not f.name.endswith("_created")]
+    assert (len(ours) > 8, [name for name in ours if f"`{name}" not in page]) == (True, [])

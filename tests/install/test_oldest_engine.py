@@ -10,6 +10,7 @@ ENGINE_TESTS = [
     "tests/libraries/test_captures.py",
     "tests/pull/test_embedded.py",
     "tests/rules",
+    "tests/upkeep",
 ]
 
 

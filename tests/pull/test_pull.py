@@ -16,10 +16,12 @@ SOURCES = '[sources]\nCorrect = "math"\nEquals = "math"\nLLMJudge = "ai_judge"\n
 DAY = 86_400
 
 
+@pytest.mark.heavy
 def test_random_traffic_equals_the_recount(pulling):
     run(partial(pulling, None), 4, deliveries(4, count=250), [TOTALS, TOTALS, QUESTIONS])
 
 
+@pytest.mark.heavy
 def test_real_captures_give_the_same_answers_as_when_sent_directly(pulling, serve, clickhouse):
     paths = sorted(shared("data/gradebook-run").glob("otlp*/0*")) + sorted(
         shared("data/emitters").glob("*/0*")
@@ -104,6 +106,7 @@ def test_a_trace_is_copied_whole_and_once_and_other_traffic_is_left(pulling):
     assert pulled.query("SELECT count() FROM signoz_traces.signoz_index_v3") == [(8,)]
 
 
+@pytest.mark.heavy
 def test_recent_rows_need_no_sweep(pulling):
     pulled, case = pulling(sweep_seconds=3600), Case("recent", time.time_ns() - 1500 * SECOND)
     headline = partial(pulled.service.data, "headline")
@@ -115,6 +118,7 @@ def test_recent_rows_need_no_sweep(pulling):
     until(lambda: headline(decision_type="refund")["spend_usd"] == 1)
 
 
+@pytest.mark.heavy
 def test_it_resumes_after_downtime_and_outlives_retention(pulling):
     pulled, case = pulling(), Case("resume")
     send(pulled, [case.span("a/call", **CALL), case.log("a/call", **PASS)])
@@ -143,6 +147,7 @@ def test_a_stalled_pull_warns_and_recovers(pulling):
     until(lambda: "pull_stalled" not in service.warnings("headline"))
 
 
+@pytest.mark.heavy
 def test_it_outlasts_a_restart_of_clickhouse(pulling, clickhouse):
     pulled, case = pulling(), Case("restart")
     send(pulled.service, [case.span("a/call", **CALL), case.log("a/call", **PASS)])
@@ -160,6 +165,7 @@ def test_it_outlasts_a_restart_of_clickhouse(pulling, clickhouse):
     assert pulled.data("headline")["spend_usd"] == 1.5
 
 
+@pytest.mark.heavy
 def test_what_is_forgotten_is_not_pulled_again(pulling):
     pulled, case = pulling(), two_customers()
     send(pulled, case.records)

@@ -43,6 +43,7 @@ def refusal(url, *flags):
     return done.stderr.splitlines()[-1]
 
 
+@pytest.mark.heavy
 def test_what_keeps_it_from_starting_is_named(server):
     assert "does not answer" in refusal(f"http://u:{ESCAPED}@127.0.0.1:{free_port()}")
     assert "refused the user or the password" in refusal(url_for(server, "truecount", "wrong-word"))
@@ -79,7 +80,24 @@ def test_the_documented_grants_are_enough(server, serve):
         == "usd\n0.25\n"
     )
     assert [service.cli(command).returncode for command in ("rebuild", "verify", "doctor")] == [0, 0, 0]
+    assert service.cli("forget", "--service", "granted", "--yes").returncode == 0
+    assert service.data("spend")["calls"] == 0
+    assert "BACKUP ON" in service.cli("backup").stderr
     assert "word" not in service.log
+
+
+@pytest.mark.heavy
+def test_the_documented_grants_are_enough_to_back_up_and_restore(server, serve):
+    flags = ["--clickhouse-url", url_for(server, "keeper")]
+    first, case = serve(flags=flags), Case("kept")
+    send(first, [case.span("call", op="chat", cost=0.25)])
+    spent = first.data("spend")
+    assert first.cli("backup", "kept").stderr == ""
+    first.kill()
+    server.client.command("DROP DATABASE truecount SYNC")
+    second = serve(flags=flags)
+    assert second.cli("restore", "kept").stderr == ""
+    assert second.data("spend") == spent
 
 
 def test_the_sceptics_audit_over_signozs_own_table(server):

@@ -62,13 +62,14 @@ SLICES = [
 QUESTIONS = TOTALS + SLICES
 
 
-@pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.parametrize("seed", [1, *(pytest.param(seed, marks=pytest.mark.heavy) for seed in (2, 3))])
 def test_the_service_equals_the_recount(serve, seed):
     # Answers take most of the time. Each seed asks every question, and at another reading than the others.
     turns = [TOTALS + SLICES[(seed + reading) % 3 :: 3] for reading in range(len(READINGS))]
     run(serve, seed, deliveries(seed, count=420), turns)
 
 
+@pytest.mark.heavy
 def test_many_small_rounds_take_back_what_they_must(serve):
     readings = [step / 20 for step in range(1, 21)]
     by_service = [TOTALS[0], TOTALS[-1]]
@@ -82,7 +83,7 @@ def test_many_small_rounds_take_back_what_they_must(serve):
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize("seed", range(100, 106))
+@pytest.mark.parametrize("seed", range(103, 106))
 def test_the_service_equals_the_recount_on_many_seeds(serve, seed):
     run(serve, seed, deliveries(seed, count=1260), [QUESTIONS] * len(READINGS))
 

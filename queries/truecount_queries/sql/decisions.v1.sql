@@ -17,5 +17,6 @@ WHERE (any_source OR has(graded_by, {source:String}))
     AND ({verdict:String} = '' OR has(failed_by, {source:String}) = ({verdict:String} = 'incorrect'))
     AND {{ verdict_filters('{source:String}') }}
     AND ({before_id:String} = '' OR (toUnixTimestamp64Nano(time), id) < ({before_ns:Int64}, {before_id:String}))
+    AND ({before_id:String} = '' OR time <= fromUnixTimestamp64Nano({before_ns:Int64}))  -- for the index
 ORDER BY time DESC, id DESC
 LIMIT {limit:UInt64}
