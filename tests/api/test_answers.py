@@ -235,7 +235,7 @@ def test_the_openapi_document_is_true(service):
     names = {"{id}": "mixed:right", "{name}": "headline"}
     checked = 0
     for path, methods in document["paths"].items():
-        if "get" in methods and not path.endswith("verify"):
+        if "get" in methods and not path.endswith(("verify", "metrics")):
             stem, _, last = path.rpartition("/")
             response = service.http.get(f"{stem}/{names.get(last, last)}")
             schema = methods["get"]["responses"][str(response.status_code)]["content"]["application/json"][
@@ -243,7 +243,7 @@ def test_the_openapi_document_is_true(service):
             ]
             jsonschema.validate(response.json(), schema | {"components": document["components"]})
             checked += 1
-    assert checked == 12
+    assert checked == 13
 
 
 def test_pages_miss_nothing_however_rare_the_matches(service):

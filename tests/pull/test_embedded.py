@@ -15,6 +15,7 @@ from truecount_api.signoz import definitions
 from truecount_ingest.signoz import Puller
 from truecount_queries.engine import Engine
 from truecount_queries.store import Store
+from truecount_queries.upkeep.retention import Retention
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 
@@ -25,8 +26,14 @@ def test_pulled_traffic_fills_every_panel(tmp_path):
     records = [record for scenario in scenarios(6, 60) for record in scenario.records]
     with (
         closing(Engine.in_folder(tmp_path, "truecount")) as engine,
-        closing(Store(engine, config_file.load(tmp_path / "truecount.toml"))) as store,
-        clickhouse_connect.get_client(interface="chdb", path=str(tmp_path / "clickhouse")) as client,
+        closing(
+            Store(engine, config_file.load(tmp_path / "truecount.toml"), Retention(None, None), 10**6)
+        ) as store,
+        clickhouse_connect.get_client(
+            interface="chdb",
+            path=str(tmp_path / "clickhouse"),
+            chdb_options={"config-file": str(tmp_path / "engine.xml")},
+        ) as client,
     ):
         send(SigNoz(client, distributed=False), records)
         puller = Puller(store.signoz_copier(), sweep_seconds=15)

@@ -14,7 +14,10 @@ from truecount_queries import engine
 from truecount_queries.errors import Invalid
 
 DOCS = Path(__file__).parents[2] / "docs"
-GRANTS = re.findall(r"^(GRANT .*) TO truecount;$", (DOCS / "signoz.md").read_text(), re.M)
+GRANTS, BACKUP_GRANTS = (
+    re.findall(r"^(GRANT .*) TO truecount;$", (DOCS / page).read_text(), re.M)
+    for page in ("signoz.md", "operations.md")
+)
 PASSWORD, ESCAPED = "p@ss/word", "p%40ss%2Fword"
 
 
@@ -23,6 +26,7 @@ def server(tmp_path_factory):
     users = [
         ("truecount", PASSWORD, GRANTS),
         ("own_only", PASSWORD, [grant for grant in GRANTS if "signoz" not in grant]),
+        ("keeper", PASSWORD, GRANTS + BACKUP_GRANTS),
         ("reader", PASSWORD, ["GRANT SELECT ON *.*"]),
     ]
     with closing(ClickHouse(tmp_path_factory.mktemp("server"), users)) as server:

@@ -107,7 +107,7 @@ class Work:
     def insert(self, rows: Iterable[Mapping[str, object]]) -> None:
         remaining = iter(rows)
         while some := list(islice(remaining, ROWS_PER_INSERT)):
-            self._engine.insert(self._tables["work"], orjson.dumps(some, default=_money))
+            self._engine.insert(self._tables["work"], _dumps(some))
 
     def changed_rows(self) -> Iterator[dict[str, object]]:
         for kind, changes in self._changes.items():
