@@ -110,6 +110,7 @@ services:
       TRUECOUNT_CLICKHOUSE_URL: http://clickhouse:8123
       TRUECOUNT_SIGNOZ: "true"
       TRUECOUNT_CONFIG: /etc/truecount/truecount.toml
+      TRUECOUNT_SIGNOZ_UI: http://127.0.0.1:8080
       # Agents send to the collector.
       TRUECOUNT_OTLP_HTTP_PORT: "0"
       TRUECOUNT_OTLP_GRPC_PORT: "0"

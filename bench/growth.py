@@ -15,14 +15,19 @@ from truecount_queries.engine import Engine
 from truecount_queries.settling.generation import Progress
 from truecount_queries.templates import statements
 
-COPIES_AT_ONCE = 10
-MEASURES = "n, unpriced, with_case, calls, failed_calls, input_tokens, output_tokens, spend_usd"
+MEASURES = (
+    "n, unpriced, with_case, calls, failed_calls, input_tokens, output_tokens, spend_usd, spend_squares"
+)
 DIMENSIONS = (
     "service, model, layer, deployment, decision_type, difficulty, agent_revision, environment_revision,"
-    " simulator_revision, graded_by, failed_by, step_for, has_steps_for, notes, hint"
+    " simulator_revision, graded_by, failed_by, step_for, has_steps_for, notes, hint, graders"
 )
-# One sort, and parts that are as large as merges would have left them.
-LARGE_PARTS = "SETTINGS min_insert_block_size_rows = 8000000, min_insert_block_size_bytes = 3000000000"
+LARGE_PARTS = (
+    "SETTINGS min_insert_block_size_rows = 4000000, min_insert_block_size_bytes = 1000000000,"
+    " max_insert_threads = 2, max_memory_usage = 12000000000"
+)
+# Months of merges are not waited for. That leaves more parts than a real store has, and so slower answers.
+NO_LARGE_MERGES = "ALTER TABLE {} MODIFY SETTING max_bytes_to_merge_at_max_space_in_pool = 100000000"
 EACH_COPY = "ARRAY JOIN range({first:UInt64}, {last:UInt64}) AS copy"
 
 
@@ -37,11 +42,13 @@ def _shifted(moment: str) -> str:
     )
 
 
-COPY = f"""
+COPY_KIND = f"""
 INSERT INTO settled SELECT * REPLACE (
     if(length(key) = 25, left(key, 1) || {_anew("substring(key, 2)")}, {_anew("key")}) AS key,
     if(grain = 'row', {_shifted("time")}, time) AS time)
-FROM original_rows {EACH_COPY} {LARGE_PARTS};
+FROM original_rows {EACH_COPY} WHERE kind = {{kind:String}} {LARGE_PARTS}
+"""
+COPY_RAW = f"""
 INSERT INTO raw_spans SELECT * REPLACE (
     'copy' || toString(copy) AS writer, {_anew("trace_id")} AS trace_id, {_shifted("timestamp")} AS timestamp,
     if(position(links, 'FOLLOWS') > 0, replaceOne(links, extract(links, '}},{{"traceId":"(\\\\w+)') AS linked,
@@ -73,9 +80,13 @@ def grow(folder: Path, first: int, last: int) -> None:
             if not engine.exists(f"original_{name}"):
                 engine.run(f"CREATE TABLE original_{name} AS {table}")
                 engine.run(f"INSERT INTO original_{name} SELECT * FROM {table} {rows}")
-        for start in range(first, last, COPIES_AT_ONCE):
-            for statement in statements(COPY):
-                engine.run(statement, {"first": start, "last": min(start + COPIES_AT_ONCE, last)})
+        copies = {"first": first, "last": last}
+        for table in ("settled", "raw_spans"):
+            engine.run(NO_LARGE_MERGES.format(table))
+        for kind in engine.rows("SELECT DISTINCT kind FROM original_rows"):
+            engine.run(COPY_KIND, copies | kind)
+        for statement in statements(COPY_RAW):
+            engine.run(statement, copies)
         _sum_and_note(engine)
 
 

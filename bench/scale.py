@@ -7,7 +7,7 @@ from statistics import median
 
 from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
-from bench import baselines, growth, measure
+from bench import advice, baselines, growth, measure
 from bench.measure import Result
 from bench.traffic import Traffic, bodies
 from tests.service import Service
@@ -48,12 +48,14 @@ def run(full: bool) -> Iterator[Result]:
         grow(1, 10)
         smaller = _reads(service)
         deduplicated, correct = grow(10, 100)
-        assert service.data("headline")["correct"] == correct
+        assert service.data("headline", layer="all")["correct"] == correct
         larger = _reads(service)
         for work, figure in deduplicated.items():
             yield Result(f"{work} at {many}", larger[work], "deduplicating raw spans", figure)
         for work, figure in larger.items():
             yield Result(f"{work} at {many}", figure, f"at {some}", smaller[work])
+        yield from advice.run(service, f"at {many}", larger["Grid"], _a_response_id())
+        yield Result(f"Peak memory of those answers at {many}", measure.peak_mebibytes(service), unit="MiB")
         yield Result(f"A late grade at {many}", _late_grade(service, traffic, roots), f"at {few}", late)
         yield from _idle(service, seconds / 2)
 
@@ -62,7 +64,7 @@ def run(full: bool) -> Iterator[Result]:
         yield Result(f"Ingest at {many}", rate, "into an empty store", counted, "spans/s")
         service.http.post("/api/v1/admin/rebuild").raise_for_status()
         time.sleep(seconds)
-        work = f"Peak memory at {many}: merges, answers, ingest and {seconds} s of a rebuild"
+        work = f"Peak memory at {many}: answers, ingest and {seconds} s of a rebuild"
         yield Result(work, measure.peak_mebibytes(service), unit="MiB")
 
 
@@ -93,6 +95,7 @@ def _reads(service: Service) -> dict[str, float]:
         "A later page": ("decisions", {"cursor": first["next"]}),
         "Headline of a week cut inside hours": ("headline", CUT_WEEK),
         "Headline of one label, from no rollup": ("headline", {"label.customer": "customer-7"}),
+        "Headline with an interval over cases, from no rollup": ("headline", {"layer": "regression"}),
     }
     return {
         work: measure.median_milliseconds(

@@ -9,7 +9,7 @@ from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
 START = 1_790_000_000 * 10**9
 MONTH = 30 * 86_400 * 10**9
-MODELS, TYPES, CUSTOMERS = 24, 12, 500
+MODELS, TYPES, CUSTOMERS, CASES = 24, 12, 500, 10
 
 Attributes = dict[str, str | int | float]
 
@@ -52,25 +52,30 @@ class Traffic:
             "gen_ai.evaluation.score.label": "correct" if self._random.random() < 0.8 else "incorrect",
             "augmentloop.grade.source": source,
         }
-        if source == "math":
+        if source != "reality":
             return self.span(subject, attributes)
         late = self.span(None, attributes, subject.start_time_unix_nano + self._length // 30)
         late.links.add(trace_id=subject.trace_id, span_id=subject.span_id)
         return late
 
     def decisions(self, count: int) -> Iterator[Span]:
-        """One in ten gets a late outcome, and one in fifty is sent twice."""
+        """One in ten gets a late outcome, and one a judge. One in fifty is a trial, and one is sent twice."""
         draw = self._random
         late: list[Span] = []
         for index in range(count):
             is_episode = draw.random() < 1 / 3
             attributes: Attributes = {"augmentloop.decision.type": f"type-{draw.randrange(TYPES)}"}
             attributes["truecount.label.customer"] = f"customer-{draw.randrange(CUSTOMERS)}"
+            if draw.random() < 0.02:
+                attributes |= {"truecount.layer": "regression", "truecount.case.id": draw.randrange(CASES)}
+                attributes |= {"truecount.run.id": f"run-{index % 2}", "truecount.trial": index}
             if is_episode:
                 attributes["gen_ai.operation.name"] = "invoke_agent"
             root = self.span(None, attributes, self._start + self._length * index // count)
             model = f"model-{draw.randrange(MODELS)}"
             spans = [root, *(self.call(root, model) for _ in range(3 if is_episode else 1)), self.grade(root)]
+            if draw.random() < 0.1:
+                spans.append(self.grade(root, "ai_judge"))
             yield from spans
             if draw.random() < 0.1:
                 late.append(self.grade(root, "reality"))

@@ -2,11 +2,14 @@
 
 from math import sqrt
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from scipy.special import stdtrit
 
-Z = NormalDist().inv_cdf(0.975)
+ALPHA = 0.05
+Z = NormalDist().inv_cdf(1 - ALPHA / 2)
+
+Interval = tuple[float, float]
 
 
 class Clusters(NamedTuple):
@@ -20,8 +23,31 @@ class Clusters(NamedTuple):
     products: int  # of size and correct
 
 
-def wilson(rate: float, size: float) -> tuple[float, float]:
-    shrink = Z * Z / size
+class Rate(NamedTuple):
+    """An observed rate, and how many independent observations it is worth."""
+
+    value: float
+    size: float
+    method: Literal["wilson", "wilson_clustered_by_case"] = "wilson"
+
+    @classmethod
+    def of(cls, clusters: Clusters) -> "Rate":
+        value = clusters.correct / clusters.decisions
+        if clusters.cases < clusters.decisions:
+            return cls(value, effective_size(clusters), "wilson_clustered_by_case")
+        return cls(value, clusters.decisions)
+
+    def interval(self, z: float = Z) -> Interval:
+        return wilson(self.value, self.size, z)
+
+
+def z_for(alpha: float) -> float:
+    """Of a two-sided interval that misses this often."""
+    return NormalDist().inv_cdf(1 - alpha / 2)
+
+
+def wilson(rate: float, size: float, z: float = Z) -> Interval:
+    shrink = z * z / size
     centre = (rate + shrink / 2) / (1 + shrink)
     reach = sqrt(shrink * rate * (1 - rate) + shrink * shrink / 4) / (1 + shrink)
     return (centre - reach if rate > 0 else 0.0, centre + reach if rate < 1 else 1.0)

@@ -1,13 +1,17 @@
 """The service's HTTP face."""
 
+from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
 
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+from starlette.datastructures import Headers
+from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
 
-from truecount_api import monitoring, problems, routes
+from truecount_api import monitoring, pages, problems, routes
 from truecount_api.service import Service
 from truecount_ingest import http
 
@@ -24,8 +28,9 @@ def otlp_only(service: Service) -> FastAPI:
 def whole(service: Service) -> FastAPI:
     app = otlp_only(service)
     app.description = "What a correct decision costs. Every route that filters also takes `label.KEY=VALUE`."
-    for router in routes.routers(service):
+    for router in (*routes.routers(service), pages.router(service)):
         app.include_router(router)
+    app.router.routes.append(Route("/mcp", _Mcp(service), methods=["POST"]))
 
     @app.get("/healthz")
     async def health() -> monitoring.Health:
@@ -39,3 +44,14 @@ def whole(service: Service) -> FastAPI:
         return Response(monitoring.metrics(service), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     return app
+
+
+@dataclass
+class _Mcp:
+    service: Service
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        self.service.settings.access.require_of_request("read", Headers(scope=scope))
+        from truecount_api import mcp
+
+        await mcp.serve(self.service, scope, receive, send)

@@ -67,6 +67,9 @@ def serve(
     max_backlog: Annotated[
         int, _option("max_backlog", "Refuse data while so many rows wait to be counted.", min=1)
     ] = Settings.max_backlog,
+    signoz_ui: Annotated[
+        str | None, _option("signoz_ui", "SigNoz's address in a browser, for the pages' links to traces.")
+    ] = None,
     log_format: Annotated[
         logs.LogFormat | None, _option("log_format", "Default: text on a terminal, else json.")
     ] = None,
@@ -91,6 +94,7 @@ def serve(
         keep_content,
         keep_raw,
         max_backlog,
+        signoz_ui,
     )
     with _service(settings) as (url, stop):
         log.info("Truecount is ready at %s", url, extra={"url": url})
@@ -113,7 +117,7 @@ def demo(
         with _service(settings) as (url, stop):
             show(url)
             if keep_serving:
-                typer.echo(f"\nServing at {url} until Ctrl-C. Try: truecount doctor --url {url}")
+                typer.echo(f"\nServing at {url} until Ctrl-C. Open that in a browser.")
                 stop.wait()
 
 

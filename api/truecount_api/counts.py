@@ -1,10 +1,11 @@
 """The counts: the headline, its breakdown and correction, agreement and spend."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
 from truecount.answers import Agreement, Breakdown, Caveat, Correction, Figures, Headline, Spend
-from truecount_analysis.intervals import Clusters, effective_size, wilson
+from truecount_analysis.intervals import Clusters, Rate
 from truecount_api import parameters
 from truecount_api.answer import Answer, Row, answer, run
 from truecount_api.caveats import Caveats, unpriced
@@ -21,8 +22,8 @@ def headline(service: Service, asked: parameters.HeadlineParameters) -> Answer[H
     def read() -> tuple[Headline, list[Caveat]]:
         caveats = Caveats(service, asked, bound)
         [row] = service.store.ask(query, bound)
-        [figures] = _figures(service, [row], bound | {"by": []})
-        return {**figures, "coverage": row["coverage"]}, _warnings(caveats, asked, [row])
+        [found] = _with_intervals(service, [row], bound | {"by": []})
+        return {**found, "coverage": row["coverage"]}, warnings(caveats, asked, [row])
 
     return answer(service, query, bound, asked.wait, read)
 
@@ -35,17 +36,17 @@ def breakdown(service: Service, asked: parameters.BreakdownParameters) -> Answer
 
     def read() -> tuple[Breakdown, list[Caveat]]:
         caveats = Caveats(service, asked, bound)
-        rows = sorted(service.store.ask(query, bound), key=lambda row: _keys(row, asked.by))
+        rows = sorted(service.store.ask(query, bound), key=lambda row: keys_of(row, asked.by))
         if len(rows) > MAX_BREAKDOWN_ROWS:
             message = (
                 f"This breakdown has over {MAX_BREAKDOWN_ROWS:,} rows. Narrow the filters, or use fewer keys."
             )
             raise Invalid(message, code="too_many_rows")
         table = [
-            {**_shown(row, asked), **figures}
-            for row, figures in zip(rows, _figures(service, rows, bound), strict=True)
+            {**_shown(row, asked), **found}
+            for row, found in zip(rows, _with_intervals(service, rows, bound), strict=True)
         ]
-        return {"by": asked.by, "rows": table}, _warnings(caveats, asked, rows)
+        return {"by": asked.by, "rows": table}, warnings(caveats, asked, rows)
 
     return answer(service, query, bound, asked.wait, read)
 
@@ -70,7 +71,7 @@ def correction(service: Service, asked: parameters.HeadlineParameters) -> Answer
             },
             "factor": row["factor"],
         }
-        return data, _warnings(caveats, asked, [row])
+        return data, warnings(caveats, asked, [row])
 
     return answer(service, query, bound, asked.wait, read)
 
@@ -116,48 +117,44 @@ def spend(service: Service, asked: parameters.SpendParameters) -> Answer[Spend]:
     return answer(service, query, bound, asked.wait, read)
 
 
-def _figures(service: Service, rows: list[Row], bound: dict[str, Any]) -> list[Figures]:
+def _with_intervals(service: Service, rows: list[Row], bound: dict[str, Any]) -> list[Figures]:
     clusters = {}
     if any(row["decisions_with_case"] > 1 for row in rows):
-        for row in run(service, "cases", parameters.row_by_row(bound)):
-            clusters[_keys(row, bound["by"])] = Clusters(*(row[name] for name in Clusters._fields))
-    return [_with_interval(row, bound["source"], clusters.get(_keys(row, bound["by"]))) for row in rows]
+        for row in run(service, "cases", parameters.row_by_row(bound) | {"limit": MAX_BREAKDOWN_ROWS}):
+            clusters[keys_of(row, bound["by"])] = Clusters(*(row[name] for name in Clusters._fields))
+    return [figures(row, bound["source"], clusters.get(keys_of(row, bound["by"]))) for row in rows]
 
 
-def _with_interval(row: Row, source: str, clusters: Clusters | None) -> Figures:
-    figures: Figures = {
+def figures(row: Row, source: str, clusters: Clusters | None) -> Figures:
+    rate = Rate(row["correct_rate"], row["decisions"]) if row["decisions"] else None
+    if rate and clusters:
+        rate = Rate.of(clusters)._replace(value=rate.value)
+    return {
         "source": source,
         "decisions": row["decisions"],
         "correct": row["correct"],
         "correct_rate": row["correct_rate"],
-        "correct_rate_ci": None,
-        "interval_method": None,
+        "correct_rate_ci": rate.interval() if rate else None,
+        "interval_method": rate.method if rate else None,
         "spend_usd": float(row["spend"]),
         "unpriced": row["unpriced_decisions"],
         "cost_per_correct_usd": row["cost_per_correct_usd"],
     }
-    if row["decisions"] and clusters and clusters.cases < clusters.decisions:
-        figures["correct_rate_ci"] = wilson(row["correct_rate"], effective_size(clusters))
-        figures["interval_method"] = "wilson_clustered_by_case"
-    elif row["decisions"]:
-        figures["correct_rate_ci"] = wilson(row["correct_rate"], row["decisions"])
-        figures["interval_method"] = "wilson"
-    return figures
 
 
-def _keys(row: Row, by: list[str]) -> tuple[str, ...]:
+def keys_of(row: Row, by: Sequence[str]) -> tuple[str, ...]:
     return tuple(
         row["by_labels"][i] if key.startswith("label.") else row[f"by_{key}"] for i, key in enumerate(by)
     )
 
 
 def _shown(row: Row, asked: parameters.BreakdownParameters) -> dict[str, str | None]:
-    shown = {key: value or None for key, value in zip(asked.by, _keys(row, asked.by), strict=True)}
+    shown = {key: value or None for key, value in zip(asked.by, keys_of(row, asked.by), strict=True)}
     if "hour" in shown:
         shown["hour"] = datetime.fromtimestamp(int(row["by_hour"]), periods.zone(asked.tz)).isoformat()
     return shown
 
 
-def _warnings(caveats: Caveats, asked: parameters.HeadlineParameters, rows: list[Row]) -> list[Caveat]:
+def warnings(caveats: Caveats, asked: parameters.HeadlineParameters, rows: list[Row]) -> list[Caveat]:
     found = caveats.of_verdicts(asked.source or "math", source_by_default=not asked.source)
     return unpriced("Decisions", sum(row["unpriced_decisions"] for row in rows)) + found

@@ -3,14 +3,24 @@
 import json
 from typing import Any, cast
 
-from truecount.answers import CallDetail, Caveat, DecisionDetail, DecisionRow, Decisions, GradeDetail
+from truecount.answers import (
+    CallDetail,
+    Caveat,
+    DecisionDetail,
+    DecisionRow,
+    Decisions,
+    GradeDetail,
+    SpanDetail,
+    Trace,
+)
 from truecount_api import parameters
-from truecount_api.answer import Answer, Row, answer
+from truecount_api.answer import Answer, Row, answer, caveat
 from truecount_api.caveats import Caveats
 from truecount_api.service import Service
 from truecount_queries import catalogue, keys, paging, periods
 from truecount_queries.errors import NotFound
 
+MAX_SPANS = 2000
 _WHY_NOT = {
     "error": "Its grader failed, so it is neither right nor wrong.",
     "unscored": "It has no known label and no threshold, so it is neither right nor wrong.",
@@ -48,6 +58,31 @@ def explain(service: Service, id: str, asked: parameters.Versioned) -> Answer[De
             grade["why"] = _why(grade)
         calls = cast(list[CallDetail], _details(rows[0]["call_list"]))
         return {**_decision(rows[0]), "calls": calls, "grades": cast(list[GradeDetail], grades)}, []
+
+    return answer(service, query, bound, asked.wait, read)
+
+
+def trace(service: Service, trace_id: str, asked: parameters.Versioned) -> Answer[Trace]:
+    query = catalogue.find("trace", asked.version)
+    bound = {"trace_id": trace_id.lower(), "limit": MAX_SPANS + 1}
+
+    def read() -> tuple[Trace, list[Caveat]]:
+        rows = service.store.ask(query, bound)
+        spans: list[SpanDetail] = [
+            {
+                "span_id": row["span_id"],
+                "parent_span_id": row["parent_span_id"] or None,
+                "name": row["name"],
+                "time": periods.rfc3339(row["time_ns"]),
+                "seconds": row["seconds"],
+                "failed": bool(row["failed"]),
+            }
+            for row in rows[:MAX_SPANS]
+        ]
+        if not spans:
+            raise NotFound(f"No span of the trace {trace_id!r} is here. Its raw rows may have expired.")
+        cut = [caveat("truncated", f"Only the first {MAX_SPANS:,} spans are shown.")]
+        return {"rows": spans}, cut if len(rows) > MAX_SPANS else []
 
     return answer(service, query, bound, asked.wait, read)
 

@@ -7,9 +7,11 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPBearer
 from pydantic import ValidationError
 
-from truecount import answers
+from truecount import advice, answers
 from truecount_api import audits, counts, decisions, outcomes, parameters, quality, rebuild, receipts, upkeep
 from truecount_api.access import Role
+from truecount_api.advice import comparison, drift, gate, judges, routing, trials
+from truecount_api.advice import parameters as takes
 from truecount_api.answer import Answer
 from truecount_api.problems import DOCUMENTED
 from truecount_api.service import Service
@@ -30,7 +32,7 @@ async def _refuse_repeats(request: Request) -> None:
 
 
 def routers(service: Service) -> list[APIRouter]:
-    return [_reading(service), _writing(service), _administering(service)]
+    return [_reading(service), _advising(service), _writing(service), _administering(service)]
 
 
 def _for(role: Role, service: Service, prefix: str = "") -> APIRouter:
@@ -82,6 +84,11 @@ def _reading(service: Service) -> APIRouter:
         """One decision, by its id or a response id: its calls, its cost's origin, and which grades stand."""
         return decisions.explain(service, id, asked)
 
+    @api.get("/traces/{id}")
+    def trace(id: str, asked: Annotated[parameters.Versioned, Query()]) -> Answer[answers.Trace]:
+        """A trace's spans, with no content."""
+        return decisions.trace(service, id, asked)
+
     @api.get("/quality")
     def data_quality(asked: Annotated[parameters.Scope, Query()]) -> Answer[answers.Quality]:
         """What keeps the number from being trusted, worst first, each with its cure."""
@@ -112,6 +119,47 @@ def _reading(service: Service) -> APIRouter:
             raise Invalid('The body must be {"sql": "SELECT ..."}.', code="invalid_parameter") from None
         roles = service.settings.access.roles(request.headers.get("authorization", ""))
         return await run_in_threadpool(audits.sql, service, text, asked, with_content="admin" in roles)
+
+    return api
+
+
+def _advising(service: Service) -> APIRouter:
+    api = _for("read", service)
+
+    @api.get("/trials")
+    def repeated_trials(asked: Annotated[takes.TrialsParameters, Query()]) -> Answer[advice.Trials]:
+        """pass@k and pass^k over repeated trials of cases."""
+        return trials.trials(service, asked)
+
+    @api.get("/compare")
+    def compare(asked: Annotated[takes.CompareParameters, Query()]) -> Answer[advice.Comparison]:
+        """Whether a candidate is better than a baseline, worse, or no worse."""
+        return comparison.compare(service, asked)
+
+    @api.get("/gate")
+    def release_gate(asked: Annotated[takes.GateParameters, Query()]) -> Answer[advice.Gate]:
+        """Whether a candidate may be released."""
+        return gate.gate(service, asked)
+
+    @api.get("/routing")
+    def routing_advice(asked: Annotated[takes.RoutingParameters, Query()]) -> Answer[advice.Routing]:
+        """For each type of decision, the cheapest model that is good enough."""
+        return routing.routing(service, asked)
+
+    @api.get("/judges")
+    def list_judges(asked: Annotated[takes.JudgesParameters, Query()]) -> Answer[advice.Judges]:
+        """How often each judge is wrong, against proofs or a person's audit."""
+        return judges.judges(service, asked)
+
+    @api.get("/judges/sample")
+    def audit_sample(asked: Annotated[takes.SampleParameters, Query()]) -> Answer[advice.AuditSample]:
+        """Decisions that only a judge has seen, drawn at random for a person to audit."""
+        return judges.sample(service, asked)
+
+    @api.get("/drift")
+    def find_drift(asked: Annotated[takes.DriftParameters, Query()]) -> Answer[advice.Drift]:
+        """What has changed lately, against an earlier window."""
+        return drift.drift(service, asked)
 
     return api
 

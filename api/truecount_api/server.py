@@ -32,6 +32,8 @@ def running(settings: Settings) -> Iterator[str]:
         raise Invalid("--signoz reads SigNoz's ClickHouse, so it needs --clickhouse-url too.")
     if settings.backup_dir and settings.clickhouse_url:
         raise Invalid("--backup-dir is for an embedded store; a server uses its own backups.allowed_path.")
+    if settings.signoz_ui and not settings.signoz_ui.startswith(("http://", "https://")):
+        raise Invalid("--signoz-ui must look like http://HOST:8080.")
     retention = Retention(
         _age("--keep-content", settings.keep_content), _age("--keep-raw", settings.keep_raw)
     )

@@ -23,3 +23,4 @@ class Settings:
     keep_content: str = "30d"
     keep_raw: str = "forever"
     max_backlog: int = 20_000_000
+    signoz_ui: str | None = None

@@ -1,4 +1,4 @@
-"""A page of the latest decisions, without reading all that are older."""
+"""The decisions at one end of a period, without reading all the others."""
 
 from typing import Any
 
@@ -8,14 +8,14 @@ from truecount_queries.engine import Engine
 WIDENING = 30
 
 # Rows that were taken back are among those skipped, which only makes a stretch shorter.
-_START = """
-SELECT replaceOne(toString(time), ' ', 'T') || 'Z' AS start
+_NTH = """
+SELECT replaceOne(toString(time), ' ', 'T') || 'Z' AS moment
 FROM settled
 WHERE kind = 'decision' AND grain = 'row'
     AND time > parseDateTime64BestEffort({from:String}, 9, 'UTC')
     AND time < parseDateTime64BestEffort({to:String}, 9, 'UTC')
     AND ({before_id:String} = '' OR time <= fromUnixTimestamp64Nano({before_ns:Int64}))
-ORDER BY kind DESC, grain DESC, time DESC
+ORDER BY kind DIRECTION, grain DIRECTION, time DIRECTION
 LIMIT 1 OFFSET {skipped:UInt64}
 """
 
@@ -25,8 +25,15 @@ def latest(engine: Engine, query: Query, bound: dict[str, Any]) -> list[dict[str
     skipped = bound["limit"]
     while True:
         skipped *= WIDENING
-        found = engine.rows(_START, bound | {"skipped": skipped})
-        narrowed = bound | {"from": found[0]["start"]} if found else bound
+        found = engine.rows(_NTH.replace("DIRECTION", "DESC"), bound | {"skipped": skipped})
+        narrowed = bound | {"from": found[0]["moment"]} if found else bound
         rows = engine.rows(query.tailored(narrowed), narrowed)
         if not found or len(rows) == bound["limit"]:
             return rows
+
+
+def end_of_first(engine: Engine, bound: dict[str, Any], decisions: int) -> str:
+    """When the period has had about so many decisions, or else its end."""
+    asked = bound | {"skipped": decisions, "before_id": "", "before_ns": 0}
+    found = engine.rows(_NTH.replace("DIRECTION", "ASC"), asked)
+    return str(found[0]["moment"] if found else bound["to"])

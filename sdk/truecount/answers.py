@@ -162,6 +162,19 @@ class DecisionDetail(DecisionRow):
     grades: list[GradeDetail]
 
 
+class SpanDetail(TypedDict):
+    span_id: str
+    parent_span_id: str | None
+    name: str
+    time: str
+    seconds: float
+    failed: bool
+
+
+class Trace(TypedDict):
+    rows: list[SpanDetail]
+
+
 class Finding(TypedDict):
     """`cure` ends with the lines to paste, where the cure is configuration."""
 

@@ -85,3 +85,19 @@ def test_the_protocols_own_examples_are_accepted(service):
     for signal, name in (("traces", "trace"), ("logs", "logs"), ("logs", "events"), ("metrics", "metrics")):
         service.send(signal, (examples / f"{name}.json").read_bytes(), "application/json")
     assert service.data("spend") == spend
+
+
+def test_routing_from_sonnet(service):
+    advice = service.data("routing", baseline="anthropic/claude-sonnet-4.6")
+    rows = {row["decision_type"]: row for row in advice["rows"]}
+    hop = rows["next_hop"]
+    assert (hop["proposed"], round(hop["cost_ratio"], 1)) == ("google/gemini-2.5-flash-lite", 28.5)
+    assert rows["eta_estimate"]["proposed"] == "anthropic/claude-haiku-4.5"
+    assert {row["verdict"] for row in rows.values()} == {"promising"}
+
+
+def test_the_judge_passes_most_wrong_answers(service, folder):
+    service.upload((folder / "judge-verdicts.csv").read_text()).raise_for_status()
+    [judge] = service.data("judges")["rows"]
+    assert (judge["false_passes"], judge["wrong"], judge["false_fails"]) == (114, 152, 24)
+    assert judge["cost_usd"] == pytest.approx(0.130141, abs=1e-6)

@@ -28,7 +28,7 @@
     {% endif %}
     SELECT
         {% if regraded %}
-        * EXCEPT (graded_by, failed_by, step_for, has_steps_for, notes),
+        * EXCEPT (graded_by, failed_by, step_for, has_steps_for, notes, graders),
         {% call(name, sql) verdict_columns('chosen', 'standing') -%}
         if(from_chosen_grades, {{ sql }}, tally.{{ name }}) AS {{ name }}
         {%- endcall %}

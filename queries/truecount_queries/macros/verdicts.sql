@@ -1,5 +1,5 @@
 {# Verdicts (R8) and nesting (R11), from a decision's marks. A mark is one of its own grades, latest
-   first, or a grade of an episode `above` it or of a step `below` it. #}
+   first, a grade of an episode `above` it or of a step `below` it, or the grader that was `paid`. #}
 
 {% macro scored(marks) -%}
     arrayFilter(m -> m.place = 'own' AND m.outcome IN ('correct', 'incorrect'), {{ marks }})
@@ -22,6 +22,16 @@
         arrayFilter(m -> {{ condition }}, {{ marks }})))))
 {%- endmacro %}
 
+{# Whose grades stand, or whose spend this is. Rollups are split by it, so only a judge is named, and only
+   an opinion has its outcome. #}
+{% macro graders(marks, standing) -%}
+    CAST(arraySort(arrayDistinct(arrayMap(
+        m -> (m.source, m.evaluation, if(m.source IN ('ai_judge', ''), m.grader, ''), m.revision,
+            m.source IN ('ai_judge', 'human') AND m.outcome = 'incorrect'),
+        arrayConcat({{ standing }}, arrayFilter(m -> m.place = 'paid', {{ marks }}))))),
+        'Array(Tuple(source String, evaluation String, grader String, revision String, failed Bool))')
+{%- endmacro %}
+
 {% macro verdict_columns(marks, standing) -%}
     {% set columns = {
         'graded_by': sources(marks, "m.place = 'own' AND m.outcome IN ('correct', 'incorrect', 'graded')"),
@@ -29,6 +39,7 @@
         'step_for': sources(marks, "m.place = 'above'"),
         'has_steps_for': sources(marks, "m.place = 'below'"),
         'notes': "arraySort(arrayMap(m -> m.source || ':' || m.note, arrayFilter(m -> m.note != '', " ~ marks ~ ")))",
+        'graders': graders(marks, standing),
     } %}
     {% for name, sql in columns.items() %}{{ caller(name, sql) }}{{ ',' if not loop.last }}
     {% endfor %}

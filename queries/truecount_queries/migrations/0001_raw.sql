@@ -23,6 +23,7 @@ CREATE TABLE IF NOT EXISTS raw_spans (
     links String,
     content Map(LowCardinality(String), String),
     content_events Array(String),
+    INDEX by_trace trace_id TYPE bloom_filter(0.002),
     digest UInt64,  -- of a row that was pulled
     received DateTime('UTC') DEFAULT now(),
     expired Enum8('nothing' = 0, 'content' = 1, 'raw' = 2) DEFAULT 'nothing'

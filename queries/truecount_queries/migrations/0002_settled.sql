@@ -29,6 +29,7 @@ CREATE TABLE IF NOT EXISTS settled (
     has_steps_for Array(LowCardinality(String)),
     notes Array(LowCardinality(String)),
     hint LowCardinality(String),
+    graders Array(Tuple(source String, evaluation String, grader String, revision String, failed Bool)),
 
     n Int64,
     unpriced Int64,
@@ -38,6 +39,7 @@ CREATE TABLE IF NOT EXISTS settled (
     input_tokens Int64,
     output_tokens Int64,
     spend_usd Decimal(38, 12),
+    spend_squares Decimal(76, 24) CODEC(ZSTD(1)),
 
     -- Too varied to sum by, so at the grain 'row' only.
     about Map(String, String) CODEC(ZSTD(1)),

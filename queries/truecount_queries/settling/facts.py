@@ -1,8 +1,8 @@
-"""The rows that answers read. A subject has up to three:
+"""The rows that answers read. A subject has up to three kinds:
 
 - its grades, as a `decision` or as `unmatched`;
 - its own cost, as `spend` or `grader_spend`, so that each dollar is in one row whatever decisions hold it;
-- the `grader_spend` that its grades state.
+- the `grader_spend` that each of its grades states.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -38,6 +38,7 @@ def facts_of(subject: Subject, above: Mapping[str, Subject], below: Iterable[Sub
             "trace_id": subject.trace_id,
             "span_id": subject.span_id,
             "cost_origin": subject.cost_origin,
+            "delays": subject.delays,
         }
         yield (
             _fact("decision", "grades", subject, subject.cost, detail)
@@ -60,8 +61,9 @@ def facts_of(subject: Subject, above: Mapping[str, Subject], below: Iterable[Sub
             "marks": _verdicts([subject], "own", "graded")
         }
 
-    if subject.grader_cost:
-        yield _fact("grader_spend", "grading", subject, subject.grader_cost, {})
+    for number, (*whose, amount) in enumerate(subject.paid):
+        fact = _fact("grader_spend", f"grading{number}", subject, Decimal(amount), {})
+        yield fact | {"marks": _paid(*whose)}
 
 
 def _call_spend(call: Subject, above: Mapping[str, Subject]) -> Fact:
@@ -71,20 +73,25 @@ def _call_spend(call: Subject, above: Mapping[str, Subject]) -> Fact:
         "decision": outermost,
         "shared_id": call.response_id if call.shared_id else "",
         "model": call.model if call.cost is None else "",
+        "crashed": call.crashed,
     }
     kind = "spend" if call.role == "agents" else "grader_spend"
     return (
         _fact(kind, "cost", above.get(outermost, call), call.cost, detail)
         | _usage(call)
         | {
-            "marks": _verdicts([call, *above.values()], "own", "graded") if kind == "spend" else [],
+            "marks": _verdicts([call, *above.values()], "own", "graded")
+            if kind == "spend"
+            else _paid("", "", *call.grader),
             "hint": "in_several" if len(above) > 1 else "",
             "unpriced": int(call.cost is None and call.calls > 0),
         }
     )
 
 
-def _fact(kind: str, part: str, described_by: Subject, spend: Decimal | None, detail: dict[str, str]) -> Fact:
+def _fact(
+    kind: str, part: str, described_by: Subject, spend: Decimal | None, detail: Mapping[str, object]
+) -> Fact:
     fact: Fact = {
         "kind": kind,
         "sub": part,
@@ -96,10 +103,15 @@ def _fact(kind: str, part: str, described_by: Subject, spend: Decimal | None, de
         "body": to_json({name: value for name, value in detail.items() if value}),
         "n": 1,
         "spend_usd": spend or 0,
+        "spend_squares": spend * spend if spend and kind == "decision" else 0,
     }
     for name, value in described_by.about.items():
         (fact if name in _COLUMNS else fact["about"])[name] = value
     return fact
+
+
+def _paid(source: str, evaluation: str, grader: str, revision: str) -> list[list[str]]:
+    return [["paid", source, evaluation, grader, "", "", revision, ""]]
 
 
 def _usage(subject: Subject) -> Fact:

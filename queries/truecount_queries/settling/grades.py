@@ -76,6 +76,7 @@ class Grade:
             "trace_id": self.trace_id,
             "span_id": self.span_id,
             "start": self.time,
+            "subject": {name: fields[name] for name in ("response_id", "key", "scope") if name in fields},
             "source": source,
             "basis": basis,
             "evaluation": fields["evaluation"],

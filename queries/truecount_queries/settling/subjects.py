@@ -30,7 +30,10 @@ class Subject:
     cost_origin: str = "unknown"
     priced_as: str = ""
     beyond_calls: Decimal = ZERO  # what an episode states that its calls do not account for
-    grader_cost: Decimal = ZERO
+    paid: list[list[str]] = field(default_factory=list)  # source, evaluation, grader, revision and amount
+    grader: list[str] = field(default_factory=list)  # of a grader's call: its id and revision
+    crashed: bool = False
+    delays: dict[str, int] = field(default_factory=dict)  # seconds until each proof's first scored grade
     own_service: str = ""  # before grades fill in what the calls do not state
     own_model: str = ""
     service: str = ""
@@ -50,7 +53,7 @@ class Subject:
 
     @classmethod
     def load(cls, body: Body) -> Self:
-        amounts: Body = {name: _amount(body[name]) for name in ("cost", "beyond_calls", "grader_cost")}
+        amounts: Body = {name: _amount(body[name]) for name in ("cost", "beyond_calls")}
         return cls(**body | amounts)
 
 
@@ -75,6 +78,8 @@ def of_call(sightings: Iterable[Body], grades: Iterable[Body], prices: PriceBook
         own_service=_first(copies, "service") or "",
         own_model="" if first["form"] == "none" else usage.model,
         hint=first["hint"],
+        grader=first["grader"] if first["graders"] else [],
+        crashed=first["crashed"],
         response_id=usage.response_id,
         shared_id=first["shared_id"],
         trace_id=first["trace_id"],
@@ -154,8 +159,15 @@ def _take_grades(
     scored = {(g["source"], g["evaluation"], g["grader"]) for g in graded if g["outcome"] in _SCORED}
     subject.scored = [list(names) for names in sorted(scored)]
     subject.voided = bool(graded) and not _unvoided(graded)
-    paid = {(g["source"], g["evaluation"], g["grader_cost"]) for g in graded if g["grader_cost"]}
-    subject.grader_cost = sum((Decimal(amount) for _, _, amount in paid), ZERO)
+    paid: dict[tuple[str, str, str], list[str]] = {}
+    for grade in graded:
+        source, evaluation, amount = grade["source"], grade["evaluation"], grade["grader_cost"]
+        if amount and Decimal(amount):
+            whose = [source, evaluation, grade["grader"], grade["revision"], amount]
+            paid.setdefault((source, evaluation, amount), whose)
+        if grade["outcome"] in _SCORED and source in ("math", "reality"):
+            subject.delays.setdefault(source, max(grade["start"] - subject.start, 0) // 10**9)
+    subject.paid = sorted(paid.values())
 
 
 def _in_order(grades: Iterable[Body]) -> list[Body]:

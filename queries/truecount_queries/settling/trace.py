@@ -122,6 +122,8 @@ class Trace:
                 "span_id": call.span.id,
                 "error": call.error,
                 "graders": _graders(call),
+                "grader": call.span.grader,
+                "crashed": call.span.crashed,
                 "shared_id": call.shared_id,
                 "hint": hints.get(call, ""),
                 "service": call.service,

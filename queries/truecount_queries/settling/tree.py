@@ -41,6 +41,8 @@ class Span:
     about: Fields = field(default_factory=dict)  # its own description over its ancestors'
     agent: "Span | None" = None  # the outermost agent span at or above it
     graders: bool = False  # at or beneath a grader's span
+    grader: tuple[str, str] = ("", "")  # the id and revision of the nearest such grader
+    crashed: bool = False  # the agent's run, or the case, that it is part of ended in an error
     passes_to: "Span | Place | None" = None
 
 
@@ -54,6 +56,9 @@ class Tree:
         # Sorted, so that whatever ties are left go by value and not by the order of reading (R1).
         for name, record in sorted(records.items()):
             self._read(name, orjson.loads(record), reader)
+        for grade in reversed(self.grades):
+            if "grader" in grade.fields and (span := self.spans.get(grade.span_id)) and span.is_grader:
+                span.grader = grade.fields["grader"], grade.revision
         self._arrange()
 
     def span(self, span_id: str) -> Span:
@@ -181,6 +186,11 @@ def _inherit(span: Span) -> None:
     span.about = (parent.about | own if own else parent.about) if parent else own
     span.agent = (parent and parent.agent) or (span if span.role == "agent" else None)
     span.graders = span.is_grader or bool(parent and parent.graders)
+    if span.graders and not span.grader[0]:
+        stated = span.fields.get("grader", ""), span.fields.get("grader_revision", "")
+        span.grader = parent.grader if parent and not stated[0] else stated
+    is_run = span is span.agent or ("case" in own and span.role != "inference")
+    span.crashed = (span.error and is_run) or bool(parent and parent.crashed)
     if span.is_grader and span.link:
         span.passes_to = span.link
     elif span.graders and parent:

@@ -23,6 +23,9 @@ SELECT
     fromUnixTimestamp64Nano(JSONExtractInt(body, 'start'), 'UTC') AS graded_at,
     {{ text('id', 'source', 'basis', 'evaluation', 'grader', 'revision', 'outcome', 'label', 'value', 'error', 'reason',
         'explanation', 'carrier', 'trace_id', 'span_id') }},
+    {% for name in ['response_id', 'key', 'scope'] %}
+    JSONExtractString(body, 'subject', '{{ name }}') AS stated_{{ name }},
+    {% endfor %}
     {{ field('stated_cost', 'Decimal(38, 12)') }} AS stated_cost_usd,
     {{ field('grader_cost', 'Decimal(38, 12)') }} AS grader_cost_usd
 FROM {{ working('grade') }};

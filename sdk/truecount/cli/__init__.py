@@ -8,10 +8,12 @@ from typing import Annotated
 
 import typer
 
-from truecount.cli import administration, commands
+from truecount.cli import administration, choices, commands
 from truecount.cli.output import note
 from truecount.cli.send import send
 from truecount.errors import TruecountError
+
+_GATE_CODES = {"regression": 3, "not_enough_data": 4, "over_budget": 5}
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -27,7 +29,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 def application() -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
     app.callback()(_truecount)
-    for command in (*commands.ALL, *administration.ALL, send):
+    for command in (*commands.ALL, *choices.ALL, *administration.ALL, send):
         app.command()(command)
     app.command("quality", help="The same as doctor.")(commands.doctor)
     imports = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Bring in a file.")
@@ -43,6 +45,8 @@ def application() -> typer.Typer:
 
 
 def _exit_code(error: TruecountError | OSError) -> int:
+    if isinstance(error, TruecountError) and error.code in _GATE_CODES:
+        return _GATE_CODES[error.code]
     if isinstance(error, TruecountError) and (
         error.code == "invalid_argument" or 400 <= (error.status or 0) < 500
     ):

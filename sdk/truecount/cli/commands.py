@@ -1,4 +1,4 @@
-"""A command for each route outside /admin. Each asks the client, and has the answer printed."""
+"""The commands that read counts and bring in files. Each asks the client, and has the answer printed."""
 
 import sys
 from dataclasses import replace

@@ -46,6 +46,16 @@ _FILTERS = {
     "source": _option(
         str, "--source", "SOURCE", "Whose verdicts: math, reality or provable. An opinion is no headline."
     ),
+    "k": _option(int, "--k", "N", "The largest k. Default: the most trials of a case, up to 20."),
+    "margin": _option(float, "--margin", "FRACTION", "The fall in the rate that is borne. Default 0.05."),
+    "budget": _option(float, "--budget", "USD", "The most that a correct decision may cost."),
+    "against": _option(
+        str, "--against", "SOURCE", "The truth: math, reality, provable or human. Default: any of them."
+    ),
+    "size": _option(int, "--size", "N", "Decisions in the sample. Default 20."),
+    "seed": _option(int, "--seed", "N", "The same seed draws the same sample."),
+    "reference_from": _option(str, "--reference-from", "TIME", "Default: four windows before its end."),
+    "reference_to": _option(str, "--reference-to", "TIME", "Default: --from, itself a week ago by default."),
     "verdict": _option(str, "--verdict", "VERDICT", "Only correct or incorrect ones, by --source."),
     "from_": _option(str, "--from", "TIME", "Inclusive: RFC 3339, a date, or a time ago such as 7d."),
     "to": _option(str, "--to", "TIME", "Exclusive, written like --from."),

@@ -1,6 +1,7 @@
 """Figures, times and users' text, as they are shown."""
 
 import re
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 
 UNKNOWN = "unknown"
@@ -46,6 +47,30 @@ def percent(share: float | None) -> str:
     if share in (0, 1):
         return f"{share:.0%}"
     return "<0.1%" if share < 0.001 else ">99.9%" if 0.999 < share < 1 else f"{share:.1%}"
+
+
+def points(difference: float | None) -> str:
+    return UNKNOWN if difference is None else f"{difference * 100:+.1f} points"
+
+
+def signed_money(usd: float | None) -> str:
+    return UNKNOWN if usd is None else ("-" if usd < 0 else "+") + money(abs(usd))
+
+
+def between(interval: Sequence[float] | None, shown: Callable[[float], str] = percent) -> str:
+    """To follow a figure."""
+    return (
+        f" (95% CI {shown(interval[0])} to {shown(interval[1])})".replace(" points", "") if interval else ""
+    )
+
+
+def duration(seconds: int | None) -> str:
+    if seconds is None:
+        return UNKNOWN
+    size, unit = next(
+        pair for pair in ((86_400, "d"), (3600, "h"), (60, "min"), (1, "s")) if max(seconds, 1) >= pair[0]
+    )
+    return f"{seconds / size:.3g} {unit}"
 
 
 def count(number: int | None) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Self, Unpack
 from urllib.parse import quote
 
-from truecount import answers
+from truecount import advice, answers
 from truecount.arguments import invalid, text
 from truecount.client import filters as takes
 from truecount.client.answer import Answer
@@ -85,6 +85,46 @@ class Client:
     def decision(self, id: str, **options: Unpack[takes.Versioned]) -> Answer[answers.DecisionDetail]:
         """One decision, by its id or a response id: its calls, its cost's origin, and which grades stand."""
         return self._ask("GET", f"decisions/{_segment('id', id)}", options)
+
+    def trace(self, id: str, **options: Unpack[takes.Versioned]) -> Answer[answers.Trace]:
+        """A trace's spans, with no content."""
+        return self._ask("GET", f"traces/{_segment('id', id)}", options)
+
+    def trials(self, **filters: Unpack[takes.TrialsFilters]) -> Answer[advice.Trials]:
+        """pass@k and pass^k over repeated trials of cases."""
+        return self._ask("GET", "trials", filters)
+
+    def compare(
+        self, baseline: str, candidate: str, *, by: str | None = None, **filters: Unpack[takes.CompareFilters]
+    ) -> Answer[advice.Comparison]:
+        """Whether a candidate model, or whatever `by` names, is better than a baseline, worse or no worse."""
+        return self._ask(
+            "GET", "compare", {"baseline": baseline, "candidate": candidate, "by": by, **filters}
+        )
+
+    def gate(
+        self, baseline: str, candidate: str, *, by: str | None = None, **filters: Unpack[takes.GateFilters]
+    ) -> Answer[advice.Gate]:
+        """Whether a candidate may be released."""
+        return self._ask("GET", "gate", {"baseline": baseline, "candidate": candidate, "by": by, **filters})
+
+    def routing(
+        self, baseline: str | None = None, **filters: Unpack[takes.CompareFilters]
+    ) -> Answer[advice.Routing]:
+        """For each type of decision, the cheapest model that is good enough."""
+        return self._ask("GET", "routing", {"baseline": baseline, **filters})
+
+    def judges(self, **filters: Unpack[takes.JudgesFilters]) -> Answer[advice.Judges]:
+        """How often each judge is wrong, against proofs or a person's audit."""
+        return self._ask("GET", "judges", filters)
+
+    def audit_sample(self, **filters: Unpack[takes.SampleFilters]) -> Answer[advice.AuditSample]:
+        """Decisions that only a judge has seen, drawn at random for a person to audit."""
+        return self._ask("GET", "judges/sample", filters)
+
+    def drift(self, **filters: Unpack[takes.DriftFilters]) -> Answer[advice.Drift]:
+        """What has changed lately, against an earlier window."""
+        return self._ask("GET", "drift", filters)
 
     def quality(self, **filters: Unpack[takes.Scope]) -> Answer[answers.Quality]:
         """What keeps the number from being trusted, worst first, each with its cure."""

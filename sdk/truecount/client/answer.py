@@ -35,7 +35,7 @@ class Answer(Generic[Data]):
 
 
 def flat_table(data: Mapping[str, Any]) -> tuple[list[str], list[list[Any]]]:
-    """The columns depend on the route and never on the rows, so that pages can be joined."""
+    """The columns depend on the route and never on the rows' values, so that pages can be joined."""
     if "columns" in data:
         return data["columns"], data["rows"]
     if "differences" in data:
@@ -47,10 +47,10 @@ def flat_table(data: Mapping[str, Any]) -> tuple[list[str], list[list[Any]]]:
         records = [{"check": check, **finding} for check, finding in data.items()]
     else:
         records = [data]
-    if "by" in data:
+    if "by" in data and "rows" in data:
         fields = [*data["by"], *Figures.__annotations__]
     else:
-        fields = list(DecisionRow.__annotations__ if "next" in data else records[0])
+        fields = list(DecisionRow.__annotations__ if "next" in data else next(iter(records), ()))
     columns = [name for name, _ in _cells(records[0] if records else dict.fromkeys(fields), fields)]
     return columns, [[value for _, value in _cells(record, fields)] for record in records]
 
@@ -58,11 +58,11 @@ def flat_table(data: Mapping[str, Any]) -> tuple[list[str], list[list[Any]]]:
 def _cells(record: Mapping[str, Any], fields: list[str]) -> Iterator[tuple[str, Any]]:
     for name in fields:
         value = record[name]
-        if name == "correct_rate_ci":
+        if name.endswith("_ci"):
             yield from zip((f"{name}_low", f"{name}_high"), value or (None, None), strict=True)
         elif name == "verdicts":
             yield from ((f"verdict_{source}", (value or {}).get(source)) for source in get_args(AnySource))
-        elif name in ("naive", "true"):
-            yield from ((f"{name}_{part}", figure) for part, figure in value.items())
+        elif name in ("naive", "true", "baseline", "candidate"):
+            yield from ((f"{name}_{part}", figure) for part, figure in _cells(value, list(value)))
         else:
             yield name, value

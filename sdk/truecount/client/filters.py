@@ -80,6 +80,33 @@ class DecisionsFilters(Verdicts, total=False):
     cursor: str | None
 
 
+class TrialsFilters(Verdicts, total=False):
+    source: AnySource | None
+    k: int | None
+
+
+class CompareFilters(HeadlineFilters, total=False):
+    margin: float | None
+
+
+class GateFilters(CompareFilters, total=False):
+    budget: float | None
+
+
+class JudgesFilters(Scope, total=False):
+    against: Literal["any", "math", "reality", "provable", "human"] | None
+
+
+class SampleFilters(JudgesFilters, total=False):
+    size: int | None
+    seed: int | None
+
+
+class DriftFilters(BreakdownFilters, total=False):
+    reference_from: str | date | None
+    reference_to: str | date | None
+
+
 class ForgetOptions(Waiting, total=False):
     service: str | None
     run: str | None

@@ -1,0 +1,192 @@
+"""A candidate against a baseline."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from truecount.advice import Boundary, Comparison, Flip, Flips, MovedSlice
+from truecount.answers import Caveat, Headline
+from truecount_analysis import comparison as statistics
+from truecount_analysis import costs, significance
+from truecount_analysis.comparison import Side, plain_difference
+from truecount_analysis.differences import Paired
+from truecount_analysis.intervals import ALPHA
+from truecount_api import counts
+from truecount_api.advice import evidence
+from truecount_api.advice.evidence import Evidence
+from truecount_api.advice.parameters import BOUNDARIES, CompareParameters
+from truecount_api.answer import Answer, Row, answer, caveat, run
+from truecount_api.caveats import Caveats
+from truecount_api.parameters import BreakdownParameters
+from truecount_api.service import Service
+from truecount_queries import catalogue
+
+STRATA = ("decision_type", "difficulty")
+EXAMPLES = 50
+
+
+class _Arm:
+    def __init__(self, service: Service, selection: BreakdownParameters) -> None:
+        bound = selection.bind()
+        caveats = Caveats(service, selection, bound)
+        self.evidence = Evidence(service, selection, STRATA)
+        self.work = self.evidence.work("decision_type")
+        self.sample = self.evidence.samples().get(())
+        [row] = run(service, "headline", bound)
+        figures = counts.figures(row, bound["source"], self.sample.clusters if self.sample else None)
+        self.headline: Headline = {**figures, "coverage": row["coverage"]}
+        self.warnings = counts.warnings(caveats, selection, [row])
+
+    def side(self) -> Side | None:
+        if not self.sample:
+            return None
+        strata = {(kind, tier): sample for (kind, tier), sample in self.evidence.samples(*STRATA).items()}
+        return Side(self.sample, strata, {kind: evidence.coverage(row) for (kind,), row in self.work.items()})
+
+    def values_of(self, key: str) -> list[str | None]:
+        return [
+            value or None for value in sorted({v for row in self.work.values() for v in row[f"all_{key}"]})
+        ]
+
+
+class Comparer:
+    def __init__(self, service: Service, asked: CompareParameters) -> None:
+        self._service = service
+        self._asked = asked
+        *self._selections, both = asked.sides()
+        self._both = Evidence(service, both, ())
+        self._sides = evidence.sides_of(asked.by, asked.baseline, asked.candidate, *self._selections)
+        self.query = catalogue.find("compare", asked.version)
+        self.bound: dict[str, Any] = both.bind() | self._sides | {"margin": asked.margin}
+
+    def read(self) -> tuple[Comparison, list[Caveat]]:
+        asked = self._asked
+        one, other = (_Arm(self._service, selection) for selection in self._selections)
+        for arm, value in ((one, asked.baseline), (other, asked.candidate)):
+            if not arm.work and asked.by != "period":
+                raise evidence.unknown(asked.by, value, self._known())
+        cased = one.evidence.has_cases and other.evidence.has_cases
+        rows = self._both.pairs(self._sides).get((), []) if cased else []
+        pairs = evidence.as_pairs(rows) if rows else None
+        if (before := one.side()) and (after := other.side()):
+            found = statistics.compare(before, after, pairs, asked.margin)
+            cost, cost_ci = costs.per_correct(
+                before.sample, after.sample, pairs if pairs and pairs.complete else None
+            )
+        else:
+            reason = (
+                f"The {'candidate' if before else 'baseline'} has no {one.headline['source']} verdict yet."
+            )
+            found, cost, cost_ci = statistics.Comparison("inconclusive", reason), None, None
+        difference = found.difference
+        paired = isinstance(difference, Paired)
+        data: Comparison = {
+            "by": asked.by,
+            "verdict": found.verdict,
+            "reason": found.reason,
+            "margin": asked.margin,
+            "samples_needed": found.samples_needed,
+            "paired": paired,
+            "mix_adjusted": found.mix_differs and not paired,
+            "difference": difference.estimate if difference else None,
+            "difference_ci": found.interval,
+            "interval_method": difference.method if difference and found.interval else None,
+            "p_value": difference.p_value if difference and found.interval else None,
+            "cost_per_correct_difference_usd": cost,
+            "cost_per_correct_difference_ci": cost_ci,
+            "baseline": one.headline,
+            "candidate": other.headline,
+            "improved": _flips(rows, 1),
+            "regressed": _flips(rows, -1),
+            "slices": self._slices(one, other, paired),
+            "boundaries": list(self._boundaries(one, other)) if difference else [],
+        }
+        warnings = list(_warnings(data, found))
+        if pairs and pairs.shared and not pairs.complete:
+            message = (
+                f"The sides share {pairs.shared:,} cases, but not all, so they are not"
+                " paired. The baseline alone"
+                f" has {pairs.only_baseline:,}, and the candidate {pairs.only_candidate:,}."
+            )
+            warnings.append(caveat("cases_differ", message, pairs.only_baseline + pairs.only_candidate))
+        for name, arm in (("Baseline", one), ("Candidate", other)):
+            warnings += [warning | {"message": f"{name}: {warning['message']}"} for warning in arm.warnings]
+        return data, warnings
+
+    def _known(self) -> list[str]:
+        key = self._asked.by
+        anywhere = self._asked.selection(layer=self._asked.layer or ["all" if key == "run" else "online"])
+        return [value for (value,) in Evidence(self._service, anywhere, ()).work(key)]
+
+    def _slices(self, one: _Arm, other: _Arm, paired: bool) -> list[MovedSlice]:
+        slices: list[MovedSlice] = []
+        for key in STRATA:
+            before, after = one.evidence.samples(key), other.evidence.samples(key)
+            if len(before.keys() | after.keys()) < 2:
+                continue
+            pairs = self._both.pairs(self._sides, key) if paired else {}
+            for value in sorted(before.keys() & after.keys()):
+                a, b = before[value], after[value]
+                difference = plain_difference(a, b, evidence.as_pairs(pairs.get(value, ())))
+                # Slices are small, and the correction looks far into the tails, so the test must be exact.
+                exact = isinstance(difference, Paired)
+                slices.append(
+                    {
+                        "key": key,
+                        "value": value[0] or None,
+                        "baseline_rate": a.rate.value,
+                        "candidate_rate": b.rate.value,
+                        "difference": difference.estimate,
+                        "p_value": difference.p_value if exact else significance.of_rates(a.rate, b.rate),
+                        "moved": False,
+                    }
+                )
+        adjusted = significance.holm([1 if row["p_value"] is None else row["p_value"] for row in slices])
+        for row, p_value in zip(slices, adjusted, strict=True):
+            row["p_value"], row["moved"] = p_value, p_value < ALPHA
+        return sorted(slices, key=lambda row: (not row["moved"], -abs(row["difference"])))
+
+    def _boundaries(self, one: _Arm, other: _Arm) -> Iterator[Boundary]:
+        for key in BOUNDARIES:
+            if key != self._asked.by and one.values_of(key) != other.values_of(key):
+                yield {"key": key, "baseline": one.values_of(key), "candidate": other.values_of(key)}
+
+
+def compare(service: Service, asked: CompareParameters) -> Answer[Comparison]:
+    comparer = Comparer(service, asked)
+    return answer(service, comparer.query, comparer.bound, asked.wait, comparer.read)
+
+
+def _flips(rows: list[Row], direction: int) -> Flips:
+    """The largest changes first."""
+    moved = sorted(
+        (row for row in rows if row["difference"] * direction > 0), key=lambda row: -abs(row["difference"])
+    )
+    examples: list[Flip] = [
+        {"case": case, "baseline_rate": before, "candidate_rate": after}
+        for row in moved
+        for case, before, after in row["examples"]
+    ]
+    return {"count": sum(row["cases"] for row in moved), "examples": examples[:EXAMPLES]}
+
+
+def _warnings(data: Comparison, found: statistics.Comparison) -> Iterator[Caveat]:
+    for boundary in data["boundaries"]:
+        one, other = (
+            ", ".join(value or "none" for value in side[:5])
+            for side in (boundary["baseline"], boundary["candidate"])
+        )
+        message = f"The {boundary['key']} differs too ({one} against {other}), and may be the cause."
+        yield caveat("boundary_differs", message)
+    if found.mix_differs:
+        within = "each case" if data["paired"] else "each type and difficulty that both have"
+        yield caveat(
+            "mix_differs", f"The mix of decisions differs, so the difference is taken within {within}."
+        )
+    if found.shortfall:
+        message = (
+            f"About {found.shortfall:.1%} less of the candidate is graded. It passes only if that"
+            " may all be wrong."
+        )
+        yield caveat("less_graded", message)
+    if data["difference_ci"] and data["p_value"] is None:
+        yield caveat("no_spread", "There is no p-value, since every outcome is the same.")

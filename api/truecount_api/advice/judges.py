@@ -1,0 +1,161 @@
+"""Each judge against the truth, and a sample for a person to audit."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+from truecount.advice import AuditSample, Errors, Judge, JudgedModel, Judges, ToAudit
+from truecount.answers import Caveat
+from truecount_analysis import judges as statistics
+from truecount_analysis import significance
+from truecount_analysis.intervals import ALPHA, Clusters, Rate
+from truecount_api.advice import evidence
+from truecount_api.advice.parameters import JudgesParameters, SampleParameters
+from truecount_api.answer import Answer, Row, answer, caveat, run
+from truecount_api.caveats import Caveats
+from truecount_api.parameters import row_by_row
+from truecount_api.service import Service
+from truecount_queries import catalogue, periods
+
+# By the truth: right, wrong, or '' where there is none. `correct` counts what the judge passed.
+Seen = Mapping[str, Clusters]
+_NONE = Clusters(0, 0, 0, 0, 0, 0)
+
+
+def judges(service: Service, asked: JudgesParameters) -> Answer[Judges]:
+    query, bound = catalogue.find("judges", asked.version), asked.bind()
+
+    def read() -> tuple[Judges, list[Caveat]]:
+        caveats = Caveats(service, asked, bound)
+        rows = service.store.ask(query, bound)
+        if any(row["decisions_with_case"] for row in rows):
+            rows = service.store.ask(query, row_by_row(bound))
+        by_judge: defaultdict[tuple[str, str], list[Row]] = defaultdict(list)
+        for row in rows:
+            by_judge[row["grader"], row["revision"]].append(row)
+        found = [
+            _judge(*name, its)
+            for name, its in sorted(by_judge.items())
+            if any(row["decisions"] for row in its)
+        ]
+        for name in set(asked.grader) - {judge["grader"] or "" for judge in found}:
+            known = service.store.ask(query, bound | {"judge": []})
+            raise evidence.unknown("judge", name, {row["grader"] for row in known if row["decisions"]})
+        warnings = caveats.of_verdicts("ai_judge")
+        if count := sum(row["unpriced_calls"] for row in rows if row["in_all"]):
+            warnings.append(caveat("unpriced", f"Judges' calls of unknown cost: {count:,}.", count))
+        return {"rows": found}, warnings
+
+    return answer(service, query, bound, asked.wait, read)
+
+
+def sample(service: Service, asked: SampleParameters) -> Answer[AuditSample]:
+    """It leaves out what the judge said, so that the audit is blind."""
+    query, bound = catalogue.find("audit_sample", asked.version), asked.bind()
+
+    def read() -> tuple[AuditSample, list[Caveat]]:
+        drawn = service.store.ask(query, bound)
+        subjects = {
+            row["decision_id"]: row
+            for row in run(service, "audit_subjects", {"ids": [r["id"] for r in drawn]})
+        }
+        return {"rows": [_to_audit(row, subjects[row["id"]]) for row in drawn if row["id"] in subjects]}, []
+
+    return answer(service, query, bound, asked.wait, read)
+
+
+def _to_audit(decision: Row, subject: Row) -> ToAudit:
+    return {
+        "decision_id": decision["id"],
+        "decided_at": periods.rfc3339(decision["time_ns"]),
+        "judged_model": decision["model"] or None,
+        "decision_type": decision["decision_type"] or None,
+        "response_id": subject["stated_response_id"] or None,
+        "key": subject["stated_key"] or None,
+        "trace_id": subject["trace_id"] or None,
+        "span_id": subject["span_id"] or None,
+        "scope": "episode" if subject["stated_scope"].lower() == "episode" else None,
+        "source": "human",
+        "evaluation": "audit",
+        "label": None,
+    }
+
+
+def _judge(grader: str, revision: str, rows: list[Row]) -> Judge:
+    by_model: defaultdict[str | None, dict[str, Clusters]] = defaultdict(dict)
+    for row in rows:
+        if row["decisions"]:
+            model = None if row["in_all"] else row["judged_model"]
+            by_model[model][row["truth"]] = Clusters(*(row[name] for name in Clusters._fields))
+    seen = by_model.pop(None)
+    right, wrong, unchecked = (seen.get(truth, _NONE) for truth in ("right", "wrong", ""))
+    kin = {
+        model
+        for model in by_model
+        if grader and model and statistics.family(model) == statistics.family(grader)
+    }
+    models: list[JudgedModel] = [
+        {"model": model or None, "own_family": model in kin, **_errors(its)}
+        for model, its in sorted(by_model.items(), key=lambda item: item[0] or "")
+    ]
+    estimate = None
+    if not unchecked.decisions:
+        note = "Everything that this judge saw has been checked."
+    elif not (right.decisions and wrong.decisions):
+        note = "No estimate: its errors are unknown until both right and wrong decisions are checked."
+    elif estimate := statistics.corrected(Rate.of(unchecked), Rate.of(right), Rate.of(wrong)):
+        note = (
+            "An estimate, and no proof. It holds if the judge errs alike on checked and unchecked decisions."
+        )
+    else:
+        note = "No estimate: the checks so far do not show this judge telling right from wrong here."
+    totals = [row for row in rows if row["in_all"]]
+    priced = sum(row["payments"] - row["unpriced_calls"] for row in totals)
+    return {
+        "grader": grader or None,
+        "grader_revision": revision or None,
+        "judged": sum(clusters.decisions for clusters in seen.values()),
+        **_errors(seen),
+        "kappa": statistics.kappa(
+            right.correct, wrong.correct, right.decisions - right.correct, wrong.decisions - wrong.correct
+        ),
+        "cost_usd": float(sum(row["cost_usd"] for row in totals)) if priced else None,
+        "favours_own_family": _favours(
+            [its for model, its in by_model.items() if model in kin],
+            [its for model, its in by_model.items() if model not in kin],
+        ),
+        "unchecked": unchecked.decisions,
+        "unchecked_passed": unchecked.correct,
+        "estimated_correct_rate": estimate[0] if estimate else None,
+        "estimated_correct_rate_ci": estimate[1] if estimate else None,
+        "estimate_note": note,
+        "models": models,
+    }
+
+
+def _errors(seen: Seen) -> Errors:
+    right, wrong = seen.get("right", _NONE), seen.get("wrong", _NONE)
+    checked, false_fails = right.decisions + wrong.decisions, right.decisions - right.correct
+    passing = Rate.of(wrong) if wrong.decisions else None
+    failing = Rate.of(right)._replace(value=false_fails / right.decisions) if right.decisions else None
+    return {
+        "checked": checked,
+        "wrong": wrong.decisions,
+        "false_passes": wrong.correct,
+        "false_pass_rate": passing.value if passing else None,
+        "false_pass_rate_ci": passing.interval() if passing else None,
+        "false_fails": false_fails,
+        "false_fail_rate": failing.value if failing else None,
+        "false_fail_rate_ci": failing.interval() if failing else None,
+        "interval_method": max((rate.method for rate in (passing, failing) if rate), default=None),
+        "leniency": (wrong.correct - false_fails) / checked if checked else None,
+    }
+
+
+def _favours(own: list[Seen], others: list[Seen]) -> bool | None:
+    """Whether it passes more of its own family's wrong answers."""
+    rates = []
+    for group in (own, others):
+        if not (wrong := [seen["wrong"] for seen in group if "wrong" in seen]):
+            return None
+        rates.append(Rate.of(Clusters(*map(sum, zip(*wrong, strict=True)))))
+    return rates[0].value > rates[1].value and significance.of_rates(*rates) < ALPHA

@@ -1,0 +1,155 @@
+"""What a caller may ask of these answers."""
+
+import re
+import time
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from truecount_api.parameters import (
+    BUCKETS,
+    AnySource,
+    BreakdownParameters,
+    HeadlineParameters,
+    Scope,
+    Values,
+    Verdicts,
+    row_by_row,
+)
+from truecount_queries import periods
+from truecount_queries.errors import Invalid
+
+BOUNDARIES = ("model", "agent_revision", "environment_revision", "simulator_revision", "grader_revision")
+SIDES = (*BOUNDARIES, "run", "period", "service", "deployment")
+REFERENCE_WINDOWS = 4
+
+Margin = Annotated[
+    float, Field(ge=0, lt=1, description="The fall in the correct rate that is borne: 0.05 is 5 points.")
+]
+
+
+def _invalid(message: str) -> Invalid:
+    return Invalid(message, code="invalid_parameter")
+
+
+class Narrowable(HeadlineParameters):
+    def selection(self, **changes: Any) -> BreakdownParameters:
+        """The filters alone, with relative times resolved."""
+        start, end = map(periods.rfc3339, self.period())
+        filters = self.model_dump(include=set(HeadlineParameters.model_fields)) | (self.model_extra or {})
+        update = filters | {"by": [], "start": start, "to": end} | changes
+        return BreakdownParameters.model_validate({}).model_copy(update=update)
+
+
+class TrialsParameters(Verdicts):
+    source: AnySource = "math"
+    k: int | None = Field(
+        None, ge=1, le=1000, description="The largest k. Default: the most trials, up to 20."
+    )
+
+    def bind(self) -> dict[str, Any]:
+        return super().bind() | {"level": "outermost"}
+
+
+class CompareParameters(Narrowable):
+    by: str = Field("model", description=f"What differs: {', '.join(SIDES)} or label.KEY.")
+    baseline: str = Field(description="Its value. A period is FROM..TO, and either end may be left out.")
+    candidate: str
+    margin: Margin = 0.05
+
+    @model_validator(mode="after")
+    def _check_sides(self) -> Self:
+        if self.by not in SIDES and not re.fullmatch(r"label\..+", self.by):
+            raise _invalid(f"by={self.by!r} cannot be compared. There are: {', '.join(SIDES)}, label.KEY.")
+        if self.baseline == self.candidate:
+            raise _invalid("The baseline and the candidate are the same.")
+        if self.by == "period" and (self.start or self.to):
+            raise _invalid(
+                "With by=period, the baseline and the candidate take the place of `from` and `to`."
+            )
+        return self
+
+    def sides(self) -> tuple[BreakdownParameters, BreakdownParameters, BreakdownParameters]:
+        """The baseline, the candidate, and what holds both."""
+        if self.by != "period":
+            both = self.selection(**{self.by: [self.baseline, self.candidate]})
+            one, other = (
+                both.model_copy(update={self.by: [name]}) for name in (self.baseline, self.candidate)
+            )
+            return one, other, both
+        now = time.time_ns()
+        a, b = self._period("baseline", self.baseline, now), self._period("candidate", self.candidate, now)
+        if max(a[0], b[0]) < min(a[1], b[1]):
+            raise _invalid("The two periods overlap.")
+        one, other, both = (
+            self.selection(start=periods.rfc3339(start), to=periods.rfc3339(end))
+            for start, end in (a, b, (min(*a, *b), max(*a, *b)))
+        )
+        return one, other, both
+
+    def _period(self, name: str, text: str, now: int) -> tuple[int, int]:
+        first, dots, last = text.partition("..")
+        zone = periods.zone(self.tz)
+        start = periods.parse(name, first, zone, now) if first and dots else 0
+        end = periods.parse(name, last, zone, now) if last else periods.END_OF_TIME
+        if not dots or start >= end:
+            raise _invalid(f"{name}={text!r} is no period such as 2026-03-01..2026-03-08, 14d..7d or 7d..")
+        return start, end
+
+
+class GateParameters(CompareParameters):
+    wait: float = Field(60, ge=0, le=60, description="Seconds to wait for all that was sent to be counted.")
+    budget: float | None = Field(
+        None, gt=0, allow_inf_nan=False, description="The most that a correct decision may cost, in dollars."
+    )
+
+
+class RoutingParameters(Narrowable):
+    baseline: str | None = Field(None, description="The current model. Default: each type's most used.")
+    margin: Margin = 0.05
+
+
+class JudgesParameters(Scope):
+    grader: Annotated[Values, Field(description="Only these judges.")]
+    against: Literal["any", "math", "reality", "provable", "human"] = Field(
+        "any", description="The truth. `any` is a proof where there is one, else a person's audit."
+    )
+
+    def bind(self) -> dict[str, Any]:
+        # As a filter of grades, `grader` would take the proofs away.
+        return Scope.bind(self.model_copy(update={"grader": []})) | {"judge": self.grader}
+
+
+class SampleParameters(JudgesParameters):
+    size: int = Field(20, ge=1, le=1000)
+    seed: int = Field(0, ge=0, lt=2**63, description="The same seed draws the same sample.")
+
+    def bind(self) -> dict[str, Any]:
+        return row_by_row(super().bind())
+
+
+class DriftParameters(Narrowable, BreakdownParameters):
+    start: str | None = Field(None, alias="from", description="The recent window's start. Default: a week.")
+    reference_from: str | None = Field(None, description="Default: four windows before its end.")
+    reference_to: str | None = Field(None, description="Default: `from`.")
+
+    @field_validator("by")
+    @classmethod
+    def _refuse_times(cls, keys: list[str]) -> list[str]:
+        if unfit := {*BUCKETS, "evaluation", "grader", "reason", "grader_revision"}.intersection(keys):
+            raise _invalid(f"by={min(unfit)!r} gives no slice that two windows' calls have in common.")
+        return keys
+
+    def windows(self, now: int) -> tuple[tuple[int, int], tuple[int, int]]:
+        """The reference and the recent one."""
+
+        def moment(name: str, text: str | None, default: int) -> int:
+            return max(default, 0) if text is None else periods.parse(name, text, periods.zone(self.tz), now)
+
+        end = moment("to", self.to, now)
+        start = moment("from", self.start, end - 7 * periods.DAY)
+        before = moment("reference_to", self.reference_to, start)
+        since = moment("reference_from", self.reference_from, before - REFERENCE_WINDOWS * (end - start))
+        if not since <= before <= start < end:
+            raise _invalid("The order must be `reference_from`, `reference_to`, `from`, `to`.")
+        return (since, before), (start, end)

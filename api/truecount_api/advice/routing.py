@@ -1,0 +1,127 @@
+"""For each type of decision, the cheapest model that is good enough."""
+
+import time
+from collections import defaultdict
+from functools import cache
+
+from truecount.advice import ModelFigures, Route, Routing
+from truecount.answers import Caveat
+from truecount_analysis import routing as statistics
+from truecount_analysis.comparison import Side
+from truecount_analysis.samples import Pairs, Sample
+from truecount_api.advice import evidence
+from truecount_api.advice.evidence import Evidence, Key
+from truecount_api.advice.parameters import RoutingParameters
+from truecount_api.answer import Answer, Row, answer, caveat
+from truecount_api.caveats import Caveats, unpriced
+from truecount_api.service import Service
+from truecount_queries import catalogue, periods
+
+CELL = ("decision_type", "model")
+VOLUME_DAYS, MONTH_DAYS = 7, 30
+
+
+def routing(service: Service, asked: RoutingParameters) -> Answer[Routing]:
+    selection = asked.selection()
+    bound = selection.bind() | {"baseline": asked.baseline, "margin": asked.margin}
+    source = asked.source or "math"
+
+    @cache
+    def pairs(current: str, proposed: str) -> dict[Key, list[Row]]:
+        both = selection.model_copy(update={"model": [current, proposed]})
+        sides = evidence.sides_of("model", current, proposed, both, both)
+        return Evidence(service, both, ()).pairs(sides, "decision_type")
+
+    def read() -> tuple[Routing, list[Caveat]]:
+        pairs.cache_clear()
+        caveats = Caveats(service, selection, bound)
+        found = Evidence(service, selection, (*CELL, "difficulty"))
+        work = found.work(*CELL)
+        if asked.baseline is not None and asked.baseline not in (models := {model for _, model in work}):
+            raise evidence.unknown("model", asked.baseline, models)
+        end = min(time.time_ns(), selection.period()[1])
+        last_week = {
+            "start": periods.rfc3339(max(end - VOLUME_DAYS * periods.DAY, 0)),
+            "to": periods.rfc3339(end),
+        }
+        lately = Evidence(service, selection.model_copy(update=last_week), ()).work(*CELL)
+
+        def route(kind: str, models: dict[str, Side]) -> Route:
+            current = asked.baseline if asked.baseline in models else statistics.most_used(models)
+            assert current is not None
+
+            def pairs_with(proposed: str) -> Pairs | None:
+                return (
+                    evidence.as_pairs(pairs(current, proposed).get((kind,), ())) if found.has_cases else None
+                )
+
+            advice = statistics.advise(models, current, asked.margin, pairs_with)
+            comparison = advice.comparison
+            difference = comparison.difference if comparison else None
+            now, then = (statistics.known_cost(models[name].sample) for name in (current, advice.proposed))
+            saved = 1 - then / now if now and then is not None else None
+            week = lately[kind, current]["all_spend"] if (kind, current) in lately else 0
+            return {
+                "decision_type": kind or None,
+                "current": current,
+                "proposed": advice.proposed,
+                "verdict": advice.verdict,
+                "reason": advice.reason,
+                "samples_needed": advice.samples_needed,
+                "cost_ratio": advice.cost_ratio,
+                "saving_usd": None if saved is None else saved * work[kind, current]["all_spend"],
+                "monthly_saving_usd": None if saved is None else saved * week * MONTH_DAYS / VOLUME_DAYS,
+                "difference": difference.estimate if difference else None,
+                "difference_ci": comparison.interval if comparison else None,
+                "interval_method": difference.method if difference else None,
+                "models": [_figures(name, side.sample, source) for name, side in sorted(models.items())],
+            }
+
+        rows = [route(kind, models) for kind, models in sorted(_sides(found, work).items())]
+        table = {
+            row["decision_type"]: row["proposed"] if row["verdict"] == "switch" else row["current"]
+            for row in rows
+            if row["decision_type"]
+        }
+        warnings = unpriced("Decisions", sum(model["unpriced"] for row in rows for model in row["models"]))
+        if asked.baseline and (others := sum(row["current"] != asked.baseline for row in rows)):
+            message = (
+                f"Types on which the baseline has no verdict, and the most used model stands in: {others:,}."
+            )
+            warnings.append(caveat("baseline_absent", message, others))
+        return {"rows": rows, "table": table}, warnings + caveats.of_verdicts(
+            source, source_by_default=not asked.source
+        )
+
+    return answer(service, catalogue.find("routing", asked.version), bound, asked.wait, read)
+
+
+def _sides(found: Evidence, work: dict[Key, Row]) -> dict[str, dict[str, Side]]:
+    """By type and model. A decision that names no model cannot be routed to."""
+    strata: defaultdict[Key, dict[tuple[str, str], Sample]] = defaultdict(dict)
+    for (kind, model, difficulty), sample in found.samples(*CELL, "difficulty").items():
+        strata[kind, model][kind, difficulty] = sample
+    sides: defaultdict[str, dict[str, Side]] = defaultdict(dict)
+    for (kind, model), sample in found.samples(*CELL).items():
+        # A cell is absent from an earlier query if its first decision was counted since.
+        if model and (kind, model) in work and (kind, model) in strata:
+            sides[kind][model] = Side(
+                sample, strata[kind, model], {kind: evidence.coverage(work[kind, model])}
+            )
+    return sides
+
+
+def _figures(model: str, sample: Sample, source: str) -> ModelFigures:
+    return {
+        "model": model,
+        "source": source,
+        "decisions": sample.decisions,
+        "correct": sample.clusters.correct,
+        "correct_rate": sample.rate.value,
+        "correct_rate_ci": sample.rate.interval(),
+        "interval_method": sample.rate.method,
+        "spend_usd": round(sample.costs.x, 12),
+        "unpriced": sample.decisions - round(sample.costs.n),
+        "cost_per_correct_usd": sample.cost_per_correct,
+        "cost_per_decision_usd": statistics.known_cost(sample),
+    }

@@ -1,0 +1,105 @@
+"""The commands that weigh evidence."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from truecount.cli import findings, gate_files
+from truecount.cli.options import asks
+from truecount.cli.output import Format, show
+from truecount.client import Client
+from truecount.client import filters as takes
+from truecount.errors import TruecountError
+
+Side = Annotated[str, typer.Option(metavar="VALUE", help="A value of --by. A period is FROM..TO.")]
+By = Annotated[
+    str | None,
+    typer.Option(
+        metavar="KEY", help="model (the default), run, period, agent_revision or another, or label.KEY."
+    ),
+]
+
+
+def _file(help: str) -> Any:
+    return typer.Option(metavar="FILE", help=help)
+
+
+@asks(takes.TrialsFilters)
+def trials(client: Client, format: Format, **filters: Any) -> None:
+    """pass@k and pass^k over repeated trials of cases."""
+    show(client.trials(**filters), format, findings.trials)
+
+
+@asks(takes.CompareFilters)
+def compare(
+    client: Client, format: Format, baseline: Side, candidate: Side, by: By = None, **filters: Any
+) -> None:
+    """Whether a candidate is better than a baseline, worse, or no worse."""
+    show(client.compare(baseline, candidate, by=by, **filters), format, findings.comparison)
+
+
+@asks(takes.GateFilters)
+def gate(
+    client: Client,
+    format: Format,
+    baseline: Side,
+    candidate: Side,
+    by: By = None,
+    markdown: Annotated[Path | None, _file("Write a summary here.")] = None,
+    junit: Annotated[Path | None, _file("Write JUnit XML here.")] = None,
+    **filters: Any,
+) -> None:
+    """A release gate. Exits 0 on a pass, 3 on a regression, 4 on too little data and 5 over budget."""
+    name = f"{candidate} against {baseline}"
+    try:
+        answer = client.gate(baseline, candidate, by=by, **filters)
+    except TruecountError as error:
+        # Else an earlier run's pass would be left in the files.
+        gate_files.write(name, error, markdown, junit)
+        raise
+    gate_files.write(name, answer, markdown, junit)
+    show(answer, format, findings.gate)
+    if answer.data["outcome"] != "pass":
+        raise TruecountError(answer.data["outcome"], f"The gate is closed. {answer.data['reason']}")
+
+
+@asks(takes.CompareFilters)
+def routing(
+    client: Client,
+    format: Format,
+    baseline: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="The current model. Default: each type's most used.")
+    ] = None,
+    export: Annotated[Path | None, _file("Write each type's model here, as JSON for a router.")] = None,
+    **filters: Any,
+) -> None:
+    """For each type of decision, the cheapest model that is good enough."""
+    answer = client.routing(baseline, **filters)
+    if export:
+        export.write_text(
+            json.dumps({"routes": answer.data["table"], "query": answer.query}, indent=2) + "\n"
+        )
+    show(answer, format, findings.routing)
+
+
+@asks(takes.JudgesFilters)
+def judges(client: Client, format: Format, **filters: Any) -> None:
+    """How often each judge is wrong, against proofs or a person's audit."""
+    show(client.judges(**filters), format, findings.judges)
+
+
+@asks(takes.SampleFilters)
+def audit(client: Client, format: Format, **filters: Any) -> None:
+    """Draw decisions that only a judge has seen. As CSV, fill in `label` and import them."""
+    show(client.audit_sample(**filters), format, findings.audit_sample)
+
+
+@asks(takes.DriftFilters)
+def drift(client: Client, format: Format, **filters: Any) -> None:
+    """What has changed lately, against an earlier window."""
+    show(client.drift(**filters), format, findings.drift)
+
+
+ALL = (trials, compare, gate, routing, judges, audit, drift)

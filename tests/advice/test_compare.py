@@ -1,0 +1,147 @@
+import re
+from xml.etree import ElementTree
+
+import pytest
+
+from tests.advice.traffic import TRIAL, answered, asking, picked
+from tests.analysis import draws
+from tests.analysis.draws import passing
+from tests.api.cases import PASS, problem
+from tests.service import free_port, truecount
+from truecount_analysis import costs
+
+AB = {"baseline": "a", "candidate": "b"}
+DAY = 86_400
+
+
+def test_the_same_cases_are_paired(service, case):
+    a, b = passing(40, 50), [0] * 12 + [1] * 30 + [0] * 8
+    answered(case, a, cased=True, model="a", agent_revision="1")
+    answered(case, b, cased=True, model="b", agent_revision="2", cost=0.5)
+    data = asking(service, case)("compare", **AB)
+    assert picked(data, "paired", "verdict", "interval_method") == (True, "worse", "tango")
+    assert picked(data, "difference", "p_value") == pytest.approx((-0.2, 2 * (1 + 14 + 91) / 2**14))
+    assert (data["regressed"]["count"], [flip["case"] for flip in data["improved"]["examples"]]) == (
+        12,
+        ["q040", "q041"],
+    )
+    cost, interval = costs.per_correct(draws.sample(a), draws.sample(b, 0.5), draws.pairs(a, b, 1, 0.5))
+    assert cost == pytest.approx(25 / 30 - 50 / 40)
+    assert [
+        data["cost_per_correct_difference_usd"],
+        *data["cost_per_correct_difference_ci"],
+    ] == pytest.approx([cost, *interval])
+    assert data["boundaries"] == [{"key": "agent_revision", "baseline": ["1"], "candidate": ["2"]}]
+    assert data["candidate"] == service.data("headline", service=case.name, model="b")
+
+
+def test_repeats_are_not_taken_for_more_cases(service, case):
+    for trial in range(20):
+        answered(case, passing(9, 10), cased=True, run="a", layer="regression", **{TRIAL: trial})
+        answered(case, passing(7, 10), cased=True, run="b", layer="regression", **{TRIAL: trial})
+    data = asking(service, case)("compare", by="run", **AB)
+    assert picked(data, "verdict", "interval_method") == ("inconclusive", "tango_over_case_means")
+    assert data["samples_needed"] > 100
+
+
+def test_a_change_of_mix_is_no_change_of_quality(service, case):
+    for at, easy, hard in ((0, 400, 100), (2 * DAY, 100, 400)):
+        answered(case, passing(easy * 9 // 10, easy), at=at, decision_type="easy")
+        answered(case, passing(hard // 2, hard), at=at, decision_type="hard")
+    data = asking(service, case)("compare", by="period", baseline="..2026-03-03", candidate="2026-03-03..")
+    assert (data["baseline"]["correct_rate"], data["candidate"]["correct_rate"]) == (0.82, 0.58)
+    assert picked(data, "difference", "mix_adjusted", "verdict") == (pytest.approx(0), True, "inconclusive")
+    assert ("mix_differs" in data["warnings"], any(row["moved"] for row in data["slices"])) == (True, False)
+
+
+def test_the_slice_that_moved_is_named(service, case):
+    for side in "ab":
+        for kind in range(6):
+            correct = 30 if (side, kind) == ("b", 4) else 50 + 3 * (side == "b")
+            answered(case, passing(correct, 60), decision_type=f"t{kind}", grade={"grader_revision": side})
+    data = asking(service, case)("compare", by="grader_revision", **AB)
+    assert [row["value"] for row in data["slices"] if row["moved"]] == ["t4"]
+
+
+ERROR, FORMAT = [PASS | {"error": "timeout"}], PASS | {"evaluation": "format"}
+FLATTERED = {
+    "calls are graded": [1] * 160 + [None] * 40,
+    "errors": [1] * 160 + [[FORMAT, *ERROR]] * 40,
+    "graded by 'exact'": [[FORMAT]] * 200,
+    "baseline's cases": [1] * 160,
+}
+
+
+@pytest.mark.parametrize("cause", FLATTERED)
+def test_a_candidate_that_is_graded_less_does_not_pass(service, case, cause):
+    cased = cause == "baseline's cases"
+    answered(case, passing(180, 200), cased=cased, model="a")
+    answered(case, FLATTERED[cause], cased=cased, model="b")
+    data = asking(service, case)("gate", **AB)
+    assert data["comparison"]["candidate"]["correct_rate"] == 1
+    assert (data["outcome"], "less_graded" in data["warnings"]) == ("not_enough_data", True)
+    assert re.search(cause.replace("errors", "errors|graded by"), data["reason"]), data["reason"]
+
+
+def test_too_little_gives_null_and_a_reason(service, case):
+    answered(case, [1], model="a")
+    answered(case, [0], model="b")
+    answered(case, [1] * 20, model="c")
+    answered(case, [1] * 20, model="d")
+    answered(case, [None] * 5, model="late")
+    ask = asking(service, case)
+    one = ask("compare", **AB)
+    assert picked(one, "verdict", "difference_ci", "p_value") == ("inconclusive", None, None)
+    alike = ask("compare", baseline="c", candidate="d")
+    assert picked(alike, "verdict", "p_value") == ("inconclusive", None)
+    assert alike["difference_ci"][0] < -0.1 < 0 < alike["cost_per_correct_difference_ci"][1]
+    assert "no math verdict yet" in ask("compare", baseline="c", candidate="late")["reason"]
+    unknown = service.http.get(
+        "/api/v1/compare", params={"service": case.name, "baseline": "a", "candidate": "e"}
+    )
+    assert (problem(unknown), "a, b, c, d, late" in unknown.json()["detail"]) == (
+        (422, "unknown_value"),
+        True,
+    )
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "baseline=a",
+        "baseline=a&candidate=a",
+        "baseline=a&candidate=b&by=hour",
+        "baseline=a&candidate=b&margin=5",
+        "baseline=a&candidate=b&margin=nan",
+        "by=period&baseline=9d..2d&candidate=3d..",
+        "by=period&baseline=7d&candidate=3d..",
+    ],
+)
+def test_refusals(service, query):
+    assert problem(service.http.get(f"/api/v1/compare?{query}")) == (422, "invalid_parameter")
+
+
+def test_the_gates_exit_codes_and_files(service, case, tmp_path):
+    hostile = "<img src=x>|[a](http://b) @all *\x07*"
+    answered(case, passing(90, 100), cased=True, model="a")
+    answered(case, passing(92, 100), cased=True, model="good", cost=2.0)
+    answered(case, passing(92, 100), cased=True, model="unpriced", cost=None)
+    answered(case, passing(70, 100), cased=True, model=hostile)
+    asking(service, case)
+    markdown, junit = tmp_path / "gate.md", tmp_path / "gate.xml"
+
+    def gate(candidate, *more, url=service.url):
+        flags = ["--service", case.name, "--markdown", markdown, "--junit", junit, "--url", url]
+        code = truecount("gate", "--baseline", "a", "--candidate", candidate, *flags, *more).returncode
+        faults = [node.get("type") for node in ElementTree.parse(junit).iter() if node.get("type")]
+        return code, *faults
+
+    assert gate("good", "--budget", 3) == (0,)
+    assert gate(hostile) == (3, "regression")
+    assert (
+        "| &lt;img src=x&gt;\\|\\[a\\](http\\://b) @&#8203;all \\*\\\\u0007\\* | 70/100 |"
+        in markdown.read_text()
+    )
+    assert gate("absent") == gate("unpriced", "--budget", 3) == (4, "not_enough_data")
+    assert gate("good", "--budget", 2) == (5, "over_budget")
+    assert gate("good", url=f"http://127.0.0.1:{free_port()}") == (1, "failed_to_run")

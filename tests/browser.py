@@ -1,0 +1,23 @@
+"""Headless Chromium, from the PATH."""
+
+import shutil
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+
+@contextmanager
+def chromium():
+    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("needs chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+
+
+def drawn(page, url=None):
+    """Waits until the page, at `url` if one is given, is whole."""
+    if url:
+        page.goto(url)
+    page.wait_for_selector('main[aria-busy="false"]', timeout=120_000)
+    return page
