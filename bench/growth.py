@@ -63,7 +63,8 @@ INSERT INTO settled (kind, grain, time, key, version, {DIMENSIONS}, {MEASURES})
 SELECT kind, tier.1 AS its_grain, tier.2 AS bucket, hex(sipHash128(toString(({DIMENSIONS})))),
     {{version:UInt64}}, {DIMENSIONS}, sum({MEASURES.replace(", ", "), sum(")})
 FROM settled FINAL
-ARRAY JOIN [('hour', toStartOfHour(time)), ('day', toStartOfDay(time))] AS tier
+ARRAY JOIN [('hour', toStartOfHour(time)), ('day', toStartOfDay(time)),
+        ('month', toDateTime(toStartOfMonth(time), 'UTC'))] AS tier
 WHERE grain = 'row'
 GROUP BY kind, its_grain, bucket, {DIMENSIONS}
 """

@@ -116,13 +116,14 @@ class Scope(Period, Versioned):
         hours_from = periods.on_the_hour_since(periods.zone(self.tz)) if local_buckets else 0
         if labels or any(values.get(name) for name in NOT_ROLLED_UP) or set(by) - {*ROLLED_UP, *BUCKETS}:
             hours_from = None
-        cover = periods.cover(start, end, hours_from=hours_from, days=not local_buckets and "hour" not in by)
+        coarsest = "hour" if local_buckets or "hour" in by else "day" if set(by) & {*BUCKETS} else "month"
+        cover = periods.cover(start, end, hours_from=hours_from, coarsest=coarsest)
         return values | {name: periods.rfc3339(moment) for name, moment in cover.items()}
 
 
 def row_by_row(bound: dict[str, Any]) -> dict[str, Any]:
     """The same selection with no rollups, for a query that needs what only single rows hold."""
-    return bound | dict.fromkeys(("hours_from", "days_from", "days_to", "hours_to"), bound["to"])
+    return bound | {end: bound["to"] for _, _, end in periods.STRETCHES}
 
 
 class Verdicts(Scope):

@@ -17,7 +17,9 @@ END_OF_TIME = 47_483 * DAY  # the day after 2100-01-01, to which later times are
 STRETCHES = (
     ("row", "from", "hours_from"),
     ("hour", "hours_from", "days_from"),
-    ("day", "days_from", "days_to"),
+    ("day", "days_from", "months_from"),
+    ("month", "months_from", "months_to"),
+    ("day", "months_to", "days_to"),
     ("hour", "days_to", "hours_to"),
     ("row", "hours_to", "to"),
 )
@@ -82,18 +84,21 @@ def parse(name: str, text: str, tz: ZoneInfo, now: int) -> int:
     return min(max(time, 0), END_OF_TIME)
 
 
-def cover(start: int, end: int, *, hours_from: int | None, days: bool) -> dict[str, int]:
-    """Splits a period into whole days, the whole hours around them, and the cut edges around those.
+def cover(start: int, end: int, *, hours_from: int | None, coarsest: str) -> dict[str, int]:
+    """Splits a period into whole months, the whole days and hours around them, and the cut edges.
 
     Rollups serve only from `hours_from` on, and not at all if it is None.
     """
     hours = (end, end) if hours_from is None else _whole(max(start, hours_from), end, HOUR)
-    whole_days = _whole(*hours, DAY) if days else (hours[1], hours[1])
+    days = (hours[1], hours[1]) if coarsest == "hour" else _whole(*hours, DAY)
+    months = _whole_months(*days) if coarsest == "month" else (days[1], days[1])
     return {
         "from": start,
         "hours_from": hours[0],
-        "days_from": whole_days[0],
-        "days_to": whole_days[1],
+        "days_from": days[0],
+        "months_from": months[0],
+        "months_to": months[1],
+        "days_to": days[1],
         "hours_to": hours[1],
         "to": end,
     }
@@ -110,4 +115,14 @@ def on_the_hour_since(tz: ZoneInfo) -> int | None:
 
 def _whole(start: int, end: int, size: int) -> tuple[int, int]:
     first, last = -(-start // size) * size, end // size * size
+    return (first, last) if first < last else (end, end)
+
+
+def _whole_months(start: int, end: int) -> tuple[int, int]:
+    """Of whole days."""
+
+    def month_of(time: int) -> int:
+        return nanoseconds((EPOCH + timedelta(days=time // DAY)).replace(day=1))
+
+    first, last = month_of(month_of(start - DAY) + 32 * DAY), month_of(end)
     return (first, last) if first < last else (end, end)

@@ -258,3 +258,18 @@ def test_pages_miss_nothing_however_rare_the_matches(service):
         paged += page["rows"]
         cursor = page["next"] and {"cursor": page["next"]}
     assert (paged, len(whole)) == (whole, 6)
+
+
+def test_a_period_over_several_months_is_exact_wherever_it_is_cut(service):
+    case, draw = Case("months"), random.Random(3)
+    times = [*sorted(draw.uniform(-40, 70) * 86400 // 1 for _ in range(300)), -129600, 29.5 * 86400]
+    for number, at in enumerate(times):
+        decide(case, f"r{number}", PASS, at=at)
+    send(service, case.records)
+    for start, end in [(-129_600, 29.5 * 86_400), *(sorted(draw.sample(times, 2)) for _ in range(12))]:
+        period = {
+            name: datetime.fromtimestamp(case.start / 10**9 + at, UTC).isoformat()
+            for name, at in (("from", start), ("to", end))
+        }
+        found = service.data("headline", service=case.name, **period)["decisions"]
+        assert found == sum(start <= at < end for at in times), period

@@ -25,6 +25,7 @@ SLICES = [
     *[("headline", {"source": source}) for source in ("math", "reality", "provable")],
     *[("headline", {"source": source, "level": "step"}) for source in ("math", "reality", "provable")],
     ("headline", CUT_HOURS),
+    ("headline", {"from": "2026-02-27T03:17:20Z", "to": "2026-04-02T14:41:00Z"}),
     ("headline", {"source": "provable", **LOCAL_DAYS}),
     ("headline", {"run": "run-1"}),
     ("headline", {"layer": ["regression", "benchmark"]}),

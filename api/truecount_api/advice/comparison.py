@@ -120,9 +120,9 @@ class Comparer:
     def _slices(self, one: _Arm, other: _Arm, paired: bool) -> list[MovedSlice]:
         slices: list[MovedSlice] = []
         for key in STRATA:
-            before, after = one.evidence.samples(key), other.evidence.samples(key)
-            if len(before.keys() | after.keys()) < 2:
+            if len(one.evidence.values(key) | other.evidence.values(key)) < 2:
                 continue
+            before, after = one.evidence.samples(key), other.evidence.samples(key)
             pairs = self._both.pairs(self._sides, key) if paired else {}
             for value in sorted(before.keys() & after.keys()):
                 a, b = before[value], after[value]

@@ -33,6 +33,9 @@ class Evidence:
     def has_cases(self) -> bool:
         return any(row["decisions_with_case"] for row in self._finest)
 
+    def values(self, key: str) -> set[str]:
+        return {keys_of(row, self._keys)[self._keys.index(key)] for row in self._finest}
+
     def samples(self, *by: str) -> dict[Key, Sample]:
         if self.has_cases:  # which rollups do not tell apart, and which may lie in several slices
             return {keys_of(row, by): _sample(row) for row in self._ask("cases", by, every_row=True)}

@@ -5,7 +5,7 @@ import { facts, h, onDemand } from "./dom.js";
 import { moment } from "./words.js";
 
 // How a period is split among rollups is of no use to a reader.
-const UNSHOWN = /^(hours|days)_(from|to)$|^(limit|side_key|before_ns)$/;
+const UNSHOWN = /^(hours|days|months)_(from|to)$|^(limit|side_key|before_ns)$/;
 
 export function open(answer, selection) {
   const { name, version, sha256, parameters, rules_version, config_sha256, settled_through } = answer.query;

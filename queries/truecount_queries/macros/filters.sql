@@ -41,7 +41,7 @@
         arrayDistinct(arrayMap(m -> {{ split_of('m') }}, tally.marks)), [('', '')]) AS split
     {% endif %}
     WHERE fact IN ('{{ facts | join("', '") }}')
-        -- Whole days and hours come from their rollups, and the period's cut edges from single rows.
+        -- Whole months, days and hours come from their rollups, and the period's cut edges from single rows.
         AND (
         {% for grain, start, end in stretches if uses(start ~ '..' ~ end) %}
             {{ 'OR ' if not loop.first }}grain = '{{ grain }}' AND time >= {{ moment(start) }} AND time < {{ moment(end) }}

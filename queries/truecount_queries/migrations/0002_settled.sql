@@ -2,7 +2,7 @@
 -- table atomically: a round's rows, its rollups and its cursor appear together or not at all.
 CREATE TABLE IF NOT EXISTS settled (
     kind LowCardinality(String),
-    grain Enum8('' = 0, 'row' = 1, 'hour' = 2, 'day' = 3),
+    grain Enum8('' = 0, 'row' = 1, 'hour' = 2, 'day' = 3, 'month' = 4),
     time DateTime64(9, 'UTC'),
     key String CODEC(ZSTD(1)),
     sub String CODEC(ZSTD(1)),
@@ -13,7 +13,7 @@ CREATE TABLE IF NOT EXISTS settled (
     -- since every column costs every row, and they are most of the rows.
     body String CODEC(ZSTD(1)),
 
-    -- Facts are what answers read: one row each at the grain 'row', and summed by hour and by day.
+    -- Facts are what answers read: one row each at the grain 'row', and summed by hour, day and month.
     service LowCardinality(String),
     deployment LowCardinality(String),
     model LowCardinality(String),

@@ -19,7 +19,8 @@
 {%- endmacro %}
 {% macro in_period() -%}
     time < fromUnixTimestamp64Nano({to:Int64})
-        AND time + multiIf(grain = 'day', 86400, grain = 'hour', 3600, 0) >= fromUnixTimestamp64Nano({from:Int64})
+        AND time + multiIf(grain = 'month', 31 * 86400, grain = 'day', 86400, grain = 'hour', 3600, 0)
+            >= fromUnixTimestamp64Nano({from:Int64})
 {%- endmacro %}
 -- The rows of a period in which two counts differ, rollups included, by decision or cell.
 SELECT
@@ -30,7 +31,7 @@ SELECT
     max(known_as) AS its_response_id,
     argMin(stored, rank) AS settled,
     argMin(found, rank) AS recounted,
-    countIf(grain IN ('hour', 'day')) AS cells
+    countIf(grain IN ('hour', 'day', 'month')) AS cells
 FROM (
     SELECT
         kind, grain, time, key, max(response_id) AS known_as, (grain = '', kind != 'decision', time) AS rank,

@@ -7,7 +7,8 @@ WITH changes AS (
         hex(sipHash128(toString(({{ dimensions }})))) AS cell, {{ dimensions }},
         1 - 2 * gone AS sign, {{ measures | join(', ') }}
     FROM {{ work }}
-    ARRAY JOIN [('hour', toStartOfHour(time)), ('day', toStartOfDay(time))] AS tier
+    ARRAY JOIN [('hour', toStartOfHour(time)), ('day', toStartOfDay(time)),
+        ('month', toDateTime(toStartOfMonth(time), 'UTC'))] AS tier
     WHERE grain = 'row'
 )
 SELECT
