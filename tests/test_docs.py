@@ -36,7 +36,7 @@ def toy(service):
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page
-        headings = re.findall(r"^#+ (.+)", target.read_text(), re.M)
+        headings = re.findall(r"^#+ (.+)", target.read_text(errors="ignore"), re.M)
         anchors = {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
         assert not anchor or anchor in anchors, (path, anchor)
 
@@ -54,6 +54,12 @@ def test_the_readme(toy):
     for line in blocks(README, "sh")[-1].splitlines():
         result = toy.cli(*shlex.split(line, comments=True)[1:])
         assert (result.returncode, bool(result.stdout)) == (0, True), line
+
+
+def test_the_examples_of_choices(toy):
+    for line in blocks((ROOT / "docs/choices.md").read_text(), "sh")[0].splitlines():
+        result = toy.cli(*shlex.split(line)[1:])
+        assert (result.returncode, result.stdout.startswith("No ")) == (0, False), (line, result.stderr)
 
 
 def test_the_api_pages_examples_have_answers(toy):

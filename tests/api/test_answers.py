@@ -237,13 +237,15 @@ def test_the_openapi_document_is_true(service):
     for path, methods in document["paths"].items():
         if "get" in methods and not path.endswith(("verify", "metrics")):
             stem, _, last = path.rpartition("/")
-            response = service.http.get(f"{stem}/{names.get(last, last)}")
+            name = Case("mixed").ref("right/call").trace if stem.endswith("traces") else names.get(last, last)
+            sides = {"by": "period", "baseline": "..2026-03-03", "candidate": "2026-03-03.."}
+            response = service.http.get(f"{stem}/{name}", params=sides if last in ("compare", "gate") else {})
             schema = methods["get"]["responses"][str(response.status_code)]["content"]["application/json"][
                 "schema"
             ]
             jsonschema.validate(response.json(), schema | {"components": document["components"]})
             checked += 1
-    assert checked == 13
+    assert checked == 21
 
 
 def test_pages_miss_nothing_however_rare_the_matches(service):

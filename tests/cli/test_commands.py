@@ -90,6 +90,7 @@ def test_each_command_offers_what_its_route_takes(service):
         takes = {f"--{parameter['name'].replace('_', '-')}" for parameter in operation.get("parameters", [])}
         takes |= {"--label"} if "--model" in takes else set()
         takes |= {"decisions": {"--all"}, "queries": {"--version"}, "import grades": imports}.get(name, set())
+        takes |= {"gate": {"--markdown", "--junit"}, "routing": {"--export"}}.get(name, set())
         assert flags(offered[name]) == takes | {"--url", "--token", "--format"}, name
 
 
@@ -101,7 +102,7 @@ def test_filters_reach_the_query(cli):
 
 
 @pytest.mark.parametrize(
-    "name", ["headline", "breakdown", "correction", "agreement", "spend", "decisions", "quality"]
+    "name", ["headline", "breakdown", "correction", "agreement", "spend", "decisions", "quality", "trials", "routing", "judges", "drift"]
 )
 def test_every_format(cli, client, name):
     answer = getattr(client, name)(labels={"drivers": "simulated"})
