@@ -1,7 +1,7 @@
 """Grows a counted store by copying it in SQL, since sending ten million decisions would take hours.
 
-Each copy has keys and trace ids of its own and is shifted in time, so that indexes, rollups and compression
-are as they would be. What the working rows refer to is not changed, so only the originals take late grades.
+Each copy has keys and trace ids of its own and is shifted in time, so that indexes and rollups are as they
+would be. A copy's working rows have keys but no bodies, so only the originals take late grades.
 """
 
 from contextlib import closing
@@ -23,8 +23,8 @@ DIMENSIONS = (
     " simulator_revision, graded_by, failed_by, step_for, has_steps_for, notes, hint, graders"
 )
 LARGE_PARTS = (
-    "SETTINGS min_insert_block_size_rows = 4000000, min_insert_block_size_bytes = 1000000000,"
-    " max_insert_threads = 2, max_memory_usage = 12000000000"
+    "SETTINGS min_insert_block_size_rows = 3000000, min_insert_block_size_bytes = 600000000,"
+    " max_insert_threads = 2, max_block_size = 4096, max_memory_usage = 14000000000"
 )
 # Months of merges are not waited for. That leaves more parts than a real store has, and so slower answers.
 NO_LARGE_MERGES = "ALTER TABLE {} MODIFY SETTING max_bytes_to_merge_at_max_space_in_pool = 100000000"
@@ -45,7 +45,8 @@ def _shifted(moment: str) -> str:
 COPY_KIND = f"""
 INSERT INTO settled SELECT * REPLACE (
     if(length(key) = 25, left(key, 1) || {_anew("substring(key, 2)")}, {_anew("key")}) AS key,
-    if(grain = 'row', {_shifted("time")}, time) AS time)
+    if(grain = 'row', {_shifted("time")}, time) AS time,
+    if(grain = '', '{{}}', body) AS body)
 FROM original_rows {EACH_COPY} WHERE kind = {{kind:String}} {LARGE_PARTS}
 """
 COPY_RAW = f"""

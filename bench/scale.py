@@ -39,7 +39,8 @@ def run(full: bool) -> Iterator[Result]:
 
         def grow(first: int, last: int) -> tuple[dict[str, float], int]:
             service.kill()
-            measure.apart(growth.grow, data, first, last)
+            for start in range(first, last, 45):  # one process would outgrow the memory
+                measure.apart(growth.grow, data, start, min(start + 45, last))
             deduplicated = measure.apart(baselines.deduplicate, data)
             service.start()
             measure.wait_for_merges(service)

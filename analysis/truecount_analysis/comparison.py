@@ -8,23 +8,16 @@ from typing import Literal
 
 from truecount_analysis import significance
 from truecount_analysis.differences import Difference, Paired, Unpaired
-from truecount_analysis.intervals import ALPHA, Interval, Rate, z_for
-from truecount_analysis.samples import Coverage, Pairs, Sample
+from truecount_analysis.intervals import ALPHA, Interval, z_for
+from truecount_analysis.samples import Pairs, Sample, Side
+from truecount_analysis.shortfall import shortfall_of
 
 Verdict = Literal["better", "worse", "no_worse", "inconclusive"]
 
 POWER = 0.8
 WIDEST_GAP = 0.1  # a larger one in a small sample is mostly luck, and planning for it would ask too little
 NARROWEST_GAP = 0.01
-MIX_MOVED, MIX_MOVED_PLAINLY = 0.02, 0.1
-WHOLE = 0.99
-
-
-@dataclass(frozen=True)
-class Side:
-    sample: Sample
-    strata: Mapping[tuple[str, str], Sample]  # by decision type and difficulty
-    coverage: Mapping[str, Coverage]  # by decision type
+MIX_MOVED = 0.1
 
 
 @dataclass(frozen=True)
@@ -46,14 +39,16 @@ def compare(
     mix_differs = _mix_differs(before, after)
     untried = sum(sample.decisions for key, sample in before.items() if key not in after) * mix_differs
     shortfall, cause = max(
-        _shortfall(baseline, candidate, pairs),
+        shortfall_of(baseline, candidate, pairs),
         (
             untried / baseline.sample.decisions,
             "it has no verdict on a type or difficulty that the baseline has",
         ),
     )
     difference = plain_difference(baseline.sample, candidate.sample, pairs)
-    if mix_differs and isinstance(difference, Unpaired):
+    # Pairing holds the mix fixed only where each case is of one kind.
+    of_one_kind = sum(s.clusters.cases for s in before.values()) == baseline.sample.clusters.cases
+    if mix_differs and not (isinstance(difference, Paired) and of_one_kind):
         if not (shared := sorted(before.keys() & after.keys())):
             reason = "The two sides have no kind of decision in common."
             return Comparison("inconclusive", reason, mix_differs=True, shortfall=shortfall)
@@ -122,49 +117,4 @@ def _strata(*sides: Side) -> Iterator[Mapping[tuple[str, str], Sample]]:
 
 def _mix_differs(*sides: Mapping[tuple[str, str], Sample]) -> bool:
     moved, p_value = significance.of_mixes(*({key: s.decisions for key, s in side.items()} for side in sides))
-    return moved >= MIX_MOVED_PLAINLY or (moved >= MIX_MOVED and p_value < ALPHA)
-
-
-def _shortfall(baseline: Side, candidate: Side, pairs: Pairs | None) -> tuple[float, str]:
-    """How much less of the candidate is graded, and the chief cause."""
-    causes: dict[str, float] = {}
-    # With the same cases and as many verdicts, further ungraded calls are side work.
-    fewer = 1 - candidate.sample.decisions / baseline.sample.decisions
-    most_ungraded = max(fewer, 0) if pairs and pairs.complete else 1
-    for kind, before in baseline.coverage.items():
-        if before.decisions:
-            after = candidate.coverage.get(kind, Coverage())
-            lost, cause = max(_losses(before, after, most_ungraded), default=(0, ""))
-            causes[cause] = causes.get(cause, 0) + lost * before.decisions / baseline.sample.decisions
-    shortfall, cause = sum(causes.values()), max(causes, key=causes.__getitem__, default="")
-    if pairs and pairs.shared and not pairs.without_case:
-        lacking = (pairs.only_baseline - pairs.only_candidate) / (pairs.only_baseline + pairs.shared)
-        if lacking > shortfall:
-            return lacking, f"it has no verdict on {pairs.only_baseline:,} of the baseline's cases"
-    return shortfall, cause
-
-
-def _losses(before: Coverage, after: Coverage, most_ungraded: float) -> Iterator[tuple[float, str]]:
-    if not after.decisions:
-        yield 1, "it has no verdict on a decision type that the baseline has"
-        return
-    if before.graded and after.graded:
-        lost = min(_loss(before.graded, after.graded), most_ungraded)
-        yield lost, "fewer of its calls are graded, or their outcomes have not arrived"
-    sound = (Rate(1 - side.spoilt / side.attempted, side.attempted) for side in (before, after))
-    yield _loss(*sound), "more of its grades are errors, or unscored"
-    for name in before.evaluations:
-        shares = (
-            Rate(side.evaluations.get(name, 0) / side.decisions, side.decisions) for side in (before, after)
-        )
-        share, left = shares
-        yield _loss(share, left) * share.value, f"less of it is graded by {name!r}"
-
-
-def _loss(before: Rate, after: Rate) -> float:
-    """Where only a sample is graded, the share varies by luck."""
-    if after.value >= before.value or (
-        before.value < WHOLE and significance.of_rates(before, after) >= ALPHA
-    ):
-        return 0
-    return 1 - after.value / before.value
+    return moved >= MIX_MOVED or p_value < ALPHA

@@ -19,7 +19,8 @@ LEAST_POINTS, LEAST_COST_CHANGE, LEAST_MIX_MOVED = 0.02, 0.05, 0.05
 class Window:
     samples: Mapping[Slice, Sample]
     coverage: Mapping[Slice, Coverage]
-    mixes: Mapping[Measure, Mapping[str, Sample]]
+    mixes: Mapping[Measure, Mapping[str, Coverage]]
+    repeats: float = 1  # how many decisions a decision's case has, on average
 
 
 @dataclass(frozen=True)
@@ -67,8 +68,14 @@ def _of_slices(reference: Window, recent: Window) -> Iterator[Change]:
             yield Change(
                 "cost_per_decision", key, old, new, p_value, abs(new - old) >= LEAST_COST_CHANGE * old
             )
-    for key in reference.coverage.keys() & recent.coverage.keys():
-        usual, now = reference.coverage[key].graded, recent.coverage[key].graded
+    shares = {
+        key: (reference.coverage[key], recent.coverage[key])
+        for key in reference.coverage.keys() & recent.coverage.keys()
+    }
+    if recent.coverage.keys() - reference.coverage.keys():  # a new slice has no past but the whole's
+        shares[()] = Coverage.of_all(reference.coverage.values()), Coverage.of_all(recent.coverage.values())
+    for key, (earlier, later) in shares.items():
+        usual, now = earlier.graded, later.graded
         if usual and now and (usual.value or now.value):
             large = abs(now.value - usual.value) >= LEAST_MIX_MOVED * usual.value
             yield Change(
@@ -80,8 +87,8 @@ def _of_mixes(reference: Window, recent: Window) -> Iterator[Change]:
     """Each is told by the kind whose share moved most."""
     for measure, before in reference.mixes.items():
         after = recent.mixes[measure]
-        if before and after and len(kinds := sorted(before.keys() | after.keys())) > 1:
-            old, new = _counts(before), _counts(after)
+        old, new = _counts(before, reference.repeats), _counts(after, recent.repeats)
+        if old and new and len(kinds := sorted(old.keys() | new.keys())) > 1:
             moved, p_value = significance.of_mixes(old, new)
             shares = [
                 (old.get(k, 0) / sum(old.values()), new.get(k, 0) / sum(new.values()), k) for k in kinds
@@ -90,7 +97,9 @@ def _of_mixes(reference: Window, recent: Window) -> Iterator[Change]:
             yield Change(measure, (kind,), was, now, p_value, moved >= LEAST_MIX_MOVED)
 
 
-def _counts(kinds: Mapping[str, Sample]) -> dict[str, float]:
-    """Scaled down where cases repeat, as a repeat is no new draw of the mix."""
-    whole = Sample.of_all(kinds.values()).clusters
-    return {kind: sample.decisions * whole.decisions / whole.size_squares for kind, sample in kinds.items()}
+def _counts(kinds: Mapping[str, Coverage], repeats: float) -> dict[str, float]:
+    """Of calls, graded or not. An episode's calls, and a case's repeats, are no new draws of the mix."""
+    graded = Coverage.of_all(kinds.values())
+    worth = graded.graded.size / graded.calls if graded.graded else 1
+    counts = {kind: max(its.calls, its.decisions) * worth / repeats for kind, its in kinds.items()}
+    return {kind: count for kind, count in counts.items() if count}

@@ -63,9 +63,15 @@ class Coverage:
 
     @property
     def graded(self) -> Rate | None:
-        """Of the calls. An episode's are graded together, so they are worth fewer than their number."""
+        """Of the calls. They are worth less than their number, as episodes of all sizes are graded whole."""
         each = max(self.graded_calls / self.decisions, 1) if self.decisions else 1
-        return Rate(self.graded_calls / self.calls, self.calls / each**2) if self.calls else None
+        return Rate(self.graded_calls / self.calls, self.calls / each / min(each, 2)) if self.calls else None
+
+    @classmethod
+    def of_all(cls, parts: Iterable["Coverage"]) -> "Coverage":
+        """But for their evaluations."""
+        counts = [(p.calls, p.graded_calls, p.decisions, p.attempted, p.spoilt) for p in parts]
+        return cls(*map(sum, zip(*counts, strict=True)))  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)
@@ -89,3 +95,11 @@ class Pairs:
     @property
     def complete(self) -> bool:
         return bool(self.shared) and not (self.only_baseline or self.only_candidate or self.without_case)
+
+
+@dataclass(frozen=True)
+class Side:
+    sample: Sample
+    strata: Mapping[tuple[str, str], Sample]  # by decision type and difficulty
+    coverage: Mapping[str, Coverage]  # by decision type
+    trials: Rate | None = None  # the share of its trials that have a verdict, where it has cases

@@ -12,7 +12,8 @@ from truecount_queries.errors import Unavailable
 def forget(service: Service, asked: parameters.ForgetParameters) -> Answer[Forgotten]:
     selector = asked.selector()
     # What is still on its way would be missed, and then counted.
-    if not service.store.count.wait(asked.wait) or (service.puller and service.puller.lag.backlog_rows):
+    lag = service.puller.lag if service.puller else None
+    if not service.store.count.wait(asked.wait) or (lag and (lag.backlog_rows or lag.stalled)):
         raise Unavailable("Some data is not pulled or counted yet; try again when it is.", code="busy")
     found = service.store.forget(selector, dry_run=asked.dry_run)
     data: Forgotten = {

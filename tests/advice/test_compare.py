@@ -1,3 +1,4 @@
+import itertools
 import re
 from xml.etree import ElementTree
 
@@ -6,7 +7,7 @@ import pytest
 from tests.advice.traffic import TRIAL, answered, asking, picked
 from tests.analysis import draws
 from tests.analysis.draws import passing
-from tests.api.cases import PASS, problem
+from tests.api.cases import FAIL, PASS, problem
 from tests.service import free_port, truecount
 from truecount_analysis import costs
 
@@ -69,18 +70,48 @@ FLATTERED = {
     "errors": [1] * 160 + [[FORMAT, *ERROR]] * 40,
     "graded by 'exact'": [[FORMAT]] * 200,
     "baseline's cases": [1] * 160,
+    "outcomes have not arrived": [[PASS | {"decision_type": "t"}]] * 160 + [None] * 40,
 }
 
 
 @pytest.mark.parametrize("cause", FLATTERED)
 def test_a_candidate_that_is_graded_less_does_not_pass(service, case, cause):
     cased = cause == "baseline's cases"
-    answered(case, passing(180, 200), cased=cased, model="a")
+    typed = {"decision_type": "t"} if "outcomes" in cause else {}
+    answered(case, passing(180, 200), cased=cased, model="a", grade=typed)
+    answered(case, [1], model="a")
     answered(case, FLATTERED[cause], cased=cased, model="b")
     data = asking(service, case)("gate", **AB)
     assert data["comparison"]["candidate"]["correct_rate"] == 1
     assert (data["outcome"], "less_graded" in data["warnings"]) == ("not_enough_data", True)
     assert re.search(cause.replace("errors", "errors|graded by"), data["reason"]), data["reason"]
+
+
+def test_trials_that_die_early_count_in_full(service, case):
+    for model, trial, number in itertools.product("ab", range(4), range(30)):
+        run = case.span(f"{model}{trial}-{number}/run", op="invoke_agent", case=number, **{TRIAL: trial}).name
+        died = model == "b" and trial == 0
+        for step in range(1 if died else 8):
+            case.span(f"{run}{step}", run, op="chat", model=model, cost=1.0)
+        if not died:
+            case.event(run, **FAIL if trial == 0 else PASS)
+    data = asking(service, case)("gate", **AB)
+    assert (data["outcome"], "trials have no verdict" in data["reason"]) == ("not_enough_data", True)
+
+
+def test_retried_calls_do_not_close_the_gate(service, case):
+    for model in "ab":
+        answered(case, passing(950, 1000), model=model)
+    answered(case, [None] * 100, model="b", failed=True, cost=None)
+    assert asking(service, case)("gate", **AB)["outcome"] == "pass"
+
+
+def test_more_easy_steps_in_the_same_cases_are_no_gain(service, case):
+    for model, easy in (("a", 1), ("b", 4)):
+        answered(case, [0] * 100, cased=True, model=model, decision_type="hard")
+        for _ in range(easy):
+            answered(case, [1] * 100, cased=True, model=model, decision_type="easy")
+    assert picked(asking(service, case)("compare", **AB), "difference", "mix_adjusted") == (0, True)
 
 
 def test_too_little_gives_null_and_a_reason(service, case):

@@ -61,3 +61,10 @@ def test_nothing_to_compare_is_not_called_steady(service, case):
     assert (data["drifted"], "too_few_decisions" in data["warnings"]) == (None, True)
     for query in ("by=day", "reference_to=1d", "from=1d&to=2d"):
         assert problem(service.http.get(f"/api/v1/drift?{query}")) == (422, "invalid_parameter")
+
+
+def test_a_new_model_that_nothing_grades_is_drift(service, case):
+    answered(case, passing(180, 200), at=-20 * DAY)
+    answered(case, passing(90, 100), at=-2 * DAY)
+    answered(case, [None] * 110, at=-2 * DAY, model="zz-new")
+    assert drifted(asking(service, case)("drift")) == {("graded_share",), ("model_mix", "zz-new")}

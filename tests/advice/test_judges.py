@@ -48,6 +48,7 @@ def test_errors_favour_cost_and_the_estimate(service, case):
         picked(row, "checked", "false_passes")
         for row in ask("judges", against="human", grader="gpt-judge")["rows"]
     ] == [(5, 5)]
+    assert ask("judges", evaluation="exact")["rows"][0]["checked"] == 200
     assert ask("headline")["decisions"] == 195
     assert "gpt-judge, yes-man" in service.cli("judges", "--grader", "gpt", "--service", case.name).stderr
 

@@ -58,3 +58,12 @@ def test_the_same_cases_establish_it_sooner(service, case):
     answered(case, passing(80, 100), cased=True, model="cheap", cost=0.1)
     [row] = asking(service, case)("routing")["rows"]
     assert picked(row, "current", "verdict", "interval_method") == ("dear", "switch", "tango")
+
+
+def test_the_most_used_model_need_not_be_the_most_graded(service, case):
+    answered(case, passing(16, 20) + [None] * 200, decision_type="sampled", model="busy")
+    answered(case, [None] * 200, decision_type="unseen", model="busy")
+    for kind in ("sampled", "unseen"):
+        answered(case, [1] * 40, decision_type=kind, model="dear", cost=2.0)
+    data = asking(service, case)("routing")
+    assert (data["table"], "baseline_absent" in data["warnings"]) == ({"sampled": "busy"}, True)

@@ -39,7 +39,7 @@ def test_crashes_fail_and_errors_are_apart(service, case):
     call(episode := trial(4), FAIL)  # a wrong step of a run that came right
     call(episode, PASS)
     case.event(episode.name, **PASS)
-    call(crashed := trial(5))
+    call(crashed := trial(5), PASS)
     call(outage := trial(6), failed=True, cost=None)
     crashed.failed = outage.failed = True
     call(trial(7), PASS, broken | {"evaluation": "format"})

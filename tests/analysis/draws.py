@@ -4,9 +4,8 @@ from collections import Counter
 
 import numpy as np
 
-from truecount_analysis.comparison import Side
 from truecount_analysis.intervals import Clusters
-from truecount_analysis.samples import Costs, Coverage, Pairs, Sample
+from truecount_analysis.samples import Costs, Coverage, Pairs, Sample, Side
 
 
 def sample(outcomes, costs=1.0):

@@ -91,7 +91,7 @@ def false_alarm(draw, count):
             key = (f"slice{number}",)
             samples[key] = sample(draw.random(graded) < 0.6 + number / 32, draw.lognormal(0, 1, (graded, 1)))
             coverage[key] = Coverage(int(calls), graded, graded, graded)
-        return drift.Window(samples, coverage, {"model_mix": {key[0]: its for key, its in samples.items()}})
+        return drift.Window(samples, coverage, {"model_mix": {key[0]: its for key, its in coverage.items()}})
 
     return any(change.drifted for change in drift.changes(window(4 * count), window(count)))
 

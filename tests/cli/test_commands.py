@@ -102,7 +102,20 @@ def test_filters_reach_the_query(cli):
 
 
 @pytest.mark.parametrize(
-    "name", ["headline", "breakdown", "correction", "agreement", "spend", "decisions", "quality", "trials", "routing", "judges", "drift"]
+    "name",
+    [
+        "headline",
+        "breakdown",
+        "correction",
+        "agreement",
+        "spend",
+        "decisions",
+        "quality",
+        "trials",
+        "routing",
+        "judges",
+        "drift",
+    ],
 )
 def test_every_format(cli, client, name):
     answer = getattr(client, name)(labels={"drivers": "simulated"})

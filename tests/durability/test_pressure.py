@@ -40,6 +40,11 @@ BOMBS = {
     "zeros": (PROTOBUF, lambda: gzip.compress(bytes(64 * MIB), 1) * 64, "over the limit"),
     "empty spans": (PROTOBUF, lambda: gzip.compress(request_of(b"\x12\0" * 30 * MIB), 1), "and attributes"),
     "empty objects": (JSON, lambda: gzip.compress(b"[" + b"{}," * 20 * MIB + b"{}]", 1), "and attributes"),
+    "empty events": (
+        PROTOBUF,
+        lambda: gzip.compress(request_of(field(2, b"\x5a\0" * 30 * MIB)), 1),
+        "and attributes",
+    ),
     "spans": (PROTOBUF, lambda: gzip.compress(request_of(SPAN * 200_001), 1), "200,000 records"),
     "a resource": (PROTOBUF, lambda: gzip.compress(request_of(SPAN * 10**4, BIG_RESOURCE)), "resource"),
 }

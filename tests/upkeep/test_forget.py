@@ -25,7 +25,7 @@ def forget(service, /, **selector):
     return {name: value for name, value in found.items() if value and name != "examples"}
 
 
-def count(service, **filters):
+def count(service, /, **filters):
     """Decisions by math and by reality, spend, and unmatched grades."""
     decisions = [service.data("headline", source=s, **filters)["decisions"] for s in ("math", "reality")]
     return *decisions, service.data("spend", **filters)["spend_usd"]
@@ -108,6 +108,27 @@ def test_a_run_a_trace_a_key_and_a_service(service):
     ]:
         assert (forget(service, **selector), count(service, layer="all")) == (erased, left), selector
     assert service.cli("verify").returncode == 0
+
+
+@pytest.mark.parametrize("name", ["early", "late"])
+def test_what_customers_share_is_parted_rightly(service, name):
+    case = Case(f"sharing-{name}")
+    gone, stays = f"{name}-gone", f"{name}-stays"
+    for customer in (gone, stays) if name == "early" else (stays, gone):
+        case.span(f"{customer}/call", op="chat", id="cached", cost=1.0)
+        case.event(f"{customer}/call", **PASS, **{CUSTOMER: customer})
+    case.span("batch/call", op="chat", cost=2.0, **{CUSTOMER: gone})
+    case.span("batch/tool", **{CUSTOMER: stays})
+    case.span("judge/grader", links=["batch/call"], grader=True)
+    case.span("judge/call", "judge/grader", op="chat", cost=4.0)
+    case.span("judge/grade", "judge/grader", **PASS | {"source": "ai_judge"})
+    send(service, case.records)
+    forget(service, **{"label.customer": gone})
+    sql = (
+        f"SELECT name FROM raw_spans_v1 WHERE resources_string['service.name'] = '{case.name}' ORDER BY name"
+    )
+    left = service.http.post("/api/v1/sql", json={"sql": sql}).json()["data"]["rows"]
+    assert (left, count(service, service=case.name)) == ([["batch/tool"], [f"{stays}/call"]], (1, 0, 1))
 
 
 @pytest.mark.parametrize("query", ["", "run=", "run=a&run=b", "run=a&label.x=b", "trace=abc"])

@@ -7,9 +7,10 @@ from truecount.advice import Boundary, Comparison, Flip, Flips, MovedSlice
 from truecount.answers import Caveat, Headline
 from truecount_analysis import comparison as statistics
 from truecount_analysis import costs, significance
-from truecount_analysis.comparison import Side, plain_difference
+from truecount_analysis.comparison import plain_difference
 from truecount_analysis.differences import Paired
 from truecount_analysis.intervals import ALPHA
+from truecount_analysis.samples import Side
 from truecount_api import counts
 from truecount_api.advice import evidence
 from truecount_api.advice.evidence import Evidence
@@ -40,7 +41,8 @@ class _Arm:
         if not self.sample:
             return None
         strata = {(kind, tier): sample for (kind, tier), sample in self.evidence.samples(*STRATA).items()}
-        return Side(self.sample, strata, {kind: evidence.coverage(row) for (kind,), row in self.work.items()})
+        coverage = {kind: evidence.coverage(row) for (kind,), row in self.work.items()}
+        return Side(self.sample, strata, coverage, self.evidence.trials_with_verdicts())
 
     def values_of(self, key: str) -> list[str | None]:
         return [
@@ -62,7 +64,7 @@ class Comparer:
         asked = self._asked
         one, other = (_Arm(self._service, selection) for selection in self._selections)
         for arm, value in ((one, asked.baseline), (other, asked.candidate)):
-            if not arm.work and asked.by != "period":
+            if not (arm.sample if asked.by == "grader_revision" else arm.work) and asked.by != "period":
                 raise evidence.unknown(asked.by, value, self._known())
         cased = one.evidence.has_cases and other.evidence.has_cases
         rows = self._both.pairs(self._sides).get((), []) if cased else []
@@ -107,6 +109,7 @@ class Comparer:
                 " paired. The baseline alone"
                 f" has {pairs.only_baseline:,}, and the candidate {pairs.only_candidate:,}."
             )
+            message += " Some decisions have no case." if pairs.without_case else ""
             warnings.append(caveat("cases_differ", message, pairs.only_baseline + pairs.only_candidate))
         for name, arm in (("Baseline", one), ("Candidate", other)):
             warnings += [warning | {"message": f"{name}: {warning['message']}"} for warning in arm.warnings]

@@ -1,13 +1,15 @@
 """A recent window against a reference, with outcomes that are not due yet left out."""
 
 import time
+from collections import defaultdict
 
 from truecount.advice import Change, Drift
 from truecount.answers import Caveat
 from truecount_analysis import drift as statistics
 from truecount_analysis.drift import Measure, Window
+from truecount_analysis.samples import Coverage
 from truecount_api.advice import evidence
-from truecount_api.advice.evidence import Evidence
+from truecount_api.advice.evidence import Evidence, Key
 from truecount_api.advice.parameters import DriftParameters
 from truecount_api.answer import Answer, answer, caveat, run
 from truecount_api.caveats import Caveats
@@ -17,6 +19,7 @@ from truecount_queries import catalogue, paging, periods
 
 MIXES: dict[Measure, str] = {"decision_type_mix": "decision_type", "model_mix": "model"}
 DECISIONS_FOR_LATENESS = 200_000
+ENOUGH = 20  # of a type, for its own lateness to count
 
 
 def drift(service: Service, asked: DriftParameters) -> Answer[Drift]:
@@ -79,30 +82,39 @@ def drift(service: Service, asked: DriftParameters) -> Answer[Drift]:
 
 
 def _delays(service: Service, reference: BreakdownParameters) -> list[int]:
-    """From the reference's oldest decisions, whose grades have had the longest to come."""
+    """Three percentiles, then the slowest type's. The oldest decisions have had longest to be graded."""
     bound = reference.bind()
     for end in dict.fromkeys(
         (paging.end_of_first(service.store.engine, bound, DECISIONS_FOR_LATENESS), bound["to"])
     ):
         if rows := run(service, "delays", row_by_row(bound | {"to": end})):
-            return list(rows[0]["seconds"])
+            slowest = max(row["seconds"][2] for row in rows if row["in_all"] or row["decisions"] >= ENOUGH)
+            return [*rows[0]["seconds"], slowest]
     return []
 
 
 def _window(service: Service, selection: BreakdownParameters, by: list[str]) -> Window:
-    found = Evidence(service, selection, (*by, *MIXES.values()))
+    keys = list(dict.fromkeys((*by, *MIXES.values())))
+    found = Evidence(service, selection, keys)
+    work = found.work(*keys)
+
+    def coverage(*wanted: str) -> dict[Key, Coverage]:
+        groups: defaultdict[Key, list[Coverage]] = defaultdict(list)
+        for values, row in work.items():
+            groups[tuple(values[keys.index(key)] for key in wanted)].append(evidence.coverage(row))
+        return {key: Coverage.of_all(parts) for key, parts in groups.items()}
+
+    whole = found.samples().get(())
     return Window(
         found.samples(*by),
-        {key: evidence.coverage(row) for key, row in found.work(*by).items()},
-        {
-            measure: {kind: sample for (kind,), sample in found.samples(key).items()}
-            for measure, key in MIXES.items()
-        },
+        coverage(*by),
+        {measure: {kind: its for (kind,), its in coverage(key).items()} for measure, key in MIXES.items()},
+        whole.clusters.size_squares / whole.decisions if whole else 1,
     )
 
 
 def _shown(change: statistics.Change, by: list[str]) -> Change:
-    keys = [MIXES[change.measure]] if change.measure in MIXES else by
+    keys = [MIXES[change.measure]] if change.measure in MIXES else by if change.slice else []
     return {
         "measure": change.measure,
         "slice": {key: value or None for key, value in zip(keys, change.slice, strict=True)},

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
-from truecount_analysis.intervals import Clusters
+from truecount_analysis.intervals import Clusters, Rate
 from truecount_analysis.samples import Costs, Coverage, Pairs, Sample
 from truecount_api.answer import Row, run
 from truecount_api.counts import MAX_BREAKDOWN_ROWS, keys_of
@@ -44,6 +44,12 @@ class Evidence:
             values = dict(zip(self._keys, keys_of(row, self._keys), strict=True))
             groups[tuple(values[key] for key in by)].append(_sample(row))
         return {key: Sample.of_all(samples) for key, samples in groups.items()}
+
+    def trials_with_verdicts(self) -> Rate | None:
+        rows = self._ask("trials", (), every_row=True) if self.has_cases else []
+        scored = sum(row["trials"] * row["cases"] for row in rows)
+        tried = scored + sum(row["errors"] + row["ungraded"] for row in rows)
+        return Rate((scored - sum(row["crashes"] for row in rows)) / tried, tried) if tried else None
 
     def work(self, *by: str) -> dict[Key, Row]:
         """The rows of the query `coverage`."""

@@ -116,8 +116,9 @@ class JudgesParameters(Scope):
     )
 
     def bind(self) -> dict[str, Any]:
-        # As a filter of grades, `grader` would take the proofs away.
-        return Scope.bind(self.model_copy(update={"grader": []})) | {"judge": self.grader}
+        # As filters of all grades, these two would take the proofs away.
+        unfiltered = self.model_copy(update={"grader": [], "evaluation": []})
+        return Scope.bind(unfiltered) | {"judge": self.grader, "question": self.evaluation}
 
 
 class SampleParameters(JudgesParameters):

@@ -7,8 +7,7 @@ from functools import cache
 from truecount.advice import ModelFigures, Route, Routing
 from truecount.answers import Caveat
 from truecount_analysis import routing as statistics
-from truecount_analysis.comparison import Side
-from truecount_analysis.samples import Pairs, Sample
+from truecount_analysis.samples import Pairs, Sample, Side
 from truecount_api.advice import evidence
 from truecount_api.advice.evidence import Evidence, Key
 from truecount_api.advice.parameters import RoutingParameters
@@ -78,12 +77,28 @@ def routing(service: Service, asked: RoutingParameters) -> Answer[Routing]:
             }
 
         rows = [route(kind, models) for kind, models in sorted(_sides(found, work).items())]
+        # Told to use `current`, a router would move a type off a busier model that nothing has graded.
+        unseen = {
+            kind
+            for (kind, model), its in work.items()
+            for row in rows
+            if model
+            and not its["decisions"]
+            and kind == row["decision_type"]
+            and row["current"] != asked.baseline
+            and its["all_calls"] > work[kind, row["current"]]["all_calls"]
+        }
         table = {
             row["decision_type"]: row["proposed"] if row["verdict"] == "switch" else row["current"]
             for row in rows
-            if row["decision_type"]
+            if row["decision_type"] and row["decision_type"] not in unseen
         }
         warnings = unpriced("Decisions", sum(model["unpriced"] for row in rows for model in row["models"]))
+        if unseen:
+            message = (
+                f"Types left out of the table, as their most used model has no verdict: {len(unseen):,}."
+            )
+            warnings.append(caveat("baseline_absent", message, len(unseen)))
         if asked.baseline and (others := sum(row["current"] != asked.baseline for row in rows)):
             message = (
                 f"Types on which the baseline has no verdict, and the most used model stands in: {others:,}."

@@ -6,9 +6,9 @@ MAX_RECORDS = 200_000
 MAX_ITEMS = 4_000_000
 
 
-def check_items(body: bytes, opening: bytes) -> None:
-    """Before parsing, by a byte that each record and each attribute's value begins with."""
-    if len(body) > MAX_ITEMS and body.count(opening) > MAX_ITEMS:
+def check_items(body: bytes, *openings: bytes) -> None:
+    """Before parsing, by the bytes that items begin with."""
+    if len(body) > MAX_ITEMS and sum(map(body.count, openings)) > MAX_ITEMS:
         raise TooLarge(f"The body holds over {MAX_ITEMS:,} records and attributes; send fewer at a time.")
 
 

@@ -23,7 +23,7 @@ M = TypeVar("M", bound=Message)
 
 
 def parse_json(body: bytes) -> Any:
-    check_items(body, b"{")
+    check_items(body, b"{", b"[")
     try:
         return orjson.loads(body)
     except orjson.JSONDecodeError:
@@ -36,7 +36,8 @@ def parse_json(body: bytes) -> Any:
 
 
 def parse_protobuf(kind: type[M], body: bytes) -> M:
-    check_items(body, b"\x12")  # the tag of field 2, which text does not hold
+    # The tag of a record or of an attribute's value; other messages, where empty. Text holds neither.
+    check_items(body, b"\x12", *(bytes([field << 3 | 2, 0]) for field in (1, 3, 4, 6, 9, 11, 13)))
     try:
         return kind.FromString(body)
     except DecodeError:

@@ -1,6 +1,7 @@
 {% from 'macros/records.sql' import log_name, log_record %}
 {% set listed = '(SELECT id FROM forgotten WHERE erasure = {erasure:String})' %}
-{% set touched = "trace_id IN (SELECT if(trace LIKE 'L%', '', trace) FROM forgotten WHERE erasure = {erasure:String})" %}
+{# What is sent again afterwards is new, so a step that is repeated, however late, must leave it alone. #}
+{% set touched = "received <= toDateTime({asked:UInt32}) AND trace_id IN (SELECT if(trace LIKE 'L%', '', trace) FROM forgotten WHERE erasure = {erasure:String})" %}
 
 {% macro is_erased(signal) -%}
     {% set name = log_name(log_record()) %}

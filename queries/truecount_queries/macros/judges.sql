@@ -10,6 +10,7 @@
 {%- endmacro %}
 
 {% macro judged() -%}
-    arrayFilter(g -> g.source IN ('ai_judge', '') AND (empty({judge:Array(String)}) OR has({judge:Array(String)}, g.grader)),
+    arrayFilter(g -> g.source IN ('ai_judge', '') AND (empty({judge:Array(String)}) OR has({judge:Array(String)}, g.grader))
+        AND (empty({question:Array(String)}) OR g.source = '' OR has({question:Array(String)}, g.evaluation)),
         graders) AS judged
 {%- endmacro %}

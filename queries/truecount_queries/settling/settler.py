@@ -110,6 +110,7 @@ class Settler:
 
     def _load(self) -> None:
         engine, scratch = self._engine, self.term.scratch
+        engine.run(f"TRUNCATE TABLE {scratch}")  # waits for a commit whose answer was lost
         self._live = Generation.load(engine, LIVE, scratch) or Generation.begin(
             engine, LIVE, scratch, 1, self._basis
         )

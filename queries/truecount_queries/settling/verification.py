@@ -15,6 +15,7 @@ from truecount_queries.templates import render
 
 log = logging.getLogger(__name__)
 
+CATCH_UPS = 5
 MAX_NAMED = 10_000
 ROWS_PER_COMPARISON = 500_000
 
@@ -58,7 +59,8 @@ class Verification:
         with settler.paused() as rules:
             live = settler.status.progress
         recount = Generation.begin(engine, table, scratch, 0, live.basis)
-        self._catch_up(recount, rules, live, settler)
+        for _ in range(CATCH_UPS):
+            self._catch_up(recount, rules, settler.status.progress, settler)
         # The little that came since is counted with settling held, so that both stand at the same row.
         with settler.paused():
             self._catch_up(recount, rules, settler.status.progress, settler)

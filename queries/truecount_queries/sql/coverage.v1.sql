@@ -10,8 +10,9 @@ WITH
     arrayDistinct(arrayMap(g -> g.evaluation, its_graders)) AS its_evaluations
 SELECT
     {{ key_columns() }},
-    sumIf(calls + failed_calls, fact = 'spend') AS all_calls,
-    sumIf(calls + failed_calls, fact = 'spend' AND has(graded_by, {source:String})) AS graded_calls,
+    -- A failed call that was tried again is in no decision, and hides nothing.
+    sumIf(calls, fact = 'spend') AS all_calls,
+    sumIf(calls, fact = 'spend' AND has(graded_by, {source:String})) AS graded_calls,
     toFloat64(sumIf(spend_usd, fact = 'spend')) AS all_spend,
     sumIf(n, counted) AS decisions,
     sumIf(n, counted OR is_spoilt) AS attempted,

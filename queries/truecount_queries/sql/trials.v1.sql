@@ -20,14 +20,15 @@ FROM (
             arrayFilter(s -> s.outcome IN ('correct', 'incorrect'), chosen) AS scored_marks
         SELECT
             about['case'] AS case_id,
+            max(fact = 'spend' AND JSONExtractBool(detail, 'crashed')) AS crashed,
+            -- A run that ended on a call which its provider failed is the infrastructure's fault.
+            argMaxIf(failed_calls, time, fact = 'spend') > 0 AS cut_off,
             multiIf(
                 max(has_verdict AND has(failed_by, {source:String})), 'failed',
+                crashed, if(cut_off, 'error', 'crashed'),
                 max(is_outermost AND has_error), 'error',
                 max(has_verdict), 'passed',
-                -- A run that ended on a call which its provider failed is the infrastructure's fault.
-                argMaxIf(failed_calls, time, fact = 'spend') > 0, 'error',
-                max(fact = 'spend' AND JSONExtractBool(detail, 'crashed')), 'crashed',
-                'ungraded') AS result,
+                if(cut_off, 'error', 'ungraded')) AS result,
             minIf(model, has_verdict) != maxIf(model, has_verdict) AS several_models
         FROM {{ filtered(['decision', 'spend'], marks=true) }}
         WHERE case_id != '' AND {{ verdict_filters('{source:String}') }}

@@ -56,6 +56,13 @@ def restore(engine: Engine, settler: Settler, name: str) -> int:
                     "This store has that backup's rows already, and a restore removes nothing. To go back"
                     " to it, restore it into a new --data-dir or --database."
                 )
+            if all(
+                engine.rows(f"SELECT 1 FROM {table} LIMIT 1") for table in ("pulled", f"{database}.forgotten")
+            ):
+                raise Invalid(
+                    "This store may have pulled from SigNoz what that backup's had erased. Restore into a new"
+                    " --database without --signoz, and turn that on afterwards."
+                )
             with settler.paused():
                 # Erasures go in before the rows can be counted, in case one was still pending.
                 for table in (*SOURCES[:3], "forgotten", "erasures", *SOURCES[3:]):

@@ -54,11 +54,13 @@ class Caretaker:
             self._wake.wait(RETRY_SECONDS if self.failing else LOOK_SECONDS)
 
     def _tend(self, settler: Settler) -> None:
-        if self._clear_for is not settler and erasure.finish_pending(self._engine, settler, self._note):
-            self._clear_for, self.erased = settler, (0, 0)
+        # Expiry is first, as it may free the space that an erasure needs.
         if time.monotonic() >= self._next_expiry:
+            self._next_expiry = time.monotonic() + RETRY_SECONDS * 2  # should it fail, erasure has a turn
             self._retention.expire(self._engine, settler.rules.reader.attributes)
             self._next_expiry = time.monotonic() + self._retention.pause_seconds
+        if self._clear_for is not settler and erasure.finish_pending(self._engine, settler, self._note):
+            self._clear_for, self.erased = settler, (0, 0)
 
     def _note(self, done: int, total: int) -> None:
         self.erased = done, total

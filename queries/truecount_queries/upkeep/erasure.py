@@ -1,8 +1,10 @@
 """Erasure: its plan is listed first, and each step after that can be cut short and repeated."""
 
 import secrets
+from bisect import bisect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import accumulate
 from typing import Any
 
 import orjson
@@ -14,9 +16,13 @@ from truecount_queries.settling.work import KEYS_PER_QUERY, Work
 from truecount_queries.templates import render
 from truecount_queries.upkeep.selection import Selection, Selector
 
-CANDIDATES_PER_SHARE = 5000
+RECORDS_AT_ONCE = 30_000
 
-_PENDING = "SELECT erasure, max(attributes) AS read FROM erasures GROUP BY erasure HAVING NOT max(done)"
+_PENDING = """
+SELECT erasure, max(attributes) AS read, toUnixTimestamp(min(at)) AS asked
+FROM erasures GROUP BY erasure HAVING NOT max(done)
+"""
+_RECORDS = "FROM settled WHERE kind = 'record' AND grain = '' AND time = toDateTime64(0, 9) AND key IN"
 _NOTE = (
     "INSERT INTO erasures (erasure, done, attributes)"
     " SELECT {erasure:String}, {done:Bool}, {attributes:Array(String)}"
@@ -35,7 +41,8 @@ def plan(engine: Engine, settler: Settler, selector: Selector, *, dry_run: bool)
     }
     with _scratch_tables(engine, settler) as (table, work):
         engine.run_long(render("upkeep/sql/candidates.sql", plan=table), bound)
-        shares = engine.rows(f"SELECT count() AS n FROM {table}")[0]["n"] // CANDIDATES_PER_SHARE + 1
+        size = f"SELECT count() + (SELECT count() FROM {table}) AS n {_RECORDS} (SELECT id FROM {table})"
+        shares = engine.rows(size)[0]["n"] // RECORDS_AT_ONCE + 1
         for share in range(shares):
             found = engine.rows(
                 render("upkeep/sql/share.sql", plan=table), {"shares": shares, "share": share}
@@ -59,21 +66,32 @@ def finish_pending(engine: Engine, settler: Settler, on_progress: Callable[[int,
     for row in pending(engine):
         if settler.status.recount:
             return False
-        bound = {"erasure": row["erasure"], "attributes": row["read"], "after": ""}
+        bound = {"erasure": row["erasure"], "attributes": row["read"], "asked": row["asked"], "after": ""}
         for signal in ("spans", "logs"):
             engine.run_long(render("upkeep/sql/note_pulled.sql", signal=signal), bound)
             engine.run_long(render("upkeep/sql/erase.sql", signal=signal), bound)
         done, total = 0, engine.rows(f"SELECT count() AS n FROM ({_TRACES})", bound)[0]["n"]
-        while found := engine.columns(f"{_TRACES} ORDER BY trace LIMIT {KEYS_PER_QUERY}", bound):
+        while traces := _next_traces(engine, bound):
             on_progress(done, total)
-            if settler.stopping or not settler.reread(found[0]):
+            if settler.stopping or not settler.reread(traces):
                 return False
-            done, bound["after"] = done + len(found[0]), found[0][-1]
+            done, bound["after"] = done + len(traces), traces[-1]
         on_progress(done, total)
         # Rows that were taken back stay on disk until their parts are merged.
         engine.run_long(f"OPTIMIZE TABLE {LIVE} FINAL CLEANUP SETTINGS optimize_throw_if_noop = 1")
         engine.run(_NOTE, bound | {"done": True})
     return True
+
+
+def _next_traces(engine: Engine, bound: dict[str, Any]) -> list[str]:
+    """As many as one round can hold."""
+    some = f"{_TRACES} ORDER BY trace LIMIT {KEYS_PER_QUERY}"
+    sizes = {
+        row["key"]: row["n"]
+        for row in engine.rows(f"SELECT key, count() AS n {_RECORDS} ({some}) GROUP BY key", bound)
+    }
+    traces = [row["trace"] for row in engine.rows(some, bound)]
+    return traces[: bisect(list(accumulate(sizes.get(trace, 0) for trace in traces)), RECORDS_AT_ONCE) + 1]
 
 
 @contextmanager

@@ -45,8 +45,15 @@ class Selection:
 
     def entries(self, traces: Iterable[str], described: Iterable[str]) -> Iterator[Entry]:
         """`described` are subjects that have the value, perhaps only through a grade."""
-        seen = (sighting for call in self._calls_of(described) for sighting in self._sightings(call))
-        spans = {(s["trace_id"], s["span_id"]) for s in seen if self._describes(s) is not False}
+        traces, described = set(traces), self._calls_of(described)
+        self._work.fetch(("manifest",), traces)
+        graded = self._calls_of(key for trace in traces for key in self._work.written_by(trace, "grade"))
+        spans = {
+            (sighting["trace_id"], sighting["span_id"])
+            for call in described | graded
+            for sighting in self._work.get("sighting", call).values()
+            if (own := self._describes(call, sighting)) or (own is None and call in described)
+        }
         self._ids |= {trace + span for trace, span in spans if span}
         self._open({*traces, *(trace for trace, span in spans if span)})
         self._take_grades_about(self._gone())
@@ -74,10 +81,15 @@ class Selection:
             carried[grade.span_id].append(grade)
             if grade.carrier == "log" and selector.verdict(grade.fields, grade.resource):
                 ids.add(grade.id)
+        spent = self._spent_graders(tree, carried)
         for span in tree.order:
             own = selector.verdict(span.fields, span.about, span.resource)
-            spent = span.is_grader and carried[span.id] and all(grade.id in ids for grade in carried[span.id])
-            if whole or own or spent or (own is None and span.parent and self._has(tree, span.parent)):
+            if (
+                whole
+                or own
+                or span in spent
+                or (own is None and span.parent and self._has(tree, span.parent))
+            ):
                 ids.add(tree.trace_id + span.id)
             if self._has(tree, span):
                 ids.update(
@@ -87,18 +99,30 @@ class Selection:
     def _has(self, tree: Tree, span: Span) -> bool:
         return tree.trace_id + span.id in self._ids
 
-    def _describes(self, sighting: Body) -> bool | None:
-        return self._selector.verdict({"service": sighting["service"]}, sighting["about"])
+    def _spent_graders(self, tree: Tree, carried: Mapping[str, list[Grade]]) -> set[Span]:
+        """Graders' spans that link to what goes, or whose grades all go."""
+        fates: defaultdict[Span | None, set[bool]] = defaultdict(set)
+        for span in reversed(tree.order):
+            fates[span].update(grade.id in self._ids for grade in carried.get(span.id, ()))
+            fates[span.parent] |= fates[span]
+        return {
+            span
+            for span in tree.order
+            if span.is_grader and (fates[span] == {True} or "".join(span.link or "?") in self._ids)
+        }
 
-    def _sightings(self, call: str) -> list[Body]:
-        return list(self._work.get("sighting", call).values())
+    def _describes(self, call: str, sighting: Body) -> bool | None:
+        """A cached call may have served several customers, so each copy goes by its own trace's grades."""
+        grades = self._work.get("grade", call).values()
+        nearby = (grade["about"] for grade in grades if grade["trace_id"] == sighting["trace_id"])
+        return self._selector.verdict({"service": sighting["service"]}, sighting["about"], *nearby)
 
     def _calls_of(self, subjects: Iterable[str]) -> set[str]:
         calls = set(subjects)
         episodes = set(filter(keys.is_episode, calls))
         self._work.fetch(("episode",), episodes)
         calls = calls.difference(episodes).union(*map(self._held_by, episodes))
-        self._work.fetch(("sighting",), calls)
+        self._work.fetch(("sighting", "grade"), calls)
         return calls
 
     def _held_by(self, episode: str) -> list[str]:
@@ -115,13 +139,13 @@ class Selection:
         """A call goes with its last copy, and an episode with its last call."""
         subjects = self._subjects_of(self._trees)
 
-        def is_taken(sub: str, sighting: Body) -> bool:
-            return owner_of(sub) + sighting["span_id"] in self._ids or bool(self._describes(sighting))
+        def is_taken(call: str, sub: str, sighting: Body) -> bool:
+            return owner_of(sub) + sighting["span_id"] in self._ids or bool(self._describes(call, sighting))
 
         calls = {
             call
             for call in self._calls_of(subjects)
-            if all(is_taken(*row) for row in self._work.get("sighting", call).items())
+            if all(is_taken(call, *row) for row in self._work.get("sighting", call).items())
         }
         return calls | {
             key for key in subjects if keys.is_episode(key) and calls.issuperset(self._held_by(key))
@@ -147,7 +171,16 @@ class Selection:
         if not spans and not grades:
             return
         yield from (Entry("grade", trace, grade.id) for grade in grades)
-        if len(grades) < len(tree.grades) or not all(call.span.id in taken for call in find_calls(tree)):
+        anothers = any(
+            self._selector.verdict(span.fields, span.resource) is False
+            for span in tree.order
+            if span.id not in taken
+        )
+        if (
+            anothers
+            or len(grades) < len(tree.grades)
+            or not all(call.span.id in taken for call in find_calls(tree))
+        ):
             yield from (Entry("span", trace, trace + span.id) for span in spans)
         elif tree.spans.keys() - {""}:
             yield Entry("trace", trace, trace)

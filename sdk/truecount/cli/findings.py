@@ -228,5 +228,5 @@ def drift(answer: Answer[advice.Drift]) -> Lines:
 
 def _change(row: advice.Change) -> list[str]:
     shown = money if row["measure"] == "cost_per_decision" else percent
-    where = ", ".join(value or _UNSTATED for value in row["slice"].values())
+    where = ", ".join(value or _UNSTATED for value in row["slice"].values()) or "all"
     return [row["measure"], where, shown(row["reference"]), shown(row["recent"]), f"{row['p_value']:.2g}"]

@@ -19,7 +19,7 @@ export async function draw() {
     const shown = row.measure === "cost_per_decision" ? money : percent;
     return [
       [row.measure.replaceAll("_", " "), " ", row.drifted && badge("drifted")],
-      Object.values(row.slice).map(stated).join(", "),
+      Object.values(row.slice).map(stated).join(", ") || "all",
       figure(shown(row.reference), { ...row.slice, ...before }),
       figure(shown(row.recent), row.slice),
       figure(chance(row.p_value), row.slice),

@@ -23,7 +23,7 @@ export async function draw() {
   if (main.warnings.some((warning) => warning.code === "empty_store")) return gettingStarted();
   return [
     h("div.columns", headline(main, "lead"), headline(beside, "beside"), opinion(judges)),
-    warnings(main),
+    warnings(main, beside),
     series.answer.data.rows.length > 0 && trends(series, source),
     h("div.columns", spending(spent), flattery(correction, source)),
   ];
