@@ -51,6 +51,7 @@ class Caveats:
 
         found = [
             self._skipped(),
+            self._cost_left_out(),
             self._other_layers("Decisions", self._sum("decision", graded, in_layer=False)),
             *self._notes(sources),
         ]
@@ -80,7 +81,7 @@ class Caveats:
         )
         return [
             warning
-            for warning in (self._skipped(), self._other_layers("Calls", elsewhere))
+            for warning in (self._skipped(), self._cost_left_out(), self._other_layers("Calls", elsewhere))
             if warning["count"]
         ]
 
@@ -115,6 +116,14 @@ class Caveats:
             yield _counted(
                 "unknown_source", "Decisions with grades of unknown source, in no headline", unknown
             )
+
+    def _cost_left_out(self) -> Caveat:
+        message = (
+            "Episodes that state more than their calls cost, which a wider episode and the spend leave out"
+        )
+        return _counted(
+            "cost_left_out", message, self._sum("decision", lambda row: row["hint"] == "cost_left_out")
+        )
 
     def _skipped(self) -> Caveat:
         return _counted("skipped", "Traces or keys too large to count", self._sum("skipped", _any))

@@ -27,6 +27,7 @@ ROLLED_UP = (
     "simulator_revision",
 )
 NOT_ROLLED_UP = ("run", "case", "trial", "evaluation", "grader", "reason", "grader_revision")
+LAYERS = ("online", "contract", "regression", "interactive", "benchmark", "all")
 BUCKETS = ("hour", "day", "week")
 KEYS = (*ROLLED_UP, *NOT_ROLLED_UP, *BUCKETS)
 
@@ -98,6 +99,17 @@ class Scope(Period, Versioned):
     simulator_revision: Values
     evaluation: Annotated[Values, Field(description="Form verdicts from these evaluations alone.")]
     grader: Annotated[Values, Field(description="Form verdicts from these graders alone.")]
+
+    @field_validator("layer")
+    @classmethod
+    def _refuse_misspelt(cls, layers: list[str]) -> list[str]:
+        """A sender may use layers of its own, so only a near miss is refused."""
+        for layer in set(layers) - set(LAYERS):
+            if close := get_close_matches(layer.lower(), LAYERS, 1, 0.9):
+                raise Invalid(
+                    f"layer={layer!r} is no layer. Did you mean {close[0]!r}?", code="invalid_parameter"
+                )
+        return layers
 
     @property
     def layer_by_default(self) -> bool:

@@ -21,7 +21,7 @@ _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_ROWS = 50
 _HEADER_WITHIN_CHARACTERS = 2**18
 _NO_VALUE = {"", "-", "\u2013", "\u2014", "n/a", "#n/a", "na", "null", "none", "undefined", "\\n"}
-_SPLIT_NUMBER = re.compile(r"\d,\d+(,|$)")
+_SPLIT_NUMBER = re.compile(r"(?<![\d.])\d+,\d+(,|$)")
 _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')  # how an export stops Excel from turning an id into a number
 
 # The default, 128 KiB, would refuse a file for one long ticket description, in a column that we ignore.
@@ -98,9 +98,12 @@ def read_csv(data: bytes, name: str, fields: Mapping[str, str]) -> Table:
     table = Table(name, fields, delimiter)
     lines = io.StringIO(text, newline=None)
     # A title may hold any stray quote. In the table, one could swallow the rows after it unseen.
-    *_, (header, header_width) = islice(_records(lines, delimiter, strict=False), header_number)
+    *title, (header, header_width) = islice(_records(lines, delimiter, strict=False), header_number)
+    for number, (cells, _) in enumerate(title[:-1], 1):
+        if _named(cells, fields) > 2 and any(below for below, _ in title[number:]):
+            raise table.refusal(header_number, f"it is another header than row {number}'s; give the file one")
     names = table.match(header_number, header)
-    widths, shifted = set(), None
+    widths, shifted = set(), []
     number = header_number
     try:
         for number, (cells, width) in enumerate(_records(lines, delimiter, strict=True), header_number + 1):
@@ -110,14 +113,14 @@ def read_csv(data: bytes, name: str, fields: Mapping[str, str]) -> Table:
                 raise _too_wide(table, number)
             widths.add(width)
             if width > header_width and _SPLIT_NUMBER.search(delimiter.join(cells)):
-                shifted = shifted or number
+                shifted.append(number)
             table.add(number, {name: cell for name, cell in zip(names, cells, strict=False) if name and cell})
     except csv.Error:
         cause = "a quoted value does not end where its cell does; close it, and double any quote inside it"
         raise table.refusal(number + 1, cause) from None
     # An unquoted 2,50 pushes only an empty cell off the row's end. Exports that pad rows pad them all alike.
-    if shifted and len(widths) > 1:
-        raise _too_wide(table, shifted)
+    if shifted and (len(widths) > 1 or len(shifted) == len(table.rows)):
+        raise _too_wide(table, shifted[0])
     return table
 
 
@@ -125,7 +128,9 @@ def _is_no_data(cells: list[str], header: list[str]) -> bool:
     """An empty row, the header again, a spreadsheet's total or a comment."""
     if not cells or cells == header:
         return True
-    return cells[0].lower() in ("total", "grand total") or (len(cells) == 1 and cells[0].startswith("# "))
+    if cells[0].lower() in ("total", "grand total"):  # which may also be an evaluation's name
+        return not any(re.search(r"[^\W\d]{4}", cell) for cell in cells[1:])
+    return len(cells) == 1 and cells[0].startswith("# ")
 
 
 def _too_wide(table: Table, number: int) -> Invalid:
@@ -193,7 +198,11 @@ def _find_header(head: str, fields: Mapping[str, str]) -> tuple[str, int]:
     for delimiter in declared[1] if declared else _DELIMITERS:
         records = _records(io.StringIO(head, newline=None), delimiter, strict=False)
         for number, (cells, _) in enumerate(islice(records, _HEADER_WITHIN_ROWS), 1):
-            named = len({fields.get(fold(cell)) for cell in cells} - {None})
+            named = _named(cells, fields)
             candidates.append(((named, 0 if named > 1 else len(cells), -number), delimiter, number))
     _, delimiter, number = max(candidates, key=lambda candidate: candidate[0])
     return delimiter, number
+
+
+def _named(cells: list[str], fields: Mapping[str, str]) -> int:
+    return len({fields.get(fold(cell)) for cell in cells} - {None})

@@ -143,6 +143,8 @@ def _comparable(value: object) -> object:
     """Equality as JSON has it: true is not 1, and a tuple is a list."""
     if isinstance(value, bool):
         return (bool, value)
+    if isinstance(value, float):
+        return Decimal(str(value))  # as it is written, so that 19.99 equals Decimal("19.99")
     if isinstance(value, list | tuple):
         return [_comparable(item) for item in value]
     if isinstance(value, Mapping):

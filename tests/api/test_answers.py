@@ -275,3 +275,22 @@ def test_a_period_over_several_months_is_exact_wherever_it_is_cut(service):
         }
         found = service.data("headline", service=case.name, **period)["decisions"]
         assert found == sum(start <= at < end for at in times), period
+
+
+@pytest.mark.parametrize("layer", ["regresion", "Online", "ALL"])
+def test_a_misspelt_layer_is_refused(service, layer):
+    assert problem(service.http.get(f"/api/v1/headline?layer={layer}")) == (422, "invalid_parameter")
+
+
+def test_a_stated_cost_that_a_wider_episode_lacks_is_warned_of(service):
+    case = Case("stated")
+    for trace in "ab":
+        case.span(f"{trace}/run", op="invoke_agent", key="T", cost=0.1)
+        case.event(f"{trace}/run", **PASS)
+        for call in "12":
+            case.span(f"{trace}/{call}", f"{trace}/run", op="chat", cost=0.01)
+    send(service, case.records)
+    assert "cost_left_out" not in service.warnings("spend", service=case.name)
+    send(service, [case.log(key="T", **PASS | {"source": "reality"})])
+    for route in ("spend", "headline"):
+        assert service.warnings(route, service=case.name, source="reality")["cost_left_out"] == 2

@@ -171,3 +171,9 @@ def test_a_real_judges_file(shared_data):
     assert len(file) == 420
     assert sum(grade["label"] == "correct" for grade in file.grades) == 244 + 114
     assert sum(grade["grader_cost_usd"] for grade in file.grades) == pytest.approx(0.130141, abs=1e-6)
+
+
+def test_an_evaluation_named_total_is_no_sum():
+    text = b"evaluation,response_id,source,label\nvendor,r1,math,pass\ntotal,r1,math,fail\nTotal,,,2"
+    logs = read_grades(text, "text/csv").logs(1)
+    assert [log["attributes_string"]["gen_ai.evaluation.name"] for log in logs] == ["vendor", "total"]

@@ -1,4 +1,5 @@
 import json
+from decimal import Decimal
 
 import pytest
 
@@ -100,3 +101,9 @@ async def later(answer):
 def test_a_checker_that_cannot_work_is_refused_when_made(make, message):
     with pytest.raises(TruecountError, match=message):
         make()
+
+
+def test_a_decimal_equals_its_own_text():
+    assert exact(Decimal("19.99"))("19.99")
+    assert exact({"total": 19.99})({"total": Decimal("19.990")})
+    assert not exact(Decimal("19.99"))("19.98")

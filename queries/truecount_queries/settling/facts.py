@@ -33,6 +33,7 @@ def facts_of(subject: Subject, above: Mapping[str, Subject], below: Iterable[Sub
     is_decision = subject.role == "agents"
     if subject.marks and is_decision:
         related = _verdicts(above.values(), "above", "") + _verdicts(below, "below", "")
+        summed = any(episode.cost_origin == "sum_of_calls" for episode in above.values())
         detail = {
             "response_id": subject.response_id,
             "trace_id": subject.trace_id,
@@ -45,7 +46,7 @@ def facts_of(subject: Subject, above: Mapping[str, Subject], below: Iterable[Sub
             | _usage(subject)
             | {
                 "marks": subject.marks + related,
-                "hint": subject.hint,
+                "hint": "cost_left_out" if subject.beyond_calls and summed else subject.hint,
                 "unpriced": int(subject.cost is None),
                 "with_case": int("case" in subject.about),
             }
