@@ -22,6 +22,7 @@ def service(shared_serve):
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
+@pytest.mark.heavy
 def test_every_tool_gives_what_rest_does(service, mode):
     assert service.http.post("/mcp", json={}).status_code == 401
     service.http.headers.update(TOKEN)

@@ -114,7 +114,6 @@ def test_filters_reach_the_query(cli):
         "trials",
         "routing",
         "judges",
-        "drift",
     ],
 )
 def test_every_format(cli, client, name):

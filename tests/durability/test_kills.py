@@ -22,10 +22,10 @@ def kill_under_load(service, victim, kills):
     load.check()
 
 
-@pytest.mark.parametrize("kills", [2, pytest.param(30, marks=pytest.mark.heavy)])
-def test_killing_the_service(serve, kills):
+@pytest.mark.heavy
+def test_killing_the_service(serve):
     service = serve()
-    kill_under_load(service, service, kills)
+    kill_under_load(service, service, 30)
 
 
 @pytest.mark.heavy

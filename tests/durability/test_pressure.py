@@ -71,6 +71,7 @@ def peak_bytes(service):
 
 
 @pytest.mark.parametrize("name", BOMBS)
+@pytest.mark.heavy
 def test_a_bomb_is_refused_within_bounded_memory(service, name):
     kind, make, cause = BOMBS[name]
     reply = post(service, make(), kind, **{"content-encoding": "gzip"})

@@ -3,6 +3,7 @@
 import pytest
 
 ENGINE_TESTS = [
+    "tests/advice",
     "tests/api/test_answers.py",
     "tests/api/test_audits.py",
     "tests/api/test_gradebook.py",

@@ -64,6 +64,7 @@ def test_an_old_server_is_refused(server, monkeypatch):
         engine.Engine.on_server(server.url, "truecount")
 
 
+@pytest.mark.heavy
 def test_the_documented_grants_are_enough(server, serve):
     signoz, case = SigNoz(server.client), Case("granted")
     server.client.command("DROP DATABASE IF EXISTS truecount SYNC")

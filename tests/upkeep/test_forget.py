@@ -86,6 +86,7 @@ def test_a_customer_goes_from_every_table_and_the_other_stays(serve):
     assert count(service) == (6, 2, 55)
 
 
+@pytest.mark.heavy
 def test_a_run_a_trace_a_key_and_a_service(service):
     case = Case("each")
     decide(case, "a", PASS, run=7)
