@@ -29,11 +29,13 @@ SETTINGS = {
 }
 LONG_SECONDS = 86_400
 # Left alone, the embedded engine's caches would grow to gigabytes, and it would never be quite idle.
+# Dropped tables go at once. No DROP says SYNC for that, as it hangs in the embedded 25.8.
 EMBEDDED_CONFIG = """<clickhouse>
     <columns_cache_size>0</columns_cache_size>
     <mark_cache_size>67108864</mark_cache_size>
     <query_condition_cache_size>8388608</query_condition_cache_size>
     <memory_worker_period_ms>1000</memory_worker_period_ms>
+    <database_atomic_delay_before_drop_table_sec>0</database_atomic_delay_before_drop_table_sec>
     <backups><allowed_path>{backups}</allowed_path></backups>
 </clickhouse>
 """

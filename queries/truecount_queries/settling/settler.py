@@ -133,7 +133,7 @@ class Settler:
 
     def _drop_next(self) -> None:
         self._next = None
-        self._engine.run(f"DROP TABLE IF EXISTS {self.term.next} SYNC")
+        self._engine.run(f"DROP TABLE IF EXISTS {self.term.next}")
 
     def _run(self) -> None:
         while not self.stopping:

@@ -35,14 +35,14 @@ def back_up(engine: Engine, settler: Settler, name: str) -> int:
             return int(engine.rows(f"SELECT sum(spans + logs) AS n FROM {copies['inbox']}")[0]["n"])
         finally:
             for copy in copies.values():
-                engine.run(f"DROP TABLE IF EXISTS {copy} SYNC")
+                engine.run(f"DROP TABLE IF EXISTS {copy}")
 
 
 def restore(engine: Engine, settler: Settler, name: str) -> int:
     """Adds a backup's rows to the store's, and returns how many they are."""
     database = f"{engine.database}_restoring"
     with _explained(engine, name):
-        engine.run(f"DROP DATABASE IF EXISTS {database} SYNC")
+        engine.run(f"DROP DATABASE IF EXISTS {database}")
         try:
             with closing(engine.beside(database)) as restored:
                 listed = (
@@ -70,7 +70,7 @@ def restore(engine: Engine, settler: Settler, name: str) -> int:
                 settler.adopt(f"{database}.{LIVE}")
             return heads.rows
         finally:
-            engine.run(f"DROP DATABASE IF EXISTS {database} SYNC")
+            engine.run(f"DROP DATABASE IF EXISTS {database}")
             settler.wake()
 
 

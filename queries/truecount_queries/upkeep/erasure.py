@@ -106,4 +106,4 @@ def _scratch_tables(engine: Engine, settler: Settler) -> Iterator[tuple[str, str
         yield table, work
     finally:
         for name in (table, work):
-            engine.run(f"DROP TABLE IF EXISTS {name} SYNC")
+            engine.run(f"DROP TABLE IF EXISTS {name}")
