@@ -2,9 +2,9 @@
 
 from math import exp, log, sqrt
 
-from scipy.special import stdtr, stdtrit
+from scipy.special import stdtr
 
-from truecount_analysis.intervals import ALPHA, Interval, Z
+from truecount_analysis.intervals import Interval, Z, t_for
 from truecount_analysis.samples import Pairs, Sample
 
 LEAST_CASES = 30  # costs are too skewed to test on fewer
@@ -25,7 +25,7 @@ def per_correct(
         x, y = baseline.costs, candidate.costs
         joint = pairs.xx / x.x / y.x - pairs.xy / x.x / y.y - pairs.yx / x.y / y.x + pairs.yy / x.y / y.y
         correlation = joint / error_a / error_b
-    t = float(stdtrit(cases - 1, 1 - ALPHA / 2))
+    t = t_for(cases)
 
     def reach(one: float, other: float) -> float:
         return sqrt(max(one**2 + other**2 - 2 * correlation * one * other, 0))

@@ -46,6 +46,11 @@ def z_for(alpha: float) -> float:
     return NormalDist().inv_cdf(1 - alpha / 2)
 
 
+def t_for(cases: int) -> float:
+    """What takes the place of Z where a spread is judged from so many cases."""
+    return float(stdtrit(cases - 1, 1 - ALPHA / 2))
+
+
 def wilson(rate: float, size: float, z: float = Z) -> Interval:
     shrink = z * z / size
     centre = (rate + shrink / 2) / (1 + shrink)
@@ -69,4 +74,4 @@ def effective_size(clusters: Clusters) -> float:
     variance = scatter / decisions**4 * cases / (cases - 1)
     binomial = correct * (decisions - correct) / decisions**2
     size = min(binomial / variance, decisions) if variance else decisions
-    return max(if_copies, size * (Z / float(stdtrit(cases - 1, 0.975))) ** 2)
+    return max(if_copies, size * (Z / t_for(cases)) ** 2)

@@ -57,5 +57,7 @@ def _losses(before: Coverage, after: Coverage, most_ungraded: float) -> Iterator
 
 
 def _sampled_loss(before: Rate, after: Rate) -> float:
+    if after.value >= before.value:
+        return 0
     by_luck = before.value < SAMPLED and significance.of_rates(before, after) >= ALPHA
-    return 0 if after.value >= before.value or by_luck else 1 - after.value / before.value
+    return 0 if by_luck else 1 - after.value / before.value

@@ -3,9 +3,7 @@
 from collections.abc import Mapping
 from math import comb, sqrt
 
-from scipy.special import stdtrit
-
-from truecount_analysis.intervals import ALPHA, Rate, Z
+from truecount_analysis.intervals import Rate, Z, t_for
 
 # How many cases had so many trials, and so many passes among them.
 Tally = Mapping[tuple[int, int], int]
@@ -44,6 +42,6 @@ def rate(tally: Tally) -> Rate | None:
         return Rate(mean, cases)
     size = 0.0
     if error:
-        few = (Z / float(stdtrit(cases - 1, 1 - ALPHA / 2))) ** 2
+        few = (Z / t_for(cases)) ** 2
         size = min(mean * (1 - mean) / error**2, all_trials) * few
     return Rate(mean, max(size, cases), "wilson_clustered_by_case")

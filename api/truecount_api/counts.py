@@ -121,7 +121,7 @@ def _with_intervals(service: Service, rows: list[Row], bound: dict[str, Any]) ->
     clusters = {}
     if any(row["decisions_with_case"] > 1 for row in rows):
         for row in run(service, "cases", parameters.row_by_row(bound) | {"limit": MAX_BREAKDOWN_ROWS}):
-            clusters[keys_of(row, bound["by"])] = Clusters(*(row[name] for name in Clusters._fields))
+            clusters[keys_of(row, bound["by"])] = clusters_of(row)
     return [figures(row, bound["source"], clusters.get(keys_of(row, bound["by"]))) for row in rows]
 
 
@@ -140,6 +140,10 @@ def figures(row: Row, source: str, clusters: Clusters | None) -> Figures:
         "unpriced": row["unpriced_decisions"],
         "cost_per_correct_usd": row["cost_per_correct_usd"],
     }
+
+
+def clusters_of(row: Row) -> Clusters:
+    return Clusters(*(row[name] for name in Clusters._fields))
 
 
 def keys_of(row: Row, by: Sequence[str]) -> tuple[str, ...]:

@@ -4,8 +4,6 @@ import logging
 import sys
 from enum import StrEnum
 
-from pythonjsonlogger.json import JsonFormatter
-
 
 class LogFormat(StrEnum):
     TEXT = "text"
@@ -16,6 +14,8 @@ def configure(format: LogFormat | None) -> None:
     """By default a terminal gets text, and anything else a JSON object on each line."""
     handler = logging.StreamHandler()
     if format is LogFormat.JSON or (format is None and not sys.stderr.isatty()):
+        from pythonjsonlogger.json import JsonFormatter  # here, since every command imports this module
+
         renamed = {"levelname": "level", "name": "logger", "exc_info": "traceback"}
         handler.setFormatter(
             JsonFormatter("%(levelname)s %(name)s %(message)s", rename_fields=renamed, timestamp="time")

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
-from truecount_analysis.intervals import Clusters, Rate
+from truecount_analysis.intervals import Rate
 from truecount_analysis.samples import Costs, Coverage, Pairs, Sample
 from truecount_api.answer import Row, run
-from truecount_api.counts import MAX_BREAKDOWN_ROWS, keys_of
+from truecount_api.counts import MAX_BREAKDOWN_ROWS, clusters_of, keys_of
 from truecount_api.parameters import BreakdownParameters, row_by_row
 from truecount_api.service import Service
 from truecount_queries.errors import Invalid
@@ -23,7 +23,7 @@ class Evidence:
     def __init__(self, service: Service, selection: BreakdownParameters, keys: Sequence[str]) -> None:
         self._service = service
         self._keys = list(dict.fromkeys(keys))
-        self.selection = selection
+        self._selection = selection
 
     @cached_property
     def _finest(self) -> list[Row]:
@@ -38,7 +38,10 @@ class Evidence:
 
     def samples(self, *by: str) -> dict[Key, Sample]:
         if self.has_cases:  # which rollups do not tell apart, and which may lie in several slices
-            return {keys_of(row, by): _sample(row) for row in self._ask("cases", by, every_row=True)}
+            bound = self._bound(by)
+            read_already = list(by) == self._keys and bound == row_by_row(bound)
+            rows = self._finest if read_already else self._ask("cases", by, every_row=True)
+            return {keys_of(row, by): _sample(row) for row in rows}
         groups: defaultdict[Key, list[Sample]] = defaultdict(list)
         for row in self._finest:
             values = dict(zip(self._keys, keys_of(row, self._keys), strict=True))
@@ -61,8 +64,11 @@ class Evidence:
             groups[keys_of(row, by)].append(row)
         return groups
 
+    def _bound(self, by: Sequence[str]) -> dict[str, Any]:
+        return self._selection.model_copy(update={"by": list(by)}).bind()
+
     def _ask(self, query: str, by: Sequence[str], *, every_row: bool = False, **more: Any) -> list[Row]:
-        bound = self.selection.model_copy(update={"by": list(by)}).bind() | more
+        bound = self._bound(by) | more
         rows = run(
             self._service, query, (row_by_row(bound) if every_row else bound) | {"limit": MAX_BREAKDOWN_ROWS}
         )
@@ -118,5 +124,4 @@ def unknown(key: str, value: str, known: Iterable[str]) -> Invalid:
 
 
 def _sample(row: Row) -> Sample:
-    clusters = Clusters(*(row[name] for name in Clusters._fields))
-    return Sample(clusters, Costs(*(row[f"cost_{name}"] for name in Costs._fields)))
+    return Sample(clusters_of(row), Costs(*(row[f"cost_{name}"] for name in Costs._fields)))

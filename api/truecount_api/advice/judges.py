@@ -12,6 +12,7 @@ from truecount_api.advice import evidence
 from truecount_api.advice.parameters import JudgesParameters, SampleParameters
 from truecount_api.answer import Answer, Row, answer, caveat, run
 from truecount_api.caveats import Caveats
+from truecount_api.counts import clusters_of
 from truecount_api.parameters import row_by_row
 from truecount_api.service import Service
 from truecount_queries import catalogue, periods
@@ -85,7 +86,7 @@ def _judge(grader: str, revision: str, rows: list[Row]) -> Judge:
     for row in rows:
         if row["decisions"]:
             model = None if row["in_all"] else row["judged_model"]
-            by_model[model][row["truth"]] = Clusters(*(row[name] for name in Clusters._fields))
+            by_model[model][row["truth"]] = clusters_of(row)
     seen = by_model.pop(None)
     right, wrong, unchecked = (seen.get(truth, _NONE) for truth in ("right", "wrong", ""))
     kin = {

@@ -16,7 +16,3 @@
 {% macro spilling() -%}
     SETTINGS max_bytes_before_external_group_by = 300000000, max_bytes_ratio_before_external_group_by = 0
 {%- endmacro %}
-
-{% macro is_from(m, source) -%}
-    ({{ m }}.source = {{ source }} OR ({{ source }} = 'provable' AND {{ m }}.source IN ('math', 'reality')))
-{%- endmacro %}

@@ -3,7 +3,7 @@
    ClickHouse takes longer to plan these than to run them, so `uses` leaves out the parts that a
    request's parameters make idle. With everything left in, the answer is the same. #}
 {% from 'macros/facts.sql' import described, measures %}
-{% from 'macros/verdicts.sql' import scored, standing, verdict_columns %}
+{% from 'macros/verdicts.sql' import is_from, scored, standing, verdict_columns %}
 
 {% macro moment(name) -%} parseDateTime64BestEffort({{ '{%s:String}' % name }}, 9, 'UTC') {%- endmacro %}
 
@@ -68,7 +68,7 @@
 
 {# R12: a verdict speaks through its earliest incorrect standing grade, else its earliest. #}
 {% macro telling_grade(source) -%}
-    arrayLast(m -> (m.source = {{ source }} OR ({{ source }} = 'provable' AND m.source IN ('math', 'reality')))
+    arrayLast(m -> {{ is_from('m', source) }}
         AND (m.outcome = 'incorrect' OR NOT has(failed_by, {{ source }})), standing)
 {%- endmacro %}
 

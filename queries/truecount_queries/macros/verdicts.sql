@@ -5,6 +5,10 @@
     arrayFilter(m -> m.place = 'own' AND m.outcome IN ('correct', 'incorrect'), {{ marks }})
 {%- endmacro %}
 
+{% macro is_from(m, source) -%}
+    ({{ m }}.source = {{ source }} OR ({{ source }} = 'provable' AND {{ m }}.source IN ('math', 'reality')))
+{%- endmacro %}
+
 {# What a grade competes for: its source and evaluation, and for an opinion its grader too. #}
 {% macro slot(m) -%}
     ({{ m }}.source, {{ m }}.evaluation, if({{ m }}.source IN ('ai_judge', 'human'), {{ m }}.grader, ''))

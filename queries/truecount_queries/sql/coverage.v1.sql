@@ -1,4 +1,4 @@
-{% from 'macros/cases.sql' import is_from %}
+{% from 'macros/verdicts.sql' import is_from %}
 {% from 'macros/filters.sql' import filtered with context %}
 {% from 'macros/headline.sql' import counted, key_columns, key_names with context %}
 -- How much of the work a source has graded, by which evaluations, and under which models and revisions.

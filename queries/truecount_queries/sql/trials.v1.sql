@@ -1,4 +1,5 @@
-{% from 'macros/cases.sql' import is_from, spilling %}
+{% from 'macros/cases.sql' import spilling %}
+{% from 'macros/verdicts.sql' import is_from %}
 {% from 'macros/filters.sql' import filtered, verdict_filters with context %}
 -- How many cases had so many trials, and so many passes among them. It reads every decision and call of the period.
 SELECT
