@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Iterator
+from statistics import median
+from typing import Any
 
 from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
@@ -19,22 +21,29 @@ def run(full: bool) -> Iterator[Result]:
 
     with measure.service() as service:
 
-        def delay(beside: list[Span]) -> float:
-            """From sending a decision, just after these spans, until the headline has it."""
-            before = service.data("headline")["decisions"]
+        def delays(beside: list[Span]) -> Iterator[float]:
+            """From sending a decision until the headline has it, again and again until these are counted."""
+            counted, settling = service.data("headline")["decisions"], True
             for body in bodies(beside):
                 service.send("traces", body)
-            began = time.perf_counter()
-            service.send("traces", *bodies(traffic.wide_trace(1)))
-            while service.http.get("/api/v1/headline?wait=0.05").json()["data"]["decisions"] == before:
-                pass
-            return (time.perf_counter() - began) * 1000
+            while settling:
+                began, counted = time.perf_counter(), counted + 1
+                service.send("traces", *bodies(traffic.wide_trace(1)))
+                while (answer := headline())["data"]["decisions"] < counted:
+                    pass
+                yield (time.perf_counter() - began) * 1000
+                settling = any(warning["code"] == "settling" for warning in headline()["warnings"])
 
-        alone = min(delay([]) for _ in range(3))
+        def headline() -> dict[str, Any]:
+            return service.http.get("/api/v1/headline?wait=0.1").json()
+
+        alone = min(max(delays([])) for _ in range(3))
         for what, spans in (
             (f"a trace of {size:,}", traffic.wide_trace(size)),
             (f"{size:,} calls that share an id", [call_with("shared", n, alike=False) for n in range(size)]),
             (f"{size:,} copies of a cached call", [call_with("cached", n, alike=True) for n in range(size)]),
         ):
             measure.send_and_count(service, bodies(spans[1:]))
-            yield Result(f"A decision behind one more span of {what}", delay(spans[:1]), "alone", alone)
+            waits = list(delays(spans[:1]))
+            yield Result(f"A decision beside one more span of {what}", median(waits), "alone", alone)
+            yield Result("The longest such wait", max(waits), "alone", alone)

@@ -9,8 +9,8 @@ from tests.service import Service
 def _starter(tmp_path_factory):
     with ExitStack() as stack:
 
-        def start(config=None, files=None, flags=()):
-            service = Service(tmp_path_factory.mktemp("service"), config, files, flags)
+        def start(config=None, files=None, flags=(), prelude=""):
+            service = Service(tmp_path_factory.mktemp("service"), config, files, flags, prelude)
             return stack.enter_context(closing(service))
 
         yield start

@@ -34,7 +34,9 @@ def truecount(*arguments, **options):
 
 
 class Service:
-    def __init__(self, folder, config=None, files=None, flags=()):
+    def __init__(self, folder, config=None, files=None, flags=(), prelude=""):
+        """`prelude` is Python for the process to run first."""
+        self.command = [*COMMAND[:-1], f"{prelude}\n{COMMAND[-1]}"]
         self.folder = folder
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
@@ -51,7 +53,7 @@ class Service:
         arguments = ["serve", "--port", self.port, "--config", self.folder / "truecount.toml", *self.flags]
         with (self.folder / "log").open("a") as log:
             self.process = subprocess.Popen(
-                [*COMMAND, *map(str, arguments)], stdout=log, stderr=log, env=ENVIRONMENT
+                [*self.command, *map(str, arguments)], stdout=log, stderr=log, env=ENVIRONMENT
             )
         deadline = time.monotonic() + 90
         while self.process.poll() is None and time.monotonic() < deadline:

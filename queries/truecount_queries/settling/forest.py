@@ -73,8 +73,10 @@ class Forest:
         new = set(trace_ids) - self._traces.keys()
         self._work.fetch(("pointer", "manifest"), new)
         found: dict[str, dict[str, str]] = {trace_id: {} for trace_id in new}
-        for trace_id, name, body in self._work.select_by_key("records", new, limit=MAX_TRACE_RECORDS + 1):
+        limit = min(MAX_TRACE_RECORDS, self._work.lane.max_rows) + 1
+        for trace_id, name, body in self._work.select_by_key("records", new, limit=limit):
             found[trace_id][name] = body
+        self._work.lane.admit({trace_id: len(records) for trace_id, records in found.items()})
         for trace_id, records in found.items():
             self._work.longest_trace = max(self._work.longest_trace, len(records))
             if len(records) > MAX_TRACE_RECORDS:

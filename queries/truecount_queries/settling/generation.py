@@ -15,8 +15,8 @@ from truecount_queries.engine import Engine
 from truecount_queries.inbox import Batch, Cursor
 from truecount_queries.settling.forest import Rules
 from truecount_queries.settling.prices import BUNDLED_VERSION
-from truecount_queries.settling.round import read_again, read_batches, settle_facts, settle_subjects
-from truecount_queries.settling.work import Work, to_json
+from truecount_queries.settling.round import read_again, read_batches, settle_facts, touched
+from truecount_queries.settling.work import Lane, Work, to_json
 
 RULES_VERSION = 1
 # Raise this when the same raw rows would settle into other rows, so that stores recount on upgrade.
@@ -42,16 +42,33 @@ class Basis:
         return cls(config.sha256, BUNDLED_VERSION, reader)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Position:
+    """A place in the inbox."""
+
+    cursor: Cursor = field(default_factory=dict)  # each writer's last batch
+    rows: int = 0
+    settled_through: int | None = None  # when the latest of those batches was received
+
+    def after(self, batches: Sequence[Batch]) -> "Position":
+        return Position(
+            cursor={**self.cursor, **{batch.writer: batch.seq for batch in batches}},
+            rows=self.rows + sum(batch.rows for batch in batches),
+            settled_through=max(self.settled_through or 0, *(batch.received_ns for batch in batches)),
+        )
+
+    def covers(self, batches: Cursor) -> bool:
+        return all(self.cursor.get(writer, 0) >= seq for writer, seq in batches.items())
+
+
 @dataclass(frozen=True)
-class Progress:
-    """Stored with each round, in the same part as its rows."""
+class Progress(Position):
+    """How far all is counted. Stored with each round, in the same part as its rows."""
 
     generation: int
     basis: Basis
     round: int = 0
-    cursor: Cursor = field(default_factory=dict)  # each writer's last settled batch
-    rows: int = 0
-    settled_through: int | None = None  # when the latest settled batch was received
+    ahead: Position | None = None  # how far all is counted but the traces that are deferred
 
     @classmethod
     def stored(cls, engine: Engine, table: str) -> Self | None:
@@ -59,10 +76,17 @@ class Progress:
         if not rows:
             return None
         stored = orjson.loads(rows[0]["body"])
-        return cls(**stored | {"basis": Basis(**stored["basis"])})
+        ahead = stored["ahead"] and Position(**stored["ahead"])
+        return cls(**stored | {"basis": Basis(**stored["basis"]), "ahead": ahead})
 
-    def covers(self, batches: Cursor) -> bool:
-        return all(self.cursor.get(writer, 0) >= seq for writer, seq in batches.items())
+    @property
+    def read(self) -> Position:
+        return self.ahead or Position(
+            cursor=self.cursor, rows=self.rows, settled_through=self.settled_through
+        )
+
+    def at(self, position: Position) -> Self:
+        return replace(self, **vars(position), ahead=None)
 
 
 class Generation:
@@ -86,51 +110,43 @@ class Generation:
         return generation
 
     def renumber(self, number: int) -> None:
-        with self._round(replace(self.progress, generation=number)):
-            pass
+        with self.round() as work:
+            self.commit(work, replace(self.progress, generation=number), has_facts=False)
 
     def pending(self, until: Cursor) -> list[Batch]:
         """The next round's batches."""
-        return inbox.pending(self._engine, self.progress.cursor, until, self._round_rows)
+        return inbox.pending(self._engine, self.progress.read.cursor, until, self._round_rows)
 
     def advance(self, rules: Rules, batches: Sequence[Batch]) -> bool:
-        """Settles them, and says whether there were any."""
-        before = self.progress
+        """Settles them whole, and says whether there were any."""
         if batches:
-            after = replace(
-                before,
-                cursor={**before.cursor, **{batch.writer: batch.seq for batch in batches}},
-                rows=before.rows + sum(batch.rows for batch in batches),
-                settled_through=max(before.settled_through or 0, *(batch.received_ns for batch in batches)),
-            )
-            with self._round(after) as work:
+            with self.round() as work:
                 read_batches(work, rules, batches)
-                settle_facts(work, settle_subjects(work, rules))
+                has_facts = settle_facts(work, rules, touched(work))
+                self.commit(work, self.progress.at(self.progress.after(batches)), has_facts=has_facts)
+            # A round reads a touched trace whole, so one that arrives in many rounds would cost its square.
+            self._round_rows = min(max(ROUND_ROWS, 2 * work.longest_trace), MAX_ROUND_ROWS)
         return bool(batches)
 
     def reread(self, rules: Rules, traces: Sequence[str]) -> None:
-        with self._round(self.progress) as work:
+        with self.round() as work:
             read_again(work, rules, traces, self.progress.cursor)
-            settle_facts(work, settle_subjects(work, rules))
+            self.commit(work, self.progress, has_facts=settle_facts(work, rules, touched(work)))
 
     @contextmanager
-    def _round(self, after: Progress) -> Iterator[Work]:
+    def round(self, lane: Lane | None = None, scratch: str = "") -> Iterator[Work]:
+        # A round builds millions of objects that all live to its end, so collecting among them is waste.
+        gc.disable()
+        try:
+            with meters.ROUND_SECONDS.time():
+                yield Work(self._engine, self.table, scratch or self._scratch, lane)
+        finally:
+            gc.enable()
+
+    def commit(self, work: Work, after: Progress, *, has_facts: bool) -> None:
         after = replace(after, round=after.round + 1)
-        with meters.ROUND_SECONDS.time(), _no_collection():
-            work = Work(self._engine, self.table, self._scratch)
-            work.insert([{"kind": "progress", "body": to_json(after)}])
-            yield work
-            work.run("commit", {"round": after.round})
+        if has_facts:
+            work.run("rollups")
+        work.insert([{"kind": "progress", "body": to_json(after)}])
+        work.run("commit", {"round": after.round})
         self.progress = after
-        # Each round reads a touched trace whole, so one that arrives in many rounds would cost its square.
-        self._round_rows = min(max(ROUND_ROWS, 2 * work.longest_trace), MAX_ROUND_ROWS)
-
-
-@contextmanager
-def _no_collection() -> Iterator[None]:
-    """A round builds millions of objects that all live to its end, so collecting among them is waste."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()

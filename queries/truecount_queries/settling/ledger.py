@@ -88,7 +88,9 @@ class Ledger:
         return {key: subject for key in wanted if (subject := self.subject(key))}
 
     def _calls(self, episode: str) -> list[str]:
-        return next((row["call_keys"] for row in self._work.get("episode", episode).values()), [])
+        calls: list[str] = next((row["call_keys"] for row in self._work.get("episode", episode).values()), [])
+        self._work.lane.admit({episode: len(calls)})
+        return calls
 
     def _above(self, key: str) -> set[str]:
         return self._nested(key, "above") if keys.is_episode(key) else set(self._work.subs("member", key))

@@ -8,7 +8,7 @@ from truecount_queries.engine import Engine
 from truecount_queries.inbox import Batch
 from truecount_queries.raw import RawLog
 from truecount_queries.settling.generation import ROUND_ROWS
-from truecount_queries.settling.round import read_batches, settle_subjects
+from truecount_queries.settling.round import read_batches, settle_subjects, touched
 from truecount_queries.settling.settler import Settler
 from truecount_queries.settling.term import LIVE
 from truecount_queries.settling.work import Work
@@ -31,7 +31,7 @@ def matching(engine: Engine, settler: Settler, logs: Sequence[RawLog]) -> set[in
             engine.run(f"CREATE OR REPLACE TABLE {table} AS raw_logs ENGINE = Memory")
             engine.insert(table, orjson.dumps(rows))
             read_batches(work, rules, [Batch("", 0, 0, len(rows))], logs=table)
-            ledger = settle_subjects(work, rules)
+            ledger = settle_subjects(work, rules, touched(work))
             engine.run(f"DROP TABLE {table}")
         for key in work.changes("grade"):
             if (subject := ledger.subject(key)) and subject.role == "agents":

@@ -1,6 +1,6 @@
 """One round: the stages, in their order."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 
 from truecount_queries.inbox import Batch
@@ -27,21 +27,27 @@ def read_again(work: Work, rules: Rules, traces: Sequence[str], cursor: Mapping[
     work.run("log_records", bound, source="traces", logs="raw_logs")
 
 
-def settle_subjects(work: Work, rules: Rules) -> Ledger:
-    """From records to the calls, and the decisions that their grades make of them."""
-    Forest(work, rules).settle({trace_id for (trace_id,) in work.select("touched_traces")})
+def touched(work: Work) -> dict[str, int]:
+    """The traces of this round's records, and how many each has."""
+    return dict(work.select("touched_traces"))
+
+
+def settle_subjects(work: Work, rules: Rules, traces: Iterable[str]) -> Ledger:
+    """From some traces' records to the calls, and the decisions that their grades make of them."""
+    Forest(work, rules).settle(set(traces))
     nest(work)
     ledger = Ledger(work, rules.prices)
     ledger.recount()
     return ledger
 
 
-def settle_facts(work: Work, ledger: Ledger) -> None:
-    """From those to what answers read."""
+def settle_facts(work: Work, rules: Rules, traces: Iterable[str]) -> bool:
+    """The same, and on to what answers read. Says whether any of that changed."""
+    ledger = settle_subjects(work, rules, traces)
     facts = list(ledger.facts())
     work.insert(chain(facts, work.changed_rows()))
     if ledger.retracts:
         work.run("retract_facts")
     if facts:
         work.run("verdicts")
-        work.run("rollups")
+    return bool(facts)

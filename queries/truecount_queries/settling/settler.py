@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
@@ -12,6 +13,7 @@ from truecount_queries.config import Config
 from truecount_queries.engine import EngineFault, report
 from truecount_queries.settling.forest import Rules
 from truecount_queries.settling.generation import Basis, Generation, Progress
+from truecount_queries.settling.lanes import Lanes
 from truecount_queries.settling.term import LIVE, Term
 
 log = logging.getLogger(__name__)
@@ -48,6 +50,8 @@ class Settler:
         self.rules, self._basis = Rules.of(config), Basis.of(config)
         self._turn = threading.RLock()  # held through a round
         self._wake = threading.Event()
+        self._beside = ThreadPoolExecutor(1, "slow-round")
+        self._lanes: Lanes | None = None
         self._next: Generation | None = None
         self._acknowledged = 0
         self._behind_since: float | None = None
@@ -67,14 +71,17 @@ class Settler:
 
     @contextmanager
     def paused(self) -> Iterator[Rules]:
-        """No round runs for as long as this lasts."""
+        """No round runs, and no trace is deferred, for as long as this lasts."""
         with self._turn:
+            with self._changing():
+                self._drain()
             yield self.rules
 
     def reread(self, traces: Sequence[str]) -> bool:
         """Counts some traces again from their raw rows. It declines during a recount."""
         with self._changing():
             if not self._next:
+                self._drain()
                 self._live.reread(self.rules, traces)
             return not self._next
 
@@ -94,6 +101,9 @@ class Settler:
         self.stopping = True
         self.wake()
         self._thread.join()
+        if self._lanes:
+            self._lanes.abandon()
+        self._beside.shutdown()
 
     @contextmanager
     def _changing(self) -> Iterator[None]:
@@ -110,10 +120,10 @@ class Settler:
 
     def _load(self) -> None:
         engine, scratch = self._engine, self.term.scratch
-        engine.run(f"TRUNCATE TABLE {scratch}")  # waits for a commit whose answer was lost
-        self._live = Generation.load(engine, LIVE, scratch) or Generation.begin(
-            engine, LIVE, scratch, 1, self._basis
-        )
+        for table in (scratch, self.term.aside):
+            engine.run(f"TRUNCATE TABLE {table}")  # waits for a commit whose answer was lost
+        live = Generation.load(engine, LIVE, scratch)
+        self._make_live(live or Generation.begin(engine, LIVE, scratch, 1, self._basis))
         self._next = Generation.load(engine, self.term.next, scratch)
         resumable = (
             self._next
@@ -124,6 +134,21 @@ class Settler:
             self._drop_next()
             if self._live.progress.basis != self._basis:
                 self._begin_next()
+
+    def _make_live(self, generation: Generation) -> None:
+        if self._lanes:
+            self._lanes.abandon()
+        generation.table, self._live = LIVE, generation
+        self._lanes = Lanes(generation, self.term, self._beside, self.wake)
+
+    @property
+    def _counting(self) -> Lanes | None:
+        """The live count stands still if it was made on another basis."""
+        return self._lanes if self._live.progress.basis == self._basis else None
+
+    def _drain(self) -> None:
+        if lanes := self._counting:
+            lanes.drain(self.rules)
 
     def _begin_next(self) -> None:
         self._drop_next()
@@ -159,13 +184,15 @@ class Settler:
     def _step(self) -> bool:
         until, self._acknowledged = inbox.heads(self._engine)
         batches = self._live.pending(until)
-        self._behind_since = min((batch.received_ns / 1e9 for batch in batches), default=None)
+        progress = self._live.progress
+        uncounted = inbox.pending(self._engine, progress.cursor, until, 0) if progress.ahead else []
+        self._behind_since = min((batch.received_ns / 1e9 for batch in batches + uncounted), default=None)
         self._set(replace(self.status, backlog_rows=self._backlog_rows, behind_since=self._behind_since))
-        busy = self._live.progress.basis == self._basis and self._live.advance(self.rules, batches)
+        busy = bool(self._counting and self._counting.advance(self.rules, batches))
         if self._next:
             self._publish()
             self._next.advance(self.rules, self._next.pending(until))
-            if self._next.progress.covers(self._live.progress.cursor):
+            if self._next.progress.covers(self._live.progress.read.cursor):
                 self._swap(self._next)
                 log.info("The recount is complete.")
             return True
@@ -177,7 +204,7 @@ class Settler:
 
     def _swap(self, counted: Generation) -> None:
         self._engine.run(f"EXCHANGE TABLES {LIVE} AND {self.term.next}")
-        counted.table, self._live = LIVE, counted
+        self._make_live(counted)
         self._drop_next()
 
     def _publish(self) -> None:

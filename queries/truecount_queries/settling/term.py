@@ -1,6 +1,6 @@
 """The right to settle, which one instance holds at a time.
 
-A settler commits only from its term's scratch table. A successor takes that table away before it reads
+A settler commits only from its term's two scratch tables. A successor takes those away before it reads
 the cursor, so one that was merely paused finds that it can commit nothing. No clock is trusted for this.
 """
 
@@ -25,10 +25,12 @@ class Term:
         """Ends every earlier term. Of several instances that try at once, all but one get nothing."""
         last = max((int(name[:10]) for name, _ in _tables(engine)), default=0)
         term = cls(engine, f"{last + 1:010}_{secrets.token_hex(4)}")
-        engine.run(f"CREATE TABLE {term.scratch} AS {LIVE} ENGINE = Memory")
+        for table in (term.scratch, term.aside):
+            engine.run(f"CREATE TABLE {table} AS {LIVE} ENGINE = Memory")
         while others := [(name, role) for name, role in _tables(engine) if name != term.name]:
             if max(others)[0] > term.name:
-                engine.run(f"DROP TABLE IF EXISTS {term.scratch}")
+                for table in (term.scratch, term.aside):
+                    engine.run(f"DROP TABLE IF EXISTS {table}")
                 return None
             try:
                 term._clear_away(*max(others, key=lambda table: (table[1] == "scratch", table)))
@@ -40,6 +42,11 @@ class Term:
     @property
     def scratch(self) -> str:
         return self.table("scratch")
+
+    @property
+    def aside(self) -> str:
+        """The scratch table of slow rounds."""
+        return self.table("aside")
 
     @property
     def next(self) -> str:
@@ -54,13 +61,13 @@ class Term:
 
     def _clear_away(self, name: str, role: str) -> None:
         run, table = self.engine.run, f"term_{name}_{role}"
-        if role == "scratch":
+        if role in ("scratch", "aside"):
             # Dropped outright, it would be gone from a rival's sight while a commit from it still runs.
-            run(f"RENAME TABLE {table} TO term_{name}_ended")
+            run(f"RENAME TABLE {table} TO {table}_ended")
         elif role == "next" and not self.engine.exists(self.next):
             run(f"RENAME TABLE {table} TO {self.next}")
         else:
-            if role == "ended":
+            if role.endswith("ended"):
                 run(f"TRUNCATE TABLE {table}")  # waits for that commit
             run(f"DROP TABLE {table}")
 

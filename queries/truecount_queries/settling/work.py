@@ -1,7 +1,7 @@
 """One round's changes. They gather in a scratch table, which a commit adds to the settled rows."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from decimal import Decimal
 from hashlib import blake2b
 from itertools import islice
@@ -19,18 +19,36 @@ Row = tuple[str, str, str, Any]  # a kind, a key, a name that is unique under th
 _Bodies = dict[str, str]  # by `sub`; an empty one is gone
 
 
+class Lane:
+    """What a round may read. This one may read anything."""
+
+    max_rows = 2**62  # under one key
+
+    def enter(self, keys: Set[str]) -> None:
+        """Is told of keys before they are read."""
+
+    def admit(self, sizes: Mapping[str, int]) -> None:
+        """Is told how much lies under some keys."""
+
+
 class Work:
     """Working rows by kind and key, as they will be once this round commits."""
 
-    def __init__(self, engine: Engine, settled: str, scratch: str) -> None:
+    def __init__(self, engine: Engine, settled: str, scratch: str, lane: Lane | None = None) -> None:
+        self.lane = lane or Lane()
         self._engine = engine
         self._tables = {"settled": settled, "work": scratch}
+        self.start_over()
+        engine.run(f"TRUNCATE TABLE {scratch}")
+        self.insert([{"kind": "begun"}])
+
+    def start_over(self) -> None:
+        """Forgets all but the scratch table."""
         self._fetched: defaultdict[str, set[str]] = defaultdict(set)
         self._stored: defaultdict[str, defaultdict[str, _Bodies]] = defaultdict(lambda: defaultdict(dict))
         self._changes: defaultdict[str, defaultdict[str, _Bodies]] = defaultdict(lambda: defaultdict(dict))
         self._manifests: dict[str, dict[str, dict[str, str]]] = {}
         self.longest_trace = 0  # of those that were read, in records
-        engine.run(f"TRUNCATE TABLE {scratch}")
 
     def run(self, stage: str, parameters: Parameters | None = None, **tables: str) -> None:
         self._engine.run(render(f"settling/sql/{stage}.sql", None, **self._tables, **tables), parameters)
@@ -53,12 +71,14 @@ class Work:
         """Reads, all at once, what `get` and `subs` are about to be asked."""
         wanted = set(keys)
         missing = {kind: keys for kind in kinds if (keys := wanted - self._fetched[kind])}
+        self.lane.enter(wanted)
         for kind, key, sub, body in self.select_by_key(
-            "fetch", set().union(*missing.values()), kinds=list(missing)
+            "fetch", set().union(*missing.values()), kinds=list(missing), limit=self.lane.max_rows + 1
         ):
             self._stored[kind][key][sub] = body
         for kind in missing:
             self._fetched[kind] |= wanted
+            self.lane.admit({key: len(bodies) for key, bodies in self._stored[kind].items()})
 
     def get(self, kind: str, key: str) -> dict[str, Any]:
         bodies = self._bodies(kind, key)
@@ -104,6 +124,18 @@ class Work:
         groups = self.get("manifest", owner).get("", {}).values()
         return {entry.split(" ")[1] for group in groups for entry in group if entry.startswith(f"{kind} ")}
 
+    def changed_keys(self) -> set[str]:
+        return {key for changes in self._changes.values() for key, bodies in changes.items() if bodies}
+
+    def leading_to(self, keys: Set[str]) -> set[str]:
+        """What may have brought this round to some keys: who changed rows there, and what lists them."""
+        found: set[str] = set()
+        for rows in (*self._stored.values(), *self._changes.values()):
+            found.update(key for key, subs in rows.items() if not keys.isdisjoint(map(_named_by, subs)))
+        for changes in self._changes.values():
+            found.update(_named_by(sub) for key in keys & changes.keys() for sub in changes[key])
+        return found - {""}
+
     def insert(self, rows: Iterable[Mapping[str, object]]) -> None:
         remaining = iter(rows)
         while some := list(islice(remaining, ROWS_PER_INSERT)):
@@ -140,3 +172,8 @@ def name_of(sub: str) -> str:
 
 def owner_of(sub: str) -> str:
     return sub.partition("@")[2]
+
+
+def _named_by(sub: str) -> str:
+    """A row's owner, or the relative that a row with no owner is about."""
+    return sub.rpartition("@")[2]

@@ -4,8 +4,8 @@ INSERT INTO {{ settled }}
 -- Where a row is both taken back and written, the written one wins.
 SELECT * REPLACE ({round:UInt64} * 2 - gone AS version)
 FROM {{ work }}
-WHERE kind != 'stale' AND NOT (kind IN {{ kinds }} AND grain = '')
-    -- The progress row went in first. If a server restart emptied the table since, the round is not whole.
-    AND NOT throwIf((SELECT count() FROM {{ work }} WHERE kind = 'progress') != 1, 'The round was interrupted')
+WHERE kind NOT IN ('begun', 'stale') AND NOT (kind IN {{ kinds }} AND grain = '')
+    -- This row went in first. If a server restart emptied the table since, the round is not whole.
+    AND NOT throwIf((SELECT count() FROM {{ work }} WHERE kind = 'begun') != 1, 'The round was interrupted')
 SETTINGS min_insert_block_size_rows = 1000000000000, min_insert_block_size_bytes = 1000000000000000,
     max_insert_block_size = 1000000000000, max_insert_threads = 1

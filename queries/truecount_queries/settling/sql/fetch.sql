@@ -5,3 +5,4 @@ FROM {{ settled }}
 PREWHERE grain = '' AND time = toDateTime64(0, 9) AND {{ wanted }}
 GROUP BY kind, key, sub
 HAVING latest != ''
+LIMIT {limit:UInt64} BY kind, key

@@ -1,1 +1,1 @@
-SELECT DISTINCT key FROM {{ work }} WHERE kind = 'record'
+SELECT key, count() FROM {{ work }} WHERE kind = 'record' GROUP BY key
