@@ -122,9 +122,11 @@ class Engine:
             where = f"ClickHouse at {parts.hostname}:{parts.port or 'its default port'}"
             raise Invalid(f"{where} {refusal(EngineFault(error))}") from None
 
-    def rows(self, sql: str, parameters: Parameters | None = None) -> list[dict[str, Any]]:
+    def rows(
+        self, sql: str, parameters: Parameters | None = None, settings: dict[str, Any] | None = None
+    ) -> list[dict[str, Any]]:
         with self._client() as client:
-            return list(client.query(sql, _bound(sql, parameters)).named_results())
+            return list(client.query(sql, _bound(sql, parameters), settings).named_results())
 
     def columns(self, sql: str, parameters: Parameters | None = None) -> Sequence[Sequence[Any]]:
         """The result by column, which is much quicker for many rows. No rows give no columns."""

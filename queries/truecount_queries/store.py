@@ -45,7 +45,9 @@ class Store:
         return self.writer.submit(spans, logs)
 
     def ask(self, query: Query, bound: Parameters) -> list[dict[str, Any]]:
-        return self.engine.rows(query.tailored(bound), bound)
+        # Monthly cells are few, and dividing them among threads takes longer than reading them.
+        few = bound.get("months_from") != bound.get("months_to")
+        return self.engine.rows(query.tailored(bound), bound, {"max_threads": 1} if few else None)
 
     def matching(self, logs: Sequence[RawLog]) -> set[int]:
         """Which of these grades would be about a decision. Nothing is stored."""
