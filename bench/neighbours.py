@@ -29,7 +29,7 @@ def run(full: bool) -> Iterator[Result]:
             while settling:
                 began, counted = time.perf_counter(), counted + 1
                 service.send("traces", *bodies(traffic.wide_trace(1)))
-                while (answer := headline())["data"]["decisions"] < counted:
+                while headline()["data"]["decisions"] < counted:
                     pass
                 yield (time.perf_counter() - began) * 1000
                 settling = any(warning["code"] == "settling" for warning in headline()["warnings"])

@@ -12,6 +12,7 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from truecount_api import monitoring, pages, problems, routes
+from truecount_api.loop import routes as loop_routes
 from truecount_api.service import Service
 from truecount_ingest import http
 
@@ -28,7 +29,7 @@ def otlp_only(service: Service) -> FastAPI:
 def whole(service: Service) -> FastAPI:
     app = otlp_only(service)
     app.description = "What a correct decision costs. Every route that filters also takes `label.KEY=VALUE`."
-    for router in (*routes.routers(service), pages.router(service)):
+    for router in (*routes.routers(service), *loop_routes.routers(service), pages.router(service)):
         app.include_router(router)
     app.router.routes.append(Route("/mcp", _Mcp(service), methods=["POST"]))
 

@@ -103,19 +103,23 @@ def serve(
 
 def demo(
     keep_serving: Annotated[bool, typer.Option("--serve", help="Leave the service up afterwards.")] = False,
+    loop: Annotated[
+        bool, typer.Option("--loop", help="Take a failure online to a case, and its fix back.")
+    ] = False,
     port: Annotated[
         int | None, typer.Option(min=0, max=65535, help="Default: 8420 with --serve, else any.")
     ] = None,
 ) -> None:
     """Run the toy world through a scratch service, and print what a correct decision cost."""
     from truecount_api.demo import show
+    from truecount_api.loop import demo as looping
 
     if port is None:
         port = Settings.port if keep_serving else 0
     with TemporaryDirectory(prefix="truecount-demo-") as folder:
         settings = Settings(port=port, data_dir=Path(folder), otlp_http_port=0, otlp_grpc_port=0)
         with _service(settings) as (url, stop):
-            show(url)
+            looping.show(url, Path(folder) / "repository") if loop else show(url)
             if keep_serving:
                 typer.echo(f"\nServing at {url} until Ctrl-C. Open that in a browser.")
                 stop.wait()

@@ -1,5 +1,6 @@
 """Read the TOML config file, and the price file that it names."""
 
+import re
 import sys
 import tomllib
 from collections.abc import Iterator, Mapping
@@ -13,7 +14,7 @@ from truecount_ingest.times import Times
 from truecount_queries.config import SOURCES, Config, Void
 from truecount_queries.errors import Invalid
 
-_KEYS = {key: key for key in ("prices", "sources", "thresholds", "attributes", "void")}
+_KEYS = {key: key for key in ("prices", "sources", "thresholds", "attributes", "void", "redact")}
 _VOID_KEYS = {key: key for key in ("evaluation", "grader_revision", "from", "to", "note", "reason")} | {
     "revision": "grader_revision"
 }
@@ -44,7 +45,7 @@ def _syntax_cure(error: str) -> str:
     if "overwrite" in error or "twice" in error:
         return 'give each key and table once, and quote a name that begins another ("route", "route.fastest")'
     if "Unescaped" in error or "hex" in error:
-        return "write a path with / between its folders"
+        return "write a path with / between its folders, and a pattern in single quotes"
     return 'write key = "text" or key = 0.5, with straight quotes around text and around a key with spaces'
 
 
@@ -69,6 +70,7 @@ def _config(document: Mapping[str, Any], path: Path) -> Config:
         thresholds={key: _threshold(key, value) for key, value in _entries(given, "thresholds")},
         attributes=_attributes(given),
         voids=_voids(given.get("void", [])),
+        redactions={key: _pattern(key, value) for key, value in _entries(given, "redact")},
         prices=read_prices(_read(prices, "the price file", cure), str(prices)) if prices else (),
     )
 
@@ -128,6 +130,19 @@ def _threshold(key: str, value: object) -> float:
     if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) <= sys.float_info.max:
         return float(value)
     raise _Mistake(f"[thresholds] {key}", f"it must be a number without quotes, like 0.8, not {value!r}")
+
+
+def _pattern(key: str, value: object) -> str:
+    where, text = f"[redact] {key}", _text(f"[redact] {key}", value)
+    try:
+        matches_nothing = re.fullmatch(text, "")
+    except re.error as error:
+        raise _Mistake(where, f"it is no regular expression ({error}); write one in single quotes") from None
+    if matches_nothing:
+        raise _Mistake(where, "it matches empty text; write + in place of *")
+    if not text.isprintable():
+        raise _Mistake(where, "TOML read its backslashes as escapes; write it in single quotes")
+    return text
 
 
 def _attributes(given: Mapping[str, Any]) -> dict[str, str]:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from importlib.metadata import version
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_origin
 
 from fastapi.concurrency import run_in_threadpool
 from mcp import types
@@ -15,6 +15,9 @@ from starlette.types import Receive, Scope, Send
 from truecount_api import counts, decisions, parameters, quality
 from truecount_api.advice import comparison, drift, judges, routing, trials
 from truecount_api.advice import parameters as advice
+from truecount_api.loop import candidates, measures, suite
+from truecount_api.loop.parameters import CandidatesParameters
+from truecount_api.problems import reasons
 from truecount_api.service import Service
 from truecount_queries.errors import NotFound, Problem
 
@@ -65,6 +68,13 @@ TOOLS = {
         advice.JudgesParameters, judges.judges, "How often each AI judge is wrong, against proofs or audits."
     ),
     "drift": Tool(advice.DriftParameters, drift.drift, "What has changed lately, against an earlier window."),
+    "candidates": Tool(
+        CandidatesParameters,
+        candidates.candidates,
+        "Clusters of failures, those that most deserve a test case first.",
+    ),
+    "suite": Tool(parameters.Period, suite.suite, "The health of each test case, with advice."),
+    "loop": Tool(parameters.Period, measures.loop, "Whether fixes of promoted failures have held online."),
     "spend": Tool(parameters.SpendParameters, counts.spend, "Every call and dollar, once."),
     "quality": Tool(
         parameters.Scope, quality.quality, "What keeps the numbers from being trusted, with cures."
@@ -101,8 +111,7 @@ async def serve(service: Service, scope: Scope, receive: Receive, send: Send) ->
         except Problem as problem:
             return _refusal(f"{problem.code}: {problem}")
         except ValidationError as error:
-            faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}." for fault in error.errors())
-            return _refusal(f"invalid_parameter: {' '.join(faults)}")
+            return _refusal(f"invalid_parameter: {reasons(error.errors())}")
         return types.CallToolResult(
             content=[types.TextContent(text=text)], structured_content=json.loads(text)
         )
@@ -124,7 +133,7 @@ def _call(service: Service, name: str, arguments: dict[str, Any]) -> Any:
         raise NotFound(f"There is no tool {name!r}. There are: {', '.join(TOOLS)}.")
     tool = TOOLS[name]
     # As in a URL, one value will do for a list.
-    lists = {name for name, field in tool.takes.model_fields.items() if field.annotation == list[str]}
+    lists = {name for name, field in tool.takes.model_fields.items() if get_origin(field.annotation) is list}
     given = {
         key: list(map(str, value if isinstance(value, list) else [value]))
         if key in lists or "." in key

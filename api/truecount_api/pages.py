@@ -9,7 +9,19 @@ from truecount_api.service import Service
 from truecount_queries.errors import NotFound
 
 FOLDER = Path(__file__).parent / "static"
-PAGES = ("", "grid", "compare", "drift", "judges", "quality", "decisions", "decision", "sql")
+PAGES = (
+    "",
+    "grid",
+    "compare",
+    "drift",
+    "judges",
+    "quality",
+    "candidates",
+    "suite",
+    "decisions",
+    "decision",
+    "sql",
+)
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml", ".html": "text/html"}
 _HEADERS = {
     "Content-Security-Policy": (

@@ -1,7 +1,7 @@
 """Every error as `application/problem+json`, with a stable code."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 from typing import Any
 
@@ -35,6 +35,11 @@ def response(status: int, code: str, detail: str, headers: Mapping[str, str] | N
     return JSONResponse(body, status, _HEADERS.get(status, headers), MEDIA_TYPE)
 
 
+def reasons(faults: Sequence[Mapping[str, Any]]) -> str:
+    """Of a failed validation."""
+    return " ".join(f"{'.'.join(map(str, fault['loc'])) or 'body'}: {fault['msg']}." for fault in faults[:20])
+
+
 def install(app: FastAPI) -> None:
     @app.exception_handler(Problem)
     async def ours(_: Request, problem: Problem) -> JSONResponse:
@@ -44,10 +49,8 @@ def install(app: FastAPI) -> None:
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
-        reasons = (
-            f"{'.'.join(map(str, fault['loc'][1:])) or 'body'}: {fault['msg']}." for fault in error.errors()
-        )
-        return response(422, "invalid_parameter", " ".join(reasons))
+        faults = [fault | {"loc": fault["loc"][1:]} for fault in error.errors()]
+        return response(422, "invalid_parameter", reasons(faults))
 
     @app.exception_handler(HTTPException)
     async def routing(request: Request, error: HTTPException) -> JSONResponse:

@@ -1,11 +1,12 @@
 """The REST routes. Each only passes its parameters on."""
 
-from typing import Annotated
+import json
+from typing import Annotated, Any, TypeVar
 
 from fastapi import APIRouter, Depends, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPBearer
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from truecount import advice, answers
 from truecount_api import audits, counts, decisions, outcomes, parameters, quality, rebuild, receipts, upkeep
@@ -13,14 +14,16 @@ from truecount_api.access import Role
 from truecount_api.advice import comparison, drift, gate, judges, routing, trials
 from truecount_api.advice import parameters as takes
 from truecount_api.answer import Answer
-from truecount_api.problems import DOCUMENTED
+from truecount_api.problems import DOCUMENTED, reasons
 from truecount_api.service import Service
 from truecount_ingest.body import read_body
 from truecount_ingest.otlp.signals import MAX_BODY_BYTES
 from truecount_ingest.room import Room
 from truecount_queries.errors import Invalid
 
-_REPEATABLE = {*parameters.ROLLED_UP, *parameters.NOT_ROLLED_UP, "by"}
+Body = TypeVar("Body", bound=BaseModel)
+
+_REPEATABLE = {*parameters.ROLLED_UP, *parameters.NOT_ROLLED_UP, "by", "queue", "status"}
 _FILE = {"schema": {"type": "string"}}
 
 
@@ -35,7 +38,7 @@ def routers(service: Service) -> list[APIRouter]:
     return [_reading(service), _advising(service), _writing(service), _administering(service)]
 
 
-def _for(role: Role, service: Service, prefix: str = "") -> APIRouter:
+def router_for(role: Role, service: Service, prefix: str = "") -> APIRouter:
     async def authorize(request: Request) -> None:
         service.settings.access.require_of_request(role, request.headers)
 
@@ -44,8 +47,27 @@ def _for(role: Role, service: Service, prefix: str = "") -> APIRouter:
     return APIRouter(prefix=f"/api/v1{prefix}", dependencies=checks, responses=DOCUMENTED, tags=[role])
 
 
+def json_body(model: type[BaseModel]) -> dict[str, Any]:
+    schema = model.model_json_schema()
+    for name, part in schema.pop("$defs", {}).items():  # OpenAPI would seek them at its own root
+        schema = json.loads(
+            json.dumps(schema).replace(json.dumps({"$ref": f"#/$defs/{name}"}), json.dumps(part))
+        )
+    return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}
+
+
+async def json_of(request: Request, model: type[Body], max_bytes: int) -> Body:
+    """Read here, and not by FastAPI, so that it is read after the token is checked and within a limit."""
+    try:
+        with Room() as room:
+            return model.model_validate_json(await read_body(request, max_bytes, room))
+    except ValidationError as error:
+        message = f"The body must be JSON with {' and '.join(model.model_fields)}. {reasons(error.errors())}"
+        raise Invalid(message, code="invalid_parameter") from None
+
+
 def _reading(service: Service) -> APIRouter:
-    api = _for("read", service)
+    api = router_for("read", service)
 
     @api.get("/headline")
     def headline(asked: Annotated[parameters.HeadlineParameters, Query()]) -> Answer[answers.Headline]:
@@ -104,19 +126,10 @@ def _reading(service: Service) -> APIRouter:
         """One query, with its SQL."""
         return receipts.query(service, name, asked)
 
-    schema = {"schema": parameters.Audit.model_json_schema()}
-
-    @api.post(
-        "/sql", openapi_extra={"requestBody": {"required": True, "content": {"application/json": schema}}}
-    )
+    @api.post("/sql", openapi_extra=json_body(parameters.Audit))
     async def sql(request: Request, asked: Annotated[parameters.Parameters, Query()]) -> Answer[answers.Rows]:
         """Run one SELECT over the public views."""
-        # Read here, and not by FastAPI, so that it is read after the token is checked and within a limit.
-        try:
-            with Room() as room:
-                text = parameters.Audit.model_validate_json(await read_body(request, 2**20, room)).sql
-        except ValidationError:
-            raise Invalid('The body must be {"sql": "SELECT ..."}.', code="invalid_parameter") from None
+        text = (await json_of(request, parameters.Audit, 2**20)).sql
         roles = service.settings.access.roles(request.headers.get("authorization", ""))
         return await run_in_threadpool(audits.sql, service, text, asked, with_content="admin" in roles)
 
@@ -124,7 +137,7 @@ def _reading(service: Service) -> APIRouter:
 
 
 def _advising(service: Service) -> APIRouter:
-    api = _for("read", service)
+    api = router_for("read", service)
 
     @api.get("/trials")
     def repeated_trials(asked: Annotated[takes.TrialsParameters, Query()]) -> Answer[advice.Trials]:
@@ -165,7 +178,7 @@ def _advising(service: Service) -> APIRouter:
 
 
 def _writing(service: Service) -> APIRouter:
-    api = _for("write", service)
+    api = router_for("write", service)
     body = {"required": True, "content": {"text/csv": _FILE, "application/x-ndjson": _FILE}}
 
     @api.post("/grades", openapi_extra={"requestBody": body})
@@ -184,7 +197,7 @@ def _writing(service: Service) -> APIRouter:
 
 
 def _administering(service: Service) -> APIRouter:
-    api = _for("admin", service, "/admin")
+    api = router_for("admin", service, "/admin")
 
     @api.post("/verify")
     def start_verifying(asked: Annotated[parameters.Period, Query()]) -> Answer[answers.Verified]:

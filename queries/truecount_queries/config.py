@@ -40,11 +40,12 @@ class Config:
     # A team's own attribute name -> "decision_type", "case", "key" or "label.NAME".
     attributes: Mapping[str, str] = field(default_factory=dict)
     voids: tuple[Void, ...] = ()
+    redactions: Mapping[str, str] = field(default_factory=dict)  # patterns, by name. No count depends on them
 
     @property
     def sha256(self) -> str:
         """A hash of the meaning, so that a comment or another spelling of a file recounts nothing."""
-        text = json.dumps(asdict(self), sort_keys=True, default=_canonical)
+        text = json.dumps(asdict(self) | {"redactions": None}, sort_keys=True, default=_canonical)
         return hashlib.sha256(text.encode()).hexdigest()
 
 

@@ -110,6 +110,8 @@ FIELDS: dict[str, tuple[str | Within, ...]] = {
         "llm.cost.total",
     ),
     "currency": ("gen_ai.usage.cost.currency",),
+    # Tool calls
+    "tool": ("gen_ai.tool.name", "tool.name", "ai.toolCall.name"),
     # Grades
     "evaluation": ("gen_ai.evaluation.name",),
     "value": ("gen_ai.evaluation.score.value",),

@@ -33,6 +33,10 @@ class NotFound(Problem):
     code = "not_found"
 
 
+class Conflict(Problem):
+    code = "conflict"
+
+
 class TooLarge(Problem):
     code = "too_large"
 

@@ -12,6 +12,7 @@ from truecount_queries.catalogue import Query
 from truecount_queries.config import Config
 from truecount_queries.engine import Engine, Parameters
 from truecount_queries.errors import Unavailable
+from truecount_queries.loop.ledgers import Registry, ReviewLog
 from truecount_queries.migrate import migrate
 from truecount_queries.raw import RawLog, RawSpan
 from truecount_queries.settling import rehearsal
@@ -33,6 +34,8 @@ class Store:
         self.count = Count(engine, config)
         self.caretaker = Caretaker(engine, self.count, retention)
         self.auditor = Auditor(engine)
+        self.reviews = ReviewLog(engine)
+        self.registry = Registry(engine)
         self.verification: Verification | None = None
         self.writer = Writer(engine, self.count.nudge)
         self._max_backlog_rows = max_backlog_rows

@@ -1,5 +1,6 @@
 """The blocks that record a decision, and a grader's work on it."""
 
+import json
 import time
 from collections import Counter
 from collections.abc import Mapping
@@ -11,6 +12,7 @@ from opentelemetry import context, trace
 from opentelemetry.trace import Link, Span, SpanKind, StatusCode, TracerProvider
 
 from truecount import arguments, references, tracing
+from truecount.arguments import text
 from truecount.checkers import Checker, Result
 from truecount.content import messages_json
 from truecount.grades import Details, Source, grade_attributes
@@ -113,6 +115,7 @@ class Decision(_Block):
         super().__init__(f"decision {type}", attributes, tracer_provider)
         self._type = type
         self._checks: Counter[str] = Counter()
+        self._last_tool_start = 0  # a coarse clock must not lose their order
 
     @property
     def reference(self) -> str:
@@ -126,11 +129,43 @@ class Decision(_Block):
         self._state("augmentloop.cost.usd", arguments.amount("usd", usd))
 
     def record_content(self, *, prompt: object = None, answer: object = None) -> None:
-        """Record the prompt (text or chat messages) and the answer. Nothing else ever sends them."""
+        """Record the prompt (text or chat messages) and the answer."""
         if prompt is not None:
             self._state("gen_ai.input.messages", messages_json(prompt, "user"))
         if answer is not None:
             self._state("gen_ai.output.messages", messages_json(answer, "assistant"))
+
+    def record_state(self, state: object) -> None:
+        """Record the state that the tools will act on, as JSON, so that a case can begin from it."""
+        self._state("truecount.state.initial", json.dumps(state, default=str))
+
+    def record_tool(
+        self,
+        name: str,
+        arguments: Mapping[str, object] | None = None,
+        *,
+        result: object = None,
+        error: object = None,
+    ) -> None:
+        """Record one tool call. With no `arguments`, only its name is sent, and whether it failed."""
+        attributes: Attributes = {
+            "gen_ai.operation.name": "execute_tool",
+            "gen_ai.tool.name": text("name", name),
+        }
+        if arguments is not None:
+            attributes["gen_ai.tool.call.arguments"] = json.dumps(dict(arguments), default=str)
+            if error is None:
+                attributes["gen_ai.tool.call.result"] = json.dumps(result, default=str)
+        if isinstance(error, BaseException):
+            attributes["error.type"] = type(error).__qualname__
+        start = self._last_tool_start = max(self._last_tool_start + 1, time.time_ns())
+        parent = trace.set_span_in_context(self._span)
+        span = self._tracer.start_span(
+            f"execute_tool {name}", parent, attributes=attributes, start_time=start
+        )
+        if error is not None:
+            span.set_status(StatusCode.ERROR, None if arguments is None else str(error))
+        span.end(start)
 
     def grade(
         self, name: str, correct: bool | None = None, *, source: Source, **details: Unpack[Details]

@@ -5,7 +5,8 @@ import pytest
 
 from tests.cli.traffic import call, lines, protobuf
 from tests.service import shared
-from truecount.cli import otlp, saved
+from truecount.cli import saved
+from truecount.client import otlp
 
 OK = (200, "application/json", "{}")
 

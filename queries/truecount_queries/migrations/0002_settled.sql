@@ -43,9 +43,10 @@ CREATE TABLE IF NOT EXISTS settled (
 
     -- Too varied to sum by, so at the grain 'row' only.
     about Map(String, String) CODEC(ZSTD(1)),
+    tool_path String CODEC(ZSTD(1)),
     marks Array(Tuple(
         place String, source String, evaluation String, grader String,
-        outcome String, reason String, revision String, note String
+        outcome String, reason String, cause String, revision String, note String
     )) CODEC(ZSTD(1))
 )
 ENGINE = ReplacingMergeTree(version, gone)

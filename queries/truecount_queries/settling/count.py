@@ -34,7 +34,7 @@ FROM heartbeats ORDER BY term DESC, at DESC LIMIT 1
 class Count:
     def __init__(self, engine: Engine, config: Config) -> None:
         self._engine = engine
-        self._config = config
+        self.config = config
         self.basis = Basis.of(config)
         self.settler: Settler | None = None
         self.status = Status(self._stored_progress())
@@ -90,7 +90,7 @@ class Count:
             return self.settler
 
     def recount(self, config: Config) -> None:
-        self._config, self.basis = config, Basis.of(config)
+        self.config, self.basis = config, Basis.of(config)
         self.lead().recount(config)
 
     def close(self) -> None:
@@ -108,7 +108,7 @@ class Count:
         self._step_down()
         if term := Term.take(self._engine):
             try:
-                self.settler = Settler(term, self._config, self._set)
+                self.settler = Settler(term, self.config, self._set)
             except EngineFault:
                 if term.is_held():
                     raise

@@ -40,12 +40,14 @@ def facts_of(subject: Subject, above: Mapping[str, Subject], below: Iterable[Sub
             "span_id": subject.span_id,
             "cost_origin": subject.cost_origin,
             "delays": subject.delays,
+            "tools_under": subject.tools.get("under"),
         }
         yield (
             _fact("decision", "grades", subject, subject.cost, detail)
             | _usage(subject)
             | {
                 "marks": subject.marks + related,
+                "tool_path": subject.tools.get("path", ""),
                 "hint": "cost_left_out" if subject.beyond_calls and summed else subject.hint,
                 "unpriced": int(subject.cost is None),
                 "with_case": int("case" in subject.about),
@@ -112,7 +114,7 @@ def _fact(
 
 
 def _paid(source: str, evaluation: str, grader: str, revision: str) -> list[list[str]]:
-    return [["paid", source, evaluation, grader, "", "", revision, ""]]
+    return [["paid", source, evaluation, grader, "", "", "", revision, ""]]
 
 
 def _usage(subject: Subject) -> Fact:
@@ -127,4 +129,4 @@ def _usage(subject: Subject) -> Fact:
 def _verdicts(subjects: Iterable[Subject], place: str, outcome: str) -> list[list[str]]:
     """A mark for each source, evaluation and grader that has scored any of the subjects."""
     scored = {tuple(names) for subject in subjects for names in subject.scored}
-    return [[place, *graded, outcome, "", "", ""] for graded in sorted(scored)]
+    return [[place, *graded, outcome, "", "", "", ""] for graded in sorted(scored)]

@@ -9,6 +9,7 @@ from decimal import Decimal
 from functools import reduce
 from typing import Any, Self
 
+from truecount_queries.settling.causes import cause_of
 from truecount_queries.settling.fields import Fields, Usage
 from truecount_queries.settling.prices import PriceBook
 
@@ -39,6 +40,7 @@ class Subject:
     service: str = ""
     model: str = ""
     about: Fields = field(default_factory=dict)
+    tools: Fields = field(default_factory=dict)  # as `ToolIndex.beneath` gives them
     marks: list[list[str]] = field(default_factory=list)  # its grades, latest first
     # What its relatives need of the marks. There may be many of both, so it is worked out once.
     scored: list[list[str]] = field(default_factory=list)  # by source, evaluation and grader
@@ -155,7 +157,8 @@ def _take_grades(
     subject.model = subject.own_model or _first(telling, "model") or ""
     for about in reversed([grade["about"] for grade in telling] + descriptions):
         subject.about |= about
-    subject.marks = [_mark(grade) for grade in reversed(graded)]
+    subject.tools = next((grade["tools"] for grade in telling if "tools" in grade), {})
+    subject.marks = [_mark(grade, subject.tools.get("error", "")) for grade in reversed(graded)]
     scored = {(g["source"], g["evaluation"], g["grader"]) for g in graded if g["outcome"] in _SCORED}
     subject.scored = [list(names) for names in sorted(scored)]
     subject.voided = bool(graded) and not _unvoided(graded)
@@ -177,7 +180,7 @@ def _in_order(grades: Iterable[Body]) -> list[Body]:
     )
 
 
-def _mark(grade: Body) -> list[str]:
+def _mark(grade: Body, tool_error: str) -> list[str]:
     """What SQL forms verdicts from. The note is what an answer has to warn of."""
     outcome = grade["outcome"]
     note = grade["basis"].removeprefix("stated") if outcome in _SCORED else outcome
@@ -188,6 +191,7 @@ def _mark(grade: Body) -> list[str]:
         grade["grader"],
         outcome,
         grade["reason"],
+        cause_of(grade, tool_error) if outcome == "incorrect" else "",
         grade["revision"],
         note,
     ]

@@ -30,26 +30,31 @@ class Target:
     calls: tuple[str, ...] = ()  # of an episode
     span_about: Fields | None = None
     span_cost: Decimal | None = None
+    tools: Fields | None = None
 
     @classmethod
-    def of(cls, calls: list[Call], span: Span, *, covers: bool = True) -> "Target":
+    def of(cls, calls: list[Call], trace: Trace, span: Span, *, covers: bool = True) -> "Target":
         """`span` is the decision's own. Its cost is the decision's if it covers all these calls."""
         members = sorted({call.key for call in calls})
         cost = money(span.fields.get("stated_cost")) if covers else None
+        tools = trace.tools.beneath(span)
         if len(members) == 1:
-            return cls(members[0], "", span_cost=cost)
+            return cls(members[0], "", span_cost=cost, tools=tools)
         # A span that never arrives must not take the layer or the deployment with it.
         resource = span.resource if span.arrived else min(calls, key=_start).span.resource
-        return cls(keys.of_calls(members), "", tuple(members), description(resource) | span.about, cost)
+        about = description(resource) | span.about
+        return cls(keys.of_calls(members), "", tuple(members), about, cost, tools)
 
 
 def rows(graded: list[tuple[Grade, Target]], config: Config) -> Iterator[Row]:
     for grade, target in graded:
-        place = {
+        place: dict[str, object] = {
             "named": target.named,
             "span_about": target.span_about or {},
             "span_cost": target.span_cost,
         }
+        if target.tools:
+            place["tools"] = target.tools
         yield "grade", target.key, grade.id, grade.row(config) | place
 
 
@@ -96,6 +101,8 @@ class TraceTargets:
             return named.key
         if "stated_cost" in span.fields and self._only_call(span) == named.key:
             named.span_cost = money(span.fields["stated_cost"])
+        if (tools := self._trace.tools.beneath(span)) and self._only_call(span) == named.key:
+            named.tools = tools
         return named
 
     def _by_shared_id(self, span: Span, response_id: str, widened: bool) -> Target:
@@ -107,7 +114,7 @@ class TraceTargets:
         if widened:
             return self._run_around(min(calls, key=_start).span)
         beneath = self._trace.agents_calls.beneath(span, limit=len(calls) + 1)
-        return self._counted(Target.of(calls, span, covers=beneath == calls))
+        return self._counted(Target.of(calls, self._trace, span, covers=beneath == calls))
 
     def _only_call(self, span: Span) -> str:
         """The key of the one call beneath a span, however many copies of it lie there."""
@@ -128,11 +135,12 @@ class TraceTargets:
             return self._run_around(span)
         if has_calls:
             if (span,) not in self._known:
-                self._known[span,] = self._counted(Target.of(index.beneath(span), span))
+                self._known[span,] = self._counted(Target.of(index.beneath(span), self._trace, span))
             return self._known[span,]
         self._at_bare_spans[span].append(grade)
         state = "with no call" if span.arrived else "that has not arrived"
-        return Target(keys.of_span(self._trace.id, span.id), f"a span {state}: {self._trace.id}/{span.id}")
+        named = f"a span {state}: {self._trace.id}/{span.id}"
+        return Target(keys.of_span(self._trace.id, span.id), named, tools=self._trace.tools.beneath(span))
 
     def _run_around(self, span: Span) -> Target:
         if ("run", span.agent) not in self._known:
@@ -193,7 +201,7 @@ def _under_key(key: str, traces: list[Trace], widened: bool) -> Target | None:
 
 def _gathered(calls: list[Call], trace: Trace, own: Span) -> Target:
     beneath = {call.key for call in trace.agents_calls.beneath(own)}
-    return Target.of(calls, own, covers=all(call.key in beneath for call in calls))
+    return Target.of(calls, trace, own, covers=all(call.key in beneath for call in calls))
 
 
 def _start(call: Call) -> tuple[int, str]:

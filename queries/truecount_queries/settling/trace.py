@@ -11,6 +11,7 @@ from truecount_queries.settling.calls import Call, CallIndex, find_calls
 from truecount_queries.settling.fields import Usage
 from truecount_queries.settling.grades import Grade
 from truecount_queries.settling.identities import Identity
+from truecount_queries.settling.tools import ToolIndex
 from truecount_queries.settling.tree import Span, Tree
 from truecount_queries.settling.work import Row
 
@@ -20,6 +21,7 @@ class Trace:
         self.id = tree.trace_id
         self.tree = tree
         self.calls = find_calls(tree)
+        self.tools = ToolIndex(tree)
         self.grades: list[Grade] = []  # those that rest here, earliest first
         self.agents_calls = CallIndex(call for call in self.calls if not call.span.graders)
         self._by_key: dict[str, list[Call]] = {}

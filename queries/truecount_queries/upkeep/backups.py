@@ -17,7 +17,8 @@ log = logging.getLogger(__name__)
 # Each table refers only to rows of those before it. So they are copied last to first, and restored
 # first to last, and whatever is written meanwhile leaves no reference dangling.
 SOURCES = ("uploads", "raw_spans", "raw_logs", "inbox", "pulled")
-TABLES = ("migrations", *SOURCES, "pull_state", LIVE, "forgotten", "erasures")
+LOOP = ("reviews", "registrations")
+TABLES = ("migrations", *SOURCES, "pull_state", LIVE, "forgotten", "erasures", *LOOP)
 DATABASE = "truecount"  # in every backup, whatever the store's own is called
 
 
@@ -65,7 +66,7 @@ def restore(engine: Engine, settler: Settler, name: str) -> int:
                 )
             with settler.paused():
                 # Erasures go in before the rows can be counted, in case one was still pending.
-                for table in (*SOURCES[:3], "forgotten", "erasures", *SOURCES[3:]):
+                for table in (*SOURCES[:3], "forgotten", "erasures", *SOURCES[3:], *LOOP):
                     engine.run(f"ALTER TABLE {table} ATTACH PARTITION ALL FROM {database}.{table}")
                 settler.adopt(f"{database}.{LIVE}")
             return heads.rows

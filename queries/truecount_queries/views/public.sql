@@ -8,7 +8,8 @@
 -- What users are promised. docs/views.md describes each column.
 
 CREATE OR REPLACE VIEW tallies_v1 AS
-SELECT kind AS fact, grain, time, key AS id, {{ dimensions }}, {{ measures | join(', ') }}, about, marks, body AS detail
+SELECT kind AS fact, grain, time, key AS id, {{ dimensions }}, {{ measures | join(', ') }}, about, tool_path, marks,
+    body AS detail
 FROM settled FINAL
 WHERE kind IN {{ kinds }};
 

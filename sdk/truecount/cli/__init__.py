@@ -8,12 +8,21 @@ from typing import Annotated
 
 import typer
 
-from truecount.cli import administration, choices, commands
+from truecount.cli import administration, choices, commands, harnesses, reviewing, running
 from truecount.cli.output import note
 from truecount.cli.send import send
 from truecount.errors import TruecountError
 
-_GATE_CODES = {"regression": 3, "not_enough_data": 4, "over_budget": 5}
+_EXIT_CODES = {
+    "invalid_argument": 2,
+    "invalid_case": 2,
+    "duplicate_case": 2,
+    "invalid_log": 2,
+    "regression": 3,
+    "trials_failed": 3,
+    "not_enough_data": 4,
+    "over_budget": 5,
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -22,19 +31,28 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         application()(arguments, prog_name="truecount")
     except (TruecountError, OSError) as error:
-        note(str(error))
+        for line in str(error).split("\n") if getattr(error, "code", "") == "invalid_case" else [str(error)]:
+            note(line)
         raise SystemExit(_exit_code(error)) from None
 
 
 def application() -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
     app.callback()(_truecount)
-    for command in (*commands.ALL, *choices.ALL, *administration.ALL, send):
+    for command in (*commands.ALL, *choices.ALL, *reviewing.ALL, *running.ALL, *administration.ALL, send):
         app.command()(command)
     app.command("quality", help="The same as doctor.")(commands.doctor)
     imports = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Bring in a file.")
     imports.command("grades")(commands.import_grades)
+    imports.command("inspect")(harnesses.import_inspect)
+    imports.command("harbor")(harnesses.import_harbor)
     app.add_typer(imports, name="import")
+    exports = typer.Typer(
+        no_args_is_help=True, rich_markup_mode=None, help="Turn cases into a harness's tasks."
+    )
+    exports.command("inspect")(harnesses.export_inspect)
+    exports.command("harbor")(harnesses.export_harbor)
+    app.add_typer(exports, name="export")
     # The service adds its commands here, so that the SDK need not know of it.
     for entry in entry_points(group="truecount.commands"):
         if isinstance(added := entry.load(), typer.Typer):
@@ -45,13 +63,9 @@ def application() -> typer.Typer:
 
 
 def _exit_code(error: TruecountError | OSError) -> int:
-    if isinstance(error, TruecountError) and error.code in _GATE_CODES:
-        return _GATE_CODES[error.code]
-    if isinstance(error, TruecountError) and (
-        error.code == "invalid_argument" or 400 <= (error.status or 0) < 500
-    ):
-        return 2
-    return 1
+    if not isinstance(error, TruecountError):
+        return 1
+    return _EXIT_CODES.get(error.code, 2 if 400 <= (error.status or 0) < 500 else 1)
 
 
 def _print_version(asked: bool) -> None:

@@ -56,6 +56,10 @@ _FILTERS = {
     "seed": _option(int, "--seed", "N", "The same seed draws the same sample."),
     "reference_from": _option(str, "--reference-from", "TIME", "Default: four windows before its end."),
     "reference_to": _option(str, "--reference-to", "TIME", "Default: --from, itself a week ago by default."),
+    **_several("queue", "failure, negative_feedback, rare_path, cost_outlier or drift."),
+    **_several("status", "open, promoted and reopened by default; fixed, dismissed or all."),
+    "reviewer": _option(str, "--reviewer", "NAME", "Who does this, for the log."),
+    "note": _option(str, "--note", "TEXT", "Why, for the log."),
     "verdict": _option(str, "--verdict", "VERDICT", "Only correct or incorrect ones, by --source."),
     "from_": _option(str, "--from", "TIME", "Inclusive: RFC 3339, a date, or a time ago such as 7d."),
     "to": _option(str, "--to", "TIME", "Exclusive, written like --from."),
@@ -80,7 +84,7 @@ _FILTERS = {
     "level": _option(
         str, "--level", "LEVEL", "outermost (the default), or step for the steps inside episodes."
     ),
-    "limit": _option(int, "--limit", "N", "Decisions in a page."),
+    "limit": _option(int, "--limit", "N", "Rows in a page."),
     "cursor": _option(str, "--cursor", "CURSOR", "Go on from where a page ended."),
     "version": _option(int, "--version", "N", "The query's version. Default 1."),
     "wait": _option(

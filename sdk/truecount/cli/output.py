@@ -3,6 +3,7 @@
 import csv
 import json
 import sys
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from enum import StrEnum
@@ -14,11 +15,12 @@ from rich.progress import Progress
 
 from truecount.answers import Caveat, Receipt
 from truecount.cli.layout import Heading, Lines
-from truecount.cli.words import inert, moment
+from truecount.cli.words import count, inert, moment
 from truecount.client.answer import Answer, flat_table
 
 Data = TypeVar("Data", bound=Mapping[str, Any])
 
+_QUIET_SECONDS = 20
 # With their full-width forms, which some spreadsheets run too.
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
@@ -76,13 +78,22 @@ def receipt(query: Receipt) -> str:
 
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[int, int | None], None]]:
-    """Gives a function of what is done and the total. The bar shows only on a terminal."""
+    """Gives a function of what is done and the total. Off a terminal, a line now and then is the bar."""
     console = Console(stderr=True)
     with Progress(
         console=console, transient=True, redirect_stdout=False, disable=not sys.stderr.isatty()
     ) as bar:
         task = bar.add_task(title, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+        said = time.monotonic()
+
+        def advance_to(done: int, total: int | None) -> None:
+            nonlocal said
+            bar.update(task, completed=done, total=total)
+            if bar.disable and time.monotonic() - said > _QUIET_SECONDS:
+                said = time.monotonic()
+                note(f"{title}: {done:,} of {count(total)}.")
+
+        yield advance_to
 
 
 def _cell(value: object) -> object:

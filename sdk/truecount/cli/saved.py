@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any, BinaryIO
 
-from truecount.cli.otlp import JSON_KEYS, JsonLines, Protobuf, Request, signal_of
+from truecount.client.otlp import JSON_KEYS, JsonLines, Protobuf, Request, signal_of
 
 MERGED_BYTES = 4 * 2**20
 MAX_BODY_BYTES = 64 * 2**20

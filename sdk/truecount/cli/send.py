@@ -9,10 +9,10 @@ import typer
 
 from truecount.cli import saved
 from truecount.cli.options import Output, Token, Url
-from truecount.cli.otlp import JsonLines, Request, deliver
 from truecount.cli.output import Format, note, print_csv, print_json, print_lines, progress_bar
 from truecount.cli.words import counted
 from truecount.client.connection import Connection
+from truecount.client.otlp import JsonLines, Request, deliver
 from truecount.errors import TruecountError
 
 

@@ -3,10 +3,11 @@
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, Self, Unpack
+from typing import Any, Literal, Self, Unpack
 from urllib.parse import quote
 
 from truecount import advice, answers
+from truecount import loop as looping
 from truecount.arguments import invalid, text
 from truecount.client import filters as takes
 from truecount.client.answer import Answer
@@ -125,6 +126,39 @@ class Client:
     def drift(self, **filters: Unpack[takes.DriftFilters]) -> Answer[advice.Drift]:
         """What has changed lately, against an earlier window."""
         return self._ask("GET", "drift", filters)
+
+    def candidates(self, **filters: Unpack[takes.CandidatesFilters]) -> Answer[looping.Candidates]:
+        """Clusters of failures and of unusual decisions, those that most deserve a case first."""
+        return self._ask("GET", "candidates", filters)
+
+    def candidate(self, id: str, **filters: Unpack[takes.Scope]) -> Answer[looping.Candidate]:
+        """One candidate, or the one that it was merged into."""
+        return self._ask("GET", f"candidates/{_segment('id', id)}", filters)
+
+    def promote(self, id: str, **options: Unpack[takes.PromoteOptions]) -> Answer[looping.Promotion]:
+        """Draft cases from a candidate, unless the suite has them. Saving each one's `text` is up to you."""
+        return self._ask("POST", f"candidates/{_segment('id', id)}/promote", options, timeout=_PATIENCE)
+
+    def review(
+        self,
+        id: str,
+        action: Literal["dismiss", "merge", "override", "fixed", "reopen"],
+        **options: Unpack[takes.ReviewOptions],
+    ) -> Answer[looping.Review]:
+        """Dismiss a candidate, merge it, override its factors, mark its fix or reopen it."""
+        return self._ask("POST", f"candidates/{_segment('id', id)}/review", {"action": action, **options})
+
+    def reviews(self, **options: Unpack[takes.Waiting]) -> Answer[looping.Reviews]:
+        """All that reviewers have done, latest first."""
+        return self._ask("GET", "reviews", options)
+
+    def suite(self, **period: Unpack[takes.Period]) -> Answer[looping.SuiteHealth]:
+        """The health of each case that has run, with advice."""
+        return self._ask("GET", "suite", period)
+
+    def loop(self, **period: Unpack[takes.Period]) -> Answer[looping.Loop]:
+        """The loop's own measures, and each promoted cluster's rate before and after its fix."""
+        return self._ask("GET", "loop", period)
 
     def quality(self, **filters: Unpack[takes.Scope]) -> Answer[answers.Quality]:
         """What keeps the number from being trusted, worst first, each with its cure."""

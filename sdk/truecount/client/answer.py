@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, get_args
 from truecount.answers import Caveat, DecisionRow, Difference, Figures, Receipt
 from truecount.client.filters import AnySource
 from truecount.errors import TruecountError
+from truecount.loop import Candidate
 
 if TYPE_CHECKING:
     import pandas
@@ -50,7 +51,8 @@ def flat_table(data: Mapping[str, Any]) -> tuple[list[str], list[list[Any]]]:
     if "by" in data and "rows" in data:
         fields = [*data["by"], *Figures.__annotations__]
     else:
-        fields = list(DecisionRow.__annotations__ if "next" in data else next(iter(records), ()))
+        paged = Candidate if "recent_from" in data else DecisionRow
+        fields = list(paged.__annotations__ if "next" in data else next(iter(records), ()))
     columns = [name for name, _ in _cells(records[0] if records else dict.fromkeys(fields), fields)]
     return columns, [[value for _, value in _cells(record, fields)] for record in records]
 
@@ -62,7 +64,7 @@ def _cells(record: Mapping[str, Any], fields: list[str]) -> Iterator[tuple[str, 
             yield from zip((f"{name}_low", f"{name}_high"), value or (None, None), strict=True)
         elif name == "verdicts":
             yield from ((f"verdict_{source}", (value or {}).get(source)) for source in get_args(AnySource))
-        elif name in ("naive", "true", "baseline", "candidate"):
+        elif name in ("naive", "true", "baseline", "candidate") and isinstance(value, dict):
             yield from ((f"{name}_{part}", figure) for part, figure in _cells(value, list(value)))
         else:
             yield name, value

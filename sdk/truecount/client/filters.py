@@ -107,6 +107,35 @@ class DriftFilters(BreakdownFilters, total=False):
     reference_to: str | date | None
 
 
+class CandidatesFilters(Scope, total=False):
+    queue: Values
+    status: Values
+    limit: int | None
+    cursor: str | None
+
+
+class Reviewing(Waiting, total=False):
+    reviewer: str | None
+    note: str | None
+
+
+class PromoteOptions(Reviewing, total=False):
+    cases: int | None
+    example: str | None
+    dry_run: bool | None
+
+
+class ReviewOptions(Reviewing, total=False):
+    into: str | None
+    at: str | date | None
+    agent_revision: str | None
+    impact: float | None
+    likelihood: float | None
+    reproducibility: float | None
+    coverage_gap: float | None
+    cost: float | None
+
+
 class ForgetOptions(Waiting, total=False):
     service: str | None
     run: str | None

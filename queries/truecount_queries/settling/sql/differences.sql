@@ -2,7 +2,7 @@
 {% macro side(table, is_settled) -%}
     SELECT
         {{ is_settled }} AS is_settled, kind, grain, time, key, sub,
-        sipHash128(toString(({{ dimensions }}, {{ measures | join(', ') }}, about, marks, body))) AS digest,
+        sipHash128(toString(({{ dimensions }}, {{ measures | join(', ') }}, about, tool_path, marks, body))) AS digest,
         multiIf(
             grain = '', 'a ' || kind || ' row',
             grain != 'row', toString(n) || ' for $' || toString(spend_usd),

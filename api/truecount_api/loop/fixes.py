@@ -1,0 +1,78 @@
+"""Each promoted cluster's rate online, before its fix and after."""
+
+from truecount.loop import Fix, OnlineRate
+from truecount_analysis import comparison
+from truecount_analysis.samples import Costs, Coverage, Sample, Side
+from truecount_api.advice.parameters import CompareParameters
+from truecount_api.answer import Row, run
+from truecount_api.counts import clusters_of
+from truecount_api.loop import candidates
+from truecount_api.loop.standing import Standings
+from truecount_api.service import Service
+from truecount_queries import periods
+
+MARGIN = CompareParameters.model_fields["margin"].default
+
+
+def fixes(service: Service, standings: Standings) -> list[Fix]:
+    followed = [
+        id for id in standings.reviewed() if standings.of(id).cases or standings.of(id).fixed_at is not None
+    ]
+    found = candidates.clusters(service, candidates.online(), standings, *followed) if followed else []
+    return [_fix(service, standings, cluster) for cluster in found]
+
+
+def _fix(service: Service, standings: Standings, cluster: Row) -> Fix:
+    standing = standings.of(cluster["candidate"])
+    fixed_at = standing.fixed_at
+    its = {
+        "ids": [cluster["candidate"]],
+        "decision_type": [cluster["type"]],
+        "evaluations": sorted(candidates.evaluations_of(cluster)),
+        "fixed_at": periods.END_OF_TIME if fixed_at is None else fixed_at,
+    }
+    sides = {
+        row["is_after"]: row for row in run(service, "fix", candidates.online() | standings.merges() | its)
+    }
+    before, after = sides.get(0), sides.get(1)
+    if fixed_at is None:
+        found = comparison.Comparison("inconclusive", "No fix is marked yet.")
+    elif before and after:
+        found = comparison.compare(_side(before), _side(after), None, MARGIN)
+    else:
+        found = comparison.Comparison(
+            "inconclusive", f"Nothing is graded {'since' if before else 'before'} the fix."
+        )
+    names = candidates.redactor(service)([cluster[name] or None for name in ("type", "evaluation", "cause")])
+    return {
+        "candidate": cluster["candidate"],
+        "status": standing.status(cluster["last_ns"]),
+        "decision_type": names[0],
+        "evaluation": names[1],
+        "reason": names[2],
+        "cases": len(standing.cases),
+        "fixed_at": None if fixed_at is None else periods.rfc3339(fixed_at),
+        "before": _rate(before),
+        "after": None if fixed_at is None else _rate(after),
+        "verdict": None if fixed_at is None else found.verdict,
+        "why": found.reason,
+        "difference": found.difference.estimate if found.difference else None,
+        "difference_ci": found.interval,
+        "p_value": found.difference.p_value if found.difference and found.interval else None,
+    }
+
+
+def _side(row: Row) -> Side:
+    """With its coverage, so that a failure which is merely no longer looked for does not pass for fixed."""
+    sample = Sample(clusters_of(row), Costs(*[0] * len(Costs._fields)))
+    graded = min(row["graded_calls"], row["calls"])
+    return Side(
+        sample,
+        {("all", ""): sample},
+        {"all": Coverage(row["calls"], graded, row["decisions"], row["decisions"])},
+    )
+
+
+def _rate(row: Row | None) -> OnlineRate:
+    failures, decisions = (row["decisions"] - row["correct"], row["decisions"]) if row else (0, 0)
+    return {"failures": failures, "decisions": decisions, "rate": failures / decisions if decisions else None}

@@ -1,0 +1,136 @@
+"""Promotes a candidate: drafts cases from its examples, and refuses what the suite has already."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from truecount.answers import Caveat
+from truecount.loop import Candidate, Draft, Promotion
+from truecount.suite.cases import MAX_BYTES, digest
+from truecount_api import decisions
+from truecount_api.answer import Answer, Row, answer, caveat, not_sql, run
+from truecount_api.loop import candidates, drafts, reviews, transcripts
+from truecount_api.loop.parameters import PromoteParameters
+from truecount_api.loop.standing import Standings
+from truecount_api.parameters import Versioned
+from truecount_api.service import Service
+from truecount_queries import periods
+from truecount_queries.errors import Conflict, Invalid, NotFound
+from truecount_queries.loop import content
+
+SPARE_EXAMPLES = 20  # that are tried besides, for duplicates and for traces with no content
+MAX_PATHS = 10_000
+
+
+def promote(service: Service, id: str, asked: PromoteParameters) -> Answer[Promotion]:
+    service.store.count.wait(asked.wait)
+    with service.store.reviews.turn:
+        queue = candidates.Ranked(service, candidates.online(), also=id)
+        candidate, standings = queue.find(id), queue.standings
+        members = _members(service, candidate, standings, asked)
+        taken = _fingerprints(standings)
+        # A dry run shows a promoted candidate's drafts again.
+        own = set(candidate["cases"]) if asked.dry_run else set()
+        try:
+            if (
+                candidate["cases"]
+                and candidate["status"] != "reopened"
+                and not (asked.example or asked.dry_run)
+            ):
+                raise _duplicate(f"It is promoted already, as {candidate['cases'][0]}")
+            chosen, duplicates = _choose(_drafts(service, candidate, members), taken, own, asked.cases)
+        except Conflict:
+            if not asked.dry_run:
+                reviews.record(service, candidate["id"], "refuse", asked, {})
+            raise
+        if not asked.dry_run:
+            detail = _origins(service, candidate, members[0]["first_id"]) | {
+                "cases": [kept for _, kept in chosen]
+            }
+            reviews.record(service, candidate["id"], "promote", asked, detail)
+    data: Promotion = {
+        "candidate": candidate["id"],
+        "dry_run": asked.dry_run,
+        "duplicates": duplicates,
+        "rows": [draft for draft, _ in chosen],
+    }
+    fewer = f"Only {len(chosen)} of the examples that were tried are new, and as complete as the best."
+    warnings: list[Caveat] = [caveat("fewer_cases", fewer)] * (len(chosen) < asked.cases)
+    return answer(service, not_sql("promote"), {}, 0, lambda: (data, warnings))
+
+
+def _members(
+    service: Service, candidate: Candidate, standings: Standings, asked: PromoteParameters
+) -> list[Row]:
+    wanted = {"ids": [candidate["id"]], "example": asked.example or "", "limit": asked.cases + SPARE_EXAMPLES}
+    if not (members := run(service, "members", candidates.online() | standings.merges() | wanted)):
+        raise NotFound(f"The decision {asked.example!r} is not in this candidate.")
+    return members
+
+
+def _fingerprints(standings: Standings) -> dict[str, str]:
+    """Each with its case's id. A case that was edited since its promotion has two."""
+    promoted = (case for review in standings.reviews for case in review.detail.get("cases", ()))
+    return {case["fingerprint"]: case["id"] for case in promoted} | {
+        case.fingerprint: case.id for case in reversed(standings.registered)
+    }
+
+
+Drafted = tuple[Draft, dict[str, str]]  # and what is stored of it
+
+
+def _drafts(service: Service, candidate: Candidate, members: list[Row]) -> Iterator[Drafted]:
+    its_type = {"decision_type": [candidate["decision_type"] or ""], "limit": MAX_PATHS}
+    paths = {
+        row["tool_path"]: row["size"] for row in run(service, "right_paths", candidates.online() | its_type)
+    }
+    for member in members:
+        decision = decisions.explain(service, member["id"], Versioned.model_validate({"wait": 0}))["data"]
+        trace, _, top = member["tools_under"].partition("/")
+        trace = trace or decision["trace_id"] or ""
+        calls = [call["span_id"] or "" for call in decision["calls"] if call["trace_id"] == trace]
+        if (spans := content.spans_of(service.store.engine, trace) if trace else []) is not None:
+            transcript = transcripts.read(spans, [top] if top else calls or [decision["span_id"] or ""])
+            draft, case = drafts.draft(
+                candidate, member, decision, transcript, paths, candidates.redactor(service)
+            )
+            if len(draft["text"].encode()) <= MAX_BYTES:
+                kept = {"id": draft["case"], "fingerprint": draft["fingerprint"], "decision": decision["id"]}
+                yield draft, kept | {"expectations": digest(case["expected"])}
+
+
+def _choose(
+    found: Iterator[Drafted], taken: dict[str, str], own: set[str], wanted: int
+) -> tuple[list[Drafted], int]:
+    """Those that lack the least, and the number of duplicates."""
+    new: dict[str, Drafted] = {}
+    repeated: list[Draft] = []
+    for draft, kept in found:
+        fingerprint = draft["fingerprint"]
+        if fingerprint in new or (fingerprint in taken and taken[fingerprint] not in own):
+            repeated.append(draft)
+        else:
+            new[fingerprint] = draft, kept
+        if sum(len(its["lacked"]) == 1 for its, _ in new.values()) >= wanted:
+            break
+    if not (new or repeated):
+        raise Invalid(
+            f"Its traces are too large for a case: over {content.MAX_SPANS:,} spans, or 4 MiB of content."
+        )
+    least = min(len(draft["lacked"]) for draft in (*repeated, *(draft for draft, _ in new.values())))
+    if not (best := [its for its in new.values() if len(its[0]["lacked"]) == least]):
+        original = next(taken[draft["fingerprint"]] for draft in repeated if draft["fingerprint"] in taken)
+        raise _duplicate(f"The case {original} gives an agent the same")
+    return best[:wanted], len(repeated)
+
+
+def _origins(service: Service, candidate: Candidate, first_id: str) -> dict[str, Any]:
+    """When the cluster first failed, and when that made it a candidate."""
+    first = periods.parse("first_seen", candidate["first_seen"], periods.zone("UTC"), 0)
+    known = content.known_since(service.store.engine, first_id)
+    return {"first_failure_ns": first} | (
+        {} if known is None else {"candidate_since_ns": known * periods.SECOND}
+    )
+
+
+def _duplicate(why: str) -> Conflict:
+    return Conflict(f"{why}. For a further case, name another `example`.", code="duplicate_case")

@@ -1,0 +1,105 @@
+"""What a reviewer does with a candidate, short of promoting it."""
+
+import logging
+import time
+from collections.abc import Mapping
+from typing import Any, cast
+
+from truecount import loop
+from truecount.answers import Caveat
+from truecount_analysis.ranking import Factors
+from truecount_api.answer import Answer, Row, answer, not_sql, run
+from truecount_api.loop import candidates
+from truecount_api.loop.parameters import Reviewing, ReviewParameters
+from truecount_api.loop.standing import Standings
+from truecount_api.parameters import Parameters
+from truecount_api.service import Service
+from truecount_queries import periods
+from truecount_queries.errors import Invalid
+from truecount_queries.loop.ledgers import Review
+
+log = logging.getLogger(__name__)
+
+_TAKES = {"merge": {"into"}, "fixed": {"at", "agent_revision"}, "override": set(Factors._fields)}
+
+
+def reviews(service: Service, asked: Parameters) -> Answer[loop.Reviews]:
+    def read() -> tuple[loop.Reviews, list[Caveat]]:
+        return {"rows": [_shown(review) for review in reversed(service.store.reviews.read())]}, []
+
+    return answer(service, not_sql("reviews"), {}, asked.wait, read)
+
+
+def review(service: Service, id: str, asked: ReviewParameters) -> Answer[loop.Review]:
+    given = asked.model_dump(include=set.union(*_TAKES.values()), exclude_none=True)
+    if stray := given.keys() - _TAKES.get(asked.action, set()):
+        raise _invalid(f"{asked.action} takes no {min(stray)}.")
+    service.store.count.wait(asked.wait)
+    with service.store.reviews.turn:
+        standings = Standings(service)
+        cluster = _cluster(service, standings, id)
+        detail: dict[str, Any] = given
+        if asked.action == "merge":
+            detail = {"into": _target(service, standings, cluster, asked.into)}
+        elif asked.action == "fixed":
+            detail = given | {"time_ns": _fixed_at(service, cluster, asked)}
+        # Reopening one that was merged sets it apart again.
+        candidate = id if asked.action == "reopen" else cluster["candidate"]
+        record(service, candidate, asked.action, asked, detail)
+        stored = next(its for its in reversed(service.store.reviews.read()) if its.candidate == candidate)
+    return answer(service, not_sql("review"), {}, 0, lambda: (_shown(stored), []))
+
+
+def record(service: Service, candidate: str, action: str, by: Reviewing, detail: Mapping[str, Any]) -> None:
+    service.store.reviews.add(candidate, action, by.reviewer, candidates.redactor(service)(by.note), detail)
+    extra = {"candidate": candidate, "action": action, "reviewer": by.reviewer}
+    log.info("A review of the candidate %s: %s.", candidate, action, extra=extra)
+
+
+def _cluster(service: Service, standings: Standings, id: str) -> Row:
+    if not (found := candidates.clusters(service, candidates.online(), standings, standings.taken_in_by(id))):
+        raise candidates.unknown(id)
+    return found[0]
+
+
+def _target(service: Service, standings: Standings, cluster: Row, into: str | None) -> str:
+    if not into:
+        raise _invalid("merge needs `into`.")
+    target = _cluster(service, standings, into)
+    if target["candidate"] == cluster["candidate"]:
+        raise _invalid("These are one candidate already.")
+    if target["type"] != cluster["type"]:
+        raise _invalid(
+            "Only candidates of one decision type can be merged, since a rate is a share of its type."
+        )
+    return str(target["candidate"])
+
+
+def _fixed_at(service: Service, cluster: Row, asked: ReviewParameters) -> int:
+    now = time.time_ns()
+    if asked.agent_revision is None:
+        return now if asked.at is None else periods.parse("at", asked.at, periods.zone("UTC"), now)
+    if asked.at is not None:
+        raise _invalid("Give `at` or `agent_revision`, not both.")
+    its = {"decision_type": [cluster["type"]], "agent_revision": [asked.agent_revision]}
+    if (first := run(service, "first_seen", candidates.online() | its)[0]["time_ns"]) is None:
+        message = f"No online decision of this type has the revision {asked.agent_revision!r} yet."
+        raise Invalid(f"{message} Say this once it is live, or give `at`.", code="unknown_value")
+    return int(first)
+
+
+def _shown(review: Review) -> loop.Review:
+    detail = {
+        name.removesuffix("_ns"): periods.rfc3339(value) if name.endswith("_ns") else value
+        for name, value in review.detail.items()
+    }
+    stated = {
+        "time": periods.rfc3339(review.time),
+        "reviewer": review.reviewer or None,
+        "note": review.note or None,
+    }
+    return cast(loop.Review, vars(review) | stated | {"detail": detail})
+
+
+def _invalid(message: str) -> Invalid:
+    return Invalid(message, code="invalid_parameter")

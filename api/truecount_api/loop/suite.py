@@ -1,0 +1,106 @@
+"""The cases that runs have registered, and the health of each."""
+
+import time
+from collections import defaultdict
+from contextlib import suppress
+from datetime import date
+from typing import Any
+
+from truecount.answers import Caveat
+from truecount.loop import CaseHealth, Registered, SuiteHealth
+from truecount_analysis import health
+from truecount_analysis.health import CaseRun
+from truecount_api.answer import Answer, answer, not_sql, run
+from truecount_api.loop.parameters import Registration
+from truecount_api.parameters import Period, Scope, row_by_row
+from truecount_api.service import Service
+from truecount_queries import catalogue, periods
+from truecount_queries.errors import Invalid
+from truecount_queries.loop import ledgers
+
+MAX_CASE_RUNS = 500_000
+_ORDER = ("prune", "repair", "stabilise", "review", "keep")
+
+
+def register(service: Service, given: Registration) -> Answer[Registered]:
+    service.store.registry.add(given.run, (case.model_dump() for case in given.cases))
+    data: Registered = {"registered": len(given.cases)}
+    return answer(service, not_sql("cases"), {}, 0, lambda: (data, []))
+
+
+def suite(service: Service, asked: Period) -> Answer[SuiteHealth]:
+    bound = every_layer(asked)
+
+    def read() -> tuple[SuiteHealth, list[Caveat]]:
+        runs, cases = runs_by_case(service, bound), service.store.registry.read()
+        alike = defaultdict(list)
+        for case in cases:
+            alike[case.fingerprint].append(case.id)
+        # One that has not run in the period has left the suite, as far as can be told.
+        rows = [
+            _health(case, runs[case.id], [id for id in alike[case.fingerprint] if id in runs])
+            for case in cases
+            if case.id in runs
+        ]
+        return {"rows": sorted(rows, key=lambda row: (_ORDER.index(row["advice"]), row["case"]))}, []
+
+    return answer(service, catalogue.find("case_runs"), bound, asked.wait, read)
+
+
+def every_layer(asked: Period) -> dict[str, Any]:
+    period = {
+        "from": asked.start,
+        "to": asked.to,
+        "tz": asked.tz,
+        "layer": ["contract", "regression", "interactive"],
+    }
+    return row_by_row(Scope.model_validate(period).bind()) | {"limit": MAX_CASE_RUNS}
+
+
+def runs_by_case(service: Service, bound: dict[str, Any]) -> dict[str, list[CaseRun]]:
+    """Of the registered runs, earliest first."""
+    rows, graders = run(service, "case_runs", bound), service.store.registry.grader_revisions()
+    if len(rows) == MAX_CASE_RUNS:
+        raise Invalid(f"Cases have run {MAX_CASE_RUNS:,} times or more. Give a `from`.", code="too_many_rows")
+    runs = defaultdict(list)
+    for row in rows:
+        if grader := graders.get((row["case_id"], row["run"])):
+            cost = None if row["unpriced_parts"] else row["spend"]
+            same = {
+                name: row[name]
+                for name in (
+                    "layer",
+                    "trials",
+                    "scored",
+                    "failed",
+                    "reasons",
+                    "agent",
+                    "environment",
+                    "slice",
+                )
+            }
+            runs[row["case_id"]].append(
+                CaseRun(case=row["case_id"], time=row["time_ns"], cost=cost, grader=grader, **same)
+            )
+    return dict(runs)
+
+
+def _health(case: ledgers.Registered, runs: list[CaseRun], alike: list[str]) -> CaseHealth:
+    reviewed, caught = None, health.last_caught(runs)
+    with suppress(ValueError):
+        reviewed = (date.fromisoformat(case.reviewed) - periods.EPOCH.date()).days * periods.DAY
+    advice, why = health.advice(runs, None if alike[0] == case.id else alike[0], reviewed, time.time_ns())
+    return {
+        "case": case.id,
+        "candidate": case.candidate or None,
+        "runs": len(runs),
+        "last_run": periods.rfc3339(runs[-1].time),
+        "last_caught": None if caught is None else periods.rfc3339(caught),
+        "duplicates": [id for id in alike if id != case.id][:20],
+        "last_review": case.reviewed or None,
+        "compatible": not health.misfits(runs),
+        "flakiness": health.flakiness(runs),
+        "cost_per_trial_usd": health.cost_per_trial(runs),
+        "advice": advice,
+        "why": why,
+    }

@@ -1,0 +1,33 @@
+"""Why a decision failed, with what varies from one failure to the next masked.
+
+Each text is masked by itself. Learning templates from many would make a cluster depend on their order.
+"""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+MASK = "<*>"
+MAX_LENGTH = 200
+
+_QUOTED = re.compile(r"""(?<!\w)(?:"[^"]*"|'[^']*'|\u201c[^\u201d]*\u201d)(?!\w)""")
+# Not \w, which in Chinese or Japanese would take a whole sentence for one word. A Korean number or id
+# is followed by a counter or a particle, which varies with it.
+_WORD = re.compile(r"(?:[0-9A-Za-z_\u00c0-\u024f@#$%+-]|[.,:/=?&]+(?=[0-9A-Za-z]))+[\uac00-\ud7a3]{0,2}")
+_VARIES = re.compile(r"[0-9@]|://")
+_RUN = re.compile(r"<\*>(?:[,; ]+<\*>)+")
+
+
+def cause_of(grade: Mapping[str, Any], tool_error: str) -> str:
+    """An opinion's explanation is prose, and would make a cluster of each failure."""
+    explanation = "" if grade["source"] in ("ai_judge", "human") else grade["explanation"]
+    return masked(grade["reason"] or explanation or (tool_error and f"tool error: {tool_error}"))
+
+
+@lru_cache(maxsize=4096)
+def masked(text: str) -> str:
+    # One quoted word is often a tool's or a field's name, which tells failures apart.
+    text = _QUOTED.sub(lambda quoted: MASK if " " in quoted[0] else quoted[0], " ".join(text.split())[:1000])
+    text = _RUN.sub(MASK, _WORD.sub(lambda word: MASK if _VARIES.search(word[0]) else word[0], text))
+    return text if len(text) <= MAX_LENGTH else f"{text[:MAX_LENGTH].rsplit(' ', 1)[0]} ..."

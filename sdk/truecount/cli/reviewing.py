@@ -1,0 +1,168 @@
+"""The commands of the loop: the candidate queue, its review, and the suite's health."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from truecount.arguments import invalid
+from truecount.cli import loop_reports
+from truecount.cli.options import asks
+from truecount.cli.output import Format, progress_bar, show
+from truecount.client import Client
+from truecount.client import filters as takes
+from truecount.errors import TruecountError
+
+Id = Annotated[str, typer.Argument(metavar="ID", help="A candidate's id.")]
+Factor = Annotated[float | None, typer.Option(metavar="NUMBER", help="In place of the computed one.")]
+
+
+@asks(takes.CandidatesFilters)
+def candidates(
+    client: Client,
+    format: Format,
+    id: Annotated[str | None, typer.Argument(metavar="[ID]", help="Show this one in full.")] = None,
+    **filters: Any,
+) -> None:
+    """Clusters of failures, those that most deserve a case first."""
+    if id is None:
+        show(client.candidates(**filters), format, loop_reports.candidates)
+    else:
+        show(client.candidate(id, **filters), format, loop_reports.candidate)
+
+
+@asks(takes.Reviewing)
+def promote(
+    client: Client,
+    format: Format,
+    id: Id,
+    into: Annotated[Path, typer.Option(metavar="FOLDER", file_okay=False, help="Of your cases.")] = Path(
+        "cases"
+    ),
+    cases: Annotated[int | None, typer.Option(metavar="N", help="Draft up to so many. Default 1.")] = None,
+    example: Annotated[str | None, typer.Option(metavar="DECISION", help="Draft from this decision.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the drafts, and store nothing.")] = False,
+    **options: Any,
+) -> None:
+    """Draft case files from a candidate, unless the suite has them."""
+    from truecount.suite.cases import file_name
+
+    options |= {"cases": cases, "example": example}
+    with progress_bar("Drafting"):
+        if not dry_run:
+            _check_folder(into, client, id, options)
+        answer = client.promote(id, dry_run=dry_run, **options)
+    paths = {row["case"]: into / f"{file_name(row['case'])}.case.yaml" for row in answer.data["rows"]}
+    for row in () if dry_run else answer.data["rows"]:
+        with paths[row["case"]].open("x", encoding="utf-8") as file:
+            file.write(row["text"])
+    show(answer, format, lambda promoted: loop_reports.promotion(promoted, paths))
+
+
+def _check_folder(folder: Path, client: Client, id: str, options: dict[str, Any]) -> None:
+    """Before the promotion is stored. The service knows only the cases that have run."""
+    from truecount.suite import cases
+
+    folder.mkdir(parents=True, exist_ok=True)
+    if not os.access(folder, os.W_OK):
+        raise invalid(f"Cannot write to {folder}.")
+    known = {}
+    for path in cases.files_in([folder]):
+        try:
+            known[cases.fingerprint(cases.read(path).data)] = path
+        except TruecountError:
+            continue  # `truecount run` says what is wrong with it
+    try:
+        drafts = client.promote(id, dry_run=True, **options).data["rows"] if any(folder.iterdir()) else []
+    except TruecountError as error:
+        if error.code != "duplicate_case":
+            raise
+        return  # the promotion itself is refused too, and logged
+    for draft in drafts:
+        path = known.get(draft["fingerprint"], folder / f"{cases.file_name(draft['case'])}.case.yaml")
+        if path.exists():
+            message = f"{path} gives an agent the same. For a further case, name another --example."
+            raise TruecountError("duplicate_case", message)
+
+
+@asks(takes.Reviewing)
+def dismiss(client: Client, format: Format, id: Id, **options: Any) -> None:
+    """Take a candidate out of the queue."""
+    show(client.review(id, "dismiss", **options), format, loop_reports.review)
+
+
+@asks(takes.Reviewing)
+def merge(
+    client: Client,
+    format: Format,
+    id: Id,
+    into: Annotated[str, typer.Argument(metavar="INTO", help="The candidate that takes it in.")],
+    **options: Any,
+) -> None:
+    """Count one candidate as part of another."""
+    show(client.review(id, "merge", into=into, **options), format, loop_reports.review)
+
+
+@asks(takes.Reviewing)
+def override(
+    client: Client,
+    format: Format,
+    id: Id,
+    impact: Factor = None,
+    likelihood: Factor = None,
+    reproducibility: Factor = None,
+    coverage_gap: Factor = None,
+    cost: Factor = None,
+    **options: Any,
+) -> None:
+    """Set factors of a candidate's rank. With none, go back to the computed ones."""
+    options |= {"impact": impact, "likelihood": likelihood, "reproducibility": reproducibility}
+    options |= {"coverage_gap": coverage_gap, "cost": cost}
+    show(client.review(id, "override", **options), format, loop_reports.review)
+
+
+@asks(takes.Reviewing)
+def fixed(
+    client: Client,
+    format: Format,
+    id: Id,
+    at: Annotated[str | None, typer.Option(metavar="TIME", help="When it went live. Default: now.")] = None,
+    agent_revision: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="It went live with this.")
+    ] = None,
+    **options: Any,
+) -> None:
+    """Say that a candidate's fix is live, so that its rate is compared before and after."""
+    show(
+        client.review(id, "fixed", at=at, agent_revision=agent_revision, **options),
+        format,
+        loop_reports.review,
+    )
+
+
+@asks(takes.Reviewing)
+def reopen(client: Client, format: Format, id: Id, **options: Any) -> None:
+    """Undo a candidate's dismissal, merge or fix."""
+    show(client.review(id, "reopen", **options), format, loop_reports.review)
+
+
+@asks(takes.Waiting)
+def reviews(client: Client, format: Format, **options: Any) -> None:
+    """All that reviewers have done, latest first."""
+    show(client.reviews(**options), format, loop_reports.reviews)
+
+
+@asks(takes.Period)
+def suite(client: Client, format: Format, **period: Any) -> None:
+    """The health of each case that has run, with advice."""
+    show(client.suite(**period), format, loop_reports.suite)
+
+
+@asks(takes.Period)
+def loop(client: Client, format: Format, **period: Any) -> None:
+    """The loop's own measures, and whether each fix has held online."""
+    show(client.loop(**period), format, loop_reports.measures)
+
+
+ALL = (candidates, promote, dismiss, merge, override, fixed, reopen, reviews, suite, loop)

@@ -1,0 +1,1 @@
+"""Other evaluation harnesses: their results in, and our cases out."""

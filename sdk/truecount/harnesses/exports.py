@@ -1,0 +1,147 @@
+"""Cases as another harness's tasks. Their text goes only into data files: no path, and no script."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from truecount.suite import contracts, expectations, grading, loading, yaml_text
+from truecount.suite.cases import Case, file_name, messages_of, refuse
+from truecount.suite.episode import tools_of
+from truecount.suite.settings import Layer
+
+_SUITE, _HARBOR = Path(expectations.__file__).parent, Path(__file__).with_name("harbor_task")
+
+_INSPECT_TASK = '''"""Written by `truecount export inspect`. It needs Truecount's SDK beside Inspect."""
+
+from pathlib import Path
+
+from inspect_ai import task
+
+from truecount.harnesses.inspect_task import build
+
+
+@task
+def truecount_cases():
+    return build(Path(__file__).parent)
+'''
+_DOCKERFILE = """FROM python:3.12-slim
+RUN pip install --no-cache-dir jsonschema
+COPY replay /opt/replay
+COPY tool /usr/local/bin/tool
+WORKDIR /app
+"""
+_TOOL = '#!/bin/sh\nPYTHONPATH="${REPLAY_DIR:-/opt}" exec python3 -P -m replay.tool "$@"\n'
+_TEST = '#!/bin/sh\nexec python3 "$(dirname "$0")/verify.py"\n'
+_TASK = """schema_version = "1.4"
+
+[task]
+name = "truecount/{name}"
+
+[metadata]
+truecount_case = {id}
+
+[agent]
+timeout_sec = 600.0
+
+[verifier]
+timeout_sec = 60.0
+
+[environment]
+build_timeout_sec = 600.0
+"""
+
+
+def to_inspect(
+    cases: Sequence[Case], folder: Path, reference: str | None, *, interactive: bool
+) -> tuple[int, list[str]]:
+    """Returns how many were written, and what was left out."""
+    suite = loading.suite_at(reference)
+    layer: Layer = "interactive" if interactive else "regression"
+    refuse([mistake for case in cases for mistake in contracts.unknown_names(case, suite)])
+    with_state = interactive and bool(suite.environment)
+    reasons = {case.id: grading.why_not(case, suite, layer, with_state=with_state) for case in cases}
+    notes = [f"{id} is left out: {reason}." for id, reason in reasons.items() if reason]
+    kept = {f"{file_name(case.id)}.yaml": case for case in cases if not reasons[case.id]}
+    refuse(
+        [mistake for case in kept.values() for mistake in contracts.self_tests(case, suite)]
+        if kept
+        else notes
+    )
+    # Inspect loads a task from the task's own folder.
+    root = os.path.relpath(Path.cwd(), folder.resolve())
+    settings = {"version": 1, "layer": layer, "suite": reference, "suite_from": root, "cases": list(kept)}
+    files = {f"cases/{name}": yaml_text.dump(case.data) for name, case in kept.items()}
+    _write(folder, files | {"task.py": _INSPECT_TASK, "export.json": _json(settings)})
+    return len(kept), notes
+
+
+def to_harbor(cases: Sequence[Case], folder: Path) -> tuple[int, list[str]]:
+    """A task has no simulator, no user and none of the suite's code, so it checks what is left."""
+    notes, kept = [], []
+    for case in cases:
+        whole = expectations.without(case.expected)
+        left = expectations.without(case.expected, "state", "state_schema", "after_user_says") | {
+            "graders": []
+        }
+        parts = ("required", "forbidden", "outcomes", "invariants", "graders")
+        if not expectations.can_fail(left) or (
+            "initial_state" in case.data and not case.data.get("recordings")
+        ):
+            notes.append(f"{case.id} is left out: it needs a simulator or the suite's graders.")
+            continue
+        if lost := [part for part in parts if whole.get(part, []) != left.get(part, [])]:
+            notes.append(f"{case.id} is weaker there: some of its {' and '.join(lost)} cannot be checked.")
+        kept.append((case, {part: left[part] for part in parts if left.get(part)}))
+    refuse([] if kept else notes)
+    for case, expected in kept:
+        _write(folder / file_name(case.id), _harbor_files(case, expected))
+    return len(kept), notes
+
+
+def _harbor_files(case: Case, expected: Mapping[str, Any]) -> dict[str, str]:
+    tools = tools_of(case.given, ())
+    given = {
+        "recordings": case.data.get("recordings", []),
+        "read_only": [t.name for t in tools if t.read_only],
+    }
+    lines = [message["content"] for message in messages_of(case.data)]
+    if replies := case.data.get("user", {}).get("replies"):
+        lines += [
+            "Nobody can be asked. The user would go on to say:",
+            "\n".join(f"- {its['say']}" for its in replies),
+        ]
+    if tools:
+        lines.append("Call a tool with `tool NAME 'ARGUMENTS AS JSON'`. There are:")
+        lines.append("\n".join(f"- {t.name}: {t.description} {json.dumps(t.parameters)}" for t in tools))
+    lines.append("Write your final answer to the user in /app/answer.txt.")
+    # TOML reads JSON's escapes, but for those of surrogates and for a bare DEL.
+    quoted = json.dumps(case.id, ensure_ascii=False).replace("\x7f", "\\u007f")
+    return {
+        "instruction.md": "\n\n".join(lines) + "\n",
+        "task.toml": _TASK.format(name=file_name(case.id), id=quoted),
+        "environment/Dockerfile": _DOCKERFILE,
+        "environment/tool": _TOOL,
+        "environment/replay/given.json": _json(given),
+        "environment/replay/tool.py": (_HARBOR / "tool.py").read_text(),
+        "environment/replay/recordings.py": (_SUITE / "recordings.py").read_text(),
+        "environment/replay/expectations.py": (_SUITE / "expectations.py").read_text(),
+        "tests/test.sh": _TEST,
+        "tests/verify.py": (_HARBOR / "verify.py").read_text(),
+        "tests/expectations.py": (_SUITE / "expectations.py").read_text(),
+        "tests/expected.json": _json(expected),
+    }
+
+
+def _write(folder: Path, files: Mapping[str, str]) -> None:
+    for name, text in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, "utf-8", errors="replace")
+        if text.startswith("#!") and path.suffix in ("", ".sh"):
+            path.chmod(0o755)
+
+
+def _json(data: object) -> str:
+    return json.dumps(data, indent=2) + "\n"

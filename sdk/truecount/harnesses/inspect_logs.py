@@ -1,0 +1,175 @@
+"""Inspect's logs as trials, read by Inspect's own library."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from inspect_ai.event import ModelEvent
+from inspect_ai.log import EvalLog, EvalSample, read_eval_log, read_eval_log_samples
+from inspect_ai.model import ModelUsage
+
+from truecount.harnesses.tally import Tally, UnreadableError
+from truecount.results import Call, Score, Trial
+from truecount.suite.grading import EVALUATIONS
+
+# Scorers of Inspect's own, and of our exports, that ask no model.
+_CODE = re.compile(r"(inspect_ai/)?(answer|choice|exact|f1|includes|match|math|pattern)[0-9]*")
+_OURS = {name.replace(".", "_") for name in EVALUATIONS.values()}
+_WORDS = {"c": 1, "yes": 1, "true": 1, "p": 0.5, "i": 0, "n": 0, "no": 0, "false": 0}
+_NOT_LOGS = ("logs.json", "listing.json", "eval-set.json")
+
+
+def find(paths: Iterable[Path]) -> list[Path]:
+    def is_log(path: Path) -> bool:
+        return path.suffix in (".eval", ".json") and path.name not in _NOT_LOGS and path.is_file()
+
+    return [
+        log
+        for path in paths
+        for log in (sorted(filter(is_log, path.rglob("*"))) if path.is_dir() else [path])
+    ]
+
+
+def read(path: Path, tally: Tally) -> list[Trial]:
+    location, trials = str(path.resolve()), []  # absolute, so that it is never taken for a URL
+    try:
+        log = read_eval_log(location, header_only=path.suffix == ".eval")
+    except Exception as error:
+        raise UnreadableError(
+            path, f"it is no log of Inspect's, or it is cut short ({_first_line(error)})"
+        ) from None
+    judges: set[str] = set()
+    try:
+        for sample in _samples(log, location):
+            trials.append(_trial(log, sample, judges))
+    except Exception as error:
+        tally.warn("partial_log", path, f"it is damaged after {len(trials):,} trials ({_first_line(error)})")
+    planned = len(log.eval.dataset.sample_ids or ()) * (log.eval.config.epochs or 1)
+    if log.status != "success" or len(trials) < max(planned, 1):
+        of = f" of {planned:,}" if planned > len(trials) else ""
+        tally.warn("partial_log", path, f"its status is {log.status}, and it has {len(trials):,}{of} trials")
+    # A judge that one sample did not need, or never reached, is a judge all the same.
+    for score in (score for trial in trials for score in trial.scores):
+        if score.grader in judges:
+            score.source, score.deterministic = "ai_judge", False
+    return trials
+
+
+def _samples(log: EvalLog, location: str) -> Iterable[EvalSample]:
+    if not location.endswith(".eval"):
+        return log.samples or ()
+    if log.eval.dataset.sample_ids is None:
+        return read_eval_log(location).samples or ()
+    return read_eval_log_samples(location, all_samples_required=False)
+
+
+def _trial(log: EvalLog, sample: EvalSample, judges: set[str]) -> Trial:
+    spec, times = log.eval, [_nanoseconds(event.timestamp) for event in sample.events]
+    times = times or [_nanoseconds(datetime.fromisoformat(sample.started_at or spec.created))]
+    calls = []
+    for event, scorer in _model_events(sample):
+        call = _call(event.model, event.output.usage, _nanoseconds(event.timestamp), event.output.model)
+        call.id, call.aside = f"{call.time}:{len(calls)}", scorer is not None or event.role == "grader"
+        call.failed = bool(event.error) and not event.output.usage
+        if event.cache == "read":
+            call.cost_usd = 0.0
+        calls.append(call)
+        judges.update([scorer] if scorer else [])
+    calls = calls or [_call(model, usage, min(times), None) for model, usage in sample.model_usage.items()]
+    own = (sample.metadata or {}).get("truecount_case")
+    return Trial(
+        # A retry has a log of its own, with the same task id and the samples that were done.
+        origin=f"inspect {spec.task_id}",
+        run=f"{spec.task}-{spec.task_id}",
+        case=str(own) if own else f"{spec.task}/{sample.id}",
+        trial=str(sample.epoch),
+        layer="benchmark",
+        decision_type=spec.task,
+        start=min(times),
+        end=max(times),
+        calls=calls,
+        tools=[(event.function, event.error is not None) for event in sample.events if event.event == "tool"],
+        scores=list(_scores(log, sample)),
+        more={
+            "truecount.revision.agent": spec.revision.commit if spec.revision else None,
+            "truecount.revision.environment": str(spec.task_version),
+        },
+    )
+
+
+def _model_events(sample: EvalSample) -> Iterator[tuple[ModelEvent, str | None]]:
+    """Each with the scorer that it lies beneath, if any."""
+    scorers: dict[str | None, str | None] = {}
+    step = None  # older logs have steps in place of spans
+    for event in sample.events:
+        if event.event == "span_begin":
+            scorers[event.id] = event.name if event.type == "scorer" else scorers.get(event.parent_id)
+        elif event.event == "step" and event.type == "scorer":
+            step = event.name if event.action == "begin" else None
+        elif isinstance(event, ModelEvent):
+            yield event, scorers.get(event.span_id) or step
+
+
+def _call(model: str, usage: ModelUsage | None, time: int, responder: str | None) -> Call:
+    provider, _, name = model.partition("/")
+    call = Call(
+        time=time, model=name or model, provider=provider if name else None, responder=responder or None
+    )
+    if usage:
+        call.cache_read_tokens, call.cache_write_tokens = (
+            usage.input_tokens_cache_read,
+            usage.input_tokens_cache_write,
+        )
+        # Inspect leaves the cached tokens out of its input.
+        call.input_tokens = (
+            usage.input_tokens + (call.cache_read_tokens or 0) + (call.cache_write_tokens or 0)
+        )
+        call.output_tokens, call.cost_usd = usage.output_tokens, usage.total_cost
+    return call
+
+
+def _scores(log: EvalLog, sample: EvalSample) -> Iterator[Score]:
+    values = {name: score.value for name, score in (sample.scores or {}).items()}
+    if sample.error and not values:
+        names = [scorer.name for scorer in log.eval.scorers or ()]
+        names = names or [score.scorer for score in (log.results.scores if log.results else ())]
+        values = dict.fromkeys(names or ["sample"], math.nan)
+    for scorer, whole in values.items():
+        parts: dict[Any, Any] = (
+            dict(whole)
+            if isinstance(whole, dict)
+            else dict(enumerate(whole))
+            if isinstance(whole, list)
+            else {None: whole}
+        )
+        for part, stated in parts.items():
+            value = _number(stated)
+            yield Score(
+                name=scorer if part is None else f"{scorer}.{part}",
+                value=value,
+                error=None if value is not None else "sample_error" if sample.error else "unscored",
+                source="math" if scorer in _OURS else "ai_judge" if "model_graded_" in scorer else None,
+                deterministic=bool(_CODE.fullmatch(scorer)),
+                grader=scorer,
+                revision=str(log.eval.task_version),
+                reason=f"{sample.limit.type}_limit" if sample.limit and value != 1 else None,
+            )
+
+
+def _number(value: Any) -> float | None:
+    try:
+        number = float(_WORDS.get(value.lower(), value) if isinstance(value, str) else value)
+    except (TypeError, ValueError):
+        return None
+    return number if math.isfinite(number) else None
+
+
+def _nanoseconds(moment: datetime) -> int:
+    return round(moment.timestamp() * 10**6) * 1000
+
+
+def _first_line(error: Exception) -> str:
+    return (str(error).strip() or type(error).__name__).splitlines()[0][:200]

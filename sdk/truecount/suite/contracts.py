@@ -1,0 +1,133 @@
+"""The checks that need no agent: of a case against its suite, and of the graders themselves."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from copy import deepcopy
+from typing import Any
+
+from truecount.suite import expectations, grading
+from truecount.suite.cases import Case
+from truecount.suite.episode import described, tools_of
+from truecount.suite.expectations import Fault, breach_of
+from truecount.suite.interface import Action, Suite, ToolError, Trajectory
+from truecount.suite.yaml_text import Where
+
+_NONSENSE = "\u2047 qzx"
+
+
+def unknown_names(case: Case, suite: Suite) -> Iterator[str]:
+    """A misspelt name would make a check that cannot fail."""
+    expected = case.expected
+    graders = [(("graders", at), name) for at, name in enumerate(expected.get("graders", ()))]
+    components = [
+        (("components", at, "name"), its["name"]) for at, its in enumerate(expected.get("components", ()))
+    ]
+    defined = {tool.name for tool in tools_of({"tools": case.data.get("tools", ())}, suite.tools)}
+    for kind, uses, known in (
+        ("grader", graders, {grader.name for grader in suite.graders}),
+        ("component", components, suite.components.keys()),
+        ("tool", list(_tools_named(expected)) if defined else [], defined),
+    ):
+        for where, name in uses:
+            if name not in known:
+                there = (
+                    f"it has {', '.join(sorted(known))}" if known else "give one with --suite, or remove this"
+                )
+                yield case.mistake(("expected", *where), f"the suite has no {kind} {name!r}; {there}")
+
+
+def _tools_named(expected: dict[str, Any]) -> Iterator[tuple[Where, str]]:
+    rules: list[tuple[Where, Any]] = [
+        ((part, at), rule)
+        for part in ("required", "forbidden", "invariants")
+        for at, rule in enumerate(expected.get(part, ()))
+    ]
+    for at, outcome in enumerate(expected.get("outcomes", ())):
+        rules += [
+            (("outcomes", at, "actions", nth), rule) for nth, rule in enumerate(outcome.get("actions", ()))
+        ]
+    return (
+        ((*where, name), rule[name]) for where, rule in rules for name in ("tool", "after") if name in rule
+    )
+
+
+def faults(case: Case, suite: Suite) -> list[Fault]:
+    found = [("self_test", mistake) for mistake in self_tests(case, suite)]
+    found += [("tool_contract", case.mistake(*mistake)) for mistake in _tool_contracts(case, suite)]
+    return found + [("component", case.mistake(*mistake)) for mistake in _components(case, suite)]
+
+
+def self_tests(case: Case, suite: Suite) -> Iterator[str]:
+    """Whatever grades must be able to fail."""
+    expected = case.expected
+    for at, name in enumerate(expected.get("graders", ())):
+        grader = next(grader for grader in suite.graders if grader.name == name)
+        try:
+            if grading.accepts(grader, grader.wrong):
+                yield case.mistake(("expected", "graders", at), f"{name} accepts its known wrong trajectory")
+            if grader.right and not grading.accepts(grader, grader.right):
+                yield case.mistake(("expected", "graders", at), f"{name} rejects its known right trajectory")
+        except Exception as error:
+            yield case.mistake(("expected", "graders", at), f"{name} fails its self-test: {described(error)}")
+    if not (expectations.can_fail(expected) or expected.get("components")):
+        yield case.mistake(("expected",), "it expects nothing, so no agent could fail")
+    nonsense = Trajectory(answer=_NONSENSE, state=_NONSENSE)
+    for at, outcome in enumerate(expected.get("outcomes", ())):
+        verdicts = [kind for kind, _ in grading.faults_of({"outcomes": [outcome]}, (), nonsense)]
+        if verdicts == ["grader_error"] or not (verdicts or "never" in outcome.get("answer", ())):
+            cause = "a schema in it cannot be applied" if verdicts else "it accepts nonsense, and so anything"
+            yield case.mistake(("expected", "outcomes", at), cause)
+    for at, wrong in enumerate(expected.get("known_wrong", ())):
+        state = wrong.get("state", case.data.get("initial_state"))
+        actions = [Action(**action, state=state) for action in wrong.get("actions", ())]
+        trajectory = Trajectory(
+            answer=wrong.get("answer", ""),
+            actions=actions,
+            initial_state=case.data.get("initial_state"),
+            state=state,
+        )
+        applied = grading.checks(case, suite, with_state=state is not None)
+        if all(kind == "grader_error" for kind, _ in grading.faults_of(applied, suite.graders, trajectory)):
+            yield case.mistake(("expected", "known_wrong", at), "nothing in the case rejects it")
+
+
+def _tool_contracts(case: Case, suite: Suite) -> Iterator[tuple[Where, str]]:
+    """The recordings must fit today's tools, and so must what the simulator makes of the same calls."""
+    tools = {tool.name: tool for tool in tools_of(case.given, suite.tools)}
+    environment = None
+    where: Where = ("initial_state",)
+    try:
+        if suite.environment and "initial_state" in case.data:
+            environment = suite.environment()
+            environment.reset(deepcopy(case.data["initial_state"]), 0)
+            json.dumps(environment.state())
+        for at, recording in enumerate(case.data.get("recordings", ())):
+            where, arguments = ("recordings", at), recording.get("arguments", {})
+            if not (tool := tools.get(recording["tool"])):
+                yield (*where, "tool"), f"there is no tool {recording['tool']!r}"
+            elif breach := breach_of(tool.parameters, arguments):
+                if "error" not in recording:
+                    yield (*where, "arguments"), f"{tool.name} does not take them: {breach}"
+            else:
+                results = {"the recorded": recording["result"]} if "result" in recording else {}
+                if environment:
+                    with suppress(ToolError):
+                        results["the simulator's"] = environment.execute(tool.name, deepcopy(arguments))
+                for whose, result in results.items():
+                    if breach := breach_of(tool.returns or {}, json.loads(json.dumps(result))):
+                        yield where, f"{whose} result is not what {tool.name} returns: {breach}"
+    except Exception as error:
+        yield where, f"the environment, or a tool's schema, fails on it: {described(error)}"
+
+
+def _components(case: Case, suite: Suite) -> Iterator[tuple[Where, str]]:
+    for at, check in enumerate(case.expected.get("components", ())):
+        where = "expected", "components", at
+        try:
+            output = json.loads(json.dumps(suite.components[check["name"]](deepcopy(check["input"]))))
+        except Exception as error:
+            yield where, f"{check['name']} raised {described(error)}"
+        else:
+            if not expectations.matches(check["output"], output):
+                yield where, f"{check['name']} gave {json.dumps(output)[:200]}"

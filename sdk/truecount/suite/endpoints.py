@@ -1,0 +1,137 @@
+"""The user's own HTTP endpoints: a chat model as the agent or the user, and a sandbox."""
+
+import json
+import os
+import time
+import uuid
+from typing import Any
+
+import httpx
+
+from truecount.client.connection import json_of
+from truecount.suite.interface import InfrastructureError, Tool, ToolError, Turn
+
+ATTEMPTS = 3
+_BUSY = (429, 502, 503, 504)
+
+
+class Endpoint:
+    """It has no timeout, since the trial has one."""
+
+    def __init__(self, url: str, key_variable: str, headers: dict[str, str] | None = None) -> None:
+        self._url = httpx.URL(url)
+        self._key = os.environ.get(key_variable, "").strip()
+        self._http = httpx.Client(
+            headers=(headers or {}) | ({"authorization": f"Bearer {self._key}"} if self._key else {}),
+            timeout=httpx.Timeout(None, connect=10),
+            trust_env=self._url.host
+            not in ("localhost", "127.0.0.1", "::1"),  # a proxy cannot reach loopback
+        )
+
+    def post(self, path: str, body: object, attempts: int = 1) -> Any:
+        url = self._url.copy_with(path=self._url.path.rstrip("/").removesuffix(path) + path)
+        for attempt in range(1, attempts + 1):
+            try:
+                response = self._http.post(
+                    url, content=json.dumps(body), headers={"content-type": "application/json"}
+                )
+            except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+                raise InfrastructureError(f"{url.host} cannot be reached: {error}") from None
+            if response.status_code not in _BUSY or attempt == attempts:
+                break
+            asked = response.headers.get("retry-after", "")
+            time.sleep(min(int(asked), 30) if asked.isdecimal() else attempt)
+        if not response.is_success:
+            text = response.text.replace(self._key, "[key]") if self._key else response.text
+            not_its_fault = response.status_code in (*_BUSY, 401, 402, 403, 404)
+            message = f"{url.path} answered {response.status_code}: {' '.join(text.split())[:200]}"
+            raise InfrastructureError(message) if not_its_fault else RuntimeError(message)
+        return json_of(response)
+
+
+class ChatModel:
+    """OpenAI's chat completions."""
+
+    def __init__(self, endpoint: Endpoint, model: str | None) -> None:
+        self._endpoint = endpoint
+        self._model = model
+
+    def complete(self, turn: Turn, messages: list[dict[str, Any]]) -> dict[str, Any]:
+        request: dict[str, Any] = {"messages": messages, "seed": turn.seed}
+        if self._model:
+            request["model"] = self._model
+        if turn.tools:
+            request["tools"] = [{"type": "function", "function": _function(tool)} for tool in turn.tools]
+        match body := self._endpoint.post("/chat/completions", request, ATTEMPTS):
+            case {"choices": [{"message": dict(message)}, *_]}:
+                usage = body.get("usage") or {}
+                billed = usage.get("cost") if isinstance(usage.get("cost"), int | float) else None
+                turn.record_response(body, model=self._model, cost_usd=billed)
+                return message
+        raise RuntimeError("The endpoint's answer is no chat completion.")
+
+    def __call__(self, turn: Turn) -> str:
+        """As an agent: it calls tools until it has something to say."""
+        messages = turn.memory.setdefault("messages", turn.messages[:-1])
+        messages.append(turn.messages[-1])
+        while True:
+            messages.append(message := self.complete(turn, messages))
+            if not message.get("tool_calls"):
+                return text_of(message)
+            for call in message["tool_calls"]:
+                messages.append(
+                    {"role": "tool", "tool_call_id": call["id"], "content": _observed(turn, call["function"])}
+                )
+
+
+def text_of(message: dict[str, Any]) -> str:
+    content = message.get("content") or ""
+    return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+
+
+def _function(tool: Tool) -> dict[str, Any]:
+    return {"name": tool.name, "description": tool.description, "parameters": dict(tool.parameters)}
+
+
+def _observed(turn: Turn, function: dict[str, Any]) -> str:
+    arguments = function.get("arguments") or {}
+    try:
+        arguments = json.loads(arguments) if isinstance(arguments, str) else arguments
+    except ValueError:
+        arguments = None
+    try:
+        result = turn.execute(function["name"], arguments)
+    except ToolError as error:
+        return f"Error: {error}"
+    return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
+
+
+class Sandbox:
+    """An environment over HTTP. Nothing is tried again, since an action may have taken effect."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.tools: list[Tool] = []
+        self._endpoint = endpoint
+        self._session = uuid.uuid4().hex
+
+    def reset(self, state: Any, seed: int) -> None:
+        self.tools = [
+            Tool(**tool) for tool in (self._post("/reset", state=state, seed=seed) or {}).get("tools", ())
+        ]
+
+    def execute(self, tool: str, arguments: dict[str, Any]) -> Any:
+        match self._post("/execute", tool=tool, arguments=arguments):
+            case {"error": str(error)}:
+                raise ToolError(error)
+            case {"result": result}:
+                return result
+        raise RuntimeError("/execute must answer with a result or an error.")
+
+    def state(self) -> Any:
+        match self._post("/state"):
+            case {"state": state}:
+                return state
+        raise RuntimeError("/state must answer with a state.")
+
+    def _post(self, path: str, **body: object) -> Any:
+        return self._endpoint.post(path, {"session": self._session, **body})

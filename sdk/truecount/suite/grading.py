@@ -1,0 +1,96 @@
+"""What a case checks in each layer, and how a trial came out."""
+
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from dataclasses import asdict
+from typing import Any, Literal
+
+from truecount.suite import expectations
+from truecount.suite.cases import Case, digest
+from truecount.suite.episode import Event, described, trajectory_of
+from truecount.suite.expectations import Fault
+from truecount.suite.interface import Grader, Suite, Trajectory
+from truecount.suite.settings import Layer
+
+Outcome = Literal["passed", "failed", "error"]
+
+REVISION = 1  # raise it when a change here or in `expectations` can turn a grade
+# A replay shows what the agent does with recorded results, and never that the task gets done.
+EVALUATIONS = {
+    "contract": "case.contract",
+    "regression": "component.replay",
+    "interactive": "task.completion",
+}
+CRASHES = ("agent_crash", "agent_timeout", "step_limit")
+ERRORS = ("environment_error", "user_error", "provider_error", "grader_error")
+
+
+def checks(case: Case, suite: Suite, *, with_state: bool) -> dict[str, Any]:
+    if with_state:
+        return expectations.without(case.expected)
+    needy = {grader.name for grader in suite.graders if grader.needs_state}
+    graders = [name for name in case.expected.get("graders", ()) if name not in needy]
+    return expectations.stateless(case.expected) | {"graders": graders}
+
+
+def why_not(case: Case, suite: Suite, layer: Layer, *, with_state: bool) -> str | None:
+    """Why a case is left out of a layer."""
+    data = case.data
+    if layer == "contract":
+        return None
+    if layer not in data.get("layers", [layer]):
+        return "its `layers` leave this one out"
+    if layer == "regression" and "initial_state" in data and not data.get("recordings"):
+        return "it has no recordings"
+    needs_one = data.keys() & {"initial_state", "recordings", "tools"}
+    if layer == "interactive" and needs_one and not with_state:
+        return "it needs an environment, from --suite or --sandbox"
+    if not expectations.can_fail(checks(case, suite, with_state=with_state)):
+        return "it expects nothing that can be checked here"
+    return None
+
+
+def revision_of(case: Case, suite: Suite) -> str:
+    named = case.expected.get("graders", ())
+    return digest(
+        [REVISION, case.expected, {g.name: str(g.revision) for g in suite.graders if g.name in named}]
+    )
+
+
+def faults_of(expected: dict[str, Any], graders: Sequence[Grader], trajectory: Trajectory) -> Iterator[Fault]:
+    """One trajectory is held against all the outcomes."""
+    try:
+        yield from expectations.faults(expected, asdict(trajectory))
+    except Exception as error:
+        yield "grader_error", described(error)
+    for grader in graders:
+        if grader.name in expected.get("graders", ()):
+            try:
+                if not accepts(grader, trajectory):
+                    yield "grader_rejected", f"{grader.name} rejects it"
+            except Exception as error:
+                yield "grader_error", f"{grader.name}: {described(error)}"
+
+
+def accepts(grader: Grader, trajectory: Trajectory) -> bool:
+    verdict = grader.test(deepcopy(trajectory))
+    if verdict not in (True, False):
+        raise TypeError(f"it returned {type(verdict).__name__}, and no boolean")
+    return bool(verdict)
+
+
+def judge(case: Case, suite: Suite, events: Sequence[Event]) -> tuple[Trajectory, list[Fault]]:
+    trajectory = trajectory_of(case.given, events)
+    expected = checks(case, suite, with_state=any("state" in event for event in events))
+    ending: list[Fault] = [tuple(event["fault"]) for event in events if "fault" in event][:1]
+    if not ending:
+        found = list(faults_of(expected, suite.graders, trajectory))
+    else:
+        # What it did before it was cut short is done, and no outage excuses it.
+        so_far = {part: expected.get(part, ()) for part in ("forbidden", "invariants")}
+        found = [*(faults_of(so_far, (), trajectory) if trajectory.actions else ()), *ending]
+    return trajectory, sorted(found, key=lambda fault: fault[0] in ERRORS)
+
+
+def outcome_of(faults: Sequence[Sequence[str]]) -> Outcome:
+    return "passed" if not faults else "error" if faults[0][0] in ERRORS else "failed"

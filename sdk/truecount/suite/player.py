@@ -1,0 +1,155 @@
+"""The process in which an agent plays trials. It is sent what is given, and never what is expected."""
+
+import asyncio
+import inspect
+import json
+import os
+import random
+import signal
+import sys
+import threading
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict, replace
+from multiprocessing.connection import Connection
+from typing import Any
+
+from opentelemetry import trace
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.sampling import ALWAYS_ON
+
+import truecount
+from truecount.results import Call
+from truecount.suite import loading, users
+from truecount.suite.cases import digest
+from truecount.suite.endpoints import ChatModel, Endpoint, Sandbox
+from truecount.suite.episode import Ended, Episode, Event, described
+from truecount.suite.interface import InfrastructureError, Turn
+from truecount.suite.metering import Meter, estimate
+from truecount.suite.settings import Setup, is_url
+
+
+class Player:
+    def __init__(self, setup: Setup, send: Callable[[Event], None]) -> None:
+        self._setup = setup
+        self._send = send
+        self._part = "agent"
+        self._meter = _take_over_tracing()
+        self._suite = loading.suite_at(setup.suite)
+        self._loop = asyncio.Runner()  # one for all trials, since an agent's clients are bound to it
+        assert setup.agent
+        if is_url(setup.agent):
+            marked = {"baggage": f"truecount.layer={setup.layer}"}
+            self._agent: Any = ChatModel(Endpoint(setup.agent, "TRUECOUNT_AGENT_KEY", marked), setup.model)
+            self.revision = setup.model or "endpoint"
+        else:
+            self._agent = loading.resolve(setup.agent)
+            self.revision = loading.revision_of(self._agent, setup.agent)
+            _check_agent(self._agent, setup.agent)
+        self._sandbox = setup.sandbox and Endpoint(setup.sandbox, "TRUECOUNT_SANDBOX_KEY")
+        self._user = setup.user and ChatModel(Endpoint(setup.user, "TRUECOUNT_USER_KEY"), setup.user_model)
+
+    def play(self, given: dict[str, Any], seed: int) -> None:
+        random.seed(seed)
+        self._meter.begin(
+            lambda call, response_id: self._note(call, digest(response_id) in given["responses"])
+        )
+        with truecount.decision("trial") as block, suppress(Ended):
+            turn = Turn(
+                messages=[],
+                tools=(),
+                execute=lambda *_: None,
+                record_response=block.record_response,
+                seed=seed,
+            )
+            policy = given.get("user", {})
+            user = (
+                users.played_by(self._user, policy, turn) if self._user and policy else users.scripted(policy)
+            )
+            episode = Episode(given, self._suite.tools, user, self._emit, self._setup.max_steps)
+            sandbox = self._sandbox
+            make = (lambda: Sandbox(sandbox)) if sandbox else self._suite.environment
+            if make and self._setup.layer == "interactive":
+                episode.enter(make, seed)
+            turn = replace(turn, tools=episode.tools, execute=episode.execute)
+            while episode.reply(
+                self._ask(episode, replace(turn, messages=list(map(dict, episode.messages))))
+            ):
+                pass
+
+    def _ask(self, episode: Episode, turn: Turn) -> str:
+        try:
+            reply = self._agent(turn)
+            reply = self._loop.run(reply) if inspect.iscoroutine(reply) else reply
+            return reply if isinstance(reply, str) else "" if reply is None else json.dumps(reply)
+        except InfrastructureError as error:
+            episode.end("provider_error", str(error))
+        except (Exception, SystemExit, BaseExceptionGroup) as error:
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            episode.end("agent_crash", f"{described(error)[:300]}, in {place.name}, line {place.lineno}")
+
+    def _emit(self, event: Event) -> None:
+        self._part = event.get("in", self._part)
+        self._send(event)
+
+    def _note(self, call: Call, is_replayed: bool) -> None:
+        call.aside = self._part != "agent"
+        if is_replayed:
+            call.cost_usd = 0.0
+        elif (price := self._setup.price) and call.input_tokens and call.cost_usd is None and not call.aside:
+            call.cost_usd = (call.input_tokens * price[0] + (call.output_tokens or 0) * price[1]) / 10**6
+        self._send({"call": asdict(call), "usd": estimate(call)})
+
+
+def _check_agent(agent: Any, reference: str) -> None:
+    try:
+        inspect.signature(agent).bind(None)
+    except TypeError:
+        raise truecount.TruecountError(
+            "invalid_argument", f"{reference} must be a function of one Turn."
+        ) from None
+
+
+def _take_over_tracing() -> Meter:
+    """An agent that traces itself must not send its trials to production's count."""
+    for name in [name for name in os.environ if name.startswith("OTEL_")]:
+        del os.environ[name]
+    provider, meter = TracerProvider(sampler=ALWAYS_ON), Meter()
+    provider.add_span_processor(meter)
+    trace.set_tracer_provider(provider)
+    os.environ["OTEL_SDK_DISABLED"] = "true"  # for any provider that is made from now on
+    return meter
+
+
+def _die_with_the_runner(lifeline: int) -> None:
+    os.read(lifeline, 1)
+    os.killpg(0, signal.SIGKILL)
+
+
+def main() -> None:
+    channel, sending = Connection(int(sys.argv[1])), threading.Lock()
+    for descriptor in map(int, sys.argv[1:]):
+        os.set_inheritable(descriptor, False)
+    threading.Thread(target=_die_with_the_runner, args=[int(sys.argv[2])], daemon=True).start()
+
+    def send(event: Event) -> None:
+        with sending:
+            channel.send_bytes(json.dumps(event).encode())
+
+    hello = json.loads(channel.recv_bytes())
+    sys.path[:] = hello["path"]
+    try:
+        player = Player(Setup(**hello["setup"]), send)
+    except truecount.TruecountError as error:
+        send({"refusal": str(error)})
+        return
+    send({"revision": player.revision})
+    with suppress(EOFError):
+        while True:
+            player.play(**json.loads(channel.recv_bytes()))
+            send({"done": True})
+
+
+if __name__ == "__main__":
+    main()

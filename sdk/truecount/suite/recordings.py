@@ -1,0 +1,23 @@
+"""Finds the recorded result of a tool call. An exported Harbor task takes this file too."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from .expectations import matches
+
+
+class Recordings:
+    """Each is served once, in any order, to a call with the very same arguments."""
+
+    def __init__(self, recordings: Sequence[Mapping[str, Any]], read_only: Collection[str]) -> None:
+        self._left = list(recordings)
+        self._read_only = read_only
+        self._still_true: list[Mapping[str, Any]] = []  # what was read, with nothing changed since
+
+    def take(self, tool: str, arguments: Mapping[str, Any]) -> Mapping[str, Any] | None:
+        for recording in (*self._left, *reversed(self._still_true)):
+            if recording["tool"] == tool and matches(recording.get("arguments", {}), arguments, exactly=True):
+                self._left = [other for other in self._left if other is not recording]
+                self._still_true = [*self._still_true, recording] if tool in self._read_only else []
+                return recording
+        return None

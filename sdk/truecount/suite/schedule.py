@@ -1,0 +1,130 @@
+"""Plays a run's remaining trials, several at once, within its limits of money and time."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from dataclasses import asdict
+from typing import Literal
+
+from truecount.suite import grading
+from truecount.suite.cases import Case, digest
+from truecount.suite.interface import Suite
+from truecount.suite.journal import Entry, Journal
+from truecount.suite.settings import Limits, Setup
+from truecount.suite.workers import StoppedError, Worker
+
+Stop = Literal["budget", "unpriced", "time_limit", "interrupted"]
+
+
+class Schedule:
+    def __init__(
+        self, setup: Setup, limits: Limits, suite: Suite, journal: Journal, on_result: Callable[[], None]
+    ) -> None:
+        self.stopped: Stop | None = None
+        self._setup = setup
+        self._limits = limits
+        self._suite = suite
+        self._journal = journal
+        self._on_result = on_result
+        self._began = time.monotonic()
+        self._changed = threading.Condition()
+        self._grading = threading.Lock()  # a user's graders need not be safe for threads
+        self._playing = 0
+        self._spent = sum(entry["spent"] or 0 for entry in journal.entries if "spent" in entry)
+        self._dearest = max((result["spent_usd"] for result in journal.results), default=None)
+        self._workers: list[Worker] = []
+
+    def play(self, trials: Sequence[tuple[Case, int]], first: Worker) -> None:
+        # A sandbox may have only one state.
+        size = min(self._limits.concurrency or (1 if self._setup.sandbox else 4), len(trials))
+        self._workers = [first, *(Worker(self._setup) for _ in range(size - 1))]
+        left = deque(trials)
+        with ThreadPoolExecutor(len(self._workers)) as pool:
+            jobs = [pool.submit(self._work, worker, left) for worker in self._workers]
+            try:
+                for job in wait(jobs, return_when=FIRST_EXCEPTION).done:
+                    job.result()
+            except BaseException:
+                self._abort("interrupted")
+                raise
+
+    def _work(self, worker: Worker, left: deque[tuple[Case, int]]) -> None:
+        try:
+            while trial := self._next(left):
+                result = self._trial(worker, *trial)
+                self._journal.add({"result": result})
+                with self._changed:
+                    self._playing -= 1
+                    self._dearest = max(self._dearest or 0, result["spent_usd"])
+                    self._changed.notify_all()
+                self._on_result()
+        except StoppedError:
+            pass
+        finally:
+            worker.close()
+
+    def _next(self, left: deque[tuple[Case, int]]) -> tuple[Case, int] | None:
+        """A trial starts only if the budget would bear it and those under way, at the dearest one's cost."""
+        budget, seconds = self._limits.budget, self._limits.time_limit
+        with self._changed:
+            while left and not self.stopped:
+                needed = self._spent + (self._playing + 1) * (self._dearest or 0)
+                unknown = self._dearest is None and self._playing
+                if seconds is not None and time.monotonic() - self._began > seconds:
+                    self.stopped = "time_limit"
+                elif budget is None or (round(needed, 12) <= budget and not unknown):
+                    self._playing += 1
+                    return left.popleft()
+                elif self._playing:
+                    self._changed.wait()
+                else:
+                    self.stopped = "budget"
+            self._changed.notify_all()
+        return None
+
+    def _trial(self, worker: Worker, case: Case, number: int) -> Entry:
+        seed = int(digest([self._setup.seed, case.id, number]), 16) % 2**31
+        start, events = time.time_ns(), []
+        for event in worker.play(case.given, seed):
+            events.append(event)
+            if "call" in event:
+                self._spend(event["usd"])
+        with self._grading:
+            trajectory, faults = grading.judge(case, self._suite, events)
+        calls = [event for event in events if "call" in event]
+        own = [event["usd"] for event in calls if not event["call"]["aside"]]
+        actions = [asdict(action) for action in trajectory.actions]
+        return {
+            "case": case.id,
+            "trial": number,
+            "seed": seed,
+            "faults": faults,
+            "cost_usd": round(sum(own), 12) if own and None not in own else None,
+            "spent_usd": round(sum(event["usd"] or 0 for event in calls), 12),
+            "messages": trajectory.messages,
+            "actions": [
+                {name: action[name] for name in ("tool", "arguments", "result", "error")}
+                for action in actions
+            ],
+            "state": trajectory.state,
+            "calls": [event["call"] for event in calls],
+            "start": start,
+            "end": time.time_ns(),
+        }
+
+    def _spend(self, usd: float | None) -> None:
+        self._journal.add({"spent": usd})
+        with self._changed:
+            self._spent += usd or 0
+            budget = self._limits.budget
+            if budget is not None and (usd is None or round(self._spent, 12) > budget):
+                self._abort("unpriced" if usd is None else "budget")
+
+    def _abort(self, why: Stop) -> None:
+        with self._changed:
+            self.stopped = self.stopped or why
+            self._changed.notify_all()
+        for worker in self._workers:
+            worker.stop()
