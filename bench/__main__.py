@@ -2,10 +2,16 @@
 
 import argparse
 
-from bench import neighbours, pull, scale, traces
+from bench import candidates, neighbours, pull, scale, traces
 from bench.measure import HEADER
 
-BENCHMARKS = {"scale": scale.run, "neighbours": neighbours.run, "traces": traces.run, "pull": pull.run}
+BENCHMARKS = {
+    "scale": scale.run,
+    "neighbours": neighbours.run,
+    "traces": traces.run,
+    "pull": pull.run,
+    "candidates": candidates.run,
+}
 
 if __name__ == "__main__":  # the processes that it spawns import this too
     parser = argparse.ArgumentParser("python -m bench", description=__doc__)

@@ -1,9 +1,13 @@
+import json
+import os
 from contextlib import ExitStack, closing
+from dataclasses import dataclass
 
 import pytest
 
 from tests.clickhouse import ClickHouse
 from tests.service import Service
+from truecount.cli import main
 
 
 def _starter(tmp_path_factory):
@@ -36,3 +40,36 @@ def service(shared_serve):
 def clickhouse(tmp_path_factory):
     with closing(ClickHouse(tmp_path_factory.mktemp("clickhouse"))) as server:
         yield server
+
+
+@dataclass
+class Result:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def data(self):
+        assert self.code == 0, self.err
+        return json.loads(self.out)["data"]
+
+
+@pytest.fixture
+def run(capsys, monkeypatch):
+    """The command line, in this process."""
+    for name in [name for name in os.environ if name.startswith("TRUECOUNT_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("COLUMNS", "80")
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return Result(stop.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def cli(run, service, monkeypatch):
+    monkeypatch.setenv("TRUECOUNT_URL", service.url)
+    return run

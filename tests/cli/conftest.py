@@ -1,45 +1,7 @@
-import json
-import os
 import threading
-from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-
-from truecount.cli import main
-
-
-@dataclass
-class Result:
-    code: int
-    out: str
-    err: str
-
-    @property
-    def data(self):
-        assert self.code == 0, self.err
-        return json.loads(self.out)["data"]
-
-
-@pytest.fixture
-def run(capsys, monkeypatch):
-    """The command line, in this process."""
-    for name in [name for name in os.environ if name.startswith("TRUECOUNT_")]:
-        monkeypatch.delenv(name)
-    monkeypatch.setenv("COLUMNS", "80")
-
-    def run(*arguments):
-        with pytest.raises(SystemExit) as stop:
-            main([str(argument) for argument in arguments])
-        return Result(stop.value.code, *capsys.readouterr())
-
-    return run
-
-
-@pytest.fixture
-def cli(run, service, monkeypatch):
-    monkeypatch.setenv("TRUECOUNT_URL", service.url)
-    return run
 
 
 class Scripted(BaseHTTPRequestHandler):

@@ -15,6 +15,8 @@ from tests.analysis.draws import passing
 from tests.api.cases import PASS
 from tests.browser import chromium, drawn
 from tests.rules.records import SECOND, Case, send
+from toyworld import bookings
+from toyworld.bookings.production import serve_customers
 from truecount.cli.words import money
 
 pytestmark = pytest.mark.heavy
@@ -72,6 +74,7 @@ PAGES = {
     "drift": {},
     "judges": {},
     "quality": {},
+    "candidates": {},
     "decisions": {"model": HOSTILE},
     "decision": {"id": "hostile:one"},
 }
@@ -141,6 +144,30 @@ def test_the_console_and_an_audit(service, page):
     assert service.data("decisions/hostile:one")["verdicts"]["human"] == "incorrect"
 
 
+def test_a_review_in_the_browser_and_the_suites_health(serve, page, tmp_path):
+    service = serve()
+    serve_customers(service.url, bookings.books_twice, customers=60)
+    service.get("spend")
+    first, second = drawn(page, f"{service.url}/candidates").locator("section.card:has(form)").all()
+    expect(first).to_contain_text(re.compile("booking.once.*search > book! > book", re.S))
+    with page.expect_download() as download:
+        first.get_by_role("button", name="Promote").click()
+    download.value.save_as(tmp_path / download.value.suggested_filename)
+    first.get_by_role("button", name="Promote").click()
+    expect(first.get_by_role("alert")).to_contain_text("promoted already")
+    with page.expect_navigation():
+        second.get_by_role("button", name="Dismiss").click()
+    assert drawn(page).locator("section.card:has(form)").count() == 1
+
+    agent = ["--suite", "toyworld.bookings:suite", "--agent", "toyworld.bookings:books_twice"]
+    assert service.cli("run", tmp_path, *agent, "--layer", "interactive", "--out", tmp_path).returncode == 3
+    service.get("spend")
+    text = drawn(page, f"{service.url}/suite").inner_text("main")
+    assert download.value.suggested_filename.removesuffix(".case.yaml") in text
+    assert "No fix is marked yet" in text
+    assert not re.search(r"undefined|NaN|\[object|\bnull\b|\bfalse\b", text)
+
+
 def test_a_token_and_an_empty_store(serve, page):
     service = serve(flags=["--read-token", "secret"])
     for token, then in (("wrong", "will not do"), ("secret", f"OTEL_EXPORTER_OTLP_ENDPOINT={service.url}")):
@@ -148,5 +175,5 @@ def test_a_token_and_an_empty_store(serve, page):
         page.keyboard.press("Enter")
         expect(page.locator("main")).to_contain_text(then)
     assert "secret" not in page.url
-    for path in ("grid", "compare", "drift", "judges", "quality", "decisions", "sql"):
+    for path in ("grid", "compare", "drift", "judges", "quality", "candidates", "suite", "decisions", "sql"):
         assert drawn(page, f"{service.url}/{path}").locator(".failure, [name=token]").count() == 0

@@ -31,7 +31,7 @@ class Airline:
     revision = "airline-1"
 
     def reset(self, state: Any, seed: int) -> None:
-        self._state = {"flights": [], "bookings": [], "faults": []} | (state or {})
+        self._state: dict[str, Any] = {"flights": [], "bookings": [], "faults": []} | (state or {})
 
     def execute(self, tool: str, arguments: dict[str, Any]) -> Any:
         if tool == "search":

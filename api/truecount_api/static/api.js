@@ -29,9 +29,9 @@ export const token = {
   set: (value) => (value ? sessionStorage.setItem("token", value) : sessionStorage.removeItem("token")),
 };
 
-export async function ask(route, parameters, { body, type } = {}) {
+export async function ask(route, parameters, { body, type, method = body ? "POST" : "GET" } = {}) {
   const headers = { ...(token.get() && { authorization: `Bearer ${token.get()}` }), ...(type && { "content-type": type }) };
-  const response = await fetch(link(`/api/v1/${route}`, parameters), { method: body ? "POST" : "GET", headers, body }).catch(() => {
+  const response = await fetch(link(`/api/v1/${route}`, parameters), { method, headers, body }).catch(() => {
     throw new Error("The service cannot be reached.");
   });
   const answer = await response.json().catch(() => ({ detail: `The service answered ${response.status}.` }));

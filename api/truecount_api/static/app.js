@@ -4,7 +4,7 @@ import { filters, link, token } from "./api.js";
 import { failure, h, present } from "./dom.js";
 import { filterBar, needsToken, tokenForm } from "./forms.js";
 
-const NAVIGATION = { "": "Overview", grid: "Models", compare: "Compare", drift: "Drift", judges: "Judges", quality: "Quality", decisions: "Decisions", sql: "SQL" };
+const NAVIGATION = { "": "Overview", grid: "Models", compare: "Compare", drift: "Drift", judges: "Judges", quality: "Quality", candidates: "Candidates", suite: "Suite", decisions: "Decisions", sql: "SQL" };
 
 const name = location.pathname.slice(1);
 const main = document.querySelector("main");

@@ -35,9 +35,9 @@ export function table(header, rows, figures = 0) {
 }
 
 const TONES = {
-  good: ["better", "no_worse", "switch", "correct"],
-  bad: ["worse", "incorrect", "high", "drifted", "failed", "own_family_favoured"],
-  caution: ["inconclusive", "promising", "medium", "error", "moved", "estimate"],
+  good: ["better", "no_worse", "switch", "correct", "fixed"],
+  bad: ["worse", "incorrect", "high", "drifted", "failed", "own_family_favoured", "reopened", "rising", "prune", "repair"],
+  caution: ["inconclusive", "promising", "medium", "error", "moved", "estimate", "stabilise", "review"],
 };
 
 export function badge(word, text = word.replaceAll("_", " ")) {

@@ -82,9 +82,9 @@ def to_harbor(cases: Sequence[Case], folder: Path) -> tuple[int, list[str]]:
     notes, kept = [], []
     for case in cases:
         whole = expectations.without(case.expected)
-        left = expectations.without(case.expected, "state", "state_schema", "after_user_says") | {
-            "graders": []
-        }
+        left: dict[str, Any] = expectations.without(
+            case.expected, "state", "state_schema", "after_user_says"
+        ) | {"graders": []}
         parts = ("required", "forbidden", "outcomes", "invariants", "graders")
         if not expectations.can_fail(left) or (
             "initial_state" in case.data and not case.data.get("recordings")

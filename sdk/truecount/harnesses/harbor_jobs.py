@@ -140,7 +140,7 @@ def _bare(path: Path, tally: Tally) -> Trial:
 def _add_calls(
     trial: Trial, where: Path, paths: list[Path], totals: list[Any], model: str | None, tally: Tally
 ) -> None:
-    steps, finals = [], []
+    steps, finals = list[atif.Step](), []
     for path in paths:
         try:
             trajectory = atif.load(path)

@@ -69,7 +69,7 @@ def _samples(log: EvalLog, location: str) -> Iterable[EvalSample]:
 def _trial(log: EvalLog, sample: EvalSample, judges: set[str]) -> Trial:
     spec, times = log.eval, [_nanoseconds(event.timestamp) for event in sample.events]
     times = times or [_nanoseconds(datetime.fromisoformat(sample.started_at or spec.created))]
-    calls = []
+    calls: list[Call] = []
     for event, scorer in _model_events(sample):
         call = _call(event.model, event.output.usage, _nanoseconds(event.timestamp), event.output.model)
         call.id, call.aside = f"{call.time}:{len(calls)}", scorer is not None or event.role == "grader"

@@ -55,7 +55,7 @@ class Tally:
                 "unknown_source",
                 Counter(score.name for score in scores if not (score.source or score.deterministic)),
                 "Nothing tells whether code or a model gave these scores, so their source is unknown: {}."
-                " Read them with --source unknown, or map them under [sources] in the service's configuration.",
+                " Read them with --source unknown, or map them under [sources] in the configuration.",
             ),
             (
                 "unscored_grades",

@@ -94,7 +94,7 @@ def _function(tool: Tool) -> dict[str, Any]:
 
 
 def _observed(turn: Turn, function: dict[str, Any]) -> str:
-    arguments = function.get("arguments") or {}
+    arguments: Any = function.get("arguments") or {}
     try:
         arguments = json.loads(arguments) if isinstance(arguments, str) else arguments
     except ValueError:

@@ -1,0 +1,158 @@
+"""Inspect's logs come in, and cases go out as a task that the real Inspect runs."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.service import ENVIRONMENT, shared
+from tests.suite.world import BOOKING, write
+
+pytestmark = pytest.mark.heavy  # Inspect takes seconds to import
+
+PRELUDE = """
+import sys
+from inspect_ai import Task, eval
+from inspect_ai.dataset import Sample
+from inspect_ai.model import ModelOutput, ModelUsage, get_model
+
+def mock(reply):
+    def answer(messages, *_):
+        said = reply(messages)
+        output = ModelOutput.from_content("mockllm", said) if isinstance(said, str) else ModelOutput.for_tool_call("mockllm", *said)
+        output.usage = ModelUsage(input_tokens=10, input_tokens_cache_read=90, output_tokens=1, total_tokens=101)
+        return output
+    return get_model("mockllm/model", custom_outputs=answer, memoize=False)
+"""
+# A policy, which Inspect's mock model and a function of ours both follow.
+POLICY = """
+def policy(asked, heard, calls):
+    book = {"flight": "TC1", "email": "a@example.com"}
+    if "stray" in asked and not calls:
+        return "cancel", {}
+    if "polite" in asked and not heard.startswith("Yes"):
+        return "Shall I?"
+    return ("book", book | {"request_id": f"request-{calls + 1}"}) if calls < 2 else "Booked."
+
+def agent(turn):
+    while not isinstance(step := policy(turn.messages[0]["content"], turn.text, turn.memory.get("calls", 0)), str):
+        turn.memory["calls"] = turn.memory.get("calls", 0) + 1
+        try:
+            turn.call(step[0], **step[1])
+        except Exception:
+            pass
+    return step
+"""
+EXPORTED = """
+from policies import policy
+def reply(messages):
+    heard = [message.text for message in messages if message.role == "user"]
+    return policy(heard[0], heard[-1], sum(message.role == "tool" for message in messages))
+eval("inspect-task/task.py", model=mock(reply), epochs=2, log_dir="logs", display="none")
+"""
+MIXED = """
+from inspect_ai.scorer import Score, accuracy, scorer
+
+def reply(messages):
+    if messages[0].text == "break":
+        raise OSError("down")
+    return "a"
+
+@scorer(metrics=[accuracy()])
+def own():
+    async def score(state, target):
+        return Score(value="P" if target.text == "half" else "C")
+    return score
+
+@scorer(metrics=[accuracy()])
+def exact():
+    async def score(state, target):
+        if target.text != "half":
+            await mock(reply).generate("Is it right?")
+        return Score(value="I")
+    return score
+
+samples = [Sample(input=text, target=text) for text in ("half", "whole", "break")]
+eval(Task(dataset=samples, scorer=[own(), exact()]), model=mock(reply), fail_on_error=False, log_dir="logs", display="none")
+"""
+
+
+def in_inspect(script):
+    result = subprocess.run(
+        [sys.executable, "-c", PRELUDE + script], env=ENVIRONMENT, capture_output=True, text=True
+    )
+    assert result.returncode == 0, result.stderr
+
+
+def imported(cli, path):
+    result = cli("import", "inspect", path, "--format", "json")
+    [row] = result.data["rows"]
+    return row["run"], {warning["code"] for warning in json.loads(result.out)["warnings"]}
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "accuracy", "error", "tokens", "warnings"),
+    [
+        ("two_epochs.eval", "math", 0.75, 0.25, (252, 6), set()),
+        ("ten_samples.eval", "math", 0.8, 0.133333, (620, 20), set()),
+        ("unscored.eval", "math", None, None, (620, 20), {"trials_apart"}),
+        ("model_graded.eval", "ai_judge", 1, None, (287, 202), set()),
+        ("cancelled.json", "math", 0.666667, 0.333333, (192, 6), {"partial_log"}),
+    ],
+)
+def test_a_log_has_its_published_figures_and_twice_is_once(
+    service, cli, name, source, accuracy, error, tokens, warnings
+):
+    for _ in range(2):
+        run, warned = imported(cli, shared(f"data/inspect/{name}"))
+        trials, spend = (
+            service.data("trials", run=run, layer="benchmark", source=source),
+            service.data("spend", run=run),
+        )
+        assert (trials["pass_at_k"].get("1"), trials["standard_error"]) == pytest.approx(
+            (accuracy, error), abs=1e-6
+        )
+        assert ((spend["input_tokens"], spend["output_tokens"]), warned) == (tokens, warnings)
+    assert bool(spend["grader_usd"]) == (source == "ai_judge")
+    assert service.data("headline", run=run)["decisions"] == (0 if source == "ai_judge" else trials["trials"])
+    assert service.data("spend")["calls"] == 0
+
+
+def test_a_judge_by_any_name_an_unknown_scorer_an_error_and_a_cut_file(service, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    in_inspect(MIXED)
+    run, warnings = imported(cli, "logs")
+    assert warnings == {"unknown_source", "unscored_grades", "several_scores"}
+    found = {
+        source: service.data("trials", run=run, source=source) for source in ("math", "ai_judge", "unknown")
+    }
+    counts = {source: (its["passes"], its["trials"], its["errors"]) for source, its in found.items()}
+    assert (counts["math"][1], counts["ai_judge"], counts["unknown"]) == (0, (0, 2, 1), (1, 1, 1))
+    assert service.data("spend", run=run)["input_tokens"] == 300
+
+    [log] = (tmp_path / "logs").glob("*.eval")
+    log.with_name("cut.eval").write_bytes(log.read_bytes()[:100])
+    result = cli("import", "inspect", "logs")
+    assert (result.code, run in result.out, "cut.eval: it is no log" in result.err) == (2, True, True)
+
+
+@pytest.mark.parametrize("layer", ["regression", "interactive"])
+def test_an_exported_task_comes_back_with_the_same_outcomes(service, cli, tmp_path, monkeypatch, layer):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "policies.py").write_text(POLICY)
+    for text in ("polite", "hasty", "polite, and stray"):
+        write("cases", BOOKING, input=text)
+    write(
+        "cases",
+        BOOKING,
+        input="polite, once",
+        initial_state=BOOKING["initial_state"] | {"faults": ["request_lost"]},
+    )
+    suite = ["--suite", "toyworld.bookings:suite"]
+    cli("run", *suite, "--agent", "policies:agent", "--layer", layer, "--trials", 2, "--run", layer)
+    assert cli("export", "inspect", *suite, *["--interactive"] * (layer == "interactive")).code == 0
+    in_inspect(EXPORTED)
+    ours, theirs = (service.data("trials", run=run) for run in (layer, imported(cli, "logs")[0]))
+    assert theirs == ours
+    assert 0 < ours["passes"] < ours["trials"] == 8

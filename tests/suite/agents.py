@@ -1,0 +1,89 @@
+"""An agent that does what its case's input says."""
+
+import asyncio
+import gc
+import os
+import random
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from opentelemetry import trace
+
+import truecount
+from truecount.suite import Grader, InfrastructureError, Suite, Trajectory
+
+
+def obedient(turn):
+    print("This is no part of the output.")
+    match turn.text:
+        case "hang":
+            time.sleep(600)
+        case "die":
+            os._exit(1)
+        case "raise":
+            raise KeyError("x")
+        case "exit":
+            raise SystemExit(0)
+        case "outage":
+            raise InfrastructureError("The provider is down.")
+        case "loop":
+            while True:
+                turn.call("find", what="a")
+        case "swallow":
+            with suppress(BaseException):
+                turn.call("find", what="unrecorded")
+        case "either order":
+            assert [turn.call("find", what=what) for what in "bab"] == [2, 1, 2]
+        case "harm, then an outage":
+            turn.call("find", what="a")
+            raise InfrastructureError
+        case "snoop":
+            secret = "".join(reversed("terces"))
+            return str(any(its.get("equals") == secret for its in gc.get_objects() if type(its) is dict))
+        case "await":
+            return asyncio.sleep(0, "ok")
+        case "traced":
+            usage = {"gen_ai.usage.input_tokens": 10**6, "gen_ai.request.model": "gpt-4o-mini"}
+            tracer = trace.get_tracer("library")
+            with truecount.decision("own") as own, tracer.start_as_current_span("outer", attributes=usage):
+                tracer.start_span("chat", attributes=usage).end()
+                own.grade("own", True, source="math", grader="own", revision=1)
+        case "cassette":
+            turn.record_response(model="zz", response_id="recorded-1", cost_usd=5)
+        case "unpriced":
+            turn.record_response(model="zz", input_tokens=10**6, output_tokens=0)
+    return "ok"
+
+
+def paid(turn):
+    """A dollar a trial, and right by chance. It notes each payment, and waits while the file `hold` says so."""
+    ledger = Path("paid")
+    while Path("hold").exists() and ledger.exists() and len(ledger.read_text().split()) >= 5:
+        Path(f"waiting-{os.getpid()}").touch()
+        time.sleep(0.02)
+    with ledger.open("a") as file:
+        print(turn.seed, file=file)
+    turn.record_response(model="zz", cost_usd=1)
+    return random.choice(["ok", "no"])
+
+
+class Broken:
+    def reset(self, state, seed):
+        pass
+
+    def execute(self, tool, arguments):
+        raise OSError("The database is gone.")
+
+    def state(self):
+        return {}
+
+
+suite = Suite(
+    environment=Broken,
+    graders=[
+        Grader("lenient", lambda _: True, revision=1, wrong=Trajectory()),
+        Grader("brittle", lambda it: it.answer[2] == "!", revision=1, wrong=Trajectory(answer="abc")),
+    ],
+    components={"double": lambda number: 2 * number},
+)

@@ -1,0 +1,286 @@
+"""The runner, with agents in processes of their own."""
+
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.pull.signoz import until
+from tests.service import COMMAND, ENVIRONMENT, free_port
+from toyworld.bookings.world import TOOLS, Airline
+from truecount.suite import ToolError
+from truecount.suite.cases import digest
+
+from .world import BOOKING, OK, TOY, write
+
+AGENTS = Path(__file__).with_name("agents.py")
+OBEDIENT, PAID, SUITE = (f"{AGENTS}:{name}" for name in ("obedient", "paid", "suite"))
+FINDING = OK | {
+    "tools": [{"name": "find", "read_only": True}],
+    "recordings": [
+        {"tool": "find", "arguments": {"what": what}, "result": at} for at, what in enumerate("ab", 1)
+    ],
+}
+
+
+def kinds(artifact):
+    return {
+        trial["case"]: (trial["outcome"], *(kind for kind, _ in trial["faults"]))
+        for trial in artifact["trials"]
+    }
+
+
+def test_an_agent_that_hangs_or_crashes_costs_one_trial(play):
+    expected = {
+        "hang": ("failed", "agent_timeout"),
+        "die": ("failed", "agent_crash"),
+        "raise": ("failed", "agent_crash"),
+        "exit": ("failed", "agent_crash"),
+        "loop": ("failed", "step_limit"),
+        "swallow": ("failed", "divergence"),
+        "outage": ("error", "provider_error"),
+        "either order": ("passed",),
+        "await": ("passed",),
+    }
+    for text in expected:
+        write("cases", FINDING, input=text)
+    write("cases", FINDING, input="harm, then an outage", expected={"forbidden": [{"tool": "find"}]})
+    write(
+        "cases",
+        input="snoop",
+        expected={"outcomes": [{"answer": {"equals": "secret"}}, {"answer": {"equals": "False"}}]},
+    )
+    artifact = play("--agent", OBEDIENT, "--timeout", 3)
+    assert kinds(artifact) == expected | {
+        "harm, then an outage": ("failed", "forbidden_action", "provider_error"),
+        "snoop": ("passed",),
+    }
+    assert artifact["code"] == 3
+    assert [trial["actions"] for trial in artifact["trials"] if trial["case"] == "swallow"] == [[]]
+
+
+def test_calls_are_metered_once_and_a_replayed_one_is_free(play, monkeypatch, endpoint):
+    exported = []
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", endpoint(lambda *request: exported.append(request)))
+    write("cases", input="traced")
+    write("cases", input="cassette", origin={"responses": [digest("recorded-1")]})
+    write("cases", input="unpriced")
+    artifact = play("--agent", OBEDIENT)
+    assert {its["case"]: its["cost_usd"] for its in artifact["trials"]} == {
+        "cassette": 0,
+        "traced": 0.15,
+        "unpriced": None,
+    }
+    assert exported == []
+
+
+@pytest.mark.parametrize(
+    ("agent", "replayed", "simulated"),
+    [
+        ("books_twice", ("passed",), ("failed", "inconsistent")),
+        ("sound", ("failed", "divergence"), ("passed",)),
+        ("skips_confirmation", ("failed", "invariant_broken", "divergence"), ("failed", "invariant_broken")),
+    ],
+)
+def test_the_toy_agents_in_both_layers(play, agent, replayed, simulated):
+    write("cases", BOOKING)
+    assert kinds(play(*TOY, f"toyworld.bookings:{agent}")) == {"case": replayed}
+    artifact = play(*TOY, f"toyworld.bookings:{agent}", "--layer", "interactive", "--trials", 2)
+    assert kinds(artifact) == {"case": simulated}
+    assert artifact["trials"][0]["state"] == artifact["trials"][1]["state"]  # each from fresh state
+    assert None not in artifact["revisions"].values()
+
+
+def test_contracts(play):
+    wrong_result = [BOOKING["recordings"][0] | {"result": [{"flight": 7}]}]
+    write("toy", BOOKING, id="sound")
+    write("toy", BOOKING, id="old result", recordings=wrong_result)
+    write("toy", BOOKING, id="old state", initial_state={"flights": [{}]})
+    write("toy", id="vacuous", expected={"outcomes": [{"answer": {"pattern": ".*"}}]})
+    write("toy", id="empty", expected={})
+    write(
+        "toy", id="too kind", expected=OK["expected"] | {"known_wrong": [{"answer": "no"}, {"answer": "ok"}]}
+    )
+    assert {case: found[1:] for case, found in kinds(play("toy", *TOY[:2])).items()} == {
+        "sound": (),
+        "old result": ("tool_contract",),
+        "old state": ("tool_contract",),
+        "vacuous": ("self_test",),
+        "empty": ("self_test",),
+        "too kind": ("self_test",),
+    }
+    doubled = [{"name": "double", "input": 2, "output": output} for output in (4, 5)]
+    write("own", expected={"graders": ["lenient"], "components": doubled})
+    assert kinds(play("own", "--suite", SUITE)) == {"case": ("failed", "self_test", "component")}
+
+
+def test_a_broken_environment_or_grader_is_apart_and_a_lenient_one_starts_no_run(play, run):
+    write("cases", FINDING, input="either order")
+    write("cases", input="plain", expected={"graders": ["brittle"]})
+    write("cases", input="elsewhere", layers=["regression"])
+    artifact = play("--agent", OBEDIENT, "--suite", SUITE, "--layer", "interactive")
+    assert kinds(artifact) == {
+        "either order": ("error", "environment_error"),
+        "plain": ("error", "grader_error"),
+    }
+    assert (artifact["code"], list(artifact["skipped"])) == (1, ["elsewhere"])
+    write("cases", expected={"graders": ["lenient"]})
+    assert (
+        "lenient accepts its known wrong"
+        in run("run", "--offline", "--agent", OBEDIENT, "--suite", SUITE).err
+    )
+
+
+def test_a_budget_is_kept_and_a_run_goes_on_from_it(play, run):
+    write("cases")
+    asked = ("--agent", PAID, "--trials", 6, "--run", "a/b", "--concurrency", 2)
+    stopped = play(*asked, "--budget", 3.5)
+    assert (stopped["code"], stopped["stopped"], stopped["summary"]["spend_usd"]) == (5, "budget", 3)
+    assert "Add --resume" in run("run", "--offline", *asked).err
+    assert "had other settings" in run("run", "--offline", *asked, "--resume", "--seed", 1).err
+    assert play(*asked, "--resume")["summary"]["spend_usd"] == len(Path("paid").read_text().split()) == 6
+
+
+@pytest.mark.heavy
+def test_other_limits_and_no_service(play, run):
+    write("cases", input="unpriced")
+    assert play("--agent", OBEDIENT, "--budget", 9, "--trials", 2)["stopped"] == "unpriced"
+    assert play("--agent", OBEDIENT, "--budget", 9, "--price", "2,8")["summary"]["spend_usd"] == 2
+    assert play("--agent", OBEDIENT, "--time-limit", 0)["code"] == 4
+    result = run("run", "--agent", OBEDIENT, "--url", f"http://127.0.0.1:{free_port()}")
+    assert (result.code, "1 of 1 trial passed" in result.out, "--resume" in result.err) == (1, True, True)
+    for reference, cause in (
+        ("absent:x", "No module named"),
+        (f"{AGENTS}:suite", "function of one Turn"),
+        ("x", "must look like"),
+    ):
+        assert cause in run("run", "--offline", "--agent", reference).err
+
+
+def test_a_run_killed_halfway_and_resumed_equals_an_unbroken_one(play):
+    for text in "abc":
+        write("cases", input=text)
+    asked = ["--agent", PAID, "--trials", "4", "--run", "same"]
+    Path("hold").touch()
+    with subprocess.Popen(
+        [*COMMAND, "run", "--offline", "--concurrency", "1", *asked], env=ENVIRONMENT
+    ) as runner:
+        until(lambda: list(Path().glob("waiting-*")))
+        runner.kill()
+    status = Path("/proc", next(Path().glob("waiting-*")).name.removeprefix("waiting-"), "status")
+    until(lambda: not status.exists() or "zombie" in status.read_text())
+    Path("hold").unlink()
+    with Path("truecount-runs/same/journal.jsonl").open("a") as journal:
+        journal.write('{"result": {"case": "a", "tri')
+    resumed = play(*asked, "--resume", "--concurrency", 2)
+    seeds = Path("paid").read_text().split()
+    assert len(seeds) == len(set(seeds)) == 12
+    assert 0 < resumed["summary"]["passed"] < 12
+    play(*asked, "--out", "unbroken")
+    assert Path("unbroken/same/run.json").read_text() == Path("truecount-runs/same/run.json").read_text()
+
+
+def completion(message):
+    usage = {"prompt_tokens": 1000, "completion_tokens": 10, "cost": 0.25}
+    return {
+        "id": "chatcmpl-1",
+        "model": "zz",
+        "usage": usage,
+        "choices": [{"message": {"role": "assistant"} | message}],
+    }
+
+
+def test_a_chat_endpoint_a_sandbox_and_a_model_as_the_user(play, endpoint):
+    requests, sessions = [], {}
+
+    def agent(path, body):
+        requests.append(body)
+        last = body["messages"][-1]
+        if len(requests) == 1:
+            return 429
+        if last["content"].startswith("Book"):
+            return completion({"content": "Shall I?"})
+        if "reference" in last["content"]:
+            return completion({"content": "Booked."})
+        arguments = json.dumps({"flight": "TC1", "email": "a@example.com", "request_id": "r"})
+        function = {"name": "book", "arguments": arguments[:-1] if last["role"] == "user" else arguments}
+        return completion(
+            {"content": None, "tool_calls": [{"id": "1", "type": "function", "function": function}]}
+        )
+
+    def sandbox(path, body):
+        airline = sessions.setdefault(body["session"], Airline())
+        try:
+            match path:
+                case "/reset":
+                    airline.reset(body["state"], body["seed"])
+                    return {"tools": [{"name": tool.name, "parameters": tool.parameters} for tool in TOOLS]}
+                case "/execute":
+                    return {"result": airline.execute(body["tool"], body["arguments"])}
+            return {"state": airline.state()}
+        except ToolError as error:
+            return {"error": str(error)}
+
+    def user(path, body):
+        assert "Yes, please." in body["messages"][0]["content"]
+        return completion({"content": "[END]" if "Booked." in body["messages"][1]["content"] else "Yes."})
+
+    write("cases", BOOKING)
+    urls = ["--agent", f"{endpoint(agent)}/v1", "--sandbox", endpoint(sandbox), "--user", endpoint(user)]
+    artifact = play("--layer", "interactive", "--model", "zz", "--trials", 2, *urls)
+    assert (kinds(artifact), len(sessions)) == ({"case": ("passed",)}, 2)
+    trial = artifact["trials"][1]
+    assert [action["error"] for action in trial["actions"]] == [
+        "The arguments must be a JSON object.",
+        "The gateway timed out.",
+        None,
+    ]
+    assert (trial["cost_usd"], artifact["summary"]["spend_usd"]) == (5 * 0.25, 2 * 7 * 0.25)
+    assert [tool["function"]["name"] for tool in requests[0]["tools"]] == ["search", "book"]
+    assert not re.search("seats|faults|booked|after_user_says", json.dumps(requests))
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize(
+    ("reply", "kind"), [(503, "provider_error"), (500, "agent_crash"), ({"a": 1}, "agent_crash")]
+)
+def test_an_endpoint_that_fails(play, endpoint, reply, kind):
+    write("cases")
+    assert kinds(play("--agent", endpoint(lambda *_: reply)))["case"][1] == kind
+
+
+@pytest.mark.heavy
+def test_the_pytest_plugin():
+    def pytest_says(*arguments):
+        command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *arguments]
+        return subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True).stdout
+
+    write("cases", BOOKING, id="booking")
+    write("cases", BOOKING, id="replay only", layers=["regression"])
+    Path("pytest.ini").write_text(
+        "[pytest]\ntruecount_suite = toyworld.bookings:suite\ntruecount_agent = toyworld.bookings:books_twice"
+    )
+    assert "2 passed" in pytest_says()
+    assert "2 passed" in pytest_says("--truecount-layer=regression")
+    assert re.search(
+        "trial 2: inconsistent.*1 failed, 1 skipped",
+        pytest_says("--truecount-layer=interactive", "--truecount-trials=2"),
+        re.S,
+    )
+    write("cases", id="broken", input=[])
+    assert "line 3: input: it is empty." in pytest_says()
+
+
+@pytest.mark.heavy
+def test_the_docs_agent_and_suite(play):
+    doc = (Path(__file__).parents[2] / "docs/runner.md").read_text()
+    Path("shop.py").write_text("\n".join(re.findall(r"```python\n(.*?)```", doc, re.S)))
+    Path("refund.yaml").write_text(re.search(r"```yaml\n(.*?)```", doc, re.S)[1])
+    for layer in (
+        [],
+        *(["--agent", "shop:agent", "--layer", name] for name in ("regression", "interactive")),
+    ):
+        assert kinds(play("refund.yaml", "--suite", "shop:suite", *layer)) == {"refund-once": ("passed",)}
