@@ -20,7 +20,8 @@ REASONS = [
 ]
 # The worst case: no two failures have the same cause.
 ALL_APART = """
-ALTER TABLE settled UPDATE marks = arrayMap(m -> (m.1, m.2, m.3, m.4, m.5, m.6, m.7 || key, m.8, m.9), marks)
+ALTER TABLE settled UPDATE marks = arrayMap(m -> (m.1, m.2, m.3, m.4, m.5, m.6, m.7, m.8 || key, m.9, m.10),
+    marks)
 WHERE kind = 'decision' AND grain = 'row' SETTINGS mutations_sync = 1
 """
 

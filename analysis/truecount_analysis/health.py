@@ -70,7 +70,7 @@ def advice(
     """`original` is the older case that this one repeats."""
     tried = [run for run in runs if run.layer != "contract" and run.time > (last_caught(runs) or 0)]
     if original:
-        return "prune", f"It gives the agent the same as {original}."
+        return "prune", f"It gives and expects the same as {original}."
     if found := misfits(runs):
         return "repair", f"It no longer fits its environment, or its recordings: {', '.join(found)}."
     if (flakiness(runs) or 0) >= FLAKY:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from truecount.suite.cases import Case
 
 _OPTIONS: dict[str, tuple[type, str]] = {
-    "layer": (str, "contract (the default), regression or interactive."),
+    "layer": (str, "contract, regression or interactive. Default: regression with an agent, else contract."),
     "agent": (str, "module:function, or the URL of a chat endpoint."),
     "suite": (str, "module:name of the Suite."),
     "model": (str, "The model to ask a chat endpoint for."),
@@ -94,8 +94,9 @@ def _play(session: pytest.Session) -> dict[str, Any]:
         if (value := config.getini(f"truecount_{name}") if value is None else value) != "":
             given[name] = kind(value)
     url, budget = given.pop("url", os.environ.get("TRUECOUNT_URL")), given.pop("budget", None)
-    name = given.pop("run", None) or runs.new_name(given.get("layer", "contract"))
-    if given.get("layer", "contract") == "contract":
+    layer = given.setdefault("layer", "regression" if "agent" in given else "contract")
+    name = given.pop("run", None) or runs.new_name(layer)
+    if layer == "contract":
         given = {"suite": given.get("suite")}  # an ini file names the agent for the other layers
     elif hasattr(config, "workerinput"):
         raise invalid("Each xdist worker would pay for every case. Run the cases without -n.")

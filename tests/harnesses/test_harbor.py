@@ -84,6 +84,7 @@ def test_errors_and_a_job_that_is_imported_before_its_end_and_after(service, cli
     trial(job, "task__c", 1, "ApiRateLimitError")
     trial(job, "task__d", None, "EnvironmentStartTimeoutError")
     (trial(job, "task__e") / "result.json").unlink()
+    os.utime(job / "task__e", (1772452800, 1772452800))  # when it began
     (job / "result.json").write_text('{"n_total_trials": 5}')
     assert "partial_log" in imported(cli, job)[1]
     trial(job, "task__e", 1)
@@ -142,8 +143,8 @@ def test_an_exported_verifier_scores_right_and_wrong(task, tmp_path, recordings,
 def test_harbor_itself_accepts_an_exported_task(task, tmp_path):
     if not (python := shutil.which(os.environ.get("HARBOR_PYTHON", ""))):
         pytest.skip("needs HARBOR_PYTHON: a Python 3.12 or later that has Harbor")
-    check = "import sys; from harbor.models.task.task import Task; print(Task.is_valid_dir(sys.argv[1]), Task(sys.argv[1]).name)"
+    check = "from harbor.models.task.task import Task; print(Task.is_valid_dir('.'), Task('.').name)"
     printed = subprocess.check_output(
-        [python, "-c", check, task], env=ENVIRONMENT | {"HARBOR_TELEMETRY": "0"}, text=True
+        [python, "-c", check], cwd=task, env=ENVIRONMENT | {"HARBOR_TELEMETRY": "0"}, text=True
     )
     assert printed.split() == ["True", f"truecount/{task.name}"]

@@ -20,8 +20,11 @@ from inspect_ai.model import ModelOutput, ModelUsage, get_model
 def mock(reply):
     def answer(messages, *_):
         said = reply(messages)
-        output = ModelOutput.from_content("mockllm", said) if isinstance(said, str) else ModelOutput.for_tool_call("mockllm", *said)
-        output.usage = ModelUsage(input_tokens=10, input_tokens_cache_read=90, output_tokens=1, total_tokens=101)
+        if isinstance(said, str):
+            output = ModelOutput.from_content("mockllm", said)
+        else:
+            output = ModelOutput.for_tool_call("mockllm", *said)
+        output.usage = ModelUsage(input_tokens=10, input_tokens_cache_read=90, output_tokens=1)
         return output
     return get_model("mockllm/model", custom_outputs=answer, memoize=False)
 """
@@ -36,7 +39,8 @@ def policy(asked, heard, calls):
     return ("book", book | {"request_id": f"request-{calls + 1}"}) if calls < 2 else "Booked."
 
 def agent(turn):
-    while not isinstance(step := policy(turn.messages[0]["content"], turn.text, turn.memory.get("calls", 0)), str):
+    asked = turn.messages[0]["content"]
+    while not isinstance(step := policy(asked, turn.text, turn.memory.get("calls", 0)), str):
         turn.memory["calls"] = turn.memory.get("calls", 0) + 1
         try:
             turn.call(step[0], **step[1])
@@ -74,7 +78,8 @@ def exact():
     return score
 
 samples = [Sample(input=text, target=text) for text in ("half", "whole", "break")]
-eval(Task(dataset=samples, scorer=[own(), exact()]), model=mock(reply), fail_on_error=False, log_dir="logs", display="none")
+task = Task(dataset=samples, scorer=[own(), exact()])
+eval(task, model=mock(reply), fail_on_error=False, log_dir="logs", display="none")
 """
 
 

@@ -84,6 +84,18 @@ def test_only_a_grade_that_stands_makes_a_member(service, case):
     assert {row["reason"] for row in queue(service, case)} == {"one", "got <*>", "tool error: RateLimit"}
 
 
+def test_steps_that_fail_with_their_episode_count_once(service, case):
+    root = ran(case, "lost")
+    case.span(f"{root}-second", root, op="chat", cost=1.0)
+    for call in (f"{root}-call", f"{root}-second"):
+        case.event(call, **FAIL, reason="lost")
+    case.event(f"{root}-second", **FAIL | {"evaluation": "of steps", "reason": "slow"})
+    ran(case)
+    send(service, case.records)
+    found = {row["reason"]: (row["size"], row["spend_usd"], row["rate"]) for row in queue(service, case)}
+    assert found == {"lost": (1, 2, 0.5), "slow": (1, 1, 1)}
+
+
 def test_reviews_change_the_queue_and_are_logged(service, case, cli):
     for reason in ("a", "a", "a", "b", "b", "c"):
         ran(case, reason, at=0)

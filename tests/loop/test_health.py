@@ -74,7 +74,7 @@ def test_runs_are_counted_apart_from_production_and_tell_of_their_cases(
     loop = service.data("loop")
     assert (loop["duplicate_rate"], loop["passed_in_replay"], loop["differences"]["agent"]) == (0.5, 2, 2)
     assert loop["failure_modes_per_usd"] == pytest.approx(1 / (2 * first["cost_per_trial_usd"]))
-    assert "It gives the agent the same as first." in cli("suite").out
+    assert "It gives and expects the same as first." in cli("suite").out
 
 
 @pytest.mark.parametrize(

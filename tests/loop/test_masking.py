@@ -53,6 +53,8 @@ HARMLESS = [
     "550e8400-e29b-41d4-a716-446655440000",
     "the password is incorrect",
     "task-management-tool",
+    "pk_customer_id1 logo@2x.png",
+    "2023 2024 2025 2026",
     "search > book! > book",
 ]
 
@@ -99,9 +101,38 @@ def test_other_text_stays(text):
     assert Redactor()(text) == text
 
 
+@pytest.mark.parametrize(
+    ("given", "shown"),
+    [
+        ("+1 415 555 2671 2024-05-01", "+1 410 000 0001 2024-05-01"),
+        ("+82 10-1234-5678 3 times", "+82 10-0000-0001 3 times"),
+        ("\\uc804\\ud654010-1234-5678", "\\uc804\\ud654010-0000-0001"),
+        ("TEL01012345678, 1.010 - 1234 - 5678x204", "TEL01000000001, 1.010 - 0000 - 0001x204"),
+        ("1234-5678-9012-3456", "4000-0000-0000-0010"),
+        ({"homePhone": {"number": "5551234"}}, {"homePhone": {"number": "0000001"}}),
+        (
+            {"clientSecret": "search", "search": "search"},
+            {"clientSecret": "redacted-key-1", "search": "search"},
+        ),
+        ({"pin": 4821, "said": "it is 4821, not 48210"}, {"pin": 9001, "said": "it is 9001, not 48210"}),
+        ("password: Tr0ub,4dor&3x, ok", "password: redacted-key-1, ok"),
+        ("?api_key=abcdefghij&page=2", "?api_key=redacted-key-1&page=2"),
+        ("redis://:s3cretpw@host", "redis://redacted-key-1@host"),
+        (
+            "-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4\nabc\n-----END RSA PRIVATE KEY-----!",
+            "redacted-key-1!",
+        ),
+        ("EMP-12345 010-1234-5678", "redacted-staff-1"),
+    ],
+)
+def test_awkward_places(given, shown):
+    assert Redactor({"staff": r"EMP-\d+ \d+"})(given) == shown
+
+
 def test_a_value_has_one_stand_in_of_its_own_shape():
     given = {
-        "asked": "I am Ada@Mail.example, 010-4821-7733, not bo@mail.example. Use 4111 1111 1111 1111 and tr0ub4dor.",
+        "asked": "I am Ada@Mail.example, 010-4821-7733, not bo@mail.example."
+        " Use 4111 1111 1111 1111 and tr0ub4dor.",
         "users": {
             "ada@mail.example": {"phone": "01048217733", "card": 4111111111111111, "password": "tr0ub4dor"}
         },

@@ -24,7 +24,7 @@ suite = Suite(graders=[Grader("exact", lambda it: it.answer == "gold", revision=
 
 @pytest.fixture(scope="module")
 def service(shared_serve):
-    return shared_serve("[redact]\nmember = 'VIP [A-Z][a-z]+'")
+    return shared_serve("[redact]\nmember = 'VIP [A-Z][a-z]+ [0-9]+'\nborn = '[0-9]{4}-[0-9]{2}-[0-9]{2}'")
 
 
 def drafted(service, case, **parameters):
@@ -36,7 +36,7 @@ def drafted(service, case, **parameters):
 def test_planted_data_is_in_no_candidate_case_or_export_and_the_case_still_runs(
     service, case, cli, tmp_path, monkeypatch
 ):
-    planted = [*PERSONAL, "VIP Quillon"]
+    planted = [PERSONAL[0], "VIP Quillon 77", *PERSONAL[1:]]
     everything = " , ".join(planted)
     tools = [("get_user", {"email": PERSONAL[0]}, {"plan": "gold", "all": planted, PERSONAL[0]: everything})]
     for _ in range(5):
@@ -57,6 +57,7 @@ def test_planted_data_is_in_no_candidate_case_or_export_and_the_case_still_runs(
     files = [path for path in tmp_path.rglob("*") if path.is_file() and path.suffix != ".pyc"]
     text = "".join([*shown, *(path.read_text() for path in files), json.dumps(service.data("loop"))])
     assert len(files) > 15
+    assert "Quillon" not in text
     assert [value for value in planted if value in text or json.dumps(value)[1:-1] in text] == []
 
 
@@ -129,6 +130,9 @@ def test_a_duplicate_is_refused(service, case, cli, tmp_path):
     assert queue(service, case, status="promoted")[0]["factors"]["coverage_gap"] == pytest.approx(1 / 3)
     assert [row["action"] for row in service.data("reviews")["rows"][:3]] == ["refuse", "refuse", "promote"]
 
+    reviewed(service, a, "reopen")
+    assert len(promoted(service, a, cases=5)) == 2
+
     ran(case, "c", asked="Never run", answer="no")
     send(service, case.records)
     (tmp_path / "mine.yaml").write_text("{version: 1, id: mine, input: never run, expected: {}}")
@@ -166,6 +170,11 @@ def test_a_fix_is_followed_and_reopened_when_the_failure_returns(service, case):
     assert found["verdict"] == "better"
     assert all(found[name] == same[name] for name in ("verdict", "difference", "difference_ci", "p_value"))
     assert queue(service, case) == []
+
+    # The old revision fails while the new one is rolled out.
+    ran(case, "lost", asked="old", answer="no", agent_revision="v1")
+    ran(case, agent_revision="v2")
+    assert (fix()["status"], fix()["before"]["failures"], fix()["after"]["failures"]) == ("fixed", 11, 0)
 
     ran(case, "lost", asked="again", answer="no", agent_revision="v3")
     assert (fix()["status"], fix()["after"]["failures"]) == ("reopened", 1)

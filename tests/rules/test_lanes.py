@@ -16,7 +16,7 @@ CROWD = 20
 
 
 def crowd_at(size):
-    return f"from truecount_queries.settling import lanes; lanes.CROWD = {size}"
+    return f"from truecount_queries.settling import lanes; lanes.CROWD = {size}; lanes.ROUND_ROWS = 100"
 
 
 def held_by(gate):
@@ -40,7 +40,7 @@ def long_run(case):
 
 def cached_copies(case):
     for number in range(2 * CROWD):
-        case.span(f"{number}/call", op="chat", id="cached", cost=1.0)
+        case.span(f"{number}/call", f"{number}/run", op="chat", id="cached", cost=1.0)
     case.event("0/call", **PASS)
 
 
@@ -49,6 +49,7 @@ LATE = {
     "a grade that links to it": (long_run, lambda case: case.span("b/g", links=["run"], **PASS)),
     "a grade of one of its calls": (long_run, lambda case: case.log(id="r3", **PASS)),
     "a grade of its run, by an id": (long_run, lambda case: case.log(id="r3", scope="episode", **PASS)),
+    "a copy's late parent": (cached_copies, lambda case: case.span("1/run", decision_type="late")),
     "another copy": (cached_copies, lambda case: case.span("late/call", op="chat", id="cached", cost=2.0)),
 }
 

@@ -4,6 +4,7 @@ import asyncio
 import gc
 import os
 import random
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -41,6 +42,12 @@ def obedient(turn):
         case "snoop":
             secret = "".join(reversed("terces"))
             return str(any(its.get("equals") == secret for its in gc.get_objects() if type(its) is dict))
+        case "leave a thread":
+            threading.Timer(2.4, turn.call, ["find"], {"what": "a"}).start()
+        case "ramble":
+            return "a" * 60 + "."
+        case "wait":
+            time.sleep(1)
         case "await":
             return asyncio.sleep(0, "ok")
         case "traced":
@@ -57,7 +64,7 @@ def obedient(turn):
 
 
 def paid(turn):
-    """A dollar a trial, and right by chance. It notes each payment, and waits while the file `hold` says so."""
+    """A dollar a trial, and right by chance. It notes each payment, and stops at five while `hold` exists."""
     ledger = Path("paid")
     while Path("hold").exists() and ledger.exists() and len(ledger.read_text().split()) >= 5:
         Path(f"waiting-{os.getpid()}").touch()

@@ -36,7 +36,7 @@ DOC = (Path(__file__).parents[2] / "docs/cases.md").read_text()
             "line 7: intent: tags are not read",
         ),
         (CLEAN + "initial_state: &a [*a]\n", "line 7: initial_state[0]: aliases are not read"),
-        (CLEAN + "initial_state: " + "[" * 10**4, "nests over 50 deep"),
+        (CLEAN + "initial_state: " + "[" * 60 + "]" * 60, "nests over 50 deep"),
         (
             CLEAN + "recordings:\n  - tool: book\n",
             "line 8: recordings[0]: it needs either a result or an error.",
@@ -50,6 +50,7 @@ DOC = (Path(__file__).parents[2] / "docs/cases.md").read_text()
             CLEAN + "  invariants:\n  - tool: book\n",
             "line 8: expected.invariants[0]: it needs one of at_most",
         ),
+        (CLEAN + "  invariants:\n  - state_schema: {items: {max_items: 1}}\n", "no keyword 'max_items'"),
         ("", "line 1: it is empty"),
         ("#" * (4 * 2**20 + 1), "over 4 MiB"),
     ],
@@ -121,10 +122,18 @@ def test_every_mistake_is_named_before_anything_is_spent(run):
     write("cases", input=[])
     result = run("run", "--offline", "--agent", "absent:agent")
     assert (result.code, len(result.err.splitlines()), Path("truecount-runs").exists()) == (2, 3, False)
-    misspelt = write("more", BOOKING, expected={"forbidden": [{"tool": "bok"}], "graders": ["absent"]})
+    misspelt = write(
+        "more",
+        BOOKING,
+        expected={
+            "forbidden": [{"tool": "bok"}, {"tool": "book", "arguments": {"flite": 1}}],
+            "graders": ["absent"],
+        },
+    )
     result = run("run", misspelt, "--offline", *TOY, "absent:agent")
     assert re.search(
-        r"line \d+: expected.graders\[0\].*\n.*forbidden\[0\].tool: .*it has book, search", result.err
+        r"line \d+: expected.graders\[0\].*\n.*forbidden\[0\].tool: .*it has book, search.*\n.*flite",
+        result.err,
     )
 
 

@@ -100,6 +100,7 @@ def test_contracts(play):
     write("toy", BOOKING, id="old result", recordings=wrong_result)
     write("toy", BOOKING, id="old state", initial_state={"flights": [{}]})
     write("toy", id="vacuous", expected={"outcomes": [{"answer": {"pattern": ".*"}}]})
+    write("toy", id="any state", expected={"outcomes": [{"state": {}}]})
     write("toy", id="empty", expected={})
     write(
         "toy", id="too kind", expected=OK["expected"] | {"known_wrong": [{"answer": "no"}, {"answer": "ok"}]}
@@ -109,6 +110,7 @@ def test_contracts(play):
         "old result": ("tool_contract",),
         "old state": ("tool_contract",),
         "vacuous": ("self_test",),
+        "any state": ("self_test",),
         "empty": ("self_test",),
         "too kind": ("self_test",),
     }
@@ -150,6 +152,14 @@ def test_other_limits_and_no_service(play, run):
     assert play("--agent", OBEDIENT, "--budget", 9, "--trials", 2)["stopped"] == "unpriced"
     assert play("--agent", OBEDIENT, "--budget", 9, "--price", "2,8")["summary"]["spend_usd"] == 2
     assert play("--agent", OBEDIENT, "--time-limit", 0)["code"] == 4
+    assert play("--agent", OBEDIENT, "--budget", 0)["trials"] == []
+    assert play(write("unseen"), "--agent", OBEDIENT, "--budget", 9, "--trials", 2)["stopped"] == "unpriced"
+    assert "no run to resume" in run("run", "--offline", "--agent", OBEDIENT, "--run", "typo", "--resume").err
+    stateful = write("stateful", expected={"outcomes": [{"answer": {"equals": "ok"}, "state": [1]}]})
+    assert (
+        "needs an environment"
+        in run("run", stateful, "--offline", "--agent", OBEDIENT, "--layer", "interactive").err
+    )
     result = run("run", "--agent", OBEDIENT, "--url", f"http://127.0.0.1:{free_port()}")
     assert (result.code, "1 of 1 trial passed" in result.out, "--resume" in result.err) == (1, True, True)
     for reference, cause in (
@@ -158,6 +168,18 @@ def test_other_limits_and_no_service(play, run):
         ("x", "must look like"),
     ):
         assert cause in run("run", "--offline", "--agent", reference).err
+
+
+@pytest.mark.heavy
+def test_a_thread_left_running_and_a_pattern_that_never_ends_spoil_no_other_trial(play):
+    for text in ("leave a thread", "wait"):
+        write("cases", FINDING, input=text, expected={"forbidden": [{"tool": "find"}]})
+    write("cases", input="ramble", expected={"outcomes": [{"answer": {"pattern": r"^(\w+ ?)+$"}}]})
+    assert kinds(play("--agent", OBEDIENT, "--timeout", 2)) == {
+        "leave a thread": ("passed",),
+        "ramble": ("error", "grader_error"),
+        "wait": ("passed",),
+    }
 
 
 def test_a_run_killed_halfway_and_resumed_equals_an_unbroken_one(play):
@@ -245,7 +267,7 @@ def test_a_chat_endpoint_a_sandbox_and_a_model_as_the_user(play, endpoint):
 
 @pytest.mark.heavy
 @pytest.mark.parametrize(
-    ("reply", "kind"), [(503, "provider_error"), (500, "agent_crash"), ({"a": 1}, "agent_crash")]
+    ("reply", "kind"), [(503, "provider_error"), (400, "agent_crash"), ({"a": 1}, "agent_crash")]
 )
 def test_an_endpoint_that_fails(play, endpoint, reply, kind):
     write("cases")
@@ -263,8 +285,9 @@ def test_the_pytest_plugin():
     Path("pytest.ini").write_text(
         "[pytest]\ntruecount_suite = toyworld.bookings:suite\ntruecount_agent = toyworld.bookings:books_twice"
     )
+    assert "2 passed" in pytest_says("--truecount-layer=contract")
     assert "2 passed" in pytest_says()
-    assert "2 passed" in pytest_says("--truecount-layer=regression")
+    assert "2 failed" in pytest_says("--truecount-agent=toyworld.bookings:sound")
     assert re.search(
         "trial 2: inconsistent.*1 failed, 1 skipped",
         pytest_says("--truecount-layer=interactive", "--truecount-trials=2"),

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from copy import deepcopy
 from itertools import chain, islice
 from typing import Any, cast
 
@@ -17,6 +18,7 @@ from truecount_api.loop.standing import Standings
 from truecount_api.service import Service
 from truecount_queries import catalogue, periods
 from truecount_queries.errors import NotFound
+from truecount_queries.settling.causes import masked
 
 MAX_RANKED = 5000
 EXAMPLES = 4
@@ -58,11 +60,6 @@ def candidate(service: Service, id: str, asked: Clustered) -> Answer[Candidate]:
     return answer(service, query, bound, asked.wait, read)
 
 
-def online() -> dict[str, Any]:
-    """What reviews are about: all that is online."""
-    return Clustered.model_validate({}).bind()
-
-
 def clusters(service: Service, bound: dict[str, Any], standings: Standings, *ids: str) -> list[Row]:
     return run(service, "clusters", bound | standings.merges() | {"ids": list(ids), "limit": MAX_RANKED})
 
@@ -79,6 +76,12 @@ def redactor(service: Service) -> Redactor:
     return Redactor(service.store.count.config.redactions)
 
 
+def names_of(cluster: Row, redact: Redactor) -> list[str | None]:
+    """Its type, evaluation and reason. That is redacted first, since a mask could hide half of a match."""
+    kind, evaluation, why = redact([cluster[name] for name in ("type", "evaluation", "why")])
+    return [name or None for name in (kind, evaluation, masked(why) if why else cluster["cause"])]
+
+
 class Ranked:
     def __init__(self, service: Service, bound: dict[str, Any], also: str | None = None) -> None:
         self.standings = standings = Standings(service)
@@ -88,6 +91,7 @@ class Ranked:
         wanted = {*standings.reviewed(), *([standings.taken_in_by(also)] if also else [])}
         if self._cut and (beyond := wanted - {row["candidate"] for row in found}):
             found += clusters(service, bound, standings, *sorted(beyond))
+        self._found = {row["candidate"]: row for row in found}
         graded = run(service, "graded", bound)
         self._of_type: defaultdict[str, list[Row]] = defaultdict(list)
         for row in graded:
@@ -107,10 +111,16 @@ class Ranked:
         return found
 
     def shown(self, row: Candidate) -> Candidate:
-        texts = ("decision_type", "evaluation", "reason", "tool_paths", "examples")
-        return cast(
-            Candidate, {**row, **redactor(self._service)({name: cast(Row, row)[name] for name in texts})}
-        )
+        """Redacted, which takes too long to do for all."""
+        redact, row = redactor(self._service), deepcopy(row)
+        row["decision_type"], row["evaluation"], row["reason"] = names_of(self._found[row["id"]], redact)
+        for path in row["tool_paths"]:
+            path["path"] = redact(path["path"])
+        for its in row["examples"]:
+            its["model"], its["tool_path"], its["reason"] = redact(
+                [its["model"], its["tool_path"], its["reason"]]
+            )
+        return row
 
     def warnings(self, page: list[Candidate]) -> list[Caveat]:
         cut = [
@@ -125,7 +135,7 @@ class Ranked:
         ]
         size, path, _ = row["paths"][0]
         # Whatever cases it has did not keep it away.
-        cases = 0 if standing.status(row["last_ns"]) == "reopened" else len(standing.cases)
+        cases = 0 if self.standings.status(row) == "reopened" else len(standing.cases)
         sources = sorted({grader.partition(":")[0] for grader in row["graders"]})
         return Cluster(_counts([row]), _counts(graded), sources, path, -size, cases)
 
@@ -144,7 +154,7 @@ class Ranked:
             "id": row["candidate"],
             "rank": 0,
             "score": factors.score,
-            "status": standing.status(row["last_ns"]),
+            "status": self.standings.status(row),
             "decision_type": row["type"] or None,
             "evaluation": row["evaluation"] or None,
             "reason": row["cause"] or None,

@@ -20,7 +20,7 @@ def draft(
     right_paths: Mapping[str, int],
     redact: Redactor,
 ) -> tuple[Draft, dict[str, Any]]:
-    """The draft, and the case in it. `member` is the decision's row of the query `members`."""
+    """The draft, and the case in it. `candidate` is redacted, and `member` is from the query `members`."""
     opening, replies = _conversation(transcript.messages)
     is_proven = member["source"] in ranking.PROOFS
     expected = _expected(member["evaluation"], is_proven, transcript, right_paths)
@@ -33,24 +33,22 @@ def draft(
         rising="drift" in candidate["queues"],
     )
     # All at once, so that a value has the same stand-in in the input, the state and the recordings.
-    body, origin, notes = redact(
+    content, notes = redact(
         [
             {
-                "intent": _intent(candidate),
-                "decision_type": candidate["decision_type"],
                 "difficulty": decision["difficulty"],
-                "reviewed": datetime.now(UTC).date().isoformat(),
                 "input": opening[0]["content"] if len(opening) == 1 else opening or "",
                 "initial_state": transcript.state,
                 "user": {"replies": replies} if replies else None,
                 "recordings": transcript.recordings or None,
                 "expected": expected,
             },
-            {"evaluation": candidate["evaluation"], "reason": candidate["reason"]},
             {"modes": [{"mode": mode, "why": why} for mode, why in advice]},
         ]
     )
-    body, modes = _stated(body), list[Mode](notes["modes"])
+    today = datetime.now(UTC).date().isoformat()
+    about = {"intent": _intent(candidate), "decision_type": candidate["decision_type"], "reviewed": today}
+    body, modes = _stated(about | content), list[Mode](notes["modes"])
     # With no input there is nothing to tell two drafts apart by.
     fingerprint = cases.fingerprint(body) if opening else cases.digest(decision["id"])
     lacked = list(_lacked(transcript, bool(opening), is_proven, expected))
@@ -59,7 +57,8 @@ def draft(
         "decision": decision["id"],
         "trace": decision["trace_id"],
         "time": decision["time"],
-        **origin,
+        "evaluation": candidate["evaluation"],
+        "reason": candidate["reason"],
         "responses": [cases.digest(call["response_id"]) for call in decision["calls"] if call["response_id"]]
         or None,
         "lacked": lacked or None,

@@ -7,6 +7,7 @@ from truecount_api.advice.parameters import CompareParameters
 from truecount_api.answer import Row, run
 from truecount_api.counts import clusters_of
 from truecount_api.loop import candidates
+from truecount_api.loop.parameters import online
 from truecount_api.loop.standing import Standings
 from truecount_api.service import Service
 from truecount_queries import periods
@@ -18,7 +19,7 @@ def fixes(service: Service, standings: Standings) -> list[Fix]:
     followed = [
         id for id in standings.reviewed() if standings.of(id).cases or standings.of(id).fixed_at is not None
     ]
-    found = candidates.clusters(service, candidates.online(), standings, *followed) if followed else []
+    found = candidates.clusters(service, online(), standings, *followed) if followed else []
     return [_fix(service, standings, cluster) for cluster in found]
 
 
@@ -28,12 +29,11 @@ def _fix(service: Service, standings: Standings, cluster: Row) -> Fix:
     its = {
         "ids": [cluster["candidate"]],
         "decision_type": [cluster["type"]],
+        "unfixed": standings.unfixed(cluster),
         "evaluations": sorted(candidates.evaluations_of(cluster)),
         "fixed_at": periods.END_OF_TIME if fixed_at is None else fixed_at,
     }
-    sides = {
-        row["is_after"]: row for row in run(service, "fix", candidates.online() | standings.merges() | its)
-    }
+    sides = {row["is_after"]: row for row in run(service, "fix", online() | standings.merges() | its)}
     before, after = sides.get(0), sides.get(1)
     if fixed_at is None:
         found = comparison.Comparison("inconclusive", "No fix is marked yet.")
@@ -43,10 +43,10 @@ def _fix(service: Service, standings: Standings, cluster: Row) -> Fix:
         found = comparison.Comparison(
             "inconclusive", f"Nothing is graded {'since' if before else 'before'} the fix."
         )
-    names = candidates.redactor(service)([cluster[name] or None for name in ("type", "evaluation", "cause")])
+    names = candidates.names_of(cluster, candidates.redactor(service))
     return {
         "candidate": cluster["candidate"],
-        "status": standing.status(cluster["last_ns"]),
+        "status": standings.status(cluster),
         "decision_type": names[0],
         "evaluation": names[1],
         "reason": names[2],

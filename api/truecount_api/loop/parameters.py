@@ -20,6 +20,11 @@ class Clustered(Scope):
         return row_by_row(Scope.bind(self.model_copy(update={"evaluation": []})))
 
 
+def online() -> dict[str, Any]:
+    """What reviews are about: all that is online."""
+    return Clustered.model_validate({}).bind()
+
+
 class CandidatesParameters(Clustered):
     queue: list[Queue] = Field([], description="Only the clusters in one of these.")
     status: list[Status | Literal["all"]] = Field(["open", "promoted", "reopened"])

@@ -9,7 +9,7 @@ from truecount.suite.cases import MAX_BYTES, digest
 from truecount_api import decisions
 from truecount_api.answer import Answer, Row, answer, caveat, not_sql, run
 from truecount_api.loop import candidates, drafts, reviews, transcripts
-from truecount_api.loop.parameters import PromoteParameters
+from truecount_api.loop.parameters import PromoteParameters, online
 from truecount_api.loop.standing import Standings
 from truecount_api.parameters import Versioned
 from truecount_api.service import Service
@@ -24,10 +24,9 @@ MAX_PATHS = 10_000
 def promote(service: Service, id: str, asked: PromoteParameters) -> Answer[Promotion]:
     service.store.count.wait(asked.wait)
     with service.store.reviews.turn:
-        queue = candidates.Ranked(service, candidates.online(), also=id)
+        queue = candidates.Ranked(service, online(), also=id)
         candidate, standings = queue.find(id), queue.standings
         members = _members(service, candidate, standings, asked)
-        taken = _fingerprints(standings)
         # A dry run shows a promoted candidate's drafts again.
         own = set(candidate["cases"]) if asked.dry_run else set()
         try:
@@ -37,7 +36,12 @@ def promote(service: Service, id: str, asked: PromoteParameters) -> Answer[Promo
                 and not (asked.example or asked.dry_run)
             ):
                 raise _duplicate(f"It is promoted already, as {candidate['cases'][0]}")
-            chosen, duplicates = _choose(_drafts(service, candidate, members), taken, own, asked.cases)
+            chosen, duplicates = _choose(
+                _drafts(service, queue.shown(candidate), candidate["decision_type"] or "", members),
+                standings.fingerprints,
+                own,
+                asked.cases,
+            )
         except Conflict:
             if not asked.dry_run:
                 reviews.record(service, candidate["id"], "refuse", asked, {})
@@ -62,40 +66,30 @@ def _members(
     service: Service, candidate: Candidate, standings: Standings, asked: PromoteParameters
 ) -> list[Row]:
     wanted = {"ids": [candidate["id"]], "example": asked.example or "", "limit": asked.cases + SPARE_EXAMPLES}
-    if not (members := run(service, "members", candidates.online() | standings.merges() | wanted)):
+    if not (members := run(service, "members", online() | standings.merges() | wanted)):
         raise NotFound(f"The decision {asked.example!r} is not in this candidate.")
     return members
-
-
-def _fingerprints(standings: Standings) -> dict[str, str]:
-    """Each with its case's id. A case that was edited since its promotion has two."""
-    promoted = (case for review in standings.reviews for case in review.detail.get("cases", ()))
-    return {case["fingerprint"]: case["id"] for case in promoted} | {
-        case.fingerprint: case.id for case in reversed(standings.registered)
-    }
 
 
 Drafted = tuple[Draft, dict[str, str]]  # and what is stored of it
 
 
-def _drafts(service: Service, candidate: Candidate, members: list[Row]) -> Iterator[Drafted]:
-    its_type = {"decision_type": [candidate["decision_type"] or ""], "limit": MAX_PATHS}
-    paths = {
-        row["tool_path"]: row["size"] for row in run(service, "right_paths", candidates.online() | its_type)
-    }
+def _drafts(service: Service, shown: Candidate, decision_type: str, members: list[Row]) -> Iterator[Drafted]:
+    its_type = {"decision_type": [decision_type], "limit": MAX_PATHS}
+    paths = {row["tool_path"]: row["size"] for row in run(service, "right_paths", online() | its_type)}
     for member in members:
         decision = decisions.explain(service, member["id"], Versioned.model_validate({"wait": 0}))["data"]
         trace, _, top = member["tools_under"].partition("/")
         trace = trace or decision["trace_id"] or ""
         calls = [call["span_id"] or "" for call in decision["calls"] if call["trace_id"] == trace]
-        if (spans := content.spans_of(service.store.engine, trace) if trace else []) is not None:
-            transcript = transcripts.read(spans, [top] if top else calls or [decision["span_id"] or ""])
-            draft, case = drafts.draft(
-                candidate, member, decision, transcript, paths, candidates.redactor(service)
-            )
-            if len(draft["text"].encode()) <= MAX_BYTES:
-                kept = {"id": draft["case"], "fingerprint": draft["fingerprint"], "decision": decision["id"]}
-                yield draft, kept | {"expectations": digest(case["expected"])}
+        spans = content.spans_of(service.store.engine, trace) if trace else []
+        transcript = transcripts.read(spans or [], [top] if top else calls or [decision["span_id"] or ""])
+        if spans is None or len(repr(transcript)) > MAX_BYTES:
+            continue
+        draft, case = drafts.draft(shown, member, decision, transcript, paths, candidates.redactor(service))
+        if len(draft["text"].encode(errors="replace")) <= MAX_BYTES:
+            kept = {"id": draft["case"], "fingerprint": draft["fingerprint"], "decision": decision["id"]}
+            yield draft, kept | {"expectations": digest(case["expected"])}
 
 
 def _choose(

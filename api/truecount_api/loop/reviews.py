@@ -8,9 +8,9 @@ from typing import Any, cast
 from truecount import loop
 from truecount.answers import Caveat
 from truecount_analysis.ranking import Factors
-from truecount_api.answer import Answer, Row, answer, not_sql, run
+from truecount_api.answer import Answer, Row, answer, not_sql
 from truecount_api.loop import candidates
-from truecount_api.loop.parameters import Reviewing, ReviewParameters
+from truecount_api.loop.parameters import Reviewing, ReviewParameters, online
 from truecount_api.loop.standing import Standings
 from truecount_api.parameters import Parameters
 from truecount_api.service import Service
@@ -42,7 +42,7 @@ def review(service: Service, id: str, asked: ReviewParameters) -> Answer[loop.Re
         if asked.action == "merge":
             detail = {"into": _target(service, standings, cluster, asked.into)}
         elif asked.action == "fixed":
-            detail = given | {"time_ns": _fixed_at(service, cluster, asked)}
+            detail = given | {"time_ns": _fixed_at(standings, cluster, asked)}
         # Reopening one that was merged sets it apart again.
         candidate = id if asked.action == "reopen" else cluster["candidate"]
         record(service, candidate, asked.action, asked, detail)
@@ -57,7 +57,7 @@ def record(service: Service, candidate: str, action: str, by: Reviewing, detail:
 
 
 def _cluster(service: Service, standings: Standings, id: str) -> Row:
-    if not (found := candidates.clusters(service, candidates.online(), standings, standings.taken_in_by(id))):
+    if not (found := candidates.clusters(service, online(), standings, standings.taken_in_by(id))):
         raise candidates.unknown(id)
     return found[0]
 
@@ -75,14 +75,14 @@ def _target(service: Service, standings: Standings, cluster: Row, into: str | No
     return str(target["candidate"])
 
 
-def _fixed_at(service: Service, cluster: Row, asked: ReviewParameters) -> int:
+def _fixed_at(standings: Standings, cluster: Row, asked: ReviewParameters) -> int:
     now = time.time_ns()
     if asked.agent_revision is None:
         return now if asked.at is None else periods.parse("at", asked.at, periods.zone("UTC"), now)
     if asked.at is not None:
         raise _invalid("Give `at` or `agent_revision`, not both.")
-    its = {"decision_type": [cluster["type"]], "agent_revision": [asked.agent_revision]}
-    if (first := run(service, "first_seen", candidates.online() | its)[0]["time_ns"]) is None:
+    firsts = {row["agent_revision"]: row["first_ns"] for row in standings.revisions(cluster["type"])}
+    if (first := firsts.get(asked.agent_revision)) is None:
         message = f"No online decision of this type has the revision {asked.agent_revision!r} yet."
         raise Invalid(f"{message} Say this once it is live, or give `at`.", code="unknown_value")
     return int(first)

@@ -35,10 +35,10 @@ def suite(service: Service, asked: Period) -> Answer[SuiteHealth]:
         runs, cases = runs_by_case(service, bound), service.store.registry.read()
         alike = defaultdict(list)
         for case in cases:
-            alike[case.fingerprint].append(case.id)
+            alike[case.fingerprint].append(case)
         # One that has not run in the period has left the suite, as far as can be told.
         rows = [
-            _health(case, runs[case.id], [id for id in alike[case.fingerprint] if id in runs])
+            _health(case, runs[case.id], [its for its in alike[case.fingerprint] if its.id in runs])
             for case in cases
             if case.id in runs
         ]
@@ -59,12 +59,14 @@ def every_layer(asked: Period) -> dict[str, Any]:
 
 def runs_by_case(service: Service, bound: dict[str, Any]) -> dict[str, list[CaseRun]]:
     """Of the registered runs, earliest first."""
-    rows, graders = run(service, "case_runs", bound), service.store.registry.grader_revisions()
+    rows, revisions = run(service, "case_runs", bound), service.store.registry.revisions()
     if len(rows) == MAX_CASE_RUNS:
         raise Invalid(f"Cases have run {MAX_CASE_RUNS:,} times or more. Give a `from`.", code="too_many_rows")
     runs = defaultdict(list)
     for row in rows:
-        if grader := graders.get((row["case_id"], row["run"])):
+        if registered := revisions.get((row["case_id"], row["run"])):
+            grader, fingerprint = registered
+            row["environment"] += fingerprint  # what a case gives is part of what the agent meets
             cost = None if row["unpriced_parts"] else row["spend"]
             same = {
                 name: row[name]
@@ -85,18 +87,19 @@ def runs_by_case(service: Service, bound: dict[str, Any]) -> dict[str, list[Case
     return dict(runs)
 
 
-def _health(case: ledgers.Registered, runs: list[CaseRun], alike: list[str]) -> CaseHealth:
+def _health(case: ledgers.Registered, runs: list[CaseRun], alike: list[ledgers.Registered]) -> CaseHealth:
     reviewed, caught = None, health.last_caught(runs)
     with suppress(ValueError):
         reviewed = (date.fromisoformat(case.reviewed) - periods.EPOCH.date()).days * periods.DAY
-    advice, why = health.advice(runs, None if alike[0] == case.id else alike[0], reviewed, time.time_ns())
+    original = next(its for its in alike if its.expectations == case.expectations)
+    advice, why = health.advice(runs, None if original is case else original.id, reviewed, time.time_ns())
     return {
         "case": case.id,
         "candidate": case.candidate or None,
         "runs": len(runs),
         "last_run": periods.rfc3339(runs[-1].time),
         "last_caught": None if caught is None else periods.rfc3339(caught),
-        "duplicates": [id for id in alike if id != case.id][:20],
+        "duplicates": [its.id for its in alike if its is not case][:20],
         "last_review": case.reviewed or None,
         "compatible": not health.misfits(runs),
         "flakiness": health.flakiness(runs),

@@ -56,8 +56,9 @@ def read(spans: Sequence[Span], own_ids: Sequence[str]) -> Transcript:
     talking = [span for span in own if span["span_id"] not in inside_tools]
     heard = [_messages(span, *_INPUT, "user") for span in talking]
     heard = heard if any(heard) else [_messages(span, *_INPUT, "user") for span in around[len(own) :]]
-    # The outermost span's answer, else the last call's.
-    answers = (_messages(span, *_OUTPUT, "assistant") for span in (*talking[:1], *reversed(talking)))
+    # That of the decision's own span, else of its last call, else of a span above.
+    speakers = (*(talking[:1] if len(own_ids) == 1 else ()), *reversed(talking), *around[len(own) :])
+    answers = (_messages(span, *_OUTPUT, "assistant") for span in speakers)
     stated = (span["attributes"].get("truecount.state.initial") for span in around)
     return Transcript(
         messages=max(heard, key=lambda messages: sum(its["role"] == "user" for its in messages), default=[]),
@@ -136,10 +137,17 @@ def _messages(
     stated = _first(attributes, lists) or _first(attributes, () if parts else texts)
     found = _data(stated) if stated else [parts[number] for number in sorted(parts)]
     found = found.get("messages", found) if isinstance(found, dict) else found
-    if not (isinstance(found, list) and all(isinstance(message, dict) for message in found)):
+    if not (isinstance(found, list) and all(map(_is_a_message, found))):
         return [{"role": role, "content": found if isinstance(found, str) else str(stated)}]
-    messages = ({"role": _ROLES.get(str(its.get("role", role)), ""), "content": _text(its)} for its in found)
+    messages = (
+        {"role": _ROLES.get(str(its.get("role", its.get("type", role))), ""), "content": _text(its)}
+        for its in found
+    )
     return [message for message in messages if message["role"] and message["content"]]
+
+
+def _is_a_message(item: object) -> bool:
+    return isinstance(item, dict) and not item.keys().isdisjoint(("role", "content", "parts"))
 
 
 def _text(message: Mapping[str, Any]) -> str:

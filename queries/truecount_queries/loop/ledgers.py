@@ -15,7 +15,7 @@ SELECT toUnixTimestamp64Nano(at) AS time, candidate, action, reviewer, note, det
 FROM reviews ORDER BY at, id LIMIT 1 BY id
 """
 _CASES = """
-SELECT case_id, toUnixTimestamp64Nano(min(at)) AS since,
+SELECT case_id, toUnixTimestamp64Nano(min(at)) AS since, toUnixTimestamp64Nano(max(at)),
     untuple(argMax((fingerprint, expectations, candidate, reviewed), at))
 FROM registrations GROUP BY case_id ORDER BY since, case_id
 """
@@ -37,6 +37,7 @@ class Registered:
 
     id: str
     since: int
+    last: int
     fingerprint: str  # of what the agent is given
     expectations: str
     candidate: str
@@ -66,9 +67,11 @@ class Registry:
         """Oldest first."""
         return [Registered(*row) for row in zip(*self._engine.columns(_CASES), strict=True)]
 
-    def grader_revisions(self) -> dict[tuple[str, str], str]:
-        """By case and run."""
-        sql = "SELECT case_id, run, argMax(grader_revision, at) FROM registrations GROUP BY case_id, run"
+    def revisions(self) -> dict[tuple[str, str], tuple[str, str]]:
+        """By case and run: its grader's, and its fingerprint."""
+        sql = (
+            "SELECT case_id, run, argMax((grader_revision, fingerprint), at) FROM registrations GROUP BY 1, 2"
+        )
         return {(case, run): its for case, run, its in zip(*self._engine.columns(sql), strict=True)}
 
     def add(self, run: str, cases: Iterable[Mapping[str, object]]) -> None:

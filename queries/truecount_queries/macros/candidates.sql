@@ -13,12 +13,21 @@
     )
 {%- endmacro %}
 
+{# R11: a step counts for an evaluation only if that has graded no episode around it. #}
+{% macro is_outermost(evaluation) -%}
+    NOT arrayExists(around -> around.place = 'above' AND around.evaluation = {{ evaluation }}, marks)
+{%- endmacro %}
+
+{% macro evaluations() -%}
+    arrayFilter(name -> {{ is_outermost('name') }}, arrayDistinct(arrayMap(g -> g.evaluation, graders)))
+{%- endmacro %}
+
 {# The decisions, each with whether it `is_rare` and whether it `is_dear`. #}
 {% macro decisions() -%}
 (
     SELECT
         fact, id, time, decision_type, model, agent_revision, tool_path, spend_usd, unpriced, calls, about,
-        graders, failed_by, marks, detail,
+        graders, failed_by, step_for, marks, detail,
         median > 0 AND toFloat64(spend_usd) > 5 * median AS is_dear,
         (decision_type, tool_path) IN (
             SELECT decision_type, tool_path
@@ -40,13 +49,13 @@
 )
 {%- endmacro %}
 
-{# Of such a decision, `signs` are its (evaluation, cause, source, stated reason), and `joined` their clusters' ids. #}
+{# Of such a decision, `signs` are its (evaluation, cause, source, unmasked cause), and `joined` their clusters' ids. #}
 {% macro signs() -%}
     {{ scored('marks') }} AS scored,
-    arrayFilter(m -> m.outcome = 'incorrect', {{ standing('scored') }}) AS failing,
-    if(notEmpty(failing), arrayMap(m -> (m.evaluation, m.cause, m.source, m.reason), failing),
+    arrayFilter(m -> m.outcome = 'incorrect' AND {{ is_outermost('m.evaluation') }}, {{ standing('scored') }}) AS failing,
+    if(notEmpty(failing), arrayMap(m -> (m.evaluation, m.cause, m.source, m.why), failing),
         arrayMap(cause -> ('', cause, '', ''),
-            arrayFilter((_, holds) -> holds, ['rare tool path', 'cost outlier'], [is_rare, is_dear]))) AS signs,
+            arrayFilter((_, holds) -> holds AND empty(step_for) AND empty(failed_by), ['rare tool path', 'cost outlier'], [is_rare, is_dear]))) AS signs,
     arrayMap(s -> leftPad(lower(hex(sipHash64(concat(toString(decision_type), '\0', s.1, '\0', s.2)))), 16, '0'), signs) AS own,
     {% if uses('merged') %}
     arrayMap(one -> if(has({merged:Array(String)}, one), {into:Array(String)}[indexOf({merged:Array(String)}, one)], one), own)
@@ -61,7 +70,7 @@
 (
     WITH {{ signs() }}
     SELECT
-        id, time, decision_type, model, tool_path, spend_usd, unpriced, is_dear, is_rare, detail, candidate,
+        id, time, decision_type, model, agent_revision, tool_path, spend_usd, unpriced, is_dear, is_rare, detail, candidate,
         arrayFilter((_, its) -> its = candidate, signs, joined) AS its_signs,
         has(own, candidate) AS is_own,
         its_signs[greatest(indexOf(arrayFilter((_, its) -> its = candidate, own, joined), candidate), 1)] AS first_sign

@@ -46,7 +46,7 @@ CREATE TABLE IF NOT EXISTS settled (
     tool_path String CODEC(ZSTD(1)),
     marks Array(Tuple(
         place String, source String, evaluation String, grader String,
-        outcome String, reason String, cause String, revision String, note String
+        outcome String, reason String, why String, cause String, revision String, note String
     )) CODEC(ZSTD(1))
 )
 ENGINE = ReplacingMergeTree(version, gone)

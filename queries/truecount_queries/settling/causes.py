@@ -19,10 +19,10 @@ _VARIES = re.compile(r"[0-9@]|://")
 _RUN = re.compile(r"<\*>(?:[,; ]+<\*>)+")
 
 
-def cause_of(grade: Mapping[str, Any], tool_error: str) -> str:
+def why_it_failed(grade: Mapping[str, Any], tool_error: str) -> str:
     """An opinion's explanation is prose, and would make a cluster of each failure."""
     explanation = "" if grade["source"] in ("ai_judge", "human") else grade["explanation"]
-    return masked(grade["reason"] or explanation or (tool_error and f"tool error: {tool_error}"))
+    return str(grade["reason"] or explanation or (tool_error and f"tool error: {tool_error}"))
 
 
 @lru_cache(maxsize=4096)

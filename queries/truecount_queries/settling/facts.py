@@ -114,7 +114,7 @@ def _fact(
 
 
 def _paid(source: str, evaluation: str, grader: str, revision: str) -> list[list[str]]:
-    return [["paid", source, evaluation, grader, "", "", "", revision, ""]]
+    return [["paid", source, evaluation, grader, "", "", "", "", revision, ""]]
 
 
 def _usage(subject: Subject) -> Fact:
@@ -129,4 +129,4 @@ def _usage(subject: Subject) -> Fact:
 def _verdicts(subjects: Iterable[Subject], place: str, outcome: str) -> list[list[str]]:
     """A mark for each source, evaluation and grader that has scored any of the subjects."""
     scored = {tuple(names) for subject in subjects for names in subject.scored}
-    return [[place, *graded, outcome, "", "", "", ""] for graded in sorted(scored)]
+    return [[place, *graded, outcome, "", "", "", "", ""] for graded in sorted(scored)]

@@ -1,14 +1,16 @@
 """Keeps a huge trace, or an id that very many calls have, from holding up the count of everything else.
 
-A quick round stores every record, but defers the traces that lead it to a crowded key. A slow round over
-those is prepared on another thread. Quick rounds keep off the keys that it has read, so it can commit
+A quick round stores every record, but defers the traces that lead it to a crowded key. Slow rounds over
+those are prepared on another thread. Quick rounds keep off the keys that one has read, so it can commit
 after them. Should one get there at the same moment, the slow round is spoilt, and starts again.
 """
 
+from bisect import bisect
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence, Set
 from concurrent.futures import Executor, Future, wait
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 from truecount_queries.inbox import Batch
 from truecount_queries.settling.forest import Rules
@@ -19,7 +21,7 @@ from truecount_queries.settling.work import Lane, Work
 
 CROWD = 1000  # rows under one key, or calls in one episode
 ATTEMPTS = 4  # of a quick round, before it defers all its traces
-MAX_DEFERRED = 2 * ROUND_ROWS  # records, besides the longest trace's. It bounds a slow round's memory
+MAX_DEFERRED = 200_000  # traces, past which quick rounds wait
 
 _DEFERRED = "SELECT sub, body FROM {} FINAL WHERE kind = 'deferred'"
 
@@ -46,8 +48,6 @@ class _QuickLane(Lane):
 
 @dataclass
 class _SlowLane(Lane):
-    traces: Counter[str]  # the deferred records that it counts
-    through: Position
     keys: set[str]  # those that it has read
     spoilt: bool = False
 
@@ -66,18 +66,21 @@ class Lanes:
         self._beside = beside
         self._on_ready = on_ready
         rows = term.engine.rows(_DEFERRED.format(live.table))
-        self._deferred = Counter({row["sub"]: int(row["body"]) for row in rows})
-        self._slow: tuple[_SlowLane, Future[tuple[Work, bool]]] | None = None
+        self._deferred = Counter({row["sub"]: int(row["body"]) for row in rows})  # records, by trace
+        # What was deferred at some position. Once that is counted, so is everything up to there.
+        self._due, self._due_at = Counter[str](), live.progress.read
+        self._slow: tuple[_SlowLane, Future[tuple[Work, list[str], bool]]] | None = None
+
+    @property
+    def deferred_rows(self) -> int:
+        return self._deferred.total()
 
     def advance(self, rules: Rules, batches: Sequence[Batch]) -> bool:
         """Does what can be done without waiting, and says whether that was anything."""
         if self._slow and self._slow[1].done():
             self._finish_slow(rules)
             return True
-        busy = (
-            bool(batches) and self._deferred.total() - max(self._deferred.values(), default=0) < MAX_DEFERRED
-        )
-        if busy:
+        if busy := bool(batches) and len(self._deferred) < MAX_DEFERRED:
             self._quick(rules, batches)
         if self._deferred and not self._slow:
             self._begin_slow(rules, set())
@@ -93,6 +96,7 @@ class Lanes:
     def abandon(self) -> None:
         if self._slow:
             self._slow[0].spoilt = True
+            self._beside.submit(self._empty)
 
     def _quick(self, rules: Rules, batches: Sequence[Batch]) -> None:
         slow = self._slow[0] if self._slow else None
@@ -106,11 +110,14 @@ class Lanes:
             slow.spoilt = True
 
     def _begin_slow(self, rules: Rules, keys: set[str]) -> None:
-        lane = _SlowLane(self._deferred, self._live.progress.read, keys)
+        if not self._due:
+            self._due, self._due_at = self._deferred, self._live.progress.read
+        lane, due = _SlowLane(keys), list(self._due)
 
-        def prepare() -> tuple[Work, bool]:
+        def prepare() -> tuple[Work, list[str], bool]:
             with self._live.round(lane, self._term.aside) as work:
-                return work, settle_facts(work, rules, lane.traces)
+                traces = _a_rounds_worth(work, due)
+                return work, traces, settle_facts(work, rules, traces)
 
         self._slow = lane, self._beside.submit(prepare)
         self._slow[1].add_done_callback(lambda _: self._on_ready())
@@ -121,10 +128,17 @@ class Lanes:
         wait([prepared])
         if lane.spoilt:
             self._begin_slow(rules, lane.keys)  # which quick rounds now keep off from the start
-        else:
-            work, has_facts = prepared.result()
-            read = self._live.progress.read
-            self._commit(work, self._deferred - lane.traces, read, lane.through, has_facts=has_facts)
+            return
+        work, traces, has_facts = prepared.result()
+        done = Counter({trace: self._due[trace] for trace in traces})
+        self._due = self._due - done
+        counted = None if self._due else self._due_at
+        self._commit(work, self._deferred - done, self._live.progress.read, counted, has_facts=has_facts)
+        self._empty()
+
+    def _empty(self) -> None:
+        """Else its rows would hold memory, and outlast an erasure."""
+        self._term.engine.run(f"TRUNCATE TABLE {self._term.aside}")
 
     def _commit(
         self,
@@ -146,6 +160,13 @@ class Lanes:
         )
         self._live.commit(work, after, has_facts=has_facts)
         self._deferred = deferred
+
+
+def _a_rounds_worth(work: Work, traces: list[str]) -> list[str]:
+    """By their whole size, since that bounds its memory."""
+    traces = traces[:ROUND_ROWS]
+    sizes = dict(work.select_by_key("trace_sizes", traces))
+    return traces[: max(bisect(list(accumulate(sizes.get(trace, 0) for trace in traces)), 2 * ROUND_ROWS), 1)]
 
 
 def _settle_uncrowded(work: Work, rules: Rules, traces: set[str]) -> tuple[set[str], bool]:

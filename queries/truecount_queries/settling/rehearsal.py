@@ -26,7 +26,7 @@ def matching(engine: Engine, settler: Settler, logs: Sequence[RawLog]) -> set[in
             log | {"attributes_string": log["attributes_string"] | {f"truecount.{ROW}": str(position)}}
             for position, log in enumerate(logs[start : start + ROUND_ROWS], start)
         ]
-        with settler.paused() as rules:
+        with settler.paused(drained=False) as rules:
             work = Work(engine, LIVE, settler.term.scratch)
             engine.run(f"CREATE OR REPLACE TABLE {table} AS raw_logs ENGINE = Memory")
             engine.insert(table, orjson.dumps(rows))

@@ -70,11 +70,12 @@ class Settler:
         self.wake()
 
     @contextmanager
-    def paused(self) -> Iterator[Rules]:
-        """No round runs, and no trace is deferred, for as long as this lasts."""
+    def paused(self, *, drained: bool = True) -> Iterator[Rules]:
+        """No round commits for as long as this lasts. If `drained`, no trace is deferred either."""
         with self._turn:
-            with self._changing():
-                self._drain()
+            if drained:
+                with self._changing():
+                    self._drain()
             yield self.rules
 
     def reread(self, traces: Sequence[str]) -> bool:
@@ -200,7 +201,8 @@ class Settler:
 
     @property
     def _backlog_rows(self) -> int:
-        return max(self._acknowledged - self._live.progress.rows, 0)
+        deferred = self._lanes.deferred_rows if self._lanes else 0
+        return max(self._acknowledged - self._live.progress.read.rows, 0) + deferred
 
     def _swap(self, counted: Generation) -> None:
         self._engine.run(f"EXCHANGE TABLES {LIVE} AND {self.term.next}")

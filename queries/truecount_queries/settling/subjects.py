@@ -9,7 +9,7 @@ from decimal import Decimal
 from functools import reduce
 from typing import Any, Self
 
-from truecount_queries.settling.causes import cause_of
+from truecount_queries.settling.causes import masked, why_it_failed
 from truecount_queries.settling.fields import Fields, Usage
 from truecount_queries.settling.prices import PriceBook
 
@@ -183,6 +183,7 @@ def _in_order(grades: Iterable[Body]) -> list[Body]:
 def _mark(grade: Body, tool_error: str) -> list[str]:
     """What SQL forms verdicts from. The note is what an answer has to warn of."""
     outcome = grade["outcome"]
+    why = why_it_failed(grade, tool_error) if outcome == "incorrect" else ""
     note = grade["basis"].removeprefix("stated") if outcome in _SCORED else outcome
     return [
         "own",
@@ -191,7 +192,8 @@ def _mark(grade: Body, tool_error: str) -> list[str]:
         grade["grader"],
         outcome,
         grade["reason"],
-        cause_of(grade, tool_error) if outcome == "incorrect" else "",
+        why,
+        masked(why),
         grade["revision"],
         note,
     ]

@@ -101,8 +101,9 @@ class TraceTargets:
             return named.key
         if "stated_cost" in span.fields and self._only_call(span) == named.key:
             named.span_cost = money(span.fields["stated_cost"])
-        if (tools := self._trace.tools.beneath(span)) and self._only_call(span) == named.key:
-            named.tools = tools
+        if tools := self._trace.tools.beneath(span):
+            first = self._trace.agents_calls.beneath(span, limit=3)  # a call, and perhaps its copies
+            named.tools = tools if {call.key for call in first} == {named.key} else None
         return named
 
     def _by_shared_id(self, span: Span, response_id: str, widened: bool) -> Target:

@@ -10,6 +10,7 @@ from truecount_queries.settling.tree import Span, Tree
 MAX_CALLS = 1000  # more are not sorted, since every span of a deep trace may be graded
 MAX_STEPS = 40
 MAX_NAME = 100
+MAX_ERROR = 300
 
 _position = attrgetter("first")
 
@@ -18,16 +19,18 @@ class ToolIndex:
     def __init__(self, tree: Tree) -> None:
         self._trace_id = tree.trace_id
         self._spans = [span for span in tree.order if "tool" in span.fields and _is_a_call(span)]
-        self._known: dict[Span, Fields | None] = {}
+        self._known: dict[tuple[int, int], Fields] = {}
 
     def beneath(self, span: Span) -> Fields | None:
         """Their `path`, the span that they are `under`, and the last `error` among them."""
-        if self._spans and span not in self._known:
-            start = bisect_left(self._spans, span.first, key=_position)
-            stop = bisect_right(self._spans, span.last, key=_position)
-            found = {"path": "(very many)"} if stop - start > MAX_CALLS else _read(self._spans[start:stop])
-            self._known[span] = found | {"under": f"{self._trace_id}/{span.id}"} if stop > start else None
-        return self._known.get(span)
+        if not self._spans:
+            return None
+        start = bisect_left(self._spans, span.first, key=_position)
+        stop = bisect_right(self._spans, span.last, key=_position)
+        if (start, stop) not in self._known:
+            too_many = stop - start > MAX_CALLS
+            self._known[start, stop] = {"path": "(very many)"} if too_many else _read(self._spans[start:stop])
+        return self._known[start, stop] | {"under": f"{self._trace_id}/{span.id}"} if stop > start else None
 
 
 def _is_a_call(span: Span) -> bool:
@@ -43,4 +46,4 @@ def _read(calls: list[Span]) -> Fields:
     steps = [name + "+" * (len(list(run)) > 1) for name, run in groupby(names)]
     errors = [call.fields["error"] for call in calls if "error" in call.fields]
     path = " > ".join(steps[:MAX_STEPS] + ["..."] * (len(steps) > MAX_STEPS))
-    return {"path": path, "error": errors[-1] if errors else ""}
+    return {"path": path, "error": errors[-1][:MAX_ERROR] if errors else ""}

@@ -134,6 +134,9 @@ class Work:
             found.update(key for key, subs in rows.items() if not keys.isdisjoint(map(_named_by, subs)))
         for changes in self._changes.values():
             found.update(_named_by(sub) for key in keys & changes.keys() for sub in changes[key])
+        for owner, manifest in self._manifests.items():
+            if any(entry.split(" ")[1] in keys for group in manifest.values() for entry in group):
+                found.add(owner)
         return found - {""}
 
     def insert(self, rows: Iterable[Mapping[str, object]]) -> None:

@@ -1,7 +1,7 @@
-{% from 'macros/candidates.sql' import decisions, signs with context %}
+{% from 'macros/candidates.sql' import decisions, evaluations, signs with context %}
 {% from 'macros/cases.sql' import clusters, spilling %}
 {% from 'macros/filters.sql' import filtered with context %}
-{% set after = 'toUnixTimestamp64Nano(time) >= {fixed_at:Int64}' %}
+{% set after = 'toUnixTimestamp64Nano(time) >= {fixed_at:Int64} AND NOT has({unfixed:Array(String)}, agent_revision)' %}
 -- Before a fix and after it: the decisions that could have joined a cluster, of which the correct ones did not.
 SELECT is_after, {{ clusters() }}, sum(its_calls) AS graded_calls, any(all_calls) AS calls
 FROM (
@@ -10,7 +10,7 @@ FROM (
         {{ after }} AS is_after, about['case'] AS case_id, count() AS size, countIf(case_id != '') AS cased,
         countIf(NOT hasAny(joined, {ids:Array(String)})) AS passed, sum(calls) AS its_calls
     FROM {{ decisions() }}
-    WHERE has({evaluations:Array(String)}, '') OR hasAny(arrayMap(g -> g.evaluation, graders), {evaluations:Array(String)})
+    WHERE has({evaluations:Array(String)}, '') OR hasAny({{ evaluations() }}, {evaluations:Array(String)})
     GROUP BY is_after, case_id
 ) AS graded
 LEFT JOIN (

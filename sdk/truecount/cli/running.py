@@ -35,7 +35,8 @@ _STOPS = {
     "budget": ("over_budget", "The budget would not bear more trials"),
     "unpriced": (
         "over_budget",
-        "A call's cost is unknown, so the budget cannot be kept; state it, or give --price",
+        "The budget cannot be kept, as a trial recorded no call, or one with no price. Have the agent"
+        " record its calls, give --price, or leave out --budget",
     ),
     "time_limit": ("not_enough_data", "The time limit was reached"),
 }
@@ -98,8 +99,6 @@ def run(
 
     if resume and name is None:
         raise arguments.invalid("--resume needs the run's name, in --run.")
-    for flag, amount in (("--timeout", timeout), ("--time-limit", time_limit), ("--budget", budget)):
-        arguments.amount(flag, amount or 0)
     chosen: Any = str(layer or ("regression" if agent else "contract"))
     name = runs.new_name(chosen) if name is None else arguments.text("--run", name).strip()
     revisions = agent_revision, environment_revision

@@ -3,12 +3,14 @@
 import json
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from truecount.suite import contracts, expectations, grading, loading, yaml_text
 from truecount.suite.cases import Case, file_name, messages_of, refuse
 from truecount.suite.episode import tools_of
+from truecount.suite.interface import Suite
 from truecount.suite.settings import Layer
 
 _SUITE, _HARBOR = Path(expectations.__file__).parent, Path(__file__).with_name("harbor_task")
@@ -94,7 +96,8 @@ def to_harbor(cases: Sequence[Case], folder: Path) -> tuple[int, list[str]]:
         if lost := [part for part in parts if whole.get(part, []) != left.get(part, [])]:
             notes.append(f"{case.id} is weaker there: some of its {' and '.join(lost)} cannot be checked.")
         kept.append((case, {part: left[part] for part in parts if left.get(part)}))
-    refuse([] if kept else notes)
+    plain = (replace(case, data=case.data | {"expected": expected}) for case, expected in kept)
+    refuse([mistake for case in plain for mistake in contracts.self_tests(case, Suite())] if kept else notes)
     for case, expected in kept:
         _write(folder / file_name(case.id), _harbor_files(case, expected))
     return len(kept), notes

@@ -34,7 +34,7 @@ def find(paths: Iterable[Path]) -> list[Path]:
 
 
 def _under(folder: Path) -> Iterator[Path]:
-    if any((folder / name).is_dir() for name in ("agent", "verifier")) or _names_a_trial(folder):
+    if (folder / "agent/trajectory.json").is_file() or _names_a_trial(folder):
         yield folder
         return
     yield from (path for name in ("result.json", "trajectory.json") if (path := folder / name).is_file())

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from jsonschema import Draft202012Validator, SchemaError, ValidationError
+from referencing.jsonschema import DRAFT202012
 
 from truecount.errors import TruecountError
 from truecount.suite import yaml_text
@@ -21,6 +22,8 @@ MAX_BYTES = 4 * 2**20
 MAX_NAMED = 20
 
 _GIVEN = ("input", "initial_state", "user", "tools", "recordings")
+_KEYWORDS = {*Draft202012Validator.VALIDATORS, "then", "else", "minContains", "maxContains", "definitions"}
+_KEYWORDS |= {"title", "description", "default", "examples"}
 _KINDS = {
     "string": "text",
     "object": "fields with names",
@@ -198,6 +201,16 @@ def _beyond_the_schema(data: dict[str, Any]) -> Iterator[tuple[Where, str]]:
                 Draft202012Validator.check_schema(holder[name])
             except SchemaError as error:
                 yield (*where, name, *error.absolute_path), f"it is no JSON Schema: {error.message[-200:]}"
+            else:
+                for keyword in _unknown_keywords(holder[name]) if where[0] == "expected" else ():
+                    yield (*where, name), f"JSON Schema has no keyword {keyword!r}, so it would check nothing"
+
+
+def _unknown_keywords(schema: Any) -> Iterator[str]:
+    if isinstance(schema, dict):
+        yield from (word for word in schema if word not in _KEYWORDS and not word.startswith("$"))
+        for inner in DRAFT202012.subresources_of(schema):
+            yield from _unknown_keywords(inner)
 
 
 def _said(name: str, mistake: MistakeError) -> str:

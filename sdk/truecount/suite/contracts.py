@@ -1,9 +1,10 @@
 """The checks that need no agent: of a case against its suite, and of the graders themselves."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any
 
 from truecount.suite import expectations, grading
@@ -23,33 +24,27 @@ def unknown_names(case: Case, suite: Suite) -> Iterator[str]:
     components = [
         (("components", at, "name"), its["name"]) for at, its in enumerate(expected.get("components", ()))
     ]
-    defined = {tool.name for tool in tools_of({"tools": case.data.get("tools", ())}, suite.tools)}
-    for kind, uses, known in (
+    tools = {tool.name: tool for tool in tools_of({"tools": case.data.get("tools", ())}, suite.tools)}
+    rules = list(grading.rules_of(expected)) if tools else []
+    named = [
+        ((*where, part), rule[part]) for where, rule in rules for part in ("tool", "after") if part in rule
+    ]
+    uses: list[tuple[str, Any, Collection[str]]] = [
         ("grader", graders, {grader.name for grader in suite.graders}),
         ("component", components, suite.components.keys()),
-        ("tool", list(_tools_named(expected)) if defined else [], defined),
-    ):
-        for where, name in uses:
+        ("tool", named, tools.keys()),
+    ]
+    for where, rule in rules:
+        if rule["tool"] in tools and (parameters := tools[rule["tool"]].parameters.get("properties")):
+            arguments = [((*where, "arguments", name), name) for name in rule.get("arguments", ())]
+            uses.append((f"argument of {rule['tool']}", arguments, parameters.keys()))
+    for kind, found, known in uses:
+        for where, name in found:
             if name not in known:
                 there = (
                     f"it has {', '.join(sorted(known))}" if known else "give one with --suite, or remove this"
                 )
                 yield case.mistake(("expected", *where), f"the suite has no {kind} {name!r}; {there}")
-
-
-def _tools_named(expected: dict[str, Any]) -> Iterator[tuple[Where, str]]:
-    rules: list[tuple[Where, Any]] = [
-        ((part, at), rule)
-        for part in ("required", "forbidden", "invariants")
-        for at, rule in enumerate(expected.get(part, ()))
-    ]
-    for at, outcome in enumerate(expected.get("outcomes", ())):
-        rules += [
-            (("outcomes", at, "actions", nth), rule) for nth, rule in enumerate(outcome.get("actions", ()))
-        ]
-    return (
-        ((*where, name), rule[name]) for where, rule in rules for name in ("tool", "after") if name in rule
-    )
 
 
 def faults(case: Case, suite: Suite) -> list[Fault]:
@@ -66,18 +61,20 @@ def self_tests(case: Case, suite: Suite) -> Iterator[str]:
         try:
             if grading.accepts(grader, grader.wrong):
                 yield case.mistake(("expected", "graders", at), f"{name} accepts its known wrong trajectory")
+            # One that raises on a strange answer would make an error of a failure.
+            grading.accepts(grader, replace(grader.wrong, answer=_NONSENSE))
             if grader.right and not grading.accepts(grader, grader.right):
                 yield case.mistake(("expected", "graders", at), f"{name} rejects its known right trajectory")
         except Exception as error:
             yield case.mistake(("expected", "graders", at), f"{name} fails its self-test: {described(error)}")
     if not (expectations.can_fail(expected) or expected.get("components")):
         yield case.mistake(("expected",), "it expects nothing, so no agent could fail")
-    nonsense = Trajectory(answer=_NONSENSE, state=_NONSENSE)
     for at, outcome in enumerate(expected.get("outcomes", ())):
-        verdicts = [kind for kind, _ in grading.faults_of({"outcomes": [outcome]}, (), nonsense)]
-        if verdicts == ["grader_error"] or not (verdicts or "never" in outcome.get("answer", ())):
-            cause = "a schema in it cannot be applied" if verdicts else "it accepts nonsense, and so anything"
-            yield case.mistake(("expected", "outcomes", at), cause)
+        answer = outcome.get("answer", {})
+        asks_more = outcome.get("actions") or outcome.get("state_schema") or outcome.get("state", {}) != {}
+        kinds = grading.faults_of({"outcomes": [{"answer": answer}]}, (), Trajectory(answer=_NONSENSE))
+        if not (asks_more or "never" in answer or list(kinds)):
+            yield case.mistake(("expected", "outcomes", at), "it accepts nonsense, and so anything")
     for at, wrong in enumerate(expected.get("known_wrong", ())):
         state = wrong.get("state", case.data.get("initial_state"))
         actions = [Action(**action, state=state) for action in wrong.get("actions", ())]

@@ -12,7 +12,11 @@ from truecount.client.connection import json_of
 from truecount.suite.interface import InfrastructureError, Tool, ToolError, Turn
 
 ATTEMPTS = 3
-_BUSY = (429, 502, 503, 504)
+_BUSY = (429, 500, 502, 503, 504, 529)
+
+
+class RefusedError(Exception):
+    """The request itself was wrong."""
 
 
 class Endpoint:
@@ -35,17 +39,17 @@ class Endpoint:
                 response = self._http.post(
                     url, content=json.dumps(body), headers={"content-type": "application/json"}
                 )
-            except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-                raise InfrastructureError(f"{url.host} cannot be reached: {error}") from None
+            except httpx.TransportError as error:
+                raise InfrastructureError(f"{url.host} gave no answer: {error}") from None
             if response.status_code not in _BUSY or attempt == attempts:
                 break
             asked = response.headers.get("retry-after", "")
             time.sleep(min(int(asked), 30) if asked.isdecimal() else attempt)
         if not response.is_success:
             text = response.text.replace(self._key, "[key]") if self._key else response.text
-            not_its_fault = response.status_code in (*_BUSY, 401, 402, 403, 404)
+            is_callers_fault = response.status_code in (400, 413, 422)
             message = f"{url.path} answered {response.status_code}: {' '.join(text.split())[:200]}"
-            raise InfrastructureError(message) if not_its_fault else RuntimeError(message)
+            raise RefusedError(message) if is_callers_fault else InfrastructureError(message)
         return json_of(response)
 
 
@@ -120,7 +124,11 @@ class Sandbox:
         ]
 
     def execute(self, tool: str, arguments: dict[str, Any]) -> Any:
-        match self._post("/execute", tool=tool, arguments=arguments):
+        try:
+            answer = self._post("/execute", tool=tool, arguments=arguments)
+        except RefusedError as refusal:
+            raise ToolError(str(refusal)) from None
+        match answer:
             case {"error": str(error)}:
                 raise ToolError(error)
             case {"result": result}:

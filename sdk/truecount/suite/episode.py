@@ -80,6 +80,8 @@ class Episode:
             self._emit({"state": _as_json(self._environment.state())})
             own = {"tools": self._given.get("tools", ())}
             self.tools = tools_of(own, self._known or getattr(self._environment, "tools", ()))
+            if self.tools:
+                self._emit({"tools": [tool.name for tool in self.tools]})
 
     def execute(self, tool: str, arguments: Any) -> Any:
         with self._one_at_a_time:
@@ -106,6 +108,11 @@ class Episode:
         if answer is not None:
             self._say("user", answer)
         return answer is not None
+
+    def close(self) -> None:
+        """A thread that the agent left running must not act in the next trial."""
+        with self._one_at_a_time:
+            self.ended = True
 
     def end(self, kind: str, detail: str) -> NoReturn:
         if not self.ended:
@@ -138,6 +145,18 @@ class Episode:
                 outcome = {"result": _as_json(self._environment.execute(tool, _as_json(arguments)))}
             except ToolError as error:
                 outcome = {"error": str(error) or "The tool failed."}
+            except KeyError as error:
+                declared = (
+                    name
+                    for its in self.tools
+                    if its.name == tool
+                    for name in its.parameters.get("properties", ())
+                )
+                if not (
+                    missing := [name for name in declared if name in error.args and name not in arguments]
+                ):
+                    raise
+                outcome = {"error": f"The argument {missing[0]!r} is missing."}
             return outcome | {"state": _as_json(self._environment.state())}
 
     def _check(self, name: str, arguments: Any) -> None:
@@ -167,4 +186,4 @@ def described(error: BaseException) -> str:
 
 def _as_json(value: Any) -> Any:
     """A copy, so that nobody holds a reference into the state or the record."""
-    return json.loads(json.dumps(value))
+    return json.loads(json.dumps(value), parse_constant=str)

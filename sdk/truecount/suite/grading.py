@@ -1,6 +1,9 @@
 """What a case checks in each layer, and how a trial came out."""
 
+import signal
+import threading
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import asdict
 from typing import Any, Literal
@@ -11,6 +14,7 @@ from truecount.suite.episode import Event, described, trajectory_of
 from truecount.suite.expectations import Fault
 from truecount.suite.interface import Grader, Suite, Trajectory
 from truecount.suite.settings import Layer
+from truecount.suite.yaml_text import Where
 
 Outcome = Literal["passed", "failed", "error"]
 
@@ -26,11 +30,11 @@ ERRORS = ("environment_error", "user_error", "provider_error", "grader_error")
 
 
 def checks(case: Case, suite: Suite, *, with_state: bool) -> dict[str, Any]:
-    if with_state:
-        return expectations.without(case.expected)
-    needy = {grader.name for grader in suite.graders if grader.needs_state}
+    needy = {grader.name for grader in suite.graders if grader.needs_state and not with_state}
     graders = [name for name in case.expected.get("graders", ()) if name not in needy]
-    return expectations.stateless(case.expected) | {"graders": graders}
+    return (expectations.without if with_state else expectations.stateless)(case.expected) | {
+        "graders": graders
+    }
 
 
 def why_not(case: Case, suite: Suite, layer: Layer, *, with_state: bool) -> str | None:
@@ -42,12 +46,43 @@ def why_not(case: Case, suite: Suite, layer: Layer, *, with_state: bool) -> str 
         return "its `layers` leave this one out"
     if layer == "regression" and "initial_state" in data and not data.get("recordings"):
         return "it has no recordings"
-    needs_one = data.keys() & {"initial_state", "recordings", "tools"}
+    looks_at_state = checks(case, suite, with_state=True) != checks(case, suite, with_state=False)
+    needs_one = looks_at_state or data.keys() & {"initial_state", "recordings", "tools"}
     if layer == "interactive" and needs_one and not with_state:
         return "it needs an environment, from --suite or --sandbox"
     if not expectations.can_fail(checks(case, suite, with_state=with_state)):
         return "it expects nothing that can be checked here"
     return None
+
+
+def rules_of(expected: dict[str, Any]) -> Iterator[tuple[Where, dict[str, Any]]]:
+    """Those that name a tool."""
+    parts: list[tuple[Where, Any]] = [
+        ((part,), expected.get(part, ())) for part in ("required", "forbidden", "invariants")
+    ]
+    parts += [
+        (("outcomes", at, "actions"), its.get("actions", ()))
+        for at, its in enumerate(expected.get("outcomes", ()))
+    ]
+    return (((*where, at), rule) for where, rules in parts for at, rule in enumerate(rules) if "tool" in rule)
+
+
+@contextmanager
+def time_limit(seconds: float) -> Iterator[None]:
+    """For the user's graders and patterns. Only a signal can stop those, and only on the main thread."""
+
+    def stop(*_: object) -> None:
+        raise TimeoutError(f"it took over {seconds:g} s")
+
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGALRM, stop), signal.setitimer(signal.ITIMER_REAL, seconds, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, *before[1])
+        signal.signal(signal.SIGALRM, before[0])
 
 
 def revision_of(case: Case, suite: Suite) -> str:
@@ -89,6 +124,10 @@ def judge(case: Case, suite: Suite, events: Sequence[Event]) -> tuple[Trajectory
         # What it did before it was cut short is done, and no outage excuses it.
         so_far = {part: expected.get(part, ()) for part in ("forbidden", "invariants")}
         found = [*(faults_of(so_far, (), trajectory) if trajectory.actions else ()), *ending]
+    # A sandbox tells its tools only now.
+    for offered in (event["tools"] for event in events if "tools" in event):
+        absent = {rule["tool"] for _, rule in rules_of(expected)} - set(offered)
+        found = [("grader_error", f"the environment has no tool {min(absent)!r}")] if absent else found
     return trajectory, sorted(found, key=lambda fault: fault[0] in ERRORS)
 
 

@@ -21,6 +21,8 @@ class Journal:
         self.folder = folder
         self._path = folder / "journal.jsonl"
         self._adding = threading.Lock()
+        if resume and not self._path.exists():
+            raise invalid(f"There is no run to resume in {folder}. To start one, leave out --resume.")
         folder.mkdir(parents=True, exist_ok=True)
         self._file = self._path.open("a+b")
         try:

@@ -1,6 +1,7 @@
 """Finds a trial's model calls among the spans of its process, whichever library makes them."""
 
 import math
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -40,7 +41,7 @@ class Meter(SpanProcessor):
         """It is given each call, and its response id."""
         self._on_call = on_call
         self._above_a_call: set[int] = set()
-        self._seen: set[tuple[object, ...]] = set()
+        self._seen: defaultdict[tuple[object, ...], Counter[object]] = defaultdict(Counter)
 
     def on_end(self, span: ReadableSpan) -> None:
         attributes = span.attributes or {}
@@ -49,10 +50,11 @@ class Meter(SpanProcessor):
             self._above_a_call.add(span.parent.span_id)
         if call:
             response_id = str(attributes.get("gen_ai.response.id", ""))
-            # A call may be both instrumented and recorded.
-            identity = response_id, call.input_tokens, call.output_tokens
-            if not (response_id and identity in self._seen):
-                self._seen.add(identity)
+            # A call may be both instrumented and recorded. From one source, the same id is another call.
+            seen = self._seen[response_id, call.input_tokens, call.output_tokens]
+            most = max(seen.values(), default=0)
+            seen[source := span.instrumentation_scope and span.instrumentation_scope.name] += 1
+            if not response_id or seen[source] > most:
                 self._on_call(call, response_id)
 
 

@@ -10,7 +10,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import asdict, replace
 from multiprocessing.connection import Connection
 from typing import Any
@@ -55,7 +55,7 @@ class Player:
         self._meter.begin(
             lambda call, response_id: self._note(call, digest(response_id) in given["responses"])
         )
-        with truecount.decision("trial") as block, suppress(Ended):
+        with truecount.decision("trial") as block, suppress(Ended), ExitStack() as stack:
             turn = Turn(
                 messages=[],
                 tools=(),
@@ -68,6 +68,7 @@ class Player:
                 users.played_by(self._user, policy, turn) if self._user and policy else users.scripted(policy)
             )
             episode = Episode(given, self._suite.tools, user, self._emit, self._setup.max_steps)
+            stack.callback(episode.close)
             sandbox = self._sandbox
             make = (lambda: Sandbox(sandbox)) if sandbox else self._suite.environment
             if make and self._setup.layer == "interactive":

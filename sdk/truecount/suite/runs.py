@@ -14,7 +14,7 @@ from typing import Any
 import httpx
 
 from truecount import results
-from truecount.arguments import invalid
+from truecount.arguments import amount, invalid
 from truecount.client.connection import Connection
 from truecount.suite import contracts, grading, loading, users
 from truecount.suite.cases import Case, digest, file_name, fingerprint, refuse
@@ -84,7 +84,9 @@ class Run:
         resume: bool = False,
         on_progress: Callable[[int, int], None] = lambda *_: None,
     ) -> Finished:
-        setup, cases = self._setup, self._cases.values()
+        setup, cases, limits = self._setup, self._cases.values(), limits or Limits()
+        amount("The budget", limits.budget or 0)
+        amount("The time limit", limits.time_limit or 0)
         # Round by round, so that a run which is cut short has tried every case alike.
         planned = [
             (case, n)
@@ -102,14 +104,16 @@ class Run:
             counted = iter(range(len(done) + 1, len(planned) + 1))
             schedule = Schedule(
                 setup,
-                limits or Limits(),
+                limits,
                 self._suite,
                 journal,
                 lambda: on_progress(next(counted), len(planned)),
             )
             if setup.layer == "contract":
                 for case, _ in left:
-                    journal.add({"result": _checked(case, self._suite)})
+                    with grading.time_limit(setup.timeout):
+                        result = _checked(case, self._suite)
+                    journal.add({"result": result})
                     on_progress(next(counted), len(planned))
             elif left:
                 schedule.play(left, worker)
@@ -130,7 +134,9 @@ class Run:
         # An address may hold a password, and may change from one attempt to the next.
         settings = {name: "URL" if is_url(str(value)) else value for name, value in asdict(setup).items()}
         return {
-            "settings": {name: value for name, value in settings.items() if not name.endswith("revision")},
+            "settings": {
+                name: value for name, value in settings.items() if not name.endswith(("revision", "price"))
+            },
             "revisions": {
                 "agent": setup.agent_revision or agent,
                 "environment": environment,
@@ -234,6 +240,8 @@ def _checked(case: Case, suite: Suite) -> Entry:
 def _check(setup: Setup) -> None:
     if setup.layer not in grading.EVALUATIONS:
         raise invalid(f"The layer must be one of {', '.join(grading.EVALUATIONS)}, not {setup.layer!r}.")
+    if not (1 <= setup.trials <= 1000 and 0 < setup.timeout < 10**8):
+        raise invalid("Trials must be from 1 to 1,000, and the timeout some seconds above 0.")
     if bool(setup.agent) == (setup.layer == "contract"):
         raise invalid("The layers regression and interactive need an --agent, and contract takes none.")
     if (setup.sandbox or setup.user) and setup.layer != "interactive":

@@ -4,12 +4,15 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from dataclasses import asdict
-from typing import Literal
+from queue import Empty, SimpleQueue
+from typing import Any, Literal
 
 from truecount.suite import grading
 from truecount.suite.cases import Case, digest
+from truecount.suite.episode import Event
 from truecount.suite.interface import Suite
 from truecount.suite.journal import Entry, Journal
 from truecount.suite.settings import Limits, Setup
@@ -30,7 +33,7 @@ class Schedule:
         self._on_result = on_result
         self._began = time.monotonic()
         self._changed = threading.Condition()
-        self._grading = threading.Lock()  # a user's graders need not be safe for threads
+        self._to_grade: SimpleQueue[tuple[Case, list[Event], Future[Any]]] = SimpleQueue()
         self._playing = 0
         self._spent = sum(entry["spent"] or 0 for entry in journal.entries if "spent" in entry)
         self._dearest = max((result["spent_usd"] for result in journal.results), default=None)
@@ -44,11 +47,18 @@ class Schedule:
         with ThreadPoolExecutor(len(self._workers)) as pool:
             jobs = [pool.submit(self._work, worker, left) for worker in self._workers]
             try:
-                for job in wait(jobs, return_when=FIRST_EXCEPTION).done:
-                    job.result()
+                self._grade_until_done(jobs)
             except BaseException:
                 self._abort("interrupted")
                 raise
+
+    def _grade_until_done(self, jobs: Sequence[Future[None]]) -> None:
+        """On the caller's thread, where a grader can be timed out, and need not be safe for threads."""
+        while sum(job.done() and not job.result() for job in jobs) < len(jobs):
+            with suppress(Empty):
+                case, events, graded = self._to_grade.get(timeout=0.02)
+                with grading.time_limit(self._setup.timeout):
+                    graded.set_result(grading.judge(case, self._suite, events))
 
     def _work(self, worker: Worker, left: deque[tuple[Case, int]]) -> None:
         try:
@@ -74,7 +84,7 @@ class Schedule:
                 unknown = self._dearest is None and self._playing
                 if seconds is not None and time.monotonic() - self._began > seconds:
                     self.stopped = "time_limit"
-                elif budget is None or (round(needed, 12) <= budget and not unknown):
+                elif budget is None or (round(needed, 12) <= budget > self._spent and not unknown):
                     self._playing += 1
                     return left.popleft()
                 elif self._playing:
@@ -91,9 +101,14 @@ class Schedule:
             events.append(event)
             if "call" in event:
                 self._spend(event["usd"])
-        with self._grading:
-            trajectory, faults = grading.judge(case, self._suite, events)
+        self._to_grade.put((case, events, graded := Future[Any]()))
+        while wait([graded], timeout=0.1).not_done:
+            if self.stopped == "interrupted":
+                raise StoppedError
+        trajectory, faults = graded.result()
         calls = [event for event in events if "call" in event]
+        if self._limits.budget is not None and trajectory.answer and not calls:
+            self.stopped = self.stopped or "unpriced"  # it may be spending where nothing sees it
         own = [event["usd"] for event in calls if not event["call"]["aside"]]
         actions = [asdict(action) for action in trajectory.actions]
         return {
@@ -124,7 +139,7 @@ class Schedule:
 
     def _abort(self, why: Stop) -> None:
         with self._changed:
-            self.stopped = self.stopped or why
+            self.stopped = why if why == "interrupted" else self.stopped or why
             self._changed.notify_all()
         for worker in self._workers:
             worker.stop()

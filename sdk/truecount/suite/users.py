@@ -33,7 +33,12 @@ def played_by(model: ChatModel, policy: Mapping[str, Any], turn: Turn) -> User:
     lines = [_PROMPT.format(_LEAVES), *([f"Your goal: {policy['goal']}"] if "goal" in policy else [])]
     lines += [f"At the right moment, say in effect: {rule['say']}" for rule in policy.get("replies", ())]
 
+    has_left = False
+
     def reply(messages: list[dict[str, str]]) -> str | None:
+        nonlocal has_left
+        if has_left:
+            return None
         spoken = (
             f"{message['role']}: {message['content']}" for message in messages if message["role"] != "system"
         )
@@ -42,6 +47,7 @@ def played_by(model: ChatModel, policy: Mapping[str, Any], turn: Turn) -> User:
             {"role": "user", "content": "\n\n".join(spoken)},
         ]
         text = text_of(model.complete(turn, asked)).strip()
+        has_left = _LEAVES in text
         return text.replace(_LEAVES, "").strip() or None
 
     return reply

@@ -40,6 +40,7 @@ class Worker:
             stdout=2,  # what an agent prints is no part of our output
             pass_fds=descriptors,
             start_new_session=True,
+            env=os.environ | {"PYTHONHASHSEED": str(self._setup.seed % 2**32)},
         )
         theirs.close()
         os.close(lifeline)
