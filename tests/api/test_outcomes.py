@@ -66,6 +66,7 @@ def test_a_file_with_a_bad_row_is_refused_whole(service):
     assert problem(service.upload("x", "application/pdf"))[0] == 415
 
 
+@pytest.mark.slow
 def test_voiding_a_week_changes_the_headline_and_unvoiding_restores_it(serve):
     service, case = serve(), Case("void")
     for day in range(21):
@@ -125,6 +126,7 @@ def test_answers_are_whole_throughout_a_recount(serve):
     assert seen == {(True, True, 1500), (False, False, 3000)}
 
 
+@pytest.mark.slow
 def test_a_teams_own_attributes_apply_to_history(serve):
     service, case = serve(), Case("own")
     decide(case, "r", PASS, **{"app.intent": "refund", "app.tenant": "acme", "app.ticket": 4711})

@@ -74,6 +74,7 @@ def test_the_toy_world_counts_as_it_tallied_itself(serve):
     assert service.data("spend")["grader_usd"] == float(tally.grader_usd)
 
 
+@pytest.mark.slow
 def test_sigterm_ends_it_cleanly(serve):
     service, case = serve(), Case("term")
     decide(case, "r", PASS)

@@ -83,6 +83,7 @@ def test_the_demo_tells_the_story_within_80_columns(demo_output):
 def test_each_command_offers_what_its_route_takes(service):
     paths, offered = service.http.get("/openapi.json").json()["paths"], dict(commands())
     routes = {path: item for path, item in paths.items() if re.fullmatch(r"/api/v1/\w+", path)}
+    del routes["/api/v1/cases"]  # `run` posts to it
     imports = {"--column", "--source", "--evaluation", "--scope", "--grader"}
     for path, item in routes.items():
         name = path.removeprefix("/api/v1/").replace("grades", "import grades")

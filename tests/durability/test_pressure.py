@@ -109,6 +109,7 @@ def test_a_thousand_tiny_senders_share_commits(service):
     assert service.data("headline")["correct"] == before + 2000
 
 
+@pytest.mark.slow
 def test_a_backlog_past_its_bound_is_refused_until_it_is_counted(serve):
     service, case = serve(flags=["--max-backlog", 100]), Case("backlog")
     for number in range(4000):

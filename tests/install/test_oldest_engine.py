@@ -22,5 +22,7 @@ ENGINE_TESTS = [
 def test_the_engine_tests_pass_on_25_8(environment, root):
     environment.install(root, "chdb==4.0.2", "pandas<3", "pytest", "pytest-xdist", "openapi-spec-validator")
     assert environment.output("python", "-m", "chdb", "SELECT version()", "TSV").startswith("25.8.")
-    report = environment.output("pytest", "-n2", "--dist", "loadfile", "-q", *ENGINE_TESTS, cwd=root)
+    report = environment.output(
+        "pytest", "-n2", "--dist", "loadfile", "-q", "-m", "not heavy", *ENGINE_TESTS, cwd=root
+    )
     assert " passed" in report

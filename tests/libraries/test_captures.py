@@ -97,7 +97,10 @@ def start(serve):
     return serve("[sources]\n" + "".join(f'{name} = "{source}"\n' for name, source in sources.items()))
 
 
-@pytest.fixture(scope="module", params=["given", "reversed", "shuffled"])
+@pytest.fixture(
+    scope="module",
+    params=["given", *(pytest.param(its, marks=pytest.mark.slow) for its in ("reversed", "shuffled"))],
+)
 def service(request, shared_serve):
     service = start(shared_serve)
     if request.param == "shuffled":
@@ -195,6 +198,7 @@ GROUP BY found.1 AS place
 """
 
 
+@pytest.mark.slow
 def test_what_was_said_lies_in_the_content_columns_alone(serve):
     service = start(serve)
     service.send_files(path for capture in CAPTURES for path in files(capture))

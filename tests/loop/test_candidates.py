@@ -96,6 +96,7 @@ def test_steps_that_fail_with_their_episode_count_once(service, case):
     assert found == {"lost": (1, 2, 0.5), "slow": (1, 1, 1)}
 
 
+@pytest.mark.slow
 def test_reviews_change_the_queue_and_are_logged(service, case, cli):
     for reason in ("a", "a", "a", "b", "b", "c"):
         ran(case, reason, at=0)

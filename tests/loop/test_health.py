@@ -14,6 +14,7 @@ from .traffic import ran
 RUN = CaseRun("a", "interactive", 0, 2, 2, 0, 1.0, (), "agent", "environment", "grader", "")
 
 
+@pytest.mark.slow
 def test_runs_are_counted_apart_from_production_and_tell_of_their_cases(
     service, cli, case, tmp_path, monkeypatch
 ):

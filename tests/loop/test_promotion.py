@@ -111,6 +111,7 @@ def test_a_trace_with_no_content_says_what_it_lacked(service, case, cli, tmp_pat
     assert f"{file}, line 6: input: it is empty." in cli("run", tmp_path, "--offline").err
 
 
+@pytest.mark.slow
 def test_a_duplicate_is_refused(service, case, cli, tmp_path):
     for reason, asked in (
         ("a", "Write to ada@mail.example"),
@@ -141,6 +142,7 @@ def test_a_duplicate_is_refused(service, case, cli, tmp_path):
     assert (result.code, "mine.yaml gives an agent the same" in result.err) == (2, True)
 
 
+@pytest.mark.slow
 def test_a_fix_is_followed_and_reopened_when_the_failure_returns(service, case):
     def fix():
         send(service, case.records)
@@ -183,6 +185,7 @@ def test_a_fix_is_followed_and_reopened_when_the_failure_returns(service, case):
     ]
 
 
+@pytest.mark.slow
 def test_a_failure_that_is_no_longer_looked_for_is_not_better(service, case):
     for number in range(40):
         ran(case, "lost" if number % 4 == 0 else None)

@@ -83,6 +83,7 @@ def test_rows_written_as_signoz_documents_them(pulling):
     ]
 
 
+@pytest.mark.slow
 def test_a_trace_is_copied_whole_and_once_and_other_traffic_is_left(pulling):
     pulled, case = pulling(), Case("whole")
     early = case.span("early", "root", at=-3 * DAY)
@@ -133,6 +134,7 @@ def test_it_resumes_after_downtime_and_outlives_retention(pulling):
     assert pulled.service.cli("verify").returncode == 0
 
 
+@pytest.mark.slow
 def test_a_stalled_pull_warns_and_recovers(pulling):
     pulled = pulling()
     service, rename = pulled.service, "RENAME TABLE signoz_logs.{} TO signoz_logs.{}"

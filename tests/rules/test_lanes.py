@@ -84,6 +84,7 @@ def hold_up(service, gate, case, crowded, late):
 
 
 @pytest.mark.parametrize("what", LATE)
+@pytest.mark.slow
 def test_others_are_counted_while_a_crowd_is(service, gate, case, what):
     try:
         hold_up(service, gate, case, *LATE[what])

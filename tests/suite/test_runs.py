@@ -136,6 +136,7 @@ def test_a_broken_environment_or_grader_is_apart_and_a_lenient_one_starts_no_run
     )
 
 
+@pytest.mark.slow
 def test_a_budget_is_kept_and_a_run_goes_on_from_it(play, run):
     write("cases")
     asked = ("--agent", PAID, "--trials", 6, "--run", "a/b", "--concurrency", 2)

@@ -28,6 +28,7 @@ def restore(service, name):
     return service.http.post("/api/v1/admin/restore", params={"name": name})
 
 
+@pytest.mark.slow
 def test_it_restores_into_a_new_store(taken, service, serve):
     load, before = taken
     new = serve(flags=["--backup-dir", service.folder / "data/backups"])
@@ -56,6 +57,7 @@ def test_it_moves_to_a_server_and_back_into_a_store_in_use(taken, service, serve
     assert used.cli("verify").returncode == 0
 
 
+@pytest.mark.slow
 def test_refusals_name_the_cause(taken, service):
     backups = service.folder / "data/backups"
     shutil.copytree(backups / "first", backups / "damaged")

@@ -57,6 +57,7 @@ def two_customers():
     return case
 
 
+@pytest.mark.slow
 def test_a_customer_goes_from_every_table_and_the_other_stays(serve):
     service, case = serve(), two_customers()
     send(service, case.records)

@@ -30,6 +30,7 @@ def priced(dollars):
     return 'prices = "p.csv"', {"p.csv": f"model,input_usd_per_mtok,output_usd_per_mtok\nzz,{dollars},0"}
 
 
+@pytest.mark.slow
 def test_an_expired_period_takes_grades_copies_prices_and_a_rebuild(serve):
     service = serve(*priced(1), flags=["--keep-content", "2s"])
     case = Case("old")
