@@ -70,6 +70,7 @@ def test_each_queue(service, case):
         "rising",
         "rare tool path",
     ]
+    assert queue(service, case, queue="negative_feedback")[0]["rate"] == 1 / 123
     first = service.data("candidates", decision_type=case.name, limit=3)
     assert first["rows"] + queue(service, case, cursor=first["next"]) == queue(service, case)
 

@@ -143,7 +143,7 @@ def test_a_duplicate_is_refused(service, case, cli, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_fix_is_followed_and_reopened_when_the_failure_returns(service, case):
+def test_a_fix_is_followed_and_reopened_when_the_failure_returns(service, case, cli):
     def fix():
         send(service, case.records)
         [found] = [its for its in service.data("loop")["rows"] if its["candidate"] == row["id"]]
@@ -170,6 +170,7 @@ def test_a_fix_is_followed_and_reopened_when_the_failure_returns(service, case):
         "compare", by="agent_revision", baseline="v1", candidate="v2", decision_type=case.name
     )
     assert found["verdict"] == "better"
+    assert f"{row['id']},fixed," in cli("loop", "--format", "csv").out
     assert all(found[name] == same[name] for name in ("verdict", "difference", "difference_ci", "p_value"))
     assert queue(service, case) == []
 

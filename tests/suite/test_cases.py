@@ -27,10 +27,10 @@ DOC = (Path(__file__).parents[2] / "docs/cases.md").read_text()
         (CLEAN.replace("book", "[book]"), "line 6: expected.required[0].tool: it must be text."),
         (CLEAN.replace("안녕", "42"), "line 3: input: it must be text or a list; put it in quotes."),
         (CLEAN.replace("id: a\n", ""), "line 1: id: it is missing."),
-        (CLEAN.replace("version: 1", "version: 2"), "line 1: version: this release reads version 1 alone."),
+        (CLEAN.replace("version: 1", "version: 2"), "line 1: version: it must be 1,"),
         (CLEAN + "input: again\n", "line 7: input: it is given twice"),
         (CLEAN + "---\n" + CLEAN, "line 8: a second document begins"),
-        (CLEAN + "\tuser: x\n", "line 7: it is not YAML"),
+        (CLEAN + "\tuser: x\n", "line 7: it is not YAML: look for a tab"),
         (
             CLEAN + "intent: !!python/object/apply:os.system [touch ran]\n",
             "line 7: intent: tags are not read",

@@ -72,6 +72,12 @@ def evaluations_of(cluster: Row) -> set[str]:
     return {grader.partition(":")[2] for grader in cluster["graders"]}
 
 
+def shares_of(cluster: Row) -> set[str]:
+    """The evaluations whose decisions it is a share of. An empty one stands for all of its type."""
+    # Many teams record only a thumb down, which would be all of the thumbs.
+    return {"" if name == ranking.FEEDBACK else name for name in evaluations_of(cluster)}
+
+
 def redactor(service: Service) -> Redactor:
     return Redactor(service.store.count.config.redactions)
 
@@ -129,7 +135,7 @@ class Ranked:
         return unpriced("Decisions", sum(row["unpriced"] for row in page)) + cut * self._cut
 
     def _cluster(self, row: Row) -> Cluster:
-        evaluations, standing = evaluations_of(row), self.standings.of(row["candidate"])
+        evaluations, standing = shares_of(row), self.standings.of(row["candidate"])
         graded = [
             its for its in self._of_type[row["type"]] if evaluations.intersection(["", *its["evaluations"]])
         ]

@@ -30,7 +30,7 @@ def _fix(service: Service, standings: Standings, cluster: Row) -> Fix:
         "ids": [cluster["candidate"]],
         "decision_type": [cluster["type"]],
         "unfixed": standings.unfixed(cluster),
-        "evaluations": sorted(candidates.evaluations_of(cluster)),
+        "evaluations": sorted(candidates.shares_of(cluster)),
         "fixed_at": periods.END_OF_TIME if fixed_at is None else fixed_at,
     }
     sides = {row["is_after"]: row for row in run(service, "fix", online() | standings.merges() | its)}

@@ -39,7 +39,7 @@ def flat_table(data: Mapping[str, Any]) -> tuple[list[str], list[list[Any]]]:
     """The columns depend on the route and never on the rows' values, so that pages can be joined."""
     if "columns" in data:
         return data["columns"], data["rows"]
-    if "differences" in data:
+    if isinstance(data.get("differences"), list):
         fields = list(Difference.__annotations__)
         return fields, [[row[name] for name in fields] for row in data["differences"]]
     if "rows" in data:

@@ -196,4 +196,6 @@ def _tokens(calls: list[Call]) -> tuple[int, int]:
 
 def _sum(amounts: Iterable[Any]) -> Any:
     known = [amount for amount in amounts if amount is not None]
+    if any(isinstance(amount, str) for amount in known):
+        raise ValueError("a total is in quotes")
     return sum(known) if known else None

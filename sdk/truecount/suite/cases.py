@@ -171,7 +171,12 @@ def _explained(error: ValidationError) -> tuple[Where, str]:
         case "minLength" | "minItems" | "minProperties":
             return where, "it is empty"
         case "const":
-            return where, f"this release reads version {rule} alone"
+            return where, f"it must be {rule}, the one that this release reads, with no quotes"
+        case "format":
+            return (
+                where,
+                "it must be a date such as 2026-03-02" if rule == "date" else "it is no regular expression",
+            )
         case "anyOf":
             return where, f"it needs one of {', '.join(option['required'][0] for option in rule)}"
         case "pattern":

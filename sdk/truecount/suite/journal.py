@@ -41,6 +41,14 @@ class Journal:
         return str(self.entries[0]["origin"])
 
     @property
+    def plan(self) -> Entry:
+        return dict(self.entries[0]["plan"])
+
+    @property
+    def spent(self) -> float:
+        return float(sum(entry["spent"] or 0 for entry in self.entries if "spent" in entry))
+
+    @property
     def results(self) -> list[Entry]:
         found = [entry["result"] for entry in self.entries if "result" in entry]
         return sorted(found, key=lambda result: (result["case"], result["trial"]))
@@ -77,5 +85,5 @@ class Journal:
             )
         elif self.entries[0].get("version") != VERSION:
             raise invalid(f"{self._path} is of another version than this release reads.")
-        elif changed := [name for name, value in plan.items() if self.entries[0]["plan"].get(name) != value]:
+        elif changed := [name for name, value in plan.items() if self.plan.get(name) != value]:
             raise invalid(f"The run in {self.folder} had other {' and '.join(changed)}; start a new one.")

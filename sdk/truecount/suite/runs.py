@@ -1,57 +1,30 @@
-"""A run: some cases in one layer, from the first check to the artifact and the traces."""
+"""A run: some cases in one layer, from the first check to the last trial."""
 
-import json
 import secrets
 import time
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 import httpx
 
-from truecount import results
 from truecount.arguments import amount, invalid
-from truecount.client.connection import Connection
 from truecount.suite import contracts, grading, loading, users
-from truecount.suite.cases import Case, digest, file_name, fingerprint, refuse
+from truecount.suite.cases import Case, digest, file_name, refuse
+from truecount.suite.finished import Finished
 from truecount.suite.interface import Suite
-from truecount.suite.journal import VERSION, Entry, Journal
+from truecount.suite.journal import Entry, Journal
 from truecount.suite.schedule import Schedule
 from truecount.suite.settings import Limits, Setup, is_url
 from truecount.suite.workers import Worker
 
 FOLDER = Path("truecount-runs")
-CASES_PER_REQUEST = 2000
-_CHECKS = {"contract": "contract", "regression": "component", "interactive": "task"}
-_TIMED = ("calls", "start", "end", "spent_usd")
 
 
 def new_name(layer: str) -> str:
     return f"{layer}-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
-
-
-@dataclass(frozen=True)
-class Finished:
-    artifact: dict[str, Any]
-    path: Path
-    lost_usd: float  # on trials that were cut short
-    trials: list[results.Trial]
-    registrations: list[dict[str, str]]
-
-    def send(self, connection: Connection) -> None:
-        """Doing it again changes no figure."""
-        results.send(connection, "truecount-run", self.trials)
-        for start in range(0, len(self.registrations), CASES_PER_REQUEST):
-            body = {
-                "run": self.artifact["run"],
-                "cases": self.registrations[start : start + CASES_PER_REQUEST],
-            }
-            if (response := connection.request("POST", "/api/v1/cases", json=body)).status_code != 200:
-                raise connection.failure(response)
 
 
 class Run:
@@ -117,7 +90,9 @@ class Run:
                     on_progress(next(counted), len(planned))
             elif left:
                 schedule.play(left, worker)
-            return self._finish(journal, plan, len(planned), schedule.stopped)
+            finished = Finished(self.name, self._cases, journal)
+            finished.save(self._skipped, len(planned), schedule.stopped)
+            return finished
 
     def _plan(self, agent: str | None) -> Entry:
         setup, suite = self._setup, self._suite
@@ -145,90 +120,6 @@ class Run:
             },
             "cases": cases,
         }
-
-    def _finish(self, journal: Journal, plan: Entry, planned: int, stopped: str | None) -> Finished:
-        found = journal.results
-        outcomes = Counter(grading.outcome_of(result["faults"]) for result in found)
-        costs = [result["cost_usd"] for result in found]
-        artifact = {
-            "version": VERSION,
-            "run": self.name,
-            "layer": self._setup.layer,
-            "evaluation": grading.EVALUATIONS[self._setup.layer],
-            "stopped": stopped if len(found) < planned else None,
-            "summary": {
-                "planned": planned,
-                "passed": outcomes["passed"],
-                "failed": outcomes["failed"],
-                "errors": outcomes["error"],
-                "kinds": dict(sorted(Counter(r["faults"][0][0] for r in found if r["faults"]).items())),
-                "spend_usd": round(sum(result["spent_usd"] for result in found), 12),
-                "unpriced": costs.count(None),
-            },
-            **plan,
-            "skipped": self._skipped,
-            "trials": [
-                {"outcome": grading.outcome_of(result["faults"])}
-                | {name: value for name, value in result.items() if name not in _TIMED}
-                for result in found
-            ],
-        }
-        path = journal.folder / "run.json"
-        draft = path.with_suffix(".tmp")
-        draft.write_text(json.dumps(artifact, indent=1) + "\n")
-        draft.replace(path)
-        spent = sum(entry["spent"] or 0 for entry in journal.entries if "spent" in entry)
-        lost = round(spent - sum(result["spent_usd"] for result in found), 9)
-        trials = [self._trial(result, journal.origin, plan["revisions"]) for result in found]
-        return Finished(artifact, path, lost, trials, list(self._registrations(plan)))
-
-    def _trial(self, result: Entry, origin: str, revisions: dict[str, str | None]) -> results.Trial:
-        data, layer, faults = self._cases[result["case"]].data, self._setup.layer, result["faults"]
-        outcome, kind = grading.outcome_of(faults), faults[0][0] if faults else None
-        score = results.Score(
-            name=grading.EVALUATIONS[layer],
-            value=None if outcome == "error" else float(outcome == "passed"),
-            error=kind if outcome == "error" else None,
-            source="math",
-            grader="truecount",
-            revision=revisions["grader"],
-            reason=kind,
-        )
-        described = {f"truecount.label.{name}": str(value) for name, value in data.get("labels", {}).items()}
-        described |= {
-            f"truecount.revision.{name}": its for name, its in revisions.items() if its and name != "grader"
-        }
-        return results.Trial(
-            origin=origin,
-            run=self.name,
-            case=result["case"],
-            trial=str(result["trial"]),
-            layer=layer,
-            decision_type=data.get("decision_type", "case"),
-            start=result["start"],
-            end=result["end"],
-            calls=[results.Call(**call) for call in result["calls"]],
-            tools=[(action["tool"], action["error"] is not None) for action in result.get("actions", ())],
-            scores=[score],
-            crashed=kind in grading.CRASHES,
-            cost_usd=0.0 if layer == "contract" else None,
-            more=described
-            | {
-                "truecount.label.check": _CHECKS[layer],
-                "augmentloop.decision.difficulty": data.get("difficulty"),
-            },
-        )
-
-    def _registrations(self, plan: Entry) -> Iterator[dict[str, str]]:
-        for case, planned in zip(self._cases.values(), plan["cases"], strict=True):
-            yield {
-                "id": case.id,
-                "fingerprint": fingerprint(case.data),
-                "expectations": digest(case.expected),
-                "candidate": case.data.get("origin", {}).get("candidate", "")[:200],
-                "reviewed": case.data.get("reviewed", ""),
-                "grader_revision": planned["grader"],
-            }
 
 
 def _checked(case: Case, suite: Suite) -> Entry:

@@ -35,7 +35,7 @@ class Schedule:
         self._changed = threading.Condition()
         self._to_grade: SimpleQueue[tuple[Case, list[Event], Future[Any]]] = SimpleQueue()
         self._playing = 0
-        self._spent = sum(entry["spent"] or 0 for entry in journal.entries if "spent" in entry)
+        self._spent = journal.spent
         self._dearest = max((result["spent_usd"] for result in journal.results), default=None)
         self._workers: list[Worker] = []
 

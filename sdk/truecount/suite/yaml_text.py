@@ -32,9 +32,8 @@ def load(data: bytes | str) -> tuple[Any, dict[Where, int]]:
         documents = [reader for reader in readers if reader.value is not None]
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise MistakeError(
-            line, (), f"it is not YAML: {error.problem} {error.context or ''}".strip()
-        ) from None
+        cure = "look for a tab, a no-break space, or text that needs quotes"
+        raise MistakeError(line, (), f"it is not YAML: {cure} ({error.problem})") from None
     except yaml.YAMLError:
         raise MistakeError(1, (), "it is not text; save it as UTF-8") from None
     if len(documents) > 1:
