@@ -33,7 +33,8 @@ class CaseRun:
 
     @property
     def caught(self) -> bool:
-        return bool(self.failed) and self.layer != "contract" and not set(self.reasons) <= MISFITS
+        findings = {reason for reason in self.reasons if not reason.endswith("_error")} - MISFITS
+        return bool(self.failed) and self.layer != "contract" and bool(findings)
 
 
 def last_caught(runs: Sequence[CaseRun]) -> int | None:

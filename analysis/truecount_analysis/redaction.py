@@ -61,7 +61,7 @@ class Redactor:
             return value
         text = str(value)
         shown = self._text(text)
-        if kind and shown == text and (text if kind == "key" else digits_of(text)):
+        if kind and (text if kind == "key" else shown == text and digits_of(text)):
             self._told[text] = kind
             shown = self._stand_in(kind, text)
         if isinstance(value, str):

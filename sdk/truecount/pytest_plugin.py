@@ -100,6 +100,8 @@ def _play(session: pytest.Session) -> dict[str, Any]:
         given = {"suite": given.get("suite")}  # an ini file names the agent for the other layers
     elif hasattr(config, "workerinput"):
         raise invalid("Each xdist worker would pay for every case. Run the cases without -n.")
+    if layer != "interactive":
+        given.pop("sandbox", None)
     chosen = cases.load(item.path for item in session.items if isinstance(item, CaseItem))
     finished = runs.Run(name, chosen, Setup(**given)).play(
         config.rootpath / runs.FOLDER, Limits(budget=budget)

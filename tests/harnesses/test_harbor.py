@@ -101,6 +101,7 @@ def test_errors_and_a_job_that_is_imported_before_its_end_and_after(service, cli
 def task(run, tmp_path):
     write(tmp_path / "cases", BOOKING, id=HOSTILE, input=HOSTILE)
     write(tmp_path / "cases", id="only state", expected={"outcomes": [{"state": {}}]})
+    write(tmp_path / "cases", BOOKING, id="no replay", layers=["interactive"])
     result = run("export", "harbor", tmp_path / "cases", "--out", tmp_path / "tasks")
     assert ("is weaker there" in result.err, "only state is left out" in result.err) == (True, True)
     [folder] = (tmp_path / "tasks").iterdir()

@@ -117,6 +117,7 @@ def test_other_text_stays(text):
         ({"pin": 4821, "said": "it is 4821, not 48210"}, {"pin": 9001, "said": "it is 9001, not 48210"}),
         ("password: Tr0ub,4dor&3x, ok", "password: redacted-key-1, ok"),
         ("?api_key=abcdefghij&page=2", "?api_key=redacted-key-1&page=2"),
+        ({"password": "Tiger#2125551234"}, {"password": "redacted-key-1"}),
         ("redis://:s3cretpw@host", "redis://redacted-key-1@host"),
         (
             "-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4\nabc\n-----END RSA PRIVATE KEY-----!",

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.api.cases import FAIL, problem
-from tests.rules.records import send
+from tests.rules.records import Case, send
 from truecount.suite import cases
 
 from .test_masking import PERSONAL
@@ -128,8 +128,9 @@ def test_a_duplicate_is_refused(service, case, cli, tmp_path):
         == (409, "duplicate_case")
     )
     assert len(promoted(service, a, cases=5, dry_run=True)) == 2
+    assert cli("promote", a["id"], "--into", tmp_path).code == 2
     assert queue(service, case, status="promoted")[0]["factors"]["coverage_gap"] == pytest.approx(1 / 3)
-    assert [row["action"] for row in service.data("reviews")["rows"][:3]] == ["refuse", "refuse", "promote"]
+    assert [row["action"] for row in service.data("reviews")["rows"][:4]] == ["refuse"] * 3 + ["promote"]
 
     reviewed(service, a, "reopen")
     assert len(promoted(service, a, cases=5)) == 2
@@ -187,13 +188,18 @@ def test_a_fix_is_followed_and_reopened_when_the_failure_returns(service, case, 
 
 
 @pytest.mark.slow
-def test_a_failure_that_is_no_longer_looked_for_is_not_better(service, case):
+@pytest.mark.parametrize(
+    ("evaluation", "kept", "why"),
+    [("exact", 2, "fewer of its calls are graded"), ("user_feedback", 1000, "No feedback of any kind")],
+)
+def test_a_failure_that_is_no_longer_looked_for_is_not_better(service, evaluation, kept, why):
+    case = Case(f"unwatched {evaluation}")
     for number in range(40):
-        ran(case, "lost" if number % 4 == 0 else None)
-    for number in range(80):
-        ran(case, grade={"evaluation": "exact" if number % 2 else "another"}, at=DAY)
+        ran(case, "lost" if number % 4 == 0 else None, grade={"evaluation": evaluation})
+    for number in range(1, 81):
+        ran(case, grade={"evaluation": "another" if number % kept else evaluation}, at=DAY)
     send(service, case.records)
     [row] = queue(service, case)
     reviewed(service, row, "fixed", at="2026-03-03")
     [found] = [its for its in service.data("loop")["rows"] if its["candidate"] == row["id"]]
-    assert (found["verdict"], "fewer of its calls are graded" in found["why"]) == ("inconclusive", True)
+    assert (found["verdict"], why in found["why"]) == ("inconclusive", True)

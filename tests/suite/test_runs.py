@@ -142,7 +142,7 @@ def test_a_budget_is_kept_and_a_run_goes_on_from_it(play, run):
     asked = ("--agent", PAID, "--trials", 6, "--run", "a/b", "--concurrency", 2)
     stopped = play(*asked, "--budget", 3.5)
     assert (stopped["code"], stopped["stopped"], stopped["summary"]["spend_usd"]) == (5, "budget", 3)
-    assert "Add --resume" in run("run", "--offline", *asked).err
+    assert "run --resume" in run("run", "--offline", *asked).err
     assert "had other settings" in run("run", "--offline", *asked, "--resume", "--seed", 1).err
     assert play(*asked, "--resume")["summary"]["spend_usd"] == len(Path("paid").read_text().split()) == 6
 
@@ -268,7 +268,7 @@ def test_a_chat_endpoint_a_sandbox_and_a_model_as_the_user(play, endpoint):
 
 @pytest.mark.heavy
 @pytest.mark.parametrize(
-    ("reply", "kind"), [(503, "provider_error"), (400, "agent_crash"), ({"a": 1}, "agent_crash")]
+    ("reply", "kind"), [(503, "provider_error"), (400, "agent_crash"), ({"a": 1}, "provider_error")]
 )
 def test_an_endpoint_that_fails(play, endpoint, reply, kind):
     write("cases")

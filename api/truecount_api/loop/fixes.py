@@ -2,6 +2,7 @@
 
 from truecount.loop import Fix, OnlineRate
 from truecount_analysis import comparison
+from truecount_analysis.ranking import FEEDBACK
 from truecount_analysis.samples import Costs, Coverage, Sample, Side
 from truecount_api.advice.parameters import CompareParameters
 from truecount_api.answer import Row, run
@@ -37,6 +38,8 @@ def _fix(service: Service, standings: Standings, cluster: Row) -> Fix:
     before, after = sides.get(0), sides.get(1)
     if fixed_at is None:
         found = comparison.Comparison("inconclusive", "No fix is marked yet.")
+    elif after and not after["thumbs"] and FEEDBACK in candidates.evaluations_of(cluster):
+        found = comparison.Comparison("inconclusive", "No feedback of any kind has come since the fix.")
     elif before and after:
         found = comparison.compare(_side(before), _side(after), None, MARGIN)
     else:

@@ -63,6 +63,7 @@ class RegisteredCase(BaseModel):
     expectations: Name
     candidate: Name = ""
     reviewed: str = Field("", pattern=r"^([0-9]{4}-[0-9]{2}-[0-9]{2})?$")
+    given: Name
     grader_revision: Name
 
 

@@ -27,21 +27,15 @@ def promote(service: Service, id: str, asked: PromoteParameters) -> Answer[Promo
         queue = candidates.Ranked(service, online(), also=id)
         candidate, standings = queue.find(id), queue.standings
         members = _members(service, candidate, standings, asked)
-        # A dry run shows a promoted candidate's drafts again.
-        own = set(candidate["cases"]) if asked.dry_run else set()
+        is_done = bool(candidate["cases"]) and candidate["status"] != "reopened" and not asked.example
+        # A dry run then shows its drafts again.
+        own = candidate["cases"] if is_done else []
+        taken = {fingerprint: case for fingerprint, case in standings.fingerprints.items() if case not in own}
+        drafted = _drafts(service, queue.shown(candidate), candidate["decision_type"] or "", members)
         try:
-            if (
-                candidate["cases"]
-                and candidate["status"] != "reopened"
-                and not (asked.example or asked.dry_run)
-            ):
-                raise _duplicate(f"It is promoted already, as {candidate['cases'][0]}")
-            chosen, duplicates = _choose(
-                _drafts(service, queue.shown(candidate), candidate["decision_type"] or "", members),
-                standings.fingerprints,
-                own,
-                asked.cases,
-            )
+            if is_done and not asked.dry_run:
+                raise _duplicate(f"It is promoted already, as {own[0]}")
+            chosen, duplicates = _choose(drafted, taken, asked.cases)
         except Conflict:
             if not asked.dry_run:
                 reviews.record(service, candidate["id"], "refuse", asked, {})
@@ -92,29 +86,27 @@ def _drafts(service: Service, shown: Candidate, decision_type: str, members: lis
             yield draft, kept | {"expectations": digest(case["expected"])}
 
 
-def _choose(
-    found: Iterator[Drafted], taken: dict[str, str], own: set[str], wanted: int
-) -> tuple[list[Drafted], int]:
+def _choose(found: Iterator[Drafted], taken: dict[str, str], wanted: int) -> tuple[list[Drafted], int]:
     """Those that lack the least, and the number of duplicates."""
-    new: dict[str, Drafted] = {}
-    repeated: list[Draft] = []
-    for draft, kept in found:
-        fingerprint = draft["fingerprint"]
-        if fingerprint in new or (fingerprint in taken and taken[fingerprint] not in own):
-            repeated.append(draft)
-        else:
-            new[fingerprint] = draft, kept
-        if sum(len(its["lacked"]) == 1 for its, _ in new.values()) >= wanted:
+    tried: list[Drafted] = []
+    for drafted in found:
+        tried.append(drafted)
+        # Every draft lacks something, if only the right answer.
+        complete = {draft["fingerprint"] for draft, _ in tried if len(draft["lacked"]) == 1}
+        if len(complete - taken.keys()) >= wanted:
             break
-    if not (new or repeated):
-        raise Invalid(
-            f"Its traces are too large for a case: over {content.MAX_SPANS:,} spans, or 4 MiB of content."
-        )
-    least = min(len(draft["lacked"]) for draft in (*repeated, *(draft for draft, _ in new.values())))
-    if not (best := [its for its in new.values() if len(its[0]["lacked"]) == least]):
-        original = next(taken[draft["fingerprint"]] for draft in repeated if draft["fingerprint"] in taken)
-        raise _duplicate(f"The case {original} gives an agent the same")
-    return best[:wanted], len(repeated)
+    if not tried:
+        limits = f"over {content.MAX_SPANS:,} spans, or {MAX_BYTES // 2**20} MiB of content"
+        raise Invalid(f"Its traces are too large for a case: {limits}.")
+    least = min(len(draft["lacked"]) for draft, _ in tried)
+    best = [drafted for drafted in tried if len(drafted[0]["lacked"]) == least]
+    new: dict[str, Drafted] = {}
+    for draft, kept in best:
+        if draft["fingerprint"] not in taken:
+            new.setdefault(draft["fingerprint"], (draft, kept))
+    if not new:
+        raise _duplicate(f"The case {taken[best[0][0]['fingerprint']]} gives an agent the same")
+    return list(new.values())[:wanted], len(best) - len(new)
 
 
 def _origins(service: Service, candidate: Candidate, first_id: str) -> dict[str, Any]:

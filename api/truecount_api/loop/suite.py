@@ -65,8 +65,8 @@ def runs_by_case(service: Service, bound: dict[str, Any]) -> dict[str, list[Case
     runs = defaultdict(list)
     for row in rows:
         if registered := revisions.get((row["case_id"], row["run"])):
-            grader, fingerprint = registered
-            row["environment"] += fingerprint  # what a case gives is part of what the agent meets
+            grader, given = registered
+            row["environment"] += given  # what a case gives is part of what the agent meets
             cost = None if row["unpriced_parts"] else row["spend"]
             same = {
                 name: row[name]

@@ -68,10 +68,8 @@ class Registry:
         return [Registered(*row) for row in zip(*self._engine.columns(_CASES), strict=True)]
 
     def revisions(self) -> dict[tuple[str, str], tuple[str, str]]:
-        """By case and run: its grader's, and its fingerprint."""
-        sql = (
-            "SELECT case_id, run, argMax((grader_revision, fingerprint), at) FROM registrations GROUP BY 1, 2"
-        )
+        """By case and run: its grader's, and a digest of all that it gave the agent."""
+        sql = "SELECT case_id, run, argMax((grader_revision, given), at) FROM registrations GROUP BY 1, 2"
         return {(case, run): its for case, run, its in zip(*self._engine.columns(sql), strict=True)}
 
     def add(self, run: str, cases: Iterable[Mapping[str, object]]) -> None:

@@ -21,6 +21,7 @@ CREATE TABLE IF NOT EXISTS registrations (
     expectations String,
     candidate String,
     reviewed String,
+    given String,
     grader_revision String
 )
 ENGINE = MergeTree

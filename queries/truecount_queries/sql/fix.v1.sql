@@ -3,14 +3,16 @@
 {% from 'macros/filters.sql' import filtered with context %}
 {% set after = 'toUnixTimestamp64Nano(time) >= {fixed_at:Int64} AND NOT has({unfixed:Array(String)}, agent_revision)' %}
 -- Before a fix and after it: the decisions that could have joined a cluster, of which the correct ones did not.
-SELECT is_after, {{ clusters() }}, sum(its_calls) AS graded_calls, any(all_calls) AS calls
+SELECT is_after, {{ clusters() }}, sum(its_calls) AS graded_calls, sum(its_thumbs) AS thumbs, any(all_calls) AS calls
 FROM (
     WITH {{ signs() }}
     SELECT
         {{ after }} AS is_after, about['case'] AS case_id, count() AS size, countIf(case_id != '') AS cased,
-        countIf(NOT hasAny(joined, {ids:Array(String)})) AS passed, sum(calls) AS its_calls
+        countIf(NOT hasAny(joined, {ids:Array(String)})) AS passed, sum(calls) AS its_calls,
+        countIf(arrayExists(g -> g.evaluation = 'user_feedback', graders)) AS its_thumbs
     FROM {{ decisions() }}
-    WHERE has({evaluations:Array(String)}, '') OR hasAny({{ evaluations() }}, {evaluations:Array(String)})
+    WHERE hasAny({{ evaluations() }} AS its_evaluations, {evaluations:Array(String)})
+        OR has({evaluations:Array(String)}, '') AND (notEmpty(its_evaluations) OR empty(step_for))
     GROUP BY is_after, case_id
 ) AS graded
 LEFT JOIN (

@@ -106,12 +106,12 @@ def export_inspect(
     _exported(f"Wrote {counted(written, 'case')}. Run them with: inspect eval {out / 'task.py'}", notes)
 
 
-def export_harbor(paths: Cases = None, out: Out = Path("harbor-tasks")) -> None:
+def export_harbor(paths: Cases = None, out: Out = Path("harbor-tasks"), suite: SuiteReference = None) -> None:
     """Write each case as a Harbor task, which replays its tools."""
     from truecount.harnesses import exports
     from truecount.suite import cases
 
-    written, notes = exports.to_harbor(cases.load(paths or [Path("cases")]), out)
+    written, notes = exports.to_harbor(cases.load(paths or [Path("cases")]), out, suite)
     _exported(f"Wrote {counted(written, 'task')}. Run them with: harbor run --path {out}", notes)
 
 

@@ -67,6 +67,9 @@ def _check_folder(folder: Path, client: Client, id: str, options: dict[str, Any]
     folder.mkdir(parents=True, exist_ok=True)
     if not os.access(folder, os.W_OK):
         raise invalid(f"Cannot write to {folder}.")
+    candidate = client.candidate(id, wait=options["wait"]).data
+    if candidate["cases"] and candidate["status"] != "reopened" and not options["example"]:
+        return  # the service refuses that, and logs it
     known = {}
     for path in cases.files_in([folder]):
         try:

@@ -10,7 +10,7 @@ from typing import Any
 from truecount.suite import contracts, expectations, grading, loading, yaml_text
 from truecount.suite.cases import Case, file_name, messages_of, refuse
 from truecount.suite.episode import tools_of
-from truecount.suite.interface import Suite
+from truecount.suite.interface import Suite, Tool
 from truecount.suite.settings import Layer
 
 _SUITE, _HARBOR = Path(expectations.__file__).parent, Path(__file__).with_name("harbor_task")
@@ -79,19 +79,19 @@ def to_inspect(
     return len(kept), notes
 
 
-def to_harbor(cases: Sequence[Case], folder: Path) -> tuple[int, list[str]]:
+def to_harbor(cases: Sequence[Case], folder: Path, reference: str | None) -> tuple[int, list[str]]:
     """A task has no simulator, no user and none of the suite's code, so it checks what is left."""
-    notes, kept = [], []
+    tools, notes, kept = loading.suite_at(reference).tools, [], []
     for case in cases:
         whole = expectations.without(case.expected)
         left: dict[str, Any] = expectations.without(
             case.expected, "state", "state_schema", "after_user_says"
         ) | {"graders": []}
         parts = ("required", "forbidden", "outcomes", "invariants", "graders")
-        if not expectations.can_fail(left) or (
-            "initial_state" in case.data and not case.data.get("recordings")
+        if grading.why_not(
+            replace(case, data=case.data | {"expected": left}), Suite(), "regression", with_state=False
         ):
-            notes.append(f"{case.id} is left out: it needs a simulator or the suite's graders.")
+            notes.append(f"{case.id} is left out: it needs a simulator, or the suite's graders.")
             continue
         if lost := [part for part in parts if whole.get(part, []) != left.get(part, [])]:
             notes.append(f"{case.id} is weaker there: some of its {' and '.join(lost)} cannot be checked.")
@@ -99,12 +99,11 @@ def to_harbor(cases: Sequence[Case], folder: Path) -> tuple[int, list[str]]:
     plain = (replace(case, data=case.data | {"expected": expected}) for case, expected in kept)
     refuse([mistake for case in plain for mistake in contracts.self_tests(case, Suite())] if kept else notes)
     for case, expected in kept:
-        _write(folder / file_name(case.id), _harbor_files(case, expected))
+        _write(folder / file_name(case.id), _harbor_files(case, expected, tools_of(case.given, tools)))
     return len(kept), notes
 
 
-def _harbor_files(case: Case, expected: Mapping[str, Any]) -> dict[str, str]:
-    tools = tools_of(case.given, ())
+def _harbor_files(case: Case, expected: Mapping[str, Any], tools: Sequence[Tool]) -> dict[str, str]:
     given = {
         "recordings": case.data.get("recordings", []),
         "read_only": [t.name for t in tools if t.read_only],

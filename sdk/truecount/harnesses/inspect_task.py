@@ -38,7 +38,7 @@ def build(folder: Path) -> Task:
             try:
                 with suppress(Ended):
                     if layer == "interactive" and suite.environment:
-                        episode.enter(suite.environment, state.epoch)
+                        episode.enter(suite.environment, by_id[str(state.sample_id)].seed(0, state.epoch))
                     state.tools = [_tool(episode, tool) for tool in episode.tools]
                     await _converse(episode, state, generate)
             except Exception:

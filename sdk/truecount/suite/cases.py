@@ -23,7 +23,7 @@ MAX_NAMED = 20
 
 _GIVEN = ("input", "initial_state", "user", "tools", "recordings")
 _KEYWORDS = {*Draft202012Validator.VALIDATORS, "then", "else", "minContains", "maxContains", "definitions"}
-_KEYWORDS |= {"title", "description", "default", "examples"}
+_KEYWORDS |= {"title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly"}
 _KINDS = {
     "string": "text",
     "object": "fields with names",
@@ -55,6 +55,9 @@ class Case:
         given = {name: self.data[name] for name in _GIVEN if name in self.data}
         return given | {"responses": self.data.get("origin", {}).get("responses", [])}
 
+    def seed(self, of_run: int, trial: int) -> int:
+        return int(digest([of_run, self.id, trial]), 16) % 2**31
+
     def mistake(self, where: Where, cause: str) -> str:
         line = next(self.lines[where[:end]] for end in range(len(where), -1, -1) if where[:end] in self.lines)
         return _said(self.name, MistakeError(line, where, cause))
@@ -67,10 +70,11 @@ def digest(value: object) -> str:
 def fingerprint(data: dict[str, Any]) -> str:
     """Two cases that put an agent in the same position have the same one."""
     said = [(message["role"], message["content"]) for message in messages_of(data)]
-    said += [("user", reply["say"]) for reply in data.get("user", {}).get("replies", ())]
+    user = data.get("user", {})
+    said += [(part, reply.get(part, "")) for reply in user.get("replies", ()) for part in ("when", "say")]
     world = data.get("initial_state") or sorted(map(digest, data.get("recordings", ())))
     return digest(
-        [[(role, text.casefold().split()) for role, text in said], data.get("user", {}).get("goal"), world]
+        [[(part, text.casefold().split()) for part, text in (*said, ("goal", user.get("goal", "")))], world]
     )
 
 

@@ -12,7 +12,6 @@ from truecount.client.connection import json_of
 from truecount.suite.interface import InfrastructureError, Tool, ToolError, Turn
 
 ATTEMPTS = 3
-_BUSY = (429, 500, 502, 503, 504, 529)
 
 
 class RefusedError(Exception):
@@ -41,7 +40,7 @@ class Endpoint:
                 )
             except httpx.TransportError as error:
                 raise InfrastructureError(f"{url.host} gave no answer: {error}") from None
-            if response.status_code not in _BUSY or attempt == attempts:
+            if not (response.status_code == 429 or response.is_server_error) or attempt == attempts:
                 break
             asked = response.headers.get("retry-after", "")
             time.sleep(min(int(asked), 30) if asked.isdecimal() else attempt)
@@ -72,7 +71,7 @@ class ChatModel:
                 billed = usage.get("cost") if isinstance(usage.get("cost"), int | float) else None
                 turn.record_response(body, model=self._model, cost_usd=billed)
                 return message
-        raise RuntimeError("The endpoint's answer is no chat completion.")
+        raise InfrastructureError("The endpoint's answer is no chat completion.")
 
     def __call__(self, turn: Turn) -> str:
         """As an agent: it calls tools until it has something to say."""

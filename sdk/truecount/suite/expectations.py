@@ -76,7 +76,10 @@ def breach_of(schema: Data, value: Any) -> str | None:
     from jsonschema import Draft202012Validator
     from referencing import Registry
 
-    error = next(Draft202012Validator(schema, registry=Registry()).iter_errors(value), None)
+    validator = Draft202012Validator(
+        schema, registry=Registry(), format_checker=Draft202012Validator.FORMAT_CHECKER
+    )
+    error = next(validator.iter_errors(value), None)
     return error and f"{error.json_path}: {error.message[-200:]}"
 
 

@@ -110,5 +110,6 @@ class Finished:
                 "expectations": digest(case.expected),
                 "candidate": case.data.get("origin", {}).get("candidate", "")[:200],
                 "reviewed": case.data.get("reviewed", ""),
+                "given": planned["given"],
                 "grader_revision": planned["grader"],
             }

@@ -81,7 +81,7 @@ class Journal:
             self.add({"version": VERSION, "origin": secrets.token_hex(16), "plan": plan})
         elif not resume:
             raise invalid(
-                f"{self.folder} holds a run of this name. Add --resume to go on, or choose another --run."
+                f"{self.folder} holds a run of this name. Choose another, or use `truecount run --resume`."
             )
         elif self.entries[0].get("version") != VERSION:
             raise invalid(f"{self._path} is of another version than this release reads.")

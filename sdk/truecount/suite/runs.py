@@ -43,9 +43,9 @@ class Run:
         self._skipped = {case: reason for case, reason in reasons.items() if reason}
         self._cases = {case.id: case for case in cases if case.id not in self._skipped}
         if setup.layer != "contract":
-            refuse(
-                [mistake for case in self._cases.values() for mistake in contracts.self_tests(case, suite)]
-            )
+            for case in self._cases.values():
+                with grading.time_limit(setup.timeout):
+                    refuse(list(contracts.self_tests(case, suite)))
         if not self._cases:
             refuse([f"{case} cannot run in this layer: {reason}." for case, reason in self._skipped.items()])
 

@@ -11,7 +11,7 @@ from queue import Empty, SimpleQueue
 from typing import Any, Literal
 
 from truecount.suite import grading
-from truecount.suite.cases import Case, digest
+from truecount.suite.cases import Case
 from truecount.suite.episode import Event
 from truecount.suite.interface import Suite
 from truecount.suite.journal import Entry, Journal
@@ -95,7 +95,7 @@ class Schedule:
         return None
 
     def _trial(self, worker: Worker, case: Case, number: int) -> Entry:
-        seed = int(digest([self._setup.seed, case.id, number]), 16) % 2**31
+        seed = case.seed(self._setup.seed, number)
         start, events = time.time_ns(), []
         for event in worker.play(case.given, seed):
             events.append(event)
@@ -107,9 +107,9 @@ class Schedule:
                 raise StoppedError
         trajectory, faults = graded.result()
         calls = [event for event in events if "call" in event]
-        if self._limits.budget is not None and trajectory.answer and not calls:
-            self.stopped = self.stopped or "unpriced"  # it may be spending where nothing sees it
         own = [event["usd"] for event in calls if not event["call"]["aside"]]
+        if self._limits.budget is not None and trajectory.answer and not own:
+            self.stopped = self.stopped or "unpriced"  # it may be spending where nothing sees it
         actions = [asdict(action) for action in trajectory.actions]
         return {
             "case": case.id,
