@@ -69,7 +69,8 @@ def advice(
     runs: Sequence[CaseRun], original: str | None, reviewed: int | None, now: int
 ) -> tuple[Advice, str]:
     """`original` is the older case that this one repeats."""
-    tried = [run for run in runs if run.layer != "contract" and run.time > (last_caught(runs) or 0)]
+    caught = last_caught(runs) or 0
+    tried = [run for run in runs if run.layer != "contract" and run.time > caught]
     if original:
         return "prune", f"It gives and expects the same as {original}."
     if found := misfits(runs):
