@@ -8,20 +8,14 @@ from contextlib import closing
 from pathlib import Path
 
 import orjson
+from jinja2 import Environment, FileSystemLoader
 
 from bench.traffic import MONTH, START
 from truecount_queries import inbox
 from truecount_queries.engine import Engine
 from truecount_queries.settling.generation import Progress
-from truecount_queries.templates import statements
+from truecount_queries.templates import FOLDER, statements
 
-MEASURES = (
-    "n, unpriced, with_case, calls, failed_calls, input_tokens, output_tokens, spend_usd, spend_squares"
-)
-DIMENSIONS = (
-    "service, model, layer, deployment, decision_type, difficulty, agent_revision, environment_revision,"
-    " simulator_revision, graded_by, failed_by, step_for, has_steps_for, notes, hint, graders"
-)
 LARGE_PARTS = (
     "SETTINGS min_insert_block_size_rows = 3000000, min_insert_block_size_bytes = 600000000,"
     " max_insert_threads = 2, max_block_size = 4096, max_memory_usage = 14000000000"
@@ -59,15 +53,13 @@ INSERT INTO raw_spans SELECT * REPLACE (
 FROM original_spans {EACH_COPY} {LARGE_PARTS};
 INSERT INTO inbox SELECT * REPLACE ('copy' || toString(copy) AS writer) FROM original_batches {EACH_COPY};
 """
-ROLLUPS = f"""
-INSERT INTO settled (kind, grain, time, key, version, {DIMENSIONS}, {MEASURES})
-SELECT kind, tier.1 AS its_grain, tier.2 AS bucket, hex(sipHash128(toString(({DIMENSIONS})))),
-    {{version:UInt64}}, {DIMENSIONS}, sum({MEASURES.replace(", ", "), sum(")})
-FROM settled FINAL
-ARRAY JOIN [('hour', toStartOfHour(time)), ('day', toStartOfDay(time)),
-        ('month', toDateTime(toStartOfMonth(time), 'UTC'))] AS tier
-WHERE grain = 'row'
-GROUP BY kind, its_grain, bucket, {DIMENSIONS}
+ROLLUPS = """
+{% from 'macros/facts.sql' import dimensions, in_cells, measures %}
+INSERT INTO settled (kind, grain, time, key, version, {{ dimensions }}, {{ measures | join(', ') }})
+SELECT kind, its_grain, bucket, cell, {version:UInt64}, {{ dimensions }},
+    sum({{ measures | join('), sum(') }})
+FROM ({{ in_cells('settled FINAL', measures | join(', ')) }})
+GROUP BY kind, its_grain, bucket, cell, {{ dimensions }}
 """
 
 
@@ -100,4 +92,4 @@ def _sum_and_note(engine: Engine) -> None:
     engine.run(
         "INSERT INTO settled (kind, version, body) SELECT 'progress', {version:UInt64}, {body:String}", bound
     )
-    engine.run(ROLLUPS, bound)
+    engine.run(Environment(loader=FileSystemLoader(FOLDER)).from_string(ROLLUPS).render(), bound)

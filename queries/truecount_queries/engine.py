@@ -156,6 +156,11 @@ class Engine:
         with self._client() as client:
             client.raw_insert(table, insert_block=rows, fmt="JSONEachRow")
 
+    def insert_columns(self, table: str, names: Sequence[str], columns: bytes) -> None:
+        """`columns` are a JSON array of arrays. That is twice as quick, where rows leave most columns out."""
+        with self._client() as client:
+            client.raw_insert(table, names, columns, fmt="JSONCompactColumns")
+
     def confined(self, sql: str, limits: Mapping[str, object]) -> bytes:
         """A result as JSON, on a client of its own whose limits the query cannot lift."""
         with _faults(), self._connect(settings=SETTINGS | dict(limits)) as client:

@@ -15,7 +15,7 @@ WHERE kind = 'decision' AND grain = 'row'
     AND time > parseDateTime64BestEffort({from:String}, 9, 'UTC')
     AND time < parseDateTime64BestEffort({to:String}, 9, 'UTC')
     AND ({before_id:String} = '' OR time <= fromUnixTimestamp64Nano({before_ns:Int64}))
-ORDER BY kind DIRECTION, grain DIRECTION, time DIRECTION
+ORDER BY grain DIRECTION, kind DIRECTION, time DIRECTION
 LIMIT 1 OFFSET {skipped:UInt64}
 """
 

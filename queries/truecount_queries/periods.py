@@ -11,7 +11,7 @@ SECOND = 10**9
 HOUR = 3600 * SECOND
 DAY = 24 * HOUR
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-END_OF_TIME = 47_483 * DAY  # the day after 2100-01-01, to which later times are clamped
+END_OF_TIME = 47_513 * DAY  # the month after 2100-01-01, to which later times are clamped
 
 # The stretches of a period, each with the grain that serves it and the parameters that bound it.
 STRETCHES = (

@@ -2,7 +2,7 @@
 
    ClickHouse takes longer to plan these than to run them, so `uses` leaves out the parts that a
    request's parameters make idle. With everything left in, the answer is the same. #}
-{% from 'macros/facts.sql' import described, measures %}
+{% from 'macros/facts.sql' import described, not_in_totals %}
 {% from 'macros/verdicts.sql' import is_from, scored, standing, verdict_columns %}
 
 {% macro moment(name) -%} parseDateTime64BestEffort({{ '{%s:String}' % name }}, 9, 'UTC') {%- endmacro %}
@@ -11,8 +11,10 @@
     (empty({{ '{%s:Array(String)}' % name }}) OR has({{ '{%s:Array(String)}' % name }}, {{ column }}))
 {%- endmacro %}
 
-{# The facts of some kinds that pass the filters. `split` repeats a decision for each evaluation or grader. #}
-{% macro filtered(facts, any_layer=false, split=false, marks=false) -%}
+{# The facts of some kinds that pass the filters. `split` repeats a decision for each evaluation or grader.
+   `totals` says that the query reads no description but the layer, so that totals may stand for months. #}
+{% macro filtered(facts, any_layer=false, split=false, marks=false, totals=false) -%}
+{% set months = 'total' if totals and not uses(*not_in_totals) else 'month' %}
 {% set split = split and uses('by.evaluation', 'by.grader') %}
 {% set regraded = split or uses('evaluation', 'grader') %}
 {% set marks = marks or regraded or uses('reason', 'grader_revision', 'by.reason', 'by.grader_revision') %}
@@ -44,7 +46,8 @@
         -- Whole months, days and hours come from their rollups, and the period's cut edges from single rows.
         AND (
         {% for grain, start, end in stretches if uses(start ~ '..' ~ end) %}
-            {{ 'OR ' if not loop.first }}grain = '{{ grain }}' AND time >= {{ moment(start) }} AND time < {{ moment(end) }}
+            {{ 'OR ' if not loop.first }}grain = '{{ months if grain == 'month' else grain }}'
+                AND time >= {{ moment(start) }} AND time < {{ moment(end) }}
         {% else %}
             false
         {% endfor %}

@@ -2,7 +2,7 @@
 -- table atomically: a round's rows, its rollups and its cursor appear together or not at all.
 CREATE TABLE IF NOT EXISTS settled (
     kind LowCardinality(String),
-    grain Enum8('' = 0, 'row' = 1, 'hour' = 2, 'day' = 3, 'month' = 4),
+    grain Enum8('' = 0, 'row' = 1, 'hour' = 2, 'day' = 3, 'month' = 4, 'total' = 5),
     time DateTime64(9, 'UTC'),
     key String CODEC(ZSTD(1)),
     sub String CODEC(ZSTD(1)),
@@ -14,6 +14,7 @@ CREATE TABLE IF NOT EXISTS settled (
     body String CODEC(ZSTD(1)),
 
     -- Facts are what answers read: one row each at the grain 'row', and summed by hour, day and month.
+    -- A 'total' is a month's too, and is described by its layer alone.
     service LowCardinality(String),
     deployment LowCardinality(String),
     model LowCardinality(String),
@@ -50,8 +51,9 @@ CREATE TABLE IF NOT EXISTS settled (
     )) CODEC(ZSTD(1))
 )
 ENGINE = ReplacingMergeTree(version, gone)
-ORDER BY (kind, grain, time, key, sub)
-PRIMARY KEY (kind, grain, time, key)
+-- The grain leads, so that an answer finds all its cells in one stretch of each part.
+ORDER BY (grain, kind, time, key, sub)
+PRIMARY KEY (grain, kind, time, key)
 -- An erasure's last step needs the cleanup, which drops the rows that are gone.
 SETTINGS index_granularity = 512, allow_experimental_replacing_merge_with_cleanup = 1, {{ durable }};
 

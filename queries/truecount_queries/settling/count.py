@@ -75,7 +75,9 @@ class Count:
         """An answer with the status that it was read under. It never straddles two generations."""
         status = self.status
         while True:
-            result, after = answer(), self._stored_progress()
+            result, now = answer(), self.status
+            # Embedded, only our own recount can bring another generation, and asking takes milliseconds.
+            after = now.progress if self._engine.embedded and not now.recount else self._stored_progress()
             if after.generation == status.progress.generation:
                 return result, status
             status = Status(after)

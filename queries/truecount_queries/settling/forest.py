@@ -50,7 +50,7 @@ class Forest:
         self._follow_links(touched)
         for trace in self._traces.values():
             work.replace(trace.id, "mentions", trace.mentions(self._rules.config))
-        self._open(identities.reconsider(work))
+        self._open_pointed(identities.reconsider(work))
         reread = list(self._traces.values())
         names = self._identify(reread)
         for trace in reread:
@@ -74,7 +74,7 @@ class Forest:
         self._work.fetch(("pointer", "manifest"), new)
         found: dict[str, dict[str, str]] = {trace_id: {} for trace_id in new}
         limit = min(MAX_TRACE_RECORDS, self._work.lane.max_rows) + 1
-        for trace_id, name, body in self._work.select_by_key("records", new, limit=limit):
+        for trace_id, name, body in self._work.records(new, limit):
             found[trace_id][name] = body
         self._work.lane.admit({trace_id: len(records) for trace_id, records in found.items()})
         for trace_id, records in found.items():
@@ -83,8 +83,14 @@ class Forest:
                 self._too_long.add(trace_id)
                 records.clear()
             self._traces[trace_id] = Trace(Tree(trace_id, records, self._rules.reader))
-            self._point(self._traces[trace_id])
         return [self._traces[trace_id] for trace_id in new]
+
+    def _open_pointed(self, trace_ids: Iterable[str]) -> list[Trace]:
+        """For traces that have not changed, so that the grades that leave them are where they were."""
+        opened = self._open(trace_ids)
+        for trace in opened:
+            self._point(trace)
+        return opened
 
     def _point(self, trace: Trace) -> list[tuple[str, Grade]]:
         arrivals = (Grade(**body) for body in self._work.get("pointer", trace.id).values())
@@ -126,7 +132,7 @@ class Forest:
         work.fetch(("mention", "manifest"), names)
         holders = {name: {owner_of(sub) for sub in work.subs("mention", name)} for name in names}
         within_limit = (ids for ids in holders.values() if len(ids) <= MAX_TRACES_PER_NAME)
-        self._identify(self._open(trace_id for ids in within_limit for trace_id in ids))
+        self._identify(self._open_pointed(trace_id for ids in within_limit for trace_id in ids))
         for name in names:
             grades = [Grade(**body) for body in work.get("named", name).values()]
             work.replace(name, "targets", self._rows_of_name(name, grades, holders[name]) if grades else [])

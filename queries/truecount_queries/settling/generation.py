@@ -16,6 +16,7 @@ from truecount_queries.inbox import Batch, Cursor
 from truecount_queries.settling.forest import Rules
 from truecount_queries.settling.prices import BUNDLED_VERSION
 from truecount_queries.settling.round import read_again, read_batches, settle_facts, touched
+from truecount_queries.settling.seen import Seen
 from truecount_queries.settling.work import Lane, Work, to_json
 
 RULES_VERSION = 1
@@ -23,6 +24,8 @@ RULES_VERSION = 1
 SETTLER_VERSION = 1
 ROUND_ROWS = 20_000
 MAX_ROUND_ROWS = 100_000
+
+_PROGRESS = "SELECT body FROM {} WHERE grain = '' AND kind = 'progress' ORDER BY version DESC LIMIT 1"
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,7 @@ class Progress(Position):
 
     @classmethod
     def stored(cls, engine: Engine, table: str) -> Self | None:
-        rows = engine.rows(f"SELECT body FROM {table} WHERE kind = 'progress' ORDER BY version DESC LIMIT 1")
+        rows = engine.rows(_PROGRESS.format(table))
         if not rows:
             return None
         stored = orjson.loads(rows[0]["body"])
@@ -96,6 +99,7 @@ class Generation:
         self._engine = engine
         self._scratch = scratch
         self._round_rows = ROUND_ROWS
+        self._seen = Seen(engine, empty=not progress.read.rows)
 
     @classmethod
     def load(cls, engine: Engine, table: str, scratch: str) -> Self | None:
@@ -139,7 +143,7 @@ class Generation:
         gc.disable()
         try:
             with meters.ROUND_SECONDS.time():
-                yield Work(self._engine, self.table, scratch or self._scratch, lane)
+                yield Work(self._engine, self.table, scratch or self._scratch, self._seen, lane)
         finally:
             gc.enable()
 
@@ -148,5 +152,6 @@ class Generation:
         if has_facts:
             work.run("rollups")
         work.insert([{"kind": "progress", "body": to_json(after)}])
+        self._seen.learn(work.scratch)
         work.run("commit", {"round": after.round})
         self.progress = after

@@ -23,7 +23,7 @@ CROWD = 1000  # rows under one key, or calls in one episode
 ATTEMPTS = 4  # of a quick round, before it defers all its traces
 MAX_DEFERRED = 200_000  # traces, past which quick rounds wait
 
-_DEFERRED = "SELECT sub, body FROM {} FINAL WHERE kind = 'deferred'"
+_DEFERRED = "SELECT sub, body FROM {} FINAL WHERE grain = '' AND kind = 'deferred'"
 
 
 class _Crowded(Exception):

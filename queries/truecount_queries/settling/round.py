@@ -1,7 +1,6 @@
 """One round: the stages, in their order."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
 
 from truecount_queries.inbox import Batch
 from truecount_queries.settling.forest import Forest, Rules
@@ -45,7 +44,8 @@ def settle_facts(work: Work, rules: Rules, traces: Iterable[str]) -> bool:
     """The same, and on to what answers read. Says whether any of that changed."""
     ledger = settle_subjects(work, rules, traces)
     facts = list(ledger.facts())
-    work.insert(chain(facts, work.changed_rows()))
+    work.insert(facts)
+    work.insert_changes()
     if ledger.retracts:
         work.run("retract_facts")
     if facts:

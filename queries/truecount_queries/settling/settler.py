@@ -95,6 +95,8 @@ class Settler:
                 self._engine.run(f"ALTER TABLE {self.term.next} ATTACH PARTITION ALL FROM {table}")
                 if restored := Generation.load(self._engine, self.term.next, self.term.scratch):
                     restored.renumber(self._live.progress.generation + 1)
+                    self._next = restored
+                    self._publish()  # so that answers look out for the exchange
                     self._swap(restored)
                 self._load()
 

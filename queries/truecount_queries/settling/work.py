@@ -1,7 +1,7 @@
 """One round's changes. They gather in a scratch table, which a commit adds to the settled rows."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from decimal import Decimal
 from hashlib import blake2b
 from itertools import islice
@@ -10,6 +10,7 @@ from typing import Any
 import orjson
 
 from truecount_queries.engine import Engine, Parameters
+from truecount_queries.settling.seen import Seen
 from truecount_queries.templates import render
 
 KEYS_PER_QUERY = 3000  # a server takes a parameter of 128 KiB at most
@@ -34,8 +35,12 @@ class Lane:
 class Work:
     """Working rows by kind and key, as they will be once this round commits."""
 
-    def __init__(self, engine: Engine, settled: str, scratch: str, lane: Lane | None = None) -> None:
+    def __init__(
+        self, engine: Engine, settled: str, scratch: str, seen: Seen | None = None, lane: Lane | None = None
+    ) -> None:
         self.lane = lane or Lane()
+        self.scratch = scratch
+        self._seen = seen
         self._engine = engine
         self._tables = {"settled": settled, "work": scratch}
         self.start_over()
@@ -67,18 +72,29 @@ class Work:
                 query, parameters | {"keys": " ".join(ordered[start : start + KEYS_PER_QUERY])}
             )
 
+    def maybe_stored(self, keys: Collection[str]) -> Collection[str]:
+        return self._seen.among(keys, self._tables["settled"]) if self._seen else keys
+
     def fetch(self, kinds: Sequence[str], keys: Iterable[str]) -> None:
         """Reads, all at once, what `get` and `subs` are about to be asked."""
         wanted = set(keys)
         missing = {kind: keys for kind in kinds if (keys := wanted - self._fetched[kind])}
         self.lane.enter(wanted)
+        sought = self.maybe_stored(set().union(*missing.values()))
         for kind, key, sub, body in self.select_by_key(
-            "fetch", set().union(*missing.values()), kinds=list(missing), limit=self.lane.max_rows + 1
+            "fetch", sought, kinds=list(missing), limit=self.lane.max_rows + 1
         ):
             self._stored[kind][key][sub] = body
         for kind in missing:
             self._fetched[kind] |= wanted
-            self.lane.admit({key: len(bodies) for key, bodies in self._stored[kind].items()})
+            stored = self._stored[kind]
+            self.lane.admit({key: len(stored[key]) for key in sought if key in stored})
+
+    def records(self, traces: Set[str], limit: int) -> Iterator[tuple[str, str, str]]:
+        """Each one's trace, name and body."""
+        stored = self.maybe_stored(traces)
+        yield from self.select_by_key("records", stored, limit=limit)
+        yield from self.select_by_key("new_records", traces - set(stored), limit=limit)
 
     def get(self, kind: str, key: str) -> dict[str, Any]:
         bodies = self._bodies(kind, key)
@@ -142,13 +158,18 @@ class Work:
     def insert(self, rows: Iterable[Mapping[str, object]]) -> None:
         remaining = iter(rows)
         while some := list(islice(remaining, ROWS_PER_INSERT)):
-            self._engine.insert(self._tables["work"], _dumps(some))
+            self._engine.insert(self.scratch, orjson.dumps(some, default=_money))
 
-    def changed_rows(self) -> Iterator[dict[str, object]]:
-        for kind, changes in self._changes.items():
-            for key, bodies in changes.items():
-                for sub, body in bodies.items():
-                    yield {"kind": kind, "key": key, "sub": sub, "body": body, "gone": int(not body)}
+    def insert_changes(self) -> None:
+        remaining = (
+            (kind, key, sub, body, int(not body))
+            for kind, changes in self._changes.items()
+            for key, bodies in changes.items()
+            for sub, body in bodies.items()
+        )
+        while some := list(islice(remaining, ROWS_PER_INSERT)):
+            columns = orjson.dumps(list(zip(*some, strict=True)))
+            self._engine.insert_columns(self.scratch, ("kind", "key", "sub", "body", "gone"), columns)
 
     def _bodies(self, kind: str, key: str) -> _Bodies:
         if key not in self._fetched[kind]:

@@ -8,7 +8,7 @@ SELECT
     sumIf(n, by_a AND NOT by_b) AS only_a,
     sumIf(n, by_b AND NOT by_a) AS only_b,
     sumIf(n, NOT by_a AND NOT by_b) AS neither
-FROM {{ filtered(['decision']) }}
+FROM {{ filtered(['decision'], totals=true) }}
 WHERE has(graded_by, {a:String}) AND has(graded_by, {b:String})
     AND ({{ at_level('{a:String}') }}
         OR {{ at_level('{b:String}') }})

@@ -15,5 +15,5 @@ SELECT
     if(sumIf(n - unpriced, correct_by_math) > 0, toFloat64(naive_spend) / naive_correct, NULL)
         AS naive_cost_per_correct_usd,
     cost_per_correct_usd / nullIf(naive_cost_per_correct_usd, 0) AS factor
-FROM {{ filtered(['decision']) }}
+FROM {{ filtered(['decision'], totals=true) }}
 WHERE {{ verdict_filters('{source:String}') }}

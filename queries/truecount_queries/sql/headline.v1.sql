@@ -7,4 +7,4 @@ SELECT
     {{ figures() }},
     toFloat64(sumIf(spend_usd, fact = 'spend' AND has(graded_by, {source:String})))
         / nullIf(toFloat64(sumIf(spend_usd, fact = 'spend')), 0) AS coverage
-FROM {{ filtered(['decision', 'spend']) }}
+FROM {{ filtered(['decision', 'spend'], totals=true) }}

@@ -13,4 +13,4 @@ SELECT
     sumIf(spend_usd, agents AND graded) AS graded_usd,
     sumIf(spend_usd, agents AND NOT graded) AS ungraded_usd,
     sumIf(spend_usd, NOT agents) AS grader_usd
-FROM {{ filtered(['spend', 'grader_spend']) }}
+FROM {{ filtered(['spend', 'grader_spend'], totals=true) }}

@@ -57,7 +57,7 @@ SELECT {{ text('what', 'why') }}
 FROM {{ working('skipped') }};
 
 CREATE OR REPLACE VIEW status_v1 AS
-WITH (SELECT argMax(body, version) FROM settled WHERE kind = 'progress') AS progress
+WITH (SELECT argMax(body, version) FROM settled WHERE grain = '' AND kind = 'progress') AS progress
 SELECT
     fromUnixTimestamp64Nano(JSONExtract(progress, 'settled_through', 'Nullable(Int64)'), 'UTC') AS settled_through,
     minOrNull(received) AS waiting_since,

@@ -13,13 +13,13 @@
     WHERE cityHash64(key) % {parts:UInt64} = {part:UInt64} AND (
         kind IN {{ kinds }} AND {{ in_period() }}
         -- These are what a decision is explained from.
-        OR kind IN ('subject', 'grade', 'episode') AND key IN (
+        OR grain = '' AND kind IN ('subject', 'grade', 'episode') AND key IN (
             SELECT key FROM {{ recounted }} WHERE grain = 'row' AND {{ in_period() }}
                 AND cityHash64(key) % {parts:UInt64} = {part:UInt64}))
 {%- endmacro %}
 {% macro in_period() -%}
     time < fromUnixTimestamp64Nano({to:Int64})
-        AND time + multiIf(grain = 'month', 31 * 86400, grain = 'day', 86400, grain = 'hour', 3600, 0)
+        AND time + multiIf(grain IN ('month', 'total'), 31 * 86400, grain = 'day', 86400, grain = 'hour', 3600, 0)
             >= fromUnixTimestamp64Nano({from:Int64})
 {%- endmacro %}
 -- The rows of a period in which two counts differ, rollups included, by decision or cell.
@@ -31,7 +31,7 @@ SELECT
     max(known_as) AS its_response_id,
     argMin(stored, rank) AS settled,
     argMin(found, rank) AS recounted,
-    countIf(grain IN ('hour', 'day', 'month')) AS cells
+    countIf(grain NOT IN ('', 'row')) AS cells
 FROM (
     SELECT
         kind, grain, time, key, max(response_id) AS known_as, (grain = '', kind != 'decision', time) AS rank,

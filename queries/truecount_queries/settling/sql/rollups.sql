@@ -1,15 +1,8 @@
-{% from 'macros/facts.sql' import dimensions, kinds, measures %}
+{% from 'macros/facts.sql' import dimensions, in_cells, measures %}
 -- Each touched cell is written whole: what it held, plus the new facts, minus those taken back.
 INSERT INTO {{ work }} (kind, grain, time, key, {{ dimensions }}, gone, {{ measures | join(', ') }})
 WITH changes AS (
-    SELECT
-        kind, tier.1 AS its_grain, toDateTime64(tier.2, 9, 'UTC') AS bucket,
-        hex(sipHash128(toString(({{ dimensions }})))) AS cell, {{ dimensions }},
-        1 - 2 * gone AS sign, {{ measures | join(', ') }}
-    FROM {{ work }}
-    ARRAY JOIN [('hour', toStartOfHour(time)), ('day', toStartOfDay(time)),
-        ('month', toDateTime(toStartOfMonth(time), 'UTC'))] AS tier
-    WHERE grain = 'row'
+    {{ in_cells(work, '1 - 2 * gone AS sign, ' ~ measures | join(', ')) }}
 )
 SELECT
     kind, its_grain, bucket, cell, {{ dimensions }}, sum(sign * n) = 0,
@@ -19,6 +12,6 @@ FROM (
     UNION ALL
     SELECT kind, toString(grain), time, key, {{ dimensions }}, 1, {{ measures | join(', ') }}
     FROM {{ settled }} FINAL
-    PREWHERE (kind, grain, time, key) IN (SELECT kind, its_grain, bucket, cell FROM changes)
+    PREWHERE (grain, kind, time, key) IN (SELECT its_grain, kind, bucket, cell FROM changes)
 )
 GROUP BY kind, its_grain, bucket, cell, {{ dimensions }}
