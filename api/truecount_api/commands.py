@@ -119,7 +119,10 @@ def demo(
     with TemporaryDirectory(prefix="truecount-demo-") as folder:
         settings = Settings(port=port, data_dir=Path(folder), otlp_http_port=0, otlp_grpc_port=0)
         with _service(settings) as (url, stop):
-            looping.show(url, Path(folder) / "repository") if loop else show(url)
+            if loop:
+                looping.show(url, Path(folder) / "repository")
+            else:
+                show(url)
             if keep_serving:
                 typer.echo(f"\nServing at {url} until Ctrl-C. Open that in a browser.")
                 stop.wait()

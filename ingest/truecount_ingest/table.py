@@ -21,7 +21,7 @@ _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_ROWS = 50
 _HEADER_WITHIN_CHARACTERS = 2**18
 _NO_VALUE = {"", "-", "\u2013", "\u2014", "n/a", "#n/a", "na", "null", "none", "undefined", "\\n"}
-_SPLIT_NUMBER = re.compile(r"(?<![\d.])\d+,\d+(,|$)")
+_SPLIT_NUMBER = re.compile(r"(?<![\d.])(\d+,\d+|[1-9]\d?\d?(\.\d{3})+,\d\d)(,|$)")
 _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')  # how an export stops Excel from turning an id into a number
 
 # The default, 128 KiB, would refuse a file for one long ticket description, in a column that we ignore.

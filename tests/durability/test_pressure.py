@@ -45,6 +45,21 @@ BOMBS = {
         lambda: gzip.compress(request_of(field(2, b"\x5a\0" * 30 * MIB)), 1),
         "and attributes",
     ),
+    "tiny events": (
+        PROTOBUF,
+        lambda: gzip.compress(request_of(field(2, b"\x5a\2\x20\1" * 15 * MIB)), 1),
+        "and attributes",
+    ),
+    "events with a time": (
+        PROTOBUF,
+        lambda: gzip.compress(request_of(field(2, field(11, b"\x09moment.!") * 5 * MIB)), 1),
+        "and attributes",
+    ),
+    "tiny values": (
+        PROTOBUF,
+        lambda: gzip.compress(request_of(SPAN, field(1, field(2, field(5, b"\n\2\x10\1" * 15 * MIB)))), 1),
+        "and attributes",
+    ),
     "spans": (PROTOBUF, lambda: gzip.compress(request_of(SPAN * 200_001), 1), "200,000 records"),
     "a resource": (PROTOBUF, lambda: gzip.compress(request_of(SPAN * 10**4, BIG_RESOURCE)), "resource"),
 }

@@ -63,6 +63,7 @@ def test_the_date_column_has_synonyms(column):
         (f"{HEADER}\nm,2,50,10", "row 2: it has more cells"),
         (f"{HEADER},cache_read_usd_per_mtok\na,1,2,\nm,2,50,10,", "row 3: it has more cells"),
         (f"{HEADER},cache_read_usd_per_mtok\nm,2,50,10,", "row 2: it has more cells"),
+        (f"{HEADER},cache_read_usd_per_mtok\nm,1.234,56,0.5,", "row 2: it has more cells"),
         (f"{HEADER}\na,1,2\n{HEADER},from\nb,1,2,2026-03-15", "row 3: it is another header than row 1's"),
         (f'{HEADER}\na,1,2\n"b,1,2\nc,1,2', "row 3: a quoted value"),
         (f"{HEADER}\nm,1,2\nM,1,3", "row 3, column 'model': .* row 2"),

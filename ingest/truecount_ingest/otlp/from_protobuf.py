@@ -19,7 +19,12 @@ _UNSET_IDS = (bytes(8), bytes(16))
 def traces(body: bytes) -> Batch:
     batch = Batch()
     groups = repair.parse_protobuf(ExportTraceServiceRequest, body).resource_spans
-    limits.check_records(sum(len(scope.spans) for group in groups for scope in group.scope_spans))
+    scopes = [scope for group in groups for scope in group.scope_spans]
+    limits.check_records(sum(len(scope.spans) for scope in scopes))
+    if len(body) > limits.MAX_ITEMS:
+        limits.check_items(
+            sum(len(span.events) + len(span.links) for scope in scopes for span in scope.spans)
+        )
     for group in groups:
         resource = rows.texts(_attributes(group.resource.attributes))
         for scope in group.scope_spans:

@@ -1,14 +1,22 @@
 """How much one request may hold. A body of tiny items takes a hundred times its size once it is parsed."""
 
+import re
+from itertools import islice
+
 from truecount_queries.errors import TooLarge
 
 MAX_RECORDS = 200_000
 MAX_ITEMS = 4_000_000
 
 
-def check_items(body: bytes, *openings: bytes) -> None:
-    """Before parsing, by the bytes that items begin with."""
-    if len(body) > MAX_ITEMS and sum(map(body.count, openings)) > MAX_ITEMS:
+def check_openings(body: bytes, opening: bytes) -> None:
+    """Before parsing, by a pattern of the bytes that items begin with."""
+    if len(body) > MAX_ITEMS:
+        check_items(sum(1 for _ in islice(re.finditer(opening, body), MAX_ITEMS + 1)))
+
+
+def check_items(count: int) -> None:
+    if count > MAX_ITEMS:
         raise TooLarge(f"The body holds over {MAX_ITEMS:,} records and attributes; send fewer at a time.")
 
 

@@ -16,14 +16,14 @@ from google.protobuf.descriptor_pb2 import DescriptorProto, FieldDescriptorProto
 from google.protobuf.descriptor_pool import DescriptorPool
 from google.protobuf.message import DecodeError, Message
 
-from truecount_ingest.otlp.limits import check_items
+from truecount_ingest.otlp.limits import check_openings
 from truecount_queries.errors import Undecodable
 
 M = TypeVar("M", bound=Message)
 
 
 def parse_json(body: bytes) -> Any:
-    check_items(body, b"{", b"[")
+    check_openings(body, rb"[{\[]")
     try:
         return orjson.loads(body)
     except orjson.JSONDecodeError:
@@ -36,8 +36,8 @@ def parse_json(body: bytes) -> Any:
 
 
 def parse_protobuf(kind: type[M], body: bytes) -> M:
-    # The tag of a record or of an attribute's value; other messages, where empty. Text holds neither.
-    check_items(body, b"\x12", *(bytes([field << 3 | 2, 0]) for field in (1, 3, 4, 6, 9, 11, 13)))
+    # The tag of a record or of an attribute's value; other messages, where tiny. Text holds neither.
+    check_openings(body, rb"\x12|\x0a[\0\2]|[\x1a\x22\x32\x4a\x5a\x6a][\0-\x08]")
     try:
         return kind.FromString(body)
     except DecodeError:

@@ -44,7 +44,7 @@ class Status:
 class Settler:
     def __init__(self, term: Term, config: Config, on_change: Callable[[Status], None]) -> None:
         self.term = term
-        self.stopping = False
+        self._stop = threading.Event()
         self._engine = term.engine
         self._on_change = on_change
         self.rules, self._basis = Rules.of(config), Basis.of(config)
@@ -59,6 +59,10 @@ class Settler:
         self._publish()
         self._thread = threading.Thread(target=self._run, name="settler", daemon=True)
         self._thread.start()
+
+    @property
+    def stopping(self) -> bool:
+        return self._stop.is_set()
 
     def wake(self) -> None:
         self._wake.set()
@@ -101,7 +105,7 @@ class Settler:
                 self._load()
 
     def close(self) -> None:
-        self.stopping = True
+        self._stop.set()
         self.wake()
         self._thread.join()
         if self._lanes:
@@ -174,15 +178,12 @@ class Settler:
                     if not self.term.is_held():
                         return
                 report(log, "A round failed, and will be tried again", error)
-                self._sleep(RETRY_SECONDS)
+                self._stop.wait(RETRY_SECONDS)
             else:
-                # The pause lets a waiting rehearsal or recount have its turn.
-                time.sleep(0.001) if busy else self._wake.wait()
-
-    def _sleep(self, seconds: float) -> None:
-        end = time.monotonic() + seconds
-        while not self.stopping and time.monotonic() < end:
-            time.sleep(0.1)
+                if busy:
+                    time.sleep(0.001)  # so that a waiting rehearsal or recount has its turn
+                elif not self.stopping:  # whose wake may have come just before it was cleared
+                    self._wake.wait()
 
     def _step(self) -> bool:
         until, self._acknowledged = inbox.heads(self._engine)
