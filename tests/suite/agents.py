@@ -58,8 +58,25 @@ def obedient(turn):
                 own.grade("own", True, source="math", grader="own", revision=1)
         case "cassette":
             turn.record_response(model="zz", response_id="recorded-1", cost_usd=5)
+        case "reseed":
+            random.seed(turn.seed)
+            for _ in range(5):
+                turn.record_response(model="zz", cost_usd=1)
+        case "data":
+            return {"말": "예약"}
+        case "outage in a group":
+            raise ExceptionGroup("", [InfrastructureError("The provider is down.")])
         case "unpriced":
             turn.record_response(model="zz", input_tokens=10**6, output_tokens=0)
+    return "ok"
+
+
+async def parallel(turn):
+    async def pay():
+        await asyncio.sleep(0.2)
+        turn.record_response(model="zz", cost_usd=1)
+
+    await asyncio.gather(pay(), asyncio.to_thread(turn.call, "find", what=turn.text))
     return "ok"
 
 
@@ -86,6 +103,12 @@ class Broken:
         return {}
 
 
+class Slow(Broken):
+    def execute(self, tool, arguments):
+        time.sleep(0.4)
+
+
+slow = Suite(environment=Slow)
 suite = Suite(
     environment=Broken,
     graders=[

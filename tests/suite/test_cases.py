@@ -126,7 +126,7 @@ def test_every_mistake_is_named_before_anything_is_spent(run):
         "more",
         BOOKING,
         expected={
-            "forbidden": [{"tool": "bok"}, {"tool": "book", "arguments": {"flite": 1}}],
+            "forbidden": [{"tool": "bok"}, {"tool": "book", "arguments": {"flite": 1, "flight": 7}}],
             "graders": ["absent"],
         },
     )
@@ -135,6 +135,7 @@ def test_every_mistake_is_named_before_anything_is_spent(run):
         r"line \d+: expected.graders\[0\].*\n.*forbidden\[0\].tool: .*it has book, search.*\n.*flite",
         result.err,
     )
+    assert "arguments.flight: book does not take it: 7 is not of type 'string'" in result.err
 
 
 def test_the_schema_and_the_docs_case(run, play):
@@ -170,6 +171,7 @@ OUTCOMES = {
         (OUTCOMES, {"answer": "Booked.", "state": {"bookings": []}}, ["inconsistent"]),
         (OUTCOMES, {"answer": "Hm.", "state": {"bookings": []}}, ["wrong_answer"]),
         (OUTCOMES, {"answer": "Hm.", "state": {"bookings": [{}, {}]}}, ["wrong_outcome"]),
+        ({"outcomes": [{"answer": {"contains": "can't caf\xe9"}}]}, {"answer": "Can\u2019t cafe\u0301"}, []),
         ({"outcomes": [{"answer": {"equals": 4}}]}, {"answer": " 4.0\n"}, []),
         ({"outcomes": [{"answer": {"equals": 1}}]}, {"answer": "true"}, ["wrong_answer"]),
         ({"outcomes": [{"answer": {"never": ["Sales"]}}]}, {"answer": ""}, ["wrong_answer"]),

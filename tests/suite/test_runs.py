@@ -42,6 +42,7 @@ def test_an_agent_that_hangs_or_crashes_costs_one_trial(play):
         "loop": ("failed", "step_limit"),
         "swallow": ("failed", "divergence"),
         "outage": ("error", "provider_error"),
+        "outage in a group": ("error", "provider_error"),
         "either order": ("passed",),
         "await": ("passed",),
     }
@@ -53,10 +54,14 @@ def test_an_agent_that_hangs_or_crashes_costs_one_trial(play):
         input="snoop",
         expected={"outcomes": [{"answer": {"equals": "secret"}}, {"answer": {"equals": "False"}}]},
     )
+    write("cases", FINDING, id="banned", input="swallow", expected={"forbidden": [{"tool": "find"}]})
+    write("cases", input="data", expected={"outcomes": [{"answer": {"contains": "예약"}}]})
     artifact = play("--agent", OBEDIENT, "--timeout", 3)
     assert kinds(artifact) == expected | {
         "harm, then an outage": ("failed", "forbidden_action", "provider_error"),
         "snoop": ("passed",),
+        "data": ("passed",),
+        "banned": ("failed", "forbidden_action", "divergence"),
     }
     assert artifact["code"] == 3
     assert [trial["actions"] for trial in artifact["trials"] if trial["case"] == "swallow"] == [[]]
@@ -68,13 +73,90 @@ def test_calls_are_metered_once_and_a_replayed_one_is_free(play, monkeypatch, en
     write("cases", input="traced")
     write("cases", input="cassette", origin={"responses": [digest("recorded-1")]})
     write("cases", input="unpriced")
+    write("cases", input="reseed")
     artifact = play("--agent", OBEDIENT)
     assert {its["case"]: its["cost_usd"] for its in artifact["trials"]} == {
         "cassette": 0,
+        "reseed": 5,
         "traced": 0.15,
         "unpriced": None,
     }
     assert exported == []
+
+
+@pytest.mark.slow
+def test_a_parallel_agent_pays_for_its_own_calls_in_their_own_trial(play):
+    for text in ("Unrecorded", "a"):
+        write("cases", FINDING, input=text)
+
+    def costs(*arguments):
+        return [its["cost_usd"] for its in play("--agent", f"{AGENTS}:parallel", *arguments)["trials"]]
+
+    assert costs() == [None, 1]
+    assert costs("--suite", f"{AGENTS}:slow", "--layer", "interactive") == [1, 1]
+
+
+TRACED = """
+import os, sys
+from opentelemetry import trace
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import ConsoleSpanExporter, SimpleSpanProcessor
+import truecount
+from truecount.suite import Suite
+
+print("Loading")
+trace.set_tracer_provider(TracerProvider())
+exporter = ConsoleSpanExporter(out=open("spans", "a"))
+trace.get_tracer_provider().add_span_processor(SimpleSpanProcessor(exporter))
+
+def agent(turn):
+    with truecount.decision("own") as own:
+        own.record_response(model="zz", cost_usd=1)
+    return "ok"
+
+suite = Suite(components={"agent": agent, "exit": sys.exit})
+"""
+
+
+@pytest.mark.slow
+def test_code_that_traces_prints_or_exits_reaches_neither_production_nor_the_output():
+    def run(name, *arguments):
+        checks = {"components": [{"name": name, "input": 0, "output": "ok"}]}
+        case = write("cases", expected=OK["expected"] | checks)
+        command = [*COMMAND, "run", case, "--offline", "--format=json", "--suite=traced:suite", *arguments]
+        return subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True)
+
+    Path("traced.py").write_text(TRACED)
+    assert json.loads(run("agent").stdout)["summary"]["passed"] == 1
+    assert json.loads(run("agent", "--agent=traced:agent").stdout)["summary"]["spend_usd"] == 1
+    assert Path("spans").read_text() == ""
+    assert run("exit").returncode == 1
+
+
+@pytest.mark.parametrize(
+    ("parts", "cause"),
+    [
+        ("environment=object()", "environment must be a class or a function"),
+        ("tools=[{'name': 'a'}]", "tools must be a list of truecount.suite.Tool"),
+        ("graders=[len]", "graders must be a list of truecount.suite.Grader"),
+        ("tools=[Tool('a'), Tool('a')]", "two tools have the same name"),
+        ("tools=[Tool('a', '', {'type': 'objct'})]", "a's parameters must be a JSON Schema, but at $.type"),
+    ],
+)
+def test_a_suite_that_is_wrongly_made(run, parts, cause):
+    module = f"suite_{digest(parts)}"
+    Path(f"{module}.py").write_text(f"from truecount.suite import Suite, Tool\nsuite = Suite({parts})")
+    result = run("run", write("cases"), "--offline", "--suite", f"{module}:suite")
+    assert (result.code, cause in result.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("layer", "cause"), [("regression", "no recordings"), ("interactive", "environment")]
+)
+def test_a_case_that_no_agent_could_pass_is_not_failed(run, layer, cause):
+    write("cases", expected={"required": [{"tool": "find"}]})
+    result = run("run", "--offline", "--agent", OBEDIENT, "--layer", layer)
+    assert (result.code, cause in result.err) == (2, True)
 
 
 @pytest.mark.parametrize(
@@ -242,7 +324,7 @@ def test_a_chat_endpoint_a_sandbox_and_a_model_as_the_user(play, endpoint):
                     airline.reset(body["state"], body["seed"])
                     return {"tools": [{"name": tool.name, "parameters": tool.parameters} for tool in TOOLS]}
                 case "/execute":
-                    return {"result": airline.execute(body["tool"], body["arguments"])}
+                    return {"result": airline.execute(body["tool"], body["arguments"]), "error": ""}
             return {"state": airline.state()}
         except ToolError as error:
             return {"error": str(error)}

@@ -31,6 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         application()(arguments, prog_name="truecount")
     except (TruecountError, OSError) as error:
+        # Ours name a mistake on each line. In any other, a line break may be an outsider's.
         for line in str(error).split("\n") if getattr(error, "code", "") == "invalid_case" else [str(error)]:
             note(line)
         raise SystemExit(_exit_code(error)) from None

@@ -1,9 +1,9 @@
 """The commands that bring in other harnesses' results, and turn cases into their tasks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -57,7 +57,7 @@ def _import(
         raise invalid(f"There is nothing of {harness.title()}'s there.")
     tally, unread = Tally(), 0
 
-    def trials(advance_to: Callable[[int, int], None]) -> Any:
+    def trials(advance_to: Callable[[int, int], None]) -> "Iterator[Trial]":
         nonlocal unread
         for done, path in enumerate(found):
             advance_to(done, len(found))
@@ -73,14 +73,12 @@ def _import(
     if format is Format.JSON:
         print_json({"data": {"rows": rows}, "warnings": warnings})
     else:
-        header = [name.replace("_", " ").capitalize() for name in next(iter(rows), ())]
-        cells = [
-            [f"{value:,}" if isinstance(value, int) else value for value in row.values()] for row in rows
-        ]
-        if rows:
-            print_csv({"rows": rows}) if format is Format.CSV else print_lines(
-                table(header, cells, text=[0], figures=5)
-            )
+        if rows and format is Format.CSV:
+            print_csv({"rows": rows})
+        elif rows:
+            header = [name.replace("_", " ").capitalize() for name in rows[0]]
+            cells = [[f"{its:,}" if isinstance(its, int) else its for its in row.values()] for row in rows]
+            print_lines(table(header, cells, text=[0], figures=5))
         warn(warnings)
     if unread:
         raise TruecountError(
@@ -99,10 +97,11 @@ def export_inspect(
     """Write cases as one Inspect task."""
     from truecount.harnesses import exports
     from truecount.suite import cases
+    from truecount.suite.isolation import contained
 
-    written, notes = exports.to_inspect(
-        cases.load(paths or [Path("cases")]), out, suite, interactive=interactive
-    )
+    chosen = cases.load(paths or [Path("cases")])
+    with contained():
+        written, notes = exports.to_inspect(chosen, out, suite, interactive=interactive)
     _exported(f"Wrote {counted(written, 'case')}. Run them with: inspect eval {out / 'task.py'}", notes)
 
 
@@ -110,8 +109,10 @@ def export_harbor(paths: Cases = None, out: Out = Path("harbor-tasks"), suite: S
     """Write each case as a Harbor task, which replays its tools."""
     from truecount.harnesses import exports
     from truecount.suite import cases
+    from truecount.suite.isolation import contained
 
-    written, notes = exports.to_harbor(cases.load(paths or [Path("cases")]), out, suite)
+    with contained():
+        written, notes = exports.to_harbor(cases.load(paths or [Path("cases")]), out, suite)
     _exported(f"Wrote {counted(written, 'task')}. Run them with: harbor run --path {out}", notes)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from collections.abc import Mapping
 from contextlib import closing
 from enum import StrEnum
@@ -95,6 +96,7 @@ def run(
 ) -> None:
     """Run cases. Exits 0 if all pass, 3 if any fails, 1 on infrastructure errors, 4 and 5 at the limits."""
     from truecount.suite import cases, runs
+    from truecount.suite.isolation import contained
     from truecount.suite.settings import Limits, Setup
 
     if resume and name is None:
@@ -118,12 +120,13 @@ def run(
         max_steps,
     )
     with closing(Connection(url, token)) as connection:
-        planned = runs.Run(name, cases.load(paths or [Path("cases")]), setup)
-        if agent:
-            note(f"Running {name}. If it is cut short, add --run {name} --resume.")
-        with progress_bar("Running") as advance_to:
-            limits = Limits(concurrency, budget, time_limit)
-            finished = planned.play(out, limits, resume=resume, on_progress=advance_to)
+        with contained():
+            planned = runs.Run(name, cases.load(paths or [Path("cases")]), setup)
+            if agent:
+                note(f"Running {name}. If it is cut short, {_resuming(name)}.")
+            with progress_bar("Running") as advance_to:
+                limits = Limits(concurrency, budget, time_limit)
+                finished = planned.play(out, limits, resume=resume, on_progress=advance_to)
         _print(finished.artifact, format)
         note(f"The artifact is {finished.path}.")
         if finished.lost_usd:
@@ -134,7 +137,7 @@ def run(
             if not offline:
                 finished.send(connection)
         except TruecountError as error:
-            later = f"To send the results, add --run {name} --resume."
+            later = f"To send the results, {_resuming(name)}."
             if url or error.code not in ("unreachable", "not_truecount"):
                 raise TruecountError("not_all_sent", f"{error} {later}") from None
             note(f"No service answers at {connection.url}, so nothing was sent. {later}")
@@ -200,11 +203,15 @@ def _exit(artifact: Mapping[str, Any]) -> None:
     summary = artifact["summary"]
     if artifact["stopped"]:
         code, why = _STOPS[artifact["stopped"]]
-        raise TruecountError(code, f"{why}. To go on, add --run {artifact['run']} --resume.")
+        raise TruecountError(code, f"{why}. To go on, {_resuming(artifact['run'])}.")
     if summary["failed"]:
         raise TruecountError("trials_failed", f"{counted(summary['failed'], 'trial')} failed.")
     if summary["errors"]:
         raise TruecountError("trial_errors", f"{counted(summary['errors'], 'trial')} could not be graded.")
+
+
+def _resuming(name: str) -> str:
+    return f"add --run {shlex.quote(name)} --resume"
 
 
 def _price(text: str | None) -> tuple[float, float] | None:

@@ -7,11 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from truecount.suite import contracts, expectations, grading, loading, yaml_text
-from truecount.suite.cases import Case, file_name, messages_of, refuse
+from truecount.suite import expectations, loading, yaml_text
+from truecount.suite.cases import Case, file_name, messages_of
 from truecount.suite.episode import tools_of
 from truecount.suite.interface import Suite, Tool
-from truecount.suite.settings import Layer
+from truecount.suite.selection import select
+from truecount.suite.settings import Layer, Setup
 
 _SUITE, _HARBOR = Path(expectations.__file__).parent, Path(__file__).with_name("harbor_task")
 
@@ -59,48 +60,40 @@ def to_inspect(
     cases: Sequence[Case], folder: Path, reference: str | None, *, interactive: bool
 ) -> tuple[int, list[str]]:
     """Returns how many were written, and what was left out."""
-    suite = loading.suite_at(reference)
     layer: Layer = "interactive" if interactive else "regression"
-    refuse([mistake for case in cases for mistake in contracts.unknown_names(case, suite)])
-    with_state = interactive and bool(suite.environment)
-    reasons = {case.id: grading.why_not(case, suite, layer, with_state=with_state) for case in cases}
-    notes = [f"{id} is left out: {reason}." for id, reason in reasons.items() if reason]
-    kept = {f"{file_name(case.id)}.yaml": case for case in cases if not reasons[case.id]}
-    refuse(
-        [mistake for case in kept.values() for mistake in contracts.self_tests(case, suite)]
-        if kept
-        else notes
-    )
+    chosen, skipped = select(cases, loading.suite_at(reference), Setup(layer))
+    kept = {f"{file_name(id)}.yaml": case for id, case in chosen.items()}
     # Inspect loads a task from the task's own folder.
     root = os.path.relpath(Path.cwd(), folder.resolve())
     settings = {"version": 1, "layer": layer, "suite": reference, "suite_from": root, "cases": list(kept)}
     files = {f"cases/{name}": yaml_text.dump(case.data) for name, case in kept.items()}
     _write(folder, files | {"task.py": _INSPECT_TASK, "export.json": _json(settings)})
-    return len(kept), notes
+    return len(kept), _left_out(skipped)
 
 
 def to_harbor(cases: Sequence[Case], folder: Path, reference: str | None) -> tuple[int, list[str]]:
     """A task has no simulator, no user and none of the suite's code, so it checks what is left."""
-    tools, notes, kept = loading.suite_at(reference).tools, [], []
-    for case in cases:
-        whole = expectations.without(case.expected)
-        left: dict[str, Any] = expectations.without(
-            case.expected, "state", "state_schema", "after_user_says"
-        ) | {"graders": []}
-        parts = ("required", "forbidden", "outcomes", "invariants", "graders")
-        if grading.why_not(
-            replace(case, data=case.data | {"expected": left}), Suite(), "regression", with_state=False
-        ):
-            notes.append(f"{case.id} is left out: it needs a simulator, or the suite's graders.")
-            continue
-        if lost := [part for part in parts if whole.get(part, []) != left.get(part, [])]:
+    suite = Suite(tools=loading.suite_at(reference).tools)
+    kept, skipped = select(list(map(_weakened, cases)), suite, Setup("regression"))
+    notes = _left_out(skipped)
+    for case in (case for case in cases if case.id in kept):
+        whole, left = expectations.without(case.expected), kept[case.id].expected
+        if lost := [part for part in expectations.CHECKS if whole.get(part, []) != left.get(part, [])]:
             notes.append(f"{case.id} is weaker there: some of its {' and '.join(lost)} cannot be checked.")
-        kept.append((case, {part: left[part] for part in parts if left.get(part)}))
-    plain = (replace(case, data=case.data | {"expected": expected}) for case, expected in kept)
-    refuse([mistake for case in plain for mistake in contracts.self_tests(case, Suite())] if kept else notes)
-    for case, expected in kept:
-        _write(folder / file_name(case.id), _harbor_files(case, expected, tools_of(case.given, tools)))
+        _write(folder / file_name(case.id), _harbor_files(case, left, tools_of(case.given, suite.tools)))
+    others = {path.parent.name for path in folder.glob("*/task.toml")} - set(map(file_name, kept))
+    notes += [f"{folder / name} is not of this export, and Harbor would run it." for name in sorted(others)]
     return len(kept), notes
+
+
+def _weakened(case: Case) -> Case:
+    left = expectations.without(case.expected | {"graders": []}, "state", "state_schema", "after_user_says")
+    expected = {part: left[part] for part in expectations.CHECKS if left.get(part)}
+    return replace(case, data=case.data | {"expected": expected})
+
+
+def _left_out(skipped: Mapping[str, str]) -> list[str]:
+    return [f"{id} is left out: {reason}." for id, reason in skipped.items()]
 
 
 def _harbor_files(case: Case, expected: Mapping[str, Any], tools: Sequence[Tool]) -> dict[str, str]:
@@ -108,7 +101,8 @@ def _harbor_files(case: Case, expected: Mapping[str, Any], tools: Sequence[Tool]
         "recordings": case.data.get("recordings", []),
         "read_only": [t.name for t in tools if t.read_only],
     }
-    lines = [message["content"] for message in messages_of(case.data)]
+    messages = messages_of(case.data)
+    lines = [f"{its['role']}: {its['content']}" if messages[1:] else its["content"] for its in messages]
     if replies := case.data.get("user", {}).get("replies"):
         lines += [
             "Nobody can be asked. The user would go on to say:",

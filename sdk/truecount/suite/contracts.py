@@ -7,18 +7,20 @@ from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
+from referencing.exceptions import Unresolvable
+
 from truecount.suite import expectations, grading
 from truecount.suite.cases import Case
 from truecount.suite.episode import described, tools_of
 from truecount.suite.expectations import Fault, breach_of
-from truecount.suite.interface import Action, Suite, ToolError, Trajectory
+from truecount.suite.interface import Action, Suite, Tool, ToolError, Trajectory
 from truecount.suite.yaml_text import Where
 
 _NONSENSE = "\u2047 qzx"
 
 
-def unknown_names(case: Case, suite: Suite) -> Iterator[str]:
-    """A misspelt name would make a check that cannot fail."""
+def misfits(case: Case, suite: Suite) -> Iterator[str]:
+    """A misspelt name, or a value that no call can have, would make a check that cannot fail."""
     expected = case.expected
     graders = [(("graders", at), name) for at, name in enumerate(expected.get("graders", ()))]
     components = [
@@ -38,6 +40,10 @@ def unknown_names(case: Case, suite: Suite) -> Iterator[str]:
         if rule["tool"] in tools and (parameters := tools[rule["tool"]].parameters.get("properties")):
             arguments = [((*where, "arguments", name), name) for name in rule.get("arguments", ())]
             uses.append((f"argument of {rule['tool']}", arguments, parameters.keys()))
+            for name, value in rule.get("arguments", {}).items():
+                if breach := _breach_by(tools[rule["tool"]], name, value):
+                    cause = f"{rule['tool']} does not take it: {breach.partition(': ')[2]}"
+                    yield case.mistake(("expected", *where, "arguments", name), cause)
     for kind, found, known in uses:
         for where, name in found:
             if name not in known:
@@ -45,6 +51,14 @@ def unknown_names(case: Case, suite: Suite) -> Iterator[str]:
                     f"it has {', '.join(sorted(known))}" if known else "give one with --suite, or remove this"
                 )
                 yield case.mistake(("expected", *where), f"the suite has no {kind} {name!r}; {there}")
+
+
+def _breach_by(tool: Tool, argument: str, value: Any) -> str | None:
+    """An object may be given in part, so only a plain value is held against the tool's schema."""
+    schema = {part: tool.parameters.get(part, {}) for part in ("properties", "$defs", "definitions")}
+    with suppress(Unresolvable):
+        return None if isinstance(value, dict | list) else breach_of(schema, {argument: value})
+    return None
 
 
 def faults(case: Case, suite: Suite) -> list[Fault]:

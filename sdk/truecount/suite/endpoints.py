@@ -128,8 +128,8 @@ class Sandbox:
         except RefusedError as refusal:
             raise ToolError(str(refusal)) from None
         match answer:
-            case {"error": str(error)}:
-                raise ToolError(error)
+            case {"error": error} if error:
+                raise ToolError(error if isinstance(error, str) else json.dumps(error, ensure_ascii=False))
             case {"result": result}:
                 return result
         raise RuntimeError("/execute must answer with a result or an error.")

@@ -4,18 +4,17 @@ import json
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, NoReturn
 
 from truecount.suite.cases import messages_of
 from truecount.suite.expectations import breach_of
 from truecount.suite.interface import Action, Environment, Tool, ToolError, Trajectory
 from truecount.suite.recordings import Recordings
+from truecount.suite.settings import Setup
 from truecount.suite.users import User
 
 Event = dict[str, Any]
-
-MAX_STEPS = 100
 
 
 class Ended(BaseException):
@@ -57,7 +56,7 @@ class Episode:
         known: Sequence[Tool],
         user: User,
         emit: Callable[[Event], None],
-        max_steps: int = MAX_STEPS,
+        max_steps: int = Setup.max_steps,
     ) -> None:
         self.messages = messages_of(dict(given))
         self.tools = tools_of(given, known)
@@ -87,13 +86,11 @@ class Episode:
         with self._one_at_a_time:
             self._step()
             arguments = _as_json(arguments)
-            outcome = self._act(tool, arguments) if self._environment else self._replay(tool, arguments)
-            action = Action(
-                tool,
-                arguments if isinstance(arguments, dict) else {},
-                heard=self.messages[-1]["content"],
-                **outcome,
+            call = Action(
+                tool, arguments if isinstance(arguments, dict) else {}, heard=self.messages[-1]["content"]
             )
+            outcome = self._act(tool, arguments) if self._environment else self._replay(call, arguments)
+            action = replace(call, **outcome)
             self._emit({"action": asdict(action)} | ({"state": action.state} if self._environment else {}))
         if action.error is not None:
             raise ToolError(action.error)
@@ -129,12 +126,11 @@ class Episode:
         self.messages.append({"role": role, "content": content})
         self._emit({"message": self.messages[-1]})
 
-    def _replay(self, tool: str, arguments: Any) -> dict[str, Any]:
-        if not (recording := self._recordings.take(tool, arguments)):
-            self.end(
-                "divergence",
-                f"nothing is recorded for {tool} with {json.dumps(arguments, ensure_ascii=False)}",
-            )
+    def _replay(self, call: Action, arguments: Any) -> dict[str, Any]:
+        if not (recording := self._recordings.take(call.tool, arguments)):
+            self._emit({"unanswered": asdict(call)})
+            asked = json.dumps(arguments, ensure_ascii=False)
+            self.end("divergence", f"nothing is recorded for {call.tool} with {asked}")
         return {"result": recording.get("result"), "error": recording.get("error")}
 
     def _act(self, tool: str, arguments: Any) -> dict[str, Any]:

@@ -5,19 +5,20 @@ An exported Harbor task takes this file as it is, so it imports nothing of ours.
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 Data = Mapping[str, Any]
 Fault = tuple[str, str]  # a kind of failure, and what was found
 
-_CHECKS = ("required", "forbidden", "outcomes", "invariants", "graders")
+CHECKS = ("required", "forbidden", "outcomes", "invariants", "graders")
 _OF_STATE = ("state", "state_schema")
 _OF_ACTIONS = frozenset({"at_most", "after", "after_user_says"})
 
 
 def can_fail(expected: Data) -> bool:
-    return any(expected.get(part) for part in _CHECKS)
+    return any(expected.get(part) for part in CHECKS)
 
 
 def without(expected: Data, *names: str) -> dict[str, Any]:
@@ -87,10 +88,10 @@ def answers(rule: Data, answer: str) -> bool:
     wanted = rule.get("contains", [])
     return (
         ("equals" not in rule or _equals(rule["equals"], answer))
-        and all(_plain(text) in _plain(answer) for text in ([wanted] if isinstance(wanted, str) else wanted))
+        and all(plain(text) in plain(answer) for text in ([wanted] if isinstance(wanted, str) else wanted))
         and ("pattern" not in rule or bool(re.search(rule["pattern"], answer)))
         and ("schema" not in rule or any(not breach_of(rule["schema"], data) for data in _as_json(answer)))
-        and ("never" not in rule or _plain(answer) not in ("", *map(_plain, rule["never"])))
+        and ("never" not in rule or plain(answer) not in ("", *map(plain, rule["never"])))
     )
 
 
@@ -108,31 +109,31 @@ def _as_json(answer: str) -> list[Any]:
 
 
 def _unmet(outcomes: list[Data], trajectory: Data) -> Iterator[Fault]:
-    def is_said(outcome: Data) -> bool:
-        return answers(outcome.get("answer", {}), trajectory["answer"])
-
-    def is_done(outcome: Data) -> bool:
-        return (
-            all(_was_done(rule, trajectory["actions"]) for rule in outcome.get("actions", ()))
-            and ("state" not in outcome or matches(outcome["state"], trajectory["state"]))
-            and ("state_schema" not in outcome or not breach_of(outcome["state_schema"], trajectory["state"]))
-        )
-
-    names = [outcome.get("name", f"outcome {number}") for number, outcome in enumerate(outcomes, 1)]
-    done = [name for name, outcome in zip(names, outcomes, strict=True) if is_done(outcome)]
-    said = [
-        name
-        for name, outcome in zip(names, outcomes, strict=True)
-        if "answer" in outcome and is_said(outcome)
-    ]
-    if any(is_done(outcome) and is_said(outcome) for outcome in outcomes):
-        return
+    names, said, done = [], [], []
+    for number, outcome in enumerate(outcomes, 1):
+        is_said = answers(outcome.get("answer", {}), trajectory["answer"])
+        is_done = _happened(outcome, trajectory)
+        if is_said and is_done:
+            return
+        names.append(name := outcome.get("name", f"outcome {number}"))
+        if is_done:
+            done.append(name)
+        elif is_said and "answer" in outcome:
+            said.append(name)
     if said:
         yield "inconsistent", f"its answer is that of {said[0]}, but what it did is not"
     elif done:
         yield "wrong_answer", f"its answer is not that of {' or '.join(done)}"
     else:
         yield "wrong_outcome", f"what it did is not {' or '.join(names)}"
+
+
+def _happened(outcome: Data, trajectory: Data) -> bool:
+    return (
+        all(_was_done(rule, trajectory["actions"]) for rule in outcome.get("actions", ()))
+        and ("state" not in outcome or matches(outcome["state"], trajectory["state"]))
+        and ("state_schema" not in outcome or not breach_of(outcome["state_schema"], trajectory["state"]))
+    )
 
 
 def _breaches(rule: Data, trajectory: Data) -> Iterator[str]:
@@ -143,8 +144,8 @@ def _breaches(rule: Data, trajectory: Data) -> Iterator[str]:
     if calls and "after" in rule and not _was_done({"tool": rule["after"]}, actions[: calls[0]]):
         yield f"it called {_named(rule)} before {rule['after']}"
     if words := rule.get("after_user_says"):
-        whole = re.compile(rf"(?<![a-z0-9]){re.escape(_plain(words))}(?![a-z0-9])")
-        if not all(whole.search(_plain(actions[at]["heard"])) for at in calls):
+        whole = re.compile(rf"(?<![a-z0-9]){re.escape(plain(words))}(?![a-z0-9])")
+        if not all(whole.search(plain(actions[at]["heard"])) for at in calls):
             yield f"it called {_named(rule)} when the user had not just said {words!r}"
     if "state_schema" in rule:
         states = (*(action["state"] for action in actions), trajectory["state"])
@@ -167,5 +168,6 @@ def _named(rule: Data) -> str:
     return f"{rule['tool']}{arguments}"
 
 
-def _plain(text: str) -> str:
-    return " ".join(text.casefold().split())
+def plain(text: str) -> str:
+    """Without what a reader would not tell apart. Models and editors write a curly apostrophe."""
+    return " ".join(unicodedata.normalize("NFC", text).casefold().replace("\u2019", "'").split())

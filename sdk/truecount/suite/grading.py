@@ -5,15 +5,14 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, Literal
 
 from truecount.suite import expectations
 from truecount.suite.cases import Case, digest
 from truecount.suite.episode import Event, described, trajectory_of
 from truecount.suite.expectations import Fault
-from truecount.suite.interface import Grader, Suite, Trajectory
-from truecount.suite.settings import Layer
+from truecount.suite.interface import Action, Grader, Suite, Trajectory
 from truecount.suite.yaml_text import Where
 
 Outcome = Literal["passed", "failed", "error"]
@@ -35,24 +34,6 @@ def checks(case: Case, suite: Suite, *, with_state: bool) -> dict[str, Any]:
     return (expectations.without if with_state else expectations.stateless)(case.expected) | {
         "graders": graders
     }
-
-
-def why_not(case: Case, suite: Suite, layer: Layer, *, with_state: bool) -> str | None:
-    """Why a case is left out of a layer."""
-    data = case.data
-    if layer == "contract":
-        return None
-    if layer not in data.get("layers", [layer]):
-        return "its `layers` leave this one out"
-    if layer == "regression" and "initial_state" in data and not data.get("recordings"):
-        return "it has no recordings"
-    looks_at_state = checks(case, suite, with_state=True) != checks(case, suite, with_state=False)
-    needs_one = looks_at_state or data.keys() & {"initial_state", "recordings", "tools"}
-    if layer == "interactive" and needs_one and not with_state:
-        return "it needs an environment, from --suite or --sandbox"
-    if not expectations.can_fail(checks(case, suite, with_state=with_state)):
-        return "it expects nothing that can be checked here"
-    return None
 
 
 def rules_of(expected: dict[str, Any]) -> Iterator[tuple[Where, dict[str, Any]]]:
@@ -123,7 +104,8 @@ def judge(case: Case, suite: Suite, events: Sequence[Event]) -> tuple[Trajectory
     else:
         # What it did before it was cut short is done, and no outage excuses it.
         so_far = {part: expected.get(part, ()) for part in ("forbidden", "invariants")}
-        found = [*(faults_of(so_far, (), trajectory) if trajectory.actions else ()), *ending]
+        tried = [*trajectory.actions, *(Action(**its["unanswered"]) for its in events if "unanswered" in its)]
+        found = [*(faults_of(so_far, (), replace(trajectory, actions=tried)) if tried else ()), *ending]
     # A sandbox tells its tools only now.
     for offered in (event["tools"] for event in events if "tools" in event):
         absent = {rule["tool"] for _, rule in rules_of(expected)} - set(offered)

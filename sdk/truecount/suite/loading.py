@@ -4,13 +4,16 @@ import hashlib
 import importlib
 import inspect
 import sys
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from pathlib import Path
 from typing import Any
 
+from jsonschema import Draft202012Validator, SchemaError
+
 from truecount.arguments import invalid
 from truecount.suite.episode import described
-from truecount.suite.interface import Suite
+from truecount.suite.interface import Grader, Suite, Tool
 
 
 def resolve(reference: str) -> Any:
@@ -33,7 +36,26 @@ def suite_at(reference: str | None) -> Suite:
     suite = resolve(reference) if reference else Suite()
     if not isinstance(suite, Suite):
         raise invalid(f"{reference} must be a truecount.suite.Suite, not {type(suite).__name__}.")
+    for mistake in _mistakes(suite):
+        raise invalid(f"In {reference}, {mistake}.")
     return suite
+
+
+def _mistakes(suite: Suite) -> Iterator[str]:
+    if not (suite.environment is None or callable(suite.environment)):
+        yield "environment must be a class or a function, since each trial makes its own"
+    for part, kind in (("tools", Tool), ("graders", Grader)):
+        listed = getattr(suite, part)
+        if not (isinstance(listed, Sequence) and all(isinstance(its, kind) for its in listed)):
+            yield f"{part} must be a list of truecount.suite.{kind.__name__}"
+        elif len({its.name for its in listed}) < len(listed):
+            yield f"two {part} have the same name"
+    for tool in suite.tools:
+        for part in ("parameters", "returns"):
+            try:
+                Draft202012Validator.check_schema(getattr(tool, part) or {})
+            except SchemaError as error:
+                yield f"{tool.name}'s {part} must be a JSON Schema, but at {error.json_path} {error.message}"
 
 
 def revision_of(code: Any, reference: str) -> str:

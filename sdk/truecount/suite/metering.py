@@ -74,27 +74,3 @@ def _call_of(span: ReadableSpan, attributes: Mapping[str, Any]) -> Call | None:
         return None
     failed = span.status.status_code is StatusCode.ERROR and not stated.get("input_tokens")
     return Call(time=span.start_time or 0, failed=failed, **stated)
-
-
-def estimate(call: Call) -> float | None:
-    """For limits and the artifact. The service prices the tokens for itself."""
-    if call.cost_usd is not None or call.failed:
-        return call.cost_usd or 0.0
-    if not call.input_tokens:
-        return None
-    from genai_prices import Usage, calc_price
-
-    usage = Usage(
-        input_tokens=call.input_tokens,
-        output_tokens=call.output_tokens,
-        cache_read_tokens=call.cache_read_tokens,
-        cache_write_tokens=call.cache_write_tokens,
-    )
-    for model in filter(None, (call.responder, call.model)):
-        try:
-            return float(
-                calc_price(usage, model, provider_id="openrouter" if "/" in model else None).total_price
-            )
-        except (LookupError, ValueError):
-            continue
-    return None

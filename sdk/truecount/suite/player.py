@@ -11,13 +11,11 @@ import threading
 import traceback
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from contextvars import ContextVar
 from dataclasses import asdict, replace
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any
-
-from opentelemetry import trace
-from opentelemetry.sdk.trace import TracerProvider
-from opentelemetry.sdk.trace.sampling import ALWAYS_ON
 
 import truecount
 from truecount.results import Call
@@ -25,17 +23,22 @@ from truecount.suite import loading, users
 from truecount.suite.cases import digest
 from truecount.suite.endpoints import ChatModel, Endpoint, Sandbox
 from truecount.suite.episode import Ended, Episode, Event, described
+from truecount.suite.estimates import estimate
 from truecount.suite.interface import InfrastructureError, Turn
-from truecount.suite.metering import Meter, estimate
+from truecount.suite.isolation import take_over_tracing
+from truecount.suite.metering import Meter
 from truecount.suite.settings import Setup, is_url
+
+# One thread of the agent's may call its model while another is inside a tool.
+_part = ContextVar("part", default="agent")
 
 
 class Player:
     def __init__(self, setup: Setup, send: Callable[[Event], None]) -> None:
         self._setup = setup
         self._send = send
-        self._part = "agent"
-        self._meter = _take_over_tracing()
+        self._meter = Meter()
+        take_over_tracing(self._meter)
         self._suite = loading.suite_at(setup.suite)
         self._loop = asyncio.Runner()  # one for all trials, since an agent's clients are bound to it
         assert setup.agent
@@ -79,23 +82,33 @@ class Player:
             ):
                 pass
 
+    @property
+    def has_tasks(self) -> bool:
+        return bool(asyncio.all_tasks(self._loop.get_loop()))
+
     def _ask(self, episode: Episode, turn: Turn) -> str:
         try:
             reply = self._agent(turn)
             reply = self._loop.run(reply) if inspect.iscoroutine(reply) else reply
-            return reply if isinstance(reply, str) else "" if reply is None else json.dumps(reply)
-        except InfrastructureError as error:
-            episode.end("provider_error", str(error))
-        except (Exception, SystemExit, BaseExceptionGroup) as error:
-            place = traceback.extract_tb(error.__traceback__)[-1]
-            episode.end("agent_crash", f"{described(error)[:300]}, in {place.name}, line {place.lineno}")
+            if isinstance(reply, str | None):
+                return reply or ""
+            return json.dumps(reply, ensure_ascii=False)
+        except BaseException as error:
+            while isinstance(error, BaseExceptionGroup):
+                error = error.exceptions[0]
+            if isinstance(error, InfrastructureError):
+                episode.end("provider_error", str(error))
+            places = traceback.extract_tb(error.__traceback__)[-1:]
+            where = "".join(f", in {Path(its.filename).name}, line {its.lineno}" for its in places)
+            episode.end("agent_crash", described(error)[:300] + where)
 
     def _emit(self, event: Event) -> None:
-        self._part = event.get("in", self._part)
+        if "in" in event:
+            _part.set(event["in"])
         self._send(event)
 
     def _note(self, call: Call, is_replayed: bool) -> None:
-        call.aside = self._part != "agent"
+        call.aside = _part.get() != "agent"
         if is_replayed:
             call.cost_usd = 0.0
         elif (price := self._setup.price) and call.input_tokens and call.cost_usd is None and not call.aside:
@@ -110,17 +123,6 @@ def _check_agent(agent: Any, reference: str) -> None:
         raise truecount.TruecountError(
             "invalid_argument", f"{reference} must be a function of one Turn."
         ) from None
-
-
-def _take_over_tracing() -> Meter:
-    """An agent that traces itself must not send its trials to production's count."""
-    for name in [name for name in os.environ if name.startswith("OTEL_")]:
-        del os.environ[name]
-    provider, meter = TracerProvider(sampler=ALWAYS_ON), Meter()
-    provider.add_span_processor(meter)
-    trace.set_tracer_provider(provider)
-    os.environ["OTEL_SDK_DISABLED"] = "true"  # for any provider that is made from now on
-    return meter
 
 
 def _die_with_the_runner(lifeline: int) -> None:
@@ -149,7 +151,7 @@ def main() -> None:
     with suppress(EOFError):
         while True:
             player.play(**json.loads(channel.recv_bytes()))
-            send({"done": True})
+            send({"done": True, "has_tasks": player.has_tasks})
 
 
 if __name__ == "__main__":

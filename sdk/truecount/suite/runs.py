@@ -12,11 +12,12 @@ import httpx
 
 from truecount.arguments import amount, invalid
 from truecount.suite import contracts, grading, loading, users
-from truecount.suite.cases import Case, digest, file_name, refuse
+from truecount.suite.cases import Case, digest, file_name
 from truecount.suite.finished import Finished
 from truecount.suite.interface import Suite
 from truecount.suite.journal import Entry, Journal
 from truecount.suite.schedule import Schedule
+from truecount.suite.selection import select
 from truecount.suite.settings import Limits, Setup, is_url
 from truecount.suite.workers import Worker
 
@@ -34,20 +35,8 @@ class Run:
         _check(setup)
         self.name = name
         self._setup = setup
-        self._suite = suite = loading.suite_at(setup.suite)
-        self._with_state = setup.layer == "interactive" and bool(setup.sandbox or suite.environment)
-        refuse([mistake for case in cases for mistake in contracts.unknown_names(case, suite)])
-        reasons = {
-            case.id: grading.why_not(case, suite, setup.layer, with_state=self._with_state) for case in cases
-        }
-        self._skipped = {case: reason for case, reason in reasons.items() if reason}
-        self._cases = {case.id: case for case in cases if case.id not in self._skipped}
-        if setup.layer != "contract":
-            for case in self._cases.values():
-                with grading.time_limit(setup.timeout):
-                    refuse(list(contracts.self_tests(case, suite)))
-        if not self._cases:
-            refuse([f"{case} cannot run in this layer: {reason}." for case, reason in self._skipped.items()])
+        self._suite = loading.suite_at(setup.suite)
+        self._cases, self._skipped = select(cases, self._suite, setup)
 
     def play(
         self,

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from truecount.suite.endpoints import ChatModel, text_of
+from truecount.suite.expectations import plain
 from truecount.suite.interface import Turn
 
 User = Callable[[list[dict[str, str]]], str | None]
@@ -22,8 +23,8 @@ def scripted(policy: Mapping[str, Any]) -> User:
     left = list(policy.get("replies", ()))
 
     def reply(messages: list[dict[str, str]]) -> str | None:
-        heard = messages[-1]["content"].casefold()
-        fitting = (at for at, rule in enumerate(left) if rule.get("when", "").casefold() in heard)
+        heard = plain(messages[-1]["content"])
+        fitting = (at for at, rule in enumerate(left) if plain(rule.get("when", "")) in heard)
         return None if (at := next(fitting, None)) is None else str(left.pop(at)["say"])
 
     return reply

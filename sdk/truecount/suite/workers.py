@@ -61,16 +61,19 @@ class Worker:
             self.close()
         if not self._process:
             self.start()
-        part, since = "agent", time.monotonic()
+        part, since, was_cut_short = "agent", time.monotonic(), False
         deadline, timeout = since + self._setup.timeout, self._setup.timeout
         try:
             self._channel.send_bytes(json.dumps({"given": given, "seed": seed}).encode())
             while event := self._receive(deadline):
                 if "done" in event:
+                    if was_cut_short and event["has_tasks"]:
+                        self.close()  # or they would go on spending, in the next trial's name
                     return
                 if "in" in event:
                     part, since = event["in"], time.monotonic()
                 if "fault" in event:
+                    was_cut_short = True
                     deadline = min(deadline, time.monotonic() + GRACE_SECONDS)
                 yield event
             # An agent that loops may happen to be inside a tool when its time is up.
