@@ -52,13 +52,19 @@ def trial(job, name, reward=None, error=None, steps=()):
     (job / name / "agent").mkdir(parents=True, exist_ok=True)
     trajectory = {
         "agent": {"name": "a"},
-        "steps": [{"source": "agent", "metrics": {"prompt_tokens": 10}}, *steps],
+        "steps": [
+            {"source": "agent", "timestamp": "2026-03-02T12:00:09Z", "metrics": {"prompt_tokens": 10}},
+            *steps,
+        ],
     }
     (job / name / "agent/trajectory.json").write_text(json.dumps(trajectory))
+    config = {"job_id": "mine", "agent": {"name": "a", "model_name": "p/m"}}
+    (job / name / "config.json").write_text(json.dumps(config))
     result = {
         "trial_name": name,
         "task_name": "task",
-        "config": {"job_id": "mine"},
+        "config": config,
+        "agent_info": {"name": "a", "model_info": {"name": "m", "provider": "p"}},
         "started_at": "2026-03-02T12:00:00Z",
         "finished_at": "2026-03-02T12:01:00Z",
         "verifier_result": None if reward is None else {"rewards": {"reward": reward}},
@@ -84,13 +90,13 @@ def test_errors_and_a_job_that_is_imported_before_its_end_and_after(service, cli
     trial(job, "task__c", 1, "ApiRateLimitError")
     trial(job, "task__d", None, "EnvironmentStartTimeoutError")
     (trial(job, "task__e") / "result.json").unlink()
-    os.utime(job / "task__e", (1772452800, 1772452800))  # when it began
     (job / "result.json").write_text('{"n_total_trials": 5}')
-    assert "partial_log" in imported(cli, job)[1]
+    [run], warnings = imported(cli, job)
+    assert ("partial_log" in warnings, tokens(service, run)) == (True, (50, 0))
     trial(job, "task__e", 1)
-    assert imported(cli, job)[0] == ["mine"]
-    found = service.data("trials", run="mine", source="unknown")
-    assert (found["passes"], found["trials"], found["errors"], tokens(service, "mine")) == (2, 3, 2, (50, 0))
+    assert imported(cli, job)[0] == [run] == ["a-m-mine"]
+    found = service.data("trials", run=run, source="unknown")
+    assert (found["passes"], found["trials"], found["errors"], tokens(service, run)) == (2, 3, 2, (50, 0))
 
     (job / "task__a/result.json").write_text('{"trial_name": "task__a", "verifier_result": 7}')
     result = cli("import", "harbor", job)
@@ -138,6 +144,16 @@ def test_an_exported_verifier_scores_right_and_wrong(task, tmp_path, recordings,
         "contains"
         not in (task / "instruction.md").read_text() + (task / "environment/replay/given.json").read_text()
     )
+
+
+def test_an_export_keeps_roles_names_old_tasks_and_refuses_a_check_that_cannot_fail(run, task, tmp_path):
+    said = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hello."}]
+    result = run("export", "harbor", write(tmp_path / "new", id="new", input=said), "--out", task.parent)
+    assert f"{task.name} is not of this export" in result.err
+    assert "system: Be brief.\n\nuser: Hello." in (task.parent / "new/instruction.md").read_text()
+    misspelt = write(tmp_path / "new", expected={"forbidden": [{"tool": "bok"}]})
+    result = run("export", "harbor", misspelt, "--suite", "toyworld.bookings:suite", "--out", task.parent)
+    assert (result.code, "no tool 'bok'" in result.err) == (2, True)
 
 
 @pytest.mark.heavy

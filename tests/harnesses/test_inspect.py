@@ -64,7 +64,7 @@ def reply(messages):
     return "a"
 
 @scorer(metrics=[accuracy()])
-def own():
+def task_completion():  # as one of ours is named
     async def score(state, target):
         return Score(value="P" if target.text == "half" else "C")
     return score
@@ -78,8 +78,26 @@ def exact():
     return score
 
 samples = [Sample(input=text, target=text) for text in ("half", "whole", "break")]
-task = Task(dataset=samples, scorer=[own(), exact()])
+task = Task(dataset=samples, scorer=[task_completion(), exact()])
 eval(task, model=mock(reply), fail_on_error=False, log_dir="logs", display="none")
+"""
+RETRIED = """
+from inspect_ai.scorer import includes
+from inspect_ai.solver import solver
+
+attempts = iter([OSError("down")])
+
+@solver
+def flaky():
+    async def solve(state, generate):
+        await generate(state)
+        for error in attempts:
+            raise error
+        return state
+    return solve
+
+task = Task(dataset=[Sample(input="a", target="a")], solver=flaky(), scorer=includes())
+eval(task, model=mock(lambda _: "a"), retry_on_error=1, log_dir="logs", display="none")
 """
 
 
@@ -140,6 +158,13 @@ def test_a_judge_by_any_name_an_unknown_scorer_an_error_and_a_cut_file(service, 
     log.with_name("cut.eval").write_bytes(log.read_bytes()[:100])
     result = cli("import", "inspect", "logs")
     assert (result.code, run in result.out, "cut.eval: it is no log" in result.err) == (2, True, True)
+
+
+def test_tokens_that_a_retry_lost_are_warned_of(service, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    in_inspect(RETRIED)
+    run, warnings = imported(cli, "logs")
+    assert (service.data("spend", run=run)["input_tokens"], warnings) == (100, {"totals_differ"})
 
 
 @pytest.mark.parametrize("layer", ["regression", "interactive"])

@@ -3,11 +3,11 @@
 import json
 import math
 from collections.abc import Iterator, Mapping
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from truecount.harnesses.tally import Tally, UnreadableError
+from truecount.harnesses.times import nanoseconds
 from truecount.results import Call
 
 MAX_BYTES = 512 * 2**20
@@ -88,13 +88,4 @@ def call_with(model: str | None, time: int, *amounts: Any) -> Call:
         output_tokens=written,
         cache_read_tokens=cached,
         cost_usd=cost,
-    )
-
-
-def nanoseconds(text: str | None) -> int | None:
-    if not text:
-        return None
-    moment = datetime.fromisoformat(text)
-    return min(
-        round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 10**6) * 1000, 2**63
     )

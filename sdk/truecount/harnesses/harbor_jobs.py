@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from truecount.harnesses import atif
-from truecount.harnesses.tally import Tally, UnreadableError
-from truecount.results import Call, Score, Trial
+from truecount.harnesses.tally import Tally, UnreadableError, tokens
+from truecount.harnesses.times import nanoseconds
+from truecount.results import Score, Trial
 from truecount.suite.cases import digest
 
 # After these Harbor itself takes no reward as valid. Any other error is the agent's own.
@@ -79,10 +80,11 @@ def _trial(folder: Path, tally: Tally) -> Trial:
     except UnreadableError as error:
         tally.warn("partial_log", folder, f"its calls are imported with no score ({error})")
         result = {"config": atif.load(folder / "config.json") if (folder / "config.json").exists() else {}}
-    config, agent = result.get("config") or {}, result.get("agent_info") or {}
+    config = result.get("config") or {}
+    agent = result.get("agent_info") or _as_configured(config.get("agent") or {})
     name = str(result.get("trial_name") or config.get("trial_name") or folder.resolve().name)
     model = (agent.get("model_info") or {}).get("name")
-    start = atif.nanoseconds(result.get("started_at")) or folder.stat().st_mtime_ns
+    start = nanoseconds(result.get("started_at")) or folder.stat().st_mtime_ns
     parts = result.get("step_results") or ()
     contexts = (
         [result["agent_result"]]
@@ -99,7 +101,7 @@ def _trial(folder: Path, tally: Tally) -> Trial:
         decision_type=str(result.get("source") or "harbor"),
         start=start,
         # If it is imported again once it has finished, that copy ends later, and so stands.
-        end=atif.nanoseconds(result.get("finished_at")) or start,
+        end=nanoseconds(result.get("finished_at")) or start,
         scores=list(
             _scores(result, [its["exception_info"] for its in (result, *parts) if its.get("exception_info")])
         ),
@@ -113,13 +115,21 @@ def _trial(folder: Path, tally: Tally) -> Trial:
     paths = [*folder.glob("agent/trajectory.json"), *sorted(folder.glob("steps/*/agent/trajectory.json"))]
     totals = [_sum(context.get(name) for context in contexts) for name in _STATED]
     _add_calls(trial, folder, paths, totals, model, tally)
+    if not result.get("started_at"):  # a copied folder is dated after the trial's end
+        trial.start = trial.end = min([start, *(call.time for call in trial.calls)])
     return trial
+
+
+def _as_configured(agent: Mapping[str, Any]) -> dict[str, Any]:
+    """What its result will say of an unfinished trial's agent, so that it is in its job's run."""
+    model = agent.get("model_name") or ""
+    return {"name": agent.get("name"), "model_info": {"name": model.split("/", 1)[-1] or None}}
 
 
 def _bare(path: Path, tally: Tally) -> Trial:
     trajectory = atif.load(path)
     agent, id = trajectory["agent"], digest(trajectory)
-    times = [time for step in trajectory["steps"] if (time := atif.nanoseconds(step.get("timestamp")))]
+    times = [time for step in trajectory["steps"] if (time := nanoseconds(step.get("timestamp")))]
     times = times or [path.stat().st_mtime_ns]
     trial = Trial(
         origin="harbor",
@@ -159,7 +169,7 @@ def _add_calls(
     if not trial.calls:
         trial.calls = [atif.call_with(model, trial.start, *whole)] if whole != [None] * len(whole) else []
         return
-    summed = _tokens(trial.calls)
+    summed = tokens(trial.calls)
     for claimed in dict.fromkeys((tuple(stated[:2]), tuple(totals[:2]))):
         if any(said is not None and said != found for said, found in zip(claimed, summed, strict=True)):
             message = "its totals ({} in, {} out) disagree with its steps ({}, {})".format(*claimed, *summed)
@@ -188,10 +198,6 @@ def _scores(result: Mapping[str, Any], errors: list[Mapping[str, Any]]) -> Itera
 
 def _keeps_its_reward(kind: str, error: Mapping[str, Any]) -> bool:
     return bool((error.get("policy") or {}).get("has_valid_reward", not _INFRASTRUCTURE.fullmatch(kind)))
-
-
-def _tokens(calls: list[Call]) -> tuple[int, int]:
-    return sum(call.input_tokens or 0 for call in calls), sum(call.output_tokens or 0 for call in calls)
 
 
 def _sum(amounts: Iterable[Any]) -> Any:

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterable, Iterator
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,8 @@ from inspect_ai.event import ModelEvent
 from inspect_ai.log import EvalLog, EvalSample, read_eval_log, read_eval_log_samples
 from inspect_ai.model import ModelUsage
 
-from truecount.harnesses.tally import Tally, UnreadableError
+from truecount.harnesses.tally import Tally, UnreadableError, tokens
+from truecount.harnesses.times import nanoseconds
 from truecount.results import Call, Score, Trial
 from truecount.suite.grading import EVALUATIONS
 
@@ -51,11 +51,22 @@ def read(path: Path, tally: Tally) -> list[Trial]:
     if log.status != "success" or len(trials) < max(planned, 1):
         of = f" of {planned:,}" if planned > len(trials) else ""
         tally.warn("partial_log", path, f"its status is {log.status}, and it has {len(trials):,}{of} trials")
+    else:
+        _check_totals(log, trials, path, tally)
     # A judge that one sample did not need, or never reached, is a judge all the same.
     for score in (score for trial in trials for score in trial.scores):
         if score.grader in judges:
             score.source, score.deterministic = "ai_judge", False
     return trials
+
+
+def _check_totals(log: EvalLog, trials: list[Trial], path: Path, tally: Tally) -> None:
+    """A sample that was tried again keeps only the calls of its last attempt."""
+    stated = tokens([_call(model, usage, 0, None) for model, usage in log.stats.model_usage.items()])
+    found = tokens([call for trial in trials for call in trial.calls])
+    if sum(stated) > sum(found):
+        message = "its totals ({} in, {} out) are above its samples' calls ({}, {})".format(*stated, *found)
+        tally.warn("totals_differ", path, f"{message}, as after retries. The calls count")
 
 
 def _samples(log: EvalLog, location: str) -> Iterable[EvalSample]:
@@ -67,11 +78,11 @@ def _samples(log: EvalLog, location: str) -> Iterable[EvalSample]:
 
 
 def _trial(log: EvalLog, sample: EvalSample, judges: set[str]) -> Trial:
-    spec, times = log.eval, [_nanoseconds(event.timestamp) for event in sample.events]
-    times = times or [_nanoseconds(datetime.fromisoformat(sample.started_at or spec.created))]
+    spec, times = log.eval, [nanoseconds(event.timestamp) for event in sample.events]
+    times = times or [nanoseconds(sample.started_at or spec.created)]
     calls: list[Call] = []
     for event, scorer in _model_events(sample):
-        call = _call(event.model, event.output.usage, _nanoseconds(event.timestamp), event.output.model)
+        call = _call(event.model, event.output.usage, nanoseconds(event.timestamp), event.output.model)
         call.id, call.aside = f"{call.time}:{len(calls)}", scorer is not None or event.role == "grader"
         call.failed = bool(event.error) and not event.output.usage
         if event.cache == "read":
@@ -79,12 +90,11 @@ def _trial(log: EvalLog, sample: EvalSample, judges: set[str]) -> Trial:
         calls.append(call)
         judges.update([scorer] if scorer else [])
     calls = calls or [_call(model, usage, min(times), None) for model, usage in sample.model_usage.items()]
-    own = (sample.metadata or {}).get("truecount_case")
     return Trial(
         # A retry has a log of its own, with the same task id and the samples that were done.
         origin=f"inspect {spec.task_id}",
         run=f"{spec.task}-{spec.task_id}",
-        case=str(own) if own else f"{spec.task}/{sample.id}",
+        case=_our_case(sample) or f"{spec.task}/{sample.id}",
         trial=str(sample.epoch),
         layer="benchmark",
         decision_type=spec.task,
@@ -98,6 +108,11 @@ def _trial(log: EvalLog, sample: EvalSample, judges: set[str]) -> Trial:
             "truecount.revision.environment": str(spec.task_version),
         },
     )
+
+
+def _our_case(sample: EvalSample) -> str:
+    """If it is one that we exported."""
+    return str((sample.metadata or {}).get("truecount_case") or "")
 
 
 def _model_events(sample: EvalSample) -> Iterator[tuple[ModelEvent, str | None]]:
@@ -138,6 +153,7 @@ def _scores(log: EvalLog, sample: EvalSample) -> Iterator[Score]:
         names = names or [score.scorer for score in (log.results.scores if log.results else ())]
         values = dict.fromkeys(names or ["sample"], math.nan)
     for scorer, whole in values.items():
+        is_ours = scorer in _OURS and _our_case(sample)
         parts: dict[Any, Any] = (
             dict(whole)
             if isinstance(whole, dict)
@@ -151,7 +167,7 @@ def _scores(log: EvalLog, sample: EvalSample) -> Iterator[Score]:
                 name=scorer if part is None else f"{scorer}.{part}",
                 value=value,
                 error=None if value is not None else "sample_error" if sample.error else "unscored",
-                source="math" if scorer in _OURS else "ai_judge" if "model_graded_" in scorer else None,
+                source="math" if is_ours else "ai_judge" if "model_graded_" in scorer else None,
                 deterministic=bool(_CODE.fullmatch(scorer)),
                 grader=scorer,
                 revision=str(log.eval.task_version),
@@ -165,10 +181,6 @@ def _number(value: Any) -> float | None:
     except (TypeError, ValueError):
         return None
     return number if math.isfinite(number) else None
-
-
-def _nanoseconds(moment: datetime) -> int:
-    return round(moment.timestamp() * 10**6) * 1000
 
 
 def _first_line(error: Exception) -> str:

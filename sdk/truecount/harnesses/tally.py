@@ -5,12 +5,16 @@ from pathlib import Path
 from typing import Any
 
 from truecount.answers import Caveat
-from truecount.results import Trial
+from truecount.results import Call, Trial
 
 
 class UnreadableError(Exception):
     def __init__(self, path: Path, why: str) -> None:
         super().__init__(f"{path}: {why.rstrip('.')}.")
+
+
+def tokens(calls: list[Call]) -> tuple[int, int]:
+    return sum(call.input_tokens or 0 for call in calls), sum(call.output_tokens or 0 for call in calls)
 
 
 class Tally:
@@ -29,7 +33,7 @@ class Tally:
         rows = []
         for run, found in self._runs.items():
             trials = found.values()
-            calls = [call for trial in trials for call in trial.calls]
+            read, written = tokens([call for trial in trials for call in trial.calls])
             sources = {
                 s.source or ("math" if s.deterministic else "unknown") for t in trials for s in t.scores
             }
@@ -40,8 +44,8 @@ class Tally:
                     "trials": len(trials),
                     "passed": sum(bool(t.scores) and all(s.value == 1 for s in t.scores) for t in trials),
                     "errors": sum(any(score.error for score in trial.scores) for trial in trials),
-                    "input_tokens": sum(call.input_tokens or 0 for call in calls),
-                    "output_tokens": sum(call.output_tokens or 0 for call in calls),
+                    "input_tokens": read,
+                    "output_tokens": written,
                 }
             )
         return rows

@@ -1,0 +1,12 @@
+"""The times in a harness's log."""
+
+from datetime import UTC, datetime
+
+
+def nanoseconds(time: datetime | str | None) -> int:
+    """0 where there is none. One with no zone is in UTC."""
+    if not time:
+        return 0
+    moment = time if isinstance(time, datetime) else datetime.fromisoformat(time)
+    seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return min(round(seconds * 10**6) * 1000, 2**63)
