@@ -28,12 +28,12 @@ def endpoint():
     """Serves a function of a path and a body, which gives a body, or a status."""
     servers = []
 
-    def start(answer):
+    def start(answer, retry_after=0):
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 reply = answer(self.path, json.loads(self.rfile.read(int(self.headers["content-length"]))))
                 self.send_response(reply if isinstance(reply, int) else 200)
-                self.send_header("retry-after", "0")
+                self.send_header("retry-after", str(retry_after))
                 self.end_headers()
                 self.wfile.write(json.dumps(reply).encode())
 

@@ -350,11 +350,26 @@ def test_a_chat_endpoint_a_sandbox_and_a_model_as_the_user(play, endpoint):
 
 @pytest.mark.heavy
 @pytest.mark.parametrize(
-    ("reply", "kind"), [(503, "provider_error"), (400, "agent_crash"), ({"a": 1}, "provider_error")]
+    ("reply", "kind"),
+    [
+        (503, "provider_error"),
+        (400, "agent_crash"),
+        ({"a": 1}, "provider_error"),
+        ({"choices": [{"message": {}, "finish_reason": "error"}]}, "provider_error"),
+    ],
 )
 def test_an_endpoint_that_fails(play, endpoint, reply, kind):
     write("cases")
     assert kinds(play("--agent", endpoint(lambda *_: reply)))["case"][1] == kind
+
+
+@pytest.mark.slow
+def test_waiting_out_a_rate_limit_is_no_timeout_and_a_call_needs_no_id(play, endpoint):
+    call = {"function": {"name": "find", "arguments": {"what": "a"}}}
+    replies = iter([429, completion({"tool_calls": [call]}), completion({"content": "ok"})])
+    write("cases", FINDING)
+    url = endpoint(lambda *_: next(replies), retry_after=3)
+    assert kinds(play("--agent", url, "--timeout", 2)) == {"case": ("passed",)}
 
 
 @pytest.mark.heavy

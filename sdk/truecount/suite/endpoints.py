@@ -2,8 +2,8 @@
 
 import json
 import os
-import time
 import uuid
+from collections.abc import Callable
 from typing import Any
 
 import httpx
@@ -12,6 +12,7 @@ from truecount.client.connection import json_of
 from truecount.suite.interface import InfrastructureError, Tool, ToolError, Turn
 
 ATTEMPTS = 3
+Wait = Callable[[float], None]
 
 
 class RefusedError(Exception):
@@ -31,19 +32,21 @@ class Endpoint:
             not in ("localhost", "127.0.0.1", "::1"),  # a proxy cannot reach loopback
         )
 
-    def post(self, path: str, body: object, attempts: int = 1) -> Any:
+    def post(self, path: str, body: object, wait: Wait | None = None) -> Any:
+        """With a way to `wait`, it tries again while the server is busy."""
         url = self._url.copy_with(path=self._url.path.rstrip("/").removesuffix(path) + path)
-        for attempt in range(1, attempts + 1):
+        for attempt in range(1, ATTEMPTS + 1):
             try:
                 response = self._http.post(
                     url, content=json.dumps(body), headers={"content-type": "application/json"}
                 )
             except httpx.TransportError as error:
                 raise InfrastructureError(f"{url.host} gave no answer: {error}") from None
-            if not (response.status_code == 429 or response.is_server_error) or attempt == attempts:
+            is_busy = response.status_code == 429 or response.is_server_error
+            if not (is_busy and wait) or attempt == ATTEMPTS:
                 break
             asked = response.headers.get("retry-after", "")
-            time.sleep(min(int(asked), 30) if asked.isdecimal() else attempt)
+            wait(min(int(asked), 30) if asked.isdecimal() else attempt)
         if not response.is_success:
             text = response.text.replace(self._key, "[key]") if self._key else response.text
             is_callers_fault = response.status_code in (400, 413, 422)
@@ -55,9 +58,10 @@ class Endpoint:
 class ChatModel:
     """OpenAI's chat completions."""
 
-    def __init__(self, endpoint: Endpoint, model: str | None) -> None:
+    def __init__(self, endpoint: Endpoint, model: str | None, wait: Wait) -> None:
         self._endpoint = endpoint
         self._model = model
+        self._wait = wait
 
     def complete(self, turn: Turn, messages: list[dict[str, Any]]) -> dict[str, Any]:
         request: dict[str, Any] = {"messages": messages, "seed": turn.seed}
@@ -65,11 +69,13 @@ class ChatModel:
             request["model"] = self._model
         if turn.tools:
             request["tools"] = [{"type": "function", "function": _function(tool)} for tool in turn.tools]
-        match body := self._endpoint.post("/chat/completions", request, ATTEMPTS):
-            case {"choices": [{"message": dict(message)}, *_]}:
+        match body := self._endpoint.post("/chat/completions", request, self._wait):
+            case {"choices": [{"message": dict(message)} as choice, *_]}:
                 usage = body.get("usage") or {}
                 billed = usage.get("cost") if isinstance(usage.get("cost"), int | float) else None
                 turn.record_response(body, model=self._model, cost_usd=billed)
+                if choice.get("finish_reason") == "error":  # a gateway's 200, sent before its provider failed
+                    raise InfrastructureError("The provider failed during the completion.")
                 return message
         raise InfrastructureError("The endpoint's answer is no chat completion.")
 
@@ -82,9 +88,8 @@ class ChatModel:
             if not message.get("tool_calls"):
                 return text_of(message)
             for call in message["tool_calls"]:
-                messages.append(
-                    {"role": "tool", "tool_call_id": call["id"], "content": _observed(turn, call["function"])}
-                )
+                observed = _observed(turn, call["function"])
+                messages.append({"role": "tool", "tool_call_id": call.get("id"), "content": observed})
 
 
 def text_of(message: dict[str, Any]) -> str:

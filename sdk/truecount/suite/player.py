@@ -8,6 +8,7 @@ import random
 import signal
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -44,14 +45,17 @@ class Player:
         assert setup.agent
         if is_url(setup.agent):
             marked = {"baggage": f"truecount.layer={setup.layer}"}
-            self._agent: Any = ChatModel(Endpoint(setup.agent, "TRUECOUNT_AGENT_KEY", marked), setup.model)
+            endpoint = Endpoint(setup.agent, "TRUECOUNT_AGENT_KEY", marked)
+            self._agent: Any = ChatModel(endpoint, setup.model, self._wait)
             self.revision = setup.model or "endpoint"
         else:
             self._agent = loading.resolve(setup.agent)
             self.revision = loading.revision_of(self._agent, setup.agent)
             _check_agent(self._agent, setup.agent)
         self._sandbox = setup.sandbox and Endpoint(setup.sandbox, "TRUECOUNT_SANDBOX_KEY")
-        self._user = setup.user and ChatModel(Endpoint(setup.user, "TRUECOUNT_USER_KEY"), setup.user_model)
+        self._user = setup.user and ChatModel(
+            Endpoint(setup.user, "TRUECOUNT_USER_KEY"), setup.user_model, self._wait
+        )
 
     def play(self, given: dict[str, Any], seed: int) -> None:
         random.seed(seed)
@@ -101,6 +105,11 @@ class Player:
             places = traceback.extract_tb(error.__traceback__)[-1:]
             where = "".join(f", in {Path(its.filename).name}, line {its.lineno}" for its in places)
             episode.end("agent_crash", described(error)[:300] + where)
+
+    def _wait(self, seconds: float) -> None:
+        """A provider's rate limit must not become the agent's timeout."""
+        self._send({"waits": seconds})
+        time.sleep(seconds)
 
     def _emit(self, event: Event) -> None:
         if "in" in event:

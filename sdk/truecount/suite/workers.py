@@ -70,6 +70,7 @@ class Worker:
                     if was_cut_short and event["has_tasks"]:
                         self.close()  # or they would go on spending, in the next trial's name
                     return
+                deadline += event.get("waits", 0)
                 if "in" in event:
                     part, since = event["in"], time.monotonic()
                 if "fault" in event:
