@@ -2,7 +2,7 @@
 
 import argparse
 
-from bench import candidates, neighbours, pull, scale, traces
+from bench import backfill, candidates, neighbours, pull, scale, traces
 from bench.measure import HEADER
 
 BENCHMARKS = {
@@ -10,6 +10,7 @@ BENCHMARKS = {
     "neighbours": neighbours.run,
     "traces": traces.run,
     "pull": pull.run,
+    "backfill": backfill.run,
     "candidates": candidates.run,
 }
 

@@ -11,6 +11,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from typing import NamedTuple, TypeVar
 
+from tests.clickhouse import ClickHouse
 from tests.service import Service
 
 T = TypeVar("T")
@@ -63,11 +64,11 @@ def apart(work: Callable[..., T], *arguments: object) -> T:
         return pool.submit(work, *arguments).result()
 
 
-def peak_mebibytes(of: Service) -> float:
+def peak_mebibytes(of: Service | ClickHouse) -> float:
     return int(Path(f"/proc/{of.process.pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
 
 
-def cpu_seconds(of: Service) -> float:
+def cpu_seconds(of: Service | ClickHouse) -> float:
     user, system = Path(f"/proc/{of.process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
@@ -76,7 +77,7 @@ def bytes_in(folder: Path) -> int:
     return sum(Path(top, name).stat().st_size for top, _, names in os.walk(folder) for name in names)
 
 
-def wait_for_merges(of: Service) -> None:
+def wait_for_merges(of: Service | ClickHouse) -> None:
     before = -1.0
     while (now := cpu_seconds(of)) - before > 0.2:
         before = now
