@@ -4,9 +4,16 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 import phonenumbers
 from stdnum import iban, luhn
+
+# Not \b, since Korean joins its particles to a number, and an escape such as \n ends in a letter.
+_WORD_START = r"(?:(?<![0-9A-Za-z])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=\\u[0-9a-f]{4}))"
+# For shapes that are sure enough to be taken from the end of a word, as in tel01012345678.
+_NUMBER_START = rf"(?:(?<![0-9])|{_WORD_START})"
+_SEPARATOR = r"(?: ?[-\u2010-\u2015\u2212\u3161] ?|[ \u00a0]{1,2}|\.)"
 
 
 @dataclass(frozen=True)
@@ -27,13 +34,21 @@ def kind_of_field(name: str) -> str | None:
     return next((kind for kind, names in _FIELDS.items() if names.fullmatch(words)), None)
 
 
+def can_be(kind: str, text: str) -> bool:
+    """Whether a field of that kind holds what its name says, unlike `mobile: iOS 17`."""
+    return bool(text) if kind == "key" else len(digits_of(text)) >= 5
+
+
 def _rule(
-    kind: str, *shapes: str, holds: Callable[[str], object] = bool, length: Callable[[str], int] = len
+    kind: str,
+    *shapes: str,
+    start: str = _WORD_START,
+    holds: Callable[[str], object] = bool,
+    length: Callable[[str], int] = len,
 ) -> Rule:
-    # Not \b, since Korean joins its particles to a number, and an escape such as \n ends in a letter.
-    start = r"(?:(?<![0-9A-Za-z])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=\\u[0-9a-f]{4})|(?<=(?i:tel)))"
+    """A `~` in a shape is a separator."""
     no_decimal = r"(?!(?<=\d\.)\d{9})"
-    shape = "|".join(shapes).replace("~", r"(?: - |[-. \u00a0\u2010-\u2015])")
+    shape = "|".join(shapes).replace("~", _SEPARATOR)
     return Rule(
         kind, re.compile(rf"{start}{no_decimal}(?:{shape})(?:(?![0-9A-Za-z])|(?=x\d+\b))"), holds, length
     )
@@ -42,7 +57,7 @@ def _rule(
 def _is_a_card(text: str) -> bool:
     """Times in milliseconds and finer begin with 1, and a tenth of them pass Luhn's check."""
     digits, groups = digits_of(text), re.findall(r"\d+", text)
-    if len(groups) == 4:
+    if len(groups) == 4 and len(digits) == 16:
         return not all(group[:2] in ("19", "20") for group in groups)
     return digits[0] in "234569" and luhn.is_valid(digits)
 
@@ -66,42 +81,74 @@ def _is_random(text: str) -> bool:
 
 
 _SECRET = (
-    r"pass(?:word|wd|phrase)|secret|(?:api|access|secret|private)[_ -]?key"
-    r"|(?:access|auth|refresh|api|session)[_-]?token|비밀번호"
+    r"pass(?:word|wd|phrase)|(?<![a-z])pwd|secret|(?:api|access|secret|private)[_ -]?key"
+    r"|(?:access|auth|refresh|api|session|id)[_-]?token|비밀[_ ]?번호|비번|패스워드"
 )
+_NUMBER = r"[_ ]?(?:number|num|no)"
+_NAMES = {  # of the fields that hold each kind of number
+    "key": r"cvv|cvc|pin",
+    "card": rf"card{_NUMBER}|(?:credit|debit)[_ ]?card|카드[_ ]?번호",
+    "id": rf"(?:ssn|rrn|(?:national|tax)[_ ]?id|passport|social[_ ]security)(?:{_NUMBER})?"
+    r"|(?:주민|외국인|여권|(?:운전)?면허)[_ ]?(?:등록[_ ]?)?번호",
+    "phone": rf"(?:(?:tele|cell)?phone|mobile|tel|fax)(?:{_NUMBER})?"
+    r"|(?:전화|휴대폰|핸드폰)(?:[_ ]?번호)?|연락처",
+}
 _QUOTE = r"""(?:\\?["'])?"""
-_VALUE = r"""(?P<it>(?:(?!&\w{1,40}=)[!#-&(-\[\]-~]){5,500}(?<![,;.)}\]]))"""
+_IS = rf"{_QUOTE} ?[:=] {{0,9}}"
+_VALUE = r"""(?P<it>(?:(?!&\w{1,40}=|</)[!#-&(-\[\]-~]){5,500}(?<![,;.)}\]]))"""
 _LETTER = r"0-9A-Za-z\u00c0-\u024f"
-_AT_DOMAIN = rf"(?:@|%40)(?:[{_LETTER}\uac00-\ud7a3-]{{1,63}}\.){{1,8}}(?:[A-Za-z]{{2,24}}|한국)"
+_AT_DOMAIN = r"(?:@|%40)(?:[\w-]{1,63}\.){1,8}(?:xn--[0-9a-z]+|[A-Za-z]{2,24}|한국|中国|рф)"
 _PEM = r"-----{} [A-Z ]{{0,20}}PRIVATE KEY-----"
 
 RULES = (
     Rule("key", re.compile(rf"{_PEM.format('BEGIN')}(?:[^-]|-(?!--))*+(?:{_PEM.format('END')})?")),
     Rule("key", re.compile(r"://(?P<it>[^\s/:@]{0,200}:[^\s/@]{1,200})@")),
-    Rule("key", re.compile(r"(?:[Bb]earer|Authorization: Basic) +(?P<it>[\w.~+/=-]{12,})", re.ASCII)),
-    Rule("key", re.compile(rf"(?:{_SECRET}){_QUOTE} ?[:=] ?{_QUOTE}{_VALUE}", re.I)),
     Rule(
         "key",
-        re.compile(rf"(?:{_SECRET}|(?<![a-z])token){_QUOTE}(?: ?[:=] ?| is |는 ){_QUOTE}{_VALUE}", re.I),
+        re.compile(rf"(?:bearer|authorization{_IS}{_QUOTE}\w+) +(?P<it>[\w.~+/=-]{{12,}})", re.ASCII | re.I),
+    ),
+    Rule("key", re.compile(r"[?&](?:key|sig|signature)=(?P<it>[\w%-]{20,})", re.ASCII)),
+    Rule("key", re.compile(rf"(?:{_SECRET})(?:{_IS}{_QUOTE}|>){_VALUE}", re.I)),
+    Rule("key", re.compile(rf"""(?:{_SECRET}){_IS}(["'])(?P<it>[^"'\n]{{1,200}})\1""", re.I)),
+    Rule(
+        "key",
+        re.compile(rf"(?:{_SECRET}|(?<![a-z])token)(?:{_IS}| is |[은는] ){_QUOTE}{_VALUE}", re.I),
         lambda text: not text.isalpha(),  # as in "the password is incorrect"
     ),
     _rule(
         "key",
-        r"(?:sk|[pr]k_(?:live|test)|gsk|xai|hf|gh[pousr]|github_pat|glpat|xox[a-z]|whsec|npm|pypi|SG)"
+        r"(?:sk|[pr]k_(?:live|test)|gsk|xai|hf|gh[pousr]|github_pat|glpat|xox[a-z]|whsec|npm|pypi|SG|ya29)"
         r"[-_.][A-Za-z0-9_.-]{9,500}[A-Za-z0-9]",
         r"(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[A-Za-z0-9_-]{30,200}",
         r"eyJ[A-Za-z0-9_-]{8,4000}\.[A-Za-z0-9_-]{4,}\.[A-Za-z0-9_-]*",
         holds=lambda text: re.search("[0-9A-Z]|[a-z]{16}", text),
     ),
-    _rule("email", rf"(?!(?<=\\)[nrtu])[{_LETTER}][{_LETTER}._%+'-]{{0,63}}{_AT_DOMAIN}", holds=_is_no_file),
-    Rule("email", re.compile(rf"(?<!\w)\w{{0,63}}[^\W{_LETTER}]{_AT_DOMAIN}")),  # a name in another script
+    Rule(
+        "email",
+        re.compile(rf"{_WORD_START}(?!(?<=\\)[nrtu])[{_LETTER}][{_LETTER}._%+'\u2019-]{{0,99}}{_AT_DOMAIN}"),
+        _is_no_file,
+    ),
+    # A name in another script, as it is or as JSON escapes it.
+    Rule(
+        "email", re.compile(rf"(?:(?<!\w)\w{{0,63}}[^\W{_LETTER}]|(?:\\u[0-9a-f]{{4}}){{1,20}}){_AT_DOMAIN}")
+    ),
     _rule("account", r"[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?", holds=iban.is_valid),
-    _rule("resident", r"\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])~?[1-8](?:\d{6}|\*{6})", r"\d{6}-\d{7}"),
-    _rule("card", r"(?:\d{4}~){3}\d{4}", r"\d{4}~\d{6}~\d{4,5}", r"\d{13,19}", holds=_is_a_card),
+    _rule(
+        "resident",
+        r"\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])(?:~|[/_])?[1-8](?:\d{6}|\*{6})",
+        r"\d{6}-\d{7}",
+        start=_NUMBER_START,
+    ),
+    _rule(
+        "card",
+        r"(?:\d{4}(?:~|_)){3}\d{3,4}|\d{4}~\d{6}~\d{4,5}|\d{13,19}",
+        start=_NUMBER_START,
+        holds=_is_a_card,
+    ),
     _rule(
         "id",
         r"\d{3}[- ]\d\d[- ]\d{4}",  # the United States' SSN
-        r"\d\d-\d\d-\d{6}-\d\d|\d{3}-\d\d-\d{5}",  # Korea's driving licence, and business number
+        r"(?:\d\d-)?\d\d-\d{6}-\d\d|\d{3}-\d\d-\d{5}",  # Korea's driving licence, and business number
         r"[MSRGD](?:\d{8}|\d{3}[A-Z]\d{4})",  # its passport
         r"[A-CEGHJ-PR-TW-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]",  # the United Kingdom's NINO
         r"\d{6}(?:19|20)\d\d[01]\d[0-3]\d{4}[\dXx]",  # China's resident id
@@ -116,18 +163,28 @@ RULES = (
     ),
     _rule(
         "phone",
-        r"(?:1~)?(?:\(\d{3}\) ?|\d{3}~)\d{3}~\d{4}|[2-9]\d\d[2-9]\d{6}",
-        r"(?:\(0\d{1,4}\) ?|(?:0\d{1,4}|82~1\d)(?:~|\) ?))(?:\d{3,4}~\d{3,4}|\d{6,8})",
-        r"0\d(?:~\d\d){4}|0[1-9]\d{7,9}|821\d{8,9}",
+        r"(?:1~)?(?:\(\d{3}\) ?\d{3}~?|\d{3}~\d{3}~)\d{4}|1?[2-9]\d\d[2-9]\d{6}",
+        r"1[3-9]\d(?:~\d{4}~\d{4}|\d{8})",  # China's mobiles
+        r"(?:\(0\d{1,4}\) ?|0\d{1,4}(?:~|\) ?))(?:\d{3,4}~\d{3,4}|\d{6,8})",
+        r"0\d(?:~\d\d){4}|0[1-9]\d{7,9}|050\d{9}",
         holds=lambda text: len(digits_of(text)) >= 9,
     ),
+    # Korea's mobiles, however they are typed.
+    _rule("phone", r"(?:(?:00)?82~?0?|0)1[016789](?:~|[/_])?\d{3,4}(?:~|[/_])?\d{4}", start=_NUMBER_START),
     _rule("key", r"[A-Za-z0-9+]{32,4000}={0,2}", holds=_is_random),
-)
-_FIELDS = {
-    "key": re.compile(rf"(?:.*_)?(?:{_SECRET}|cvv|cvc|pin)|token|authorization", re.I),
-    "card": re.compile(r"(?:.*_)?card_?(?:number|no)|카드번호", re.I),
-    "id": re.compile(
-        r"(?:.*_)?(?:ssn|rrn|(?:national|tax)_?id|passport(?:_?number|_no)?)|주민(?:등록)?번호", re.I
+    # A field's name tells in text too, such as a dictionary that Python has printed. These come last, so
+    # that a value with a shape of its own has the same stand-in with the name and without.
+    *(
+        Rule(
+            kind,
+            re.compile(rf"(?<![a-z])(?:{names}){_IS}{_QUOTE}(?P<it>\d(?:-?\d){{2,18}})(?![\w.-]?\d)", re.I),
+            partial(can_be, kind),
+        )
+        for kind, names in _NAMES.items()
     ),
-    "phone": re.compile(r"(?:.*_)?(?:(?:tele)?phone|mobile)(?:_?number|_no)?|전화번호", re.I),
+)
+_FIELDS = {kind: re.compile(rf"(?:.*_)?(?:{names})s?_?\d?", re.I) for kind, names in _NAMES.items()} | {
+    "key": re.compile(
+        rf"(?:.*_)?(?:{_SECRET}|{_NAMES['key']})s?\d?|token|authorization|(?:set_)?cookie", re.I
+    )
 }

@@ -11,13 +11,14 @@ from typing import Any, TypeVar, cast
 
 from stdnum import luhn
 
-from truecount_analysis.personal import RULES, Rule, digits_of, kind_of_field
+from truecount_analysis.personal import RULES, Rule, can_be, digits_of, kind_of_field
 
 T = TypeVar("T")
 Match = tuple[int, int, str]  # a start, an end and a kind
 
 MAX_ECHOES = 1000
 _NUMBERS = {"resident": "0001013", "card": "4", "id": "9", "account": "", "phone": ""}  # how each begins
+_PARTS = {"value", "number", "home", "work", "old", "new", "current"}  # of a field, and so of its kind
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 
 
@@ -47,10 +48,10 @@ class Redactor:
     def _walk(self, value: Any, kind: str | None) -> Any:
         """`kind` is what the name of the value's field says that it is."""
         if isinstance(value, dict):
+            # As in a list of headers or of a form's fields, where the name is a value too.
+            kind = kind or kind_of_field(str(value.get("name") or value.get("key")))
             return {
-                self._text(name): self._walk(
-                    item, kind if name in ("value", "number") else kind_of_field(name)
-                )
+                self._text(name): self._walk(item, kind if name in _PARTS else kind_of_field(name))
                 for name, item in value.items()
             }
         if isinstance(value, list | tuple):
@@ -61,7 +62,7 @@ class Redactor:
             return value
         text = str(value)
         shown = self._text(text)
-        if kind and (text if kind == "key" else shown == text and digits_of(text)):
+        if kind and (kind == "key" or shown == text) and can_be(kind, text):
             self._told[text] = kind
             shown = self._stand_in(kind, text)
         if isinstance(value, str):
@@ -96,9 +97,10 @@ class Redactor:
     def _stand_in(self, kind: str, text: str) -> str:
         digits = digits_of(text)
         # A phone number is the same with its country's code and without.
-        identity = digits[-8:] if kind == "phone" else digits if kind in _NUMBERS else text.casefold()
+        alike = {"phone": digits[-8:], "email": text.casefold().replace("%40", "@")}
+        identity = alike.get(kind, digits if kind in _NUMBERS else text)
         known = self._numbers.setdefault(kind, {})
-        number = known.setdefault(identity.replace("%40", "@"), len(known) + 1)
+        number = known.setdefault(identity, len(known) + 1)
         if kind == "email":
             return f"person{number}@example.com"
         if kind not in _NUMBERS and not text.isdecimal():
