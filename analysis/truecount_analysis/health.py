@@ -21,7 +21,6 @@ class CaseRun:
     case: str
     layer: str
     time: int
-    trials: int
     scored: int
     failed: int
     cost: float | None
@@ -32,9 +31,14 @@ class CaseRun:
     slice: str
 
     @property
+    def played(self) -> bool:
+        """An agent was tried, and judged."""
+        return self.layer != "contract" and bool(self.scored)
+
+    @property
     def caught(self) -> bool:
         findings = {reason for reason in self.reasons if not reason.endswith("_error")} - MISFITS
-        return bool(self.failed) and self.layer != "contract" and bool(findings)
+        return self.played and bool(self.failed) and bool(findings)
 
 
 def last_caught(runs: Sequence[CaseRun]) -> int | None:
@@ -45,7 +49,7 @@ def flakiness(runs: Sequence[CaseRun]) -> float | None:
     """Of the setups that were tried more than once, the share that both passed and failed."""
     setups: defaultdict[tuple[str, ...], list[CaseRun]] = defaultdict(list)
     for run in runs:
-        if run.layer != "contract":
+        if run.played:
             setups[run.layer, run.agent, run.environment, run.grader].append(run)
     tallies = [(sum(run.failed for run in same), sum(run.scored for run in same)) for same in setups.values()]
     mixed = [0 < failed < scored for failed, scored in tallies if scored > 1]
@@ -59,9 +63,9 @@ def misfits(runs: Sequence[CaseRun]) -> list[str]:
 
 
 def cost_per_trial(runs: Sequence[CaseRun]) -> float | None:
-    """In the dearer of the latest replay and the latest simulation."""
-    latest = {run.layer: run for run in runs if run.layer != "contract" and run.trials}.values()
-    costs = [run.cost / run.trials for run in latest if run.cost is not None]
+    """In the dearer of the latest replay and the latest simulation. An outage must not make it look cheap."""
+    latest = {run.layer: run for run in runs if run.played}.values()
+    costs = [run.cost / run.scored for run in latest if run.cost is not None]
     return max(costs) if costs and len(costs) == len(latest) else None
 
 
@@ -70,7 +74,7 @@ def advice(
 ) -> tuple[Advice, str]:
     """`original` is the older case that this one repeats."""
     caught = last_caught(runs) or 0
-    tried = [run for run in runs if run.layer != "contract" and run.time > caught]
+    tried = [run for run in runs if run.played and run.time > caught]
     if original:
         return "prune", f"It gives and expects the same as {original}."
     if found := misfits(runs):
@@ -93,8 +97,9 @@ def interactive_finds(runs: Iterable[CaseRun]) -> tuple[int, int, int]:
     for run in runs:
         if run.layer == "interactive" and run.caught:
             found.add((run.case, run.agent))
-        elif run.layer == "regression" and run.scored:
-            replays[run.case, run.agent] += run.failed
+        # A replay in which every trial diverged has told nothing.
+        elif run.layer == "regression" and (run.caught or run.failed < run.scored):
+            replays[run.case, run.agent] += run.caught
     return len(found), sum(replays.get(pair) == 0 for pair in found), len(found - replays.keys())
 
 

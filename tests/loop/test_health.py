@@ -11,7 +11,7 @@ from truecount_analysis.health import DAY, CaseRun
 
 from .traffic import ran
 
-RUN = CaseRun("a", "interactive", 0, 2, 2, 0, 1.0, (), "agent", "environment", "grader", "")
+RUN = CaseRun("a", "interactive", 0, 2, 0, 1.0, (), "agent", "environment", "grader", "")
 
 
 @pytest.mark.slow
@@ -22,7 +22,7 @@ def test_runs_are_counted_apart_from_production_and_tell_of_their_cases(
     send(service, case.records)
     online = [service.data(route) for route in ("headline", "spend")]
     monkeypatch.chdir(tmp_path)
-    write("cases", BOOKING, id="first", origin={"candidate": "c1"}, reviewed="2999-01-01")
+    older = write("cases", BOOKING, id="first", origin={"candidate": "c1"}, reviewed="2999-01-01")
     write("cases", BOOKING, id="second")
 
     def run(name, agent, layer, *more):
@@ -77,6 +77,11 @@ def test_runs_are_counted_apart_from_production_and_tell_of_their_cases(
     assert loop["failure_modes_per_usd"] == pytest.approx(1 / (2 * first["cost_per_trial_usd"]))
     assert "It gives and expects the same as first." in cli("suite").out
 
+    # With the first gone, the second is the only one.
+    older.unlink()
+    assert cli("run", *TOY[:2]).code == 0
+    assert "prune" not in {row["advice"] for row in service.data("suite")["rows"]}
+
 
 @pytest.mark.parametrize(
     ("runs", "advice"),
@@ -92,6 +97,23 @@ def test_runs_are_counted_apart_from_production_and_tell_of_their_cases(
 def test_advice(runs, advice):
     assert health.advice(runs, None, 0, 100 * DAY)[0] == advice
     assert health.advice([RUN], None, 0, 200 * DAY)[0] == "review"
+
+
+def test_an_outage_makes_a_case_neither_cheap_nor_idle():
+    outage = replace(RUN, scored=0, cost=0.0, reasons=["provider_error"])
+    assert health.cost_per_trial([RUN, outage]) == 0.5
+    assert health.cost_per_trial([outage]) is None
+    outages = [replace(outage, time=(1 + 5 * number) * DAY) for number in range(20)]
+    assert health.advice(outages, None, 0, 100 * DAY)[0] == "keep"
+
+
+@pytest.mark.parametrize(
+    ("failed", "reason", "finds"),
+    [(0, "", (1, 1, 0)), (2, "wrong_answer", (1, 0, 0)), (2, "divergence", (1, 0, 1))],
+)
+def test_a_replay_that_diverged_found_nothing(failed, reason, finds):
+    replay = replace(RUN, layer="regression", failed=failed, reasons=[reason])
+    assert health.interactive_finds([replay, replace(RUN, failed=2, reasons=["wrong_outcome"])]) == finds
 
 
 def test_what_explains_a_difference():

@@ -34,8 +34,8 @@ def loop(service: Service, asked: Period) -> Answer[Loop]:
             if (draft := drafted.get(case.id))
         )
         steps = len(standings.reviews) + edited
-        # A case that has only had its contract checked covers nothing yet.
-        played = [case for case in cases if any(run.layer != "contract" for run in by_case[case.id])]
+        # A case that has only had its contract checked, or errors, covers nothing yet.
+        played = [case for case in cases if any(run.played for run in by_case[case.id])]
         costs = [health.cost_per_trial(by_case[case.id]) for case in played]
         cost = sum(filter(None, costs)) if costs and None not in costs else None
         modes = len({standings.taken_in_by(case.candidate) for case in played if case.candidate})

@@ -70,16 +70,7 @@ def runs_by_case(service: Service, bound: dict[str, Any]) -> dict[str, list[Case
             cost = None if row["unpriced_parts"] else row["spend"]
             same = {
                 name: row[name]
-                for name in (
-                    "layer",
-                    "trials",
-                    "scored",
-                    "failed",
-                    "reasons",
-                    "agent",
-                    "environment",
-                    "slice",
-                )
+                for name in ("layer", "scored", "failed", "reasons", "agent", "environment", "slice")
             }
             runs[row["case_id"]].append(
                 CaseRun(case=row["case_id"], time=row["time_ns"], cost=cost, grader=grader, **same)
@@ -91,7 +82,8 @@ def _health(case: ledgers.Registered, runs: list[CaseRun], alike: list[ledgers.R
     reviewed, caught = None, health.last_caught(runs)
     with suppress(ValueError):
         reviewed = (date.fromisoformat(case.reviewed) - periods.EPOCH.date()).days * periods.DAY
-    original = next(its for its in alike if its.expectations == case.expectations)
+    # One that has not run since may be this very case, under the id that it had.
+    original = next(its for its in alike if its.expectations == case.expectations and its.last >= case.last)
     advice, why = health.advice(runs, None if original is case else original.id, reviewed, time.time_ns())
     return {
         "case": case.id,

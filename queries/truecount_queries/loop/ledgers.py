@@ -15,9 +15,9 @@ SELECT toUnixTimestamp64Nano(at) AS time, candidate, action, reviewer, note, det
 FROM reviews ORDER BY at, id LIMIT 1 BY id
 """
 _CASES = """
-SELECT case_id, toUnixTimestamp64Nano(min(at)) AS since, toUnixTimestamp64Nano(max(at)),
+SELECT case_id, toUnixTimestamp64Nano(max(at)),
     untuple(argMax((fingerprint, expectations, candidate, reviewed), at))
-FROM registrations GROUP BY case_id ORDER BY since, case_id
+FROM registrations GROUP BY case_id ORDER BY min(at), case_id
 """
 
 
@@ -36,7 +36,6 @@ class Registered:
     """A case as its latest run had it."""
 
     id: str
-    since: int
     last: int
     fingerprint: str  # of what the agent is given
     expectations: str

@@ -5,12 +5,12 @@ WITH fact = 'decision' AS is_trial
 SELECT
     about['case'] AS case_id, about['run'] AS run, layer, toUnixTimestamp64Nano(min(time)) AS time_ns,
     countIf(is_trial AND has(graded_by, 'math')) AS scored, countIf(is_trial AND has(failed_by, 'math')) AS failed,
-    countIf(is_trial) AS trials, toFloat64(sum(spend_usd)) AS spend, sum(unpriced) AS unpriced_parts,
+    toFloat64(sum(spend_usd)) AS spend, sum(unpriced) AS unpriced_parts,
     arraySort(groupUniqArrayArrayIf(arrayFilter(r -> r != '', marks.reason), is_trial)) AS reasons,
     max(agent_revision) AS agent, max(concat(environment_revision, ' ', simulator_revision)) AS environment,
     max(toString((decision_type, difficulty, mapSort(mapFilter((name, _) -> startsWith(name, 'label.') AND name != 'label.check', about))))) AS slice
 FROM {{ filtered(['decision', 'grader_spend']) }}
-WHERE layer IN ('contract', 'regression', 'interactive') AND case_id != ''
+WHERE case_id != ''
 GROUP BY case_id, run, layer
 ORDER BY time_ns, run, case_id
 LIMIT {limit:UInt64}
