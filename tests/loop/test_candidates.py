@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from tests.api.cases import FAIL, problem
+from tests.api.cases import FAIL, PASS, problem
 from tests.rules.records import Case, send
 
 from .test_masking import tau_errors
@@ -85,6 +85,14 @@ def test_only_a_grade_that_stands_makes_a_member(service, case):
     assert {row["reason"] for row in queue(service, case)} == {"one", "got <*>", "tool error: RateLimit"}
 
 
+def test_an_empty_queue_warns_of_the_grades_that_it_cannot_read(service, case):
+    case.event(ran(case), evaluation="user_feedback", source="human", value=2)
+    case.log(id="never seen", **FAIL)
+    send(service, case.records)
+    assert queue(service, case) == []
+    assert service.warnings("candidates", service=case.name) == {"unscored_grades": 1, "unmatched_grades": 1}
+
+
 def test_steps_that_fail_with_their_episode_count_once(service, case):
     root = ran(case, "lost")
     case.span(f"{root}-second", root, op="chat", cost=1.0)
@@ -95,6 +103,18 @@ def test_steps_that_fail_with_their_episode_count_once(service, case):
     send(service, case.records)
     found = {row["reason"]: (row["size"], row["spend_usd"], row["rate"]) for row in queue(service, case)}
     assert found == {"lost": (1, 2, 0.5), "slow": (1, 1, 1)}
+
+
+def test_episodes_are_measured_against_episodes_and_not_their_steps(service, case):
+    for number in range(20):
+        root = ran(case, grade={"evaluation": "whole"}, cost=40.0 if number == 0 else 1.0)
+        for step in range(6):
+            case.span(f"{root}-{step}", root, op="chat", model="zz", cost=1.0)
+            case.event(f"{root}-{step}", **PASS)
+    case.event(root, **FAIL | {"evaluation": "user_feedback", "source": "human", "reason": "slow"})
+    send(service, case.records)
+    found = {row["reason"]: (row["size"], row["rate"], row["queues"]) for row in queue(service, case)}
+    assert found == {"cost outlier": (1, 0.05, ["cost_outlier"]), "slow": (1, 0.05, ["negative_feedback"])}
 
 
 @pytest.mark.slow
@@ -118,12 +138,16 @@ def test_reviews_change_the_queue_and_are_logged(service, case, cli):
     for into in (b["id"], other["id"]):
         assert problem(post(service, a, "review", action="merge", into=into)) == (422, "invalid_parameter")
     assert problem(post(service, a, "review", action="dismiss", impact=2)) == (422, "invalid_parameter")
+    assert problem(post(service, a, "review", action="fixed", at="2099-01-01")) == (422, "invalid_parameter")
     assert problem(post(service, {"id": "absent"}, "review", action="dismiss")) == (404, "not_found")
 
     reviewed(service, b, "reopen")
     reviewed(service, c, "override")
     assert cli("dismiss", a["id"], "--note", "as bo@mail.example said").code == 0
     assert (sizes(), sizes(status="dismissed")) == ([("b", 3), ("c", 1)], [("a", 4)])
+    assert [(row["rank"], row["reason"]) for row in queue(service, case, status="all")] == list(
+        enumerate("bca", 1)
+    )
     log = service.data("reviews")["rows"]
     assert [row["action"] for row in log[:6]] == [
         "dismiss",

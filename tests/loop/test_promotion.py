@@ -69,6 +69,27 @@ def test_a_plain_answer_is_a_replay_that_forbids_it(service, case):
     assert [line[:16] for line in draft["lacked"]] == ["The right answer"]
 
 
+@pytest.mark.parametrize(
+    ("messages", "answer", "lacked"),
+    [
+        (
+            '[{"role": "user", "content": "Write to ada@ma',
+            "no",
+            ["The input (", "The end of ", "The right a"],
+        ),
+        ('[{"parts": [{"content": "Who?"}, {"type": "blob"}]}]', "no", ["The input's", "The right a"]),
+        ("Who?", None, ["The answer ", "The right a"]),
+    ],
+)
+def test_a_draft_owns_up_to_content_that_is_not_whole(service, messages, answer, lacked):
+    case = Case(f"partial {len(messages)}")
+    ran(case, "wrong", answer=answer, **{"gen_ai.input.messages": messages})
+    send(service, case.records)
+    [draft] = promoted(service, queue(service, case)[0], dry_run=True)
+    assert [line[:11] for line in draft["lacked"]] == lacked
+    assert "ada@" not in draft["text"]
+
+
 def test_an_opinion_calls_for_a_judge_whose_prompt_is_not_the_input(service, case):
     root = ran(case, "rude", grade={"source": "ai_judge"}, asked="Hello", answer="Go away")
     turns = json.dumps([{"role": "user", "content": "The key"}] * 3)
@@ -106,7 +127,7 @@ def test_a_trace_with_no_content_says_what_it_lacked(service, case, cli, tmp_pat
     [row] = service.data("candidates", decision_type="../../x")["rows"]
     result = cli("promote", row["id"], "--into", tmp_path)
     assert "The input" in result.out
-    assert "1 tool calls" in result.out
+    assert "1 of its tool calls" in result.out
     [file] = tmp_path.iterdir()
     assert f"{file}, line 6: input: it is empty." in cli("run", tmp_path, "--offline").err
 
@@ -128,7 +149,9 @@ def test_a_duplicate_is_refused(service, case, cli, tmp_path):
         == (409, "duplicate_case")
     )
     assert len(promoted(service, a, cases=5, dry_run=True)) == 2
-    assert cli("promote", a["id"], "--into", tmp_path).code == 2
+    assert "duplicate_case" in cli("promote", a["id"], "--dry-run").err
+    (tmp_path / "other.yaml").write_text("{version: 1, id: other, input: another, expected: {}}")
+    assert "promoted already" in cli("promote", a["id"], "--into", tmp_path).err
     assert queue(service, case, status="promoted")[0]["factors"]["coverage_gap"] == pytest.approx(1 / 3)
     assert [row["action"] for row in service.data("reviews")["rows"][:4]] == ["refuse"] * 3 + ["promote"]
 
@@ -203,3 +226,17 @@ def test_a_failure_that_is_no_longer_looked_for_is_not_better(service, evaluatio
     reviewed(service, row, "fixed", at="2026-03-03")
     [found] = [its for its in service.data("loop")["rows"] if its["candidate"] == row["id"]]
     assert (found["verdict"], why in found["why"]) == ("inconclusive", True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("since", "has_moved"), [("mislaid", True), (None, False)])
+def test_a_failure_that_is_only_worded_anew_is_pointed_out(service, since, has_moved):
+    case = Case(f"reworded {since}")
+    for at, reason in ((0, "lost"), (DAY, since)):
+        for number in range(40):
+            ran(case, reason if number % 2 else None, at=at)
+    send(service, case.records)
+    [row] = [its for its in queue(service, case) if its["reason"] == "lost"]
+    reviewed(service, row, "fixed", at="2026-03-03")
+    [found] = [its for its in service.data("loop")["rows"] if its["candidate"] == row["id"]]
+    assert (found["verdict"], "for other reasons" in found["why"]) == ("better", has_moved)

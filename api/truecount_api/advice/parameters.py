@@ -28,7 +28,7 @@ Margin = Annotated[
 ]
 
 
-def _invalid(message: str) -> Invalid:
+def invalid(message: str) -> Invalid:
     return Invalid(message, code="invalid_parameter")
 
 
@@ -60,13 +60,11 @@ class CompareParameters(Narrowable):
     @model_validator(mode="after")
     def _check_sides(self) -> Self:
         if self.by not in SIDES and not re.fullmatch(r"label\..+", self.by):
-            raise _invalid(f"by={self.by!r} cannot be compared. There are: {', '.join(SIDES)}, label.KEY.")
+            raise invalid(f"by={self.by!r} cannot be compared. There are: {', '.join(SIDES)}, label.KEY.")
         if self.baseline == self.candidate:
-            raise _invalid("The baseline and the candidate are the same.")
+            raise invalid("The baseline and the candidate are the same.")
         if self.by == "period" and (self.start or self.to):
-            raise _invalid(
-                "With by=period, the baseline and the candidate take the place of `from` and `to`."
-            )
+            raise invalid("With by=period, the baseline and the candidate take the place of `from` and `to`.")
         return self
 
     def sides(self) -> tuple[BreakdownParameters, BreakdownParameters, BreakdownParameters]:
@@ -80,7 +78,7 @@ class CompareParameters(Narrowable):
         now = time.time_ns()
         a, b = self._period("baseline", self.baseline, now), self._period("candidate", self.candidate, now)
         if max(a[0], b[0]) < min(a[1], b[1]):
-            raise _invalid("The two periods overlap.")
+            raise invalid("The two periods overlap.")
         one, other, both = (
             self.selection(start=periods.rfc3339(start), to=periods.rfc3339(end))
             for start, end in (a, b, (min(*a, *b), max(*a, *b)))
@@ -93,7 +91,7 @@ class CompareParameters(Narrowable):
         start = periods.parse(name, first, zone, now) if first and dots else 0
         end = periods.parse(name, last, zone, now) if last else periods.END_OF_TIME
         if not dots or start >= end:
-            raise _invalid(f"{name}={text!r} is no period such as 2026-03-01..2026-03-08, 14d..7d or 7d..")
+            raise invalid(f"{name}={text!r} is no period such as 2026-03-01..2026-03-08, 14d..7d or 7d..")
         return start, end
 
 
@@ -138,7 +136,7 @@ class DriftParameters(Narrowable, BreakdownParameters):
     @classmethod
     def _refuse_times(cls, keys: list[str]) -> list[str]:
         if unfit := {*BUCKETS, "evaluation", "grader", "reason", "grader_revision"}.intersection(keys):
-            raise _invalid(f"by={min(unfit)!r} gives no slice that two windows' calls have in common.")
+            raise invalid(f"by={min(unfit)!r} gives no slice that two windows' calls have in common.")
         return keys
 
     def windows(self, now: int) -> tuple[tuple[int, int], tuple[int, int]]:
@@ -152,5 +150,5 @@ class DriftParameters(Narrowable, BreakdownParameters):
         before = moment("reference_to", self.reference_to, start)
         since = moment("reference_from", self.reference_from, before - REFERENCE_WINDOWS * (end - start))
         if not since <= before <= start < end:
-            raise _invalid("The order must be `reference_from`, `reference_to`, `from`, `to`.")
+            raise invalid("The order must be `reference_from`, `reference_to`, `from`, `to`.")
         return (since, before), (start, end)

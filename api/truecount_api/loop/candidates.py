@@ -12,8 +12,8 @@ from truecount_analysis import ranking
 from truecount_analysis.ranking import Cluster, Counts
 from truecount_analysis.redaction import Redactor
 from truecount_api.answer import Answer, Row, answer, caveat, run
-from truecount_api.caveats import unpriced
-from truecount_api.loop.parameters import CandidatesParameters, Clustered
+from truecount_api.caveats import Caveats, unpriced
+from truecount_api.loop.parameters import QUEUED, CandidatesParameters, Clustered
 from truecount_api.loop.standing import Standings
 from truecount_api.service import Service
 from truecount_queries import catalogue, periods
@@ -22,12 +22,15 @@ from truecount_queries.settling.causes import masked
 
 MAX_RANKED = 5000
 EXAMPLES = 4
+# The warnings about failures that the queue cannot see.
+_UNSEEN = ("unscored_grades", "grader_errors", "unmatched_grades", "skipped")
 
 
 def candidates(service: Service, asked: CandidatesParameters) -> Answer[Candidates]:
     query, bound = catalogue.find("candidates", asked.version), asked.bind()
 
     def read() -> tuple[Candidates, list[Caveat]]:
+        caveats = Caveats(service, asked, asked.rolled_up())
         queue = Ranked(service, bound)
         rows = [
             row
@@ -44,7 +47,7 @@ def candidates(service: Service, asked: CandidatesParameters) -> Answer[Candidat
             "decisions": queue.everything.size,
             "recent_from": queue.recent_from,
         }
-        return data, queue.warnings(page)
+        return data, queue.warnings(page) + [its for its in caveats.of_verdicts() if its["code"] in _UNSEEN]
 
     return answer(service, query, bound, asked.wait, read)
 
@@ -73,9 +76,10 @@ def evaluations_of(cluster: Row) -> set[str]:
 
 
 def shares_of(cluster: Row) -> set[str]:
-    """The evaluations whose decisions it is a share of. An empty one stands for all of its type."""
+    """The evaluations whose decisions it is a share of. An empty one stands for all that are no steps."""
     # Many teams record only a thumb down, which would be all of the thumbs.
-    return {"" if name == ranking.FEEDBACK else name for name in evaluations_of(cluster)}
+    evaluations = evaluations_of(cluster)
+    return evaluations | {""} if ranking.FEEDBACK in evaluations else evaluations
 
 
 def redactor(service: Service) -> Redactor:
@@ -106,7 +110,7 @@ class Ranked:
         self.recent_from = periods.rfc3339(graded[0]["recent_from_ns"]) if graded else None
         described = list(map(self._cluster, found))
         rows = map(self._candidate, found, described, ranking.trends(described))
-        self.rows = sorted(rows, key=lambda row: (-row["score"], row["id"]))
+        self.rows = sorted(rows, key=lambda row: (row["status"] not in QUEUED, -row["score"], row["id"]))
         for rank, candidate in enumerate(self.rows, 1):
             candidate["rank"] = rank
 
@@ -136,9 +140,7 @@ class Ranked:
 
     def _cluster(self, row: Row) -> Cluster:
         evaluations, standing = shares_of(row), self.standings.of(row["candidate"])
-        graded = [
-            its for its in self._of_type[row["type"]] if evaluations.intersection(["", *its["evaluations"]])
-        ]
+        graded = [its for its in self._of_type[row["type"]] if evaluations.intersection(its["evaluations"])]
         size, path, _ = row["paths"][0]
         # Whatever cases it has did not keep it away.
         cases = 0 if self.standings.status(row) == "reopened" else len(standing.cases)

@@ -126,12 +126,19 @@ def _lacked(
         yield "Its content, which has expired."
     if not has_input:
         yield "The input (gen_ai.input.messages). The case cannot run until it is filled in."
+    if transcript.is_cut:
+        yield "The end of some JSON, which a limit on the length of attributes seems to have cut off."
+    if transcript.has_media:
+        yield "The input's images, sound or files, which a case cannot hold."
     if missing := len(transcript.tools) - len(transcript.recordings):
-        yield f"The arguments or the result of {missing:,} tool calls, at which a replay will diverge."
+        yield f"The arguments or the result of {missing:,} of its tool calls, at which a replay will diverge."
     if transcript.state is None and any(map(ranking.changes_state, transcript.tools)):
         yield "The initial state (truecount.state.initial), which a simulator needs."
     if "graders" in expected:
         yield "The check's code. The suite needs a grader of the evaluation's name, or the case an outcome."
+    elif is_proven and "outcomes" not in expected:
+        yield "The answer that failed (gen_ai.output.messages), so the case does not reject it."
+        yield "The right answer. State the allowed outcomes."
     elif is_proven:
         yield "The right answer. Until it is stated, any other than the one that failed will pass."
     else:

@@ -14,6 +14,7 @@ from truecount_api.service import Service
 from truecount_queries import periods
 
 MARGIN = CompareParameters.model_fields["margin"].default
+_MOVED = " But its evaluation fails no less often than before, for other reasons: see the candidates."
 
 
 def fixes(service: Service, standings: Standings) -> list[Fix]:
@@ -58,11 +59,18 @@ def _fix(service: Service, standings: Standings, cluster: Row) -> Fix:
         "before": _rate(before),
         "after": None if fixed_at is None else _rate(after),
         "verdict": None if fixed_at is None else found.verdict,
-        "why": found.reason,
+        "why": found.reason + _MOVED * (found.verdict == "better" and _has_moved(before, after)),
         "difference": found.difference.estimate if found.difference else None,
         "difference_ci": found.interval,
         "p_value": found.difference.p_value if found.difference and found.interval else None,
     }
+
+
+def _has_moved(before: Row | None, after: Row | None) -> bool:
+    """A failure that is only worded anew leaves its cluster too."""
+    if not (before and after and after["failures"]):
+        return False
+    return bool(after["failures"] * before["decisions"] >= before["failures"] * after["decisions"])
 
 
 def _side(row: Row) -> Side:

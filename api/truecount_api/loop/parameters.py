@@ -7,6 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from truecount.loop import Queue, Status
 from truecount_api.parameters import Parameters, Scope, Values, row_by_row
 
+QUEUED: tuple[Status, ...] = ("open", "promoted", "reopened")
+
 Factor = Annotated[float | None, Field(ge=1e-9, le=1e9, description="Takes the place of the computed one.")]
 Name = Annotated[str, Field(max_length=200)]
 
@@ -16,8 +18,11 @@ class Clustered(Scope):
     grader: Annotated[Values, Field(max_length=0, description="Not taken here.")]
 
     def bind(self) -> dict[str, Any]:
+        return row_by_row(self.rolled_up())
+
+    def rolled_up(self) -> dict[str, Any]:
         # As a filter of grades, it would change which decisions count as having failed.
-        return row_by_row(Scope.bind(self.model_copy(update={"evaluation": []})))
+        return Scope.bind(self.model_copy(update={"evaluation": []}))
 
 
 def online() -> dict[str, Any]:
@@ -27,7 +32,7 @@ def online() -> dict[str, Any]:
 
 class CandidatesParameters(Clustered):
     queue: list[Queue] = Field([], description="Only the clusters in one of these.")
-    status: list[Status | Literal["all"]] = Field(["open", "promoted", "reopened"])
+    status: list[Status | Literal["all"]] = Field(list(QUEUED))
     limit: int = Field(20, ge=1, le=1000)
     cursor: str | None = Field(None, pattern=r"^[0-9]{1,9}$", description="The last page's `next`.")
 

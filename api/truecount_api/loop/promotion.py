@@ -26,15 +26,16 @@ def promote(service: Service, id: str, asked: PromoteParameters) -> Answer[Promo
     with service.store.reviews.turn:
         queue = candidates.Ranked(service, online(), also=id)
         candidate, standings = queue.find(id), queue.standings
-        members = _members(service, candidate, standings, asked)
         is_done = bool(candidate["cases"]) and candidate["status"] != "reopened" and not asked.example
         # A dry run then shows its drafts again.
         own = candidate["cases"] if is_done else []
         taken = {fingerprint: case for fingerprint, case in standings.fingerprints.items() if case not in own}
-        drafted = _drafts(service, queue.shown(candidate), candidate["decision_type"] or "", members)
+        refusal = _duplicate(f"It is promoted already, as {own[0]}") if own else None
         try:
-            if is_done and not asked.dry_run:
-                raise _duplicate(f"It is promoted already, as {own[0]}")
+            if refusal and not asked.dry_run:
+                raise refusal
+            members = _members(service, candidate, standings, asked)
+            drafted = _drafts(service, queue.shown(candidate), candidate["decision_type"] or "", members)
             chosen, duplicates = _choose(drafted, taken, asked.cases)
         except Conflict:
             if not asked.dry_run:
@@ -53,6 +54,7 @@ def promote(service: Service, id: str, asked: PromoteParameters) -> Answer[Promo
     }
     fewer = f"Only {len(chosen)} of the examples that were tried are new, and as complete as the best."
     warnings: list[Caveat] = [caveat("fewer_cases", fewer)] * (len(chosen) < asked.cases)
+    warnings += [caveat(refusal.code, str(refusal))] if refusal else []
     return answer(service, not_sql("promote"), {}, 0, lambda: (data, warnings))
 
 

@@ -8,6 +8,7 @@ from typing import Any, cast
 from truecount import loop
 from truecount.answers import Caveat
 from truecount_analysis.ranking import Factors
+from truecount_api.advice.parameters import invalid
 from truecount_api.answer import Answer, Row, answer, not_sql
 from truecount_api.loop import candidates
 from truecount_api.loop.parameters import Reviewing, ReviewParameters, online
@@ -33,7 +34,7 @@ def reviews(service: Service, asked: Parameters) -> Answer[loop.Reviews]:
 def review(service: Service, id: str, asked: ReviewParameters) -> Answer[loop.Review]:
     given = asked.model_dump(include=set.union(*_TAKES.values()), exclude_none=True)
     if stray := given.keys() - _TAKES.get(asked.action, set()):
-        raise _invalid(f"{asked.action} takes no {min(stray)}.")
+        raise invalid(f"{asked.action} takes no {min(stray)}.")
     service.store.count.wait(asked.wait)
     with service.store.reviews.turn:
         standings = Standings(service)
@@ -64,12 +65,12 @@ def _cluster(service: Service, standings: Standings, id: str) -> Row:
 
 def _target(service: Service, standings: Standings, cluster: Row, into: str | None) -> str:
     if not into:
-        raise _invalid("merge needs `into`.")
+        raise invalid("merge needs `into`.")
     target = _cluster(service, standings, into)
     if target["candidate"] == cluster["candidate"]:
-        raise _invalid("These are one candidate already.")
+        raise invalid("These are one candidate already.")
     if target["type"] != cluster["type"]:
-        raise _invalid(
+        raise invalid(
             "Only candidates of one decision type can be merged, since a rate is a share of its type."
         )
     return str(target["candidate"])
@@ -78,9 +79,13 @@ def _target(service: Service, standings: Standings, cluster: Row, into: str | No
 def _fixed_at(standings: Standings, cluster: Row, asked: ReviewParameters) -> int:
     now = time.time_ns()
     if asked.agent_revision is None:
-        return now if asked.at is None else periods.parse("at", asked.at, periods.zone("UTC"), now)
+        at = now if asked.at is None else periods.parse("at", asked.at, periods.zone("UTC"), now)
+        if at > now:
+            # It would leave the queue, and nothing could reopen it until then.
+            raise invalid(f"{periods.rfc3339(at)} is yet to come. A time that states no zone is in UTC.")
+        return at
     if asked.at is not None:
-        raise _invalid("Give `at` or `agent_revision`, not both.")
+        raise invalid("Give `at` or `agent_revision`, not both.")
     firsts = {row["agent_revision"]: row["first_ns"] for row in standings.revisions(cluster["type"])}
     if (first := firsts.get(asked.agent_revision)) is None:
         message = f"No online decision of this type has the revision {asked.agent_revision!r} yet."
@@ -99,7 +104,3 @@ def _shown(review: Review) -> loop.Review:
         "note": review.note or None,
     }
     return cast(loop.Review, vars(review) | stated | {"detail": detail})
-
-
-def _invalid(message: str) -> Invalid:
-    return Invalid(message, code="invalid_parameter")

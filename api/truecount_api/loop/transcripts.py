@@ -28,6 +28,9 @@ _OUTPUT = (
     r"gen_ai\.completion|llm\.output_messages",
     ("ai.response.text", "output.value"),
 )
+_STATE = "truecount.state.initial"
+_JSON = (*_INPUT[0], *_OUTPUT[0], *_ARGUMENTS, *_RESULT, _STATE)
+_MEDIA = re.compile(r'"type": ?"(?:blob|file|uri|document|(?:input_)?(?:image|audio)(?:_url)?)"')
 
 
 @dataclass
@@ -40,6 +43,8 @@ class Transcript:
         default_factory=list
     )  # of the tool calls that have their content
     expired: bool = False
+    is_cut: bool = False
+    has_media: bool = False
 
 
 def read(spans: Sequence[Span], own_ids: Sequence[str]) -> Transcript:
@@ -59,7 +64,7 @@ def read(spans: Sequence[Span], own_ids: Sequence[str]) -> Transcript:
     # That of the decision's own span, else of its last call, else of a span above.
     speakers = (*(talking[:1] if len(own_ids) == 1 else ()), *reversed(talking), *around[len(own) :])
     answers = (_messages(span, *_OUTPUT, "assistant") for span in speakers)
-    stated = (span["attributes"].get("truecount.state.initial") for span in around)
+    stated = (span["attributes"].get(_STATE) for span in around)
     return Transcript(
         messages=max(heard, key=lambda messages: sum(its["role"] == "user" for its in messages), default=[]),
         answer=next((said[-1]["content"] for said in answers if said), None),
@@ -67,6 +72,8 @@ def read(spans: Sequence[Span], own_ids: Sequence[str]) -> Transcript:
         tools=[name for name, _ in calls],
         recordings=[found for name, span in calls if (found := _recording(name, span))],
         expired=any(span["is_expired"] for span in around),
+        is_cut=any(_is_cut(span["attributes"].get(name, "")) for span in around for name in _JSON),
+        has_media=any(_MEDIA.search(_first(span["attributes"], _INPUT[0]) or "") for span in around),
     )
 
 
@@ -135,6 +142,8 @@ def _messages(
         if match := re.fullmatch(rf"(?:{numbered})\.([0-9]{{1,6}})\.(?:message\.)?(role|content)", name):
             parts[int(match[1])][match[2]] = value
     stated = _first(attributes, lists) or _first(attributes, () if parts else texts)
+    if stated and _is_cut(stated):
+        return []
     found = _data(stated) if stated else [parts[number] for number in sorted(parts)]
     found = found.get("messages", found) if isinstance(found, dict) else found
     if not (isinstance(found, list) and all(map(_is_a_message, found))):
@@ -163,6 +172,11 @@ def _text(message: Mapping[str, Any]) -> str:
 
 def _first(attributes: Mapping[str, str], names: Sequence[object]) -> str | None:
     return next((attributes[str(name)] for name in names if str(name) in attributes), None)
+
+
+def _is_cut(text: str) -> bool:
+    """It begins as JSON, and does not end so: exporters limit the length of an attribute."""
+    return bool(re.match(r'\[?\s*\{\s*"', text)) and isinstance(_data(text), str)
 
 
 def _data(text: str) -> Any:

@@ -18,8 +18,10 @@
     NOT arrayExists(around -> around.place = 'above' AND around.evaluation = {{ evaluation }}, marks)
 {%- endmacro %}
 
+{# Those that have graded a decision, and an empty one if it is no step. #}
 {% macro evaluations() -%}
-    arrayFilter(name -> {{ is_outermost('name') }}, arrayDistinct(arrayMap(g -> g.evaluation, graders)))
+    arrayConcat(if(empty(step_for), [''], []),
+        arrayFilter(name -> {{ is_outermost('name') }}, arrayDistinct(arrayMap(g -> g.evaluation, graders))))
 {%- endmacro %}
 
 {# The decisions, each with whether it `is_rare` and whether it `is_dear`. #}
@@ -41,11 +43,12 @@
             -- Where many runs take a path of their own, that is nothing unusual.
             WHERE size * 100 <= of_type AND on_rare_paths * 5 <= of_type
         ) AS is_rare
-    FROM {{ filtered(['decision']) }} AS decided
+    FROM (SELECT *, notEmpty(step_for) AS is_step FROM {{ filtered(['decision']) }}) AS decided
     LEFT JOIN (
-        SELECT decision_type, model, quantileExact(0.5)(toFloat64(spend_usd)) AS median
-        FROM {{ filtered(['decision']) }} WHERE unpriced = 0 GROUP BY decision_type, model HAVING count() >= 20
-    ) AS usual USING (decision_type, model)
+        -- Beside its own steps, every episode would look dear.
+        SELECT decision_type, model, notEmpty(step_for) AS is_step, quantileExact(0.5)(toFloat64(spend_usd)) AS median
+        FROM {{ filtered(['decision']) }} WHERE unpriced = 0 GROUP BY decision_type, model, is_step HAVING count() >= 20
+    ) AS usual USING (decision_type, model, is_step)
 )
 {%- endmacro %}
 

@@ -3,16 +3,18 @@
 {% from 'macros/filters.sql' import filtered with context %}
 {% set after = 'toUnixTimestamp64Nano(time) >= {fixed_at:Int64} AND NOT has({unfixed:Array(String)}, agent_revision)' %}
 -- Before a fix and after it: the decisions that could have joined a cluster, of which the correct ones did not.
-SELECT is_after, {{ clusters() }}, sum(its_calls) AS graded_calls, sum(its_thumbs) AS thumbs, any(all_calls) AS calls
+-- `failures` are those that its evaluations failed for any reason.
+SELECT is_after, {{ clusters() }}, sum(its_calls) AS graded_calls, sum(its_thumbs) AS thumbs,
+    sum(its_failures) AS failures, any(all_calls) AS calls
 FROM (
     WITH {{ signs() }}
     SELECT
         {{ after }} AS is_after, about['case'] AS case_id, count() AS size, countIf(case_id != '') AS cased,
         countIf(NOT hasAny(joined, {ids:Array(String)})) AS passed, sum(calls) AS its_calls,
-        countIf(arrayExists(g -> g.evaluation = 'user_feedback', graders)) AS its_thumbs
+        countIf(arrayExists(g -> g.evaluation = 'user_feedback', graders)) AS its_thumbs,
+        countIf(arrayExists(m -> has({evaluations:Array(String)}, m.evaluation), failing)) AS its_failures
     FROM {{ decisions() }}
-    WHERE hasAny({{ evaluations() }} AS its_evaluations, {evaluations:Array(String)})
-        OR has({evaluations:Array(String)}, '') AND (notEmpty(its_evaluations) OR empty(step_for))
+    WHERE hasAny({{ evaluations() }}, {evaluations:Array(String)})
     GROUP BY is_after, case_id
 ) AS graded
 LEFT JOIN (

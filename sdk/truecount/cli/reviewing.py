@@ -1,6 +1,7 @@
 """The commands of the loop: the candidate queue, its review, and the suite's health."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -67,22 +68,22 @@ def _check_folder(folder: Path, client: Client, id: str, options: dict[str, Any]
     folder.mkdir(parents=True, exist_ok=True)
     if not os.access(folder, os.W_OK):
         raise invalid(f"Cannot write to {folder}.")
-    candidate = client.candidate(id, wait=options["wait"]).data
-    if candidate["cases"] and candidate["status"] != "reopened" and not options["example"]:
-        return  # the service refuses that, and logs it
-    known = {}
-    for path in cases.files_in([folder]):
-        try:
-            known[cases.fingerprint(cases.read(path).data)] = path
-        except TruecountError:
-            continue  # `truecount run` says what is wrong with it
+    if not (files := cases.files_in([folder])):
+        return
+    # What the service refuses is left to the promotion itself, which logs that.
     try:
-        drafts = client.promote(id, dry_run=True, **options).data["rows"] if any(folder.iterdir()) else []
+        trial = client.promote(id, dry_run=True, **options)
     except TruecountError as error:
         if error.code != "duplicate_case":
             raise
-        return  # the promotion itself is refused too, and logged
-    for draft in drafts:
+        return
+    if any(warning["code"] == "duplicate_case" for warning in trial.warnings):
+        return
+    known = {}
+    for path in files:
+        with suppress(TruecountError):  # `truecount run` says what is wrong with it
+            known[cases.fingerprint(cases.read(path).data)] = path
+    for draft in trial.data["rows"]:
         path = known.get(draft["fingerprint"], folder / f"{cases.file_name(draft['case'])}.case.yaml")
         if path.exists():
             message = f"{path} gives an agent the same. For a further case, name another --example."
