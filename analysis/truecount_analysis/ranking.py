@@ -51,6 +51,7 @@ class Cluster:
     sources: Collection[str]  # an empty one, where nothing failed
     commonest_path: str
     on_that_path: int
+    has_tools: bool
     cases: int
 
 
@@ -67,7 +68,7 @@ def factors(cluster: Cluster, everything: Counts) -> Factors:
         likelihood=(share + recent_share) / 2,
         reproducibility=certainty * (1 + cluster.on_that_path / own.size) / 2,
         coverage_gap=1 / (1 + cluster.cases),
-        cost=1 + min(steps, 10) / 10 + (steps > 0) / 2 + PROOFS.isdisjoint(cluster.sources),
+        cost=1 + min(steps, 10) / 10 + cluster.has_tools / 2 + PROOFS.isdisjoint(cluster.sources),
     )
 
 

@@ -50,6 +50,20 @@ def test_a_row_and_its_factors(service, case):
     assert row["score"] == pytest.approx(4 * 0.125 * 0.875 / 1.7)
 
 
+def test_members_with_no_tools_are_shown_beside_the_others(service, case):
+    for reason, tools in (("some", []), ("some", []), ("some", ["pay"]), ("none", [])):
+        ran(case, reason, tools=tools)
+    send(service, case.records)
+    found = {
+        row["reason"]: (row["path_count"], row["tool_paths"], row["factors"]["cost"])
+        for row in queue(service, case)
+    }
+    paths = [{"path": "(no tools)", "size": 2}, {"path": "pay", "size": 1}]
+    assert found == {"some": (2, paths, 1.5), "none": (0, [], 1)}
+    refused = service.http.get("/api/v1/candidates?status=shut").json()["detail"]
+    assert "'dismissed' or 'all'" in refused
+
+
 def test_each_queue(service, case):
     thumb = {"evaluation": "user_feedback", "source": "human", "gen_ai.evaluation.explanation": "Hm."}
     for number in range(120):

@@ -145,12 +145,12 @@ class Ranked:
         # Whatever cases it has did not keep it away.
         cases = 0 if self.standings.status(row) == "reopened" else len(standing.cases)
         sources = sorted({grader.partition(":")[0] for grader in row["graders"]})
-        return Cluster(_counts([row]), _counts(graded), sources, path, -size, cases)
+        return Cluster(_counts([row]), _counts(graded), sources, path, -size, bool(row["path_count"]), cases)
 
     def _candidate(self, row: Row, cluster: Cluster, trend: ranking.Trend) -> Candidate:
         standing = self.standings.of(row["candidate"])
         factors = ranking.factors(cluster, self.everything)._replace(**standing.factors)
-        evaluations = evaluations_of(row)
+        evaluations, paths = evaluations_of(row), row["paths"] if cluster.has_tools else []
         queues: dict[Queue, object] = {
             "failure": evaluations - {"", ranking.FEEDBACK},
             "negative_feedback": ranking.FEEDBACK in evaluations,
@@ -180,7 +180,7 @@ class Ranked:
             "factors": cast(Factors, factors._asdict()),
             "overridden": sorted(standing.factors),
             "path_count": row["path_count"],
-            "tool_paths": [{"path": path, "size": -size} for size, path, _ in row["paths"] if path],
+            "tool_paths": [{"path": path or "(no tools)", "size": -size} for size, path, _ in paths],
             "examples": list(islice(_examples(row["paths"]), EXAMPLES)),
             "merged": sorted(standing.merged),
             "cases": sorted(standing.cases),

@@ -32,7 +32,7 @@ def online() -> dict[str, Any]:
 
 class CandidatesParameters(Clustered):
     queue: list[Queue] = Field([], description="Only the clusters in one of these.")
-    status: list[Status | Literal["all"]] = Field(list(QUEUED))
+    status: list[Literal[Status, "all"]] = Field(list(QUEUED))
     limit: int = Field(20, ge=1, le=1000)
     cursor: str | None = Field(None, pattern=r"^[0-9]{1,9}$", description="The last page's `next`.")
 

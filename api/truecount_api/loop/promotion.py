@@ -121,4 +121,5 @@ def _origins(service: Service, candidate: Candidate, first_id: str) -> dict[str,
 
 
 def _duplicate(why: str) -> Conflict:
-    return Conflict(f"{why}. For a further case, name another `example`.", code="duplicate_case")
+    cure = "For a further case, name another `example`. If that one is deleted, `reopen` its candidate."
+    return Conflict(f"{why}. {cure}", code="duplicate_case")

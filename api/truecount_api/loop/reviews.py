@@ -43,6 +43,7 @@ def review(service: Service, id: str, asked: ReviewParameters) -> Answer[loop.Re
         if asked.action == "merge":
             detail = {"into": _target(service, standings, cluster, asked.into)}
         elif asked.action == "fixed":
+            given.pop("at", None)  # it may be relative, and the time that it came to is kept
             detail = given | {"time_ns": _fixed_at(standings, cluster, asked)}
         # Reopening one that was merged sets it apart again.
         candidate = id if asked.action == "reopen" else cluster["candidate"]

@@ -6,7 +6,7 @@ SELECT
     candidate, any(its_type) AS type, min(its_name).2 AS evaluation, min(its_name).3 AS cause, min(its_name).4 AS why,
     sum(its_size) AS size, sum(its_recent) AS recent, sum(its_spend) AS spend, sum(its_unpriced) AS unpriced_decisions,
     sum(its_dear) AS dear, sum(its_rare) AS rare, min(its_first).1 AS first_ns, max(its_last).1 AS last_ns,
-    arraySort(groupUniqArrayArray(its_graders)) AS graders, countIf(tool_path != '') AS path_count,
+    arraySort(groupUniqArrayArray(its_graders)) AS graders, if(max(tool_path) = '', 0, count()) AS path_count,
     CAST(maxMap(its_revisions.1, its_revisions.2), 'Map(String, Int64)') AS last_by_revision,
     groupArraySorted(10)((-its_size, tool_path, [its_last, its_dearest.2, its_first])) AS paths
 FROM (
