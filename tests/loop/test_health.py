@@ -54,12 +54,10 @@ def test_runs_are_counted_apart_from_production_and_tell_of_their_cases(
         {"1": 1, "2": 1},
     ]
     assert service.data("compare", by="run", baseline="old", candidate="new")["improved"]["count"] == 2
-    rows = service.data("breakdown", by="layer,evaluation,label.check", layer=["regression", "interactive"])[
-        "rows"
-    ]
-    assert [list(row.values())[:3] for row in rows] == [
-        ["interactive", "task.completion", "task"],
-        ["regression", "component.replay", "component"],
+    rows = service.data("breakdown", by="layer,evaluation", layer=["regression", "interactive"])["rows"]
+    assert [list(row.values())[:2] for row in rows] == [
+        ["interactive", "task.completion"],
+        ["regression", "component.replay"],
     ]
     assert {row["response_id"] for row in service.data("decisions", run="replay")["rows"]} == {None}
 

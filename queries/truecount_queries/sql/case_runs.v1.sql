@@ -8,7 +8,7 @@ SELECT
     toFloat64(sum(spend_usd)) AS spend, sum(unpriced) AS unpriced_parts,
     arraySort(groupUniqArrayArrayIf(arrayFilter(r -> r != '', marks.reason), is_trial)) AS reasons,
     max(agent_revision) AS agent, max(concat(environment_revision, ' ', simulator_revision)) AS environment,
-    max(toString((decision_type, difficulty, mapSort(mapFilter((name, _) -> startsWith(name, 'label.') AND name != 'label.check', about))))) AS slice
+    max(toString((decision_type, difficulty, mapSort(mapFilter((name, _) -> startsWith(name, 'label.'), about))))) AS slice
 FROM {{ filtered(['decision', 'grader_spend']) }}
 WHERE case_id != ''
 GROUP BY case_id, run, layer

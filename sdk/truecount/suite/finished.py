@@ -12,7 +12,6 @@ from truecount.suite.cases import Case, digest, fingerprint
 from truecount.suite.journal import VERSION, Entry, Journal
 
 CASES_PER_REQUEST = 2000
-_CHECKS = {"contract": "contract", "regression": "component", "interactive": "task"}
 _NOT_IN_THE_ARTIFACT = ("calls", "start", "end", "spent_usd")
 
 
@@ -79,7 +78,7 @@ class Finished:
             revision=revisions["grader"],
             reason=kind,
         )
-        labels = data.get("labels", {}) | {"check": _CHECKS[self._layer]}
+        labels = data.get("labels", {})
         return results.Trial(
             origin=self._origin,
             run=self._name,
