@@ -11,6 +11,7 @@ from tests.service import Service
 
 MODELS = {"baseline": "model-1", "candidate": "model-2"}
 LAST_WEEK = {"from": "2026-10-14T09:30:00Z", "to": "2026-10-21T09:30:00Z"}
+RUNS = {"by": "run", "baseline": "run-0", "candidate": "run-1"}
 EVERY_CASE = ", which reads every case"
 ROUTES = {
     "`/compare`": ("compare", MODELS),
@@ -20,7 +21,7 @@ ROUTES = {
     "`/drift`": ("drift", LAST_WEEK),
     "`/quality`": ("quality", {}),
     f"`/trials`{EVERY_CASE}": ("trials", {"layer": "regression"}),
-    f"`/compare`, paired{EVERY_CASE}": ("compare", {"by": "run", "baseline": "run-0", "candidate": "run-1"}),
+    "`/compare` of two runs that each last the month": ("compare", RUNS),
     f"`/judges/sample`{EVERY_CASE}": ("judges/sample", {}),
 }
 

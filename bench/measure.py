@@ -43,7 +43,9 @@ def milliseconds(work: Callable[[], object]) -> float:
 
 
 def median_milliseconds(work: Callable[[], object], times: int = 15) -> float:
-    return median(milliseconds(work) for _ in range(times))
+    """Work that takes over ten seconds is timed once."""
+    first = milliseconds(work)
+    return first if first > 10_000 else median([first, *(milliseconds(work) for _ in range(times - 1))])
 
 
 @contextmanager

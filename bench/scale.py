@@ -9,7 +9,7 @@ from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
 from bench import advice, baselines, growth, measure
 from bench.measure import Result
-from bench.traffic import Traffic, bodies
+from bench.traffic import MONTH, START, Traffic, bodies
 from tests.service import Service
 
 SENDERS = 16
@@ -47,10 +47,10 @@ def run(full: bool) -> Iterator[Result]:
             return deduplicated
 
         grow(1, 10)
-        smaller = _reads(service)
+        smaller = _reads(service) | _reads_of_runs(service, 3)
         deduplicated, correct = grow(10, 100)
         assert service.data("headline", layer="all")["correct"] == correct
-        larger = _reads(service)
+        larger = _reads(service) | _reads_of_runs(service, 4)
         for work, figure in deduplicated.items():
             yield Result(f"{work} at {many}", larger[work], "deduplicating raw spans", figure)
         for work, figure in larger.items():
@@ -99,12 +99,25 @@ def _reads(service: Service) -> dict[str, float]:
         "Headline with an interval over cases, from no rollup": ("headline", {"layer": "regression"}),
     }
     return {
-        work: measure.median_milliseconds(
-            lambda route=route, filters=filters: service.data(route, **filters),
-            3 if "no rollup" in work else 15,
-        )
+        work: _time(service, route, filters, 3 if "no rollup" in work else 15)
         for work, (route, filters) in asked.items()
     }
+
+
+def _reads_of_runs(service: Service, seed: int) -> dict[str, float]:
+    traffic = Traffic(seed, START + seed * MONTH // 5)
+    runs = {side: f"{side}-{seed}" for side in ("baseline", "candidate")}
+    for name in runs.values():
+        measure.send_and_count(service, bodies(traffic.run(name, 500)))
+    asked = {
+        "Headline of one run of 500 cases, from no rollup": ("headline", {"run": runs["baseline"]}),
+        "The gate between two such runs": ("gate", {"by": "run", **runs}),
+    }
+    return {work: _time(service, route, filters, 3) for work, (route, filters) in asked.items()}
+
+
+def _time(service: Service, route: str, filters: dict[str, str], times: int) -> float:
+    return measure.median_milliseconds(lambda: service.data(route, **filters), times)
 
 
 def _a_response_id() -> str:

@@ -86,6 +86,13 @@ class Traffic:
                 del late[:1000]
         yield from late
 
+    def run(self, name: str, cases: int) -> Iterator[Span]:
+        """A run in CI, which takes the first minutes of the traffic's time."""
+        for case in range(cases):
+            trial: Attributes = {"truecount.layer": "regression", "truecount.run.id": name}
+            root = self.span(None, trial | {"truecount.case.id": case}, self._start + case * 10**9)
+            yield from (root, self.call(root), self.grade(root))
+
     def wide_trace(self, calls: int) -> list[Span]:
         root = self.span(None, {"gen_ai.operation.name": "invoke_agent"})
         return [*(self.call(root) for _ in range(calls)), root, self.grade(root)]

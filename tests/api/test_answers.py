@@ -295,3 +295,16 @@ def test_a_stated_cost_that_a_wider_episode_lacks_is_warned_of(service):
     send(service, [case.log(key="T", **PASS | {"source": "reality"})])
     for route in ("spend", "headline"):
         assert service.warnings(route, service=case.name, source="reality")["cost_left_out"] == 2
+
+
+def test_a_decision_that_leaves_a_run_is_not_found_there_by_the_index(service):
+    case = Case("leaves")
+    for name in ("stays", "renamed", "moved"):
+        decide(case, name, PASS, run="left", at=100)
+    send(service, case.records)
+    assert service.data("headline", run="left")["decisions"] == 3
+    # Neither the row that replaces one nor that which takes one back names the run.
+    send(service, [case.log("renamed/call", at=101, run="joined", **PASS)])
+    assert service.data("headline", run="left")["decisions"] == 2
+    send(service, [case.span("copy/call", at=1, op="chat", id="moved", run="joined")])
+    assert [service.data("headline", run=run)["decisions"] for run in ("left", "joined")] == [1, 2]

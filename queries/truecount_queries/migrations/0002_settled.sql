@@ -48,7 +48,10 @@ CREATE TABLE IF NOT EXISTS settled (
     marks Array(Tuple(
         place String, source String, evaluation String, grader String,
         outcome String, reason String, why String, cause String, revision String, note String
-    )) CODEC(ZSTD(1))
+    )) CODEC(ZSTD(1)),
+
+    -- A gate asks about two runs, whose rows lie in a few short stretches of time.
+    INDEX by_run about['run'] TYPE bloom_filter GRANULARITY 8
 )
 ENGINE = ReplacingMergeTree(version, gone)
 -- The grain leads, so that an answer finds all its cells in one stretch of each part.
