@@ -99,6 +99,7 @@ def test_only_a_grade_that_stands_makes_a_member(service, case):
     assert {row["reason"] for row in queue(service, case)} == {"one", "got <*>", "tool error: RateLimit"}
 
 
+@pytest.mark.slow
 def test_an_empty_queue_warns_of_the_grades_that_it_cannot_read(service, case):
     case.event(ran(case), evaluation="user_feedback", source="human", value=2)
     case.log(id="never seen", **FAIL)

@@ -69,6 +69,7 @@ def test_a_plain_answer_is_a_replay_that_forbids_it(service, case):
     assert [line[:16] for line in draft["lacked"]] == ["The right answer"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("messages", "answer", "lacked"),
     [
