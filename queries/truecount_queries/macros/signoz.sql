@@ -27,3 +27,10 @@
 {% macro batch() -%}
     {writer:String}, {first_seq:UInt64} + intDiv(rowNumberInAllBlocks(), {batch_rows:UInt64})
 {%- endmacro %}
+
+{# Left alone, ClickHouse gathers a million rows before it writes any. And to use SigNoz's index of traces it
+   makes a filter of 10 KB for each one that is sought, though so many would be found in every granule. #}
+{% macro in_little_memory() -%}
+    SETTINGS max_block_size = 8192, min_insert_block_size_rows = 30000, min_insert_block_size_bytes = 32000000,
+        max_insert_threads = 1, use_index_for_in_with_subqueries_max_values = 10000
+{%- endmacro %}

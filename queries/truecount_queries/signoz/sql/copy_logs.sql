@@ -1,4 +1,4 @@
-{% from 'macros/signoz.sql' import batch, changed, digest, states with context %}
+{% from 'macros/signoz.sql' import batch, changed, digest, in_little_memory, states with context %}
 {% set columns = 'trace_id, span_id, timestamp, observed_timestamp, body, scope_name,
     attributes_string, attributes_number, attributes_bool, resources_string' %}
 -- The grades among the log records that are not here yet.
@@ -13,3 +13,4 @@ FROM grades
 WHERE (trace_id, digest) GLOBAL NOT IN (
     SELECT trace_id, digest FROM pulled WHERE (trace_id, digest) IN (SELECT trace_id, digest FROM grades)
 ) AND trace_id GLOBAL NOT IN forgotten_here AND trace_id || span_id GLOBAL NOT IN forgotten_here
+{{ in_little_memory() }}

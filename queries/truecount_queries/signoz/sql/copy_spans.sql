@@ -1,4 +1,4 @@
-{% from 'macros/signoz.sql' import batch, changed, digest, tables with context %}
+{% from 'macros/signoz.sql' import batch, changed, digest, in_little_memory, tables with context %}
 {% set columns = 'span_id, parent_span_id, duration_nano, name, kind, status_code, status_message, trace_state,
     attributes_string, attributes_number, attributes_bool, resources_string, events, links' %}
 -- The spans of some wanted traces that are not here yet.
@@ -26,3 +26,4 @@ FROM (
 )
 WHERE (id, digest) GLOBAL NOT IN (SELECT trace_id, digest FROM pulled WHERE trace_id IN wanted)
     AND id GLOBAL NOT IN forgotten_here AND id || span_id GLOBAL NOT IN forgotten_here
+{{ in_little_memory() }}
