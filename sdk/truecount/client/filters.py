@@ -28,7 +28,7 @@ class Period(Waiting, total=False):
     tz: str | None
 
 
-class Scope(Period, Versioned, total=False):
+class Described(Period, Versioned, total=False):
     service: Values
     deployment: Values
     model: Values
@@ -42,8 +42,11 @@ class Scope(Period, Versioned, total=False):
     environment_revision: Values
     simulator_revision: Values
     evaluation: Values
-    grader: Values
     labels: Mapping[str, str | Sequence[str]] | None
+
+
+class Scope(Described, total=False):
+    grader: Values
 
 
 class Verdicts(Scope, total=False):
@@ -107,7 +110,7 @@ class DriftFilters(BreakdownFilters, total=False):
     reference_to: str | date | None
 
 
-class CandidatesFilters(Scope, total=False):
+class CandidatesFilters(Described, total=False):
     queue: Values
     status: Values
     limit: int | None
