@@ -158,7 +158,7 @@ class Work:
     def insert(self, rows: Iterable[Mapping[str, object]]) -> None:
         remaining = iter(rows)
         while some := list(islice(remaining, ROWS_PER_INSERT)):
-            self._engine.insert(self.scratch, orjson.dumps(some, default=_money))
+            self._engine.insert(self.scratch, _dumps(some))
 
     def insert_changes(self) -> None:
         remaining = (
@@ -183,6 +183,7 @@ def to_json(content: object) -> str:
 
 
 def _dumps(content: object) -> bytes:
+    """With sorted keys, so that a row is the same whichever round made it."""
     return orjson.dumps(content, default=_money, option=orjson.OPT_SORT_KEYS)
 
 
