@@ -6,7 +6,7 @@ from typing import Any
 
 from truecount.answers import Caveat
 from truecount_api.answer import Row, caveat, run
-from truecount_api.parameters import Scope
+from truecount_api.parameters import Described
 from truecount_api.service import Service
 
 _NOTES = {
@@ -29,7 +29,7 @@ _BESIDE = ThreadPoolExecutor(40, "caveats")  # as many as serve requests
 class Caveats:
     """Everything under an answer's filters, before its source, layer and level narrow it."""
 
-    def __init__(self, service: Service, scope: Scope, bound: dict[str, Any]) -> None:
+    def __init__(self, service: Service, scope: Described, bound: dict[str, Any]) -> None:
         self._scope = scope
         self._level = bound.get("level")
         # Planning takes most of a query's time, and one core. So this runs beside the answer's own query.

@@ -80,7 +80,7 @@ class Period(Parameters):
         return start, end
 
 
-class Scope(Period, Versioned):
+class Described(Period, Versioned):
     families = ("label.",)
 
     service: Values
@@ -98,7 +98,6 @@ class Scope(Period, Versioned):
     environment_revision: Values
     simulator_revision: Values
     evaluation: Annotated[Values, Field(description="Form verdicts from these evaluations alone.")]
-    grader: Annotated[Values, Field(description="Form verdicts from these graders alone.")]
 
     @field_validator("layer")
     @classmethod
@@ -131,6 +130,10 @@ class Scope(Period, Versioned):
         coarsest = "hour" if local_buckets or "hour" in by else "day" if set(by) & {*BUCKETS} else "month"
         cover = periods.cover(start, end, hours_from=hours_from, coarsest=coarsest)
         return values | {name: periods.rfc3339(moment) for name, moment in cover.items()}
+
+
+class Scope(Described):
+    grader: Annotated[Values, Field(description="Form verdicts from these graders alone.")]
 
 
 def row_by_row(bound: dict[str, Any]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from truecount.loop import Queue, Status
-from truecount_api.parameters import Parameters, Scope, Values, row_by_row
+from truecount_api.parameters import Described, Parameters, Values, row_by_row
 
 QUEUED: tuple[Status, ...] = ("open", "promoted", "reopened")
 
@@ -13,16 +13,15 @@ Factor = Annotated[float | None, Field(ge=1e-9, le=1e9, description="Takes the p
 Name = Annotated[str, Field(max_length=200)]
 
 
-class Clustered(Scope):
+class Clustered(Described):
     evaluation: Annotated[Values, Field(description="Only the clusters of these evaluations.")]
-    grader: Annotated[Values, Field(max_length=0, description="Not taken here.")]
 
     def bind(self) -> dict[str, Any]:
         return row_by_row(self.rolled_up())
 
     def rolled_up(self) -> dict[str, Any]:
         # As a filter of grades, it would change which decisions count as having failed.
-        return Scope.bind(self.model_copy(update={"evaluation": []}))
+        return Described.bind(self.model_copy(update={"evaluation": []})) | {"grader": []}
 
 
 def online() -> dict[str, Any]:
