@@ -24,8 +24,8 @@ SETTINGS = {
     "async_insert": 0,
     # Without this, a query that reads a view twice can see two different rounds.
     "enable_shared_storage_snapshot_in_query": 1,
-    # Without this, an index can pass over the row that replaces one that it found.
-    "use_skip_indexes_if_final_exact_mode": 1,
+    # An index would pass over the row that replaces one that it found, or else read nearly all.
+    "use_skip_indexes_if_final": 0,
     "input_format_json_named_tuples_as_objects": 0,
     "output_format_json_quote_64bit_integers": 0,
 }

@@ -23,6 +23,7 @@ VIEWS = frozenset(
         "locations_v1",
         "raw_logs_v1",
         "raw_spans_v1",
+        "run_times_v1",
         "skipped_v1",
         "status_v1",
         "tallies_v1",

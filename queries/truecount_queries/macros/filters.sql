@@ -58,6 +58,12 @@
         {% for name in ['run', 'case', 'trial'] if uses(name) %}
         AND {{ among("about['%s']" % name, name) }}
         {% endfor %}
+        {% if uses('run') %}
+        {% for end, comparison in [('min', '>='), ('max', '<=')] %}
+        AND (empty({run:Array(String)})
+            OR time {{ comparison }} (SELECT {{ end }}(at) FROM run_times_v1 WHERE has({run:Array(String)}, run)))
+        {% endfor %}
+        {% endif %}
         {% if uses('label_keys') %}
         AND arrayAll((name, values) -> has(values, about['label.' || name]),
             {label_keys:Array(String)}, {label_values:Array(Array(String))})

@@ -50,7 +50,7 @@ CREATE TABLE IF NOT EXISTS settled (
         outcome String, reason String, why String, cause String, revision String, note String
     )) CODEC(ZSTD(1)),
 
-    -- A gate asks about two runs, whose rows lie in a few short stretches of time.
+    -- Tells when a run took place, so that a gate reads only those minutes.
     INDEX by_run about['run'] TYPE bloom_filter GRANULARITY 8
 )
 ENGINE = ReplacingMergeTree(version, gone)

@@ -52,6 +52,11 @@ CREATE OR REPLACE VIEW locations_v1 AS
 SELECT key AS id, fromUnixTimestamp64Nano(arrayJoin(JSONExtract(body, 'times', 'Array(Int64)')), 'UTC') AS at
 FROM {{ working('subject') }};
 
+CREATE OR REPLACE VIEW run_times_v1 AS
+SELECT about['run'] AS run, time AS at
+FROM settled
+WHERE grain = 'row';
+
 CREATE OR REPLACE VIEW skipped_v1 AS
 SELECT {{ text('what', 'why') }}
 FROM {{ working('skipped') }};
