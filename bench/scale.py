@@ -60,9 +60,10 @@ def run(full: bool) -> Iterator[Result]:
         yield Result(f"A late grade at {many}", _late_grade(service, traffic, roots), f"at {few}", late)
         yield from _idle(service, seconds / 2)
 
-        more = list(Traffic(2).decisions(count // 3))
-        _, rate, _ = _ingest(service, list(bodies(more)), len(more))
-        yield Result(f"Ingest at {many}", rate, "into an empty store", counted, "spans/s")
+        for seed, when in ((2, "while the stored keys are learnt"), (5, "after that")):
+            more = list(Traffic(seed).decisions(count // 3))
+            _, rate, _ = _ingest(service, list(bodies(more)), len(more))
+            yield Result(f"Ingest at {many}, {when}", rate, "into an empty store", counted, "spans/s")
         service.http.post("/api/v1/admin/rebuild").raise_for_status()
         time.sleep(seconds)
         work = f"Peak memory at {many}: answers, ingest and {seconds} s of a rebuild"

@@ -4,6 +4,7 @@ This is a Bloom filter with one hash. It may take a new key for a known one, whi
 """
 
 import threading
+import time
 from collections import Counter
 from collections.abc import Collection
 from mmap import mmap
@@ -13,6 +14,7 @@ from truecount_queries.engine import Engine
 
 BITS = 2**29  # a twentieth of them are set at 10 million decisions
 MANY = 500  # keys in one search, for it to pay for learning some more
+LEARNING_SECONDS = 1  # in one search, so that no round waits for all of a large table
 
 _LEARN = """
 SELECT DISTINCT CRC32(key) % {bits:UInt32} FROM TABLE
@@ -32,10 +34,13 @@ class Seen:
 
     def among(self, keys: Collection[str], table: str) -> list[str]:
         """Those that the table may have."""
-        if len(keys) >= MANY and (unknown := Counter(key[:2] for key in keys if not self._knows(key))):
-            [(prefix, _)] = unknown.most_common(1)
-            self.learn(table, prefix)
-            self._prefixes.add(prefix)
+        if len(keys) >= MANY:
+            deadline = time.monotonic() + LEARNING_SECONDS
+            for prefix, _ in Counter(key[:2] for key in keys if not self._knows(key)).most_common():
+                self.learn(table, prefix)
+                self._prefixes.add(prefix)
+                if time.monotonic() > deadline:
+                    break
         return [key for key in keys if not self._knows(key) or self._has(crc32(key.encode()) % BITS)]
 
     def learn(self, table: str, prefix: str = "") -> None:
