@@ -56,6 +56,7 @@ def test_the_readme(toy):
         assert (result.returncode, bool(result.stdout)) == (0, True), line
 
 
+@pytest.mark.slow
 def test_the_examples_of_choices(toy):
     for line in blocks((ROOT / "docs/choices.md").read_text(), "sh")[0].splitlines():
         result = toy.cli(*shlex.split(line)[1:])

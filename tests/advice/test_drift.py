@@ -7,6 +7,8 @@ from tests.analysis.draws import passing
 from tests.api.cases import FAIL, PASS, problem
 from tests.rules.records import SECOND, Case
 
+pytestmark = pytest.mark.slow
+
 DAY = 86_400
 
 

@@ -61,6 +61,7 @@ def test_a_judges_own_calls_are_its_cost(service, case):
     assert picked(judge, "grader", "false_passes", "cost_usd") == ("gpt-judge", 1, 0.25)
 
 
+@pytest.mark.slow
 def test_a_sample_that_a_person_fills_in_audits_the_same_decisions(service, case, tmp_path):
     answered(case, [[opinion(True)]] * 6 + [[PASS, opinion(True)]] * 6)
     case.span("run/agent", op="invoke_agent")

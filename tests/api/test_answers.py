@@ -229,6 +229,7 @@ def test_a_receipt_names_the_sql_that_anyone_can_read(service):
     assert query in service.data("queries")["rows"]
 
 
+@pytest.mark.slow
 def test_the_openapi_document_is_true(service):
     document = service.http.get("/openapi.json").json()
     openapi_spec_validator.validate(document)

@@ -43,6 +43,7 @@ def test_a_ticket_in_three_traces_is_one_decision(service, tmp_path):
     assert (data["decisions"], data["cost_per_correct_usd"], data["coverage"]) == (1, 7, 1)
 
 
+@pytest.mark.slow
 def test_a_corrected_file_wins_and_the_old_one_cannot_come_back(service):
     case = Case("corrected")
     decide(case, "r")
@@ -191,6 +192,7 @@ def test_quality_counts_each_fault_worst_first(ailing):
     assert all(f["examples"] and f["cure"] for f in ailing.data("quality").values() if f["count"])
 
 
+@pytest.mark.slow
 def test_the_pasted_cures_cure(ailing):
     quality = ailing.data("quality", service="ill")
     config = "\n".join(

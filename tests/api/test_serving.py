@@ -60,6 +60,7 @@ def test_the_sdk_through_the_stock_exporters(service, transport):
     assert service.data("agreement", decision_type=transport)["only_b"] == 1
 
 
+@pytest.mark.slow
 def test_the_toy_world_counts_as_it_tallied_itself(serve):
     service = serve()
     for _ in range(2):

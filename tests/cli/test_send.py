@@ -8,6 +8,8 @@ from tests.service import shared
 from truecount.cli import saved
 from truecount.client import otlp
 
+pytestmark = pytest.mark.slow
+
 OK = (200, "application/json", "{}")
 
 

@@ -13,6 +13,8 @@ import pytest
 from tests.service import ENVIRONMENT, shared
 from tests.suite.world import BOOKING, write
 
+pytestmark = pytest.mark.slow
+
 HOSTILE = "../x'; touch ran #\"$(touch ran)😀"
 
 

@@ -13,6 +13,7 @@ from .test_masking import tau_errors
 from .traffic import DAY, post, queue, ran, reviewed
 
 
+@pytest.mark.slow
 def test_tau_benchs_errors_make_the_same_eight_in_any_order_and_when_resent(service):
     errors, found = tau_errors(), []
     for seed in (1, 2):

@@ -44,6 +44,7 @@ def test_real_captures_give_the_same_answers_as_when_sent_directly(pulling, serv
         assert pulled.data(route, **filters) == direct.data(route, **filters), route
 
 
+@pytest.mark.slow
 def test_rows_written_as_signoz_documents_them(pulling):
     pulled, trace, late = pulling(), "a1" * 16, "b2" * 16
     row = {

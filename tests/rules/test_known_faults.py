@@ -166,6 +166,7 @@ def test_a_model_with_no_price_is_unpriced_and_not_free(service, case, expect, l
     assert [warning["count"] for warning in warnings if warning["code"] == "unpriced"] == [1]
 
 
+@pytest.mark.slow
 def test_a_grade_waits_for_its_call_across_a_restart(service, case, expect):
     unmatched = finding(service, "unmatched_grades")
     call = case.span("call", **CHAT, id="r", input=100)

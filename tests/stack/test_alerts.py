@@ -9,6 +9,8 @@ from truecount_api.signoz import definitions
 
 from . import querier
 
+pytestmark = pytest.mark.slow
+
 DATABASE = "alerted"
 RULES = {rule["alert"].removeprefix("Truecount: "): rule for rule in definitions.rules(DATABASE, "ops", 0.05)}
 HOUR, DAY = 3600, 86400

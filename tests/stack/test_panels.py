@@ -13,6 +13,8 @@ from truecount_api.signoz import definitions
 
 from . import querier
 
+pytestmark = pytest.mark.slow
+
 DATABASE = "counted"
 BOARDS = definitions.dashboards(DATABASE)
 PANELS = {key: panel for board in BOARDS for key, panel in board["spec"]["panels"].items()}
