@@ -11,6 +11,8 @@ from tests.api.cases import FAIL, PASS, problem
 from tests.service import free_port, truecount
 from truecount_analysis import costs
 
+pytestmark = pytest.mark.slow
+
 AB = {"baseline": "a", "candidate": "b"}
 DAY = 86_400
 
@@ -152,7 +154,6 @@ def test_refusals(service, query):
     assert problem(service.http.get(f"/api/v1/compare?{query}")) == (422, "invalid_parameter")
 
 
-@pytest.mark.slow
 def test_the_gates_exit_codes_and_files(service, case, tmp_path):
     hostile = "<img src=x>|[a](http://b) @all *\x07*"
     answered(case, passing(90, 100), cased=True, model="a")

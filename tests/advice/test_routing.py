@@ -8,6 +8,8 @@ from tests.analysis.draws import passing
 from tests.api.cases import problem
 from tests.rules.records import SECOND, Case
 
+pytestmark = pytest.mark.slow
+
 
 def test_each_verdict(service, tmp_path):
     case = Case("routes", time.time_ns() - 3600 * SECOND)

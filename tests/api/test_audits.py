@@ -12,6 +12,8 @@ from tests.rules.traffic import CONFIG, scenarios
 from truecount_queries.audit.guard import CONTENT_VIEWS, VIEWS, is_pure
 from truecount_queries.catalogue import find
 
+pytestmark = pytest.mark.slow
+
 DOCS = Path(__file__).parents[2] / "docs"
 EXAMPLES = [
     sql
@@ -211,7 +213,6 @@ def test_a_receipts_whole_sql_gives_its_answer(on_server, clickhouse, route, fil
     assert sorted(float(row["spend"]) for row in rows) == sorted(row["spend_usd"] for row in expected)
 
 
-@pytest.mark.slow
 def test_verify_names_what_was_tampered_with(on_server, clickhouse):
     def verify(*flags):
         done = on_server.cli("verify", "--format", "json", *flags)

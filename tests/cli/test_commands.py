@@ -22,6 +22,8 @@ from truecount import Client, TruecountError
 from truecount.cli import application
 from truecount_api import demo
 
+pytestmark = pytest.mark.slow
+
 DOC = (Path(__file__).parents[2] / "docs/cli.md").read_text()
 ODD_MODEL = "=[bold]m[/bold]:smile:\x1b[2J"
 ODD_ID = "odd/../a b?#1"

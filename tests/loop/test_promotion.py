@@ -11,6 +11,8 @@ from truecount.suite import cases
 from .test_masking import PERSONAL
 from .traffic import DAY, post, promoted, queue, ran, reviewed
 
+pytestmark = pytest.mark.slow
+
 ECHO = """
 import re
 from truecount.suite import Grader, Suite, Trajectory
@@ -69,7 +71,6 @@ def test_a_plain_answer_is_a_replay_that_forbids_it(service, case):
     assert [line[:16] for line in draft["lacked"]] == ["The right answer"]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("messages", "answer", "lacked"),
     [
@@ -133,7 +134,6 @@ def test_a_trace_with_no_content_says_what_it_lacked(service, case, cli, tmp_pat
     assert f"{file}, line 6: input: it is empty." in cli("run", tmp_path, "--offline").err
 
 
-@pytest.mark.slow
 def test_a_duplicate_is_refused(service, case, cli, tmp_path):
     for reason, asked in (
         ("a", "Write to ada@mail.example"),
@@ -167,7 +167,6 @@ def test_a_duplicate_is_refused(service, case, cli, tmp_path):
     assert (result.code, "mine.yaml gives an agent the same" in result.err) == (2, True)
 
 
-@pytest.mark.slow
 def test_a_fix_is_followed_and_reopened_when_the_failure_returns(service, case, cli):
     def fix():
         send(service, case.records)
@@ -211,7 +210,6 @@ def test_a_fix_is_followed_and_reopened_when_the_failure_returns(service, case, 
     ]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("evaluation", "kept", "why"),
     [("exact", 2, "fewer of its calls are graded"), ("user_feedback", 1000, "No feedback of any kind")],
@@ -229,7 +227,6 @@ def test_a_failure_that_is_no_longer_looked_for_is_not_better(service, evaluatio
     assert (found["verdict"], why in found["why"]) == ("inconclusive", True)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("since", "has_moved"), [("mislaid", True), (None, False)])
 def test_a_failure_that_is_only_worded_anew_is_pointed_out(service, since, has_moved):
     case = Case(f"reworded {since}")
