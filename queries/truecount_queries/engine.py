@@ -3,7 +3,7 @@
 import fcntl
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from functools import partial
 from logging import Logger
 from pathlib import Path
@@ -17,6 +17,7 @@ from clickhouse_connect.driver import Client
 from clickhouse_connect.driver.exceptions import ClickHouseError
 
 from truecount_queries.errors import Invalid, Unavailable
+from truecount_queries.lost_writes import KEEP_REPLACED_SECONDS, LostWrites, require_room
 
 OLDEST_VERSION = "25.8"
 SETTINGS = {
@@ -32,12 +33,17 @@ SETTINGS = {
 LONG_SECONDS = 86_400
 # Left alone, the embedded engine's caches would grow to gigabytes, and it would never be quite idle.
 # Dropped tables go at once. No DROP says SYNC for that, as it hangs in the embedded 25.8.
+# A torn part of any size must give way to those that it replaced: see lost_writes.py.
 EMBEDDED_CONFIG = """<clickhouse>
     <columns_cache_size>0</columns_cache_size>
     <mark_cache_size>67108864</mark_cache_size>
     <query_condition_cache_size>8388608</query_condition_cache_size>
     <memory_worker_period_ms>1000</memory_worker_period_ms>
     <database_atomic_delay_before_drop_table_sec>0</database_atomic_delay_before_drop_table_sec>
+    <merge_tree>
+        <old_parts_lifetime>{keep_replaced}</old_parts_lifetime>
+        <max_suspicious_broken_parts_bytes>1099511627776</max_suspicious_broken_parts_bytes>
+    </merge_tree>
     <backups><allowed_path>{backups}</allowed_path></backups>
 </clickhouse>
 """
@@ -56,10 +62,12 @@ class EngineFault(Unavailable):
         self.detail = " ".join(str(error).split())[:600]
         needed = re.search(r"necessary to have the grant (.+?)\.? \(", self.detail)
         self.missing_grant = needed[1] if needed else ""
-        full = self.name == "NOT_ENOUGH_SPACE" or "No space left on device" in self.detail
+        self.full = self.name == "NOT_ENOUGH_SPACE" or bool(
+            re.search("No space left|Disk quota", self.detail)
+        )
         super().__init__(
             "The store's disk is full; writes resume when it has room."
-            if full
+            if self.full
             else f"The store failed ({self.name or 'no answer'}); the service's log says more."
         )
 
@@ -74,6 +82,7 @@ class Engine:
         self.embedded = embedded
         self._resources = ExitStack()
         self._idle: LifoQueue[Client] = LifoQueue()
+        self._lost_writes: LostWrites | None = None  # a server reports its own
         first = self._resources.enter_context(connect())
         if not first.min_version(OLDEST_VERSION):
             raise Invalid(
@@ -89,8 +98,10 @@ class Engine:
             folder.mkdir(parents=True, exist_ok=True)
             lock = (folder / "truecount.lock").open("w")
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            require_room(folder)
             config, backups = folder.resolve() / "engine.xml", (backups or folder / "backups").resolve()
-            config.write_text(EMBEDDED_CONFIG.format(backups=escape(str(backups))), "utf-8")
+            text = EMBEDDED_CONFIG.format(backups=escape(str(backups)), keep_replaced=KEEP_REPLACED_SECONDS)
+            config.write_text(text, "utf-8")
             connect = partial(
                 clickhouse_connect.get_client,
                 interface="chdb",
@@ -98,6 +109,8 @@ class Engine:
                 chdb_options={"config-file": str(config)},
             )
             engine = cls(connect, database, embedded=True)
+            keep = engine._resources.enter_context
+            engine._lost_writes = keep(closing(LostWrites(keep(engine._connect()), folder)))
         except BlockingIOError:
             raise Invalid(f"The data folder {folder} is in use by another Truecount process.") from None
         except OSError as error:
@@ -135,37 +148,40 @@ class Engine:
         with self._client() as client:
             return client.query(sql, _bound(sql, parameters)).result_columns
 
-    def run(self, sql: str, parameters: Parameters | None = None) -> None:
-        with self._client() as client:
+    def run(self, sql: str, parameters: Parameters | None = None, *, in_memory: bool = False) -> None:
+        """`in_memory` says that it writes only to a scratch table, which spares it the disk's checks."""
+        with self._client(writes=not in_memory, frees=sql.startswith("DROP")) as client:
             client.command(sql, _bound(sql, parameters))
 
     def run_long(self, sql: str, parameters: Parameters | None = None) -> None:
         """For a statement that may rewrite a whole table, and so outlast the usual timeout."""
         patience = {} if self.embedded else {"send_receive_timeout": LONG_SECONDS}
-        with _faults(), self._connect(**patience) as client:
+        with self._statement(writes=True), self._connect(**patience) as client:
             client.command(sql, _bound(sql, parameters))
 
     def beside(self, database: str) -> "Engine":
         """Another database of the same ClickHouse."""
-        with _faults():
-            return Engine(self._connect, database, embedded=self.embedded)
+        with self._statement(writes=True):
+            other = Engine(self._connect, database, embedded=self.embedded)
+        other._lost_writes = self._lost_writes
+        return other
 
     def exists(self, table: str) -> bool:
         return bool(self.rows(f"EXISTS TABLE {table}")[0]["result"])
 
-    def insert(self, table: str, rows: bytes) -> None:
+    def insert(self, table: str, rows: bytes, *, in_memory: bool = False) -> None:
         """`rows` are JSON objects, in an array or on a line each."""
-        with self._client() as client:
+        with self._client(writes=not in_memory) as client:
             client.raw_insert(table, insert_block=rows, fmt="JSONEachRow")
 
-    def insert_columns(self, table: str, names: Sequence[str], columns: bytes) -> None:
+    def insert_columns(self, scratch: str, names: Sequence[str], columns: bytes) -> None:
         """`columns` are a JSON array of arrays. That is twice as quick, where rows leave most columns out."""
         with self._client() as client:
-            client.raw_insert(table, names, columns, fmt="JSONCompactColumns")
+            client.raw_insert(scratch, names, columns, fmt="JSONCompactColumns")
 
     def confined(self, sql: str, limits: Mapping[str, object]) -> bytes:
         """A result as JSON, on a client of its own whose limits the query cannot lift."""
-        with _faults(), self._connect(settings=SETTINGS | dict(limits)) as client:
+        with self._statement(), self._connect(settings=SETTINGS | dict(limits)) as client:
             return client.raw_query(sql, fmt="JSONCompact")
 
     def close(self) -> None:
@@ -174,8 +190,8 @@ class Engine:
         self._resources.close()
 
     @contextmanager
-    def _client(self) -> Iterator[Client]:
-        with _faults():
+    def _client(self, *, writes: bool = False, frees: bool = False) -> Iterator[Client]:
+        with self._statement(writes=writes, frees=frees):
             try:
                 client = self._idle.get_nowait()
             except Empty:
@@ -185,13 +201,14 @@ class Engine:
             finally:
                 self._idle.put(client)
 
-
-@contextmanager
-def _faults() -> Iterator[None]:
-    try:
-        yield
-    except (ClickHouseError, OSError) as error:
-        raise EngineFault(error) from error
+    @contextmanager
+    def _statement(self, *, writes: bool = False, frees: bool = False) -> Iterator[None]:
+        lost = self._lost_writes
+        try:
+            with lost.guarding(writes=writes, needs_room=writes and not frees) if lost else nullcontext():
+                yield
+        except (ClickHouseError, OSError) as error:
+            raise EngineFault(error) from error
 
 
 def _bound(sql: str, parameters: Parameters | None) -> dict[str, Any]:

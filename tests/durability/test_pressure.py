@@ -1,6 +1,7 @@
 """Past each bound the service refuses, in a way that senders understand, and then goes on."""
 
 import gzip
+import itertools
 import json
 import os
 import resource
@@ -167,23 +168,46 @@ def test_sigterm_lets_a_request_on_its_way_finish(serve):
 @pytest.mark.heavy
 def test_a_full_disk_refuses_writes_serves_reads_and_recovers(serve, tmp_path, monkeypatch):
     # A small disk that only the service sees.
-    mounted = ["unshare", "-rm", "sh", "-c", f'mount -t tmpfs -o size=64m small {tmp_path} && exec "$@"', "-"]
+    mounted = [
+        "unshare",
+        "-rm",
+        "sh",
+        "-c",
+        f'mount -t tmpfs -o size=256m small {tmp_path} && exec "$@"',
+        "-",
+    ]
     if os.uname().sysname != "Linux" or subprocess.run([*mounted, "true"]).returncode:
         pytest.skip("needs user namespaces")
     monkeypatch.setattr("tests.service.COMMAND", [*mounted, *COMMAND])
     service = serve(flags=["--data-dir", tmp_path / "data"])
     monkeypatch.undo()
     ballast = Path(f"/proc/{service.process.pid}/root{tmp_path}/ballast")
+    empty = Case("probe")
+    empty.span("step")  # no decision, in case it is stored
+
+    def when_full(condition):
+        """Replaced parts go as time passes, so the disk is filled anew for each look."""
+        with ballast.open("ab", 0) as file, pytest.raises(OSError, match="No space"):
+            file.writelines(itertools.repeat(bytes(MIB)))
+        return condition()
+
+    def is_refusing_and_answering():
+        refused = post(service, bodies(empty.records)[0][1])
+        answer = service.http.get("/api/v1/headline?wait=0")
+        return (
+            b"disk is full" in refused.content
+            and answer.is_success
+            and answer.json()["data"]["correct"] > 0
+            and service.http.get("/healthz").json()["status"] == "degraded"
+        )
+
     with Load(service).running() as load:
-        for _ in range(2):
+        for _ in range(4):
             before = len(load.acknowledged)
             until(lambda before=before: len(load.acknowledged) > before + 5 and any(load.readings))
-            with pytest.raises(OSError, match="No space"):
-                ballast.write_bytes(bytes(64 * MIB))
-            until(lambda: b"disk is full" in post(service, one_decision("refused")[1]).content)
+            until(lambda: when_full(is_refusing_and_answering))
             time.sleep(3)
-            assert service.http.get("/api/v1/headline?wait=0").json()["data"]["correct"] > 0
-            assert service.http.get("/healthz").json()["status"] == "degraded"
+            until(lambda: when_full(is_refusing_and_answering), seconds=10)
             ballast.unlink()
         until(lambda: service.http.get("/healthz").json()["status"] == "ok")
     load.check()

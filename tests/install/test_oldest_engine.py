@@ -8,6 +8,7 @@ ENGINE_TESTS = [
     "tests/api/test_audits.py",
     "tests/api/test_gradebook.py",
     "tests/api/test_outcomes.py",
+    "tests/durability/test_lost_writes.py",
     "tests/libraries/test_captures.py",
     "tests/loop/test_candidates.py",
     "tests/loop/test_health.py",

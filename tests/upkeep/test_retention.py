@@ -32,7 +32,7 @@ def priced(dollars):
 
 @pytest.mark.slow
 def test_an_expired_period_takes_grades_copies_prices_and_a_rebuild(serve):
-    service = serve(*priced(1), flags=["--keep-content", "2s"])
+    service = serve(*priced(1))
     case = Case("old")
     reply = {"output.value": json.dumps({"id": "old:a", "model": "zz", "choices": ["a secret reply"]})}
     case.span("a/call", op="chat", model="zz", input=10**6, **PROMPT, **reply, **{"http.url": "plain-url"})
@@ -41,6 +41,8 @@ def test_an_expired_period_takes_grades_copies_prices_and_a_rebuild(serve):
     case.log(id="a", **PASS, **PROMPT)
     send(service, case.records)
     assert rows_in(service, "span_content", "log_content") == 3
+    service.flags += ["--keep-content", "1s"]
+    service.restart()
     until(lambda: rows_in(service, "span_content", "log_content") == 0)
     assert rows_in(service, "raw_spans", "raw_logs") == 3
     stored = everything_stored(service)

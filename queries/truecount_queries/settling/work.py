@@ -44,7 +44,7 @@ class Work:
         self._engine = engine
         self._tables = {"settled": settled, "work": scratch}
         self.start_over()
-        engine.run(f"TRUNCATE TABLE {scratch}")
+        engine.run(f"TRUNCATE TABLE {scratch}", in_memory=True)
         self.insert([{"kind": "begun"}])
 
     def start_over(self) -> None:
@@ -56,7 +56,8 @@ class Work:
         self.longest_trace = 0  # of those that were read, in records
 
     def run(self, stage: str, parameters: Parameters | None = None, **tables: str) -> None:
-        self._engine.run(render(f"settling/sql/{stage}.sql", None, **self._tables, **tables), parameters)
+        sql = render(f"settling/sql/{stage}.sql", None, **self._tables, **tables)
+        self._engine.run(sql, parameters, in_memory=stage != "commit")
 
     def select(self, query: str, parameters: Parameters | None = None) -> Iterator[tuple[Any, ...]]:
         sql = render(f"settling/sql/{query}.sql", **self._tables)
@@ -158,7 +159,7 @@ class Work:
     def insert(self, rows: Iterable[Mapping[str, object]]) -> None:
         remaining = iter(rows)
         while some := list(islice(remaining, ROWS_PER_INSERT)):
-            self._engine.insert(self.scratch, _dumps(some))
+            self._engine.insert(self.scratch, _dumps(some), in_memory=True)
 
     def insert_changes(self) -> None:
         remaining = (

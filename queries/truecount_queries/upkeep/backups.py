@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 
 from truecount_queries import inbox
 from truecount_queries.engine import Engine, EngineFault, refusal, report
-from truecount_queries.errors import Invalid, NotFound
+from truecount_queries.errors import Invalid, NotFound, Unavailable
 from truecount_queries.migrate import migrate
 from truecount_queries.settling.settler import Settler
 from truecount_queries.settling.term import LIVE
@@ -32,11 +32,23 @@ def back_up(engine: Engine, settler: Settler, name: str) -> int:
                 engine.run(f"CREATE TABLE {copy} CLONE AS {table}")
             listed = [f"TABLE {copy} AS {DATABASE}.{table}" for table, copy in copies.items()]
             listed.append(f"TABLE heartbeats AS {DATABASE}.heartbeats")
-            engine.run_long(f"BACKUP {', '.join(listed)} TO File('{name}')")
+            _write(engine, listed, name)
             return int(engine.rows(f"SELECT sum(spans + logs) AS n FROM {copies['inbox']}")[0]["n"])
         finally:
             for copy in copies.values():
                 engine.run(f"DROP TABLE IF EXISTS {copy}")
+
+
+def _write(engine: Engine, listed: list[str], name: str) -> None:
+    try:
+        engine.run_long(f"BACKUP {', '.join(listed)} TO File('{name}')")
+    except EngineFault as fault:
+        if fault.full:
+            raise Unavailable(
+                f"A disk is full, so the backup {name} is not whole. Delete it, make room, and try again.",
+                code=fault.code,
+            ) from fault
+        raise
 
 
 def restore(engine: Engine, settler: Settler, name: str) -> int:

@@ -1,0 +1,116 @@
+"""The embedded engine ignores a write that the disk refuses, and commits the torn part. It only counts them.
+
+So we read that count. When it has risen, the statements that were running fail, and every table is loaded
+again. Loading is where ClickHouse checks parts: it sets a torn one aside, and goes back to those that it
+was merged from, which it keeps for a while.
+"""
+
+import errno
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from clickhouse_connect.driver import Client
+from clickhouse_connect.driver.exceptions import ClickHouseError
+
+log = logging.getLogger(__name__)
+
+WATCH_SECONDS = 3  # for merges, which belong to no statement
+KEEP_REPLACED_SECONDS = 10 * WATCH_SECONDS
+SPILL_SECONDS = 0.25  # no quicker statement outgrows memory, so it writes no temporary file
+PROBE_BYTES = 256 * 2**10
+RELEASE_SECONDS = 60
+
+_FAILED = "SELECT value FROM system.events WHERE event = 'WriteBufferFromFileDescriptorWriteFailed'"
+_LOADED = "SELECT database, name FROM system.tables WHERE engine LIKE '%MergeTree'"
+_DETACHED = "SELECT database, table FROM system.detached_tables WHERE NOT is_permanently"
+_SET_ASIDE = "SELECT database, table, name FROM system.detached_parts WHERE startsWith(reason, 'broken')"
+
+
+def require_room(folder: Path) -> None:
+    """A torn definition of a table cannot be undone, so nothing is begun on a disk that is already full."""
+    with TemporaryFile(dir=folder) as probe:
+        probe.write(bytes(PROBE_BYTES))
+
+
+class LostWrites:
+    def __init__(self, client: Client, folder: Path) -> None:
+        self._client = client
+        self._folder = folder
+        self._lock = threading.Lock()
+        self._mended: int | None = self._failed()  # how many are made good; None while tables are loaded
+        self._found_damaged = self._rows(_SET_ASIDE)  # by something else, so they are kept
+        self._stop = threading.Event()
+        self._thread = threading.Thread(target=self._watch, name="lost-writes", daemon=True)
+        self._thread.start()
+
+    @contextmanager
+    def guarding(self, *, writes: bool, needs_room: bool) -> Iterator[None]:
+        """Around a statement, which fails if a write was lost meanwhile. It may still have taken effect."""
+        if needs_room:
+            require_room(self._folder)
+        while (before := self._mended) is None:
+            self._mend()
+        started, harmless = time.monotonic(), False
+        try:
+            yield
+            harmless = not writes and time.monotonic() - started < SPILL_SECONDS
+        finally:
+            if not harmless:  # asking takes milliseconds
+                self._mend()
+            if self._mended != before:
+                raise OSError(errno.ENOSPC, "A write was lost. No space left on device, most likely.")
+
+    def close(self) -> None:
+        self._stop.set()
+        self._thread.join()
+
+    def _watch(self) -> None:
+        while not self._stop.wait(WATCH_SECONDS):
+            with suppress(ClickHouseError, OSError):  # the next statement tries again, and reports it
+                self._mend()
+
+    def _mend(self) -> None:
+        with self._lock:
+            if (failed := self._failed()) != self._mended:
+                self._mended = None
+                self._reload()
+                self._mended = failed
+
+    def _reload(self) -> None:
+        run = self._client.command
+        for database, table in self._rows(_LOADED):
+            run(f"DETACH TABLE IF EXISTS {database}.{table}")
+        for database, table in self._rows(_DETACHED):
+            self._attach(f"{database}.{table}")
+        torn = self._rows(_SET_ASIDE) - self._found_damaged
+        for database, table, part in torn:
+            run(
+                f"ALTER TABLE {database}.{table} DROP DETACHED PART '{part}' SETTINGS allow_drop_detached = 1"
+            )
+        log.warning("The disk refused a write. Tables were loaded again; torn parts dropped: %d.", len(torn))
+
+    def _attach(self, table: str) -> None:
+        deadline = time.monotonic() + RELEASE_SECONDS
+        while True:
+            for mutation in self._folder.glob("clickhouse/store/*/*/mutation_*.txt"):
+                if not mutation.stat().st_size:  # its statement has failed, and its table would not load
+                    mutation.unlink()
+            try:
+                self._client.command(f"ATTACH TABLE {table}")
+                return
+            except ClickHouseError as error:
+                if "still used" not in str(error) or time.monotonic() > deadline:
+                    raise
+            self._client.command("KILL QUERY WHERE query_id != queryID() ASYNC")  # they fail in any case
+            time.sleep(0.05)
+
+    def _failed(self) -> int:
+        return int(self._client.raw_query(_FAILED) or 0)
+
+    def _rows(self, sql: str) -> set[tuple[str, ...]]:
+        return set(map(tuple, self._client.query(sql).result_rows))
