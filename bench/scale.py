@@ -35,7 +35,7 @@ def run(full: bool) -> Iterator[Result]:
         yield Result("Peak memory in it", measure.peak_mebibytes(service), unit="MiB")
         measure.wait_for_merges(service)
         yield Result("Headline during it", busy_read, "at rest", _reads(service)["Headline"])
-        time.sleep(KEEP_REPLACED_SECONDS + 2)
+        time.sleep(KEEP_REPLACED_SECONDS + 5)
         yield Result("Stored for a decision", measure.bytes_in(data) / count, unit="bytes")
         late = _late_grade(service, traffic, roots)
 
@@ -145,7 +145,7 @@ def _late_grade(service: Service, traffic: Traffic, roots: Iterator[Span]) -> fl
 
 def _idle(service: Service, seconds: float) -> Iterator[Result]:
     measure.wait_for_merges(service)
-    time.sleep(KEEP_REPLACED_SECONDS + 2)  # or their going would hide any growth
+    time.sleep(KEEP_REPLACED_SECONDS + 5)  # or their going would hide any growth
     cpu, stored = measure.cpu_seconds(service), measure.bytes_in(service.folder)
     time.sleep(seconds)
     yield Result("Idle: CPU", (measure.cpu_seconds(service) - cpu) / seconds * 100, unit="% of a core")

@@ -33,7 +33,7 @@ SETTINGS = {
 LONG_SECONDS = 86_400
 # Left alone, the embedded engine's caches would grow to gigabytes, and it would never be quite idle.
 # Dropped tables go at once. No DROP says SYNC for that, as it hangs in the embedded 25.8.
-# A torn part of any size must give way to those that it replaced: see lost_writes.py.
+# Replaced parts stay for a set time, so that a torn one of any size can give way to them (lost_writes.py).
 EMBEDDED_CONFIG = """<clickhouse>
     <columns_cache_size>0</columns_cache_size>
     <mark_cache_size>67108864</mark_cache_size>
@@ -42,6 +42,9 @@ EMBEDDED_CONFIG = """<clickhouse>
     <database_atomic_delay_before_drop_table_sec>0</database_atomic_delay_before_drop_table_sec>
     <merge_tree>
         <old_parts_lifetime>{keep_replaced}</old_parts_lifetime>
+        <cleanup_delay_period>3</cleanup_delay_period>
+        <max_cleanup_delay_period>3</max_cleanup_delay_period>
+        <cleanup_delay_period_random_add>0</cleanup_delay_period_random_add>
         <max_suspicious_broken_parts_bytes>1099511627776</max_suspicious_broken_parts_bytes>
     </merge_tree>
     <backups><allowed_path>{backups}</allowed_path></backups>

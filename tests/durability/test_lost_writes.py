@@ -120,11 +120,11 @@ def test_a_torn_merge_gives_way_to_its_sources(serve):
 
 
 def test_a_torn_merge_is_undone_while_nothing_else_runs(tmp_path):
-    assert python(tmp_path, 0.2, TEAR_A_MERGE, "time.sleep(8); cap(resource.RLIM_INFINITY)", READ) == "8"
+    assert python(tmp_path, 0.2, TEAR_A_MERGE, "time.sleep(10); cap(resource.RLIM_INFINITY)", READ) == "8"
 
 
 def test_a_torn_merge_is_undone_after_a_kill(tmp_path):
-    python(tmp_path, 100, TEAR_A_MERGE, "os._exit(0)")
+    python(tmp_path, 100, TEAR_A_MERGE, "time.sleep(5); os._exit(0)")
     assert python(tmp_path, 100, READ) == "8"
 
 
