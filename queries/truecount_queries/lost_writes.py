@@ -27,7 +27,6 @@ RELEASE_SECONDS = 60
 
 _FAILED = "SELECT value FROM system.events WHERE event = 'WriteBufferFromFileDescriptorWriteFailed'"
 _LOADED = "SELECT database, name FROM system.tables WHERE engine LIKE '%MergeTree'"
-_DETACHED = "SELECT database, table FROM system.detached_tables WHERE NOT is_permanently"
 _SET_ASIDE = "SELECT database, table, name FROM system.detached_parts WHERE startsWith(reason, 'broken')"
 
 
@@ -44,6 +43,7 @@ class LostWrites:
         self._lock = threading.Lock()
         self._mended: int | None = self._failed()  # how many are made good; None while tables are loaded
         self._found_damaged = self._rows(_SET_ASIDE)  # by something else, so they are kept
+        self._detached: list[str] = []
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._watch, name="lost-writes", daemon=True)
         self._thread.start()
@@ -84,9 +84,13 @@ class LostWrites:
     def _reload(self) -> None:
         run = self._client.command
         for database, table in self._rows(_LOADED):
-            run(f"DETACH TABLE IF EXISTS {database}.{table}")
-        for database, table in self._rows(_DETACHED):
-            self._attach(f"{database}.{table}")
+            with _unless_dropped():
+                run(f"DETACH TABLE {database}.{table}")
+                self._detached.append(f"{database}.{table}")
+        while self._detached:
+            with _unless_dropped():
+                self._attach(self._detached[-1])
+            self._detached.pop()
         torn = self._rows(_SET_ASIDE) - self._found_damaged
         for database, table, part in torn:
             run(
@@ -114,3 +118,13 @@ class LostWrites:
 
     def _rows(self, sql: str) -> set[tuple[str, ...]]:
         return set(map(tuple, self._client.query(sql).result_rows))
+
+
+@contextmanager
+def _unless_dropped() -> Iterator[None]:
+    """By a statement that was running already."""
+    try:
+        yield
+    except ClickHouseError as error:
+        if getattr(error, "name", None) not in ("UNKNOWN_TABLE", "UNKNOWN_DATABASE"):
+            raise

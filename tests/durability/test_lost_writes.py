@@ -112,9 +112,11 @@ def test_a_torn_insert_is_not_acknowledged(serve):
 def test_a_torn_merge_gives_way_to_its_sources(serve):
     service, stored = serve(), 0
     with files_capped(service):
-        while MENDED not in service.log:
+        for _ in range(200):
             stored += post(service, stored, CAP // 5).status_code == 200
-            assert stored < 200
+            if MENDED in service.log:
+                break
+    assert MENDED in service.log
     until(lambda: post(service, stored, 10).status_code == 200)  # which may have been stored, though refused
     assert_whole(service, stored + 1)
 
