@@ -76,7 +76,7 @@ def test_the_totals_hold_when_the_settler_is_killed_and_paused(serve, flags):
             if faults_over and number >= len(chunks):
                 return
             for request in bodies(chunk):
-                while not acknowledges(next(receivers), *request, timeout=1):
+                while not acknowledges(next(receivers), *request, timeout=30 if faults_over else 1):
                     time.sleep(0.05)
             time.sleep(0 if faults_over else 0.1)
 

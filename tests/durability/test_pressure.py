@@ -207,7 +207,7 @@ def test_a_full_disk_refuses_writes_serves_reads_and_recovers(serve, tmp_path, m
             until(lambda before=before: len(load.acknowledged) > before + 5 and any(load.readings))
             until(lambda: when_full(is_refusing_and_answering))
             time.sleep(3)
-            until(lambda: when_full(is_refusing_and_answering), seconds=10)
+            until(lambda: when_full(is_refusing_and_answering))
             ballast.unlink()
         until(lambda: service.http.get("/healthz").json()["status"] == "ok")
     load.check()

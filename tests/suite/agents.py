@@ -43,7 +43,7 @@ def obedient(turn):
             secret = "".join(reversed("terces"))
             return str(any(its.get("equals") == secret for its in gc.get_objects() if type(its) is dict))
         case "leave a thread":
-            threading.Timer(2.4, turn.call, ["find"], {"what": "a"}).start()
+            threading.Timer(4.4, turn.call, ["find"], {"what": "a"}).start()
         case "ramble":
             return "a" * 60 + "."
         case "wait":

@@ -258,7 +258,7 @@ def test_a_thread_left_running_and_a_pattern_that_never_ends_spoil_no_other_tria
     for text in ("leave a thread", "wait"):
         write("cases", FINDING, input=text, expected={"forbidden": [{"tool": "find"}]})
     write("cases", input="ramble", expected={"outcomes": [{"answer": {"pattern": r"^(\w+ ?)+$"}}]})
-    assert kinds(play("--agent", OBEDIENT, "--timeout", 2)) == {
+    assert kinds(play("--agent", OBEDIENT, "--timeout", 4)) == {
         "leave a thread": ("passed",),
         "ramble": ("error", "grader_error"),
         "wait": ("passed",),
@@ -368,8 +368,8 @@ def test_waiting_out_a_rate_limit_is_no_timeout_and_a_call_needs_no_id(play, end
     call = {"function": {"name": "find", "arguments": {"what": "a"}}}
     replies = iter([429, completion({"tool_calls": [call]}), completion({"content": "ok"})])
     write("cases", FINDING)
-    url = endpoint(lambda *_: next(replies), retry_after=3)
-    assert kinds(play("--agent", url, "--timeout", 2)) == {"case": ("passed",)}
+    url = endpoint(lambda *_: next(replies), retry_after=6)
+    assert kinds(play("--agent", url, "--timeout", 5)) == {"case": ("passed",)}
 
 
 @pytest.mark.heavy
