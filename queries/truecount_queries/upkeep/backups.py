@@ -3,7 +3,8 @@
 import logging
 import re
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 
 from truecount_queries import inbox
 from truecount_queries.engine import Engine, EngineFault, refusal, report
@@ -25,18 +26,16 @@ DATABASE = "truecount"  # in every backup, whatever the store's own is called
 def back_up(engine: Engine, settler: Settler, name: str) -> int:
     """Returns the number of raw rows in it."""
     copies = {table: settler.term.table(f"copy_of_{table}") for table in reversed(TABLES)}
-    with _explained(engine, name):
-        try:
-            # BACKUP does not take its tables at one moment, or in any order. A clone is only hard links.
-            for table, copy in copies.items():
-                engine.run(f"CREATE TABLE {copy} CLONE AS {table}")
-            listed = [f"TABLE {copy} AS {DATABASE}.{table}" for table, copy in copies.items()]
-            listed.append(f"TABLE heartbeats AS {DATABASE}.heartbeats")
-            _write(engine, listed, name)
-            return int(engine.rows(f"SELECT sum(spans + logs) AS n FROM {copies['inbox']}")[0]["n"])
-        finally:
-            for copy in copies.values():
-                engine.run(f"DROP TABLE IF EXISTS {copy}")
+    with _explained(engine, name), ExitStack() as drops:
+        # BACKUP does not take its tables at one moment, or in any order. A clone is only hard links.
+        for table, copy in copies.items():
+            drop = drops.callback(partial(engine.run, f"DROP TABLE IF EXISTS {copy}"))
+            drop()  # in case that failed the last time
+            engine.run(f"CREATE TABLE {copy} CLONE AS {table}")
+        listed = [f"TABLE {copy} AS {DATABASE}.{table}" for table, copy in copies.items()]
+        listed.append(f"TABLE heartbeats AS {DATABASE}.heartbeats")
+        _write(engine, listed, name)
+        return int(engine.rows(f"SELECT sum(spans + logs) AS n FROM {copies['inbox']}")[0]["n"])
 
 
 def _write(engine: Engine, listed: list[str], name: str) -> None:
@@ -77,8 +76,9 @@ def restore(engine: Engine, settler: Settler, name: str) -> int:
                     " --database without --signoz, and turn that on afterwards."
                 )
             with settler.paused():
-                # Erasures go in before the rows can be counted, in case one was still pending.
-                for table in (*SOURCES[:3], "forgotten", "erasures", *SOURCES[3:], *LOOP):
+                # With the inbox the rows can be counted, and the restore cannot be repeated. So all else
+                # goes in before it, a pending erasure too, but for what only spares the puller some work.
+                for table in (*SOURCES[:3], "forgotten", "erasures", *LOOP, *SOURCES[3:]):
                     engine.run(f"ALTER TABLE {table} ATTACH PARTITION ALL FROM {database}.{table}")
                 settler.adopt(f"{database}.{LIVE}")
             return heads.rows
