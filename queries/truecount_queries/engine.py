@@ -1,6 +1,5 @@
 """One way to talk to ClickHouse, whether it is embedded or a server."""
 
-import fcntl
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext
@@ -10,14 +9,14 @@ from pathlib import Path
 from queue import Empty, LifoQueue
 from typing import Any, Self
 from urllib.parse import urlsplit
-from xml.sax.saxutils import escape
 
 import clickhouse_connect
 from clickhouse_connect.driver import Client
 from clickhouse_connect.driver.exceptions import ClickHouseError
 
+from truecount_queries.embedded import held
 from truecount_queries.errors import Invalid, Unavailable
-from truecount_queries.lost_writes import KEEP_REPLACED_SECONDS, LostWrites, require_room
+from truecount_queries.lost_writes import LostWrites
 
 OLDEST_VERSION = "25.8"
 SETTINGS = {
@@ -31,25 +30,6 @@ SETTINGS = {
     "output_format_json_quote_64bit_integers": 0,
 }
 LONG_SECONDS = 86_400
-# Left alone, the embedded engine's caches would grow to gigabytes, and it would never be quite idle.
-# Dropped tables go at once. No DROP says SYNC for that, as it hangs in the embedded 25.8.
-# Replaced parts stay for a set time, so that a torn one of any size can give way to them (lost_writes.py).
-EMBEDDED_CONFIG = """<clickhouse>
-    <columns_cache_size>0</columns_cache_size>
-    <mark_cache_size>67108864</mark_cache_size>
-    <query_condition_cache_size>8388608</query_condition_cache_size>
-    <memory_worker_period_ms>1000</memory_worker_period_ms>
-    <database_atomic_delay_before_drop_table_sec>0</database_atomic_delay_before_drop_table_sec>
-    <merge_tree>
-        <old_parts_lifetime>{keep_replaced}</old_parts_lifetime>
-        <cleanup_delay_period>3</cleanup_delay_period>
-        <max_cleanup_delay_period>3</max_cleanup_delay_period>
-        <cleanup_delay_period_random_add>0</cleanup_delay_period_random_add>
-        <max_suspicious_broken_parts_bytes>1099511627776</max_suspicious_broken_parts_bytes>
-    </merge_tree>
-    <backups><allowed_path>{backups}</allowed_path></backups>
-</clickhouse>
-"""
 
 Parameters = Mapping[str, Any]
 
@@ -91,6 +71,7 @@ class Engine:
             raise Invalid(
                 f"ClickHouse is at {first.server_version}; upgrade it to {OLDEST_VERSION} or later."
             )
+        self._clients_hold_parts = embedded and not first.min_version("26.1")
         if not first.command(f"EXISTS DATABASE {database}"):
             first.command(f"CREATE DATABASE IF NOT EXISTS {database}")
         self._connect = partial(connect, database=database, settings=SETTINGS)
@@ -98,30 +79,20 @@ class Engine:
     @classmethod
     def in_folder(cls, folder: Path, database: str, backups: Path | None = None) -> Self:
         try:
-            folder.mkdir(parents=True, exist_ok=True)
-            lock = (folder / "truecount.lock").open("w")
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            require_room(folder)
-            config, backups = folder.resolve() / "engine.xml", (backups or folder / "backups").resolve()
-            text = EMBEDDED_CONFIG.format(backups=escape(str(backups)), keep_replaced=KEEP_REPLACED_SECONDS)
-            config.write_text(text, "utf-8")
-            connect = partial(
-                clickhouse_connect.get_client,
-                interface="chdb",
-                path=str(folder / "clickhouse"),
-                chdb_options={"config-file": str(config)},
-            )
-            engine = cls(connect, database, embedded=True)
-            keep = engine._resources.enter_context
-            engine._lost_writes = keep(closing(LostWrites(keep(engine._connect()), folder)))
+            with ExitStack() as opened:
+                connect = opened.enter_context(held(folder, backups or folder / "backups"))
+                engine = cls(connect, database, embedded=True)
+                opened.push(engine._resources)
+                watching = LostWrites(opened.enter_context(engine._connect()), folder)
+                engine._lost_writes = opened.enter_context(closing(watching))
+                engine._resources = opened.pop_all()
+                return engine
         except BlockingIOError:
             raise Invalid(f"The data folder {folder} is in use by another Truecount process.") from None
         except OSError as error:
             raise Invalid(f"The data folder {folder} cannot be used: {error.strerror}.") from None
         except ClickHouseError as error:
             raise Invalid(f"The data folder {folder} cannot be opened: {EngineFault(error).detail}") from None
-        engine._resources.enter_context(lock)
-        return engine
 
     @classmethod
     def on_server(cls, url: str, database: str) -> Self:
@@ -146,6 +117,11 @@ class Engine:
         with self._client() as client:
             return list(client.query(sql, _bound(sql, parameters), settings).named_results())
 
+    def lasting_rows(self, sql: str, parameters: Parameters) -> list[dict[str, Any]]:
+        """None of these is in a torn part that is about to be dropped."""
+        with self._statement(checked=True):
+            return self.rows(sql, parameters)
+
     def columns(self, sql: str, parameters: Parameters | None = None) -> Sequence[Sequence[Any]]:
         """The result by column, which is much quicker for many rows. No rows give no columns."""
         with self._client() as client:
@@ -159,12 +135,12 @@ class Engine:
     def run_long(self, sql: str, parameters: Parameters | None = None) -> None:
         """For a statement that may rewrite a whole table, and so outlast the usual timeout."""
         patience = {} if self.embedded else {"send_receive_timeout": LONG_SECONDS}
-        with self._statement(writes=True), self._connect(**patience) as client:
+        with self._statement(checked=True, needs_room=True), self._connect(**patience) as client:
             client.command(sql, _bound(sql, parameters))
 
     def beside(self, database: str) -> "Engine":
         """Another database of the same ClickHouse."""
-        with self._statement(writes=True):
+        with self._statement(checked=True, needs_room=True):
             other = Engine(self._connect, database, embedded=self.embedded)
         other._lost_writes = self._lost_writes
         return other
@@ -194,7 +170,7 @@ class Engine:
 
     @contextmanager
     def _client(self, *, writes: bool = False, frees: bool = False) -> Iterator[Client]:
-        with self._statement(writes=writes, frees=frees):
+        with self._statement(checked=writes, needs_room=writes and not frees):
             try:
                 client = self._idle.get_nowait()
             except Empty:
@@ -202,13 +178,18 @@ class Engine:
             try:
                 yield client
             finally:
-                self._idle.put(client)
+                self._let_go(client)
+
+    def _let_go(self, client: Client) -> None:
+        if self._clients_hold_parts:  # until their next statement, which crashes if the table went meanwhile
+            client.command("SELECT 1")
+        self._idle.put(client)
 
     @contextmanager
-    def _statement(self, *, writes: bool = False, frees: bool = False) -> Iterator[None]:
+    def _statement(self, *, checked: bool = False, needs_room: bool = False) -> Iterator[None]:
         lost = self._lost_writes
         try:
-            with lost.guarding(writes=writes, needs_room=writes and not frees) if lost else nullcontext():
+            with lost.guarding(checked=checked, needs_room=needs_room) if lost else nullcontext():
                 yield
         except (ClickHouseError, OSError) as error:
             raise EngineFault(error) from error

@@ -23,7 +23,7 @@ WATCH_SECONDS = 3  # for merges, which belong to no statement
 KEEP_REPLACED_SECONDS = 10 * WATCH_SECONDS
 SPILL_SECONDS = 0.25  # no quicker statement outgrows memory, so it writes no temporary file
 PROBE_BYTES = 256 * 2**10
-RELEASE_SECONDS = 60
+RELEASE_SECONDS = 10  # well within the time that replaced parts are kept, since nothing is watched meanwhile
 
 _FAILED = "SELECT value FROM system.events WHERE event = 'WriteBufferFromFileDescriptorWriteFailed'"
 _LOADED = "SELECT database, name FROM system.tables WHERE engine LIKE '%MergeTree'"
@@ -36,21 +36,33 @@ def require_room(folder: Path) -> None:
         probe.write(bytes(PROBE_BYTES))
 
 
+def drop_torn_mutations(folder: Path) -> None:
+    """The statement of such a one has failed, and its table would not load. A whole one has three lines."""
+    for mutation in folder.glob("clickhouse/store/*/*/mutation_*.txt"):
+        with suppress(FileNotFoundError):  # it was done, and cleared away
+            if mutation.read_bytes().count(b"\n") < 3:
+                mutation.unlink()
+
+
 class LostWrites:
     def __init__(self, client: Client, folder: Path) -> None:
         self._client = client
         self._folder = folder
         self._lock = threading.Lock()
-        self._mended: int | None = self._failed()  # how many are made good; None while tables are loaded
+        self._mended: int | None = 0  # how many are made good; None while tables are loaded
         self._found_damaged = self._rows(_SET_ASIDE)  # by something else, so they are kept
         self._detached: list[str] = []
+        self._mend()  # merges begin as the engine opens
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._watch, name="lost-writes", daemon=True)
         self._thread.start()
 
     @contextmanager
-    def guarding(self, *, writes: bool, needs_room: bool) -> Iterator[None]:
-        """Around a statement, which fails if a write was lost meanwhile. It may still have taken effect."""
+    def guarding(self, *, checked: bool, needs_room: bool) -> Iterator[None]:
+        """Around a statement, which fails if a write was lost meanwhile. It may still have taken effect.
+
+        One that is quick, succeeds and is not `checked` hears only of the losses that others have found.
+        """
         if needs_room:
             require_room(self._folder)
         while (before := self._mended) is None:
@@ -58,7 +70,7 @@ class LostWrites:
         started, harmless = time.monotonic(), False
         try:
             yield
-            harmless = not writes and time.monotonic() - started < SPILL_SECONDS
+            harmless = not checked and time.monotonic() - started < SPILL_SECONDS
         finally:
             if not harmless:  # asking takes milliseconds
                 self._mend()
@@ -82,14 +94,14 @@ class LostWrites:
                 self._mended = failed
 
     def _reload(self) -> None:
-        run = self._client.command
+        run, deadline = self._client.command, time.monotonic() + RELEASE_SECONDS
         for database, table in self._rows(_LOADED):
             with _unless_dropped():
                 run(f"DETACH TABLE {database}.{table}")
                 self._detached.append(f"{database}.{table}")
         while self._detached:
             with _unless_dropped():
-                self._attach(self._detached[-1])
+                self._attach(self._detached[-1], deadline)
             self._detached.pop()
         torn = self._rows(_SET_ASIDE) - self._found_damaged
         for database, table, part in torn:
@@ -98,12 +110,9 @@ class LostWrites:
             )
         log.warning("The disk refused a write. Tables were loaded again; torn parts dropped: %d.", len(torn))
 
-    def _attach(self, table: str) -> None:
-        deadline = time.monotonic() + RELEASE_SECONDS
+    def _attach(self, table: str, deadline: float) -> None:
         while True:
-            for mutation in self._folder.glob("clickhouse/store/*/*/mutation_*.txt"):
-                if not mutation.stat().st_size:  # its statement has failed, and its table would not load
-                    mutation.unlink()
+            drop_torn_mutations(self._folder)
             try:
                 self._client.command(f"ATTACH TABLE {table}")
                 return

@@ -22,13 +22,17 @@ MENDED = "Tables were loaded again"
 
 BLIND = """
 import os, resource, sys, time
+from contextlib import suppress
 from pathlib import Path
 from truecount_queries import lost_writes
+from truecount_queries.engine import Engine, EngineFault
 lost_writes.PROBE_BYTES = 0
 cap = lambda size: resource.setrlimit(resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+def await_a_merge():
+    while not any(Path(sys.argv[1]).glob("clickhouse/data/store/t/all_1_*_1")):
+        time.sleep(0.001)
 """
 TEAR_AN_EXPIRY = f"""{BLIND}
-from truecount_queries.engine import Engine
 from truecount_queries.upkeep import caretaker
 caretaker.RETRY_SECONDS, whole = 1, Engine.run_long
 def torn(*arguments):
@@ -43,30 +47,45 @@ Engine.run_long = torn
 OPEN = """
 lost_writes.WATCH_SECONDS = float(sys.argv[2])
 lost_writes.KEEP_REPLACED_SECONDS = int(20 * lost_writes.WATCH_SECONDS)
-from truecount_queries.engine import Engine
 engine = Engine.in_folder(Path(sys.argv[1]), "store")
 """
-TEAR_A_MERGE = """
+FILL = """
 engine.run("CREATE TABLE t (s String) ENGINE = MergeTree ORDER BY ()")
 engine.run("SYSTEM STOP MERGES t")
 for _ in range(8):
     engine.run("INSERT INTO t SELECT randomString(100000)")
+"""
+TEAR_A_MERGE = f"""{FILL}
 cap(150000)
-engine.run("SYSTEM START MERGES t", in_memory=True)
-while not any(Path(sys.argv[1]).glob("clickhouse/data/store/t/all_1_*_1")):
-    time.sleep(0.001)
+with suppress(EngineFault):  # the watcher may be first to see it
+    engine.run("SYSTEM START MERGES t", in_memory=True)
+await_a_merge()
+"""
+TEAR_A_MERGE_AS_IT_OPENS = """
+watch = lost_writes.LostWrites.__init__
+def late(*arguments):
+    await_a_merge()
+    cap(resource.RLIM_INFINITY)
+    watch(*arguments)
+lost_writes.LostWrites.__init__ = late
+cap(150000)
+"""
+TEAR_A_MUTATION = """
+cap(4096)
+with suppress(EngineFault):
+    engine.run(f"ALTER TABLE t DELETE WHERE s = '{'x' * 20000}' SETTINGS mutations_sync = 0")
+cap(resource.RLIM_INFINITY)
 """
 READ = """
-from contextlib import suppress
-with suppress(Exception):  # an attempt that was torn under the cap may be noticed only now
+with suppress(EngineFault):  # an attempt that was torn under the cap may be noticed only now
     engine.run("OPTIMIZE TABLE t FINAL")
 print(engine.rows("SELECT uniqExact(s) AS n FROM t")[0]["n"])
 engine.close()
 """
 
 
-def python(folder, watch_seconds, *steps):
-    command = [sys.executable, "-c", "\n".join([BLIND, OPEN, *steps]), folder, str(watch_seconds)]
+def python(folder, watch_seconds, *steps, before=""):
+    command = [sys.executable, "-c", "\n".join([BLIND, before, OPEN, *steps]), folder, str(watch_seconds)]
     result = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert result.returncode == 0, result.stderr
     return result.stdout.strip()
@@ -130,6 +149,19 @@ def test_a_torn_merge_is_undone_after_a_kill(tmp_path):
     assert python(tmp_path, 100, READ) == "8"
 
 
+def test_a_merge_that_is_torn_during_a_start_is_undone(tmp_path):
+    python(tmp_path, 100, FILL, "engine.close()")
+    python(tmp_path, 0.2, "time.sleep(10); engine.close()", before=TEAR_A_MERGE_AS_IT_OPENS)
+    assert python(tmp_path, 100, READ) == "8"
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_a_mutation_that_is_cut_short_does_not_keep_its_table_from_loading(tmp_path, killed):
+    if killed:
+        python(tmp_path, 100, FILL, "engine._lost_writes = None", TEAR_A_MUTATION, "os._exit(0)")
+    assert python(tmp_path, 100, *([] if killed else [FILL, TEAR_A_MUTATION]), READ) == "8"
+
+
 def test_a_torn_backup_is_not_called_done(serve):
     service = serve()
     post(service, 0, 2 * CAP).raise_for_status()
@@ -153,8 +185,10 @@ def test_no_table_is_defined_on_a_disk_without_room(serve):
 
 
 def test_a_torn_expiry_is_done_again(serve):
-    service = serve(flags=["--keep-content", "1s"], prelude=TEAR_AN_EXPIRY)
+    service = serve(prelude=TEAR_AN_EXPIRY)
     post(service, 0, 10).raise_for_status()
+    service.flags += ["--keep-content", "1s"]
+    service.restart()
     until(lambda: "An expiry or an erasure failed" in service.log)
     left = {"sql": "SELECT count() FROM span_content_v1"}
     until(lambda: service.http.post("/api/v1/sql", json=left).json().get("data", {}).get("rows") == [[0]])
