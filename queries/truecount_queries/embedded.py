@@ -13,7 +13,7 @@ from clickhouse_connect.driver import Client
 from truecount_queries import lost_writes
 
 # Left alone, its caches would grow to gigabytes, and it would never be quite idle.
-# A dropped table goes as soon as its last readers have let go of its parts (`Engine._let_go`).
+# A dropped table stays for 5 seconds, which gives `Engine._let_go` time to release its parts.
 # Replaced parts stay for a set time, so that a torn one of any size can give way to them (lost_writes.py).
 CONFIG = """<clickhouse>
     <columns_cache_size>0</columns_cache_size>

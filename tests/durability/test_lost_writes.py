@@ -151,7 +151,7 @@ def test_a_torn_merge_is_undone_after_a_kill(tmp_path):
 
 def test_a_merge_that_is_torn_during_a_start_is_undone(tmp_path):
     python(tmp_path, 100, FILL, "engine.close()")
-    python(tmp_path, 0.2, "time.sleep(10); engine.close()", before=TEAR_A_MERGE_AS_IT_OPENS)
+    python(tmp_path, 0.5, "time.sleep(20); engine.close()", before=TEAR_A_MERGE_AS_IT_OPENS)
     assert python(tmp_path, 100, READ) == "8"
 
 

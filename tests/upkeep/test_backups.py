@@ -12,6 +12,13 @@ from tests.rules.records import Case, send
 from truecount_queries.templates import FOLDER
 from truecount_queries.upkeep.backups import TABLES
 
+DIE_BEFORE_THE_INBOX = """
+import os
+from truecount_queries.engine import Engine
+run = Engine.run
+Engine.run = lambda self, sql, *a, **k: os._exit(1) if "inbox ATTACH" in sql else run(self, sql, *a, **k)
+"""
+
 
 @pytest.fixture(scope="module")
 def taken(service):
@@ -36,6 +43,15 @@ def test_it_restores_into_a_new_store(taken, service, serve):
     load.check(new, before)
     assert problem(restore(new, "first")) == (422, "invalid")
     load.check(new, before)
+
+
+@pytest.mark.slow
+def test_a_restore_that_is_cut_short_counts_nothing_and_is_not_doubled(taken, service, serve):
+    new = serve(flags=["--backup-dir", service.folder / "data/backups"], prelude=DIE_BEFORE_THE_INBOX)
+    assert new.cli("restore", "first").returncode > 0
+    new.restart()
+    assert "was cut short" in restore(new, "first").json()["detail"]
+    assert new.data("headline")["decisions"] == 0
 
 
 @pytest.mark.heavy

@@ -15,8 +15,8 @@ from truecount_queries.settling.term import LIVE
 
 log = logging.getLogger(__name__)
 
-# Each table refers only to rows of those before it. So they are copied last to first, and restored
-# first to last, and whatever is written meanwhile leaves no reference dangling.
+# Each table refers only to rows of those before it. So they are copied last to first,
+# and whatever is written meanwhile leaves no reference dangling.
 SOURCES = ("uploads", "raw_spans", "raw_logs", "inbox", "pulled")
 LOOP = ("reviews", "registrations")
 TABLES = ("migrations", *SOURCES, "pull_state", LIVE, "forgotten", "erasures", *LOOP)
@@ -63,28 +63,35 @@ def restore(engine: Engine, settler: Settler, name: str) -> int:
                 engine.run_long(f"RESTORE {', '.join(listed)} FROM File('{name}')")
                 migrate(restored)
                 heads = inbox.heads(restored)
-            if not heads.cursor.keys().isdisjoint(inbox.heads(engine).cursor):
-                raise Invalid(
-                    "This store has that backup's rows already, and a restore removes nothing. To go back"
-                    " to it, restore it into a new --data-dir or --database."
-                )
-            if all(
-                engine.rows(f"SELECT 1 FROM {table} LIMIT 1") for table in ("pulled", f"{database}.forgotten")
-            ):
-                raise Invalid(
-                    "This store may have pulled from SigNoz what that backup's had erased. Restore into a new"
-                    " --database without --signoz, and turn that on afterwards."
-                )
+            _require_new(engine, database, heads.cursor)
             with settler.paused():
-                # With the inbox the rows can be counted, and the restore cannot be repeated. So all else
-                # goes in before it, a pending erasure too, but for what only spares the puller some work.
-                for table in (*SOURCES[:3], "forgotten", "erasures", *LOOP, *SOURCES[3:]):
+                # The inbox is last, so no row is counted until all is in, a pending erasure too.
+                for table in (*SOURCES[:3], "pulled", "forgotten", "erasures", *LOOP, "inbox"):
                     engine.run(f"ALTER TABLE {table} ATTACH PARTITION ALL FROM {database}.{table}")
                 settler.adopt(f"{database}.{LIVE}")
             return heads.rows
         finally:
             engine.run(f"DROP DATABASE IF EXISTS {database}")
             settler.wake()
+
+
+def _require_new(engine: Engine, database: str, cursor: inbox.Cursor) -> None:
+    if not cursor.keys().isdisjoint(inbox.heads(engine).cursor):
+        raise Invalid(
+            "This store has that backup's rows already, and a restore removes nothing. To go back"
+            " to it, restore it into a new --data-dir or --database."
+        )
+    theirs = "SELECT 1 FROM raw_{} WHERE writer IN (SELECT writer FROM {}.inbox) LIMIT 1"
+    if any(engine.rows(theirs.format(signal, database)) for signal in ("spans", "logs")):
+        raise Invalid(
+            "An earlier restore of those rows was cut short here, and another would store some twice."
+            " None of them is counted. Restore into a new --data-dir or --database."
+        )
+    if all(engine.rows(f"SELECT 1 FROM {table} LIMIT 1") for table in ("pulled", f"{database}.forgotten")):
+        raise Invalid(
+            "This store may have pulled from SigNoz what that backup's had erased. Restore into a new"
+            " --database without --signoz, and turn that on afterwards."
+        )
 
 
 @contextmanager
