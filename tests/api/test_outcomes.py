@@ -8,6 +8,8 @@ from tests.api.cases import FAIL, PASS, decide, problem
 from tests.pull.signoz import until
 from tests.rules.records import Case, send
 
+pytestmark = pytest.mark.slow
+
 DAY = 86_400
 HEADER = "response_id,source,evaluation,label\n"
 
@@ -43,7 +45,6 @@ def test_a_ticket_in_three_traces_is_one_decision(service, tmp_path):
     assert (data["decisions"], data["cost_per_correct_usd"], data["coverage"]) == (1, 7, 1)
 
 
-@pytest.mark.slow
 def test_a_corrected_file_wins_and_the_old_one_cannot_come_back(service):
     case = Case("corrected")
     decide(case, "r")
@@ -67,7 +68,6 @@ def test_a_file_with_a_bad_row_is_refused_whole(service):
     assert problem(service.upload("x", "application/pdf"))[0] == 415
 
 
-@pytest.mark.slow
 def test_voiding_a_week_changes_the_headline_and_unvoiding_restores_it(serve):
     service, case = serve(), Case("void")
     for day in range(21):
@@ -127,7 +127,6 @@ def test_answers_are_whole_throughout_a_recount(serve):
     assert seen == {(True, True, 1500), (False, False, 3000)}
 
 
-@pytest.mark.slow
 def test_a_teams_own_attributes_apply_to_history(serve):
     service, case = serve(), Case("own")
     decide(case, "r", PASS, **{"app.intent": "refund", "app.tenant": "acme", "app.ticket": 4711})
@@ -192,7 +191,6 @@ def test_quality_counts_each_fault_worst_first(ailing):
     assert all(f["examples"] and f["cure"] for f in ailing.data("quality").values() if f["count"])
 
 
-@pytest.mark.slow
 def test_the_pasted_cures_cure(ailing):
     quality = ailing.data("quality", service="ill")
     config = "\n".join(

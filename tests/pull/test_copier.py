@@ -14,6 +14,8 @@ from truecount_queries.engine import Engine
 from truecount_queries.migrate import migrate
 from truecount_queries.signoz.copier import Copier
 
+pytestmark = pytest.mark.slow
+
 PASS = {"evaluation": "exact", "source": "math", "label": "pass"}
 
 

@@ -14,6 +14,8 @@ from tests.rules.test_property import TOTALS, deliveries, mismatches
 from tests.rules.traffic import CONFIG
 from tests.upkeep.disk import everything_stored
 
+pytestmark = pytest.mark.slow
+
 PAID = {"evaluation": "paid", "source": "reality", "label": "pass"}
 CUSTOMER = "truecount.label.customer"
 CRM = {"service": "crm"}
@@ -57,7 +59,6 @@ def two_customers():
     return case
 
 
-@pytest.mark.slow
 def test_a_customer_goes_from_every_table_and_the_other_stays(serve):
     service, case = serve(), two_customers()
     send(service, case.records)
