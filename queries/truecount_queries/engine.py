@@ -112,15 +112,16 @@ class Engine:
             raise Invalid(f"{where} {refusal(EngineFault(error))}") from None
 
     def rows(
-        self, sql: str, parameters: Parameters | None = None, settings: dict[str, Any] | None = None
+        self,
+        sql: str,
+        parameters: Parameters | None = None,
+        settings: dict[str, Any] | None = None,
+        *,
+        checked: bool = False,
     ) -> list[dict[str, Any]]:
-        with self._client() as client:
+        """If `checked`, none of them is in a torn part that is about to be dropped."""
+        with self._client(checked=checked) as client:
             return list(client.query(sql, _bound(sql, parameters), settings).named_results())
-
-    def lasting_rows(self, sql: str, parameters: Parameters) -> list[dict[str, Any]]:
-        """None of these is in a torn part that is about to be dropped."""
-        with self._statement(checked=True):
-            return self.rows(sql, parameters)
 
     def columns(self, sql: str, parameters: Parameters | None = None) -> Sequence[Sequence[Any]]:
         """The result by column, which is much quicker for many rows. No rows give no columns."""
@@ -129,7 +130,8 @@ class Engine:
 
     def run(self, sql: str, parameters: Parameters | None = None, *, in_memory: bool = False) -> None:
         """`in_memory` says that it writes only to a scratch table, which spares it the disk's checks."""
-        with self._client(writes=not in_memory, frees=sql.startswith("DROP")) as client:
+        needs_room = not (in_memory or sql.startswith("DROP"))
+        with self._client(checked=not in_memory, needs_room=needs_room) as client:
             client.command(sql, _bound(sql, parameters))
 
     def run_long(self, sql: str, parameters: Parameters | None = None) -> None:
@@ -150,7 +152,7 @@ class Engine:
 
     def insert(self, table: str, rows: bytes, *, in_memory: bool = False) -> None:
         """`rows` are JSON objects, in an array or on a line each."""
-        with self._client(writes=not in_memory) as client:
+        with self._client(checked=not in_memory, needs_room=not in_memory) as client:
             client.raw_insert(table, insert_block=rows, fmt="JSONEachRow")
 
     def insert_columns(self, scratch: str, names: Sequence[str], columns: bytes) -> None:
@@ -169,8 +171,8 @@ class Engine:
         self._resources.close()
 
     @contextmanager
-    def _client(self, *, writes: bool = False, frees: bool = False) -> Iterator[Client]:
-        with self._statement(checked=writes, needs_room=writes and not frees):
+    def _client(self, *, checked: bool = False, needs_room: bool = False) -> Iterator[Client]:
+        with self._statement(checked=checked, needs_room=needs_room):
             try:
                 client = self._idle.get_nowait()
             except Empty:

@@ -48,7 +48,7 @@ def pending(engine: Engine, after: Cursor, until: Cursor, rows: int) -> list[Bat
     for writer in behind:
         bound = {"writer": writer, "after": after.get(writer, 0), "last": until[writer]}
         ahead = 0
-        for row in engine.lasting_rows(_AFTER, bound | {"limit": BATCHES // len(behind) + 1}):
+        for row in engine.rows(_AFTER, bound | {"limit": BATCHES // len(behind) + 1}, checked=True):
             ahead += (batch := Batch(**row)).rows
             queued.append((ahead, batch))
     batches: list[Batch] = []
