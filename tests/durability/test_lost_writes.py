@@ -76,6 +76,24 @@ with suppress(EngineFault):
     engine.run(f"ALTER TABLE t DELETE WHERE s = '{'x' * 20000}' SETTINGS mutations_sync = 0")
 cap(resource.RLIM_INFINITY)
 """
+TEAR_THE_INBOX = """
+from truecount_queries import inbox
+lost_writes.SPILL_SECONDS = 100  # so that only a checked statement asks, however slow the machine
+engine.run(
+    "CREATE TABLE inbox (writer String, seq UInt64, spans UInt64, logs UInt64, received DateTime64, s String)"
+    " ENGINE = MergeTree ORDER BY seq SETTINGS min_bytes_for_wide_part = 0"
+)
+engine.run("INSERT INTO inbox SELECT 'w', 1, 1, 0, now64(), ''")
+cap(50000)  # tears only the last column, so the batch can be read
+engine.run("INSERT INTO inbox SELECT 'w', 2, 1, 0, now64(), randomString(100000)", in_memory=True)
+cap(resource.RLIM_INFINITY)
+for _ in range(2):
+    try:
+        print([batch.seq for batch in inbox.pending(engine, {}, {"w": 2}, 10)])
+    except EngineFault:
+        print("refused")
+engine.close()
+"""
 READ = """
 with suppress(EngineFault):  # an attempt that was torn under the cap may be noticed only now
     engine.run("OPTIMIZE TABLE t FINAL")
@@ -126,6 +144,10 @@ def test_a_torn_insert_is_not_acknowledged(serve):
         assert (refused.status_code, b"disk is full" in refused.content) == (503, True)
         assert service.data("headline")["correct"] == 1
     assert_whole(service, 1)
+
+
+def test_a_torn_batch_is_not_read_for_counting_before_its_writer_has_noticed(tmp_path):
+    assert python(tmp_path, 100, TEAR_THE_INBOX).splitlines() == ["refused", "[1]"]
 
 
 def test_a_torn_merge_gives_way_to_its_sources(serve):
