@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 import clickhouse_connect
 from clickhouse_connect.driver import Client
-from clickhouse_connect.driver.exceptions import ClickHouseError
+from clickhouse_connect.driver.exceptions import ClickHouseError, OperationalError
 
 from truecount_queries.embedded import held
 from truecount_queries.errors import Invalid, Unavailable
@@ -41,6 +41,8 @@ class EngineFault(Unavailable):
 
     def __init__(self, error: Exception) -> None:
         self.name: str = getattr(error, "name", None) or ""
+        # Not every refusal has a name: those of its XML parser have none, for one.
+        self.answered = bool(self.name) or not isinstance(error, OperationalError | OSError)
         # Its own account, which may name paths and hosts: for the operator, not the caller.
         self.detail = " ".join(str(error).split())[:600]
         needed = re.search(r"necessary to have the grant (.+?)\.? \(", self.detail)
@@ -134,11 +136,11 @@ class Engine:
         with self._client(checked=not in_memory, needs_room=needs_room) as client:
             client.command(sql, _bound(sql, parameters))
 
-    def run_long(self, sql: str, parameters: Parameters | None = None) -> None:
-        """For a statement that may rewrite a whole table, and so outlast the usual timeout."""
+    def run_long(self, sql: str, parameters: Parameters | None = None) -> object:
+        """For a statement that may read or rewrite a whole table, and so outlast the usual timeout."""
         patience = {} if self.embedded else {"send_receive_timeout": LONG_SECONDS}
         with self._statement(checked=True, needs_room=True), self._connect(**patience) as client:
-            client.command(sql, _bound(sql, parameters))
+            return client.command(sql, _bound(sql, parameters))
 
     def beside(self, database: str) -> "Engine":
         """Another database of the same ClickHouse."""

@@ -9,6 +9,7 @@ from tests.api.cases import PASS, decide, problem
 from tests.durability.load import Load
 from tests.pull.signoz import until
 from tests.rules.records import Case, send
+from tests.upkeep.test_retention import rows_in
 from truecount_queries.templates import FOLDER
 from truecount_queries.upkeep.backups import TABLES
 
@@ -18,6 +19,36 @@ from truecount_queries.engine import Engine
 run = Engine.run
 Engine.run = lambda self, sql, *a, **k: os._exit(1) if "inbox ATTACH" in sql else run(self, sql, *a, **k)
 """
+INSTEAD_OF_RESTORE = """
+from truecount_queries.engine import Engine
+def impatient(self, sql):
+    with self._statement(), self._connect(send_receive_timeout=2) as client:
+        client.command("{}")
+Engine.run_long = impatient
+"""
+
+
+def halved(content):
+    return content[: len(content) // 2]
+
+
+def flipped(content):
+    middle = len(content) // 2
+    return content[:middle] + bytes([content[middle] ^ 1]) + content[middle + 1 :]
+
+
+DAMAGE = [
+    (".backup", halved),
+    ("metadata/*/inbox.sql", None),
+    ("metadata/*/inbox.sql", halved),
+    ("metadata/*/inbox.sql", lambda content: b"\xff" + content),
+    ("metadata/*/raw_logs.sql", lambda content: content.replace(b"`scope_name`", b"`scope_namd`")),
+    ("data/*/raw_spans/*/checksums.txt", None),
+    ("data/*/raw_spans/*/data.bin", None),
+    ("data/*/raw_spans/*/data.bin", halved),
+    ("data/*/raw_spans/*/data.bin", flipped),
+    ("data/*/settled/*/data.bin", flipped),
+]
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +88,7 @@ def test_a_restore_that_is_cut_short_counts_nothing_and_is_not_doubled(taken, se
 @pytest.mark.heavy
 def test_it_moves_to_a_server_and_back_into_a_store_in_use(taken, service, serve, clickhouse):
     load, before = taken
-    shutil.copytree(service.folder / "data/backups", clickhouse.folder / "backups")
+    shutil.copytree(service.folder / "data/backups/first", clickhouse.folder / "backups/first")
     moved = serve(flags=["--clickhouse-url", clickhouse.url, "--database", "moved"])
     restore(moved, "first").raise_for_status()
     load.check(moved, before)
@@ -75,19 +106,69 @@ def test_it_moves_to_a_server_and_back_into_a_store_in_use(taken, service, serve
 
 @pytest.mark.slow
 def test_refusals_name_the_cause(taken, service):
-    backups = service.folder / "data/backups"
-    shutil.copytree(backups / "first", backups / "damaged")
-    shutil.rmtree(backups / "damaged/data")
     for command, name, cause in [
         ("backup", "first", "exists already"),
         ("backup", "../up", "with no path"),
         ("backup", "a'b", "with no path"),
         ("restore", "absent", "no whole backup named absent"),
-        ("restore", "damaged", "is damaged"),
         ("restore", "first", "has that backup's rows already"),
     ]:
         reply = service.http.post(f"/api/v1/admin/{command}", params={"name": name})
         assert (reply.is_client_error, cause in reply.json()["detail"]) == (True, True), reply.text
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("on_server", [False, pytest.param(True, marks=pytest.mark.heavy)])
+def test_a_damaged_one_is_refused_and_leaves_the_store_as_it_was(taken, service, serve, request, on_server):
+    load, before = taken
+    if on_server:
+        server = request.getfixturevalue("clickhouse")
+        new = serve(flags=["--clickhouse-url", server.url, "--database", "damaged"])
+    else:
+        new = serve()
+    backups = server.folder / "backups" if on_server else new.folder / "data/backups"
+    whole = service.folder / "data/backups/first"
+    for number, (files, damage) in enumerate(DAMAGE):
+        copy = shutil.copytree(whole, backups / f"copy{number}")
+        file = max(copy.glob(files), key=lambda path: path.stat().st_size)
+        file.write_bytes(damage(file.read_bytes())) if damage else file.unlink()
+        reply = restore(new, copy.name)
+        assert (reply.status_code, "is damaged" in reply.text) == (422, True), (number, reply.text)
+    assert new.data("headline")["decisions"] == 0
+    restore(new, shutil.copytree(whole, backups / "whole").name).raise_for_status()
+    load.check(new, before)
+
+
+@pytest.mark.slow
+def test_parts_that_erasure_and_expiry_rewrote_are_not_taken_for_damaged(serve):
+    old, kept, erased = serve(), Case("kept"), Case("erased")
+    for case in (kept, erased):
+        for number in range(60):  # over 10 MiB, where a part keeps each column in a file of its own
+            decide(case, f"r{number}", PASS, **{"gen_ai.input.messages": "x" * 100_000})
+    send(old, kept.records + erased.records)
+    assert old.cli("forget", "--service", "erased", "--yes").returncode == 0
+    old.flags += ["--keep-content", "1s"]
+    old.restart()
+    until(lambda: rows_in(old, "span_content") == 0)
+    assert old.cli("backup", "rewritten").returncode == 0
+    assert list(old.folder.glob("data/backups/rewritten/data/*/raw_spans/*/trace_id.bin"))
+    new = serve(flags=["--backup-dir", old.folder / "data/backups"])
+    restore(new, "rewritten").raise_for_status()
+    assert new.data("headline")["correct"] == 60
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize(
+    ("sql", "cause"),
+    [
+        ("SELECT sleep(3)", "no answer"),
+        ("SELECT groupArray(number) FROM numbers(1e8) SETTINGS max_memory_usage = 1", "MEMORY_LIMIT"),
+    ],
+)
+def test_a_failing_server_is_not_taken_for_a_damaged_backup(serve, clickhouse, sql, cause):
+    flags = ["--clickhouse-url", clickhouse.url, "--database", "failing"]
+    reply = restore(serve(flags=flags, prelude=INSTEAD_OF_RESTORE.format(sql)), "first")
+    assert (problem(reply), cause in reply.text) == ((503, "storage_fault"), True), reply.text
 
 
 def test_every_table_is_in_it():

@@ -21,6 +21,12 @@ SOURCES = ("uploads", "raw_spans", "raw_logs", "inbox", "pulled")
 LOOP = ("reviews", "registrations")
 TABLES = ("migrations", *SOURCES, "pull_state", LIVE, "forgotten", "erasures", *LOOP)
 DATABASE = "truecount"  # in every backup, whatever the store's own is called
+# A damaged file can fail a restore in nearly any way, so it is the other causes that are listed.
+_NOT_DAMAGE = {
+    *("BACKUP_NOT_FOUND", "INVALID_CONFIG_PARAMETER", "ACCESS_DENIED", "READONLY"),
+    *("MEMORY_LIMIT_EXCEEDED", "TIMEOUT_EXCEEDED", "TOO_MANY_SIMULTANEOUS_QUERIES", "CANNOT_SCHEDULE_TASK"),
+    *("QUERY_WAS_CANCELLED", "ABORTED"),
+}
 
 
 def back_up(engine: Engine, settler: Settler, name: str) -> int:
@@ -57,11 +63,7 @@ def restore(engine: Engine, settler: Settler, name: str) -> int:
         engine.run(f"DROP DATABASE IF EXISTS {database}")
         try:
             with closing(engine.beside(database)) as restored:
-                listed = (
-                    f"TABLE {DATABASE}.{table} AS {database}.{table}" for table in (*TABLES, "heartbeats")
-                )
-                engine.run_long(f"RESTORE {', '.join(listed)} FROM File('{name}')")
-                migrate(restored)
+                _read(engine, restored, name)
                 heads = inbox.heads(restored)
             _require_new(engine, database, heads.cursor)
             with settler.paused():
@@ -73,6 +75,30 @@ def restore(engine: Engine, settler: Settler, name: str) -> int:
         finally:
             engine.run(f"DROP DATABASE IF EXISTS {database}")
             settler.wake()
+
+
+def _read(engine: Engine, restored: Engine, name: str) -> None:
+    """Fills `restored`, and checks it: RESTORE copies files without comparing them to their checksums."""
+    damaged = f"Nothing was restored: {name} is damaged or unreadable, or is no backup of Truecount's"
+    listed = (f"TABLE {DATABASE}.{table} AS {restored.database}.{table}" for table in (*TABLES, "heartbeats"))
+    try:
+        restored.run_long(f"RESTORE {', '.join(listed)} FROM File('{name}')")
+        for table in TABLES:
+            if restored.run_long(f"CHECK TABLE {table} SETTINGS check_query_single_value_result = 1") != 1:
+                raise Invalid(f"{damaged} (the table {table} fails its checksums).")
+        migrate(restored)
+    except EngineFault as fault:
+        if fault.full or not fault.answered or fault.name in _NOT_DAMAGE:
+            raise
+        report(log, f"The backup {name} could not be read", fault)
+        raise Invalid(f"{damaged}; the service's log says more.") from None
+    for table in TABLES:  # no checksum covers a definition
+        if _columns(restored, table) != _columns(engine, table):
+            raise Invalid(f"{damaged} (the table {table} has other columns than this store's).")
+
+
+def _columns(engine: Engine, table: str) -> dict[str, str]:
+    return {column["name"]: column["type"] for column in engine.rows(f"DESCRIBE {table}")}
 
 
 def _require_new(engine: Engine, database: str, cursor: inbox.Cursor) -> None:
@@ -115,6 +141,4 @@ def _explained(engine: Engine, name: str) -> Iterator[None]:
             raise Invalid("Set backups.allowed_path in the ClickHouse server's configuration.") from None
         if fault.missing_grant:
             raise Invalid(f"ClickHouse {refusal(fault)}") from None
-        if fault.name.startswith(("BACKUP_", "CANNOT_UNPACK", "CORRUPTED", "CHECKSUM", "FILE_DOESNT")):
-            raise Invalid(f"{name} is damaged, or is no backup of Truecount's ({fault.name}).") from None
         raise
