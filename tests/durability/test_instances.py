@@ -118,6 +118,7 @@ def test_pulling_moves_with_settling(serve, flags, clickhouse):
     flags = [*flags, "--signoz", "--sweep-seconds", 0.3]
     follower, settler = serve(flags=flags), serve(flags=flags)
     until(lambda: not settles(follower))
+    time.sleep(3)  # it finishes the pull that it had begun, and may copy what arrives meanwhile
     for number in (1, 2):
         case = Case(f"case{number}")
         decide(case, "r", PASS)
@@ -133,6 +134,17 @@ def test_of_rivals_for_a_term_one_wins(engine):
         for _ in range(5):
             terms = list(pool.map(Term.take, [engine] * 6))
             assert sum(term.is_held() for term in terms if term) == 1
+
+
+def test_a_rival_may_end_the_old_term_first(engine, monkeypatch):
+    old, clear_away = Term.take(engine), Term._clear_away
+
+    def twice(term, name, role):
+        clear_away(term, name, role)
+        clear_away(term, name, role)
+
+    monkeypatch.setattr(Term, "_clear_away", twice)
+    assert (Term.take(engine).is_held(), old.is_held()) == (True, False)
 
 
 def test_a_commit_under_way_ends_before_any_successor_begins(engine):

@@ -35,7 +35,7 @@ class Term:
             try:
                 term._clear_away(*max(others, key=lambda table: (table[1] == "scratch", table)))
             except EngineFault as fault:
-                if fault.name != "UNKNOWN_TABLE":  # a rival was quicker
+                if fault.name not in ("UNKNOWN_TABLE", "TABLE_ALREADY_EXISTS"):  # a rival was quicker
                     raise
         return term
 
