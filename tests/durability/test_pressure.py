@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import resource
+import select
 import signal
 import socket
 import subprocess
@@ -22,6 +23,16 @@ from tests.rules.records import JSON, PROTOBUF, Case, bodies, send
 from tests.service import COMMAND
 
 MIB = 2**20
+HOLD_ROUNDS = """
+import os, time
+from truecount_queries.settling.lanes import Lanes
+advance = Lanes.advance
+def wait_then_advance(lanes, rules, batches):
+    while batches and os.path.exists("{}"):
+        time.sleep(0.02)
+    return advance(lanes, rules, batches)
+Lanes.advance = wait_then_advance
+"""
 
 
 def field(number, payload):
@@ -101,10 +112,15 @@ def test_a_bomb_is_refused_within_bounded_memory(service, name):
 def test_bodies_on_their_way_share_a_bound(service):
     head = b"POST /v1/traces HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: %s\r\nContent-Length: %d\r\n\r\n"
     with ExitStack() as stack:
-        for _ in range(4):
-            slow = stack.enter_context(socket.create_connection(("127.0.0.1", service.port)))
+        senders = [
+            stack.enter_context(socket.create_connection(("127.0.0.1", service.port))) for _ in range(5)
+        ]
+        for slow in senders:
             slow.sendall(head % (PROTOBUF.encode(), 64 * MIB) + bytes(63 * MIB))
-        until(lambda: post(service, bytes(8 * MIB)).headers.get("retry-after"))
+        # Four fit. Which is the one too many depends on the order in which they are read.
+        answered, _, _ = select.select(senders, [], [], 60)
+        reply = answered[0].recv(4096)
+        assert (reply.split()[1], b"retry-after" in reply) == (b"503", True)
     until(lambda: post(service, bytes(8 * MIB)).status_code == 400)
 
 
@@ -126,8 +142,10 @@ def test_a_thousand_tiny_senders_share_commits(service):
 
 
 @pytest.mark.slow
-def test_a_backlog_past_its_bound_is_refused_until_it_is_counted(serve):
-    service, case = serve(flags=["--max-backlog", 100]), Case("backlog")
+def test_a_backlog_past_its_bound_is_refused_until_it_is_counted(serve, tmp_path):
+    gate = tmp_path / "gate"
+    service, case = serve(flags=["--max-backlog", 100], prelude=HOLD_ROUNDS.format(gate)), Case("backlog")
+    gate.touch()
     for number in range(4000):
         case.span(f"{number}/call", op="chat", cost=1.0)
     send(service, case.records)
@@ -135,6 +153,7 @@ def test_a_backlog_past_its_bound_is_refused_until_it_is_counted(serve):
     refused, during = post(service, one_decision("more")[1]), metrics(service)
     assert (refused.status_code, refused.headers["retry-after"]) == (503, "1")
     assert during["truecount_lag_seconds",] > 0
+    gate.unlink()
     assert service.data("spend")["calls"] == 4000
     service.send(*one_decision("more"))
     service.get("spend")
