@@ -1,10 +1,14 @@
 """A real `truecount serve` in a process of its own, reached over real sockets."""
 
+import atexit
+import itertools
 import os
 import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import httpx
@@ -23,9 +27,20 @@ def shared(path):
     return SHARED / path
 
 
+@cache
+def own_ports():
+    """A block below those that the system hands out. Holding its first keeps other test processes out."""
+    for first in range(20_000, 32_000, 500):
+        with suppress(OSError):
+            atexit.register(socket.create_server(("127.0.0.1", first)).close)
+            return itertools.cycle(range(first + 1, first + 500))
+    raise RuntimeError("Every block of ports is taken.")
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    while True:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port := next(own_ports()))):
+            return port
 
 
 def truecount(*arguments, **options):
@@ -34,9 +49,9 @@ def truecount(*arguments, **options):
 
 
 class Service:
-    def __init__(self, folder, config=None, files=None, flags=(), prelude=""):
+    def __init__(self, folder, config=None, files=None, flags=(), prelude="", python=sys.executable):
         """`prelude` is Python for the process to run first."""
-        self.command = [*COMMAND[:-1], f"{prelude}\n{COMMAND[-1]}"]
+        self.command = [python, "-c", f"{prelude}\n{COMMAND[-1]}"]
         self.folder = folder
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"

@@ -15,6 +15,7 @@ from truecount_queries import lost_writes
 # Left alone, its caches would grow to gigabytes, and it would never be quite idle.
 # A dropped table stays for 5 seconds, which gives `Engine._let_go` time to release its parts.
 # Replaced parts stay for a set time, so that a torn one of any size can give way to them (lost_writes.py).
+# Only the default profile can set the format of parts, and that is read only with a user beside it.
 CONFIG = """<clickhouse>
     <columns_cache_size>0</columns_cache_size>
     <mark_cache_size>67108864</mark_cache_size>
@@ -29,13 +30,19 @@ CONFIG = """<clickhouse>
         <max_suspicious_broken_parts_bytes>1099511627776</max_suspicious_broken_parts_bytes>
     </merge_tree>
     <backups><allowed_path>{backups}</allowed_path></backups>
+    <users_config>{config}</users_config>
+    <profiles><default><compatibility>{oldest}</compatibility></default></profiles>
+    <users><default><password/><networks><ip>127.0.0.1</ip></networks></default></users>
 </clickhouse>
 """
 
 
 @contextmanager
-def held(folder: Path, backups: Path) -> Iterator[Callable[..., Client]]:
-    """Keeps other processes out of the folder, and gives the function that connects to it."""
+def held(folder: Path, backups: Path, oldest: str) -> Iterator[Callable[..., Client]]:
+    """Keeps other processes out of the folder, and gives the function that connects to it.
+
+    Parts are written in the format of the version `oldest`, so that a backup can move to any later server.
+    """
     # Without `metadata` at its start, 25.8 never removes the files of a dropped table.
     (folder / "clickhouse/metadata").mkdir(parents=True, exist_ok=True)
     with (folder / "truecount.lock").open("w") as lock:
@@ -43,7 +50,8 @@ def held(folder: Path, backups: Path) -> Iterator[Callable[..., Client]]:
         lost_writes.require_room(folder)
         lost_writes.drop_torn_mutations(folder)
         config, keep = folder.resolve() / "engine.xml", lost_writes.KEEP_REPLACED_SECONDS
-        config.write_text(CONFIG.format(backups=escape(str(backups.resolve())), keep_replaced=keep), "utf-8")
+        paths = {"config": escape(str(config)), "backups": escape(str(backups.resolve()))}
+        config.write_text(CONFIG.format(**paths, keep_replaced=keep, oldest=oldest), "utf-8")
         yield partial(
             clickhouse_connect.get_client,
             interface="chdb",

@@ -1,5 +1,6 @@
 """One way to talk to ClickHouse, whether it is embedded or a server."""
 
+import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext
@@ -12,7 +13,7 @@ from urllib.parse import urlsplit
 
 import clickhouse_connect
 from clickhouse_connect.driver import Client
-from clickhouse_connect.driver.exceptions import ClickHouseError, OperationalError
+from clickhouse_connect.driver.exceptions import ClickHouseError
 
 from truecount_queries.embedded import held
 from truecount_queries.errors import Invalid, Unavailable
@@ -41,8 +42,8 @@ class EngineFault(Unavailable):
 
     def __init__(self, error: Exception) -> None:
         self.name: str = getattr(error, "name", None) or ""
-        # Not every refusal has a name: those of its XML parser have none, for one.
-        self.answered = bool(self.name) or not isinstance(error, OperationalError | OSError)
+        # By ClickHouse, and not by a proxy. Embedded, an answer that quotes stray bytes cannot be decoded.
+        self.answered = bool(getattr(error, "code", None)) or isinstance(error.__cause__, UnicodeDecodeError)
         # Its own account, which may name paths and hosts: for the operator, not the caller.
         self.detail = " ".join(str(error).split())[:600]
         needed = re.search(r"necessary to have the grant (.+?)\.? \(", self.detail)
@@ -76,13 +77,15 @@ class Engine:
         self._clients_hold_parts = embedded and not first.min_version("26.1")
         if not first.command(f"EXISTS DATABASE {database}"):
             first.command(f"CREATE DATABASE IF NOT EXISTS {database}")
-        self._connect = partial(connect, database=database, settings=SETTINGS)
+        # The embedded engine is held to an old format, but its queries need not be held back.
+        self._settings = {"compatibility": "", **SETTINGS} if embedded else SETTINGS
+        self._connect = partial(connect, database=database, settings=self._settings)
 
     @classmethod
     def in_folder(cls, folder: Path, database: str, backups: Path | None = None) -> Self:
         try:
             with ExitStack() as opened:
-                connect = opened.enter_context(held(folder, backups or folder / "backups"))
+                connect = opened.enter_context(held(folder, backups or folder / "backups", OLDEST_VERSION))
                 engine = cls(connect, database, embedded=True)
                 opened.push(engine._resources)
                 watching = LostWrites(opened.enter_context(engine._connect()), folder)
@@ -136,11 +139,17 @@ class Engine:
         with self._client(checked=not in_memory, needs_room=needs_room) as client:
             client.command(sql, _bound(sql, parameters))
 
-    def run_long(self, sql: str, parameters: Parameters | None = None) -> object:
+    def run_long(self, sql: str, parameters: Parameters | None = None) -> None:
         """For a statement that may read or rewrite a whole table, and so outlast the usual timeout."""
-        patience = {} if self.embedded else {"send_receive_timeout": LONG_SECONDS}
-        with self._statement(checked=True, needs_room=True), self._connect(**patience) as client:
-            return client.command(sql, _bound(sql, parameters))
+        with self._patient_client() as client:
+            client.command(sql, _bound(sql, parameters))
+
+    def failed_checks(self, table: str) -> list[str]:
+        """What is wrong with each part that does not match its checksums."""
+        by_part = {"check_query_single_value_result": 0}
+        with self._patient_client() as client:
+            parts = client.raw_query(f"CHECK TABLE {table}", settings=by_part, fmt="JSON")
+        return [part["message"] for part in json.loads(parts)["data"] if not part["is_passed"]]
 
     def beside(self, database: str) -> "Engine":
         """Another database of the same ClickHouse."""
@@ -164,7 +173,7 @@ class Engine:
 
     def confined(self, sql: str, limits: Mapping[str, object]) -> bytes:
         """A result as JSON, on a client of its own whose limits the query cannot lift."""
-        with self._statement(), self._connect(settings=SETTINGS | dict(limits)) as client:
+        with self._statement(), self._connect(settings=self._settings | dict(limits)) as client:
             return client.raw_query(sql, fmt="JSONCompact")
 
     def close(self) -> None:
@@ -183,6 +192,12 @@ class Engine:
                 yield client
             finally:
                 self._let_go(client)
+
+    @contextmanager
+    def _patient_client(self) -> Iterator[Client]:
+        patience = {} if self.embedded else {"send_receive_timeout": LONG_SECONDS}
+        with self._statement(checked=True, needs_room=True), self._connect(**patience) as client:
+            yield client
 
     def _let_go(self, client: Client) -> None:
         if self._clients_hold_parts:  # until their next statement, which crashes if the table went meanwhile

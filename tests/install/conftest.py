@@ -34,6 +34,6 @@ def environment(tmp_path):
     return Environment(tmp_path)
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def root():
     return Path(__file__).parents[2]

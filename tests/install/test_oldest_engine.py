@@ -1,6 +1,15 @@
 """The engine tests again, on the oldest ClickHouse that we support. It runs only embedded."""
 
+import shutil
+from contextlib import closing
+
 import pytest
+
+from tests.api.cases import PASS, decide
+from tests.install.conftest import Environment
+from tests.rules.records import Case, send
+from tests.service import Service
+from tests.upkeep.test_backups import flipped
 
 ENGINE_TESTS = [
     "tests/advice",
@@ -19,11 +28,36 @@ ENGINE_TESTS = [
 ]
 
 
-@pytest.mark.heavy
-def test_the_engine_tests_pass_on_25_8(environment, root):
+@pytest.fixture(scope="module")
+def oldest(tmp_path_factory, root):
+    environment = Environment(tmp_path_factory.mktemp("oldest"))
     environment.install(root, "chdb==4.0.2", "pandas<3", "pytest", "pytest-xdist", "openapi-spec-validator")
     assert environment.output("python", "-m", "chdb", "SELECT version()", "TSV").startswith("25.8.")
-    report = environment.output(
+    return environment
+
+
+@pytest.mark.heavy
+def test_a_backup_of_the_newest_engine_restores_on_25_8(oldest, serve, tmp_path):
+    new, case = serve(), Case("moved")
+    for number in range(120):  # over 10 MiB, where a part keeps each column in a file of its own
+        decide(case, f"r{number}", PASS, **{"gen_ai.input.messages": "x" * 100_000})
+    send(new, case.records)
+    assert new.data("headline")["correct"] == 120
+    assert new.cli("backup", "moved").returncode == 0
+    backups = new.folder / "data/backups"
+    [content] = shutil.copytree(backups / "moved", backups / "bad").glob("data/*/raw_spans/*/trace_id.bin")
+    content.write_bytes(flipped(content.read_bytes()))
+    flags = ["--backup-dir", backups]
+    with closing(Service(tmp_path, flags=flags, python=oldest.folder / "venv/bin/python")) as old:
+        assert "is damaged" in old.cli("restore", "bad").stderr
+        assert old.cli("restore", "moved").returncode == 0, old.log
+        assert old.data("headline")["correct"] == 120
+        assert old.cli("verify").returncode == 0
+
+
+@pytest.mark.heavy
+def test_the_engine_tests_pass_on_25_8(oldest, root):
+    report = oldest.output(
         "pytest", "-n2", "--dist", "loadfile", "-q", "-m", "not heavy", *ENGINE_TESTS, cwd=root
     )
     assert " passed" in report

@@ -22,7 +22,7 @@ Engine.run = lambda self, sql, *a, **k: os._exit(1) if "inbox ATTACH" in sql els
 INSTEAD_OF_RESTORE = """
 from truecount_queries.engine import Engine
 def impatient(self, sql):
-    with self._statement(), self._connect(send_receive_timeout=2) as client:
+    with self._statement(), self._connect(send_receive_timeout={}) as client:
         client.command("{}")
 Engine.run_long = impatient
 """
@@ -43,6 +43,8 @@ DAMAGE = [
     ("metadata/*/inbox.sql", halved),
     ("metadata/*/inbox.sql", lambda content: b"\xff" + content),
     ("metadata/*/raw_logs.sql", lambda content: content.replace(b"`scope_name`", b"`scope_namd`")),
+    ("metadata/*/raw_spans.sql", lambda content: content.replace(b"by_trace", b"by_tracd")),
+    ("metadata/*/inbox.sql", lambda content: content.replace(b"heads", b"headr")),
     ("data/*/raw_spans/*/checksums.txt", None),
     ("data/*/raw_spans/*/data.bin", None),
     ("data/*/raw_spans/*/data.bin", halved),
@@ -159,15 +161,15 @@ def test_parts_that_erasure_and_expiry_rewrote_are_not_taken_for_damaged(serve):
 
 @pytest.mark.heavy
 @pytest.mark.parametrize(
-    ("sql", "cause"),
+    ("seconds", "sql", "cause"),
     [
-        ("SELECT sleep(3)", "no answer"),
-        ("SELECT groupArray(number) FROM numbers(1e8) SETTINGS max_memory_usage = 1", "MEMORY_LIMIT"),
+        (2, "SELECT sleep(3)", "no answer"),
+        (60, "SELECT groupArray(number) FROM numbers(1e8) SETTINGS max_memory_usage = 1", "MEMORY_LIMIT"),
     ],
 )
-def test_a_failing_server_is_not_taken_for_a_damaged_backup(serve, clickhouse, sql, cause):
+def test_a_failing_server_is_not_taken_for_a_damaged_backup(serve, clickhouse, seconds, sql, cause):
     flags = ["--clickhouse-url", clickhouse.url, "--database", "failing"]
-    reply = restore(serve(flags=flags, prelude=INSTEAD_OF_RESTORE.format(sql)), "first")
+    reply = restore(serve(flags=flags, prelude=INSTEAD_OF_RESTORE.format(seconds, sql)), "first")
     assert (problem(reply), cause in reply.text) == ((503, "storage_fault"), True), reply.text
 
 

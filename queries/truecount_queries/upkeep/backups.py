@@ -79,26 +79,28 @@ def restore(engine: Engine, settler: Settler, name: str) -> int:
 
 def _read(engine: Engine, restored: Engine, name: str) -> None:
     """Fills `restored`, and checks it: RESTORE copies files without comparing them to their checksums."""
-    damaged = f"Nothing was restored: {name} is damaged or unreadable, or is no backup of Truecount's"
     listed = (f"TABLE {DATABASE}.{table} AS {restored.database}.{table}" for table in (*TABLES, "heartbeats"))
     try:
         restored.run_long(f"RESTORE {', '.join(listed)} FROM File('{name}')")
         for table in TABLES:
-            if restored.run_long(f"CHECK TABLE {table} SETTINGS check_query_single_value_result = 1") != 1:
-                raise Invalid(f"{damaged} (the table {table} fails its checksums).")
+            failures = restored.failed_checks(table)
+            if any("UNEXPECTED_FILE_IN_DATA_PART" not in failure for failure in failures):
+                raise Invalid(f"Nothing was restored: {name} is damaged, in its table {table}.")
+            if failures:  # a newer engine's file ends the check early, but reading checks each block
+                restored.run_long(f"SELECT count() FROM {table} WHERE NOT ignore(*)")
         migrate(restored)
+        for table in TABLES:  # no checksum covers a definition, so see that each fits before any is added
+            restored.run(f"CREATE TABLE fitting AS {engine.database}.{table}")
+            restored.run(f"ALTER TABLE fitting ATTACH PARTITION ALL FROM {table}")
+            restored.run("DROP TABLE fitting")
     except EngineFault as fault:
-        if fault.full or not fault.answered or fault.name in _NOT_DAMAGE:
+        if fault.full or not fault.answered or fault.name in _NOT_DAMAGE or "many open files" in fault.detail:
             raise
         report(log, f"The backup {name} could not be read", fault)
-        raise Invalid(f"{damaged}; the service's log says more.") from None
-    for table in TABLES:  # no checksum covers a definition
-        if _columns(restored, table) != _columns(engine, table):
-            raise Invalid(f"{damaged} (the table {table} has other columns than this store's).")
-
-
-def _columns(engine: Engine, table: str) -> dict[str, str]:
-    return {column["name"]: column["type"] for column in engine.rows(f"DESCRIBE {table}")}
+        raise Invalid(
+            f"Nothing was restored: {name} is damaged or unreadable, comes from a newer ClickHouse server,"
+            " or is no backup of Truecount's. The service's log says more."
+        ) from None
 
 
 def _require_new(engine: Engine, database: str, cursor: inbox.Cursor) -> None:
