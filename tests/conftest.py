@@ -13,8 +13,8 @@ from truecount.cli import main
 def _starter(tmp_path_factory):
     with ExitStack() as stack:
 
-        def start(config=None, files=None, flags=(), prelude=""):
-            service = Service(tmp_path_factory.mktemp("service"), config, files, flags, prelude)
+        def start(*arguments, **options):
+            service = Service(tmp_path_factory.mktemp("service"), *arguments, **options)
             return stack.enter_context(closing(service))
 
         yield start

@@ -49,9 +49,9 @@ def truecount(*arguments, **options):
 
 
 class Service:
-    def __init__(self, folder, config=None, files=None, flags=(), prelude="", python=sys.executable):
-        """`prelude` is Python for the process to run first."""
-        self.command = [python, "-c", f"{prelude}\n{COMMAND[-1]}"]
+    def __init__(self, folder, config=None, files=None, flags=(), prelude="", python=(sys.executable,)):
+        """`prelude` is Python for the process to run first, and `python` the command that runs it."""
+        self.command = [*python, "-c", f"{prelude}\n{COMMAND[-1]}"]
         self.folder = folder
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"

@@ -6,9 +6,11 @@ import json
 import os
 import resource
 import select
+import shutil
 import signal
 import socket
 import subprocess
+import sys
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -20,7 +22,6 @@ from tests.api.cases import PASS
 from tests.durability.load import Load
 from tests.pull.signoz import until
 from tests.rules.records import JSON, PROTOBUF, Case, bodies, send
-from tests.service import COMMAND
 
 MIB = 2**20
 HOLD_ROUNDS = """
@@ -185,7 +186,7 @@ def test_sigterm_lets_a_request_on_its_way_finish(serve):
 
 
 @pytest.mark.heavy
-def test_a_full_disk_refuses_writes_serves_reads_and_recovers(serve, tmp_path, monkeypatch):
+def test_a_full_disk_refuses_writes_serves_reads_and_recovers(serve, tmp_path):
     # A small disk that only the service sees.
     mounted = [
         "unshare",
@@ -197,10 +198,9 @@ def test_a_full_disk_refuses_writes_serves_reads_and_recovers(serve, tmp_path, m
     ]
     if os.uname().sysname != "Linux" or subprocess.run([*mounted, "true"]).returncode:
         pytest.skip("needs user namespaces")
-    monkeypatch.setattr("tests.service.COMMAND", [*mounted, *COMMAND])
-    service = serve(flags=["--data-dir", tmp_path / "data"])
-    monkeypatch.undo()
+    service = serve(flags=["--data-dir", tmp_path / "data"], python=[*mounted, sys.executable])
     ballast = Path(f"/proc/{service.process.pid}/root{tmp_path}/ballast")
+    assert shutil.disk_usage(ballast.parent).total == 256 * MIB  # or the machine's own would be filled
     empty = Case("probe")
     empty.span("step")  # no decision, in case it is stored
 

@@ -1,14 +1,12 @@
 """The engine tests again, on the oldest ClickHouse that we support. It runs only embedded."""
 
 import shutil
-from contextlib import closing
 
 import pytest
 
 from tests.api.cases import PASS, decide
 from tests.install.conftest import Environment
 from tests.rules.records import Case, send
-from tests.service import Service
 from tests.upkeep.test_backups import flipped
 
 ENGINE_TESTS = [
@@ -37,7 +35,7 @@ def oldest(tmp_path_factory, root):
 
 
 @pytest.mark.heavy
-def test_a_backup_of_the_newest_engine_restores_on_25_8(oldest, serve, tmp_path):
+def test_a_backup_of_the_newest_engine_restores_on_25_8(oldest, serve):
     new, case = serve(), Case("moved")
     for number in range(120):  # over 10 MiB, where a part keeps each column in a file of its own
         decide(case, f"r{number}", PASS, **{"gen_ai.input.messages": "x" * 100_000})
@@ -47,12 +45,11 @@ def test_a_backup_of_the_newest_engine_restores_on_25_8(oldest, serve, tmp_path)
     backups = new.folder / "data/backups"
     [content] = shutil.copytree(backups / "moved", backups / "bad").glob("data/*/raw_spans/*/trace_id.bin")
     content.write_bytes(flipped(content.read_bytes()))
-    flags = ["--backup-dir", backups]
-    with closing(Service(tmp_path, flags=flags, python=oldest.folder / "venv/bin/python")) as old:
-        assert "is damaged" in old.cli("restore", "bad").stderr
-        assert old.cli("restore", "moved").returncode == 0, old.log
-        assert old.data("headline")["correct"] == 120
-        assert old.cli("verify").returncode == 0
+    old = serve(flags=["--backup-dir", backups], python=[oldest.folder / "venv/bin/python"])
+    assert "is damaged" in old.cli("restore", "bad").stderr
+    assert old.cli("restore", "moved").returncode == 0, old.log
+    assert old.data("headline")["correct"] == 120
+    assert old.cli("verify").returncode == 0
 
 
 @pytest.mark.heavy
