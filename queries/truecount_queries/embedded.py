@@ -1,5 +1,6 @@
 """The embedded engine's folder and settings."""
 
+import errno
 import fcntl
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -43,6 +44,8 @@ def held(folder: Path, backups: Path, oldest: str) -> Iterator[Callable[..., Cli
 
     Parts are written in the format of the version `oldest`, so that a backup can move to any later server.
     """
+    if {"?", "&"} & set(str(folder.resolve())):  # it would cut the path there, and carry on
+        raise OSError(errno.EINVAL, "the embedded engine cannot take ? or & in its full path")
     # Without `metadata` at its start, 25.8 never removes the files of a dropped table.
     (folder / "clickhouse/metadata").mkdir(parents=True, exist_ok=True)
     with (folder / "truecount.lock").open("w") as lock:

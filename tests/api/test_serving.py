@@ -98,6 +98,8 @@ def test_what_keeps_it_from_starting_gets_one_sentence(service, tmp_path):
             (("--otlp-grpc-port", taken.getsockname()[1]), "--otlp-grpc-port"),
             (("--data-dir", service.folder / "data"), "is in use by another"),
             (("--data-dir", tmp_path / "file"), "cannot be used"),
+            (("--data-dir", tmp_path / "R&D/data"), "? or &"),
+            (("--data-dir", tmp_path / "why?"), "? or &"),
             (("--config", tmp_path / "broken.toml"), "broken.toml"),
             (("--host", "0.0.0.0"), "--allow-unauthenticated"),
             (("--signoz",), "--clickhouse-url"),
