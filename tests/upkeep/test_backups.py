@@ -108,11 +108,15 @@ def test_it_moves_to_a_server_and_back_into_a_store_in_use(taken, service, serve
 
 @pytest.mark.slow
 def test_refusals_name_the_cause(taken, service):
+    backups = service.folder / "data/backups"
+    shutil.copytree(backups / "first", backups / "damaged")
+    shutil.rmtree(backups / "damaged/data")
     for command, name, cause in [
         ("backup", "first", "exists already"),
         ("backup", "../up", "with no path"),
         ("backup", "a'b", "with no path"),
         ("restore", "absent", "no whole backup named absent"),
+        ("restore", "damaged", "is damaged"),
         ("restore", "first", "has that backup's rows already"),
     ]:
         reply = service.http.post(f"/api/v1/admin/{command}", params={"name": name})
