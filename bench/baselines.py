@@ -8,8 +8,8 @@ import orjson
 
 from bench import measure
 from truecount_ingest.otlp import from_protobuf
-from truecount_queries.engine import Engine
-from truecount_queries.raw import RawSpan
+from truecount_queries.clickhouse.engine import Engine
+from truecount_queries.intake.raw import RawSpan
 
 ROWS_PER_INSERT = 8192
 PLAIN_TABLE = """

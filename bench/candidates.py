@@ -10,7 +10,7 @@ from opentelemetry.proto.trace.v1.trace_pb2 import Span
 from bench import growth, measure
 from bench.measure import Result
 from bench.traffic import MONTH, START, TYPES, Attributes, Traffic, bodies
-from truecount_queries.engine import Engine
+from truecount_queries.clickhouse.engine import Engine
 
 TOOLS = ("search", "get_order", "get_user", "book", "refund", "notify")
 REASONS = [

@@ -11,8 +11,8 @@ import orjson
 from jinja2 import Environment, FileSystemLoader
 
 from bench.traffic import MONTH, START
-from truecount_queries import inbox
-from truecount_queries.engine import Engine
+from truecount_queries.clickhouse.engine import Engine
+from truecount_queries.intake import inbox
 from truecount_queries.settling.generation import Progress
 from truecount_queries.templates import FOLDER, statements
 

@@ -10,10 +10,10 @@ from bench.measure import Result
 from bench.traffic import Traffic, bodies
 from tests.clickhouse import ClickHouse
 from tests.pull.signoz import SigNoz
-from truecount_ingest.signoz import Puller
-from truecount_queries.engine import Engine
-from truecount_queries.migrate import migrate
-from truecount_queries.signoz.copier import Copier
+from truecount_ingest.signoz.puller import Puller
+from truecount_queries.clickhouse.engine import Engine
+from truecount_queries.intake.signoz.copier import Copier
+from truecount_queries.schema.migrate import migrate
 
 DECISIONS_PER_PULL = 100
 UNRELATED = """

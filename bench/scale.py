@@ -11,7 +11,7 @@ from bench import advice, baselines, growth, measure
 from bench.measure import Result
 from bench.traffic import MONTH, START, Traffic, bodies
 from tests.service import Service
-from truecount_queries.lost_writes import KEEP_REPLACED_SECONDS
+from truecount_queries.clickhouse.lost_writes import KEEP_REPLACED_SECONDS
 
 SENDERS = 16
 CUT_WEEK = {"from": "2026-10-01T07:17:00Z", "to": "2026-10-08T19:43:00Z"}

@@ -8,7 +8,8 @@ from typing_extensions import TypedDict
 
 from truecount.answers import Caveat, Receipt
 from truecount_api.service import Service
-from truecount_queries import catalogue, periods
+from truecount_queries import periods
+from truecount_queries.reports import catalogue
 from truecount_queries.settling.generation import RULES_VERSION
 from truecount_queries.settling.settler import Status
 

@@ -14,7 +14,7 @@ from starlette.types import Receive, Scope, Send
 from truecount_api import monitoring, pages, problems, routes
 from truecount_api.loop import routes as loop_routes
 from truecount_api.service import Service
-from truecount_ingest import http
+from truecount_ingest.otlp import http
 
 
 def otlp_only(service: Service) -> FastAPI:

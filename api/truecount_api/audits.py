@@ -6,9 +6,10 @@ from truecount.answers import Caveat, Difference, Rows, Verified
 from truecount_api import parameters
 from truecount_api.answer import Answer, Row, answer, caveat, not_sql
 from truecount_api.service import Service
-from truecount_queries import catalogue, periods
-from truecount_queries.audit.auditor import MAX_ROWS
+from truecount_queries import periods
 from truecount_queries.errors import NotFound, Unavailable
+from truecount_queries.reports import catalogue
+from truecount_queries.reports.audit.auditor import MAX_ROWS
 
 
 def sql(service: Service, text: str, asked: parameters.Parameters, *, with_content: bool) -> Answer[Rows]:

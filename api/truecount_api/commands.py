@@ -132,7 +132,7 @@ def demo(
 def _service(settings: Settings) -> Iterator[tuple[str, threading.Event]]:
     """Gives the URL, and an event that is set when the process is told to stop."""
     from truecount_api.server import running
-    from truecount_ingest.http import status_of
+    from truecount_ingest.otlp.http import status_of
 
     stop = threading.Event()
     try:

@@ -8,9 +8,9 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import Any
 
-from truecount_ingest.price_file import read_prices
-from truecount_ingest.text import choices, decode, fold
-from truecount_ingest.times import Times
+from truecount_ingest.files.price_file import read_prices
+from truecount_ingest.files.text import choices, decode, fold
+from truecount_ingest.files.times import Times
 from truecount_queries.config import SOURCES, Config, Void
 from truecount_queries.errors import Invalid
 

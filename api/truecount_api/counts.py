@@ -10,8 +10,9 @@ from truecount_api import parameters
 from truecount_api.answer import Answer, Row, answer, run
 from truecount_api.caveats import Caveats, unpriced
 from truecount_api.service import Service
-from truecount_queries import catalogue, periods
+from truecount_queries import periods
 from truecount_queries.errors import Invalid
+from truecount_queries.reports import catalogue
 
 MAX_BREAKDOWN_ROWS = 100_000
 

@@ -17,8 +17,9 @@ from truecount_api import parameters
 from truecount_api.answer import Answer, Row, answer, caveat
 from truecount_api.caveats import Caveats
 from truecount_api.service import Service
-from truecount_queries import catalogue, keys, paging, periods
+from truecount_queries import keys, periods
 from truecount_queries.errors import NotFound
+from truecount_queries.reports import catalogue, paging
 
 MAX_SPANS = 2000
 _WHY_NOT = {

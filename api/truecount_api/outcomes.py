@@ -6,9 +6,9 @@ from truecount.answers import Imported
 from truecount_api.answer import Answer, answer, caveat, not_sql
 from truecount_api.parameters import ImportParameters
 from truecount_api.service import Service
-from truecount_ingest.grade_file import read_grades
+from truecount_ingest.files.grade_file import read_grades
 from truecount_queries.errors import Invalid
-from truecount_queries.raw import RawLog
+from truecount_queries.intake.raw import RawLog
 
 EXAMPLES = 10
 

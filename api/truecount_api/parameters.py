@@ -8,8 +8,8 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from truecount_queries import periods
+from truecount_queries.admin.selection import Selector
 from truecount_queries.errors import Invalid
-from truecount_queries.upkeep.selection import Selector
 
 Proof = Literal["math", "reality", "provable"]
 AnySource = Literal["math", "reality", "provable", "ai_judge", "human", "unknown"]

@@ -10,8 +10,8 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from truecount_ingest.http import status_of
-from truecount_queries.engine import EngineFault
+from truecount_ingest.otlp.http import status_of
+from truecount_queries.clickhouse.engine import EngineFault
 from truecount_queries.errors import Problem
 
 log = logging.getLogger(__name__)

@@ -14,7 +14,7 @@ from truecount_api.answer import Answer, Row, answer, run
 from truecount_api.caveats import Caveats
 from truecount_api.counts import MAX_BREAKDOWN_ROWS
 from truecount_api.service import Service
-from truecount_queries import catalogue
+from truecount_queries.reports import catalogue
 
 EXAMPLES = 10
 # Fewer orphans than this are grades that have merely overtaken their traces.

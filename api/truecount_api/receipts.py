@@ -7,7 +7,7 @@ from truecount.answers import Queries, QueryText
 from truecount_api import parameters
 from truecount_api.answer import Answer, answer, not_sql
 from truecount_api.service import Service
-from truecount_queries import catalogue
+from truecount_queries.reports import catalogue
 
 
 def queries(service: Service, asked: parameters.Parameters) -> Answer[Queries]:

@@ -16,9 +16,9 @@ from truecount_api.advice import parameters as takes
 from truecount_api.answer import Answer
 from truecount_api.problems import DOCUMENTED, reasons
 from truecount_api.service import Service
-from truecount_ingest.body import read_body
+from truecount_ingest.otlp.body import read_body
+from truecount_ingest.otlp.memory_budget import MemoryBudget
 from truecount_ingest.otlp.signals import MAX_BODY_BYTES
-from truecount_ingest.room import Room
 from truecount_queries.errors import Invalid
 
 Body = TypeVar("Body", bound=BaseModel)
@@ -59,8 +59,8 @@ def json_body(model: type[BaseModel]) -> dict[str, Any]:
 async def json_of(request: Request, model: type[Body], max_bytes: int) -> Body:
     """Read here, and not by FastAPI, so that it is read after the token is checked and within a limit."""
     try:
-        with Room() as room:
-            return model.model_validate_json(await read_body(request, max_bytes, room))
+        with MemoryBudget() as budget:
+            return model.model_validate_json(await read_body(request, max_bytes, budget))
     except ValidationError as error:
         message = f"The body must be JSON with {' and '.join(model.model_fields)}. {reasons(error.errors())}"
         raise Invalid(message, code="invalid_parameter") from None
@@ -186,9 +186,9 @@ def _writing(service: Service) -> APIRouter:
         request: Request, asked: Annotated[parameters.ImportParameters, Query()]
     ) -> Answer[answers.Imported]:
         """Store a file of outcomes. `column.FIELD=NAME` renames a column; `default.FIELD=VALUE` adds one."""
-        with Room() as room:
+        with MemoryBudget() as budget:
             data, kind = (
-                await read_body(request, MAX_BODY_BYTES, room),
+                await read_body(request, MAX_BODY_BYTES, budget),
                 request.headers.get("content-type", ""),
             )
             return await run_in_threadpool(outcomes.import_grades, service, data, kind, asked)

@@ -13,13 +13,13 @@ from starlette.types import Receive, Scope, Send
 from truecount_api import app, config_file
 from truecount_api.service import Service
 from truecount_api.settings import Settings
-from truecount_ingest import grpc
-from truecount_ingest.signoz import Puller
+from truecount_ingest.otlp import grpc
+from truecount_ingest.signoz.puller import Puller
 from truecount_queries import periods
-from truecount_queries.engine import Engine, EngineFault, refusal
+from truecount_queries.admin.retention import Retention
+from truecount_queries.clickhouse.engine import Engine, EngineFault, refusal
 from truecount_queries.errors import Invalid
 from truecount_queries.store import Store
-from truecount_queries.upkeep.retention import Retention
 
 DRAIN_SECONDS = 10
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from truecount_api.settings import Settings
-from truecount_ingest.signoz import Puller
+from truecount_ingest.signoz.puller import Puller
 from truecount_queries.store import Store
 
 

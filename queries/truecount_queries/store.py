@@ -7,24 +7,24 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from typing import Any
 
-from truecount_queries.audit.auditor import Auditor
-from truecount_queries.catalogue import Query
+from truecount_queries.admin import backups, erasure
+from truecount_queries.admin.caretaker import Caretaker
+from truecount_queries.admin.retention import Retention
+from truecount_queries.admin.selection import Selector
+from truecount_queries.clickhouse.engine import Engine, Parameters
 from truecount_queries.config import Config
-from truecount_queries.engine import Engine, Parameters
 from truecount_queries.errors import Unavailable
-from truecount_queries.loop.ledgers import Registry, ReviewLog
-from truecount_queries.migrate import migrate
-from truecount_queries.raw import RawLog, RawSpan
+from truecount_queries.intake.raw import RawLog, RawSpan
+from truecount_queries.intake.signoz.copier import Copier
+from truecount_queries.intake.writer import Writer, new_name
+from truecount_queries.reports.audit.auditor import Auditor
+from truecount_queries.reports.catalogue import Query
+from truecount_queries.reports.loop.ledgers import Registry, ReviewLog
+from truecount_queries.schema.migrate import migrate
 from truecount_queries.settling import rehearsal
 from truecount_queries.settling.count import Count
 from truecount_queries.settling.settler import Settler
 from truecount_queries.settling.verification import Verification
-from truecount_queries.signoz.copier import Copier
-from truecount_queries.upkeep import backups, erasure
-from truecount_queries.upkeep.caretaker import Caretaker
-from truecount_queries.upkeep.retention import Retention
-from truecount_queries.upkeep.selection import Selector
-from truecount_queries.writer import Writer, new_name
 
 
 class Store:

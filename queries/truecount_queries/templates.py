@@ -7,12 +7,14 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from truecount_queries import dialects, periods, raw
+from truecount_queries import periods
+from truecount_queries.intake import raw
+from truecount_queries.rules import dialects
 
 FOLDER = Path(__file__).parent
 # Ends the names of the tables that rows arrive by, so that a release never replaces those of one that runs.
 ARRIVALS = hashlib.sha256(
-    (FOLDER / "views/arrivals.sql").read_bytes() + dialects.CONTENT.encode()
+    (FOLDER / "schema/views/arrivals.sql").read_bytes() + dialects.CONTENT.encode()
 ).hexdigest()[:8]
 
 _environment = Environment(

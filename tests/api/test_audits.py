@@ -9,8 +9,8 @@ import pytest
 from tests.api.cases import FAIL, PASS, decide, problem
 from tests.rules.records import Case, send
 from tests.rules.traffic import CONFIG, scenarios
-from truecount_queries.audit.guard import CONTENT_VIEWS, VIEWS, is_pure
-from truecount_queries.catalogue import find
+from truecount_queries.reports.audit.guard import CONTENT_VIEWS, VIEWS, is_pure
+from truecount_queries.reports.catalogue import find
 
 pytestmark = pytest.mark.slow
 

@@ -16,8 +16,8 @@ from tests.rules.records import Case, bodies, send
 from tests.rules.recount import Recount
 from tests.rules.test_property import TOTALS, deliveries, mismatches
 from tests.rules.traffic import CONFIG
-from truecount_queries.engine import Engine, EngineFault
-from truecount_queries.migrate import migrate
+from truecount_queries.clickhouse.engine import Engine, EngineFault
+from truecount_queries.schema.migrate import migrate
 from truecount_queries.settling.term import Term
 
 

@@ -13,7 +13,7 @@ from tests.api.cases import PASS
 from tests.pull.signoz import until
 from tests.rules.records import PROTOBUF, Case, bodies
 from tests.service import COMMAND
-from truecount_queries.lost_writes import PROBE_BYTES
+from truecount_queries.clickhouse.lost_writes import PROBE_BYTES
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")]
 
@@ -24,8 +24,8 @@ BLIND = """
 import os, resource, sys, time
 from contextlib import suppress
 from pathlib import Path
-from truecount_queries import lost_writes
-from truecount_queries.engine import Engine, EngineFault
+from truecount_queries.clickhouse import lost_writes
+from truecount_queries.clickhouse.engine import Engine, EngineFault
 lost_writes.PROBE_BYTES = 0
 cap = lambda size: resource.setrlimit(resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
 def await_a_merge():
@@ -33,7 +33,7 @@ def await_a_merge():
         time.sleep(0.001)
 """
 TEAR_AN_EXPIRY = f"""{BLIND}
-from truecount_queries.upkeep import caretaker
+from truecount_queries.admin import caretaker
 caretaker.RETRY_SECONDS, whole = 1, Engine.run_long
 def torn(*arguments):
     Engine.run_long = whole
@@ -77,7 +77,7 @@ with suppress(EngineFault):
 cap(resource.RLIM_INFINITY)
 """
 TEAR_THE_INBOX = """
-from truecount_queries import inbox
+from truecount_queries.intake import inbox
 lost_writes.SPILL_SECONDS = 100  # so that only a checked statement asks, however slow the machine
 engine.run(
     "CREATE TABLE inbox (writer String, seq UInt64, spans UInt64, logs UInt64, received DateTime64, s String)"

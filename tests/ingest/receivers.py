@@ -11,7 +11,7 @@ import orjson
 import uvicorn
 from fastapi import FastAPI
 
-from truecount_ingest import grpc, http
+from truecount_ingest.otlp import grpc, http
 
 LIMIT = 200_000
 

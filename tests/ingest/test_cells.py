@@ -6,8 +6,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from truecount_ingest.numbers import Numbers
-from truecount_ingest.times import Times
+from truecount_ingest.files.numbers import Numbers
+from truecount_ingest.files.times import Times
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ import json
 import orjson
 import pytest
 
-from truecount_ingest import table
-from truecount_ingest.grade_file import read_grades
+from truecount_ingest.files import table
+from truecount_ingest.files.grade_file import read_grades
 from truecount_queries.errors import Invalid, TooLarge, UnsupportedType
 
 JSON_LINES = "application/x-ndjson; charset=utf-8"

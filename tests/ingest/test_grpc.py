@@ -6,7 +6,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from tests.ingest.payloads import as_protobuf, span, traces
 from tests.ingest.receivers import LIMIT, MemorySink, free_port
-from truecount_ingest.grpc import MAX_EXPORTS, start
+from truecount_ingest.otlp.grpc import MAX_EXPORTS, start
 from truecount_queries.errors import Invalid, Unavailable
 
 BODY = as_protobuf(traces(span()))

@@ -10,8 +10,8 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from tests.ingest.payloads import as_json, as_protobuf, logs, span, traces
 from tests.ingest.receivers import LIMIT
-from truecount_ingest.http import JSON, PROTOBUF, status_of
 from truecount_ingest.otlp import signals
+from truecount_ingest.otlp.http import JSON, PROTOBUF, status_of
 from truecount_queries import errors
 
 BODY = as_protobuf(traces(span()))

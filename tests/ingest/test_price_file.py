@@ -3,7 +3,7 @@ from decimal import Decimal
 
 import pytest
 
-from truecount_ingest.price_file import read_prices
+from truecount_ingest.files.price_file import read_prices
 from truecount_queries.config import Price
 from truecount_queries.errors import Invalid
 

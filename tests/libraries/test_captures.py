@@ -177,7 +177,7 @@ SAID = r"""2\+2|["']a\\*["']: ?2|^"?4"?$|["'](content|text)\\*["']: ?\\*["']4"""
 READ_RAW = """
 import json, sys
 from pathlib import Path
-from truecount_queries.engine import Engine
+from truecount_queries.clickhouse.engine import Engine
 
 engine = Engine.in_folder(Path(sys.argv[1]), "truecount")
 print(json.dumps(engine.rows(sys.argv[2], {"said": sys.argv[3]})))

@@ -9,10 +9,10 @@ import pytest
 from tests.clickhouse import ClickHouse
 from tests.pull.signoz import SigNoz
 from tests.rules.records import MONDAY_NOON, SECOND, Case, send
-from truecount_ingest.signoz import Puller
-from truecount_queries.engine import Engine
-from truecount_queries.migrate import migrate
-from truecount_queries.signoz.copier import Copier
+from truecount_ingest.signoz.puller import Puller
+from truecount_queries.clickhouse.engine import Engine
+from truecount_queries.intake.signoz.copier import Copier
+from truecount_queries.schema.migrate import migrate
 
 pytestmark = pytest.mark.slow
 

@@ -12,10 +12,10 @@ from tests.rules.traffic import CONFIG, scenarios
 from tests.stack import querier
 from truecount_api import config_file
 from truecount_api.signoz import definitions
-from truecount_ingest.signoz import Puller
-from truecount_queries.engine import Engine
+from truecount_ingest.signoz.puller import Puller
+from truecount_queries.admin.retention import Retention
+from truecount_queries.clickhouse.engine import Engine
 from truecount_queries.store import Store
-from truecount_queries.upkeep.retention import Retention
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 

@@ -10,7 +10,7 @@ from tests.clickhouse import ClickHouse
 from tests.pull.signoz import SigNoz, until
 from tests.rules.records import Case, send
 from tests.service import Service, free_port, shared, truecount
-from truecount_queries import engine
+from truecount_queries.clickhouse import engine
 from truecount_queries.errors import Invalid
 
 DOCS = Path(__file__).parents[2] / "docs"

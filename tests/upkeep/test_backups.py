@@ -10,17 +10,17 @@ from tests.durability.load import Load
 from tests.pull.signoz import until
 from tests.rules.records import Case, send
 from tests.upkeep.test_retention import rows_in
+from truecount_queries.admin.backups import TABLES
 from truecount_queries.templates import FOLDER
-from truecount_queries.upkeep.backups import TABLES
 
 DIE_BEFORE_THE_INBOX = """
 import os
-from truecount_queries.engine import Engine
+from truecount_queries.clickhouse.engine import Engine
 run = Engine.run
 Engine.run = lambda self, sql, *a, **k: os._exit(1) if "inbox ATTACH" in sql else run(self, sql, *a, **k)
 """
 INSTEAD_OF_RESTORE = """
-from truecount_queries.engine import Engine
+from truecount_queries.clickhouse.engine import Engine
 def impatient(self, sql):
     with self._statement(), self._connect(send_receive_timeout={}) as client:
         client.command("{}")
@@ -178,5 +178,5 @@ def test_a_failing_server_is_not_taken_for_a_damaged_backup(serve, clickhouse, s
 
 
 def test_every_table_is_in_it():
-    made = "".join(path.read_text() for path in (FOLDER / "migrations").glob("*.sql"))
+    made = "".join(path.read_text() for path in (FOLDER / "schema/migrations").glob("*.sql"))
     assert {"migrations", *re.findall(r"CREATE TABLE IF NOT EXISTS (\w+)", made)} == {*TABLES, "heartbeats"}

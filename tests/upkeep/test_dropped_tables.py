@@ -8,7 +8,7 @@ import pytest
 DROP_WHAT_AN_IDLE_CLIENT_READ = """
 import sys, time
 from pathlib import Path
-from truecount_queries.engine import Engine
+from truecount_queries.clickhouse.engine import Engine
 folder = Path(sys.argv[1])
 engine = Engine.in_folder(folder, "store")
 other = engine.beside("other")

@@ -19,7 +19,7 @@ from truecount_api.answer import Answer, Row, answer, caveat, run
 from truecount_api.caveats import Caveats
 from truecount_api.parameters import BreakdownParameters
 from truecount_api.service import Service
-from truecount_queries import catalogue
+from truecount_queries.reports import catalogue
 
 STRATA = ("decision_type", "difficulty")
 EXAMPLES = 50

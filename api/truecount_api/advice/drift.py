@@ -15,7 +15,8 @@ from truecount_api.answer import Answer, answer, caveat, run
 from truecount_api.caveats import Caveats
 from truecount_api.parameters import BreakdownParameters, row_by_row
 from truecount_api.service import Service
-from truecount_queries import catalogue, paging, periods
+from truecount_queries import periods
+from truecount_queries.reports import catalogue, paging
 
 MIXES: dict[Measure, str] = {"decision_type_mix": "decision_type", "model_mix": "model"}
 DECISIONS_FOR_LATENESS = 200_000

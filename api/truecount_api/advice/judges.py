@@ -15,7 +15,8 @@ from truecount_api.caveats import Caveats
 from truecount_api.counts import clusters_of
 from truecount_api.parameters import row_by_row
 from truecount_api.service import Service
-from truecount_queries import catalogue, periods
+from truecount_queries import periods
+from truecount_queries.reports import catalogue
 
 # By the truth: right, wrong, or '' where there is none. `correct` counts what the judge passed.
 Seen = Mapping[str, Clusters]

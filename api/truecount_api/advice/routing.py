@@ -14,7 +14,8 @@ from truecount_api.advice.parameters import RoutingParameters
 from truecount_api.answer import Answer, Row, answer, caveat
 from truecount_api.caveats import Caveats, unpriced
 from truecount_api.service import Service
-from truecount_queries import catalogue, periods
+from truecount_queries import periods
+from truecount_queries.reports import catalogue
 
 CELL = ("decision_type", "model")
 VOLUME_DAYS, MONTH_DAYS = 7, 30

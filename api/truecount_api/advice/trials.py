@@ -10,7 +10,7 @@ from truecount_api.answer import Answer, Row, answer, caveat
 from truecount_api.caveats import Caveats
 from truecount_api.parameters import row_by_row
 from truecount_api.service import Service
-from truecount_queries import catalogue
+from truecount_queries.reports import catalogue
 
 DEFAULT_K = 20
 EXAMPLES = 100

@@ -16,8 +16,9 @@ from truecount_api.caveats import Caveats, unpriced
 from truecount_api.loop.parameters import QUEUED, CandidatesParameters, Clustered
 from truecount_api.loop.standing import Standings
 from truecount_api.service import Service
-from truecount_queries import catalogue, periods
+from truecount_queries import periods
 from truecount_queries.errors import NotFound
+from truecount_queries.reports import catalogue
 from truecount_queries.settling.causes import masked
 
 MAX_RANKED = 5000

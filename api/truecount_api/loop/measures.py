@@ -14,7 +14,8 @@ from truecount_api.loop import fixes, suite
 from truecount_api.loop.standing import Standings
 from truecount_api.parameters import Period
 from truecount_api.service import Service
-from truecount_queries import catalogue, periods
+from truecount_queries import periods
+from truecount_queries.reports import catalogue
 
 
 def loop(service: Service, asked: Period) -> Answer[Loop]:

@@ -15,7 +15,7 @@ from truecount_api.parameters import Versioned
 from truecount_api.service import Service
 from truecount_queries import periods
 from truecount_queries.errors import Conflict, Invalid, NotFound
-from truecount_queries.loop import content
+from truecount_queries.reports.loop import content
 
 SPARE_EXAMPLES = 20  # that are tried besides, for duplicates and for traces with no content
 MAX_PATHS = 10_000

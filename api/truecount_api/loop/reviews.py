@@ -17,7 +17,7 @@ from truecount_api.parameters import Parameters
 from truecount_api.service import Service
 from truecount_queries import periods
 from truecount_queries.errors import Invalid
-from truecount_queries.loop.ledgers import Review
+from truecount_queries.reports.loop.ledgers import Review
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from truecount.loop import Status
 from truecount_api.answer import Row, run
 from truecount_api.loop.parameters import online
 from truecount_api.service import Service
-from truecount_queries.loop.ledgers import Review
+from truecount_queries.reports.loop.ledgers import Review
 
 
 @dataclass

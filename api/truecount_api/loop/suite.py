@@ -14,9 +14,10 @@ from truecount_api.answer import Answer, answer, not_sql, run
 from truecount_api.loop.parameters import Registration
 from truecount_api.parameters import Period, Scope, row_by_row
 from truecount_api.service import Service
-from truecount_queries import catalogue, periods
+from truecount_queries import periods
 from truecount_queries.errors import Invalid
-from truecount_queries.loop import ledgers
+from truecount_queries.reports import catalogue
+from truecount_queries.reports.loop import ledgers
 
 MAX_CASE_RUNS = 500_000
 _ORDER = ("prune", "repair", "stabilise", "review", "keep")

@@ -14,7 +14,7 @@ from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
 from truecount_ingest.otlp import limits, repair, rows
 from truecount_ingest.otlp.rows import Batch, Origin, Value
 from truecount_queries.errors import Undecodable
-from truecount_queries.raw import RawLog, RawSpan
+from truecount_queries.intake.raw import RawLog, RawSpan
 
 Object: TypeAlias = dict[str, Any]
 T = TypeVar("T")

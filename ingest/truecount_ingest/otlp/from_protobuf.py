@@ -11,7 +11,7 @@ from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
 from truecount_ingest.otlp import limits, repair, rows
 from truecount_ingest.otlp.rows import Batch, Origin, Value
-from truecount_queries.raw import RawLog, RawSpan
+from truecount_queries.intake.raw import RawLog, RawSpan
 
 _UNSET_IDS = (bytes(8), bytes(16))
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 import orjson
 
-from truecount_queries.raw import RawLog, RawSpan
+from truecount_queries.intake.raw import RawLog, RawSpan
 
 Value: TypeAlias = "str | bool | int | float | list[Value] | dict[str, Value] | None"
 Attributes: TypeAlias = Mapping[str, Value]

@@ -14,7 +14,7 @@ from truecount_ingest.otlp import from_json, from_protobuf
 from truecount_ingest.otlp.rows import Batch
 from truecount_queries import meters
 from truecount_queries.errors import Problem, Unavailable
-from truecount_queries.raw import Sink
+from truecount_queries.intake.raw import Sink
 
 logger = logging.getLogger(__name__)
 

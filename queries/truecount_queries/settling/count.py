@@ -8,10 +8,10 @@ from typing import TypeVar
 
 import orjson
 
-from truecount_queries import inbox
+from truecount_queries.clickhouse.engine import Engine, EngineFault
 from truecount_queries.config import Config
-from truecount_queries.engine import Engine, EngineFault
 from truecount_queries.errors import Unavailable
+from truecount_queries.intake import inbox
 from truecount_queries.settling.generation import Basis, Progress
 from truecount_queries.settling.settler import Recount, Settler, Status
 from truecount_queries.settling.term import LIVE, Term

@@ -7,7 +7,7 @@ from decimal import ROUND_HALF_UP, Decimal
 from functools import lru_cache
 from typing import Any, TypeVar
 
-from truecount_queries import dialects
+from truecount_queries.rules import dialects
 
 Fields = dict[str, str]
 _Amount = TypeVar("_Amount", int, Decimal)

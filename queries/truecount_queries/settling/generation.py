@@ -9,10 +9,12 @@ from typing import Self
 
 import orjson
 
-from truecount_queries import dialects, inbox, meters
+from truecount_queries import meters
+from truecount_queries.clickhouse.engine import Engine
 from truecount_queries.config import Config
-from truecount_queries.engine import Engine
-from truecount_queries.inbox import Batch, Cursor
+from truecount_queries.intake import inbox
+from truecount_queries.intake.inbox import Batch, Cursor
+from truecount_queries.rules import dialects
 from truecount_queries.settling.forest import Rules
 from truecount_queries.settling.prices import BUNDLED_VERSION
 from truecount_queries.settling.round import read_again, read_batches, settle_facts, touched

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from truecount_queries import dialects
 from truecount_queries.config import SOURCES, Config, Void
 from truecount_queries.periods import nanoseconds
+from truecount_queries.rules import dialects
 from truecount_queries.settling.fields import Fields, Usage, description, money, number, response_id
 
 _LABELS = dict.fromkeys(("correct", "pass", "true", "yes"), True) | dict.fromkeys(

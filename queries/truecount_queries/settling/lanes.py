@@ -12,7 +12,7 @@ from concurrent.futures import Executor, Future, wait
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
-from truecount_queries.inbox import Batch
+from truecount_queries.intake.inbox import Batch
 from truecount_queries.settling.forest import Rules
 from truecount_queries.settling.generation import ROUND_ROWS, Generation, Position
 from truecount_queries.settling.round import read_batches, settle_facts, touched

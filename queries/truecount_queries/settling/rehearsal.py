@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import orjson
 
-from truecount_queries.engine import Engine
-from truecount_queries.inbox import Batch
-from truecount_queries.raw import RawLog
+from truecount_queries.clickhouse.engine import Engine
+from truecount_queries.intake.inbox import Batch
+from truecount_queries.intake.raw import RawLog
 from truecount_queries.settling.generation import ROUND_ROWS
 from truecount_queries.settling.round import read_batches, settle_subjects, touched
 from truecount_queries.settling.settler import Settler

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from truecount_queries.inbox import Batch
+from truecount_queries.intake.inbox import Batch
 from truecount_queries.settling.forest import Forest, Rules
 from truecount_queries.settling.ledger import Ledger
 from truecount_queries.settling.nesting import nest

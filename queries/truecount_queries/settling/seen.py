@@ -10,7 +10,7 @@ from collections.abc import Collection
 from mmap import mmap
 from zlib import crc32
 
-from truecount_queries.engine import Engine
+from truecount_queries.clickhouse.engine import Engine
 
 BITS = 2**29  # a twentieth of them are set at 10 million decisions
 MANY = 500  # keys in one search, for it to pay for learning some more

@@ -8,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
-from truecount_queries import inbox
+from truecount_queries.clickhouse.engine import EngineFault, report
 from truecount_queries.config import Config
-from truecount_queries.engine import EngineFault, report
+from truecount_queries.intake import inbox
 from truecount_queries.settling.forest import Rules
 from truecount_queries.settling.generation import Basis, Generation, Progress
 from truecount_queries.settling.lanes import Lanes

@@ -9,7 +9,7 @@ import secrets
 from dataclasses import dataclass
 from typing import Self
 
-from truecount_queries.engine import Engine, EngineFault
+from truecount_queries.clickhouse.engine import Engine, EngineFault
 
 LIVE = "settled"
 _TABLE = re.compile(r"term_(\d{10}_[0-9a-f]{8})_(\w+)")

@@ -9,7 +9,7 @@ from typing import Any
 
 import orjson
 
-from truecount_queries import dialects
+from truecount_queries.rules import dialects
 from truecount_queries.settling.fields import Fields, Reader, description
 from truecount_queries.settling.grades import Grade
 

@@ -5,7 +5,7 @@ import threading
 from dataclasses import dataclass, field
 from typing import Any
 
-from truecount_queries.engine import Engine
+from truecount_queries.clickhouse.engine import Engine
 from truecount_queries.errors import Problem, Unavailable
 from truecount_queries.settling.forest import Rules
 from truecount_queries.settling.generation import Generation, Progress

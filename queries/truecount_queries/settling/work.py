@@ -9,7 +9,7 @@ from typing import Any
 
 import orjson
 
-from truecount_queries.engine import Engine, Parameters
+from truecount_queries.clickhouse.engine import Engine, Parameters
 from truecount_queries.settling.seen import Seen
 from truecount_queries.templates import render
 

@@ -1,0 +1,1 @@
+"""Pulls from a SigNoz on the same ClickHouse server."""

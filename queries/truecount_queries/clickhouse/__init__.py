@@ -1,0 +1,1 @@
+"""Talks to ClickHouse, embedded or on a server."""

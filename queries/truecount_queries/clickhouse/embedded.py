@@ -1,0 +1,63 @@
+"""The embedded engine's folder and settings."""
+
+import errno
+import fcntl
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from xml.sax.saxutils import escape
+
+import clickhouse_connect
+from clickhouse_connect.driver import Client
+
+from truecount_queries.clickhouse import lost_writes
+
+# Left alone, its caches would grow to gigabytes, and it would never be quite idle.
+# A dropped table stays for 5 seconds, which gives `Engine._let_go` time to release its parts.
+# Replaced parts stay for a set time, so that a torn one of any size can give way to them (lost_writes.py).
+# Only the default profile can set the format of parts, and that is read only with a user beside it.
+CONFIG = """<clickhouse>
+    <columns_cache_size>0</columns_cache_size>
+    <mark_cache_size>67108864</mark_cache_size>
+    <query_condition_cache_size>8388608</query_condition_cache_size>
+    <memory_worker_period_ms>1000</memory_worker_period_ms>
+    <database_atomic_delay_before_drop_table_sec>5</database_atomic_delay_before_drop_table_sec>
+    <merge_tree>
+        <old_parts_lifetime>{keep_replaced}</old_parts_lifetime>
+        <cleanup_delay_period>3</cleanup_delay_period>
+        <max_cleanup_delay_period>3</max_cleanup_delay_period>
+        <cleanup_delay_period_random_add>0</cleanup_delay_period_random_add>
+        <max_suspicious_broken_parts_bytes>1099511627776</max_suspicious_broken_parts_bytes>
+    </merge_tree>
+    <backups><allowed_path>{backups}</allowed_path></backups>
+    <users_config>{config}</users_config>
+    <profiles><default><compatibility>{oldest}</compatibility></default></profiles>
+    <users><default><password/><networks><ip>127.0.0.1</ip></networks></default></users>
+</clickhouse>
+"""
+
+
+@contextmanager
+def held(folder: Path, backups: Path, oldest: str) -> Iterator[Callable[..., Client]]:
+    """Keeps other processes out of the folder, and gives the function that connects to it.
+
+    Parts are written in the format of the version `oldest`, so that a backup can move to any later server.
+    """
+    if {"?", "&"} & set(str(folder.resolve())):  # it would cut the path there, and carry on
+        raise OSError(errno.EINVAL, "the embedded engine cannot take ? or & in its full path")
+    # Without `metadata` at its start, 25.8 never removes the files of a dropped table.
+    (folder / "clickhouse/metadata").mkdir(parents=True, exist_ok=True)
+    with (folder / "truecount.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        lost_writes.require_room(folder)
+        lost_writes.drop_torn_mutations(folder)
+        config, keep = folder.resolve() / "engine.xml", lost_writes.KEEP_REPLACED_SECONDS
+        paths = {"config": escape(str(config)), "backups": escape(str(backups.resolve()))}
+        config.write_text(CONFIG.format(**paths, keep_replaced=keep, oldest=oldest), "utf-8")
+        yield partial(
+            clickhouse_connect.get_client,
+            interface="chdb",
+            path=str(folder / "clickhouse"),
+            chdb_options={"config-file": str(config)},
+        )

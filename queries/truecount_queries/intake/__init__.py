@@ -1,0 +1,1 @@
+"""How rows get into the raw tables, from a receiver or from SigNoz."""

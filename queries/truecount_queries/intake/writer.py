@@ -1,0 +1,131 @@
+"""Stores what arrives. Concurrent requests share a commit, which costs much the same at any size."""
+
+import logging
+import secrets
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+
+import orjson
+
+from truecount_queries import meters
+from truecount_queries.clickhouse.engine import Engine, report
+from truecount_queries.errors import TooLarge, Unavailable
+from truecount_queries.intake.raw import RawLog, RawSpan
+from truecount_queries.templates import ARRIVALS
+
+log = logging.getLogger(__name__)
+
+MAX_QUEUED_BYTES = 128 * 2**20
+MAX_REQUEST_BYTES = 256 * 2**20  # as rows, each of which repeats its resource
+BATCH_ROWS = 10_000  # a round takes whole batches, so this bounds its memory
+
+
+@dataclass
+class _Request:
+    spans: list[bytes]
+    logs: list[bytes]
+    stored: Future[None] = field(default_factory=Future)
+
+
+class Writer:
+    def __init__(self, engine: Engine, on_stored: Callable[[], None]) -> None:
+        self.failing = False  # the last commit did
+        self._engine = engine
+        self._name = new_name()
+        self._on_stored = on_stored
+        self._seq = 0
+        self._queue: list[_Request] = []
+        self._queued_bytes = 0
+        self._closed = False
+        self._changed = threading.Condition()
+        self._thread = threading.Thread(target=self._run, name="writer", daemon=True)
+        self._thread.start()
+
+    def submit(self, spans: Sequence[RawSpan] = (), logs: Sequence[RawLog] = ()) -> Future[None]:
+        request = _Request(_encoded(spans), _encoded(logs))
+        # From here on the caller cannot cancel: its rows are stored even if it hangs up.
+        request.stored.set_running_or_notify_cancel()
+        with self._changed:
+            if self._closed:
+                raise Unavailable("The service is stopping; send this again.")
+            if self._queued_bytes >= MAX_QUEUED_BYTES:
+                raise Unavailable("Too much is waiting to be stored; send this again.", code="overloaded")
+            self._queue.append(request)
+            self._queued_bytes += sum(map(len, request.spans)) + sum(map(len, request.logs))
+            self._changed.notify()
+        return request.stored
+
+    def close(self) -> None:
+        """Stores what is queued, then stops."""
+        with self._changed:
+            self._closed = True
+            self._changed.notify()
+        self._thread.join()
+
+    def _run(self) -> None:
+        while requests := self._take():
+            try:
+                self._commit(requests)
+            except Exception as error:
+                report(log, "A write failed, and its senders will retry", error)
+                self.failing = True
+                for request in requests:
+                    request.stored.set_exception(error)
+            else:
+                self.failing = False
+                for request in requests:
+                    meters.ACCEPTED.labels("spans").inc(len(request.spans))
+                    meters.ACCEPTED.labels("logs").inc(len(request.logs))
+                    request.stored.set_result(None)
+
+    def _take(self) -> list[_Request]:
+        with self._changed:
+            self._changed.wait_for(lambda: self._queue or self._closed)
+            requests, self._queue, self._queued_bytes = self._queue, [], 0
+            return requests
+
+    def _commit(self, requests: list[_Request]) -> None:
+        batches = self._insert("spans", [row for request in requests for row in request.spans])
+        batches += self._insert("logs", [row for request in requests for row in request.logs])
+        if batches:
+            try:
+                self._engine.insert("inbox", b"\n".join(batches))
+            except Exception:
+                self._name = new_name()  # it may yet land, and a cursor must not have passed it by then
+                raise
+            self._on_stored()
+
+    def _insert(self, signal: str, rows: list[bytes]) -> list[bytes]:
+        """Inserts the rows as numbered batches, and returns their inbox entries."""
+        lines, entries = [], []
+        for start in range(0, len(rows), BATCH_ROWS):
+            # A number is never used again, not even after a failure, which may have left rows behind.
+            self._seq += 1
+            batch = {"writer": self._name, "seq": self._seq}
+            opening = orjson.dumps(batch)[:-1] + b","
+            chunk = rows[start : start + BATCH_ROWS]
+            lines += [opening + row for row in chunk]
+            entries.append(orjson.dumps(batch | {signal: len(chunk)}))
+        if lines:
+            self._engine.insert(f"arriving_{signal}_{ARRIVALS}", b"\n".join(lines))
+        return entries
+
+
+def new_name() -> str:
+    return secrets.token_hex(6)
+
+
+def _encoded(rows: Iterable[RawSpan | RawLog]) -> list[bytes]:
+    """Each without its opening brace, where its batch's number will go."""
+    lines, size = [], 0
+    for row in rows:
+        lines.append(orjson.dumps(row)[1:])  # also a copy of its true size, where orjson's takes kilobytes
+        size += len(lines[-1])
+        if size > MAX_REQUEST_BYTES:
+            raise TooLarge(
+                f"These records take over {MAX_REQUEST_BYTES:,} bytes, counting each one's resource;"
+                " send fewer at a time."
+            )
+    return lines

@@ -1,0 +1,1 @@
+"""The versioned queries, and the other ways in which the count is read."""

@@ -1,0 +1,91 @@
+"""Runs a query that the guard has passed, with the engine's own limits behind it."""
+
+import threading
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import orjson
+
+from truecount_queries.clickhouse.engine import Engine, EngineFault
+from truecount_queries.errors import Invalid, Unavailable
+from truecount_queries.reports.audit import guard
+
+MAX_SQL_CHARACTERS = 50_000
+MAX_ROWS = 10_000
+MAX_AT_ONCE = 2
+LIMITS = {
+    "max_execution_time": 30,
+    "max_memory_usage": 2**30,
+    "max_result_bytes": 64 * 2**20,
+    "output_format_json_quote_64bit_integers": 0,
+    "date_time_output_format": "iso",
+    "readonly": 1,  # last, since it forbids any further setting
+}
+
+FUNCTIONS = """
+SELECT name, is_aggregate FROM system.functions
+UNION ALL
+SELECT name, 0 FROM system.table_functions
+"""
+_TRANSIENT = ("", "TOO_MANY_SIMULTANEOUS_QUERIES")
+_OVER_A_LIMIT = {
+    "TIMEOUT_EXCEEDED": "ran for over 30 seconds",
+    "TOO_SLOW": "would run for over 30 seconds",
+    "MEMORY_LIMIT_EXCEEDED": "needs over 1 GiB of memory",
+    "TOO_MANY_ROWS_OR_BYTES": "returns over 64 MiB",
+}
+
+
+class Table(NamedTuple):
+    columns: list[str]
+    rows: list[list[Any]]
+    truncated: bool
+
+
+class Auditor:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._slots = threading.BoundedSemaphore(MAX_AT_ONCE)
+
+    def run(self, sql: str, *, with_content: bool) -> Table:
+        if len(sql) > MAX_SQL_CHARACTERS:
+            raise guard.Refused(f"it is over {MAX_SQL_CHARACTERS:,} characters long")
+        if not self._slots.acquire(timeout=LIMITS["max_execution_time"]):  # type: ignore[arg-type]
+            raise Unavailable("Other audits are running; try again.", code="overloaded")
+        try:
+            [row] = self._engine.rows("SELECT formatQuerySingleLine({sql:String}) AS text", {"sql": sql})
+            guard.check(
+                row["text"],
+                views=guard.VIEWS | guard.CONTENT_VIEWS if with_content else guard.VIEWS,
+                tables=[table["name"] for table in self._engine.rows("SHOW TABLES")],
+                functions=self._forbidden_functions,
+            )
+            body = self._engine.confined(f"SELECT * FROM ({row['text']}) LIMIT {MAX_ROWS + 1}", LIMITS)
+        except EngineFault as fault:
+            raise _explained(fault) from None
+        finally:
+            self._slots.release()
+        result = orjson.loads(body)
+        columns, rows = [column["name"] for column in result["meta"]], result["data"]
+        return Table(columns, rows[:MAX_ROWS], len(rows) > MAX_ROWS)
+
+    @cached_property
+    def _forbidden_functions(self) -> frozenset[str]:
+        functions = self._engine.rows(FUNCTIONS)
+        return frozenset(
+            f["name"].lower() for f in functions if not (f["is_aggregate"] or guard.is_pure(f["name"]))
+        )
+
+
+def _explained(fault: EngineFault) -> Exception:
+    if fault.name in _TRANSIENT:
+        return fault
+    if fault.name in _OVER_A_LIMIT:
+        return Invalid(
+            f"The query was stopped: it {_OVER_A_LIMIT[fault.name]}. Narrow it.", code="sql_over_limit"
+        )
+    if "Multi-statements" in fault.detail:
+        return guard.Refused("it holds a second statement, and only one SELECT may run")
+    reason = fault.detail.partition("Exception: ")[2].partition(" (version ")[0].partition(" (for url ")[0]
+    reason = reason.partition(": In scope ")[0].partition(" Expected one of")[0]
+    return Invalid(f"The query failed: {reason or fault.name}", code="sql_failed")

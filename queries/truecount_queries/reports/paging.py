@@ -1,0 +1,39 @@
+"""The decisions at one end of a period, without reading all the others."""
+
+from typing import Any
+
+from truecount_queries.clickhouse.engine import Engine
+from truecount_queries.reports.catalogue import Query
+
+WIDENING = 30
+
+# Rows that were taken back are among those skipped, which only makes a stretch shorter.
+_NTH = """
+SELECT replaceOne(toString(time), ' ', 'T') || 'Z' AS moment
+FROM settled
+WHERE kind = 'decision' AND grain = 'row'
+    AND time > parseDateTime64BestEffort({from:String}, 9, 'UTC')
+    AND time < parseDateTime64BestEffort({to:String}, 9, 'UTC')
+    AND ({before_id:String} = '' OR time <= fromUnixTimestamp64Nano({before_ns:Int64}))
+ORDER BY grain DIRECTION, kind DIRECTION, time DIRECTION
+LIMIT 1 OFFSET {skipped:UInt64}
+"""
+
+
+def latest(engine: Engine, query: Query, bound: dict[str, Any]) -> list[dict[str, Any]]:
+    """Tries ever longer stretches at the period's end. A page that one of them fills is the period's."""
+    skipped = bound["limit"]
+    while True:
+        skipped *= WIDENING
+        found = engine.rows(_NTH.replace("DIRECTION", "DESC"), bound | {"skipped": skipped})
+        narrowed = bound | {"from": found[0]["moment"]} if found else bound
+        rows = engine.rows(query.tailored(narrowed), narrowed)
+        if not found or len(rows) == bound["limit"]:
+            return rows
+
+
+def end_of_first(engine: Engine, bound: dict[str, Any], decisions: int) -> str:
+    """When the period has had about so many decisions, or else its end."""
+    asked = bound | {"skipped": decisions, "before_id": "", "before_ns": 0}
+    found = engine.rows(_NTH.replace("DIRECTION", "ASC"), asked)
+    return str(found[0]["moment"] if found else bound["to"])

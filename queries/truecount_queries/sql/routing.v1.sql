@@ -1,5 +1,0 @@
--- Each model on each type of decision: two queries for all, and one for a pair of models that have cases.
--- The statistics take {margin:Float64}.
-{% include 'sql/cases.v1.sql' %};
-{% include 'sql/coverage.v1.sql' %};
-{% include 'sql/pairs.v1.sql' %}
