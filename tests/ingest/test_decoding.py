@@ -83,6 +83,16 @@ def test_a_span_is_encoded_as_signoz_does(decode):
     }
 
 
+def test_a_span_says_how_many_attributes_its_sender_dropped(decode):
+    rows = decode(traces(span(droppedAttributesCount=7), span(droppedAttributesCount=0), span())).spans
+    assert [row["attributes_number"].get("truecount.dropped.attributes") for row in rows] == [7, None, None]
+
+
+def test_a_malformed_count_of_dropped_attributes_keeps_its_span():
+    [row] = from_json.traces(as_json(traces(span(droppedAttributesCount="many")))).spans
+    assert "truecount.dropped.attributes" not in row["attributes_number"]
+
+
 def test_a_log_record_is_encoded_as_signoz_does(decode):
     sent = {"traceId": TRACE, "spanId": SPAN, "observedTimeUnixNano": "9", "eventName": "graded"}
     assert decode(logs(sent | {"body": LIST, "attributes": EVERY_TYPE})).logs == [

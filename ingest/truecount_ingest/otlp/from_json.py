@@ -93,9 +93,17 @@ def _span(origin: Origin, span: Object) -> RawSpan:
         status_message=_field(status, "message", str),
         trace_state=_field(span, "traceState", str),
         attributes=_attributes(span),
+        dropped_attributes=_dropped_attributes(span),
         events=[_event(event) for event in _objects(span, "events")],
         links=[(_id(link, "traceId", 32), _id(link, "spanId", 16)) for link in _objects(span, "links")],
     )
+
+
+def _dropped_attributes(span: Object) -> int:
+    try:
+        return _integer(span, "droppedAttributesCount", _UINT64)
+    except ValueError:
+        return 0  # A malformed count is no reason to lose its span.
 
 
 def _event(event: Object) -> str:

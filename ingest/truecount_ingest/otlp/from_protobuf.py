@@ -64,6 +64,7 @@ def _span(origin: Origin, span: Span) -> RawSpan:
         status_message=status.message,
         trace_state=span.trace_state,
         attributes=_attributes(span.attributes),
+        dropped_attributes=span.dropped_attributes_count,
         # Most spans have neither, and asking is much cheaper than iterating over nothing.
         events=[_event(event) for event in events] if events else [],
         links=[(_id(link.trace_id, 16), _id(link.span_id, 8)) for link in links] if links else (),

@@ -52,6 +52,7 @@ def span(
     status_message: str,
     trace_state: str,
     attributes: Attributes,
+    dropped_attributes: int,
     events: list[str],
     links: Iterable[tuple[str, str]],
 ) -> RawSpan:
@@ -61,6 +62,8 @@ def span(
     if not span_id:
         raise ValueError("its span id must be 8 bytes (16 hex digits in JSON), not all zero")
     strings, numbers, bools = _by_type(attributes, flatten=True)
+    if dropped_attributes > 0:
+        numbers["truecount.dropped.attributes"] = float(dropped_attributes)
     # Ids need no escaping, so the JSON is written directly.
     parent = f'"spanId":"{parent_span_id}",' if parent_span_id else ""
     references = f'{{"traceId":"{trace_id}",{parent}"refType":"CHILD_OF"}}'
