@@ -9,11 +9,17 @@ import requests
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import TracerProvider
-from opentelemetry.sdk.trace.export import SimpleSpanProcessor, SpanExporter, SpanExportResult
+from opentelemetry.sdk.trace.export import (
+    ConsoleSpanExporter,
+    SimpleSpanProcessor,
+    SpanExporter,
+    SpanExportResult,
+)
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 from truecount import TruecountError
-from truecount.export import UnseededIds, exporter_from_environment
+from truecount.delivery.destination import Destination
+from truecount.export import UnseededIds, exporter_name, span_limits
 
 BATCH = 2048
 
@@ -32,14 +38,12 @@ class Outbox:
             self.provider = TracerProvider(
                 resource=Resource.create({"service.name": "toyworld"}),
                 id_generator=UnseededIds(),
+                span_limits=span_limits(),
                 shutdown_on_exit=False,
             )
             self.provider.add_span_processor(SimpleSpanProcessor(self._spans))
             exporter = None if endpoint is None else _exporter(endpoint, timeout)
-        exporter = exporter or exporter_from_environment()
-        if exporter is None:
-            raise TruecountError("bad_setting", "OTEL_TRACES_EXPORTER is none, so give an endpoint.")
-        self._exporter = exporter
+        self._exporter = exporter or _exporter_from_environment()
 
     def send(self) -> None:
         spans = self._spans.get_finished_spans()
@@ -53,6 +57,18 @@ class Outbox:
                     )
         finally:
             self._exporter.shutdown()
+
+
+def _exporter_from_environment() -> SpanExporter:
+    if exporter_name() == "none":
+        raise TruecountError("bad_setting", "OTEL_TRACES_EXPORTER is none, so give an endpoint.")
+    if exporter_name() == "console":
+        return ConsoleSpanExporter()
+    if Destination.from_environment().protocol == "http":
+        return OTLPSpanExporter()
+    from opentelemetry.exporter.otlp.proto.grpc import trace_exporter as grpc
+
+    return grpc.OTLPSpanExporter()
 
 
 def _exporter(endpoint: str, timeout: float) -> SpanExporter:

@@ -46,7 +46,10 @@ def flush(timeout: float = 10.0, *, tracer_provider: TracerProvider | None = Non
     # OpenTelemetry's batch processor ignores the timeout that it is given.
     answers: list[bool] = []
     worker = threading.Thread(target=lambda: answers.append(force_flush(int(seconds * 1000))), daemon=True)
-    worker.start()
+    try:
+        worker.start()
+    except RuntimeError:  # Python 3.12 refuses a new thread to an exit handler.
+        return force_flush(int(seconds * 1000)) is True
     worker.join(seconds)
     return answers == [True]
 

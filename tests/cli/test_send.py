@@ -1,9 +1,12 @@
 import gzip
 import json
+import os
 
 import pytest
 
 from tests.cli.traffic import call, lines, protobuf
+from tests.sdk import process
+from tests.sdk.sink import otlp_sink
 from tests.service import shared
 from truecount.cli import saved
 from truecount.client import otlp
@@ -135,3 +138,60 @@ def test_only_passing_failures_are_retried(run, other_server, tmp_path, replies,
     (tmp_path / "a").write_text(lines(call("retry", "retry")))
     assert run("send", tmp_path, "--url", other_server.url).code == code
     assert len(other_server.seen) == attempts
+
+
+@pytest.fixture
+def kept(tmp_path, monkeypatch):
+    """Runs an agent while its endpoint is away, and gives that endpoint, now back, and the folder."""
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
+    for name in [name for name in os.environ if name.startswith("OTEL_")]:
+        monkeypatch.delenv(name)
+    with otlp_sink() as sink:
+
+        def kept(**variables):
+            sink.status = 503
+            process.run(process.DECIDE, sink.url, **variables)
+            sink.status, sink.headers = 200, []
+            return sink, *(tmp_path / "truecount-unsent").iterdir()
+
+        yield kept
+
+
+@pytest.mark.parametrize("parents", [None, 0, 2], ids=["no path", "its folder", "a folder above"])
+def test_kept_spans_go_only_to_their_own_endpoint(run, kept, other_server, monkeypatch, parents):
+    sink, folder = kept()
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", other_server.url)
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_HEADERS", "authorization=another")
+    paths = [] if parents is None else [[folder, *folder.parents][parents]]
+    arguments = ["send", *paths, "--url", other_server.url, "--token", "another"]
+    result = run(*arguments)
+    assert (result.code, result.out) == (0, f"Sent 2 kept spans to {sink.url}/v1/traces.\n")
+    assert (len(sink.spans), sink.headers[0]["authorization"], other_server.seen) == (2, None, [])
+    assert run(*arguments).out == "No spans are waiting to be sent.\n"
+
+
+def test_kept_spans_take_new_credentials_only_if_their_folder_is_named(run, kept, monkeypatch):
+    sink, folder = kept(OTEL_EXPORTER_OTLP_HEADERS="authorization=expired")
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", sink.url)
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_HEADERS", "authorization=renewed")
+    result = run("send")
+    assert (result.code, sink.headers) == (1, [])
+    assert f"`truecount send {folder}`" in result.err
+    assert run("send", folder).code == 0
+    assert (len(sink.spans), sink.headers[0]["authorization"]) == (2, "renewed")
+
+
+@pytest.mark.parametrize("status", [400, 503])
+def test_kept_spans_stay_until_they_are_taken(run, kept, status):
+    sink, _ = kept()
+    sink.status = status
+    result = run("send")
+    assert (result.code, f"it answered {status}" in result.err) == (1, True)
+    sink.status, sink.statuses, sink.reply = 200, [503], (b"", [("Retry-After", 0)])
+    assert (run("send").code, len(sink.spans)) == (0, 2)
+
+
+def test_a_kept_file_that_is_named_goes_to_the_url(cli, kept, service):
+    sink, folder = kept(OTEL_SERVICE_NAME="mistyped")
+    assert cli("send", *folder.glob("*.pb")).code == 0
+    assert (calls(service, "mistyped"), sink.spans) == (1, [])

@@ -24,6 +24,13 @@ def provider(request):
     return Recorder(getattr(request, "param", DEFAULT_ON))
 
 
+@pytest.fixture(autouse=True)
+def spool(tmp_path, monkeypatch):
+    """One for each test, or a sink would get what was meant for an earlier one on the same port."""
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    return tmp_path / "state/truecount-unsent"
+
+
 @pytest.fixture
 def sink():
     with otlp_sink() as server:

@@ -4,16 +4,56 @@ import os
 import re
 import subprocess
 import sys
+import time
+from contextlib import contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
+DECIDE = """
+import truecount
+with truecount.decision("t") as d:
+    d.record_response(model="m", cost_usd=0.25)
+"""
+
+
+def environment(variables):
+    return {name: value for name, value in os.environ.items() if not name.startswith("OTEL_")} | variables
+
+
+def run(script, endpoint, code=0, **variables):
+    result = run_python("-c", script, OTEL_EXPORTER_OTLP_ENDPOINT=endpoint, **variables)
+    assert result.returncode == code, result.stderr
+    return result
+
+
+@contextmanager
+def running(script, endpoint, **variables):
+    """The script can wait for the test with `input()`."""
+    with subprocess.Popen(
+        [sys.executable, "-u", "-c", script],
+        env=environment({"OTEL_EXPORTER_OTLP_ENDPOINT": endpoint, **variables}),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 def run_python(*arguments, cwd=ROOT, **variables):
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith("OTEL_")}
     return subprocess.run(
         [sys.executable, *map(str, arguments)],
-        env=inherited | variables,
+        env=environment(variables),
         cwd=cwd,
         capture_output=True,
         text=True,

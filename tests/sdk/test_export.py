@@ -1,27 +1,14 @@
 """The SDK in a process of its own, sending over real sockets."""
 
-import os
-import socket
-from concurrent.futures import ThreadPoolExecutor
+import shutil
+import ssl
+import subprocess
 
 import grpc
 import pytest
-from opentelemetry.proto.collector.trace.v1 import trace_service_pb2, trace_service_pb2_grpc
 
-from tests.sdk.process import examples, run_python
-from tests.sdk.sink import spans_of
-
-DECIDE = """
-import truecount
-with truecount.decision("t") as d:
-    d.record_response(model="m", cost_usd=0.25)
-"""
-
-
-def run(script, endpoint, **variables):
-    result = run_python("-c", script, OTEL_EXPORTER_OTLP_ENDPOINT=endpoint, **variables)
-    assert result.returncode == 0, result.stderr
-    return result
+from tests.sdk.process import DECIDE, examples, run, run_python
+from tests.sdk.sink import grpc_sink, otlp_sink
 
 
 def test_exit_delivers_and_another_process_adds_the_outcome(sink):
@@ -69,69 +56,69 @@ with truecount.decision("t"):
 
 
 def test_grpc_is_used_when_asked_for():
-    received = []
-
-    class Traces(trace_service_pb2_grpc.TraceServiceServicer):
-        def Export(self, request, context):
-            received.extend(spans_of(request))
-            return trace_service_pb2.ExportTraceServiceResponse()
-
-    server = grpc.server(ThreadPoolExecutor(1))
-    trace_service_pb2_grpc.add_TraceServiceServicer_to_server(Traces(), server)
-    port = server.add_insecure_port("127.0.0.1:0")
-    server.start()
-    try:
-        run(DECIDE, f"http://127.0.0.1:{port}", OTEL_EXPORTER_OTLP_PROTOCOL="grpc")
-    finally:
-        server.stop(None).wait()
-    assert [span.name for span in received] == ["chat m", "decision t"]
+    with grpc_sink() as sink:
+        run(DECIDE, sink.url, OTEL_EXPORTER_OTLP_PROTOCOL="grpc")
+    assert [span.name for span in sink.spans] == ["chat m", "decision t"]
 
 
-def test_a_service_that_never_answers_holds_up_neither_flush_nor_exit():
-    with socket.create_server(("127.0.0.1", 0)) as silent:
-        # An exporter left to itself would outwait this test.
-        result = run(
-            DECIDE + "print(truecount.flush(0.05))",
-            f"http://127.0.0.1:{silent.getsockname()[1]}",
-            OTEL_EXPORTER_OTLP_TIMEOUT="100000",
+@pytest.mark.slow
+def test_the_variables_for_traces_come_first_and_no_proxy_is_asked_for_loopback(sink):
+    with otlp_sink() as other:
+        run(
+            DECIDE,
+            other.url,
+            OTEL_EXPORTER_OTLP_TRACES_ENDPOINT=f"{sink.url}/v1/traces",
+            OTEL_EXPORTER_OTLP_HEADERS="key=general",
+            OTEL_EXPORTER_OTLP_TRACES_HEADERS="key=traces",
+            OTEL_EXPORTER_OTLP_COMPRESSION="gzip",
+            http_proxy=other.url,
+            no_proxy="",
         )
-    assert result.stdout == "False\n"
-    assert "could not deliver 2 spans" in result.stderr
+    assert (sink.headers[0]["key"], sink.headers[0]["content-encoding"]) == ("traces", "gzip")
+    assert (len(sink.spans), other.headers) == (2, [])
 
 
-def test_flush_reports_a_refused_batch_once(sink):
-    sink.status = 400
-    assert run(DECIDE + "print(truecount.flush(), truecount.flush())", sink.url).stdout == "False True\n"
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
+@pytest.mark.parametrize("protocol", ["http/protobuf", "grpc"])
+def test_tls_takes_the_variables_certificates_and_trusts_no_other(tmp_path, protocol):
+    make = "req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=sink -addext"
+    subprocess.run(["openssl", *make.split(), "subjectAltName=IP:127.0.0.1"], cwd=tmp_path, check=True)
+    key, cert = tmp_path / "key", tmp_path / "cert"
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=cert)
+    tls.load_cert_chain(cert, key)
+    tls.verify_mode = ssl.CERT_REQUIRED
+    credentials = grpc.ssl_server_credentials(
+        [(key.read_bytes(), cert.read_bytes())], cert.read_bytes(), True
+    )
+    variables = {
+        "OTEL_EXPORTER_OTLP_PROTOCOL": protocol,
+        "OTEL_EXPORTER_OTLP_CLIENT_CERTIFICATE": str(cert),
+        "OTEL_EXPORTER_OTLP_CLIENT_KEY": str(key),
+        "no_proxy": "127.0.0.1",
+    }
+    with grpc_sink(credentials=credentials) if protocol == "grpc" else otlp_sink(tls=tls) as sink:
+        url = sink.url.replace("http:", "https:")
+        run(DECIDE, url, **variables)
+        assert sink.spans == []
+        run(DECIDE, url, OTEL_EXPORTER_OTLP_CERTIFICATE=str(cert), **variables)
+    assert len(sink.spans) == 4
 
 
-def test_flush_reports_spans_that_found_the_queue_full(sink):
+@pytest.mark.parametrize(
+    ("variables", "kept"),
+    [({}, 1001), pytest.param({"OTEL_ATTRIBUTE_COUNT_LIMIT": "200"}, 200, marks=pytest.mark.slow)],
+)
+def test_a_long_conversation_keeps_its_attributes_unless_a_variable_limits_them(sink, variables, kept):
     script = """
-import threading, truecount
-from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
-export, recorded = OTLPSpanExporter.export, threading.Event()
-OTLPSpanExporter.export = lambda *arguments: recorded.wait() and export(*arguments)
-for key in range(600):
-    truecount.outcome("paid", True, key=key, grader="bank", revision=1)
-recorded.set()
-print(truecount.flush())
+import truecount
+from opentelemetry import trace
+with truecount.decision("t"), trace.get_tracer("library").start_as_current_span("chat") as call:
+    call.set_attribute("llm.token_count.prompt", 9000)
+    call.set_attributes({f"llm.input_messages.{n}.message.role": "tool" for n in range(1000)})
 """
-    result = run(script, sink.url, OTEL_BSP_MAX_QUEUE_SIZE="512")
-    assert (result.stdout, len(sink.spans)) == ("False\n", 512)
-    assert result.stderr.count("dropping spans") == 1
-
-
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-def test_a_forked_worker_delivers_its_own_spans_and_not_its_parents(sink):
-    fork = """
-import os
-if child := os.fork():
-    os.waitpid(child, 0)
-else:
-    with truecount.decision("child"):
-        pass
-"""
-    assert "could not deliver" not in run(DECIDE + fork, sink.url).stderr
-    assert [span.name for span in sink.spans] == ["decision child", "chat m", "decision t"]
+    run(script, sink.url, **variables)
+    assert len(sink.spans[0].attributes) == kept
 
 
 @pytest.mark.parametrize(

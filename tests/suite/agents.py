@@ -56,6 +56,10 @@ def obedient(turn):
             with truecount.decision("own") as own, tracer.start_as_current_span("outer", attributes=usage):
                 tracer.start_span("chat", attributes=usage).end()
                 own.grade("own", True, source="math", grader="own", revision=1)
+        case "long conversation":
+            usage = {"gen_ai.usage.input_tokens": 10**6, "gen_ai.request.model": "gpt-4o-mini"}
+            with trace.get_tracer("library").start_as_current_span("chat", attributes=usage) as call:
+                call.set_attributes({f"llm.input_messages.{n}.message.role": "tool" for n in range(300)})
         case "cassette":
             turn.record_response(model="zz", response_id="recorded-1", cost_usd=5)
         case "reseed":

@@ -71,12 +71,14 @@ def test_calls_are_metered_once_and_a_replayed_one_is_free(play, monkeypatch, en
     exported = []
     monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", endpoint(lambda *request: exported.append(request)))
     write("cases", input="traced")
+    write("cases", input="long conversation")
     write("cases", input="cassette", origin={"responses": [digest("recorded-1")]})
     write("cases", input="unpriced")
     write("cases", input="reseed")
     artifact = play("--agent", OBEDIENT)
     assert {its["case"]: its["cost_usd"] for its in artifact["trials"]} == {
         "cassette": 0,
+        "long conversation": 0.15,
         "reseed": 5,
         "traced": 0.15,
         "unpriced": None,

@@ -10,14 +10,14 @@ from opentelemetry.sdk.trace import SpanProcessor, TracerProvider
 from opentelemetry.sdk.trace.sampling import ALWAYS_ON
 
 from truecount.errors import TruecountError
-from truecount.export import UnseededIds
+from truecount.export import UnseededIds, span_limits
 
 _DISABLED = "OTEL_SDK_DISABLED"  # a provider reads it when it is made
 
 
 class _Sealed(TracerProvider):
     def __init__(self, only: SpanProcessor) -> None:
-        super().__init__(ALWAYS_ON, id_generator=UnseededIds())
+        super().__init__(ALWAYS_ON, id_generator=UnseededIds(), span_limits=span_limits())
         super().add_span_processor(only)
 
     def add_span_processor(self, span_processor: SpanProcessor) -> None:
