@@ -157,7 +157,7 @@ def test_a_count_of_drops_outlives_its_process_and_its_own_refusal(sink):
 def test_records_that_the_endpoint_rejects_are_counted(sink):
     answer = ExportTraceServiceResponse(partial_success={"rejected_spans": 1, "error_message": "no id"})
     sink.reply = (answer.SerializeToString(), [("Content-Type", "application/x-protobuf")])
-    result = run(DECIDE + "print(truecount.flush())", sink.url)
+    result = run("import truecount\nwith truecount.decision('t'): pass\nprint(truecount.flush())", sink.url)
     assert (result.stdout, "no id" in result.stderr, dropped(sink)) == ("False\n", True, 1)
 
 

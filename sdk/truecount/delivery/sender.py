@@ -16,8 +16,9 @@ from truecount.delivery.posting import Loss
 from truecount.delivery.spool import Spool
 from truecount.delivery.transport import UndeliveredError, transport_to
 
-# These two are short because they bound what a process loses when it is killed outright.
-GATHER_SECONDS = 0.1
+# These three are short because they bound what a process loses when it is killed outright.
+GATHER_SECONDS = 0.005
+BETWEEN_REQUESTS_SECONDS = 0.1
 KEEP_AFTER_SECONDS = 1.0
 # How long an ending process waits for the next request to be taken.
 PATIENCE_SECONDS = 5.0
@@ -37,6 +38,7 @@ class Sender:
         self._taken = 0  # requests that the endpoint has answered for good
         self._failures = 0  # attempts in a row that it has not
         self._busy = False  # whether the last failure named a time to try again
+        self._last_round = -math.inf
         self._urged = False  # whether someone waits, so that the next attempt is not to be put off
         self._spool_empty = False
         self._must_keep = False
@@ -100,10 +102,9 @@ class Sender:
             if self._spool_empty and not self._failures:
                 # Now and then it wakes for what other processes have left.
                 self._changed.wait_for(lambda: self._urged or backlog.holds_any_before(), _LOOK_AGAIN_SECONDS)
-                self._changed.wait_for(
-                    lambda: self._urged or backlog.crowded, GATHER_SECONDS - backlog.oldest_age
-                )
-            self._urged = False
+                rest = self._last_round + BETWEEN_REQUESTS_SECONDS - time.monotonic()
+                self._changed.wait_for(lambda: self._urged or backlog.crowded, max(rest, GATHER_SECONDS))
+            self._urged, self._last_round = False, time.monotonic()
 
     def _send_from_memory(self) -> None:
         if body := self._backlog.take_from_memory():
