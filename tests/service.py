@@ -65,7 +65,8 @@ class Service:
             (self.folder / name).write_text(text)
 
     def start(self):
-        arguments = ["serve", "--port", self.port, "--config", self.folder / "truecount.toml", *self.flags]
+        config = self.folder / "truecount.toml"
+        arguments = ["serve", "--port", self.port, *["--config", config] * config.exists(), *self.flags]
         with (self.folder / "log").open("a") as log:
             self.process = subprocess.Popen(
                 [*self.command, *map(str, arguments)], stdout=log, stderr=log, env=ENVIRONMENT

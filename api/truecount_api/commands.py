@@ -61,9 +61,12 @@ def serve(
         Path | None, _option("backup_dir", "Where an embedded store's backups lie. Default: in --data-dir.")
     ] = None,
     keep_content: Annotated[
-        str, _option("keep_content", "How long prompts, answers and tool arguments are kept, or forever.")
-    ] = Settings.keep_content,
-    keep_raw: Annotated[str, _option("keep_raw", "How long raw rows are kept.")] = Settings.keep_raw,
+        str | None,
+        _option("keep_content", "How long content is kept, or forever. Default: as last set, or 30d."),
+    ] = None,
+    keep_raw: Annotated[
+        str | None, _option("keep_raw", "How long raw rows are kept. Default: as last set, or forever.")
+    ] = None,
     max_backlog: Annotated[
         int, _option("max_backlog", "Refuse data while so many rows wait to be counted.", min=1)
     ] = Settings.max_backlog,

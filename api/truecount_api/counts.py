@@ -6,7 +6,7 @@ from typing import Any
 
 from truecount.answers import Agreement, Breakdown, Caveat, Correction, Figures, Headline, Spend
 from truecount_analysis.intervals import Clusters, Rate
-from truecount_api import parameters
+from truecount_api import grade_words, parameters
 from truecount_api.answer import Answer, Row, answer, run
 from truecount_api.caveats import Caveats, unpriced
 from truecount_api.service import Service
@@ -29,7 +29,9 @@ def headline(service: Service, asked: parameters.HeadlineParameters) -> Answer[H
     return answer(service, query, bound, asked.wait, read)
 
 
-def breakdown(service: Service, asked: parameters.BreakdownParameters) -> Answer[Breakdown]:
+def breakdown(
+    service: Service, asked: parameters.BreakdownParameters, *, with_content: bool = False
+) -> Answer[Breakdown]:
     query, bound = (
         catalogue.find("breakdown", asked.version),
         asked.bind() | {"limit": MAX_BREAKDOWN_ROWS + 1},
@@ -47,6 +49,8 @@ def breakdown(service: Service, asked: parameters.BreakdownParameters) -> Answer
             {**_shown(row, asked), **found}
             for row, found in zip(rows, _with_intervals(service, rows, bound), strict=True)
         ]
+        if "reason" in asked.by and not with_content:
+            grade_words.redact_reasons(service, table)
         return {"by": asked.by, "rows": table}, warnings(caveats, asked, rows)
 
     return answer(service, query, bound, asked.wait, read)

@@ -13,7 +13,7 @@ from truecount.answers import (
     SpanDetail,
     Trace,
 )
-from truecount_api import parameters
+from truecount_api import grade_words, parameters
 from truecount_api.answer import Answer, Row, answer, caveat
 from truecount_api.caveats import Caveats
 from truecount_api.service import Service
@@ -44,7 +44,9 @@ def page(service: Service, asked: parameters.DecisionsParameters) -> Answer[Deci
     return answer(service, query, bound, asked.wait, read)
 
 
-def explain(service: Service, id: str, asked: parameters.Versioned) -> Answer[DecisionDetail]:
+def explain(
+    service: Service, id: str, asked: parameters.Versioned, *, with_content: bool = False
+) -> Answer[DecisionDetail]:
     query, bound = catalogue.find("decision", asked.version), {"ids": [id, keys.of_response(id)]}
 
     def read() -> tuple[DecisionDetail, list[Caveat]]:
@@ -55,6 +57,7 @@ def explain(service: Service, id: str, asked: parameters.Versioned) -> Answer[De
                 " and a response id that several calls share finds none."
             )
         grades = _details(rows[0]["grade_list"])
+        grade_words.fill_in(service, rows[0]["id"], grades, with_content=with_content)
         for grade in grades:
             grade["why"] = _why(grade)
         calls = cast(list[CallDetail], _details(rows[0]["call_list"]))

@@ -4,11 +4,13 @@ from truecount.answers import Rebuild
 from truecount_api import config_file
 from truecount_api.answer import Answer, answer, not_sql
 from truecount_api.service import Service
+from truecount_queries.admin import in_force
 
 
 def start(service: Service) -> Answer[Rebuild]:
     """A config file that no longer reads is refused, and changes nothing."""
-    service.store.count.recount(config_file.load(service.settings.config))
+    given = config_file.load(service.settings.config) if service.settings.config else None
+    service.store.count.recount(in_force.config(service.store.engine, given))
     return progress(service)
 
 

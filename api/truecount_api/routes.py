@@ -69,15 +69,20 @@ async def json_of(request: Request, model: type[Body], max_bytes: int) -> Body:
 def _reading(service: Service) -> APIRouter:
     api = router_for("read", service)
 
+    def is_admin(request: Request) -> bool:
+        return "admin" in service.settings.access.roles(request.headers.get("authorization", ""))
+
     @api.get("/headline")
     def headline(asked: Annotated[parameters.HeadlineParameters, Query()]) -> Answer[answers.Headline]:
         """What a correct decision costs, wrong answers' spend included."""
         return counts.headline(service, asked)
 
     @api.get("/breakdown")
-    def breakdown(asked: Annotated[parameters.BreakdownParameters, Query()]) -> Answer[answers.Breakdown]:
+    def breakdown(
+        request: Request, asked: Annotated[parameters.BreakdownParameters, Query()]
+    ) -> Answer[answers.Breakdown]:
         """The headline for each combination of some keys."""
-        return counts.breakdown(service, asked)
+        return counts.breakdown(service, asked, with_content=is_admin(request))
 
     @api.get("/correction")
     def correction(asked: Annotated[parameters.HeadlineParameters, Query()]) -> Answer[answers.Correction]:
@@ -102,9 +107,11 @@ def _reading(service: Service) -> APIRouter:
         return decisions.page(service, asked)
 
     @api.get("/decisions/{id:path}")
-    def decision(id: str, asked: Annotated[parameters.Versioned, Query()]) -> Answer[answers.DecisionDetail]:
+    def decision(
+        request: Request, id: str, asked: Annotated[parameters.Versioned, Query()]
+    ) -> Answer[answers.DecisionDetail]:
         """One decision, by its id or a response id: its calls, its cost's origin, and which grades stand."""
-        return decisions.explain(service, id, asked)
+        return decisions.explain(service, id, asked, with_content=is_admin(request))
 
     @api.get("/traces/{id}")
     def trace(id: str, asked: Annotated[parameters.Versioned, Query()]) -> Answer[answers.Trace]:
@@ -130,8 +137,7 @@ def _reading(service: Service) -> APIRouter:
     async def sql(request: Request, asked: Annotated[parameters.Parameters, Query()]) -> Answer[answers.Rows]:
         """Run one SELECT over the public views."""
         text = (await json_of(request, parameters.Audit, 2**20)).sql
-        roles = service.settings.access.roles(request.headers.get("authorization", ""))
-        return await run_in_threadpool(audits.sql, service, text, asked, with_content="admin" in roles)
+        return await run_in_threadpool(audits.sql, service, text, asked, with_content=is_admin(request))
 
     return api
 

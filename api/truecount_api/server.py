@@ -4,7 +4,6 @@ import socket
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from datetime import timedelta
 from functools import partial
 
 import uvicorn
@@ -15,7 +14,6 @@ from truecount_api.service import Service
 from truecount_api.settings import Settings
 from truecount_ingest.otlp import grpc
 from truecount_ingest.signoz.puller import Puller
-from truecount_queries import periods
 from truecount_queries.admin.retention import Retention
 from truecount_queries.clickhouse.engine import Engine, EngineFault, refusal
 from truecount_queries.errors import Invalid
@@ -34,10 +32,8 @@ def running(settings: Settings) -> Iterator[str]:
         raise Invalid("--backup-dir is for an embedded store; a server uses its own backups.allowed_path.")
     if settings.signoz_ui and not settings.signoz_ui.startswith(("http://", "https://")):
         raise Invalid("--signoz-ui must look like http://HOST:8080.")
-    retention = Retention(
-        _age("--keep-content", settings.keep_content), _age("--keep-raw", settings.keep_raw)
-    )
-    config = config_file.load(settings.config)
+    retention = Retention(settings.keep_content, settings.keep_raw)
+    config = config_file.load(settings.config) if settings.config else None
     with ExitStack() as stack:
         sockets = [stack.enter_context(_listen(settings.host, settings.port, "--port"))]
         port = sockets[0].getsockname()[1]
@@ -94,13 +90,6 @@ def running(settings: Settings) -> Iterator[str]:
         finally:
             server.should_exit = True
             thread.join()
-
-
-def _age(flag: str, text: str) -> timedelta | None:
-    age = periods.length(text)
-    if not age and text != "forever":
-        raise Invalid(f"{flag} takes a length of time such as 30d or 12h, or forever, not {text!r}.")
-    return age
 
 
 def _listen(host: str, port: int, flag: str) -> socket.socket:

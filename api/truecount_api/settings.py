@@ -20,7 +20,7 @@ class Settings:
     sweep_seconds: float = 15
     access: Access = field(default_factory=Access)
     backup_dir: Path | None = None
-    keep_content: str = "30d"
-    keep_raw: str = "forever"
+    keep_content: str | None = None  # None leaves what the store remembers
+    keep_raw: str | None = None
     max_backlog: int = 20_000_000
     signoz_ui: str | None = None

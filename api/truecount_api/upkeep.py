@@ -6,6 +6,7 @@ from truecount.answers import Backup, Erasing, Forgotten
 from truecount_api import parameters
 from truecount_api.answer import Answer, answer, not_sql
 from truecount_api.service import Service
+from truecount_queries.admin import in_force
 from truecount_queries.errors import Unavailable
 
 
@@ -26,6 +27,7 @@ def forget(service: Service, asked: parameters.ForgetParameters) -> Answer[Forgo
         "other_spans": found["other_spans"],
         "other_logs": found["other_logs"],
         "examples": sorted(found["examples"]),
+        "backups": found["backups"],
     }
     bound = {selector.field: selector.value}
     return answer(service, not_sql("forget", *bound), bound, 0, lambda: (data, []))
@@ -51,4 +53,10 @@ def back_up(service: Service, asked: parameters.BackupParameters) -> Answer[Back
 
 def restore(service: Service, asked: parameters.RestoreParameters) -> Answer[Backup]:
     data: Backup = {"name": asked.name, "raw_rows": service.store.restore(asked.name)}
+    count = service.store.count
+    if (
+        not service.settings.config
+        and (config := in_force.config(service.store.engine, None)) != count.config
+    ):
+        count.recount(config)  # the backup has brought its [attributes]
     return answer(service, not_sql("restore", "name"), {"name": asked.name}, asked.wait, lambda: (data, []))

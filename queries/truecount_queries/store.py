@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from typing import Any
 
-from truecount_queries.admin import backups, erasure
+from truecount_queries.admin import backups, erasure, holders, in_force
 from truecount_queries.admin.caretaker import Caretaker
 from truecount_queries.admin.retention import Retention
 from truecount_queries.admin.selection import Selector
@@ -28,11 +28,16 @@ from truecount_queries.settling.verification import Verification
 
 
 class Store:
-    def __init__(self, engine: Engine, config: Config, retention: Retention, max_backlog_rows: int) -> None:
+    def __init__(
+        self, engine: Engine, config: Config | None, retention: Retention, max_backlog_rows: int
+    ) -> None:
+        """`config` is None where there is no config file."""
         migrate(engine)
+        backups.drop_unfinished(engine)
+        config = in_force.at_start(engine, retention, config)
         self.engine = engine
         self.count = Count(engine, config)
-        self.caretaker = Caretaker(engine, self.count, retention)
+        self.caretaker = Caretaker(engine, self.count)
         self.auditor = Auditor(engine)
         self.reviews = ReviewLog(engine)
         self.registry = Registry(engine)
@@ -77,6 +82,8 @@ class Store:
     def forget(self, selector: Selector, *, dry_run: bool) -> dict[str, Any]:
         with self._alone() as settler:
             preview = erasure.plan(self.engine, settler, selector, dry_run=dry_run)
+            scratch, found = settler.term.table("backed_up"), any(preview.values())
+            preview["backups"] = holders.names(self.engine, scratch, dry_run=dry_run) if found else []
         self.caretaker.wake()
         return preview
 

@@ -9,13 +9,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from truecount_queries import periods
 from truecount_queries.intake import raw
-from truecount_queries.rules import dialects
+from truecount_queries.rules import content, dialects
 
 FOLDER = Path(__file__).parent
-# Ends the names of the tables that rows arrive by, so that a release never replaces those of one that runs.
-ARRIVALS = hashlib.sha256(
-    (FOLDER / "schema/views/arrivals.sql").read_bytes() + dialects.CONTENT.encode()
-).hexdigest()[:8]
 
 _environment = Environment(
     loader=FileSystemLoader(FOLDER), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -27,12 +23,22 @@ def _attribute_names(*fields: str) -> list[str]:
 
 
 _environment.globals.update(
-    arrivals=ARRIVALS,
+    content=content,
     dialects=dialects,
     attribute_names=_attribute_names,
     stretches=periods.STRETCHES,
     signoz_tables=raw.SIGNOZ_TABLES,
 )
+
+
+def digest(path: str, **names: str) -> str:
+    """It changes with the file's SQL, and with all that this takes from macros and rules."""
+    return hashlib.sha256(_environment.get_template(path).render(names).encode()).hexdigest()[:8]
+
+
+# Ends the names of the tables that rows arrive by, so that a release never replaces those of one that runs.
+ARRIVALS = digest("schema/views/arrivals.sql", arrivals="")
+_environment.globals.update(arrivals=ARRIVALS)
 
 
 @lru_cache(maxsize=1024)

@@ -229,6 +229,7 @@ class Forgotten(TypedDict):
     other_spans: int
     other_logs: int
     examples: list[str]
+    backups: list[str]
 
 
 class Erasing(TypedDict):

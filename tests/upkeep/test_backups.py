@@ -13,11 +13,18 @@ from tests.upkeep.test_retention import rows_in
 from truecount_queries.admin.backups import TABLES
 from truecount_queries.templates import FOLDER
 
-DIE_BEFORE_THE_INBOX = """
-import os
+DIE_ONCE_BEFORE = """
+import os, pathlib, sys
 from truecount_queries.clickhouse.engine import Engine
-run = Engine.run
-Engine.run = lambda self, sql, *a, **k: os._exit(1) if "inbox ATTACH" in sql else run(self, sql, *a, **k)
+died = pathlib.Path(sys.argv[sys.argv.index("--data-dir") + 1]).with_name("died")
+def dying(run):
+    def instead(self, sql, *more, **options):
+        if {!r} in sql and not died.exists():
+            died.touch()
+            os._exit(1)
+        return run(self, sql, *more, **options)
+    return instead
+Engine.run, Engine.run_long = dying(Engine.run), dying(Engine.run_long)
 """
 INSTEAD_OF_RESTORE = """
 from truecount_queries.clickhouse.engine import Engine
@@ -79,12 +86,17 @@ def test_it_restores_into_a_new_store(taken, service, serve):
 
 
 @pytest.mark.slow
-def test_a_restore_that_is_cut_short_counts_nothing_and_is_not_doubled(taken, service, serve):
-    new = serve(flags=["--backup-dir", service.folder / "data/backups"], prelude=DIE_BEFORE_THE_INBOX)
+@pytest.mark.parametrize("statement", ["raw_logs ATTACH", "INSERT INTO inbox"])
+def test_a_restore_that_was_killed_counts_nothing_and_can_be_finished(taken, service, serve, statement):
+    load, before = taken
+    flags = ["--backup-dir", service.folder / "data/backups"]
+    new = serve(flags=flags, prelude=DIE_ONCE_BEFORE.format(statement))
     assert new.cli("restore", "first").returncode > 0
     new.restart()
-    assert "was cut short" in restore(new, "first").json()["detail"]
     assert new.data("headline")["decisions"] == 0
+    added = restore(new, "first").raise_for_status().json()["data"]["raw_rows"]
+    assert rows_in(new, "raw_spans", "raw_logs") == added
+    load.check(new, before)
 
 
 @pytest.mark.heavy

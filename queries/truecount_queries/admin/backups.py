@@ -2,10 +2,13 @@
 
 import logging
 import re
+import secrets
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 
+from truecount_queries.admin import remembered
+from truecount_queries.clickhouse.embedded import backups_in
 from truecount_queries.clickhouse.engine import Engine, EngineFault, refusal, report
 from truecount_queries.errors import Invalid, NotFound, Unavailable
 from truecount_queries.intake import inbox
@@ -19,8 +22,11 @@ log = logging.getLogger(__name__)
 # and whatever is written meanwhile leaves no reference dangling.
 SOURCES = ("uploads", "raw_spans", "raw_logs", "inbox", "pulled")
 LOOP = ("reviews", "registrations")
-TABLES = ("migrations", *SOURCES, "pull_state", LIVE, "forgotten", "erasures", *LOOP)
+UPKEEP = ("remembered", "known_backups")
+TABLES = ("migrations", *SOURCES, "pull_state", LIVE, "forgotten", "erasures", *LOOP, *UPKEEP)
 DATABASE = "truecount"  # in every backup, whatever the store's own is called
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,199}")
+_NOTE = "INSERT INTO known_backups SELECT {name:String}"
 # A damaged file can fail a restore in nearly any way, so it is the other causes that are listed.
 _NOT_DAMAGE = {
     *("BACKUP_NOT_FOUND", "INVALID_CONFIG_PARAMETER", "ACCESS_DENIED", "READONLY"),
@@ -29,10 +35,18 @@ _NOT_DAMAGE = {
 }
 
 
+def names(engine: Engine) -> list[str]:
+    """A server's are those that were made or restored here, though some may have been deleted since."""
+    if engine.backups:
+        return [path.name for path in backups_in(engine.backups) if _NAME.fullmatch(path.name)]
+    return [row["name"] for row in engine.rows("SELECT DISTINCT name FROM known_backups ORDER BY name")]
+
+
 def back_up(engine: Engine, settler: Settler, name: str) -> int:
     """Returns the number of raw rows in it."""
     copies = {table: settler.term.table(f"copy_of_{table}") for table in reversed(TABLES)}
     with _explained(engine, name), ExitStack() as drops:
+        engine.run(_NOTE, {"name": name})
         # BACKUP does not take its tables at one moment, or in any order. A clone is only hard links.
         for table, copy in copies.items():
             drop = drops.callback(partial(engine.run, f"DROP TABLE IF EXISTS {copy}"))
@@ -57,19 +71,19 @@ def _write(engine: Engine, listed: list[str], name: str) -> None:
 
 
 def restore(engine: Engine, settler: Settler, name: str) -> int:
-    """Adds a backup's rows to the store's, and returns how many they are."""
+    """Adds a backup's rows to the store's, and returns how many they are. If cut short, it can run again."""
     database = f"{engine.database}_restoring"
     with _explained(engine, name):
         engine.run(f"DROP DATABASE IF EXISTS {database}")
         try:
             with closing(engine.beside(database)) as restored:
                 _read(engine, restored, name)
-                heads = inbox.heads(restored)
+                heads, theirs = inbox.heads(restored), remembered.read(restored)
             _require_new(engine, database, heads.cursor)
+            engine.run(_NOTE, {"name": name})
+            _take_up(engine, theirs)
             with settler.paused():
-                # The inbox is last, so no row is counted until all is in, a pending erasure too.
-                for table in (*SOURCES[:3], "pulled", "forgotten", "erasures", *LOOP, "inbox"):
-                    engine.run(f"ALTER TABLE {table} ATTACH PARTITION ALL FROM {database}.{table}")
+                _add(engine, database, list(heads.cursor))
                 settler.adopt(f"{database}.{LIVE}")
             return heads.rows
         finally:
@@ -77,12 +91,59 @@ def restore(engine: Engine, settler: Settler, name: str) -> int:
             settler.wake()
 
 
+def drop_unfinished(engine: Engine) -> None:
+    """A restore that was killed leaves a copy of its backup, which no expiry or erasure would reach."""
+    database = f"{engine.database}_restoring"
+    if engine.rows("SELECT 1 FROM system.databases WHERE name = {name:String}", {"name": database}):
+        engine.run(f"DROP DATABASE IF EXISTS {database}")
+
+
+def _take_up(engine: Engine, theirs: remembered.Remembered) -> None:
+    """The backup's settings hold where the store has none, but its retention never expires a store's own."""
+    own = remembered.read(engine)
+    if not inbox.heads(engine).rows:
+        kept = {
+            "keep_content": own.keep_content or theirs.keep_content,
+            "keep_raw": own.keep_raw or theirs.keep_raw,
+        }
+        remembered.note(engine, **kept)
+    if own.attributes is None:
+        mapped = sorted({*own.formerly_mapped, *theirs.formerly_mapped})
+        remembered.note(engine, attributes=theirs.attributes, formerly_mapped=mapped)
+
+
+def _add(engine: Engine, database: str, writers: list[str]) -> None:
+    """No step adds twice what an earlier attempt left."""
+    for table in ("forgotten", "pulled", "uploads", "known_backups", *LOOP):
+        engine.run_long(f"INSERT INTO {table} SELECT * FROM {database}.{table} EXCEPT SELECT * FROM {table}")
+    erasures = [row["erasure"] for row in engine.rows(f"SELECT DISTINCT erasure FROM {database}.erasures")]
+    # An erasure may have been marked as done since, though its rows are now added again.
+    for table, key, theirs in (
+        ("raw_spans", "writer", writers),
+        ("raw_logs", "writer", writers),
+        ("erasures", "erasure", erasures),
+    ):
+        left = f"{key} IN {{theirs:Array(String)}}"
+        if engine.rows(f"SELECT 1 FROM {table} WHERE {left} LIMIT 1", {"theirs": theirs}):
+            engine.run_long(
+                f"ALTER TABLE {table} DELETE WHERE {left} SETTINGS mutations_sync = 1", {"theirs": theirs}
+            )
+        engine.run(f"ALTER TABLE {table} ATTACH PARTITION ALL FROM {database}.{table}")
+    remembered.note(engine, last_restore=secrets.token_hex(4))
+    # The inbox is last and goes in as one part, so no row is counted until all is in, a pending erasure too.
+    engine.run_long(
+        f"INSERT INTO inbox SELECT * FROM {database}.inbox"
+        " SETTINGS min_insert_block_size_rows = 1e9, min_insert_block_size_bytes = 0, max_insert_threads = 1"
+    )
+
+
 def _read(engine: Engine, restored: Engine, name: str) -> None:
     """Fills `restored`, and checks it: RESTORE copies files without comparing them to their checksums."""
-    listed = (f"TABLE {DATABASE}.{table} AS {restored.database}.{table}" for table in (*TABLES, "heartbeats"))
     try:
-        restored.run_long(f"RESTORE {', '.join(listed)} FROM File('{name}')")
-        for table in TABLES:
+        # Whichever tables it has: the migrations then add those of later releases, and their columns.
+        restored.run_long(f"RESTORE DATABASE {DATABASE} AS {restored.database} FROM File('{name}')")
+        restored.rows("SELECT 1 FROM migrations LIMIT 1")  # without which any backup would pass as empty
+        for table in (row["name"] for row in restored.rows("SHOW TABLES") if row["name"] != "heartbeats"):
             failures = restored.failed_checks(table)
             if any("UNEXPECTED_FILE_IN_DATA_PART" not in failure for failure in failures):
                 raise Invalid(f"Nothing was restored: {name} is damaged, in its table {table}.")
@@ -109,13 +170,11 @@ def _require_new(engine: Engine, database: str, cursor: inbox.Cursor) -> None:
             "This store has that backup's rows already, and a restore removes nothing. To go back"
             " to it, restore it into a new --data-dir or --database."
         )
-    theirs = "SELECT 1 FROM raw_{} WHERE writer IN (SELECT writer FROM {}.inbox) LIMIT 1"
-    if any(engine.rows(theirs.format(signal, database)) for signal in ("spans", "logs")):
-        raise Invalid(
-            "An earlier restore of those rows was cut short here, and another would store some twice."
-            " None of them is counted. Restore into a new --data-dir or --database."
-        )
-    if all(engine.rows(f"SELECT 1 FROM {table} LIMIT 1") for table in ("pulled", f"{database}.forgotten")):
+    # A restore adds the erased ids first, so the `pulled` rows of an earlier attempt do not count here.
+    unknown = (
+        f"SELECT 1 FROM {database}.forgotten WHERE erasure NOT IN (SELECT erasure FROM forgotten) LIMIT 1"
+    )
+    if engine.rows("SELECT 1 FROM pulled LIMIT 1") and engine.rows(unknown):
         raise Invalid(
             "This store may have pulled from SigNoz what that backup's had erased. Restore into a new"
             " --database without --signoz, and turn that on afterwards."
@@ -127,7 +186,7 @@ def _explained(engine: Engine, name: str) -> Iterator[None]:
     folder = (
         "the service's --backup-dir" if engine.embedded else "the ClickHouse server's backups.allowed_path"
     )
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,199}", name):
+    if not _NAME.fullmatch(name):
         raise Invalid(
             f"A backup's name is letters, digits, dots and dashes, with no path: it lies in {folder}."
         )

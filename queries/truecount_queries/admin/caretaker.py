@@ -4,8 +4,7 @@ import logging
 import threading
 import time
 
-from truecount_queries.admin import erasure
-from truecount_queries.admin.retention import Retention
+from truecount_queries.admin import erasure, retention
 from truecount_queries.clickhouse.engine import Engine, report
 from truecount_queries.settling.count import Count
 from truecount_queries.settling.settler import Settler
@@ -17,12 +16,11 @@ RETRY_SECONDS = 10.0
 
 
 class Caretaker:
-    def __init__(self, engine: Engine, count: Count, retention: Retention) -> None:
+    def __init__(self, engine: Engine, count: Count) -> None:
         self.erased = 0, 0  # traces done and in all, of the erasure under way
         self.failing = False
         self._engine = engine
         self._count = count
-        self._retention = retention
         self._clear_for: Settler | None = None  # under which nothing was left to erase
         self._next_expiry = 0.0
         self._wake = threading.Event()
@@ -31,7 +29,7 @@ class Caretaker:
         self._thread.start()
 
     def wake(self) -> None:
-        """Says that an erasure may be pending."""
+        """Says that an erasure may be pending, or that restored rows may be due to expire."""
         self._wake.set()
 
     def close(self) -> None:
@@ -43,7 +41,7 @@ class Caretaker:
         while not self._stopping:
             if self._wake.is_set():
                 self._wake.clear()
-                self._clear_for = None
+                self._clear_for, self._next_expiry = None, 0.0
             try:
                 if settler := self._count.settler:
                     self._tend(settler)
@@ -57,8 +55,8 @@ class Caretaker:
         # Expiry is first, as it may free the space that an erasure needs.
         if time.monotonic() >= self._next_expiry:
             self._next_expiry = time.monotonic() + RETRY_SECONDS * 2  # should it fail, erasure has a turn
-            self._retention.expire(self._engine, settler.rules.reader.attributes)
-            self._next_expiry = time.monotonic() + self._retention.pause_seconds
+            pause = retention.expire(self._engine, self._count.config.sources)
+            self._next_expiry = time.monotonic() + pause.total_seconds()
         if self._clear_for is not settler and erasure.finish_pending(self._engine, settler, self._note):
             self._clear_for, self.erased = settler, (0, 0)
 

@@ -2,8 +2,9 @@
 
 import errno
 import fcntl
+import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from xml.sax.saxutils import escape
@@ -11,7 +12,7 @@ from xml.sax.saxutils import escape
 import clickhouse_connect
 from clickhouse_connect.driver import Client
 
-from truecount_queries.clickhouse import lost_writes
+from truecount_queries.clickhouse import lost_writes, private_files
 
 # Left alone, its caches would grow to gigabytes, and it would never be quite idle.
 # A dropped table stays for 5 seconds, which gives `Engine._let_go` time to release its parts.
@@ -30,6 +31,7 @@ CONFIG = """<clickhouse>
         <cleanup_delay_period_random_add>0</cleanup_delay_period_random_add>
         <max_suspicious_broken_parts_bytes>1099511627776</max_suspicious_broken_parts_bytes>
     </merge_tree>
+    <tmp_path>{spilled}</tmp_path>
     <backups><allowed_path>{backups}</allowed_path></backups>
     <users_config>{config}</users_config>
     <profiles><default><compatibility>{oldest}</compatibility></default></profiles>
@@ -46,18 +48,32 @@ def held(folder: Path, backups: Path, oldest: str) -> Iterator[Callable[..., Cli
     """
     if {"?", "&"} & set(str(folder.resolve())):  # it would cut the path there, and carry on
         raise OSError(errno.EINVAL, "the embedded engine cannot take ? or & in its full path")
-    # Without `metadata` at its start, 25.8 never removes the files of a dropped table.
-    (folder / "clickhouse/metadata").mkdir(parents=True, exist_ok=True)
-    with (folder / "truecount.lock").open("w") as lock:
+    folder = folder.resolve()
+    data, config, temporary = folder / "clickhouse", folder / "engine.xml", folder / "truecount.tmp"
+    with ExitStack() as opened:
+        opened.enter_context(private_files.made_private())
+        # Without `metadata` at its start, 25.8 never removes the files of a dropped table.
+        (data / "metadata").mkdir(parents=True, exist_ok=True)
+        lock = opened.enter_context((folder / "truecount.lock").open("w"))
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        opened.enter_context(private_files.temporary_files_in(temporary))
+        shutil.rmtree(data / "tmp", ignore_errors=True)  # where the engine spills what outgrows memory
+        private_files.restrict(folder, [data, config, temporary, Path(lock.name), folder / "backups"])
+        private_files.restrict(backups, backups_in(backups))
         lost_writes.require_room(folder)
         lost_writes.drop_torn_mutations(folder)
-        config, keep = folder.resolve() / "engine.xml", lost_writes.KEEP_REPLACED_SECONDS
-        paths = {"config": escape(str(config)), "backups": escape(str(backups.resolve()))}
-        config.write_text(CONFIG.format(**paths, keep_replaced=keep, oldest=oldest), "utf-8")
+        paths = {"config": config, "backups": backups.resolve(), "spilled": f"{data}/tmp/"}
+        escaped = {name: escape(str(path)) for name, path in paths.items()}
+        keep = lost_writes.KEEP_REPLACED_SECONDS
+        config.write_text(CONFIG.format(**escaped, keep_replaced=keep, oldest=oldest), "utf-8")
         yield partial(
             clickhouse_connect.get_client,
             interface="chdb",
-            path=str(folder / "clickhouse"),
+            path=str(data),
             chdb_options={"config-file": str(config)},
         )
+
+
+def backups_in(folder: Path) -> list[Path]:
+    """Those that were cut short too, which have data and no index."""
+    return sorted(data.parents[1] for data in folder.glob("*/data/truecount"))

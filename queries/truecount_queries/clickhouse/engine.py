@@ -66,6 +66,7 @@ class Engine:
             raise Invalid(f"The database name {database!r} may hold only letters, digits and underscores.")
         self.database = database
         self.embedded = embedded
+        self.backups: Path | None = None  # a server's lie out of our reach
         self._resources = ExitStack()
         self._idle: LifoQueue[Client] = LifoQueue()
         self._lost_writes: LostWrites | None = None  # a server reports its own
@@ -83,10 +84,12 @@ class Engine:
 
     @classmethod
     def in_folder(cls, folder: Path, database: str, backups: Path | None = None) -> Self:
+        backups = backups or folder / "backups"
         try:
             with ExitStack() as opened:
-                connect = opened.enter_context(held(folder, backups or folder / "backups", OLDEST_VERSION))
+                connect = opened.enter_context(held(folder, backups, OLDEST_VERSION))
                 engine = cls(connect, database, embedded=True)
+                engine.backups = backups
                 opened.push(engine._resources)
                 watching = LostWrites(opened.enter_context(engine._connect()), folder)
                 engine._lost_writes = opened.enter_context(closing(watching))
@@ -160,6 +163,10 @@ class Engine:
 
     def exists(self, table: str) -> bool:
         return bool(self.rows(f"EXISTS TABLE {table}")[0]["result"])
+
+    def is_granted(self, grant: str) -> bool:
+        with self._client() as client:
+            return client.command(f"CHECK GRANT {grant}") == 1
 
     def insert(self, table: str, rows: bytes, *, in_memory: bool = False) -> None:
         """`rows` are JSON objects, in an array or on a line each."""

@@ -1,12 +1,40 @@
-{% macro due() -%}
-    WHERE expired = {after:String} AND received < toDateTime({cutoff:Int64})
-    SETTINGS mutations_sync = 1
+{% from 'macros/causes.sql' import cause_of %}
+{% from 'macros/content.sql' import attributes_of %}
+{% set explanation = attribute_names('explanation') | first %}
+
+{% macro due() -%} expired = {after:String} AND received < toDateTime({cutoff:Int64}) {%- endmacro %}
+
+{# Whether the rules read the attribute with this `name`, or `[attributes]` maps it. #}
+{% macro is_needed() -%}
+    (name IN {attributes:Array(String)} OR startsWith(name, '{{ dialects.LABEL_PREFIX }}'))
 {%- endmacro %}
 
-{# A span's grade events, with only the attributes whose `name` meets a condition. #}
-{% macro events_with(condition) -%}
-    arrayMap(event -> concat(
-        '{"timeUnixNano":', toString(JSONExtractUInt(event, 'timeUnixNano')), ',"attributeMap":',
-        toJSONString(mapFilter((name, _) -> {{ condition }}, JSONExtract(event, 'attributeMap', 'Map(String, String)'))),
-        '}'), events)
+{% macro needed(map) -%} mapFilter((name, _) -> {{ is_needed() }}, {{ map }}) {%- endmacro %}
+
+{% macro _stated(attributes, field) -%}
+    arrayFirst(text -> text != '', [{% for name in attribute_names(field) %}lower(trimBoth({{ attributes }}['{{ name }}'])){{ ', ' if not loop.last }}{% endfor %}])
+{%- endmacro %}
+
+{# Whether a grade's explanation gives its cause: it states no reason, and is no opinion, whose explanation is prose.
+   `opinions` are the evaluations that `[sources]` maps to one. #}
+{% macro is_explained(attributes) -%}
+    {% set evaluation = "trimBoth(%s['%s'])" % (attributes, attribute_names('evaluation') | first) %}
+    ({{ evaluation }} != '' AND {{ _stated(attributes, 'reason') }} = ''
+        AND ({{ _stated(attributes, 'source') }} IN ('math', 'reality')
+            OR {{ _stated(attributes, 'source') }} NOT IN ('ai_judge', 'human')
+            AND {{ _stated(attributes, 'evaluator_type') }} NOT IN ('llm_judge', 'human')
+            AND NOT has({opinions:Array(String)}, {{ evaluation }})))
+{%- endmacro %}
+
+{# What takes the place of the explanation among some attributes: a map with its cause, or an empty one. #}
+{% macro cause_among(attributes) -%}
+    arrayMap(grade -> mapFilter((_, value) -> value != '', map('{{ explanation }}',
+        {{ cause_of("if(%s, grade['%s'], '')" % (is_explained('grade'), explanation)) }})), [{{ attributes }}])[1]
+{%- endmacro %}
+
+{# A span's grade events, each with `kept` in place of its attributes. In `kept`, those are `attributes`. #}
+{% macro events_with(kept) -%}
+    arrayMap((event, attributes) -> concat(
+        '{"timeUnixNano":', toString(JSONExtractUInt(event, 'timeUnixNano')), ',"attributeMap":', toJSONString({{ kept }}), '}'),
+        events, arrayMap(event -> {{ attributes_of('event') }}, events))
 {%- endmacro %}

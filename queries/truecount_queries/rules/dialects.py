@@ -147,6 +147,10 @@ FIELDS: dict[str, tuple[str | Within, ...]] = {
     "environment_revision": ("truecount.revision.environment",),
     "simulator_revision": ("truecount.revision.simulator",),
     "deployment": ("deployment.environment.name",),
+    # What was lost or changed on the way here
+    "dropped_records": ("truecount.dropped.records",),
+    "dropped_attributes": ("truecount.dropped.attributes",),
+    "altered": ("truecount.altered",),
 }
 LABEL_PREFIX = "truecount.label."
 
@@ -198,28 +202,6 @@ JUDGE_AGENTS = frozenset(
     }
 )
 CHECKER_TYPES = frozenset({"deterministic", "code"})
-
-# The text attributes that hold prompts, answers and tool arguments. Matching too much costs no count,
-# since fields are read from the content as well.
-CONTENT = "|".join(
-    (
-        # By the last word, for names that we have not met: gen_ai.task.input, llm.openai.choices.
-        r"^(gen_ai|llm|ai|traceloop)\.(.*[._])?(inputs?|outputs?|messages?|contents?|prompts?|instructions?"
-        r"|choices|candidates|text|query|context|data|args|kwargs|arguments|results?|answers|documents)$",
-        r"^gen_ai\.(prompt|completion|content|retrieval)\.",
-        r"^gen_ai\.(completion|response\.tool_calls|tool\.parameters|agent\.task|task\.description)$",
-        r"^(input|output)\.(value|documents|images)",
-        r"^llm\.(input_messages|output_messages|prompts|completions|choices|prompt_template|function_call)",
-        r"^llm\.(invocation_parameters|[^.]+\.(system|stringified_raw_response))$",
-        r"^(embedding\.embeddings|retrieval\.documents|reranker\.(query|.*_documents)|tool\.parameters)",
-        r"^traceloop\.prompt\.template",
-        r"^ai\.(prompt|values?$|embeddings?$|response\.(object|toolCalls|reasoning|files))",
-        r"^ai\.(decision|extraction)\.",
-        r"^(pydantic_ai\.all_messages|all_messages_events|events|model_request_parameters|final_result)$",
-        r"^(tool_arguments|tool_response|system_prompt|inputs|output|expected_output)$",
-        r"^truecount\.state\.",
-    )
-)
 
 # Records keep what was dug out under these made-up attribute names.
 DUG_OUT = {

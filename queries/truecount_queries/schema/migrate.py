@@ -39,17 +39,22 @@ def migrate(engine: Engine) -> None:
     if altered := sorted(name for name in done if done[name] != known[name]):
         raise Invalid(f"This store was built by another version of the migration {altered[0]}.")
     if pending := [name for name in known if name not in done]:
-        durable = _durable(engine)
+        able = {"durable": _durable(engine), "may_alter": "yes" if _may_alter(engine) else ""}
+        run = engine.run if engine.embedded else engine.run_long  # a statement may read a whole table
         for name in pending:
             entry = {"name": name, "sha256": known[name]}
             engine.run(NOTE, entry | {"state": "started"})
-            for statement in statements(render(f"schema/migrations/{name}", durable=durable)):
-                engine.run(statement)
+            for statement in statements(render(f"schema/migrations/{name}", None, **able)):
+                run(statement)
             engine.run(NOTE, entry | {"state": "done"})
     # Views hold no data, so each release just defines its own.
     for path in sorted((FOLDER / "schema/views").glob("*.sql")):
         for statement in statements(render(f"schema/views/{path.name}")):
             engine.run(statement)
+
+
+def _may_alter(engine: Engine) -> bool:
+    return engine.embedded or engine.is_granted(f"ALTER MODIFY COLUMN ON {engine.database}.*")
 
 
 def _durable(engine: Engine) -> str:

@@ -127,6 +127,9 @@ def forgotten(answer: Answer[answers.Forgotten]) -> Lines:
             ("Among the traces", next(iter(data["examples"]), None)),
         ]
     )
+    if data["backups"]:
+        hold = "may hold it" if data["dry_run"] else "still hold it"
+        yield f"No erasure reaches a backup. These {hold}: {', '.join(data['backups'])}."
 
 
 def backed_up(answer: Answer[answers.Backup]) -> Lines:

@@ -1,11 +1,12 @@
+{% from 'macros/content.sql' import content_attributes, flagged, readable_flags %}
 -- The way in for rows of SigNoz's shape, from any source: these tables store nothing, and their
 -- views set the content apart on its way to the raw tables.
 {% macro attributes() %}
-    mapFilter((name, _) -> NOT match(name, $re${{ dialects.CONTENT }}$re$), arrived.attributes_string)
-        AS attributes_string,
-    mapFilter((name, _) -> match(name, $re${{ dialects.CONTENT }}$re$), arrived.attributes_string)
-        AS content,
-    attributes_number, attributes_bool, resources_string, scope_name
+    {% for kind in ['string', 'number', 'bool'] %}
+    {{ flagged('arrived', kind) }} AS attributes_{{ kind }},
+    {% endfor %}
+    {{ content_attributes('arrived') }} AS content,
+    resources_string, scope_name
 {% endmacro %}
 {% set shared_columns %}
     writer String, seq UInt64, digest UInt64, trace_id String, span_id String, scope_name String,
@@ -27,7 +28,7 @@ SELECT
     arrayFilter(event -> NOT JSONHas(event, 'attributeMap', 'gen_ai.evaluation.name'), arrived.events)
         AS content_events,
     {{ attributes() }}
-FROM arriving_spans_{{ arrivals }} AS arrived;
+FROM (SELECT *, {{ readable_flags() }} AS readable FROM arriving_spans_{{ arrivals }}) AS arrived;
 
 CREATE TABLE IF NOT EXISTS arriving_logs_{{ arrivals }} (
     {{ shared_columns }}, timestamp UInt64, observed_timestamp UInt64, body String
@@ -37,4 +38,4 @@ CREATE MATERIALIZED VIEW IF NOT EXISTS arriving_logs_{{ arrivals }}_to_raw TO ra
 SELECT
     writer, seq, digest, timestamp, observed_timestamp, trace_id, span_id, body AS content_body,
     {{ attributes() }}
-FROM arriving_logs_{{ arrivals }} AS arrived;
+FROM (SELECT *, {{ readable_flags() }} AS readable FROM arriving_logs_{{ arrivals }}) AS arrived;

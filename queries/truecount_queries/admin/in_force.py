@@ -1,0 +1,42 @@
+"""The retention and the `[attributes]` that hold: those that are given now, else those that last were."""
+
+import logging
+
+from truecount_queries.admin import remembered
+from truecount_queries.admin.retention import Retention
+from truecount_queries.clickhouse.engine import Engine
+from truecount_queries.config import Config
+
+log = logging.getLogger(__name__)
+
+
+def at_start(engine: Engine, retention: Retention, given: Config | None) -> Config:
+    remembered.note(engine, keep_content=retention.content, keep_raw=retention.raw)
+    found, known = config(engine, given), remembered.read(engine)
+    kept = Retention.of(known)
+    log.info(
+        "In force: --keep-content %s (%s), --keep-raw %s (%s), [attributes] %s (%s).",
+        *(kept.content, _origin(retention.content, known.keep_content)),
+        *(kept.raw, _origin(retention.raw, known.keep_raw)),
+        ", ".join(f"{name} as {use}" for name, use in found.attributes.items()) or "none",
+        _origin(given, known.attributes),
+    )
+    if known.formerly_mapped:
+        log.warning(
+            "This store was counted with [attributes] for %s. They do not expire, but are not read until"
+            " the service is started with its --config.",
+            ", ".join(known.formerly_mapped),
+        )
+    return found
+
+
+def config(engine: Engine, given: Config | None) -> Config:
+    """`given` is the config file's, if there is one."""
+    if given is None:
+        return Config(attributes=remembered.read(engine).attributes or {})
+    remembered.note(engine, attributes=given.attributes, formerly_mapped=())
+    return given
+
+
+def _origin(given: object, known: object) -> str:
+    return "as given" if given is not None else "the default" if known is None else "remembered"

@@ -1,0 +1,69 @@
+"""What content is: all that a reader may not see, and that expires first. macros/content.sql applies it.
+
+A list of the names that hold prompts can never be whole. So text is content unless we know it to be
+harmless: the rules read it, or it is short and plain and does not lie under a content name.
+"""
+
+from truecount_queries.rules import dialects
+
+# The names that the rules read. Their values are in the count's views anyway, but for the explanation.
+READ = sorted(
+    name
+    for names in (*dialects.FIELDS.values(), *dialects.RESOURCE_FIELDS.values(), dialects.DUG_OUT)
+    for name in names
+    if isinstance(name, str)
+)
+SHOWN = sorted({*READ, "gen_ai.response.finish_reasons"} - {*dialects.FIELDS["explanation"]})
+
+# These words mean content in anyone's names.
+_WORDS = (
+    "prompts?|completions?|messages?|msg|contents?|instructions?|inputs?|outputs?|args|kwargs|arguments?"
+    "|answers?|questions?|transcripts?|explanation|reasoning|thinking|body|payload|stack_?trace"
+    "|password|passwd|secret|api_?key|(access|auth|refresh)_?token|authorization|cookie"
+    "|e?mail|phone|ssn|card|(phone|card)_?(number|no)|(first|last|full)_?name"
+)
+# These mean it only in a library's. A team's own `app.result` is as likely an enum.
+_LIBRARY_WORDS = (
+    "results?|text|query|context|data|values?|documents?|choices|candidates|records?|memory|history|state"
+    "|parameters|params|variables|template|object|embeddings?|images?|files|metadata"
+    "|(tool|function)_?calls?|(llm|tool|raw)_(request|response)"
+)
+_LIBRARIES = (
+    "gen_ai|llm|ai|mcp|traceloop|langfuse|langsmith|mlflow|gcp.vertex.agent|logfire|pydantic_ai|openlit"
+    "|litellm|tool|retrieval|reranker|embedding"
+)
+# Whatever lies under one of these is content, at any depth and of any type. Names are matched in
+# lower case, with `_` for each hyphen and between the words of camelCase.
+NAMES = "({})([.]|$)".format(
+    "|".join(
+        (
+            rf"(^|[._])({_WORDS})",
+            rf"^({_LIBRARIES})[.](.*[._])?({_LIBRARY_WORDS})",
+            r"^gen_ai[.](retrieval|agent[.]task|task[.]description)",
+            r"^llm[.][^.]+[.]system",
+            r"^ai[.](decision|extraction)",
+            r"^(events|all_messages_events|(model_)?request_(parameters|data)|response_data|final_result)",
+            r"^(tool_response|truecount[.]state)",
+        )
+    )
+)
+# These only count or describe content, as `llm.token_count.prompt` does.
+MEASURES = (
+    r"^(gen_ai|llm|ai)[.]((aggregated_)?usage|token_count|cost)[.]"
+    r"|^(gen_ai[.]output[.]type|(in|out)put[.]mime_type)$"
+)
+
+_LETTERS = r"\w\xc0-\x{52f}"  # of the Latin, Greek and Cyrillic alphabets
+# In a script that has no spaces or whose words are short, little more than this is a sentence.
+_OTHER_WORD = r"[\w.\x{530}-\x{10ffff}-]{1,10}"
+# An id or an enum: one word. An `@`, a leading `+` and a `?` keep addresses, phones and URLs' queries out.
+PLAIN_VALUE = rf"^([{_LETTERS}./-][{_LETTERS}.:/+-]*|{_OTHER_WORD})?$"
+MAX_VALUE_BYTES = 80
+CARD_NUMBER = r"^[2-6]\d{3}(-?\d{4}){2}-?\d{3,4}$"
+# A name can hold text too, as when a map's keys are a user's words.
+PLAIN_KEY = rf"^([{_LETTERS}.:/$\[\]-]+|{_OTHER_WORD})$"
+MAX_KEY_BYTES = 128
+# A span's or a scope's name has up to three such words, as in `GET /users/{id}` and `@scope/library`.
+_NAME_WORD = rf"(@?[{_LETTERS}.:/+{{}}<>*()\[\]-]+|{_OTHER_WORD})"
+PLAIN_NAME = rf"^({_NAME_WORD}( {_NAME_WORD}){{0,2}})?$"
+MAX_NAME_BYTES = 120

@@ -1,0 +1,36 @@
+"""Searches a folder's files, replaced and temporary ones included, with the engine's compression undone."""
+
+import re
+import struct
+from contextlib import suppress
+
+import pyarrow
+
+# The engine keeps replaced parts for half a minute, which the tests need not wait for.
+QUICK_CLEANUP = """
+from truecount_queries.clickhouse import lost_writes
+lost_writes.KEEP_REPLACED_SECONDS = 1
+"""
+CODECS = {0x82: "lz4_raw", 0x90: "zstd"}
+HEADER = struct.Struct("<16xBII")  # a checksum; the codec; the sizes, compressed and not
+
+
+def decompressed(data):
+    blocks, start = [], 0
+    while start + HEADER.size <= len(data):
+        codec, size, whole = HEADER.unpack_from(data, start)
+        block, start = data[start + HEADER.size : start + 16 + size], start + 16 + size
+        blocks.append(block if codec == 2 else pyarrow.decompress(block, whole, CODECS[codec], asbytes=True))
+    return b"".join(blocks)
+
+
+def found_in(folder, pattern):
+    """Every text that matches, in any file."""
+    found = set()
+    for path in folder.rglob("*"):
+        with suppress(FileNotFoundError, IsADirectoryError):
+            data = path.read_bytes()
+            if path.suffix == ".bin" and not path.parent.name.startswith("tmp_"):  # those are still written
+                data = decompressed(data)
+            found |= {match.decode("latin-1") for match in re.findall(pattern, data)}
+    return found
