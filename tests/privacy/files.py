@@ -1,8 +1,10 @@
 """Searches a folder's files, replaced and temporary ones included, with the engine's compression undone."""
 
+import os
 import re
 import struct
 from contextlib import suppress
+from pathlib import Path
 
 import pyarrow
 
@@ -24,10 +26,15 @@ def decompressed(data):
     return b"".join(blocks)
 
 
+def paths_in(folder):
+    """Unlike `rglob`, this allows for folders that the engine removes meanwhile."""
+    return [Path(parent, name) for parent, folders, files in os.walk(folder) for name in (*folders, *files)]
+
+
 def found_in(folder, pattern):
     """Every text that matches, in any file."""
     found = set()
-    for path in folder.rglob("*"):
+    for path in paths_in(folder):
         with suppress(FileNotFoundError, IsADirectoryError):
             data = path.read_bytes()
             if path.suffix == ".bin" and not path.parent.name.startswith("tmp_"):  # those are still written

@@ -25,6 +25,7 @@ CONTENT_NAMES = {
     "unseen": "acme.userPrompt.first",
 }
 OWN = {"app.tier": "gold", "app.region": "eu-west-1", "app.result": "ok", "고객.등급": "우수"}
+OWN |= {"gen_ai.output.type": "text", "gen_ai.response.finish_reasons": '["stop"]', "url.path": "/v1/chat"}
 
 
 def word(where):

@@ -1,28 +1,35 @@
-"""The data folder, its backups and its temporary files are private, and an erasure names the backups it misses."""
+"""The store's files are private, and an erasure names the backups that it does not reach."""
 
 import os
 import shutil
+from contextlib import suppress
 
 import httpx
 import pytest
 
 from tests.api.cases import PASS, decide
-from tests.privacy.files import found_in
+from tests.privacy.files import found_in, paths_in
 from tests.rules.records import Case, bodies, send
+from tests.service import COMMAND
 from truecount_queries.clickhouse import private_files
 
 DIE_IN_AN_INSERT = """
-import os
 unlink = os.unlink
-os.unlink = lambda path, **more: (
-    os._exit(1) if str(path).endswith(".raw") and b"a spooled " + b"prompt" in open(path, "rb").read() else unlink(path, **more)
-)
+def dying(path, **more):
+    if str(path).endswith(".raw") and b"a spooled prompt" in open(path, "rb").read():
+        os._exit(1)
+    unlink(path, **more)
+os.unlink = dying
 """
 
 
 def open_to_others(*folders):
-    paths = [path for folder in folders for path in (folder, *folder.rglob("*"))]
-    return [path for path in paths if not path.is_symlink() and path.exists() and path.stat().st_mode & 0o077]
+    found = []
+    for path in (path for folder in folders for path in (folder, *paths_in(folder))):
+        with suppress(FileNotFoundError):
+            if not path.is_symlink() and path.stat().st_mode & 0o077:
+                found.append(path)
+    return found
 
 
 def decided(service, name, **stated):
@@ -40,7 +47,7 @@ def test_new_and_existing_files_are_private(serve, tmp_path):
     assert service.cli("backup", "one").returncode == 0
     assert open_to_others(*folders) == []
     service.kill()
-    for path in (path for folder in folders for path in (folder, *folder.rglob("*")) if path.exists()):
+    for path in (path for folder in folders for path in (folder, *paths_in(folder)) if path.exists()):
         path.chmod(path.stat().st_mode | 0o055)
     service.start()
     assert open_to_others(*folders) == []
@@ -70,6 +77,7 @@ def test_a_kill_leaves_temporary_files_only_in_the_data_folder_and_until_the_nex
     spilled.touch()
     [spooled] = (service.folder / "data").rglob("*.raw")
     assert (b"a spooled prompt" in spooled.read_bytes(), found_in(tmp_path, b"prompt")) == (True, set())
+    service.command = COMMAND
     service.start()
     assert (spooled.exists(), spilled.exists()) == (False, False)
 

@@ -24,7 +24,8 @@ session.query('''
     FROM (SELECT * FROM truecount.raw_spans WHERE expired = 'nothing');
     ALTER TABLE truecount.raw_spans DELETE
     WHERE expired = 'nothing' AND received > (SELECT min(received) + INTERVAL 1 DAY FROM truecount.raw_spans)
-    SETTINGS mutations_sync = 1, allow_nondeterministic_mutations = 1, mutations_execute_subqueries_on_initiator = 1
+    SETTINGS mutations_sync = 1, allow_nondeterministic_mutations = 1,
+        mutations_execute_subqueries_on_initiator = 1
 ''')
 """
 
@@ -48,6 +49,9 @@ def as_then(now, then):
 def assert_same_answers(service):
     service.get("spend")
     for question, then in json.loads(ANSWERS.read_text()).items():
+        for row in then["rows"] if question.startswith("candidates") else ():
+            for example in row["examples"]:
+                del example["reason"]  # it was the whole explanation, which is content now
         assert as_then(ask(service, question), then) == then, question
 
 

@@ -48,7 +48,7 @@ def held(folder: Path, backups: Path, oldest: str) -> Iterator[Callable[..., Cli
     """
     if {"?", "&"} & set(str(folder.resolve())):  # it would cut the path there, and carry on
         raise OSError(errno.EINVAL, "the embedded engine cannot take ? or & in its full path")
-    folder = folder.resolve()
+    folder, backups = folder.resolve(), backups.resolve()
     data, config, temporary = folder / "clickhouse", folder / "engine.xml", folder / "truecount.tmp"
     with ExitStack() as opened:
         opened.enter_context(private_files.made_private())
@@ -62,7 +62,7 @@ def held(folder: Path, backups: Path, oldest: str) -> Iterator[Callable[..., Cli
         private_files.restrict(backups, backups_in(backups))
         lost_writes.require_room(folder)
         lost_writes.drop_torn_mutations(folder)
-        paths = {"config": config, "backups": backups.resolve(), "spilled": f"{data}/tmp/"}
+        paths = {"config": config, "backups": backups, "spilled": f"{data}/tmp/"}
         escaped = {name: escape(str(path)) for name, path in paths.items()}
         keep = lost_writes.KEEP_REPLACED_SECONDS
         config.write_text(CONFIG.format(**escaped, keep_replaced=keep, oldest=oldest), "utf-8")
@@ -75,5 +75,6 @@ def held(folder: Path, backups: Path, oldest: str) -> Iterator[Callable[..., Cli
 
 
 def backups_in(folder: Path) -> list[Path]:
-    """Those that were cut short too, which have data and no index."""
-    return sorted(data.parents[1] for data in folder.glob("*/data/truecount"))
+    """Those that were cut short too, which have no index. An engine's own folder differs by its `store`."""
+    found = (tables.parents[1] for tables in folder.glob("*/metadata/truecount"))
+    return sorted(backup for backup in found if not (backup / "store").exists())
