@@ -97,7 +97,7 @@ class Store:
     def restore(self, name: str) -> int:
         with self._alone() as settler:
             rows = backups.restore(self.engine, settler, name)
-        self.caretaker.wake()
+        self.caretaker.note_restore()
         return rows
 
     def signoz_copier(self) -> Copier:

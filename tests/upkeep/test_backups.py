@@ -28,7 +28,10 @@ Engine.run, Engine.run_long = dying(Engine.run), dying(Engine.run_long)
 """
 INSTEAD_OF_RESTORE = """
 from truecount_queries.clickhouse.engine import Engine
-def impatient(self, sql):
+run_long = Engine.run_long
+def impatient(self, sql, *more):
+    if not sql.startswith("RESTORE"):
+        return run_long(self, sql, *more)
     with self._statement(), self._connect(send_receive_timeout={}) as client:
         client.command("{}")
 Engine.run_long = impatient

@@ -24,13 +24,19 @@ class Caretaker:
         self._clear_for: Settler | None = None  # under which nothing was left to erase
         self._next_expiry = 0.0
         self._wake = threading.Event()
+        self._restored = threading.Event()
         self._stopping = False
         self._thread = threading.Thread(target=self._run, name="caretaker", daemon=True)
         self._thread.start()
 
     def wake(self) -> None:
-        """Says that an erasure may be pending, or that restored rows may be due to expire."""
+        """Says that an erasure may be pending."""
         self._wake.set()
+
+    def note_restore(self) -> None:
+        """A backup may bring rows that are due to expire, and an erasure that is pending."""
+        self._restored.set()
+        self.wake()
 
     def close(self) -> None:
         self._stopping = True
@@ -41,7 +47,7 @@ class Caretaker:
         while not self._stopping:
             if self._wake.is_set():
                 self._wake.clear()
-                self._clear_for, self._next_expiry = None, 0.0
+                self._clear_for = None
             try:
                 if settler := self._count.settler:
                     self._tend(settler)
@@ -53,7 +59,8 @@ class Caretaker:
 
     def _tend(self, settler: Settler) -> None:
         # Expiry is first, as it may free the space that an erasure needs.
-        if time.monotonic() >= self._next_expiry:
+        if time.monotonic() >= self._next_expiry or self._restored.is_set():
+            self._restored.clear()
             self._next_expiry = time.monotonic() + RETRY_SECONDS * 2  # should it fail, erasure has a turn
             pause = retention.expire(self._engine, self._count.config.sources)
             self._next_expiry = time.monotonic() + pause.total_seconds()

@@ -1,0 +1,35 @@
+"""A user with only the grants that the first release asked for can still migrate a store on a server."""
+
+from contextlib import closing
+
+import pytest
+
+from tests.api.cases import PASS, decide
+from tests.clickhouse import ClickHouse
+from tests.rules.records import Case, send
+
+FIRST_GRANTS = [
+    "GRANT SELECT, INSERT, CREATE DATABASE, CREATE TABLE, CREATE VIEW, DROP TABLE, DROP VIEW, TRUNCATE,"
+    " ALTER UPDATE, ALTER DELETE, OPTIMIZE ON *.*",
+    "GRANT TABLE ENGINE ON MergeTree, TABLE ENGINE ON ReplacingMergeTree, TABLE ENGINE ON Memory,"
+    " TABLE ENGINE ON `Null`",
+]
+CODEC = (
+    "SELECT compression_codec FROM system.columns WHERE (database, table, name) = (%s, 'raw_spans', 'links')"
+)
+
+
+@pytest.mark.heavy
+def test_only_the_compression_needs_a_further_grant(serve, tmp_path):
+    users = [
+        ("first", "pw", FIRST_GRANTS),
+        ("later", "pw", [*FIRST_GRANTS, "GRANT ALTER MODIFY COLUMN ON later.*"]),
+    ]
+    with closing(ClickHouse(tmp_path, users)) as server:
+        for user, codec in (("first", ""), ("later", "CODEC(ZSTD(1))")):
+            url, case = server.url.replace("//", f"//{user}:pw@"), Case(user)
+            service = serve(flags=["--clickhouse-url", url, "--database", user])
+            decide(case, "r", PASS)
+            send(service, case.records)
+            assert service.data("headline")["correct"] == 1
+            assert server.client.query(CODEC, [user]).first_row[0] == codec
