@@ -14,6 +14,7 @@ from truecount_api.service import Service
 from truecount_api.settings import Settings
 from truecount_ingest.otlp import grpc
 from truecount_ingest.signoz.puller import Puller
+from truecount_queries.admin import in_force
 from truecount_queries.admin.retention import Retention
 from truecount_queries.clickhouse.engine import Engine, EngineFault, refusal
 from truecount_queries.errors import Invalid
@@ -67,6 +68,7 @@ def running(settings: Settings) -> Iterator[str]:
             receiver = grpc.start(store, settings.host, settings.otlp_grpc_port, authorize=authorize)
             stack.callback(lambda: receiver.stop(DRAIN_SECONDS).wait())
 
+        in_force.report(engine, retention, config)
         whole, otlp_only = app.whole(service), app.otlp_only(service)
 
         async def by_port(scope: Scope, receive: Receive, send: Send) -> None:

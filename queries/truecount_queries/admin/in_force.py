@@ -12,13 +12,17 @@ log = logging.getLogger(__name__)
 
 def at_start(engine: Engine, retention: Retention, given: Config | None) -> Config:
     remembered.note(engine, keep_content=retention.content, keep_raw=retention.raw)
-    found, known = config(engine, given), remembered.read(engine)
+    return config(engine, given)
+
+
+def report(engine: Engine, retention: Retention, given: Config | None) -> None:
+    known = remembered.read(engine)
     kept = Retention.of(known)
     log.info(
         "In force: --keep-content %s (%s), --keep-raw %s (%s), [attributes] %s (%s).",
         *(kept.content, _origin(retention.content, known.keep_content)),
         *(kept.raw, _origin(retention.raw, known.keep_raw)),
-        ", ".join(f"{name} as {use}" for name, use in found.attributes.items()) or "none",
+        ", ".join(f"{name} as {use}" for name, use in (known.attributes or {}).items()) or "none",
         _origin(given, known.attributes),
     )
     if known.formerly_mapped:
@@ -27,7 +31,6 @@ def at_start(engine: Engine, retention: Retention, given: Config | None) -> Conf
             " the service is started with its --config.",
             ", ".join(known.formerly_mapped),
         )
-    return found
 
 
 def config(engine: Engine, given: Config | None) -> Config:
