@@ -4,8 +4,7 @@ import logging
 import threading
 import time
 
-from truecount_queries.admin import erasure
-from truecount_queries.admin.retention import Retention
+from truecount_queries.admin import erasure, retention
 from truecount_queries.clickhouse.engine import Engine, report
 from truecount_queries.settling.count import Count
 from truecount_queries.settling.settler import Settler
@@ -17,15 +16,15 @@ RETRY_SECONDS = 10.0
 
 
 class Caretaker:
-    def __init__(self, engine: Engine, count: Count, retention: Retention) -> None:
+    def __init__(self, engine: Engine, count: Count) -> None:
         self.erased = 0, 0  # traces done and in all, of the erasure under way
         self.failing = False
         self._engine = engine
         self._count = count
-        self._retention = retention
         self._clear_for: Settler | None = None  # under which nothing was left to erase
         self._next_expiry = 0.0
         self._wake = threading.Event()
+        self._restored = threading.Event()
         self._stopping = False
         self._thread = threading.Thread(target=self._run, name="caretaker", daemon=True)
         self._thread.start()
@@ -33,6 +32,11 @@ class Caretaker:
     def wake(self) -> None:
         """Says that an erasure may be pending."""
         self._wake.set()
+
+    def note_restore(self) -> None:
+        """A backup may bring rows that are due to expire, and an erasure that is pending."""
+        self._restored.set()
+        self.wake()
 
     def close(self) -> None:
         self._stopping = True
@@ -55,10 +59,11 @@ class Caretaker:
 
     def _tend(self, settler: Settler) -> None:
         # Expiry is first, as it may free the space that an erasure needs.
-        if time.monotonic() >= self._next_expiry:
+        if time.monotonic() >= self._next_expiry or self._restored.is_set():
+            self._restored.clear()
             self._next_expiry = time.monotonic() + RETRY_SECONDS * 2  # should it fail, erasure has a turn
-            self._retention.expire(self._engine, settler.rules.reader.attributes)
-            self._next_expiry = time.monotonic() + self._retention.pause_seconds
+            pause = retention.expire(self._engine, self._count.config.sources)
+            self._next_expiry = time.monotonic() + pause.total_seconds()
         if self._clear_for is not settler and erasure.finish_pending(self._engine, settler, self._note):
             self._clear_for, self.erased = settler, (0, 0)
 
