@@ -26,7 +26,7 @@ def health(service: Service) -> Health:
     store, lag = service.store, service.puller.lag if service.puller else None
     status = store.count.status
     through = status.progress.settled_through
-    failing = status.failing or store.writer.failing or store.caretaker.failing
+    failing = status.failing or store.writer.failing or store.caretaker.failing or store.engine.is_straying
     return {
         "status": "degraded" if failing or (lag and lag.stalled) else "ok",
         "settles": store.count.settler is not None,

@@ -1,4 +1,4 @@
-"""In a process of its own, since the embedded 25.8 can crash here."""
+"""In a process of its own, since a client that still held a dropped table's parts would crash it."""
 
 import subprocess
 import sys

@@ -14,7 +14,7 @@ from clickhouse_connect.driver import Client
 from truecount_queries.clickhouse import lost_writes
 
 # Left alone, its caches would grow to gigabytes, and it would never be quite idle.
-# A dropped table stays for 5 seconds, which gives `Engine._let_go` time to release its parts.
+# A dropped table would stay on the disk for 8 minutes.
 # Replaced parts stay for a set time, so that a torn one of any size can give way to them (lost_writes.py).
 # Only the default profile can set the format of parts, and that is read only with a user beside it.
 CONFIG = """<clickhouse>
@@ -46,8 +46,7 @@ def held(folder: Path, backups: Path, oldest: str) -> Iterator[Callable[..., Cli
     """
     if {"?", "&"} & set(str(folder.resolve())):  # it would cut the path there, and carry on
         raise OSError(errno.EINVAL, "the embedded engine cannot take ? or & in its full path")
-    # Without `metadata` at its start, 25.8 never removes the files of a dropped table.
-    (folder / "clickhouse/metadata").mkdir(parents=True, exist_ok=True)
+    (folder / "clickhouse").mkdir(parents=True, exist_ok=True)
     with (folder / "truecount.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         lost_writes.require_room(folder)

@@ -17,6 +17,7 @@ from clickhouse_connect.driver.exceptions import ClickHouseError
 
 from truecount_queries.clickhouse.embedded import held
 from truecount_queries.clickhouse.lost_writes import LostWrites
+from truecount_queries.clickhouse.server import CURE, SEVERAL_NODES, Server
 from truecount_queries.errors import Invalid, Unavailable
 
 OLDEST_VERSION = "25.8"
@@ -69,12 +70,12 @@ class Engine:
         self._resources = ExitStack()
         self._idle: LifoQueue[Client] = LifoQueue()
         self._lost_writes: LostWrites | None = None  # a server reports its own
+        self._server: Server | None = None
         first = self._resources.enter_context(connect())
         if not first.min_version(OLDEST_VERSION):
             raise Invalid(
                 f"ClickHouse is at {first.server_version}; upgrade it to {OLDEST_VERSION} or later."
             )
-        self._clients_hold_parts = embedded and not first.min_version("26.1")
         if not first.command(f"EXISTS DATABASE {database}"):
             first.command(f"CREATE DATABASE IF NOT EXISTS {database}")
         # The embedded engine is held to an old format, but its queries need not be held back.
@@ -111,10 +112,18 @@ class Engine:
             clickhouse_connect.get_client, dsn=url, interface=parts.scheme, autogenerate_session_id=False
         )
         try:
-            return cls(connect, database, embedded=False)
+            server = Server(connect)
+            engine = cls(server.connect, database, embedded=False)
+            engine._server = server
+            return engine
         except ClickHouseError as error:
             where = f"ClickHouse at {parts.hostname}:{parts.port or 'its default port'}"
             raise Invalid(f"{where} {refusal(EngineFault(error))}") from None
+
+    @property
+    def is_straying(self) -> bool:
+        """Whether a request has lately reached another node than ours."""
+        return bool(self._server and self._server.is_straying)
 
     def rows(
         self,
@@ -155,7 +164,7 @@ class Engine:
         """Another database of the same ClickHouse."""
         with self._statement(checked=True, needs_room=True):
             other = Engine(self._connect, database, embedded=self.embedded)
-        other._lost_writes = self._lost_writes
+        other._lost_writes, other._server = self._lost_writes, self._server
         return other
 
     def exists(self, table: str) -> bool:
@@ -189,9 +198,11 @@ class Engine:
             except Empty:
                 client = self._connect()
             try:
+                if self._server:
+                    self._server.renew_session(client)
                 yield client
             finally:
-                self._let_go(client)
+                self._idle.put(client)
 
     @contextmanager
     def _patient_client(self) -> Iterator[Client]:
@@ -199,16 +210,14 @@ class Engine:
         with self._statement(checked=True, needs_room=True), self._connect(**patience) as client:
             yield client
 
-    def _let_go(self, client: Client) -> None:
-        if self._clients_hold_parts:  # until their next statement, which crashes if the table went meanwhile
-            client.command("SELECT 1")
-        self._idle.put(client)
-
     @contextmanager
     def _statement(self, *, checked: bool = False, needs_room: bool = False) -> Iterator[None]:
         lost = self._lost_writes
         try:
-            with lost.guarding(checked=checked, needs_room=needs_room) if lost else nullcontext():
+            with (
+                lost.guarding(checked=checked, needs_room=needs_room) if lost else nullcontext(),
+                self._server.guarding() if self._server else nullcontext(),
+            ):
                 yield
         except (ClickHouseError, OSError) as error:
             raise EngineFault(error) from error
@@ -225,6 +234,8 @@ def refusal(fault: EngineFault) -> str:
         return "refused the user or the password; check them in the URL, with special characters escaped."
     if fault.missing_grant:
         return f"needs this user to have the grant {fault.missing_grant}; docs/signoz.md lists them all."
+    if fault.name == SEVERAL_NODES:
+        return f"is several nodes behind one address. {CURE}"
     if fault.name == "READONLY":
         return "has this user read-only; give it a profile with readonly = 0."
     if "CERTIFICATE" in fault.detail.upper():
