@@ -94,7 +94,7 @@ class Store:
         return rows
 
     def signoz_copier(self) -> Copier:
-        return Copier(self.engine, new_name(), self.count.nudge)
+        return Copier(self.engine, new_name(), self.count.nudge, lambda: self.count.config.attributes)
 
     def close(self) -> None:
         self.writer.close()

@@ -6,6 +6,7 @@ import time
 
 import orjson
 
+from tests.rules.records import ATTRIBUTES, Span
 from truecount_ingest.otlp.signals import SIGNALS
 
 SHARED_COLUMNS = """
@@ -15,6 +16,7 @@ SHARED_COLUMNS = """
     attributes_bool Map(LowCardinality(String), Bool), resources_string Map(LowCardinality(String), String)
 """
 INSERT_TIMES = ", inserted_at DateTime64(3), created_at DateTime64(3) DEFAULT now64(3)"
+SCOPE = ", scope JSON(max_dynamic_paths=0, name String, version String, attributes JSON(max_dynamic_paths=0))"
 SPANS = """
 CREATE TABLE signoz_traces.signoz_index_v3 (
     {columns}, timestamp DateTime64(9), duration_nano UInt64, trace_id FixedString(32), span_id String,
@@ -37,12 +39,14 @@ DECODERS = {signal.name: signal for signal in SIGNALS}
 
 
 class SigNoz:
-    def __init__(self, client, insert_times=True, distributed=True):
+    def __init__(self, client, latest=True, distributed=True):
+        """Unless it is the `latest`, it lacks the columns that SigNoz added last."""
         self.client = client
-        for (database, table), create in zip(TABLES.values(), (SPANS, LOGS), strict=True):
+        definitions = (SPANS, INSERT_TIMES + SCOPE), (LOGS, INSERT_TIMES)
+        for (database, table), (create, added) in zip(TABLES.values(), definitions, strict=True):
             client.command(f"DROP DATABASE IF EXISTS {database} SYNC")
             client.command(f"CREATE DATABASE {database}")
-            client.command(create.format(columns=SHARED_COLUMNS + INSERT_TIMES * insert_times))
+            client.command(create.format(columns=SHARED_COLUMNS + added * latest))
             # The embedded engine has no cluster.
             front = (
                 "Distributed(cluster, {}, {}, cityHash64(trace_id))" if distributed else "Merge({}, '^{}')"
@@ -81,6 +85,14 @@ class SigNoz:
         until(lambda: not self.client.command(f"SELECT {behind}") and not self.client.command(unswept))
 
 
+def with_both_counts(records):
+    """Gives each span that has an input count an output count. The puller takes one alone for a loss."""
+    for record in records:
+        if isinstance(record, Span) and ATTRIBUTES["input"] in record.attributes:
+            record.attributes.setdefault(ATTRIBUTES["output"], 0)
+    return records
+
+
 def until(condition, seconds=90):
     deadline = time.monotonic() + seconds
     while not condition():
@@ -100,6 +112,7 @@ def _span(row):
         "timestamp": f"{start // 10**9}.{start % 10**9:09d}",
         "has_error": row["status_code"] == 2,
         "attributes_string": finite,
+        "scope": {"name": row["scope_name"]},
     }
 
 

@@ -5,7 +5,7 @@ from contextlib import closing
 import clickhouse_connect
 import pytest
 
-from tests.pull.signoz import SigNoz
+from tests.pull.signoz import SigNoz, with_both_counts
 from tests.rules.records import MONDAY_NOON, send
 from tests.rules.recount import Recount
 from tests.rules.traffic import CONFIG, scenarios
@@ -23,7 +23,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_pulled_traffic_fills_every_panel(tmp_path):
     for name, text in {"truecount.toml": CONFIG.toml, **CONFIG.files}.items():
         (tmp_path / name).write_text(text)
-    records = [record for scenario in scenarios(6, 60) for record in scenario.records]
+    records = with_both_counts([record for scenario in scenarios(6, 60) for record in scenario.records])
     with (
         closing(Engine.in_folder(tmp_path, "truecount")) as engine,
         closing(

@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 
-from tests.pull.signoz import SigNoz, until
+from tests.pull.signoz import SigNoz, until, with_both_counts
 from tests.rules.records import SECOND, Case, send
 from tests.rules.test_property import QUESTIONS, TOTALS, deliveries, run
 from tests.service import Service, shared
@@ -16,9 +16,15 @@ SOURCES = '[sources]\nCorrect = "math"\nEquals = "math"\nLLMJudge = "ai_judge"\n
 DAY = 86_400
 
 
+def random_traffic():
+    delivered = deliveries(4, count=250)
+    with_both_counts([record for arrivals in delivered for _, record in arrivals])
+    return delivered
+
+
 @pytest.mark.heavy
 def test_random_traffic_equals_the_recount(pulling):
-    run(partial(pulling, None), 4, deliveries(4, count=250), [TOTALS, TOTALS, QUESTIONS])
+    run(partial(pulling, None), 4, random_traffic(), [TOTALS, TOTALS, QUESTIONS])
 
 
 @pytest.mark.heavy
@@ -29,7 +35,7 @@ def test_real_captures_give_the_same_answers_as_when_sent_directly(pulling, serv
     direct = serve(SOURCES)
     direct.send_files(paths)
 
-    signoz = SigNoz(clickhouse.client, insert_times=False)
+    signoz = SigNoz(clickhouse.client, latest=False)
     Service.send_files(signoz, paths[::2])
     pulled = pulling(signoz, SOURCES)
     assert pulled.data("spend")["calls"] < direct.data("spend")["calls"]

@@ -8,7 +8,8 @@ import pytest
 
 from tests.clickhouse import ClickHouse
 from tests.pull.signoz import SigNoz
-from tests.rules.test_property import QUESTIONS, TOTALS, deliveries, run
+from tests.pull.test_pull import random_traffic
+from tests.rules.test_property import QUESTIONS, TOTALS, run
 
 pytestmark = pytest.mark.heavy
 
@@ -41,5 +42,5 @@ def clickhouse(tmp_path_factory, second):
 
 def test_random_traffic_over_two_shards_equals_the_recount(pulling, clickhouse, second):
     signoz = Sharded(clickhouse, second)
-    run(partial(pulling, signoz), 4, deliveries(4, count=250), [TOTALS, TOTALS, QUESTIONS])
+    run(partial(pulling, signoz), 4, random_traffic(), [TOTALS, TOTALS, QUESTIONS])
     assert second.client.command("SELECT count() FROM signoz_traces.signoz_index_v3") > 100

@@ -23,6 +23,40 @@
         toString(mapSort(attributes_bool)), toString(mapSort(resources_string))))
 {%- endmacro %}
 
+{% macro among(map, fields) -%}
+    mapFilter((name, _) -> name IN ('{{ attribute_names(*fields.split()) | join("', '") }}'), {{ map }})
+{%- endmacro %}
+
+{# SigNoz keeps every number as a Float64, which holds whole numbers exactly only below 2^53. #}
+{% macro has_rounded_key() -%}
+    {% set ids = attribute_names('key', 'response_id', 'case', 'run') | join("', '") %}
+    mapExists((name, value) -> abs(value) >= {{ 2 ** 53 }} AND isFinite(value) AND (name IN ('{{ ids }}')
+        OR startsWith(name, '{{ dialects.LABEL_PREFIX }}') OR has({own_names:Array(String)}, name)), attributes_number)
+{%- endmacro %}
+
+{# SigNoz drops a span's NaN or infinite attribute, and leaves no mark. But a call that answered has two counts of
+   tokens, so one alone shows the loss. Embedding and ranking have no output, and a stated cost needs no tokens. #}
+{% macro lacks_a_count() -%}
+    {% set descriptions = among('attributes_string', 'operation span_kind request_model response_model') %}
+    ({{ states('input_tokens') }} != {{ states('output_tokens') }} AND status_code != 2
+        AND NOT mapExists((_, usd) -> usd > 0, {{ among('attributes_number', 'stated_cost reported_cost') }})
+        AND NOT mapExists((_, text) -> match(text, '(?i)embed|rerank'), {{ descriptions }}))
+{%- endmacro %}
+
+{# A row's text attributes, with the signs that SigNoz altered it. A call with no input count is unpriced as it is.
+   One with no output count would be priced on its input alone, so that count is put back as unreadable text. #}
+{% macro marked_attributes(signal) -%}
+    mapUpdate(CAST(attributes_string, 'Map(String, String)'), mapFilter((_, value) -> value != '', map(
+    {% if signal == 'spans' %}
+        '{{ attribute_names('output_tokens') | first }}',
+        if({{ lacks_a_count() }} AND {{ states('input_tokens') }}, 'NaN', ''),
+        'truecount.altered', multiIf({{ has_rounded_key() }}, 'rounded_key', {{ lacks_a_count() }}, 'missing_tokens', '')
+    {% else %}
+        'truecount.altered', if({{ has_rounded_key() }}, 'rounded_key', '')
+    {% endif %}
+    )))
+{%- endmacro %}
+
 {# Numbers the rows into batches that one round can take. #}
 {% macro batch() -%}
     {writer:String}, {first_seq:UInt64} + intDiv(rowNumberInAllBlocks(), {batch_rows:UInt64})

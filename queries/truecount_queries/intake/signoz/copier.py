@@ -1,7 +1,7 @@
 """The steps of a pull. Each can be cut short and repeated: a row copied twice still counts once."""
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import orjson
@@ -21,10 +21,18 @@ _COPIED = "FROM raw_{signal} WHERE writer = {{writer:String}} AND seq >= {{first
 
 
 class Copier:
-    def __init__(self, engine: Engine, name: str, on_stored: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        name: str,
+        on_stored: Callable[[], None],
+        own_names: Callable[[], Iterable[str]] = tuple,
+    ) -> None:
+        """`own_names` gives the attributes that the team has mapped to keys, cases and labels."""
         self._engine = engine
         self._name = name
         self._on_stored = on_stored
+        self._own_names = own_names
         self._copies = 0
         for table in SIGNOZ_TABLES.values():
             try:
@@ -33,6 +41,9 @@ class Copier:
                 )
             except EngineFault as fault:
                 raise Invalid(f"Cannot read SigNoz's table {table}: {cause(fault)}") from None
+        # An older SigNoz does not keep a span's instrumentation.
+        columns = engine.rows(f"DESCRIBE TABLE {SIGNOZ_TABLES['spans']}")
+        self._optional_columns = frozenset(column["name"] for column in columns) & {"scope"}
         self.catch_up()
 
     def catch_up(self) -> int | None:
@@ -95,7 +106,7 @@ class Copier:
         # Each copy has batch numbers of its own, so that a failed one's rows are never counted.
         self._copies += 1
         bound = bound | {"writer": self._name, "first_seq": self._copies << 24, "batch_rows": BATCH_ROWS}
-        self._run(f"copy_{what}", signal, bound)
+        self._run(f"copy_{what}", signal, bound | {"own_names": list(self._own_names())})
         copied = _COPIED.format(signal=what)
         if batches := self._engine.rows(
             f"SELECT writer, seq, count() AS {what} {copied} GROUP BY ALL", bound
@@ -105,7 +116,7 @@ class Copier:
             self._engine.run(f"INSERT INTO pulled (trace_id, digest) SELECT trace_id, digest {copied}", bound)
 
     def _run(self, step: str, signal: str, bound: dict[str, Any]) -> None:
-        used = frozenset(name for name in ("slices", "nearby") if bound.get(name))
+        used = self._optional_columns | {name for name in ("slices", "nearby") if bound.get(name)}
         self._engine.run(render(f"intake/signoz/sql/{step}.sql", used, signal=signal), bound)
 
     def _remember(self, values: Mapping[tuple[str, int], int]) -> None:

@@ -1,14 +1,15 @@
-{% from 'macros/signoz.sql' import batch, changed, digest, in_little_memory, states with context %}
+{% from 'macros/signoz.sql' import batch, changed, digest, in_little_memory, marked_attributes, states with context %}
 {% set columns = 'trace_id, span_id, timestamp, observed_timestamp, body, scope_name,
-    attributes_string, attributes_number, attributes_bool, resources_string' %}
+    attributes_number, attributes_bool, resources_string' %}
 -- The grades among the log records that are not here yet.
-INSERT INTO arriving_logs_{{ arrivals }} (writer, seq, digest, {{ columns }})
+INSERT INTO arriving_logs_{{ arrivals }} (writer, seq, digest, attributes_string, {{ columns }})
 WITH grades AS (
-    SELECT {{ digest('span_id, if(timestamp = 0, observed_timestamp, timestamp)') }} AS digest, {{ columns }}
+    SELECT {{ digest('span_id, if(timestamp = 0, observed_timestamp, timestamp)') }} AS digest,
+        attributes_string, {{ columns }}
     FROM {{ changed('logs') }}
     WHERE {{ states('evaluation') }}
 ), forgotten_here AS (SELECT id FROM forgotten WHERE trace IN (SELECT trace_id FROM grades))
-SELECT {{ batch() }}, digest, {{ columns }}
+SELECT {{ batch() }}, digest, {{ marked_attributes('logs') }}, {{ columns }}
 FROM grades
 WHERE (trace_id, digest) GLOBAL NOT IN (
     SELECT trace_id, digest FROM pulled WHERE (trace_id, digest) IN (SELECT trace_id, digest FROM grades)

@@ -1,8 +1,8 @@
-{% from 'macros/signoz.sql' import batch, changed, digest, in_little_memory, tables with context %}
+{% from 'macros/signoz.sql' import batch, changed, digest, in_little_memory, marked_attributes, tables with context %}
 {% set columns = 'span_id, parent_span_id, duration_nano, name, kind, status_code, status_message, trace_state,
-    attributes_string, attributes_number, attributes_bool, resources_string, events, links' %}
+    attributes_number, attributes_bool, resources_string, events, links' %}
 -- The spans of some wanted traces that are not here yet.
-INSERT INTO arriving_spans_{{ arrivals }} (writer, seq, digest, trace_id, timestamp, {{ columns }})
+INSERT INTO arriving_spans_{{ arrivals }} (writer, seq, digest, trace_id, timestamp, scope_name, attributes_string, {{ columns }})
 WITH wanted AS (
     SELECT trace_id FROM pulled
     WHERE digest = 0 AND step BETWEEN {first_step:UInt64} AND {step:UInt64}
@@ -13,10 +13,11 @@ WITH wanted AS (
     WHERE digest = 0 AND trace_id IN (SELECT toString(trace_id) FROM {{ changed('spans') }})
     {% endif %}
 ), forgotten_here AS (SELECT id FROM forgotten WHERE trace IN wanted)
-SELECT {{ batch() }}, digest, id, start, {{ columns }}
+SELECT {{ batch() }}, digest, id, start, scope_name, {{ marked_attributes('spans') }}, {{ columns }}
 FROM (
     SELECT
-        toString(trace_id) AS id, toUnixTimestamp64Nano(timestamp) AS start, {{ columns }},
+        toString(trace_id) AS id, toUnixTimestamp64Nano(timestamp) AS start, attributes_string, {{ columns }},
+        {{ 'scope.name' if uses('scope') else "''" }} AS scope_name,
         {{ digest('span_id, parent_span_id, start, duration_nano, status_code, events, links') }} AS digest
     FROM {{ tables.spans }}
     PREWHERE trace_id GLOBAL IN (SELECT toFixedString(trace_id, 32) FROM wanted)
