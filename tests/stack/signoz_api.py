@@ -49,7 +49,7 @@ class SigNozApi:
                 _demand(body == {"email": EMAIL, "password": PASSWORD, "orgId": ORGANISATION}, 401, "invalid")
                 return 200, {"accessToken": "the-token"}
         _demand(role, 401, "unauthenticated")
-        _demand(role != "viewer" or method == "GET", 403, "only editors may do this")
+        _demand(role != "viewer" or method == "GET" or "query_range" in path, 403, "only editors may do this")
         match method, path:
             case "GET", ["v1", "channels"]:
                 return 200, list(self.channels.values()) or None
@@ -62,15 +62,18 @@ class SigNozApi:
                 return 201, body
             case "GET", ["v2", "dashboards"]:
                 offset, limit = int(parameters.get("offset", 0)), min(int(parameters.get("limit", 20)), 200)
-                listed = [{"id": id, "name": board["name"]} for id, board in self.dashboards.items()]
+                listed = [
+                    {"id": id, "name": board["name"], "locked": id in self.locked}
+                    for id, board in self.dashboards.items()
+                ]
                 return 200, {"dashboards": listed[offset : offset + limit], "total": len(listed)}
             case "POST", ["v2", "dashboards"]:
                 _accept("dashboard_create", body, dashboard_faults(body))
                 _demand(
                     all(old["name"] != body["name"] for old in self.dashboards.values()), 409, "name taken"
                 )
-                self.dashboards[str(uuid.uuid4())] = body
-                return 201, body
+                self.dashboards[id := str(uuid.uuid4())] = body
+                return 201, body | {"id": id}
             case "PUT", ["v2", "dashboards", id]:
                 _accept("dashboard_update", body, dashboard_faults(body))
                 _demand(id not in self.locked, 400, "cannot update a locked dashboard")

@@ -2,15 +2,17 @@
 
 import copy
 import json
+from collections import defaultdict
 from contextlib import closing
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 import pytest
 
-from tests.service import free_port
+from tests.service import free_port, shared
 from truecount.cli import main
 
-from .signoz_api import EMAIL, PASSWORD, SigNozApi
+from .signoz_api import EMAIL, PASSWORD, Refusal, SigNozApi
 
 LOGIN = ("--email", EMAIL, "--password", PASSWORD)
 
@@ -75,7 +77,7 @@ def test_an_editors_key_with_a_budget_channel_and_database(signoz, provision):
     ]
     assert {channel for t in thresholds(signoz).values() for channel in t["channels"]} == {"ops"}
     sent = json.dumps([signoz.dashboards, signoz.rules])
-    assert "mine.tallies_v1" in sent
+    assert "FROM mine." in sent
     assert "truecount." not in sent
 
 
@@ -119,20 +121,60 @@ def test_an_older_signoz_which_answers_unknown_routes_with_its_page(signoz, prov
     assert "v0.138.0 or later" in provision(*LOGIN).err
 
 
-def test_a_locked_dashboard(signoz, provision):
+def test_a_locked_dashboard_is_left_and_all_else_is_updated(signoz, provision):
     provision(*LOGIN)
-    signoz.locked = set(signoz.dashboards)
+    signoz.locked = {next(iter(signoz.dashboards))}
+    result = provision(*LOGIN, "--budget", "7")
+    assert (result.code, result.out.count("it is locked"), result.out.count("Updated")) == (0, 1, 6)
+    assert 7 in [threshold["target"] for threshold in thresholds(signoz).values()]
+
+
+def test_a_refused_dashboard_fails_the_command_and_keeps_no_alert_out(signoz, provision):
+    answer = signoz.answer
+
+    def refusing(method, path, *rest):
+        if (method, path) == ("POST", ["v2", "dashboards"]):
+            raise Refusal(400, "no more dashboards")
+        return answer(method, path, *rest)
+
+    signoz.answer = refusing
     result = provision(*LOGIN)
-    assert result.code == 2
-    assert "locked dashboard" in result.err
+    assert (result.code, len(signoz.rules)) == (2, 5)
+    assert "no more dashboards" in result.err
+
+
+def test_the_replies_of_a_real_signoz_to_a_first_and_a_second_run(signoz, provision):
+    lines = shared("data/signoz-run/api-provision-twice.jsonl").read_text().splitlines()
+    replies = defaultdict(list)
+    for exchange in map(json.loads, lines):
+        replies[exchange["method"], urlsplit(exchange["path"]).path].append(exchange)
+
+    def replay(method, path, *_):
+        """The replies to each route in their order, and then the last again."""
+        left = replies[method, "/".join(["/api", *path])]
+        exchange = left.pop(0) if len(left) > 1 else left[0]
+        return exchange["status"], exchange["reply"] and exchange["reply"]["data"]
+
+    signoz.answer = replay
+    first, second = provision(*LOGIN), provision(*LOGIN)
+    assert (first.code, first.out.count("Created"), first.out.count("Updated")) == (0, 8, 0), first.err
+    assert (second.code, second.out.count("Created"), second.out.count("Updated")) == (0, 0, 7), second.err
+    link = f"decision: {signoz.url}/dashboard/01a2c104-d4f8-7e31-98e6-45d67d3c2cff?relativeTime=1d"
+    assert link in first.out
+    assert link in second.out
 
 
 @pytest.mark.heavy
-def test_views_that_signoz_cannot_read(signoz, provision, serve, clickhouse):
+def test_views_that_signoz_cannot_read_change_nothing(signoz, provision, serve, clickhouse):
     signoz.query = clickhouse.client.query
     result = provision(*LOGIN)
     assert result.code == 1
-    assert "cannot read truecount.tallies_v1" in result.err
+    assert "cannot read truecount." in result.err
     assert "Run `truecount serve`" in result.err
+    assert signoz.dashboards == signoz.rules == signoz.channels == {}
+
     serve(flags=["--clickhouse-url", clickhouse.url])
     assert provision(*LOGIN).code == 0
+    working = copy.deepcopy((signoz.dashboards, signoz.rules))
+    assert "cannot read mistyped." in provision(*LOGIN, "--database", "mistyped").err
+    assert (signoz.dashboards, signoz.rules) == working

@@ -10,7 +10,7 @@ from truecount.errors import TruecountError
 from truecount_api.settings import Settings
 from truecount_api.signoz import definitions
 from truecount_api.signoz.client import SigNoz
-from truecount_api.signoz.provision import check_views, ensure_channel, put_dashboards, put_rules
+from truecount_api.signoz.provision import check_views, ensure_channel, put_all
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Set up SigNoz to show the count.")
 
@@ -44,10 +44,6 @@ def provision(
             signoz.use_key(api_key)
         elif email and password:
             signoz.sign_in(email, password)
-        for line in chain(
-            ensure_channel(signoz, channel),
-            put_dashboards(signoz, dashboards),
-            put_rules(signoz, rules),
-            check_views(signoz, database),
-        ):
+        check_views(signoz, database, dashboards + rules)
+        for line in chain(ensure_channel(signoz, channel), put_all(signoz, dashboards, rules)):
             typer.echo(line)

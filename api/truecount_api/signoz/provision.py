@@ -1,10 +1,13 @@
 """Creates what SigNoz lacks and updates what it has, by name, so that a repeat adds nothing.
 
-Each step yields lines that say what it did.
+Each step gives lines that say what it did.
 """
 
+import json
+import re
 import time
 from collections.abc import Iterator
+from functools import partial
 
 from truecount.errors import TruecountError
 from truecount_api.signoz.client import SigNoz
@@ -30,35 +33,51 @@ def ensure_channel(signoz: SigNoz, name: str) -> Iterator[str]:
     yield f"Created the channel {name}, which tells nobody. Give it a webhook in SigNoz, or use --channel."
 
 
-def put_dashboards(signoz: SigNoz, dashboards: list[Json]) -> Iterator[str]:
-    ids = {known["name"]: known["id"] for known in _known_dashboards(signoz)}
-    for dashboard in dashboards:
-        title = dashboard["spec"]["display"]["name"]
-        if id := ids.get(dashboard["name"]):
-            signoz.call("PUT", f"/api/v2/dashboards/{id}", json=dashboard)
-            yield f"Updated the dashboard {title}"
-        else:
-            signoz.call("POST", "/api/v2/dashboards", json=dashboard)
-            yield f"Created the dashboard {title}"
+def put_all(signoz: SigNoz, dashboards: list[Json], rules: list[Json]) -> Iterator[str]:
+    """One that SigNoz refuses does not keep the others out, but fails the command at its end."""
+    known_dashboards = {known["name"]: known for known in _known_dashboards(signoz)}
+    known_rules = {known["alert"]: known for known in signoz.call("GET", "/api/v2/rules") or []}
+    steps = [partial(_put_dashboard, board, known_dashboards.get(board["name"])) for board in dashboards]
+    steps += [partial(_put_rule, rule, known_rules.get(rule["alert"])) for rule in rules]
+    refusals = []
+    for step in steps:
+        try:
+            yield step(signoz)
+        except TruecountError as error:
+            if error.code != "refused":
+                raise
+            refusals.append(error)
+    if refusals:
+        raise TruecountError("refused", " ".join(map(str, refusals)), refusals[0].status)
 
 
-def put_rules(signoz: SigNoz, rules: list[Json]) -> Iterator[str]:
-    known = {rule["alert"]: rule for rule in signoz.call("GET", "/api/v2/rules") or []}
-    for rule in rules:
-        if old := known.get(rule["alert"]):
-            # A team switches off what does not apply to it, and the stack provisions at every start.
-            disabled = old.get("state") == "disabled"
-            signoz.call("PUT", f"/api/v2/rules/{old['id']}", json=rule | {"disabled": disabled})
-            yield f"Updated the alert {rule['alert']}{', which stays disabled' * disabled}"
-        else:
-            signoz.call("POST", "/api/v2/rules", json=rule)
-            yield f"Created the alert {rule['alert']}"
+def _put_dashboard(dashboard: Json, old: Json | None, signoz: SigNoz) -> str:
+    title = dashboard["spec"]["display"]["name"]
+    if not old:
+        id, done = signoz.call("POST", "/api/v2/dashboards", json=dashboard)["id"], "Created"
+    elif old["locked"]:
+        return f"Left the dashboard {title} as it was, since it is locked. To update it, unlock it first."
+    else:
+        id, done = old["id"], "Updated"
+        signoz.call("PUT", f"/api/v2/dashboards/{id}", json=dashboard)
+    # SigNoz ignores a dashboard's own `duration`, and opens it on 30 minutes unless the address says more.
+    return f"{done} the dashboard {title}: {signoz.url}/dashboard/{id}?relativeTime=1d"
 
 
-def check_views(signoz: SigNoz, database: str) -> Iterator[str]:
-    """SigNoz accepts a dashboard without running it, so have it read each view that we rely on."""
+def _put_rule(rule: Json, old: Json | None, signoz: SigNoz) -> str:
+    if not old:
+        signoz.call("POST", "/api/v2/rules", json=rule)
+        return f"Created the alert {rule['alert']}"
+    # A team switches off what does not apply to it, and the stack provisions at every start.
+    disabled = old.get("state") == "disabled"
+    signoz.call("PUT", f"/api/v2/rules/{old['id']}", json=rule | {"disabled": disabled})
+    return f"Updated the alert {rule['alert']}{', which stays disabled' * disabled}"
+
+
+def check_views(signoz: SigNoz, database: str, documents: list[Json]) -> None:
+    """SigNoz accepts a dashboard without running it, so have it read each view that the documents name."""
     now = time.time_ns() // 10**6
-    for view in ("tallies_v1", "status_v1"):
+    for view in sorted(set(re.findall(rf"FROM {database}\.(\w+)", json.dumps(documents)))):
         spec = {
             "name": "A",
             "query": f"SELECT count() AS value FROM (SELECT * FROM {database}.{view} LIMIT 1)",
@@ -73,13 +92,14 @@ def check_views(signoz: SigNoz, database: str) -> Iterator[str]:
         try:
             signoz.call("POST", "/api/v5/query_range", json=request)
         except TruecountError as error:
+            if error.code != "refused":
+                raise
             raise TruecountError(
                 "views_unreadable",
-                f"All is provisioned, but SigNoz cannot read {database}.{view}. {error} Run `truecount serve`"
+                f"Nothing was changed, as SigNoz cannot read {database}.{view}. {error} Run `truecount serve`"
                 " on SigNoz's ClickHouse with the same --database, and for SigNoz's ClickHouse user:"
                 f" GRANT SELECT ON {database}.*",
             ) from None
-    yield f"SigNoz can read the count. See {signoz.url}/dashboard"
 
 
 def _known_dashboards(signoz: SigNoz) -> list[Json]:
