@@ -34,7 +34,7 @@ services:
       test: [CMD-SHELL, clickhouse-keeper-client -h localhost -p 9181 -q ls]
 
   clickhouse:
-    image: clickhouse/clickhouse-server:25.12.5
+    image: &clickhouse clickhouse/clickhouse-server:25.12.5
     restart: unless-stopped
     hostname: clickhouse
     depends_on:
@@ -50,6 +50,15 @@ services:
     healthcheck:
       <<: *patient
       test: [CMD, wget, --spider, -q, "http://127.0.0.1:8123/ping"]
+
+  functions:
+    image: *clickhouse
+    restart: on-failure
+    depends_on:
+      clickhouse: {condition: service_healthy}
+    entrypoint: [clickhouse-client, --host, clickhouse, --queries-file, /etc/functions.sql]
+    volumes:
+      - ./signoz/functions.sql:/etc/functions.sql:ro
 
   migrator:
     <<: *signoz-collector
@@ -67,6 +76,7 @@ services:
     image: signoz/signoz:v0.138.0
     restart: unless-stopped
     depends_on:
+      functions: {condition: service_completed_successfully}
       migrator: {condition: service_completed_successfully}
     environment:
       SIGNOZ_TELEMETRYSTORE_CLICKHOUSE_DSN: tcp://clickhouse:9000

@@ -15,7 +15,7 @@ from truecount.cli import application
 
 ROOT = Path(__file__).parents[2]
 SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
-ONE_SHOT = {"migrator", "provision", "toy-run"}
+ONE_SHOT = {"functions", "migrator", "provision", "toy-run"}
 
 
 def test_ports_are_published_on_loopback_and_clickhouses_not_at_all():
