@@ -51,10 +51,10 @@ ALERTS = {
     ),
     "correct-rate-down": _rule(
         "Truecount: correct rate down",
-        "The correct rate of the last 6 hours is {{$value}} below that of the week before.",
+        "The correct rate of the last 6 hours is {{$value}} points below that of the week before.",
         sql("alerts/correct_rate_down"),
         op="above",
-        target=0.1,
+        target=10,
         window="6h",
         every="5m",
     ),

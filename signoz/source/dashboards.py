@@ -10,6 +10,15 @@ def _figure(figure: str, source: str = "$grade_source") -> str:
 
 _FILTERS = [any_of(name, sql("options", column=name), EVERYTHING) for name in FILTERS]
 
+_LATELY = table(
+    "lately",
+    "Lately, however short the time range",
+    "The day and the month up to the end of the time range. All other panels go by the range itself.",
+    sql("panels/lately"),
+    height=4,
+    rate_column="Correct rate",
+)
+
 _HEADLINE = [
     number(
         "cost_per_correct",
@@ -63,7 +72,7 @@ _CORRECTION = table(
 _GRID = table(
     "grid",
     "By decision type and model",
-    "Cheapest per correct first, within each type. NaN is unknown.",
+    "Cheapest per correct first, within each type.",
     sql("panels/grid"),
     height=9,
     rate_column="Correct rate",
@@ -80,14 +89,14 @@ _OVER_TIME = [
         "correct_rate_over_time",
         "Correct rate",
         "By decision type.",
-        sql("panels/figure_over_time", figure="correct_rate"),
+        sql("panels/rate_over_time"),
         RATE,
     ),
     lines(
         "cost_per_correct_over_time",
         "Cost per correct (USD)",
-        "By decision type. There is no point where none was correct.",
-        sql("panels/figure_over_time", figure="cost_per_correct"),
+        "By decision type. What was spent while none was correct counts in the next point, or in the last.",
+        sql("panels/cost_over_time"),
     ),
 ]
 
@@ -113,7 +122,7 @@ _FINDINGS = table(
     "What weakens the count",
     "`truecount doctor` adds examples, cures, and checks of the graders themselves.",
     sql("panels/findings"),
-    height=9,
+    height=16,  # A row takes two lines, and those that do not fit are hidden.
 )
 
 _UPKEEP = [
@@ -139,7 +148,7 @@ DASHBOARDS = [
         "What a correct decision costs, and who says it was correct. Online traffic only.",
         [one_of("grade_source", ["math", "reality", "provable"]), *_FILTERS],
         {
-            "Proof": [_HEADLINE, _BASIS, [_CORRECTION], [_GRID]],
+            "Proof": [_HEADLINE, [_LATELY], _BASIS, [_CORRECTION], [_GRID]],
             "Over time": [_OVER_TIME],
             "Opinion, not proof": [_OPINION],
         },
@@ -149,6 +158,6 @@ DASHBOARDS = [
         "Truecount: data quality",
         "What keeps the number from being trusted. Online traffic only.",
         _FILTERS,
-        {"Data quality": [[_FINDINGS], _UPKEEP]},
+        {"Data quality": [_UPKEEP, [_FINDINGS]]},
     ),
 ]

@@ -45,8 +45,10 @@ def number(key: str, title: str, description: str, query: str, formatting: Json 
 
 
 def table(key: str, title: str, description: str, query: str, height: int, rate_column: str = "") -> Panel:
+    # At full precision a third is printed as 33.300000000000004%. Money in tables is text, and is not cut.
     units = {"columnUnits": {rate_column: RATE["unit"]}} if rate_column else {}
-    return Panel(key, title, description, query, "TablePanel", {"formatting": EXACT | units}, height)
+    formatting = {"decimalPrecision": "4"} | units
+    return Panel(key, title, description, query, "TablePanel", {"formatting": formatting}, height)
 
 
 def lines(key: str, title: str, description: str, query: str, formatting: Json = EXACT) -> Panel:

@@ -67,6 +67,7 @@ def show(client, panel, start_ms, end_ms, **variables):
     if panel["spec"]["plugin"]["kind"] == "signoz/NumberPanel":
         [[value]] = rows
         return value
+    assert None not in [cell for row in rows for cell in row], "a table prints NaN as it stands"
     return rows
 
 

@@ -52,13 +52,14 @@ def service(shared_serve, clickhouse):
     cases = [
         decide(Case("dear by its wrong answers"), -HOUR, 1, 2, cost=0.02),
         decide(Case("dear by reality"), -HOUR, 1, 0, cost=0.07, source="reality"),
+        decide(Case("dear by a third"), -HOUR, 3, 1, cost=0.05),
         decide(Case("never right"), -HOUR, 0, 4, cost=0.02),
         decide(Case("within budget"), -HOUR, 2, 2, cost=0.02),
         decide(Case("dear two days ago"), -2 * DAY, 1, 0, cost=9),
         decide(Case("dear in a benchmark"), -HOUR, 1, 0, cost=9, layer="benchmark"),
         decide(Case("dear by opinion"), -HOUR, 1, 0, cost=9, source="ai_judge"),
         decide(Case("unpriced"), -HOUR, 1, 0, cost=None),
-        history("fallen", (90, 10), (20, 20)),
+        history("fallen", (90, 10), (10, 20)),
         history("steady", (90, 10), (36, 4)),
         history("risen", (50, 50), (40, 0)),
         history("within chance", (70, 30), (11, 9)),
@@ -87,7 +88,7 @@ def test_cost_over_budget(service, tripped):
 
     dear = [("math", "dear by its wrong answers"), ("reality", "dear by reality")]
     expected = {key: cost(*key) for key in dear} | {("math", "never right"): 0.08}
-    assert tripped("cost per correct over budget") == pytest.approx(expected)
+    assert tripped("cost per correct over budget") == expected | {("math", "dear by a third"): 0.06667}
 
 
 def test_correct_rate_down(service, tripped):
@@ -95,8 +96,8 @@ def test_correct_rate_down(service, tripped):
         service.data("headline", service="fallen", **{edge: "2026-03-02"})["correct_rate"]
         for edge in ("to", "from")
     )
-    expected = {("math", "fallen", "(not stated)"): earlier - recent}
-    assert tripped("correct rate down") == pytest.approx(expected)
+    assert (earlier, recent) == pytest.approx((0.9, 1 / 3))
+    assert tripped("correct rate down") == {("math", "fallen", "(not stated)"): 56.7}
 
 
 def test_grades_that_stop_are_absent(tripped):

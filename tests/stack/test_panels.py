@@ -2,6 +2,7 @@
 
 import json
 from datetime import UTC, datetime, timedelta
+from decimal import Decimal
 from functools import cache
 
 import pytest
@@ -38,12 +39,22 @@ NOON = MONDAY_NOON // 10**6
 MOMENTS = [NOON + edge + off for edge in (-43_200_000, 0, 1_800_500, 43_200_000) for off in (-1, 0, 1)]
 
 
+def at_noon(name, verdicts):
+    """A decision of 5 cents each minute, which passes or fails."""
+    case = Case(name)
+    for minute, verdict in enumerate(verdicts):
+        grade = {"evaluation": "exact", "source": "math", "label": "pass" if verdict == "p" else "fail"}
+        case.span(f"t{minute}/call", at=60 * minute, op="chat", cost=0.05, decision_type="refund", **grade)
+    return case
+
+
 @pytest.fixture(scope="module")
 def service(shared_serve, clickhouse):
     flags = ["--clickhouse-url", clickhouse.url, "--database", DATABASE]
     service = shared_serve(CONFIG.toml, CONFIG.files, flags)
     cases = [*scenarios(1, 210), Case("unpriced"), Case("wrong"), Case("tiny"), Case("edges")]
     unpriced, wrong, tiny, edges = cases[-4:]
+    cases += [at_noon("thirds", "ffp" * 20), at_noon("failing", "pfpfff")]
     graded = {"op": "chat", "evaluation": "exact", "source": "math"}
     unpriced.span("call", model="zz-unlisted", input=9, label="pass", **graded)
     wrong.span("call", model=ODD_MODEL, cost=0.5, label="fail", **graded)
@@ -67,7 +78,8 @@ class Rest:
     def __init__(self, service, period, bucket, /, grade_source="math", **filters):
         self._bucket, self._source = bucket, grade_source
         filters |= {"from": rfc3339(period[0]), "to": rfc3339(period[1])}
-        self._ask = cache(lambda route, **more: service.data(route, **filters, **more))
+        self._ask = cache(lambda route, **more: service.data(route, **filters | more))
+        self._end = period[1]
         self._headline = self._ask("headline", source=grade_source)
 
     def cost_per_correct(self):
@@ -93,25 +105,53 @@ class Rest:
 
     def correction(self):
         data = self._ask("correction", source=self._source)
-        return [(data["naive"]["cost_per_correct_usd"], data["true"]["cost_per_correct_usd"], data["factor"])]
+        flattering, factor = _words(data["naive"]["cost_per_correct_usd"]), _words(data["factor"])
+        return (
+            [(flattering, _per_correct(self._headline), factor, self.decisions())] if self.decisions() else []
+        )
+
+    def lately(self):
+        found = {name: self._before_the_end(days) for name, days in (("24 hours", 1), ("30 days", 30))}
+        return [
+            (name, _per_correct(data), data["correct_rate"], data["decisions"])
+            for name, data in found.items()
+            if data["decisions"]
+        ]
 
     def grid(self):
         return [
             (
                 row["decision_type"] or UNSTATED,
                 row["model"] or UNSTATED,
-                *(row[name] for name in ("cost_per_correct_usd", "correct_rate", "correct", "decisions")),
-                _known_spend(row),
+                _per_correct(row),
+                *(row[name] for name in ("correct_rate", "correct", "decisions")),
+                _words(_known_spend(row)),
                 row["unpriced"],
             )
             for row in self._ask("breakdown", source=self._source)["rows"]
         ]
 
     def correct_rate_over_time(self):
-        return self._over_time("correct_rate")
+        return {
+            (_seconds(row[self._bucket]), row["decision_type"] or UNSTATED): row["correct_rate"]
+            for row in self._steps()
+        }
 
     def cost_per_correct_over_time(self):
-        return self._over_time("cost_per_correct_usd")
+        points = {}
+        for kind in {row["decision_type"] for row in self._steps()}:
+            rows = [r for r in self._steps() if r["decision_type"] == kind and _known_spend(r) is not None]
+            ends = [row for row in rows if row["cost_per_correct_usd"] is not None]
+            series = (kind or UNSTATED) + ("" if ends else " (spend, none correct)")
+            usd, correct = 0, 1
+            for row in rows:
+                usd += row["spend_usd"]
+                if row in ends:
+                    correct = round(row["spend_usd"] / row["cost_per_correct_usd"]) if row["spend_usd"] else 1
+                if row in ends[:-1] or row is rows[-1]:
+                    points[_seconds(row[self._bucket]), series] = usd / correct
+                    usd = 0
+        return points
 
     def judge(self):
         data = self._ask("agreement", a="ai_judge", b="ai_judge")
@@ -133,13 +173,28 @@ class Rest:
             if check not in beyond_sql
         ]
 
-    def _over_time(self, figure):
+    def _steps(self):
         rows = self._ask("breakdown", source=self._source, by=f"{self._bucket},decision_type")["rows"]
-        return {
-            (_seconds(row[self._bucket]), row["decision_type"] or UNSTATED): row[figure]
-            for row in rows
-            if row[figure] is not None
-        }
+        return sorted(rows, key=lambda row: row[self._bucket])
+
+    def _before_the_end(self, days):
+        return self._ask("headline", source=self._source, **{"from": rfc3339(self._end - days * 86_400_000)})
+
+
+class Rounded(str):
+    """Equals a text that gives its number to four significant digits."""
+
+    def __eq__(self, text):
+        digits = Decimal(text).normalize().as_tuple().digits
+        return len(digits) <= 4 and float(text) == pytest.approx(float(self), rel=5.001e-4, abs=0)
+
+
+def _words(number):
+    return "unknown" if number is None else Rounded(number)
+
+
+def _per_correct(figures):
+    return _words(figures["cost_per_correct_usd"]) if figures["correct"] else "none correct"
 
 
 def _seconds(moment):
@@ -182,7 +237,7 @@ def test_no_panel_goes_untested():
         (MONTH, "day", {"decision_type": ["route", "refund"], "deployment": ["production"]}),
         (MONDAY, "hour", {"service": ["unpriced"]}),
         (MONDAY, "hour", {"model": [ODD_MODEL]}),
-        ((0, 86_400_000), "hour", {}),
+        ((40 * 86_400_000, 41 * 86_400_000), "hour", {}),
     ],
     ids=["month", "cut edges", "models", "types", "unpriced", "all wrong", "empty"],
 )
@@ -241,9 +296,47 @@ def test_an_unknown_is_not_zero(show):
 
 def test_no_cost_is_rounded_away(show):
     assert show("cost_per_correct", MONDAY, service=["tiny"]) == 3e-9
+    [(_, _, per_correct, *_, spend, _)] = show("grid", MONDAY, service=["tiny"])
+    assert float(per_correct) == float(spend) == 3e-9
     for key, panel in PANELS.items():
-        if "USD" in json.dumps(panel):
+        if "USD" in panel["spec"]["display"]["name"]:
             assert panel["spec"]["plugin"]["spec"]["formatting"]["decimalPrecision"] == "full", key
+
+
+def test_the_cost_chart_hides_no_spend(show):
+    def drawn(service):
+        points = show("cost_per_correct_over_time", (NOON - 3_600_000, NOON + 7_200_000), service=[service])
+        return {((at - NOON // 1000) // 60, series): usd for (at, series), usd in points.items()}
+
+    assert show("cost_per_correct", MONDAY, service=["thirds"]) == pytest.approx(0.15)
+    assert drawn("thirds") == pytest.approx({(minute, "refund"): 0.15 for minute in range(2, 60, 3)})
+    assert drawn("failing") == pytest.approx({(0, "refund"): 0.05, (5, "refund"): 0.25})
+    assert drawn("wrong") == {(0, "(not stated) (spend, none correct)"): 0.5}
+
+
+def test_tables_are_legible(show):
+    assert show("grid", MONDAY, service=["wrong"])[0][2] == "none correct"
+    assert show("grid", MONDAY, service=["unpriced"])[0][2::4] == ("unknown", "unknown")
+    tables = [
+        panel["spec"]["plugin"] for panel in PANELS.values() if "Table" in panel["spec"]["plugin"]["kind"]
+    ]
+    assert {table["spec"]["formatting"]["decimalPrecision"] for table in tables} == {"4"}
+
+
+def test_the_quality_table_has_room_for_every_row_and_puts_findings_first(show):
+    counts = [count for *_, count in show("findings", MONDAY, service=["unpriced"])]
+    assert counts[0] == sum(counts) == 1
+    places = [item for board in BOARDS for grid in board["spec"]["layouts"] for item in grid["spec"]["items"]]
+    [height] = [item["height"] for item in places if item["content"]["$ref"].endswith("/findings")]
+    # In SigNoz's pages a unit of height is 52 pixels, a row of two lines 56, and the table's frame 135.
+    assert 52 * height >= 135 + 56 * len(counts)
+
+
+def test_the_first_screen_has_figures_when_its_30_minutes_are_empty(show):
+    later = NOON + 5 * 3_600_000, NOON + 5 * 3_600_000 + 1_800_000
+    assert show("decisions", later, service=["thirds"]) == 0
+    lately = show("lately", later, service=["thirds"])
+    assert lately == [("24 hours", "0.15", 1 / 3, 60), ("30 days", "0.15", 1 / 3, 60)]
 
 
 def test_an_opinion_cannot_be_the_headline(show):
@@ -281,7 +374,6 @@ def test_gradebooks_run_shows_its_published_figures(serve, clickhouse):
         return querier.show(clickhouse.client, panels[key], *period)
 
     assert_equal(show, Rest(service, always, "day"), always)
-    [(flattering, true, _)] = show("correction", always)
-    assert flattering == pytest.approx(expected["flattering"]["cost_per_correct_usd"])
-    assert true == pytest.approx(expected["math"]["cost_per_correct_usd"])
+    assert show("correction", always) == [("0.0008767", "0.001507", "1.719", 420)]
+    assert show("cost_per_correct", always) == pytest.approx(expected["math"]["cost_per_correct_usd"])
     assert show("reality", always) == pytest.approx(expected["reality"]["cost_per_correct_usd"])

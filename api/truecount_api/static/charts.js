@@ -36,16 +36,16 @@ function rules(top, y, width, shown) {
 export const roundPercent = (share) => `${Math.round(share * 100)}%`;
 export const roundMoney = (usd) => `$${usd.toLocaleString("en-US", { maximumSignificantDigits: 3 })}`;
 
-/** Each point has `at`, `name`, `value`, perhaps `interval`, and what `point` takes. An unknown value breaks the line. */
+/** Each point has `at`, `name`, `value`, perhaps `interval`, and what `point` takes. The scale starts at 0. */
 export function trend(label, points, shown, top) {
   const height = 200;
-  const highest = Math.max(...points.map((p) => p.value ?? 0)) || 1;
+  const highest = Math.max(...points.map((p) => p.value)) || 1;
   const step = 10 ** Math.floor(Math.log10(highest));
   top ??= [1, 2, 4, 6, 8, 10].map((times) => times * step).find((round) => round >= highest);
   return chart(label, height, (width) => {
     const x = scale(points[0].at, points.at(-1).at, PAD.left + 8, width - PAD.right - 8);
     const y = scale(0, top, height - PAD.bottom, PAD.top);
-    const path = points.map((p, at) => (p.value == null ? "" : `${points[at - 1]?.value == null ? "M" : "L"}${x(p.at)},${y(p.value)}`));
+    const path = points.map((p, at) => `${at ? "L" : "M"}${x(p.at)},${y(p.value)}`);
     const edge = (side) => points.filter((p) => p.interval).map((p) => `${x(p.at)},${y(p.interval[side])}`);
     const ends = points.length > 1 ? [[points[0], "start"], [points.at(-1), "end"]] : [[points[0], "middle"]];
     return [
@@ -53,7 +53,7 @@ export function trend(label, points, shown, top) {
       svg("polygon", { class: "band", points: [...edge(1), ...edge(0).reverse()].join(" ") }),
       svg("path", { class: "trend", d: path.join("") }),
       ends.map(([p, anchor]) => svg("text", { x: x(p.at), y: height - 6, "text-anchor": anchor }, p.name)),
-      points.map((p) => p.value != null && point({ ...p, tone: "good" }, svg("circle", { cx: x(p.at), cy: y(p.value), r: points.length > 60 ? 2 : 3.5 }))),
+      points.map((p) => point({ ...p, tone: "good" }, svg("circle", { cx: x(p.at), cy: y(p.value), r: points.length > 60 ? 2 : 3.5 }))),
     ];
   });
 }

@@ -1,5 +1,7 @@
 {# What panels and alerts share. SigNoz fills in each `$name`. #}
 
+{% macro facts() %}truecount.tallies_v1{% endmacro %}
+
 {# The period, and the whole hours and days in it. A series passes its step, and no coarser rollup is read. #}
 {% macro period(since='$start_timestamp_ms', until='$end_timestamp_ms', step=none) -%}
     toInt64({{ since }}) AS since_ms,
@@ -58,6 +60,20 @@
     if(decisions > 0, correct / decisions, nan) AS correct_rate,
     if(decisions > unpriced_decisions, toFloat64(sumIf(spend_usd, counted)), nan) AS spend,
     if(priced_correct > 0, spend / priced_correct, nan) AS cost_per_correct
+{%- endmacro %}
+
+{# Four significant digits. SigNoz prints an alert's value, and a text, as they come. #}
+{% macro rounded(number) -%}
+    round({{ number }}, if({{ number }} > 0, toInt32(3 - floor(log10(greatest({{ number }}, 1e-15)))), 0))
+{%- endmacro %}
+
+{# A table prints NaN as it stands, so a figure that may be unknown is text. SigNoz still sorts it as a number. #}
+{% macro in_words(number, otherwise="'unknown'") -%}
+    if(isFinite({{ number }}), toString({{ rounded('ifNotFinite(%s, 0.)' % number) }}), {{ otherwise }})
+{%- endmacro %}
+
+{% macro cost_per_correct_in_words() -%}
+    {{ in_words('cost_per_correct', "if(correct = 0, 'none correct', 'unknown')") }}
 {%- endmacro %}
 
 {# The longer of two waits: a batch's to be counted, and the puller's for its next success. #}

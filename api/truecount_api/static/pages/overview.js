@@ -72,20 +72,38 @@ function opinion(answer) {
 
 function trends({ unit, answer }, source) {
   const rows = answer.data.rows;
-  const points = (value, shown) =>
-    rows.map((row) => {
-      const at = Date.parse(row[unit]);
-      const end = new Date(at + LENGTHS[unit]).toISOString();
-      const period = { from: row[unit], to: unit === "hour" ? end : end.slice(0, 10) };
-      const name = row[unit].slice(0, 16).replace("T", " ");
-      return { at, name, value: row[value], title: `${name}: ${shown(row[value])}`, open: () => open(answer, { ...filters, source, ...period }) };
-    });
-  const rates = points("correct_rate", percent).map((point, at) => ({ ...point, interval: rows[at].correct_rate_ci }));
+  const name = (row) => row[unit].slice(0, 16).replace("T", " ");
+  function point(its, value, shown) {
+    const [first, last] = [its[0], its.at(-1)];
+    const at = Date.parse(last[unit]);
+    const end = new Date(at + LENGTHS[unit]).toISOString();
+    const period = { from: first[unit], to: unit === "hour" ? end : end.slice(0, 10) };
+    const title = `${first === last ? "" : `${name(first)} to `}${name(last)}: ${shown(value)}`;
+    return { at, name: name(last), value, title, open: () => open(answer, { ...filters, source, ...period }) };
+  }
+  const rates = rows.map((row) => ({ ...point([row], row.correct_rate, percent), interval: row.correct_rate_ci }));
+  const costs = costsPerCorrect(rows).map(({ its, usd }) => point(its, usd, money));
+  const joined = costs.length < rows.length && h("small", "What was spent while none was correct counts in the next point, or in the last.");
   return h(
     "div.columns",
-    card(`Cost per correct decision, by ${unit}`, trend("Cost per correct decision", points("cost_per_correct_usd", money), roundMoney)),
+    card(
+      `Cost per correct decision, by ${unit}`,
+      costs.length ? [trend("Cost per correct decision", costs, roundMoney), joined] : h("p.soft", "No decision here is both correct and priced."),
+    ),
     card(`Correct rate and its 95% interval, by ${unit}`, trend("Correct rate", rates, roundPercent, 1)),
   );
+}
+
+/** A row with nothing correct has no quotient, and leaving it out would hide its spend. So it joins a row that has one. */
+function costsPerCorrect(rows) {
+  const ends = rows.flatMap((row, at) => (row.cost_per_correct_usd == null ? [] : [at]));
+  return ends.map((end, at) => {
+    const its = rows.slice(at ? ends[at - 1] + 1 : 0, at < ends.length - 1 ? end + 1 : rows.length);
+    const { spend_usd, cost_per_correct_usd, correct } = rows[end];
+    // Unpriced decisions are not in the quotient. Where it is 0 it cannot say how many are, so take the fewest.
+    const priced = cost_per_correct_usd ? Math.round(spend_usd / cost_per_correct_usd) : Math.max(correct - rows[end].unpriced, 1);
+    return { its, usd: its.reduce((sum, row) => sum + row.spend_usd, 0) / priced };
+  });
 }
 
 function spending(answer) {

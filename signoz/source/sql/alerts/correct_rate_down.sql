@@ -3,7 +3,7 @@
             {{ period(since, until) | indent(8) }},
             {{ figures('source') | indent(8) }}
         SELECT source, service, decision_type, decisions AS total, correct AS passed, correct_rate AS rate
-        FROM truecount.tallies_v1
+        FROM {{ facts() }}
         ARRAY JOIN ['math', 'reality'] AS source
         WHERE fact = 'decision' AND layer = 'online'
             AND {{ in_period() | indent(8) }}
@@ -14,11 +14,11 @@
 WITH (recent.passed + earlier.passed) / (recent.total + earlier.total) AS pooled
 SELECT
     $start_datetime AS ts, source, {{ named('service') }} AS service_name, {{ named('decision_type') }} AS decision,
-    earlier.rate - recent.rate AS value
+    round(100 * (earlier.rate - recent.rate), 1) AS value
 FROM (
         {{ rates('$start_timestamp_ms', '$end_timestamp_ms') }}
 ) AS recent
 INNER JOIN (
         {{ rates('$start_timestamp_ms - 7 * 86400000', '$start_timestamp_ms') }}
 ) AS earlier USING (source, service, decision_type)
-WHERE value > 3 * sqrt(pooled * (1 - pooled) * (1 / recent.total + 1 / earlier.total))
+WHERE earlier.rate - recent.rate > 3 * sqrt(pooled * (1 - pooled) * (1 / recent.total + 1 / earlier.total))

@@ -1,9 +1,10 @@
 WITH
     {{ period() }},
-    {{ figures('source') }}
+    {{ figures('source') }},
 {# With nothing correct there is no quotient, and that is the worst case: the spend is its lower bound. #}
-SELECT $start_datetime AS ts, source, {{ named('service') }} AS service_name, spend / greatest(priced_correct, 1) AS value
-FROM truecount.tallies_v1
+    spend / greatest(priced_correct, 1) AS cost
+SELECT $start_datetime AS ts, source, {{ named('service') }} AS service_name, {{ rounded('cost') }} AS value
+FROM {{ facts() }}
 ARRAY JOIN ['math', 'reality'] AS source
 WHERE fact = 'decision' AND layer = 'online'
     AND {{ in_period() }}

@@ -5,11 +5,14 @@ WITH
     {{ graded("'math'") }} AND NOT has(failed_by, 'math') AS correct_by_math,
     {{ graded("'reality'") }} AND NOT has(failed_by, 'reality') AS correct_by_reality,
     if(sumIf(n - unpriced, correct_by_math) > 0, toFloat64(sumIf(spend_usd, correct_by_math)), nan)
-        / (sumIf(n, correct_by_math) + sumIf(n, correct_by_reality)) AS flattering
+        / (sumIf(n, correct_by_math) + sumIf(n, correct_by_reality)) AS flattering,
+    if(flattering > 0, cost_per_correct / flattering, nan) AS factor
 SELECT
-    flattering AS `Flattering (USD)`,
-    cost_per_correct AS `True (USD)`,
-    if(flattering > 0, cost_per_correct / flattering, nan) AS `Factor`
-FROM truecount.tallies_v1
+    {{ in_words('flattering') }} AS `Flattering (USD)`,
+    {{ cost_per_correct_in_words() }} AS `True (USD)`,
+    {{ in_words('factor') }} AS `Factor`,
+    decisions AS `Decisions`
+FROM {{ facts() }}
 WHERE fact = 'decision' AND {{ chosen() }}
     AND {{ in_period() }}
+HAVING decisions > 0

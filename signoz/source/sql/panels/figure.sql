@@ -2,6 +2,6 @@ WITH
     {{ period() }},
     {{ figures(source) }}
 SELECT toFloat64({{ figure }}) AS value
-FROM truecount.tallies_v1
+FROM {{ facts() }}
 WHERE fact = 'decision' AND {{ chosen() }}
     AND {{ in_period() }}

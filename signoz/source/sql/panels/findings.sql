@@ -26,8 +26,9 @@ FROM (
             toInt64(ifNull({{ count }}, 0))){{ ',' if not loop.last }}
         {% endfor %}
     ]) AS finding
-    FROM truecount.tallies_v1
+    FROM {{ facts() }}
     WHERE {{ chosen() }}
         AND grain = 'row' AND time >= fromUnixTimestamp64Milli(toInt64($start_timestamp_ms), 'UTC')
         AND time < fromUnixTimestamp64Milli(toInt64($end_timestamp_ms), 'UTC')
 )
+ORDER BY `Count` = 0, indexOf(['high', 'medium', 'low'], `Severity`), `Check`

@@ -4,13 +4,13 @@ WITH
 SELECT
     {{ named('decision_type') }} AS `Decision type`,
     {{ named('model') }} AS `Model`,
-    cost_per_correct AS `Cost per correct (USD)`,
+    {{ cost_per_correct_in_words() }} AS `Cost per correct (USD)`,
     correct_rate AS `Correct rate`,
     correct AS `Correct`,
     decisions AS `Decisions`,
-    spend AS `Spend (USD)`,
+    {{ in_words('spend') }} AS `Spend (USD)`,
     unpriced_decisions AS `Unpriced`
-FROM truecount.tallies_v1
+FROM {{ facts() }}
 WHERE fact = 'decision' AND {{ chosen() }}
     AND {{ in_period() }}
 GROUP BY decision_type, model

@@ -1,6 +1,6 @@
 WITH
     {{ period() }}
 SELECT if(sum(n) > 0, sumIf(n, NOT has(failed_by, 'ai_judge')) / sum(n), nan) AS value
-FROM truecount.tallies_v1
+FROM {{ facts() }}
 WHERE {{ graded("'ai_judge'") }} AND {{ chosen() }}
     AND {{ in_period() }}

@@ -5,7 +5,7 @@ SELECT
     multiIf(fact = 'grader_spend', 'graders', has(graded_by, $grade_source), 'graded', 'ungraded') AS series,
     {# Free calls must not make the unpriced ones beside them look free. #}
     if(sum(spend_usd) = 0 AND sum(unpriced) > 0, nan, toFloat64(sum(spend_usd))) AS value
-FROM truecount.tallies_v1
+FROM {{ facts() }}
 WHERE fact IN ('spend', 'grader_spend') AND {{ chosen() }}
     AND {{ in_period() }}
 GROUP BY ts, series

@@ -1,7 +1,7 @@
 WITH
     {{ period() }}
 SELECT {{ named('service') }} AS `Service`, {{ named('model') }} AS `Model`, sum(unpriced) AS `Unpriced calls`
-FROM truecount.tallies_v1
+FROM {{ facts() }}
 WHERE fact IN ('spend', 'grader_spend') AND {{ chosen() }}
     AND {{ in_period() }}
 GROUP BY service, model

@@ -1,8 +1,8 @@
 WITH
     {{ stepped_period() }},
     {{ figures('$grade_source') }}
-SELECT {{ bucket() }} AS ts, {{ named('decision_type') }} AS series, {{ figure }} AS value
-FROM truecount.tallies_v1
+SELECT {{ bucket() }} AS ts, {{ named('decision_type') }} AS series, correct_rate AS value
+FROM {{ facts() }}
 WHERE fact = 'decision' AND {{ chosen() }}
     AND {{ in_period() }}
 GROUP BY ts, series
