@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -37,3 +38,8 @@ def environment(tmp_path):
 @pytest.fixture(scope="session")
 def root():
     return Path(__file__).parents[2]
+
+
+@pytest.fixture(scope="session")
+def dependencies(root):
+    return tomllib.loads((root / "pyproject.toml").read_text())["project"]["dependencies"]

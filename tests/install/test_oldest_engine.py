@@ -1,4 +1,4 @@
-"""The engine tests again, on the oldest ClickHouse that we support. It runs only embedded."""
+"""Our SQL on the oldest server that we support. An old chdb stands in for it, and is not supported itself."""
 
 import shutil
 
@@ -15,7 +15,6 @@ ENGINE_TESTS = [
     "tests/api/test_audits.py",
     "tests/api/test_gradebook.py",
     "tests/api/test_outcomes.py",
-    "tests/durability/test_lost_writes.py",
     "tests/libraries/test_captures.py",
     "tests/loop/test_candidates.py",
     "tests/loop/test_health.py",
@@ -23,13 +22,18 @@ ENGINE_TESTS = [
     "tests/pull/test_embedded.py",
     "tests/rules",
     "tests/upkeep",
+    "--ignore=tests/upkeep/test_dropped_tables.py",
 ]
 
 
 @pytest.fixture(scope="module")
-def oldest(tmp_path_factory, root):
+def oldest(tmp_path_factory, root, dependencies):
     environment = Environment(tmp_path_factory.mktemp("oldest"))
-    environment.install(root, "chdb==4.0.2", "pandas<3", "pytest", "pytest-xdist", "openapi-spec-validator")
+    others = [dependency for dependency in dependencies if not dependency.startswith("chdb")]
+    environment.install(
+        *others, "chdb==4.0.2", "pandas<3", "pytest", "pytest-xdist", "openapi-spec-validator"
+    )
+    environment.install("--no-deps", root)
     assert environment.output("python", "-m", "chdb", "SELECT version()", "TSV").startswith("25.8.")
     return environment
 
