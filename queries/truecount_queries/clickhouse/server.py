@@ -33,7 +33,7 @@ class Server:
         self._strayed_at = -math.inf
         # Some balancers choose a node for each connection. Nodes made from one disk differ only by name.
         with connect(headers={"Connection": "close"}) as client:
-            nodes = {client.query(f"{_NODE}, hostName()").first_row[:2] for _ in range(PROBES)}
+            nodes = {tuple(client.query(f"{_NODE}, hostName()").result_rows[0]) for _ in range(PROBES)}
         if len(nodes) > 1:
             raise self._strayed()
         [(self._node, _)] = nodes
