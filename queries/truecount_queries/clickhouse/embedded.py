@@ -15,7 +15,7 @@ from clickhouse_connect.driver import Client
 from truecount_queries.clickhouse import lost_writes, private_files
 
 # Left alone, its caches would grow to gigabytes, and it would never be quite idle.
-# A dropped table stays for 5 seconds, which gives `Engine._let_go` time to release its parts.
+# A dropped table would stay on the disk for 8 minutes.
 # Replaced parts stay for a set time, so that a torn one of any size can give way to them (lost_writes.py).
 # Only the default profile can set the format of parts, and that is read only with a user beside it.
 CONFIG = """<clickhouse>
@@ -52,8 +52,7 @@ def held(folder: Path, backups: Path, oldest: str) -> Iterator[Callable[..., Cli
     data, config, temporary = folder / "clickhouse", folder / "engine.xml", folder / "truecount.tmp"
     with ExitStack() as opened:
         opened.enter_context(private_files.made_private())
-        # Without `metadata` at its start, 25.8 never removes the files of a dropped table.
-        (data / "metadata").mkdir(parents=True, exist_ok=True)
+        data.mkdir(parents=True, exist_ok=True)
         lock = opened.enter_context((folder / "truecount.lock").open("w"))
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         opened.enter_context(private_files.temporary_files_in(temporary))
