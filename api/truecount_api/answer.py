@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from typing import Any, Generic, TypeVar
 
 from typing_extensions import TypedDict
@@ -9,12 +10,21 @@ from typing_extensions import TypedDict
 from truecount.answers import Caveat, Receipt
 from truecount_api.service import Service
 from truecount_queries import periods
+from truecount_queries.counting.progress import RULES_VERSION
+from truecount_queries.counting.status import Status
 from truecount_queries.reports import catalogue
-from truecount_queries.settling.generation import RULES_VERSION
-from truecount_queries.settling.settler import Status
 
 Data = TypeVar("Data")
 Row = dict[str, Any]
+
+_RAN: ContextVar[list[tuple[str, str]]] = ContextVar(
+    "ran"
+)  # for the answer being read: queries' names and SQL
+_RECOUNTING = (
+    "History is being recounted under a new configuration, prices or reader. Until that ends, answers"
+    " are the old count's"
+)
+_UPGRADING = "History is being recounted for this release. Until that ends, answers are empty"
 
 
 class Answer(TypedDict, Generic[Data]):
@@ -32,8 +42,16 @@ def not_sql(name: str, *parameters: str) -> catalogue.Query:
     return catalogue.Query(name, 1, "", "", hashlib.sha256().hexdigest(), dict.fromkeys(parameters, ""))
 
 
-def run(service: Service, name: str, bound: dict[str, Any]) -> list[Row]:
-    return service.store.ask(catalogue.find(name), bound)
+def run(service: Service, query: str | catalogue.Query, bound: dict[str, Any]) -> list[Row]:
+    return service.store.engine.rows(statement(query, bound))
+
+
+def statement(query: str | catalogue.Query, bound: dict[str, Any]) -> str:
+    """The SQL to run, which is noted for the receipt."""
+    found = catalogue.find(query) if isinstance(query, str) else query
+    sql = found.tailored(bound)
+    _RAN.get([]).append((found.name, sql))
+    return sql
 
 
 def answer(
@@ -45,22 +63,34 @@ def answer(
 ) -> Answer[Data]:
     """Waits for what was acknowledged, then reads."""
     settled = service.store.count.wait(wait)
-    (data, warnings), status = service.store.count.read(read)
-    progress = status.progress
+
+    def read_noting_sql() -> tuple[Data, list[Caveat], str]:
+        ran: list[tuple[str, str]] = []
+        token = _RAN.set(ran)
+        try:
+            data, warnings = read()
+        finally:
+            _RAN.reset(token)
+        own = [sql for name, sql in ran if name == query.name]
+        return data, warnings, own[-1] if own else ";\n".join(sql for _, sql in ran) or query.sql
+
+    (data, warnings, sql), status = service.store.count.read(read_noting_sql)
+    progress, through = status.progress, status.progress.counted.settled_through
     receipt: Receipt = {
         "name": query.name,
         "version": query.version,
-        "sha256": query.sha256,
+        "sql": sql,
+        "sha256": hashlib.sha256(sql.encode()).hexdigest(),
         "parameters": {
             name: value for name, value in bound.items() if name in query.parameters or name == "tz"
         },
         "rules_version": RULES_VERSION,
         "config_sha256": progress.basis.config_sha256,
         "prices_version": progress.basis.prices_version,
-        "settled_through": periods.rfc3339(progress.settled_through) if progress.settled_through else None,
+        "settled_through": periods.rfc3339(through) if through else None,
     }
     warnings = [*_about_the_store(status, settled), *_about_the_pull(service), *warnings]
-    if progress.basis != service.store.count.basis and not status.recount:
+    if progress.basis != service.store.count.rules.basis and not status.recount:
         message = (
             "This was counted by another instance, under another configuration or release than this one's."
         )
@@ -84,8 +114,8 @@ def _about_the_store(status: Status, settled: bool) -> Iterator[Caveat]:
     if status.recount and status.recount.basis_changed:
         yield caveat(
             "recounting",
-            "History is being recounted under a new configuration, prices or reader. Until that ends, answers"
-            f" are the old count's: {status.recount.rows_done:,} of {status.recount.rows_total:,} rows done.",
+            f"{_RECOUNTING if status.progress.generation else _UPGRADING}:"
+            f" {status.recount.rows_done:,} of {status.recount.rows_total:,} rows done.",
         )
     if not settled:
         yield caveat(
@@ -93,7 +123,7 @@ def _about_the_store(status: Status, settled: bool) -> Iterator[Caveat]:
         )
     if status.failing:
         yield caveat("settling_failed", "Counting fails and is being retried; the service's log says why.")
-    if settled and not status.progress.rows:
+    if settled and not status.progress.counted.rows:
         yield caveat(
             "empty_store",
             "Nothing has been received yet. Point an OTLP exporter here, send saved bodies with"

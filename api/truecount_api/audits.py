@@ -4,9 +4,10 @@ import hashlib
 
 from truecount.answers import Caveat, Difference, Rows, Verified
 from truecount_api import parameters
-from truecount_api.answer import Answer, Row, answer, caveat, not_sql
+from truecount_api.answer import Answer, answer, caveat, not_sql
 from truecount_api.service import Service
 from truecount_queries import periods
+from truecount_queries.counting import verification
 from truecount_queries.errors import NotFound, Unavailable
 from truecount_queries.reports import catalogue
 from truecount_queries.reports.audit.auditor import MAX_ROWS
@@ -44,22 +45,18 @@ def verified(service: Service) -> Answer[Verified]:
         "decisions": job.decisions,
         "differing": job.differing,
         "differing_rollups": job.differing_rollups,
-        "differences": [] if running else [_difference(row) for row in sorted(job.differences, key=_order)],
+        "differences": [] if running else [_difference(row) for row in sorted(job.differences)],
     }
     bound = {"from": periods.rfc3339(job.start), "to": periods.rfc3339(job.end)}
     return answer(service, not_sql("verify", *bound), bound, 0, lambda: (data, []))
 
 
-def _order(row: Row) -> tuple[bool, int, str]:
-    return row["cells"] > 0, row["time_ns"], row["key"]
-
-
-def _difference(row: Row) -> Difference:
+def _difference(found: verification.Difference) -> Difference:
     return {
-        "what": f"{row['its_kind']} by {row['its_grain']}" if row["cells"] else row["its_kind"],
-        "id": None if row["cells"] else row["key"],
-        "response_id": row["its_response_id"] or None,
-        "time": periods.rfc3339(row["time_ns"]) if row["its_grain"] else None,
-        "settled": row["settled"] or None,
-        "recounted": row["recounted"] or None,
+        "what": found.kind,
+        "id": found.id,
+        "response_id": found.response_id or None,
+        "time": periods.rfc3339(found.time_ns),
+        "settled": found.settled or None,
+        "recounted": found.recounted or None,
     }

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from truecount.answers import Caveat
-from truecount_api.answer import Row, caveat, run
+from truecount_api.answer import Row, caveat, statement
 from truecount_api.parameters import Described
 from truecount_api.service import Service
+from truecount_queries.schema.sources import sources_in
 
 _NOTES = {
     "unscored": (
@@ -23,40 +25,69 @@ _NOTES = {
         "Grades taken as math because their evaluator calls itself deterministic",
     ),
 }
+NOTICES = {
+    "dropped_records": "Spans that the SDK had to drop, which this lacks",
+    "dropped_attributes": "Spans that lost attributes before they were sent",
+    "altered_by_signoz": "Records whose key or token counts SigNoz may have altered",
+}
 _BESIDE = ThreadPoolExecutor(40, "caveats")  # as many as serve requests
+
+
+class Sums(NamedTuple):
+    """Of the rows that are alike in all that a warning can be about."""
+
+    kind: str
+    in_layer: bool
+    graded_by: list[str]
+    step_for: list[str]
+    notes: list[str]
+    hint: str
+    rows: int
+    held_calls: int  # by decisions
+    paid_calls: int
+
+    @classmethod
+    def read(cls, alike: str, rows: int, held_calls: int, paid_calls: int) -> "Sums":
+        kind, in_layer, graded_by, step_for, notes, hint = alike.split(",")
+        sets = sources_in(int(graded_by)), sources_in(int(step_for))
+        return cls(kind, in_layer == "1", *sets, notes.split(), hint, rows, held_calls, paid_calls)
 
 
 class Caveats:
     """Everything under an answer's filters, before its source, layer and level narrow it."""
 
-    def __init__(self, service: Service, scope: Described, bound: dict[str, Any]) -> None:
+    def __init__(
+        self, service: Service, scope: Described, bound: dict[str, Any], row: Row | None = None
+    ) -> None:
+        """`row` is the answer's own, if its query has summed this too."""
+        self._service = service
         self._scope = scope
         self._level = bound.get("level")
-        # Planning takes most of a query's time, and one core. So this runs beside the answer's own query.
-        self._found = _BESIDE.submit(run, service, "caveats", bound)
+        # Planning takes most of a query's time, and one core. So another runs beside the answer's own.
+        self._found = row or _BESIDE.submit(service.store.engine.rows, statement("caveats", bound))
 
-    @property
-    def _rows(self) -> list[Row]:
-        return self._found.result()
+    @cached_property
+    def _rows(self) -> list[Sums]:
+        row = self._found if isinstance(self._found, dict) else self._found.result()[0]
+        return [Sums.read(*sums) for sums in zip(*row["for_warnings"], strict=True)]
 
     def of_verdicts(self, *sources: str, source_by_default: bool = False) -> list[Caveat]:
         """For an answer about the decisions that have a verdict from each of the sources, or about all."""
 
-        def graded(row: Row) -> bool:
-            return all(source in row["graded_by"] for source in sources)
+        def graded(row: Sums) -> bool:
+            return all(source in row.graded_by for source in sources)
 
-        def step(row: Row) -> bool:
-            nested_for = sources or row["graded_by"]
-            return bool(nested_for) and all(source in row["step_for"] for source in nested_for)
+        def step(row: Sums) -> bool:
+            nested_for = sources or row.graded_by
+            return bool(nested_for) and all(source in row.step_for for source in nested_for)
 
         found = [
-            self._skipped(),
-            self._cost_left_out(),
+            *self._losses(),
             self._other_layers("Decisions", self._sum("decision", graded, in_layer=False)),
             *self._notes(sources),
         ]
         if source_by_default:
-            others = self._sum("decision", lambda row: bool(row["graded_by"]) and not graded(row))
+            others = self._sum("decision", lambda row: bool(row.graded_by) and not graded(row))
             found.append(_counted("other_sources", "Decisions left out for having no math verdict", others))
         if self._level == "outermost":
             steps = self._sum("decision", lambda row: graded(row) and step(row))
@@ -76,12 +107,10 @@ class Caveats:
         return [warning for warning in found if warning["count"]]
 
     def of_spend(self) -> list[Caveat]:
-        elsewhere = sum(
-            self._sum(fact, _any, "all_calls", in_layer=False) for fact in ("spend", "grader_spend")
-        )
+        elsewhere = sum(row.paid_calls for row in self._rows if not row.in_layer)
         return [
             warning
-            for warning in (self._skipped(), self._cost_left_out(), self._other_layers("Calls", elsewhere))
+            for warning in (*self._losses(), self._other_layers("Calls", elsewhere))
             if warning["count"]
         ]
 
@@ -89,56 +118,53 @@ class Caveats:
         """Where every step is graded, as many first calls are as last ones."""
 
         def graded(hint: str) -> int:
-            return self._sum("decision", lambda row: row["hint"] == hint and _outermost(row, source))
+            return self._sum("decision", lambda row: row.hint == hint and _outermost(row, source))
 
         return max(graded("last_call") - graded("first_call"), 0)
 
     def counted_again(self, source: str) -> int:
-        in_decisions = self._sum("decision", lambda row: _outermost(row, source), "all_calls")
-        distinct = self._sum("spend", lambda row: source in row["graded_by"], "all_calls")
+        in_decisions = sum(row.held_calls for row in self._rows if row.in_layer and _outermost(row, source))
+        distinct = sum(row.paid_calls for row in self._rows if row.in_layer and source in row.graded_by)
         # A filter can select a decision and not its calls' spend, which alone is no overlap.
         return (
-            max(in_decisions - distinct, 0)
-            if self._sum("spend", lambda row: row["hint"] == "in_several")
-            else 0
+            max(in_decisions - distinct, 0) if self._sum("spend", lambda row: row.hint == "in_several") else 0
         )
 
     def _notes(self, sources: tuple[str, ...]) -> Iterator[Caveat]:
         stated = {*sources, *(("math", "reality") if "provable" in sources else ())}
-        notes = [
-            (*note.split(":"), row["count"]) for row in self._rows if row["in_layer"] for note in row["notes"]
-        ]
+        notes = [(note.partition(":"), row.rows) for row in self._rows if row.in_layer for note in row.notes]
         for name, (code, message) in _NOTES.items():
-            count = sum(n for source, note, n in notes if note == name and (source in stated or not sources))
+            count = sum(
+                n for (source, _, note), n in notes if note == name and (source in stated or not sources)
+            )
             yield _counted(code, message, count)
         if "unknown" not in sources:
-            unknown = self._sum("decision", lambda row: "unknown" in row["graded_by"])
+            unknown = self._sum("decision", lambda row: "unknown" in row.graded_by)
             yield _counted(
                 "unknown_source", "Decisions with grades of unknown source, in no headline", unknown
             )
 
-    def _cost_left_out(self) -> Caveat:
+    def _losses(self) -> Iterator[Caveat]:
+        skipped = self._service.store.count.status.progress.skipped
+        yield _counted("skipped", "Traces or keys too large to count", skipped)
         message = (
             "Episodes that state more than their calls cost, which a wider episode and the spend leave out"
         )
-        return _counted(
-            "cost_left_out", message, self._sum("decision", lambda row: row["hint"] == "cost_left_out")
+        yield _counted(
+            "cost_left_out", message, self._sum("decision", lambda row: ":cost_left_out" in row.notes)
         )
-
-    def _skipped(self) -> Caveat:
-        return _counted("skipped", "Traces or keys too large to count", self._sum("skipped", _any))
+        for code, message in NOTICES.items():
+            yield _counted(
+                code, message, sum(row.rows for row in self._rows if row.in_layer and row.hint == code)
+            )
 
     def _other_layers(self, what: str, count: int) -> Caveat:
         message = f"{what} left out for being in a layer other than online"
         return _counted("other_layers", message, count if self._scope.layer_by_default else 0)
 
-    def _sum(
-        self, fact: str, test: Callable[[Row], bool], column: str = "count", *, in_layer: bool = True
-    ) -> int:
+    def _sum(self, kind: str, test: Callable[[Sums], bool], *, in_layer: bool = True) -> int:
         return sum(
-            row[column]
-            for row in self._rows
-            if row["fact"] == fact and row["in_layer"] == in_layer and test(row)
+            row.rows for row in self._rows if (row.kind, row.in_layer) == (kind, in_layer) and test(row)
         )
 
 
@@ -151,9 +177,5 @@ def _counted(code: str, message: str, count: int) -> Caveat:
     return caveat(code, f"{message}: {count:,}.", count)
 
 
-def _outermost(row: Row, source: str) -> bool:
-    return source in row["graded_by"] and source not in row["step_for"]
-
-
-def _any(_: Row) -> bool:
-    return True
+def _outermost(row: Sums, source: str) -> bool:
+    return source in row.graded_by and source not in row.step_for

@@ -21,8 +21,8 @@ def headline(service: Service, asked: parameters.HeadlineParameters) -> Answer[H
     query, bound = catalogue.find("headline", asked.version), asked.bind()
 
     def read() -> tuple[Headline, list[Caveat]]:
-        caveats = Caveats(service, asked, bound)
-        [row] = service.store.ask(query, bound)
+        [row] = run(service, query, bound)
+        caveats = Caveats(service, asked, bound, row)
         [found] = _with_intervals(service, [row], bound | {"by": []})
         return {**found, "coverage": row["coverage"]}, warnings(caveats, asked, [row])
 
@@ -39,7 +39,7 @@ def breakdown(
 
     def read() -> tuple[Breakdown, list[Caveat]]:
         caveats = Caveats(service, asked, bound)
-        rows = sorted(service.store.ask(query, bound), key=lambda row: keys_of(row, asked.by))
+        rows = sorted(run(service, query, bound), key=lambda row: keys_of(row, asked.by))
         if len(rows) > MAX_BREAKDOWN_ROWS:
             message = (
                 f"This breakdown has over {MAX_BREAKDOWN_ROWS:,} rows. Narrow the filters, or use fewer keys."
@@ -60,8 +60,8 @@ def correction(service: Service, asked: parameters.HeadlineParameters) -> Answer
     query, bound = catalogue.find("correction", asked.version), asked.bind()
 
     def read() -> tuple[Correction, list[Caveat]]:
-        caveats = Caveats(service, asked, bound)
-        [row] = service.store.ask(query, bound)
+        [row] = run(service, query, bound)
+        caveats = Caveats(service, asked, bound, row)
         data: Correction = {
             "source": bound["source"],
             "naive": {
@@ -85,8 +85,8 @@ def agreement(service: Service, asked: parameters.AgreementParameters) -> Answer
     query, bound = catalogue.find("agreement", asked.version), asked.bind()
 
     def read() -> tuple[Agreement, list[Caveat]]:
-        caveats = Caveats(service, asked, bound)
-        [row] = service.store.ask(query, bound)
+        [row] = run(service, query, bound)
+        caveats = Caveats(service, asked, bound, row)
         data: Agreement = {
             "a": asked.a,
             "b": asked.b,
@@ -104,20 +104,20 @@ def spend(service: Service, asked: parameters.SpendParameters) -> Answer[Spend]:
     query, bound = catalogue.find("spend", asked.version), asked.bind()
 
     def read() -> tuple[Spend, list[Caveat]]:
-        caveats = Caveats(service, asked, bound)
-        [row] = service.store.ask(query, bound)
+        [row] = run(service, query, bound)
+        caveats = Caveats(service, asked, bound, row)
         data: Spend = {
             "calls": row["all_calls"],
             "failed_calls": row["all_failed_calls"],
             "input_tokens": row["all_input_tokens"],
             "output_tokens": row["all_output_tokens"],
-            "unpriced_calls": row["unpriced_calls"],
+            "unpriced_calls": row["all_unpriced_calls"],
             "spend_usd": float(row["spend"]),
             "graded_usd": float(row["graded_usd"]),
             "grader_usd": float(row["grader_usd"]),
             "ungraded_usd": float(row["ungraded_usd"]),
         }
-        return data, unpriced("Calls", row["unpriced_calls"]) + caveats.of_spend()
+        return data, unpriced("Calls", row["all_unpriced_calls"]) + caveats.of_spend()
 
     return answer(service, query, bound, asked.wait, read)
 
@@ -125,7 +125,7 @@ def spend(service: Service, asked: parameters.SpendParameters) -> Answer[Spend]:
 def _with_intervals(service: Service, rows: list[Row], bound: dict[str, Any]) -> list[Figures]:
     clusters = {}
     if any(row["decisions_with_case"] > 1 for row in rows):
-        for row in run(service, "cases", parameters.row_by_row(bound) | {"limit": MAX_BREAKDOWN_ROWS}):
+        for row in run(service, "cases", bound | {"by_case": True, "limit": MAX_BREAKDOWN_ROWS}):
             clusters[keys_of(row, bound["by"])] = clusters_of(row)
     return [figures(row, bound["source"], clusters.get(keys_of(row, bound["by"]))) for row in rows]
 
@@ -153,7 +153,7 @@ def clusters_of(row: Row) -> Clusters:
 
 def keys_of(row: Row, by: Sequence[str]) -> tuple[str, ...]:
     return tuple(
-        row["by_labels"][i] if key.startswith("label.") else row[f"by_{key}"] for i, key in enumerate(by)
+        row["by_labels"][i] if key.startswith("label.") else str(row[f"by_{key}"]) for i, key in enumerate(by)
     )
 
 

@@ -1,6 +1,7 @@
 """The decisions behind the counts: a page of them, or one explained."""
 
 import json
+from functools import partial
 from typing import Any, cast
 
 from truecount.answers import (
@@ -14,12 +15,13 @@ from truecount.answers import (
     Trace,
 )
 from truecount_api import grade_words, parameters
-from truecount_api.answer import Answer, Row, answer, caveat
+from truecount_api.answer import Answer, Row, answer, caveat, run
 from truecount_api.caveats import Caveats
 from truecount_api.service import Service
-from truecount_queries import keys, periods
+from truecount_queries import periods
 from truecount_queries.errors import NotFound
 from truecount_queries.reports import catalogue, paging
+from truecount_queries.rules import keys
 
 MAX_SPANS = 2000
 _WHY_NOT = {
@@ -35,7 +37,7 @@ def page(service: Service, asked: parameters.DecisionsParameters) -> Answer[Deci
 
     def read() -> tuple[Decisions, list[Caveat]]:
         caveats = Caveats(service, asked, parameters.Scope.bind(asked))
-        rows = paging.latest(service.store.engine, query, bound)
+        rows = paging.latest(service.store.engine, partial(run, service, query), bound)
         shown = rows[: asked.limit]
         cursor = f"{shown[-1]['time_ns']}-{shown[-1]['id']}" if len(rows) > asked.limit else None
         sources = [str(bound["source"])] if bound["source"] else []
@@ -50,7 +52,7 @@ def explain(
     query, bound = catalogue.find("decision", asked.version), {"ids": [id, keys.of_response(id)]}
 
     def read() -> tuple[DecisionDetail, list[Caveat]]:
-        rows = service.store.ask(query, bound)
+        rows = run(service, query, bound)
         if not rows:
             raise NotFound(
                 f"No decision has the id or response id {id!r}. A call that nothing grades is no decision,"
@@ -71,7 +73,7 @@ def trace(service: Service, trace_id: str, asked: parameters.Versioned) -> Answe
     bound = {"trace_id": trace_id.lower(), "limit": MAX_SPANS + 1}
 
     def read() -> tuple[Trace, list[Caveat]]:
-        rows = service.store.ask(query, bound)
+        rows = run(service, query, bound)
         spans: list[SpanDetail] = [
             {
                 "span_id": row["span_id"],

@@ -25,7 +25,7 @@ class Health(TypedDict):
 def health(service: Service) -> Health:
     store, lag = service.store, service.puller.lag if service.puller else None
     status = store.count.status
-    through = status.progress.settled_through
+    through = status.progress.counted.settled_through
     failing = status.failing or store.writer.failing or store.caretaker.failing or store.engine.is_straying
     return {
         "status": "degraded" if failing or (lag and lag.stalled) else "ok",

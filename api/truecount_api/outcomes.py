@@ -31,7 +31,7 @@ def import_grades(
         warnings.append(
             caveat("matched_early", "Earlier data is not all counted yet, so more rows may match.")
         )
-    matched = service.store.matching(logs)
+    matched = service.store.dry_runs.matching(logs)
     if not asked.dry_run:
         service.store.submit(logs=logs).result()
 

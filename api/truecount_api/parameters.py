@@ -10,26 +10,16 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 from truecount_queries import periods
 from truecount_queries.admin.selection import Selector
 from truecount_queries.errors import Invalid
+from truecount_queries.schema.dimensions import DIMENSIONS
 
 Proof = Literal["math", "reality", "provable"]
 AnySource = Literal["math", "reality", "provable", "ai_judge", "human", "unknown"]
 Values = Annotated[list[str], Field(default_factory=list, max_length=200, description="Repeat for several.")]
 
-ROLLED_UP = (
-    "service",
-    "deployment",
-    "model",
-    "decision_type",
-    "difficulty",
-    "layer",
-    "agent_revision",
-    "environment_revision",
-    "simulator_revision",
-)
-NOT_ROLLED_UP = ("run", "case", "trial", "evaluation", "grader", "reason", "grader_revision")
 LAYERS = ("online", "contract", "regression", "interactive", "benchmark", "all")
 BUCKETS = ("hour", "day", "week")
-KEYS = (*ROLLED_UP, *NOT_ROLLED_UP, *BUCKETS)
+FILTERS = (*(its.name for its in DIMENSIONS), "evaluation", "grader", "reason", "grader_revision")
+KEYS = (*FILTERS, *BUCKETS)
 
 
 class Parameters(BaseModel):
@@ -121,24 +111,11 @@ class Described(Period, Versioned):
         values = self.model_dump(include=set(type(self).model_fields) - {"start", "to", "wait", "version"})
         values |= {"label_keys": list(labels), "label_values": list(labels.values())}
         values["layer"] = ["online"] if self.layer_by_default else [] if "all" in self.layer else self.layer
-
-        by = values.get("by", [])
-        local_buckets = self.tz != "UTC" and any(key in BUCKETS for key in by)
-        hours_from = periods.on_the_hour_since(periods.zone(self.tz)) if local_buckets else 0
-        if labels or any(values.get(name) for name in NOT_ROLLED_UP) or set(by) - {*ROLLED_UP, *BUCKETS}:
-            hours_from = None
-        coarsest = "hour" if local_buckets or "hour" in by else "day" if set(by) & {*BUCKETS} else "month"
-        cover = periods.cover(start, end, hours_from=hours_from, coarsest=coarsest)
-        return values | {name: periods.rfc3339(moment) for name, moment in cover.items()}
+        return values | {"from": periods.rfc3339(start), "to": periods.rfc3339(end)}
 
 
 class Scope(Described):
     grader: Annotated[Values, Field(description="Form verdicts from these graders alone.")]
-
-
-def row_by_row(bound: dict[str, Any]) -> dict[str, Any]:
-    """The same selection with no rollups, for a query that needs what only single rows hold."""
-    return bound | {end: bound["to"] for _, _, end in periods.STRETCHES}
 
 
 class Verdicts(Scope):
@@ -206,7 +183,7 @@ class DecisionsParameters(Verdicts):
     def bind(self) -> dict[str, Any]:
         needs_source = self.verdict or self.reason or self.grader_revision
         before_ns, _, before_id = (self.cursor or "0-").partition("-")
-        return row_by_row(super().bind()) | {
+        return super().bind() | {
             "source": self.source or ("math" if needs_source else ""),
             "verdict": self.verdict or "",
             "before_ns": min(int(before_ns), periods.END_OF_TIME),

@@ -11,7 +11,7 @@ from truecount.answers import Caveat, Finding, Quality
 from truecount_analysis.graders import Score, all_alike, scoring_zero
 from truecount_api import parameters
 from truecount_api.answer import Answer, Row, answer, run
-from truecount_api.caveats import Caveats
+from truecount_api.caveats import NOTICES, Caveats
 from truecount_api.counts import MAX_BREAKDOWN_ROWS
 from truecount_api.service import Service
 from truecount_queries.reports import catalogue
@@ -54,6 +54,22 @@ CHECKS: dict[str, tuple[Severity, str, str]] = {
         "high",
         "Grades whose calls never came: traces look sampled and grades do not, so spend is understated.",
         "Keep every trace with a model call: OTEL_TRACES_SAMPLER=always_on, and no sampling in a collector.",
+    ),
+    "dropped_records": (
+        "high",
+        "Spans that the SDK had to drop, since it could neither deliver nor keep them.",
+        "See that the service is reachable, and that the SDK's folder of unsent spans has room.",
+    ),
+    "dropped_attributes": (
+        "high",
+        "Spans that lost attributes before they were sent, perhaps their token counts.",
+        "OpenTelemetry keeps 128 on a span: set OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT=100000 for the agent."
+        " The SDK also leaves out the longest texts of a span that is too large to send.",
+    ),
+    "altered_by_signoz": (
+        "high",
+        "Records that SigNoz may have altered: it rounds a whole number past 2^53, and drops a NaN.",
+        "Send keys and ids as text, and state both token counts, with 0 where there is no output.",
     ),
     "model_scores_zero": (
         "high",
@@ -104,16 +120,15 @@ CHECKS: dict[str, tuple[Severity, str, str]] = {
 
 
 def quality(service: Service, asked: parameters.Scope) -> Answer[Quality]:
-    query, rolled_up = catalogue.find("quality", asked.version), asked.bind()
-    bound = parameters.row_by_row(rolled_up)
+    query, bound = catalogue.find("quality", asked.version), asked.bind()
 
     def read() -> tuple[Quality, list[Caveat]]:
         found: defaultdict[str, list[Row]] = defaultdict(list)
-        for row in service.store.ask(query, bound):
+        for row in run(service, query, bound):
             found[row["check"]].append(row)
-        caveats = Caveats(service, asked, rolled_up)
+        caveats = Caveats(service, asked, bound)
         counted = {check: _counted(check, rows) for check, rows in found.items()}
-        counted |= _broken_graders(service, rolled_up) | _from_caveats(caveats)
+        counted |= _broken_graders(service, bound) | _from_caveats(caveats)
         orphans = counted.get("orphaned_grades", (0, []))
         if orphans[0] >= max(SAMPLED_COUNT, SAMPLED_SHARE * counted.get("all_grades", (0, []))[0]):
             counted["sampled_traces"] = orphans
@@ -144,6 +159,8 @@ def _rank(finding: Finding) -> tuple[bool, int, int]:
 def _counted(check: str, rows: list[Row]) -> tuple[int, list[str]]:
     if check in ("shared_ids", "skipped"):
         return rows[0]["names"], [row["name"] for row in rows]
+    if check in NOTICES:
+        return rows[0]["total"], rows[0]["examples"]
     if check == "unpriced":
         return rows[0]["total"], [_unpriced_example(row) for row in rows]
     # A few of each evaluation, and not many of the commonest.

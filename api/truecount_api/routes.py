@@ -23,7 +23,7 @@ from truecount_queries.errors import Invalid
 
 Body = TypeVar("Body", bound=BaseModel)
 
-_REPEATABLE = {*parameters.ROLLED_UP, *parameters.NOT_ROLLED_UP, "by", "queue", "status"}
+_REPEATABLE = {*parameters.FILTERS, "by", "queue", "status"}
 _FILE = {"schema": {"type": "string"}}
 
 

@@ -1,4 +1,4 @@
-"""What a team tells us about its data. Any change to it recounts history."""
+"""What a team tells us about its data. Any change to it applies to all history."""
 
 import hashlib
 import json
@@ -8,6 +8,7 @@ from datetime import datetime
 from decimal import Decimal
 
 SOURCES = ("math", "reality", "ai_judge", "human")
+OPINIONS = ("ai_judge", "human")
 
 
 @dataclass(frozen=True)

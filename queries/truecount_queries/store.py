@@ -11,20 +11,19 @@ from truecount_queries.admin import backups, erasure, holders, in_force
 from truecount_queries.admin.caretaker import Caretaker
 from truecount_queries.admin.retention import Retention
 from truecount_queries.admin.selection import Selector
-from truecount_queries.clickhouse.engine import Engine, Parameters
+from truecount_queries.clickhouse.engine import Engine
 from truecount_queries.config import Config
+from truecount_queries.counting.dry_run import DryRuns
+from truecount_queries.counting.election import Election
+from truecount_queries.counting.job_tables import ABANDONED_SECONDS, drop_job_tables, job_tables
+from truecount_queries.counting.verification import Verification
 from truecount_queries.errors import Unavailable
 from truecount_queries.intake.raw import RawLog, RawSpan
 from truecount_queries.intake.signoz.copier import Copier
 from truecount_queries.intake.writer import Writer, new_name
 from truecount_queries.reports.audit.auditor import Auditor
-from truecount_queries.reports.catalogue import Query
 from truecount_queries.reports.loop.ledgers import Registry, ReviewLog
 from truecount_queries.schema.migrate import migrate
-from truecount_queries.settling import rehearsal
-from truecount_queries.settling.count import Count
-from truecount_queries.settling.settler import Settler
-from truecount_queries.settling.verification import Verification
 
 
 class Store:
@@ -34,9 +33,11 @@ class Store:
         """`config` is None where there is no config file."""
         migrate(engine)
         backups.drop_unfinished(engine)
+        drop_job_tables(engine, older_than=0 if engine.embedded else ABANDONED_SECONDS)
         config = in_force.at_start(engine, retention, config)
         self.engine = engine
-        self.count = Count(engine, config)
+        self.count = Election(engine, config)
+        self.dry_runs = DryRuns(engine, self.count)
         self.caretaker = Caretaker(engine, self.count)
         self.auditor = Auditor(engine)
         self.reviews = ReviewLog(engine)
@@ -52,15 +53,6 @@ class Store:
             raise Unavailable("Too much is waiting to be counted; send this again.", code="overloaded")
         return self.writer.submit(spans, logs)
 
-    def ask(self, query: Query, bound: Parameters) -> list[dict[str, Any]]:
-        # Monthly cells are few, and dividing them among threads takes longer than reading them.
-        few = bound.get("months_from") != bound.get("months_to")
-        return self.engine.rows(query.tailored(bound), bound, {"max_threads": 1} if few else None)
-
-    def matching(self, logs: Sequence[RawLog]) -> set[int]:
-        """Which of these grades would be about a decision. Nothing is stored."""
-        return rehearsal.matching(self.engine, self.count.lead(), logs)
-
     def stamp(self, digest: str) -> int:
         """When the file with this digest was first uploaded, which is now if it never was."""
         with self._stamping:
@@ -73,17 +65,20 @@ class Store:
             return int(self.engine.rows(sql, {"digest": digest})[0]["first"])
 
     def verify(self, start: int, end: int) -> None:
-        with self._alone() as settler:
+        with self._alone():
             if self.is_erasing():
                 raise Unavailable("An erasure is under way; verify afterwards.", code="busy")
-            self.verification = Verification(start, end, settler.status.progress.rows)
-            self.verification.begin(self.engine, settler)
+            self.verification = Verification(start, end, self.count.status.progress.counted.rows)
+            self.verification.begin(self.engine, self.count)
 
     def forget(self, selector: Selector, *, dry_run: bool) -> dict[str, Any]:
-        with self._alone() as settler:
-            preview = erasure.plan(self.engine, settler, selector, dry_run=dry_run)
-            scratch, found = settler.term.table("backed_up"), any(preview.values())
-            preview["backups"] = holders.names(self.engine, scratch, dry_run=dry_run) if found else []
+        with self._alone():
+            preview = erasure.plan(
+                self.engine, self.dry_runs, self.count.rules.reader, selector, dry_run=dry_run
+            )
+            with job_tables(self.engine, "inbox") as [scratch]:
+                found = any(preview.values())
+                preview["backups"] = holders.names(self.engine, scratch, dry_run=dry_run) if found else []
         self.caretaker.wake()
         return preview
 
@@ -91,12 +86,12 @@ class Store:
         return bool(erasure.pending(self.engine))
 
     def back_up(self, name: str) -> int:
-        with self._alone() as settler:
-            return backups.back_up(self.engine, settler, name)
+        with self._alone():
+            return backups.back_up(self.engine, name)
 
     def restore(self, name: str) -> int:
-        with self._alone() as settler:
-            rows = backups.restore(self.engine, settler, name)
+        with self._alone():
+            rows = backups.restore(self.engine, self.count.settler, name)
         self.caretaker.note_restore()
         return rows
 
@@ -109,7 +104,7 @@ class Store:
         self.caretaker.close()
 
     @contextmanager
-    def _alone(self) -> Iterator[Settler]:
+    def _alone(self) -> Iterator[None]:
         busy = Unavailable(
             "A verification, erasure, backup or restore is running; try again when it ends.", code="busy"
         )
@@ -118,6 +113,6 @@ class Store:
         try:
             if self.verification and self.verification.running:
                 raise busy
-            yield self.count.lead()
+            yield
         finally:
             self._administering.release()

@@ -1,17 +1,21 @@
-"""SQL files. Jinja only shares text between them: whatever a user wrote is bound by the engine."""
+"""SQL files. Jinja only shares text between them: whatever a user wrote is bound or escaped by the driver."""
 
 import hashlib
 import re
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 
+from clickhouse_connect.driver.binding import format_query_value
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from truecount_queries import periods
 from truecount_queries.intake import raw
 from truecount_queries.rules import content, dialects
+from truecount_queries.schema.dimensions import DIMENSIONS
+from truecount_queries.schema.sources import VERDICT_SOURCES
 
 FOLDER = Path(__file__).parent
+PLACEHOLDER = re.compile(r"\{([a-z_]+):([A-Z][^{}]*)\}")
 
 _environment = Environment(
     loader=FileSystemLoader(FOLDER), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -26,7 +30,8 @@ _environment.globals.update(
     content=content,
     dialects=dialects,
     attribute_names=_attribute_names,
-    stretches=periods.STRETCHES,
+    dimensions=DIMENSIONS,
+    sources=VERDICT_SOURCES,
     signoz_tables=raw.SIGNOZ_TABLES,
 )
 
@@ -48,8 +53,19 @@ def render(path: str, used: frozenset[str] | None = None, **tables: str) -> str:
     def uses(*parts: str) -> bool:
         return used is None or not used.isdisjoint(parts)
 
-    sql = _environment.get_template(path).render(tables, uses=uses)
+    sql = _environment.get_template(path).render(tables, uses=uses, general=used is None)
     return re.sub(r"\n\s*\n", "\n", sql).strip()
+
+
+def filled(sql: str, values: Mapping[str, object]) -> str:
+    """With each placeholder's value in its place."""
+
+    def literal(placeholder: re.Match[str]) -> str:
+        value = values[placeholder[1]]
+        text = str(format_query_value(value))
+        return f"CAST({text}, '{placeholder[2]}')" if value == [] else text
+
+    return PLACEHOLDER.sub(literal, sql)
 
 
 def statements(sql: str) -> list[str]:

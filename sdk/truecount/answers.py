@@ -12,6 +12,7 @@ class Receipt(TypedDict):
 
     name: str
     version: int
+    sql: str
     sha256: str
     parameters: dict[str, Any]
     rules_version: int

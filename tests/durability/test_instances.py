@@ -17,8 +17,8 @@ from tests.rules.recount import Recount
 from tests.rules.test_property import TOTALS, deliveries, mismatches
 from tests.rules.traffic import CONFIG
 from truecount_queries.clickhouse.engine import Engine, EngineFault
+from truecount_queries.counting.lease import Lease
 from truecount_queries.schema.migrate import migrate
-from truecount_queries.settling.term import Term
 
 
 @pytest.fixture
@@ -132,31 +132,31 @@ def test_pulling_moves_with_settling(serve, flags, clickhouse):
 def test_of_rivals_for_a_term_one_wins(engine):
     with ThreadPoolExecutor(6) as pool:
         for _ in range(5):
-            terms = list(pool.map(Term.take, [engine] * 6))
+            terms = list(pool.map(Lease.take, [engine] * 6))
             assert sum(term.is_held() for term in terms if term) == 1
 
 
 def test_a_rival_may_end_the_old_term_first(engine, monkeypatch):
-    old, clear_away = Term.take(engine), Term._clear_away
+    old, clear_away = Lease.take(engine), Lease._clear_away
 
     def twice(term, name, role):
         clear_away(term, name, role)
         clear_away(term, name, role)
 
-    monkeypatch.setattr(Term, "_clear_away", twice)
-    assert (Term.take(engine).is_held(), old.is_held()) == (True, False)
+    monkeypatch.setattr(Lease, "_clear_away", twice)
+    assert (Lease.take(engine).is_held(), old.is_held()) == (True, False)
 
 
 def test_a_commit_under_way_ends_before_any_successor_begins(engine):
-    old = Term.take(engine)
+    old = Lease.take(engine)
     engine.run(f"INSERT INTO {old.scratch} (kind) SELECT 'slow'")
     commit = f"INSERT INTO settled (kind) SELECT kind FROM {old.scratch} WHERE NOT sleepEachRow(2)"
     with ThreadPoolExecutor(2) as pool:
         pool.submit(engine.run, commit)
         until(lambda: engine.rows("SELECT 1 FROM system.processes WHERE query LIKE 'INSERT%sleepEachRow%'"))
-        pool.submit(Term.take, engine)
+        pool.submit(Lease.take, engine)
         until(lambda: not old.is_held())
-        assert Term.take(engine)
+        assert Lease.take(engine)
         assert engine.rows("SELECT kind FROM settled") == [{"kind": "slow"}]
     with pytest.raises(EngineFault, match="UNKNOWN_TABLE"):
         engine.run(commit)

@@ -5,11 +5,11 @@ import genai_prices
 import pytest
 from genai_prices.data_snapshot import get_snapshot
 from genai_prices.types import ClauseEquals, StartDateConstraint, TieredPrices, TimeOfDateConstraint
+from truecount_queries.settling.fields import PICO, Usage
+from truecount_queries.settling.prices import PriceBook, _bundled_rates
 
 from truecount_queries.config import Price
 from truecount_queries.periods import nanoseconds
-from truecount_queries.settling.fields import PICO, Usage
-from truecount_queries.settling.prices import PriceBook, _bundled_rates
 
 NOW = datetime(2026, 9, 2, 12, tzinfo=UTC)
 

@@ -28,14 +28,13 @@ EXAMPLES = 50
 class _Arm:
     def __init__(self, service: Service, selection: BreakdownParameters) -> None:
         bound = selection.bind()
-        caveats = Caveats(service, selection, bound)
         self.evidence = Evidence(service, selection, STRATA)
         self.work = self.evidence.work("decision_type")
         self.sample = self.evidence.samples().get(())
         [row] = run(service, "headline", bound)
         figures = counts.figures(row, bound["source"], self.sample.clusters if self.sample else None)
         self.headline: Headline = {**figures, "coverage": row["coverage"]}
-        self.warnings = counts.warnings(caveats, selection, [row])
+        self.warnings = counts.warnings(Caveats(service, selection, bound, row), selection, [row])
 
     def side(self) -> Side | None:
         if not self.sample:

@@ -13,7 +13,7 @@ from truecount_api.advice.evidence import Evidence, Key
 from truecount_api.advice.parameters import DriftParameters
 from truecount_api.answer import Answer, answer, caveat, run
 from truecount_api.caveats import Caveats
-from truecount_api.parameters import BreakdownParameters, row_by_row
+from truecount_api.parameters import BreakdownParameters
 from truecount_api.service import Service
 from truecount_queries import periods
 from truecount_queries.reports import catalogue, paging
@@ -88,7 +88,7 @@ def _delays(service: Service, reference: BreakdownParameters) -> list[int]:
     for end in dict.fromkeys(
         (paging.end_of_first(service.store.engine, bound, DECISIONS_FOR_LATENESS), bound["to"])
     ):
-        if rows := run(service, "delays", row_by_row(bound | {"to": end})):
+        if rows := run(service, "delays", bound | {"to": end}):
             slowest = max(row["seconds"][2] for row in rows if row["in_all"] or row["decisions"] >= ENOUGH)
             return [*rows[0]["seconds"], slowest]
     return []

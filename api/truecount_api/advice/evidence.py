@@ -9,7 +9,7 @@ from truecount_analysis.intervals import Rate
 from truecount_analysis.samples import Costs, Coverage, Pairs, Sample
 from truecount_api.answer import Row, run
 from truecount_api.counts import MAX_BREAKDOWN_ROWS, clusters_of, keys_of
-from truecount_api.parameters import BreakdownParameters, row_by_row
+from truecount_api.parameters import BreakdownParameters
 from truecount_api.service import Service
 from truecount_queries.errors import Invalid
 
@@ -37,10 +37,8 @@ class Evidence:
         return {keys_of(row, self._keys)[self._keys.index(key)] for row in self._finest}
 
     def samples(self, *by: str) -> dict[Key, Sample]:
-        if self.has_cases:  # which rollups do not tell apart, and which may lie in several slices
-            bound = self._bound(by)
-            read_already = list(by) == self._keys and bound == row_by_row(bound)
-            rows = self._finest if read_already else self._ask("cases", by, every_row=True)
+        if self.has_cases:  # which stored sums do not tell apart, and which may lie in several slices
+            rows = self._ask("cases", by, by_case=True)
             return {keys_of(row, by): _sample(row) for row in rows}
         groups: defaultdict[Key, list[Sample]] = defaultdict(list)
         for row in self._finest:
@@ -49,7 +47,7 @@ class Evidence:
         return {key: Sample.of_all(samples) for key, samples in groups.items()}
 
     def trials_with_verdicts(self) -> Rate | None:
-        rows = self._ask("trials", (), every_row=True) if self.has_cases else []
+        rows = self._ask("trials", ()) if self.has_cases else []
         scored = sum(row["trials"] * row["cases"] for row in rows)
         tried = scored + sum(row["errors"] + row["ungraded"] for row in rows)
         return Rate((scored - sum(row["crashes"] for row in rows)) / tried, tried) if tried else None
@@ -60,18 +58,16 @@ class Evidence:
 
     def pairs(self, sides: dict[str, str], *by: str) -> dict[Key, list[Row]]:
         groups: defaultdict[Key, list[Row]] = defaultdict(list)
-        for row in self._ask("pairs", by, every_row=True, **sides):
+        for row in self._ask("pairs", by, **sides):
             groups[keys_of(row, by)].append(row)
         return groups
 
     def _bound(self, by: Sequence[str]) -> dict[str, Any]:
         return self._selection.model_copy(update={"by": list(by)}).bind()
 
-    def _ask(self, query: str, by: Sequence[str], *, every_row: bool = False, **more: Any) -> list[Row]:
+    def _ask(self, query: str, by: Sequence[str], **more: Any) -> list[Row]:
         bound = self._bound(by) | more
-        rows = run(
-            self._service, query, (row_by_row(bound) if every_row else bound) | {"limit": MAX_BREAKDOWN_ROWS}
-        )
+        rows = run(self._service, query, bound | {"limit": MAX_BREAKDOWN_ROWS})
         if len(rows) == MAX_BREAKDOWN_ROWS:
             message = (
                 f"This has {MAX_BREAKDOWN_ROWS:,} slices or more. Narrow the filters, or use fewer keys."

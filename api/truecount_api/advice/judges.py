@@ -13,7 +13,6 @@ from truecount_api.advice.parameters import JudgesParameters, SampleParameters
 from truecount_api.answer import Answer, Row, answer, caveat, run
 from truecount_api.caveats import Caveats
 from truecount_api.counts import clusters_of
-from truecount_api.parameters import row_by_row
 from truecount_api.service import Service
 from truecount_queries import periods
 from truecount_queries.reports import catalogue
@@ -24,13 +23,13 @@ _NONE = Clusters(0, 0, 0, 0, 0, 0)
 
 
 def judges(service: Service, asked: JudgesParameters) -> Answer[Judges]:
-    query, bound = catalogue.find("judges", asked.version), asked.bind()
+    query, bound = catalogue.find("judges", asked.version), asked.bind() | {"by_case": False}
 
     def read() -> tuple[Judges, list[Caveat]]:
         caveats = Caveats(service, asked, bound)
-        rows = service.store.ask(query, bound)
+        rows = run(service, query, bound)
         if any(row["decisions_with_case"] for row in rows):
-            rows = service.store.ask(query, row_by_row(bound))
+            rows = run(service, query, bound | {"by_case": True})
         by_judge: defaultdict[tuple[str, str], list[Row]] = defaultdict(list)
         for row in rows:
             by_judge[row["grader"], row["revision"]].append(row)
@@ -40,7 +39,7 @@ def judges(service: Service, asked: JudgesParameters) -> Answer[Judges]:
             if any(row["decisions"] for row in its)
         ]
         for name in set(asked.grader) - {judge["grader"] or "" for judge in found}:
-            known = service.store.ask(query, bound | {"judge": []})
+            known = run(service, query, bound | {"judge": []})
             raise evidence.unknown("judge", name, {row["grader"] for row in known if row["decisions"]})
         warnings = caveats.of_verdicts("ai_judge")
         if count := sum(row["unpriced_calls"] for row in rows if row["in_all"]):
@@ -55,7 +54,7 @@ def sample(service: Service, asked: SampleParameters) -> Answer[AuditSample]:
     query, bound = catalogue.find("audit_sample", asked.version), asked.bind()
 
     def read() -> tuple[AuditSample, list[Caveat]]:
-        drawn = service.store.ask(query, bound)
+        drawn = run(service, query, bound)
         subjects = {
             row["decision_id"]: row
             for row in run(service, "audit_subjects", {"ids": [r["id"] for r in drawn]})

@@ -14,7 +14,6 @@ from truecount_api.parameters import (
     Scope,
     Values,
     Verdicts,
-    row_by_row,
 )
 from truecount_queries import periods
 from truecount_queries.errors import Invalid
@@ -122,9 +121,6 @@ class JudgesParameters(Scope):
 class SampleParameters(JudgesParameters):
     size: int = Field(20, ge=1, le=1000)
     seed: int = Field(0, ge=0, lt=2**63, description="The same seed draws the same sample.")
-
-    def bind(self) -> dict[str, Any]:
-        return row_by_row(super().bind())
 
 
 class DriftParameters(Narrowable, BreakdownParameters):

@@ -6,9 +6,8 @@ from truecount.advice import SomeCases, Trials
 from truecount.answers import Caveat
 from truecount_analysis import trials as statistics
 from truecount_api.advice.parameters import TrialsParameters
-from truecount_api.answer import Answer, Row, answer, caveat
+from truecount_api.answer import Answer, Row, answer, caveat, run
 from truecount_api.caveats import Caveats
-from truecount_api.parameters import row_by_row
 from truecount_api.service import Service
 from truecount_queries.reports import catalogue
 
@@ -21,7 +20,7 @@ def trials(service: Service, asked: TrialsParameters) -> Answer[Trials]:
 
     def read() -> tuple[Trials, list[Caveat]]:
         caveats = Caveats(service, asked, bound)
-        rows = service.store.ask(query, row_by_row(bound))
+        rows = run(service, query, bound)
         scored = [row for row in rows if row["trials"]]
         tally = {(row["trials"], row["passes"]): row["cases"] for row in scored}
         ks = range(1, (asked.k or min(max((trials for trials, _ in tally), default=0), DEFAULT_K)) + 1)
@@ -45,7 +44,7 @@ def trials(service: Service, asked: TrialsParameters) -> Answer[Trials]:
         }
         return data, [*_warnings(data, rows), *caveats.of_verdicts(asked.source)]
 
-    return answer(service, query, row_by_row(bound), asked.wait, read)
+    return answer(service, query, bound, asked.wait, read)
 
 
 def _some(rows: Iterable[Row]) -> SomeCases:

@@ -19,7 +19,7 @@ from truecount_api.service import Service
 from truecount_queries import periods
 from truecount_queries.errors import NotFound
 from truecount_queries.reports import catalogue
-from truecount_queries.settling.causes import masked
+from truecount_queries.rules.causes import masked
 
 MAX_RANKED = 5000
 EXAMPLES = 4
@@ -31,7 +31,7 @@ def candidates(service: Service, asked: CandidatesParameters) -> Answer[Candidat
     query, bound = catalogue.find("candidates", asked.version), asked.bind()
 
     def read() -> tuple[Candidates, list[Caveat]]:
-        caveats = Caveats(service, asked, asked.rolled_up())
+        caveats = Caveats(service, asked, bound)
         queue = Ranked(service, bound)
         rows = [
             row

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from truecount.loop import Queue, Status
-from truecount_api.parameters import Described, Parameters, Values, row_by_row
+from truecount_api.parameters import Described, Parameters, Values
 
 QUEUED: tuple[Status, ...] = ("open", "promoted", "reopened")
 
@@ -17,9 +17,6 @@ class Clustered(Described):
     evaluation: Annotated[Values, Field(description="Only the clusters of these evaluations.")]
 
     def bind(self) -> dict[str, Any]:
-        return row_by_row(self.rolled_up())
-
-    def rolled_up(self) -> dict[str, Any]:
         # As a filter of grades, it would change which decisions count as having failed.
         return Described.bind(self.model_copy(update={"evaluation": []})) | {"grader": []}
 

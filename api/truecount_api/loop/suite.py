@@ -12,7 +12,7 @@ from truecount_analysis import health
 from truecount_analysis.health import CaseRun
 from truecount_api.answer import Answer, answer, not_sql, run
 from truecount_api.loop.parameters import Registration
-from truecount_api.parameters import Period, Scope, row_by_row
+from truecount_api.parameters import Period, Scope
 from truecount_api.service import Service
 from truecount_queries import periods
 from truecount_queries.errors import Invalid
@@ -55,7 +55,7 @@ def every_layer(asked: Period) -> dict[str, Any]:
         "tz": asked.tz,
         "layer": ["contract", "regression", "interactive"],
     }
-    return row_by_row(Scope.model_validate(period).bind()) | {"limit": MAX_CASE_RUNS}
+    return Scope.model_validate(period).bind() | {"limit": MAX_CASE_RUNS}
 
 
 def runs_by_case(service: Service, bound: dict[str, Any]) -> dict[str, list[CaseRun]]:

@@ -1,17 +1,17 @@
 // Every number opens its receipt, and leads to its decisions.
 
-import { ask, link } from "./api.js";
+import { link } from "./api.js";
 import { facts, h, onDemand } from "./dom.js";
 import { moment } from "./words.js";
 
-// How a period is split among rollups is of no use to a reader.
-const UNSHOWN = /^(hours|days|months)_(from|to)$|^(limit|side_key|before_ns)$/;
+// These steer a query, and are of no use to a reader.
+const UNSHOWN = /^(limit|side_key|before_ns|by_case)$/;
 
 export function open(answer, selection) {
-  const { name, version, sha256, parameters, rules_version, config_sha256, settled_through } = answer.query;
+  const { name, version, sql, sha256, parameters, rules_version, config_sha256, settled_through } = answer.query;
   const given = Object.entries(parameters).filter(([key, value]) => !UNSHOWN.test(key) && String(value ?? ""));
   const dialog = document.querySelector("dialog");
-  const text = async () => h("pre", (await ask(`queries/${name}`, { version })).data.sql);
+  const text = async () => h("pre", sql);
   dialog.replaceChildren(
     h(
       "div.card",

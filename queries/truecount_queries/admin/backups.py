@@ -4,17 +4,18 @@ import logging
 import re
 import secrets
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
-from functools import partial
+from contextlib import closing, contextmanager, nullcontext
 
-from truecount_queries.admin import remembered
+from truecount_queries.admin import erasure, remembered
 from truecount_queries.clickhouse.embedded import backups_in
 from truecount_queries.clickhouse.engine import Engine, EngineFault, refusal, report
+from truecount_queries.counting.job_tables import job_tables
+from truecount_queries.counting.lease import LIVE
+from truecount_queries.counting.progress import Progress
+from truecount_queries.counting.settler import Settler
 from truecount_queries.errors import Invalid, NotFound, Unavailable
 from truecount_queries.intake import inbox
 from truecount_queries.schema.migrate import migrate
-from truecount_queries.settling.settler import Settler
-from truecount_queries.settling.term import LIVE
 
 log = logging.getLogger(__name__)
 
@@ -22,8 +23,10 @@ log = logging.getLogger(__name__)
 # and whatever is written meanwhile leaves no reference dangling.
 SOURCES = ("uploads", "raw_spans", "raw_logs", "inbox", "pulled")
 LOOP = ("reviews", "registrations")
+COUNT = ("records", LIVE)
+IN_MEMORY = ("heartbeats", "requests")
 UPKEEP = ("remembered", "known_backups")
-TABLES = ("migrations", *SOURCES, "pull_state", LIVE, "forgotten", "erasures", *LOOP, *UPKEEP)
+TABLES = ("migrations", *SOURCES, "pull_state", *COUNT, "forgotten", "erasures", *LOOP, *UPKEEP)
 DATABASE = "truecount"  # in every backup, whatever the store's own is called
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,199}")
 _NOTE = "INSERT INTO known_backups SELECT {name:String}"
@@ -42,18 +45,24 @@ def names(engine: Engine) -> list[str]:
     return [row["name"] for row in engine.rows("SELECT DISTINCT name FROM known_backups ORDER BY name")]
 
 
-def back_up(engine: Engine, settler: Settler, name: str) -> int:
+def back_up(engine: Engine, name: str) -> int:
     """Returns the number of raw rows in it."""
-    copies = {table: settler.term.table(f"copy_of_{table}") for table in reversed(TABLES)}
-    with _explained(engine, name), ExitStack() as drops:
+    with _explained(engine, name), job_tables(engine, *reversed(TABLES)) as clones:
+        copies = dict(zip(reversed(TABLES), clones, strict=True))
         engine.run(_NOTE, {"name": name})
+        was_erasing = erasure.pending(engine)
         # BACKUP does not take its tables at one moment, or in any order. A clone is only hard links.
         for table, copy in copies.items():
-            drop = drops.callback(partial(engine.run, f"DROP TABLE IF EXISTS {copy}"))
-            drop()  # in case that failed the last time
             engine.run(f"CREATE TABLE {copy} CLONE AS {table}")
+        # An erasure or a recount may have removed records of this count. A restore then makes it anew.
+        if (
+            was_erasing
+            or Progress.stored(engine, copies[LIVE]).generation != Progress.stored(engine, LIVE).generation
+        ):
+            for table in COUNT:
+                engine.run(f"TRUNCATE TABLE {copies[table]}")
         listed = [f"TABLE {copy} AS {DATABASE}.{table}" for table, copy in copies.items()]
-        listed.append(f"TABLE heartbeats AS {DATABASE}.heartbeats")
+        listed += [f"TABLE {table} AS {DATABASE}.{table}" for table in IN_MEMORY]
         _write(engine, listed, name)
         return int(engine.rows(f"SELECT sum(spans + logs) AS n FROM {copies['inbox']}")[0]["n"])
 
@@ -70,7 +79,7 @@ def _write(engine: Engine, listed: list[str], name: str) -> None:
         raise
 
 
-def restore(engine: Engine, settler: Settler, name: str) -> int:
+def restore(engine: Engine, settler: Settler | None, name: str) -> int:
     """Adds a backup's rows to the store's, and returns how many they are. If cut short, it can run again."""
     database = f"{engine.database}_restoring"
     with _explained(engine, name):
@@ -82,13 +91,13 @@ def restore(engine: Engine, settler: Settler, name: str) -> int:
             _require_new(engine, database, heads.cursor)
             engine.run(_NOTE, {"name": name})
             _take_up(engine, theirs)
-            with settler.paused():
+            with settler.paused() if settler else nullcontext():
                 _add(engine, database, list(heads.cursor))
-                settler.adopt(f"{database}.{LIVE}")
+                if settler:  # else the one that settles counts the rows, like any others
+                    settler.adopt(database)
             return heads.rows
         finally:
             engine.run(f"DROP DATABASE IF EXISTS {database}")
-            settler.wake()
 
 
 def drop_unfinished(engine: Engine) -> None:
@@ -143,7 +152,7 @@ def _read(engine: Engine, restored: Engine, name: str) -> None:
         # Whichever tables it has: the migrations then add those of later releases, and their columns.
         restored.run_long(f"RESTORE DATABASE {DATABASE} AS {restored.database} FROM File('{name}')")
         restored.rows("SELECT 1 FROM migrations LIMIT 1")  # without which any backup would pass as empty
-        for table in (row["name"] for row in restored.rows("SHOW TABLES") if row["name"] != "heartbeats"):
+        for table in (row["name"] for row in restored.rows("SHOW TABLES") if row["name"] not in IN_MEMORY):
             failures = restored.failed_checks(table)
             if any("UNEXPECTED_FILE_IN_DATA_PART" not in failure for failure in failures):
                 raise Invalid(f"Nothing was restored: {name} is damaged, in its table {table}.")

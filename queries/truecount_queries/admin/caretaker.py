@@ -6,8 +6,8 @@ import time
 
 from truecount_queries.admin import erasure, retention
 from truecount_queries.clickhouse.engine import Engine, report
-from truecount_queries.settling.count import Count
-from truecount_queries.settling.settler import Settler
+from truecount_queries.counting.election import Election
+from truecount_queries.counting.settler import Settler
 
 log = logging.getLogger(__name__)
 
@@ -16,7 +16,7 @@ RETRY_SECONDS = 10.0
 
 
 class Caretaker:
-    def __init__(self, engine: Engine, count: Count) -> None:
+    def __init__(self, engine: Engine, count: Election) -> None:
         self.erased = 0, 0  # traces done and in all, of the erasure under way
         self.failing = False
         self._engine = engine
@@ -45,7 +45,9 @@ class Caretaker:
 
     def _run(self) -> None:
         while not self._stopping:
-            if self._wake.is_set():
+            if (
+                self._wake.is_set() or not self._engine.embedded
+            ):  # there, another instance may list an erasure
                 self._wake.clear()
                 self._clear_for = None
             try:
@@ -62,7 +64,7 @@ class Caretaker:
         if time.monotonic() >= self._next_expiry or self._restored.is_set():
             self._restored.clear()
             self._next_expiry = time.monotonic() + RETRY_SECONDS * 2  # should it fail, erasure has a turn
-            pause = retention.expire(self._engine, self._count.config.sources)
+            pause = retention.expire(self._engine, settler.rules.config.sources)
             self._next_expiry = time.monotonic() + pause.total_seconds()
         if self._clear_for is not settler and erasure.finish_pending(self._engine, settler, self._note):
             self._clear_for, self.erased = settler, (0, 0)

@@ -1,53 +1,71 @@
 """Erasure: its plan is listed first, and each step after that can be cut short and repeated."""
 
 import secrets
+import time
 from bisect import bisect
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from itertools import accumulate
 from typing import Any
 
 import orjson
 
-from truecount_queries.admin.selection import Selection, Selector
+from truecount_queries.admin.selection import Entry, Selection, Selector
 from truecount_queries.clickhouse.engine import Engine
-from truecount_queries.settling.settler import Settler
-from truecount_queries.settling.term import LIVE
-from truecount_queries.settling.work import KEYS_PER_QUERY, Work
-from truecount_queries.templates import render
+from truecount_queries.counting import extraction, portions
+from truecount_queries.counting.dry_run import DryRuns
+from truecount_queries.counting.job_tables import drop_job_tables, job_tables
+from truecount_queries.counting.lease import LIVE
+from truecount_queries.counting.settler import Settler
+from truecount_queries.counting.workload import Allowance
+from truecount_queries.rules.reading import Reader
+from truecount_queries.templates import filled, render
 
+UNITS_AT_ONCE = 3000
 RECORDS_AT_ONCE = 30_000
 
+_PLAN = "CREATE TABLE {} (what String, trace String, id String) ENGINE = MergeTree ORDER BY (what, id)"
 _PENDING = """
 SELECT erasure, max(attributes) AS read, toUnixTimestamp(min(at)) AS asked
 FROM erasures GROUP BY erasure HAVING NOT max(done)
 """
-_RECORDS = "FROM settled WHERE kind = 'record' AND grain = '' AND time = toDateTime64(0, 9) AND key IN"
 _NOTE = (
     "INSERT INTO erasures (erasure, done, attributes)"
     " SELECT {erasure:String}, {done:Bool}, {attributes:Array(String)}"
 )
-_TRACES = "SELECT DISTINCT trace FROM forgotten WHERE erasure = {erasure:String} AND trace > {after:String}"
+_ERASED = "SELECT DISTINCT trace AS unit FROM forgotten WHERE erasure = {erasure:String}"
 
 
-def plan(engine: Engine, settler: Settler, selector: Selector, *, dry_run: bool) -> dict[str, Any]:
+def plan(
+    engine: Engine, dry_runs: DryRuns, reader: Reader, selector: Selector, *, dry_run: bool
+) -> dict[str, Any]:
     """Counts what would go. Unless this is a dry run, the erasure is then pending."""
-    reader, erasure = settler.rules.reader, secrets.token_hex(8)
     bound = {
-        "erasure": erasure,
+        "erasure": secrets.token_hex(8),
         "attributes": reader.attributes,
         "names": reader.names_of(selector.field),
+        "keys": reader.names_of("key"),
+        "response_ids": reader.names_of("response_id"),
         **vars(selector),
     }
-    with _scratch_tables(engine, settler) as (table, work):
+
+    def select(candidates: list[str], allowance: Allowance) -> list[Entry]:
+        # The rows of a request that failed halfway are in no count, so they are added here.
+        fresh = extraction.of_units(engine, reader, candidates, None)
+        selection = Selection(dry_runs.survey(fresh, allowance), set(candidates), selector)
+        if others := selection.other_units():
+            units = dry_runs.survey({unit: [] for unit in others} | fresh, allowance)
+            selection = Selection(units, set(candidates), selector)
+        return list(selection.entries())
+
+    with job_tables(engine, "plan") as [table]:
+        engine.run(_PLAN.format(table))
         engine.run_long(render("admin/sql/candidates.sql", plan=table), bound)
-        size = f"SELECT count() + (SELECT count() FROM {table}) AS n {_RECORDS} (SELECT id FROM {table})"
-        shares = engine.rows(size)[0]["n"] // RECORDS_AT_ONCE + 1
-        for share in range(shares):
-            found = engine.rows(render("admin/sql/share.sql", plan=table), {"shares": shares, "share": share})
-            selection = Selection(Work(engine, LIVE, work), reader, selector)
-            if entries := list(selection.entries(found[0]["traces"], found[0]["subjects"])):
+        for units in _some_at_a_time(
+            engine, f"SELECT DISTINCT id AS unit FROM {table} WHERE what = 'candidate'", {}
+        ):
+            for entries in filter(None, portions.whatever_it_takes(units, select)):
                 engine.insert(table, orjson.dumps([entry._asdict() for entry in entries]))
+        engine.run_long(render("admin/sql/naming_logs.sql", plan=table), bound)
         [preview] = engine.rows(render("admin/sql/preview.sql", plan=table))
         if not dry_run and any(preview.values()):
             engine.run_long(render("admin/sql/list_forgotten.sql", plan=table), bound)
@@ -64,44 +82,38 @@ def finish_pending(engine: Engine, settler: Settler, on_progress: Callable[[int,
     for row in pending(engine):
         if settler.status.recount:
             return False
-        bound = {"erasure": row["erasure"], "attributes": row["read"], "asked": row["asked"], "after": ""}
+        bound = {"erasure": row["erasure"], "attributes": row["read"], "asked": row["asked"]}
         for signal in ("spans", "logs"):
             engine.run_long(render("admin/sql/note_pulled.sql", signal=signal), bound)
             engine.run_long(render("admin/sql/erase.sql", signal=signal), bound)
-        done, total = 0, engine.rows(f"SELECT count() AS n FROM ({_TRACES})", bound)[0]["n"]
-        while traces := _next_traces(engine, bound):
+        done, total = 0, engine.rows(f"SELECT count() AS n FROM ({_ERASED})", bound)[0]["n"]
+        for units in _some_at_a_time(engine, _ERASED, bound):
             on_progress(done, total)
-            if settler.stopping or not settler.reread(traces):
+            if settler.stopping or not settler.reread(units):
                 return False
-            done, bound["after"] = done + len(traces), traces[-1]
+            done += len(units)
         on_progress(done, total)
-        # Rows that were taken back stay on disk until their parts are merged.
-        engine.run_long(f"OPTIMIZE TABLE {LIVE} FINAL CLEANUP SETTINGS optimize_throw_if_noop = 1")
+        _purge(engine, settler, row["asked"])
         engine.run(_NOTE, bound | {"done": True})
     return True
 
 
-def _next_traces(engine: Engine, bound: dict[str, Any]) -> list[str]:
-    """As many as one round can hold."""
-    some = f"{_TRACES} ORDER BY trace LIMIT {KEYS_PER_QUERY}"
-    sizes = {
-        row["key"]: row["n"]
-        for row in engine.rows(f"SELECT key, count() AS n {_RECORDS} ({some}) GROUP BY key", bound)
-    }
-    traces = [row["trace"] for row in engine.rows(some, bound)]
-    return traces[: bisect(list(accumulate(sizes.get(trace, 0) for trace in traces)), RECORDS_AT_ONCE) + 1]
+def _purge(engine: Engine, settler: Settler, asked: int) -> None:
+    """What was taken back stays on disk until it is merged away."""
+    progress = settler.status.progress
+    values = {"generation": progress.generation, "rounds": list(progress.rounds), "last": progress.round}
+    engine.run_long(filled(render("admin/sql/purge.sql", database=engine.database), values))
+    engine.run_long(f"OPTIMIZE TABLE {LIVE} FINAL SETTINGS optimize_throw_if_noop = 1")
+    drop_job_tables(engine, older_than=time.time() - asked + 1)
 
 
-@contextmanager
-def _scratch_tables(engine: Engine, settler: Settler) -> Iterator[tuple[str, str]]:
-    table, work = settler.term.table("plan"), settler.term.table("planning")
-    try:
-        engine.run(
-            f"CREATE OR REPLACE TABLE {table} (what LowCardinality(String), trace String, id String,"
-            " usd Decimal(38, 12)) ENGINE = MergeTree ORDER BY (what, cityHash64(id))"
-        )
-        engine.run(f"CREATE OR REPLACE TABLE {work} AS {LIVE} ENGINE = Memory")
-        yield table, work
-    finally:
-        for name in (table, work):
-            engine.run(f"DROP TABLE IF EXISTS {name}")
+def _some_at_a_time(engine: Engine, units: str, bound: dict[str, Any]) -> Iterator[list[str]]:
+    """The units that a query gives, as many as one round can hold."""
+    after = ""
+    some = f"SELECT unit FROM ({units}) WHERE unit > {{after:String}} ORDER BY unit LIMIT {UNITS_AT_ONCE}"
+    sized = f"SELECT trace_id, count() AS n FROM raw_spans WHERE trace_id IN ({some}) GROUP BY trace_id"
+    while names := [row["unit"] for row in engine.rows(some, bound | {"after": after})]:
+        sizes = {row["trace_id"]: row["n"] for row in engine.rows(sized, bound | {"after": after})}
+        names = names[: bisect(list(accumulate(sizes.get(name, 0) for name in names)), RECORDS_AT_ONCE) + 1]
+        yield names
+        after = names[-1]

@@ -1,18 +1,18 @@
 """What an erasure takes: the spans that a value describes, all beneath them, and the grades about them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from truecount_queries import keys
-from truecount_queries.settling.calls import find_calls
-from truecount_queries.settling.fields import Reader
-from truecount_queries.settling.grades import Grade
-from truecount_queries.settling.tree import Span, Tree
-from truecount_queries.settling.work import Work, owner_of
-
-Body = Mapping[str, Any]
+from truecount_queries.rules import keys
+from truecount_queries.rules.copies import Copy, Identified
+from truecount_queries.rules.count import count
+from truecount_queries.rules.limits import Budget
+from truecount_queries.rules.records import Grade, Resource
+from truecount_queries.rules.subjects import Subject, Subjects
+from truecount_queries.rules.trace import Trace
+from truecount_queries.rules.tree import Node
 
 
 @dataclass(frozen=True)
@@ -20,180 +20,189 @@ class Selector:
     field: str  # service, run, trace, key or label.NAME
     value: str
 
-    def verdict(self, *descriptions: Body) -> bool | None:
+    def verdict(self, *descriptions: Mapping[str, str]) -> bool | None:
         """By the first that states the field, if any does."""
         stated = next(filter(None, (about.get(self.field) for about in descriptions)), None)
         return None if stated is None else stated == self.value
 
 
 class Entry(NamedTuple):
-    what: str  # a trace, span or grade is erased by its id; the others are for the preview
+    # A trace, span or grade is erased by its id. A response_id or key takes the log records that name it.
+    # A call or a decision is for the preview.
+    what: str
     trace: str
     id: str
-    usd: str | None = None
 
 
 class Selection:
-    """Of one share of the candidates. Shares overlap at times, but need nothing from each other."""
+    """Of some units, with all that they are coupled to. `candidates` are those in which the value stands."""
 
-    def __init__(self, work: Work, reader: Reader, selector: Selector) -> None:
-        self._work = work
-        self._reader = reader
+    def __init__(self, units: list[Identified], candidates: set[str], selector: Selector) -> None:
+        self._units = units
         self._selector = selector
-        self._trees: dict[str, Tree] = {}
+        self._set_aside = [unit.id for unit in units if unit.trace.unit.set_aside and unit.id in candidates]
+        self._subjects = Subjects(units, Budget()).by_key.values()
         self._ids: set[str] = set()  # of spans, each after its trace's, and of grades
-
-    def entries(self, traces: Iterable[str], described: Iterable[str]) -> Iterator[Entry]:
-        """`described` are subjects that have the value, perhaps only through a grade."""
-        traces, described = set(traces), self._calls_of(described)
-        self._work.fetch(("manifest",), traces)
-        graded = self._calls_of(key for trace in traces for key in self._work.written_by(trace, "grade"))
-        spans = {
-            (sighting["trace_id"], sighting["span_id"])
-            for call in described | graded
-            for sighting in self._work.get("sighting", call).values()
-            if (own := self._describes(call, sighting)) or (own is None and call in described)
-        }
-        self._ids |= {trace + span for trace, span in spans if span}
-        self._open({*traces, *(trace for trace, span in spans if span)})
+        self._take_described_calls()
+        self._mark_all()
         self._take_grades_about(self._gone())
-        for tree in self._trees.values():
-            yield from self._entries_of(tree)
-        yield from self._losses(self._gone())  # now with the graders' own calls
+        self._mark_all()  # now with the graders whose grades have gone
 
-    def _open(self, traces: Iterable[str]) -> None:
-        records: defaultdict[str, dict[str, str]] = defaultdict(dict)
-        wanted = set(traces)
-        for trace, name, body in self._work.select_by_key(
-            "records", wanted - self._trees.keys(), limit=2**40
-        ):
-            records[trace][name] = body
-        self._trees |= {trace: Tree(trace, found, self._reader) for trace, found in records.items()}
-        for trace in wanted & self._trees.keys():
-            self._mark(self._trees[trace])
+    def other_units(self) -> set[str]:
+        """Those that hold a grade which goes, or may. A selection is whole only if it has them."""
+        grades = [grade for grade in self._grades() if grade.id in self._ids]
+        wanted = {grade.unit for grade in grades} | {
+            keys.KEY_BOX + grade.key for grade in grades if grade.key
+        }
+        return wanted - {unit.id for unit in self._units}
 
-    def _mark(self, tree: Tree) -> None:
+    def entries(self) -> Iterator[Entry]:
+        for unit in self._units:
+            yield from self._entries_of(unit.trace)
+        yield from (Entry("trace", trace, trace) for trace in self._set_aside)
+        yield from (Entry("key", "", key) for key in self._erased_keys())
+        for subject in self._gone():
+            for copy, _ in subject.copies[:1]:
+                yield Entry("call", "", subject.key)
+                if copy.response_id and not (copy.shared_id or copy.cache_hit):
+                    yield Entry("response_id", "", copy.response_id)
+        for subject in self._subjects:
+            if subject.grades and all(pointer.grade.id in self._ids for pointer, _ in subject.grades):
+                yield Entry("decision", "", subject.key)
+
+    def _take_described_calls(self) -> None:
+        """A call may have the value only through a grade, or through its episode."""
+        field, value = self._selector.field, self._selector.value
+        rows = count(self._units, Budget()) if field != "service" else ()
+        described = {item.id for row in rows if row.about.get(field) == value for item in row.items}
+        for subject in self._subjects:
+            for copy, own in self._copies(subject):
+                if copy[0].node.id and (own or (own is None and subject.key in described)):
+                    self._ids.add(copy[1].id + copy[0].node.id)
+
+    def _copies(self, call: Subject) -> Iterator[tuple[tuple[Copy, Identified], bool | None]]:
+        """A cached call may have served several customers, so each copy goes by its own trace's grades."""
+        nearby = defaultdict(list)
+        for pointer, _ in call.grades:
+            nearby[pointer.grade.unit].append(pointer.grade.about)
+        for copy, unit in call.copies:
+            sighting = copy.sighting
+            own = self._selector.verdict({"service": sighting.service}, sighting.about, *nearby[unit.id])
+            yield (copy, unit), own
+
+    def _mark_all(self) -> None:
+        for unit in self._units:
+            self._mark(unit.trace)
+
+    def _mark(self, trace: Trace) -> None:
         selector, ids = self._selector, self._ids
-        whole = selector == Selector("trace", tree.trace_id)
-        ids.update(grade.id for grade in tree.grades if whole or selector.verdict(grade.fields))
+        whole = selector == Selector("trace", trace.id)
         carried: defaultdict[str, list[Grade]] = defaultdict(list)
-        for grade in tree.grades:
+        for grade in _own_grades(trace):
             carried[grade.span_id].append(grade)
-            if grade.carrier == "log" and selector.verdict(grade.fields, grade.resource):
+            resource = _of_resource(grade.resource) if grade.carrier == "log" else {}
+            if whole or selector.verdict(_of_grade(grade), resource):
                 ids.add(grade.id)
-        spent = self._spent_graders(tree, carried)
-        for span in tree.order:
-            own = selector.verdict(span.fields, span.about, span.resource)
+        spent = self._spent_graders(trace, carried)
+        for node in trace.tree.order:
+            own = selector.verdict({"key": node.span.key}, node.about, _of_resource(node.span.resource))
             if (
                 whole
                 or own
-                or span in spent
-                or (own is None and span.parent and self._has(tree, span.parent))
+                or node in spent
+                or (own is None and node.parent and self._has(trace, node.parent))
             ):
-                ids.add(tree.trace_id + span.id)
-            if self._has(tree, span):
+                ids.add(trace.id + node.id)
+            if self._has(trace, node):
                 ids.update(
-                    grade.id for grade in carried[span.id] if selector.verdict(grade.fields) is not False
+                    grade.id for grade in carried[node.id] if selector.verdict(_of_grade(grade)) is not False
                 )
 
-    def _has(self, tree: Tree, span: Span) -> bool:
-        return tree.trace_id + span.id in self._ids
+    def _has(self, trace: Trace, node: Node) -> bool:
+        return trace.id + node.id in self._ids
 
-    def _spent_graders(self, tree: Tree, carried: Mapping[str, list[Grade]]) -> set[Span]:
+    def _spent_graders(self, trace: Trace, carried: Mapping[str, list[Grade]]) -> set[Node]:
         """Graders' spans that link to what goes, or whose grades all go."""
-        fates: defaultdict[Span | None, set[bool]] = defaultdict(set)
-        for span in reversed(tree.order):
-            fates[span].update(grade.id in self._ids for grade in carried.get(span.id, ()))
-            fates[span.parent] |= fates[span]
+        fates: defaultdict[Node | None, set[bool]] = defaultdict(set)
+        for node in reversed(trace.tree.order):
+            fates[node].update(grade.id in self._ids for grade in carried.get(node.id, ()))
+            fates[node.parent] |= fates[node]
         return {
-            span
-            for span in tree.order
-            if span.is_grader and (fates[span] == {True} or "".join(span.link or "?") in self._ids)
+            node
+            for node in trace.tree.order
+            if node.span.is_grader and (fates[node] == {True} or "".join(node.span.link or "?") in self._ids)
         }
 
-    def _describes(self, call: str, sighting: Body) -> bool | None:
-        """A cached call may have served several customers, so each copy goes by its own trace's grades."""
-        grades = self._work.get("grade", call).values()
-        nearby = (grade["about"] for grade in grades if grade["trace_id"] == sighting["trace_id"])
-        return self._selector.verdict({"service": sighting["service"]}, sighting["about"], *nearby)
-
-    def _calls_of(self, subjects: Iterable[str]) -> set[str]:
-        calls = set(subjects)
-        episodes = set(filter(keys.is_episode, calls))
-        self._work.fetch(("episode",), episodes)
-        calls = calls.difference(episodes).union(*map(self._held_by, episodes))
-        self._work.fetch(("sighting", "grade"), calls)
-        return calls
-
-    def _held_by(self, episode: str) -> list[str]:
-        return [call for row in self._work.get("episode", episode).values() for call in row["call_keys"]]
-
-    def _subjects_of(self, traces: Iterable[str]) -> set[str]:
-        """The calls that show in some traces, and the episodes that hold them."""
-        self._work.fetch(("manifest",), traces)
-        calls = {key for trace in traces for key in self._work.written_by(trace, "sighting")}
-        self._work.fetch(("member",), calls)
-        return calls.union(*(self._work.subs("member", call) for call in calls))
-
-    def _gone(self) -> set[str]:
+    def _gone(self) -> list[Subject]:
         """A call goes with its last copy, and an episode with its last call."""
-        subjects = self._subjects_of(self._trees)
-
-        def is_taken(call: str, sub: str, sighting: Body) -> bool:
-            return owner_of(sub) + sighting["span_id"] in self._ids or bool(self._describes(call, sighting))
-
         calls = {
-            call
-            for call in self._calls_of(subjects)
-            if all(is_taken(call, *row) for row in self._work.get("sighting", call).items())
+            subject
+            for subject in self._subjects
+            if subject.copies
+            and all(own or unit.id + copy.node.id in self._ids for (copy, unit), own in self._copies(subject))
         }
-        return calls | {
-            key for key in subjects if keys.is_episode(key) and calls.issuperset(self._held_by(key))
-        }
+        return [
+            *calls,
+            *(subject for subject in self._subjects if subject.calls and calls.issuperset(subject.calls)),
+        ]
 
-    def _take_grades_about(self, gone: set[str]) -> None:
-        work = self._work
-        work.fetch(("grade",), gone)
-        work.fetch(("pointer",), self._trees)
-        grades = [grade for key in gone for grade in work.get("grade", key).values()]
-        for trace in self._trees:
-            pointers = work.get("pointer", trace).values()
-            grades += [grade for grade in pointers if trace + grade["points_at"] in self._ids]
-        self._ids.update(grade["id"] for grade in grades)
-        # A log record with no trace is its own, and its id is its name twice.
-        self._open(grade["trace_id"] or grade["id"][: len(grade["id"]) // 2] for grade in grades)
+    def _take_grades_about(self, gone: list[Subject]) -> None:
+        self._ids.update(pointer.grade.id for subject in gone for pointer, _ in subject.grades)
+        for unit in self._units:
+            arrived = (record.pointer for record in unit.trace.unit.forwarded.values() if record.pointer)
+            self._ids.update(
+                [its.grade.id for its in arrived if its.span_id and unit.id + its.span_id in self._ids]
+            )
+        erased_keys = self._erased_keys()
+        self._ids.update(
+            [grade.id for grade in self._grades() if grade.key in erased_keys and not grade.response_id]
+        )
 
-    def _entries_of(self, tree: Tree) -> Iterator[Entry]:
-        trace = tree.trace_id
-        spans = [span for span in tree.order if span.arrived and self._has(tree, span)]
-        taken = {span.id for span in spans}
-        grades = [grade for grade in tree.grades if grade.id in self._ids or grade.span_id in taken]
-        if not spans and not grades:
+    def _erased_keys(self) -> set[str]:
+        """Those that only what goes states."""
+        going = {grade.key for grade in self._grades() if grade.id in self._ids}
+        staying = {""}
+        for unit in self._units:
+            for node in unit.trace.tree.order:
+                (going if self._has(unit.trace, node) else staying).add(node.span.key)
+        return going - staying
+
+    def _grades(self) -> Iterator[Grade]:
+        """All that rest in these units."""
+        for unit in self._units:
+            yield from (
+                record.pointer.grade for record in unit.trace.unit.forwarded.values() if record.pointer
+            )
+            yield from _own_grades(unit.trace)
+
+    def _entries_of(self, trace: Trace) -> Iterator[Entry]:
+        taken = {node.id for node in trace.tree.order if node.arrived and self._has(trace, node)}
+        own = _own_grades(trace)
+        grades = [grade for grade in own if grade.id in self._ids or grade.span_id in taken]
+        if not taken and not grades:
             return
-        yield from (Entry("grade", trace, grade.id) for grade in grades)
+        yield from (Entry("grade", trace.id, grade.id) for grade in grades)
         anothers = any(
-            self._selector.verdict(span.fields, span.resource) is False
-            for span in tree.order
+            self._selector.verdict({"key": span.key}, span.about, _of_resource(span.resource)) is False
+            for span in trace.unit.spans.values()
             if span.id not in taken
         )
-        if (
-            anothers
-            or len(grades) < len(tree.grades)
-            or not all(call.span.id in taken for call in find_calls(tree))
-        ):
-            yield from (Entry("span", trace, trace + span.id) for span in spans)
-        elif tree.spans.keys() - {""}:
-            yield Entry("trace", trace, trace)
+        if anothers or len(grades) < len(own) or not all(call.node.id in taken for call in trace.calls):
+            yield from (Entry("span", trace.id, trace.id + span_id) for span_id in taken)
+        elif trace.tree.nodes.keys() - {""}:
+            yield Entry("trace", trace.id, trace.id)
 
-    def _losses(self, gone: set[str]) -> Iterator[Entry]:
-        work = self._work
-        work.fetch(("manifest",), self._trees)
-        subjects = gone.union(*(work.written_by(trace, "grade") for trace in self._trees))
-        work.fetch(("subject", "grade"), subjects)
-        for key in subjects:
-            for subject in work.get("subject", key).values():
-                if key in gone and subject["size"] == 1 and subject["calls"]:
-                    yield Entry("call", "", key, subject["cost"])
-                grades = work.get("grade", key).values()
-                if subject["role"] == "agents" and grades and all(row["id"] in self._ids for row in grades):
-                    yield Entry("decision", "", key)
+
+def _own_grades(trace: Trace) -> list[Grade]:
+    return [
+        *(grade for span in trace.unit.spans.values() for grade in span.grades),
+        *trace.unit.logs.values(),
+    ]
+
+
+def _of_grade(grade: Grade) -> dict[str, str]:
+    return grade.about | {"key": grade.key}
+
+
+def _of_resource(resource: Resource) -> dict[str, str]:
+    return resource.about | {"service": resource.service, "key": resource.key}

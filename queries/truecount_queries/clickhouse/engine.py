@@ -1,5 +1,6 @@
 """One way to talk to ClickHouse, whether it is embedded or a server."""
 
+import io
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -26,8 +27,16 @@ SETTINGS = {
     "async_insert": 0,
     # Without this, a query that reads a view twice can see two different rounds.
     "enable_shared_storage_snapshot_in_query": 1,
-    # An index would pass over the row that replaces one that it found, or else read nearly all.
-    "use_skip_indexes_if_final": 0,
+    # A row and its cancellation have the same values, so an index finds both or neither.
+    "use_skip_indexes_if_final": 1,
+    "use_skip_indexes_if_final_exact_mode": 0,
+    # Cases and labels may be as many as decisions, so their groups spill to disk rather than outgrow memory.
+    "max_bytes_before_external_group_by": 300_000_000,
+    "max_bytes_ratio_before_external_group_by": 0,
+    # Values stand in a statement's text, so that it can be pasted into an audit as it ran.
+    "max_query_size": 2**26,
+    "max_ast_elements": 10**7,
+    "max_expanded_ast_elements": 10**8,
     "input_format_json_named_tuples_as_objects": 0,
     "output_format_json_quote_64bit_integers": 0,
 }
@@ -145,6 +154,20 @@ class Engine:
         with self._client() as client:
             return client.query(sql, _bound(sql, parameters)).result_columns
 
+    def encoded(
+        self, sql: str, fmt: str, parameters: Parameters | None = None, *, checked: bool = False
+    ) -> bytes:
+        """The result in one of ClickHouse's formats."""
+        with self._client(checked=checked) as client:
+            return client.raw_query(sql, _bound(sql, parameters), fmt=fmt)
+
+    def streamed(self, sql: str, fmt: str, size: int) -> Iterator[bytes]:
+        """The same in pieces of so many bytes, for a result that may be large."""
+        with self._patient_client() as client, client.raw_stream(sql, fmt=fmt) as stream:
+            reader = io.BufferedReader(stream)  # type: ignore[type-var]
+            while piece := reader.read(size):
+                yield piece
+
     def run(self, sql: str, parameters: Parameters | None = None, *, in_memory: bool = False) -> None:
         """`in_memory` says that it writes only to a scratch table, which spares it the disk's checks."""
         needs_room = not (in_memory or sql.startswith("DROP"))
@@ -177,15 +200,10 @@ class Engine:
         with self._client() as client:
             return client.command(f"CHECK GRANT {grant}") == 1
 
-    def insert(self, table: str, rows: bytes, *, in_memory: bool = False) -> None:
-        """`rows` are JSON objects, in an array or on a line each."""
+    def insert(self, table: str, rows: bytes, fmt: str = "JSONEachRow", *, in_memory: bool = False) -> None:
+        """By default, `rows` are JSON objects, in an array or on a line each."""
         with self._client(checked=not in_memory, needs_room=not in_memory) as client:
-            client.raw_insert(table, insert_block=rows, fmt="JSONEachRow")
-
-    def insert_columns(self, scratch: str, names: Sequence[str], columns: bytes) -> None:
-        """`columns` are a JSON array of arrays. That is twice as quick, where rows leave most columns out."""
-        with self._client() as client:
-            client.raw_insert(scratch, names, columns, fmt="JSONCompactColumns")
+            client.raw_insert(table, insert_block=rows, fmt=fmt)
 
     def confined(self, sql: str, limits: Mapping[str, object]) -> bytes:
         """A result as JSON, on a client of its own whose limits the query cannot lift."""

@@ -1,6 +1,19 @@
 {# Which decisions are worth a look, and the clusters that they fall in. #}
-{% from 'macros/filters.sql' import filtered with context %}
-{% from 'macros/verdicts.sql' import scored, standing %}
+{% from 'macros/filters.sql' import cells, conditions with context %}
+{% from 'macros/verdicts.sql' import parsed, reading, scored, standing %}
+
+{# This reads the table itself, since the service redacts a reason by the team's own patterns too. #}
+{% macro rows() -%}
+(
+    SELECT
+        id, time, toStartOfMonth(time) AS month, decision_type, model, agent_revision, case_id, tool_path, tool_error, tools_under,
+        cost_usd, unpriced, held_calls, failed_by, step_for, readings,
+        grades.reason AS its_reasons, grades.explanation AS explanations, grades.cause AS causes
+    FROM decisions FINAL
+    WHERE kind = 'decision' AND sign = 1
+{{ conditions() }}
+)
+{%- endmacro %}
 
 {# The recent window is the last week of the data, or its later half if that is shorter. #}
 {% macro recent_from() -%}
@@ -8,57 +21,67 @@
         SELECT toInt64(greatest(last - 604800000000000, first + intDiv(last - first, 2)))
         FROM (
             SELECT toUnixTimestamp64Nano(min(time)) AS first, toUnixTimestamp64Nano(max(time)) AS last
-            FROM {{ filtered(['decision']) }} WHERE time <= now64(9) + INTERVAL 1 DAY
+            FROM {{ rows() }} WHERE time <= now64(9) + INTERVAL 1 DAY
         )
     )
 {%- endmacro %}
 
 {# R11: a step counts for an evaluation only if that has graded no episode around it. #}
-{% macro is_outermost(evaluation) -%}
-    NOT arrayExists(around -> around.place = 'above' AND around.evaluation = {{ evaluation }}, marks)
+{% macro graded_above(readings) -%}
+    arrayMap(m -> m.evaluation, arrayFilter(m -> m.place = 'above', {{ readings }})) AS graded_above
 {%- endmacro %}
 
 {# Those that have graded a decision, and an empty one if it is no step. #}
 {% macro evaluations() -%}
-    arrayConcat(if(empty(step_for), [''], []),
-        arrayFilter(name -> {{ is_outermost('name') }}, arrayDistinct(arrayMap(g -> g.evaluation, graders))))
+    arrayConcat(if(step_for = 0, [''], []),
+        arrayFilter(name -> NOT has(graded_above, name), arrayDistinct(arrayMap(g -> g.evaluation, standing))))
 {%- endmacro %}
 
 {# The decisions, each with whether it `is_rare` and whether it `is_dear`. #}
 {% macro decisions() -%}
 (
     SELECT
-        fact, id, time, decision_type, model, agent_revision, tool_path, spend_usd, unpriced, calls, about,
-        graders, failed_by, step_for, marks, detail,
-        median > 0 AND toFloat64(spend_usd) > 5 * median AS is_dear,
+        decided.*,
+        median > 0 AND toFloat64(cost_usd) > 5 * median AS is_dear,
         (decision_type, tool_path) IN (
             SELECT decision_type, tool_path
             FROM (
                 SELECT *, sumIf(size, size * 100 <= of_type) OVER (PARTITION BY decision_type) AS on_rare_paths
                 FROM (
-                    SELECT decision_type, tool_path, count() AS size, sum(count()) OVER (PARTITION BY decision_type) AS of_type
-                    FROM {{ filtered(['decision']) }} WHERE tool_path != '' GROUP BY decision_type, tool_path
+                    SELECT decision_type, tool_path, sum(n) AS size, sum(sum(n)) OVER (PARTITION BY decision_type) AS of_type
+                    FROM {{ cells('decision', '', ['decision_type', 'tool_path'], only="tool_path != ''") }}
+                    GROUP BY decision_type, tool_path
                 )
             )
             -- Where many runs take a path of their own, that is nothing unusual.
             WHERE size * 100 <= of_type AND on_rare_paths * 5 <= of_type
         ) AS is_rare
-    FROM (SELECT *, notEmpty(step_for) AS is_step FROM {{ filtered(['decision']) }}) AS decided
+    FROM (SELECT *, step_for != 0 AS is_step FROM {{ rows() }}) AS decided
     LEFT JOIN (
         -- Beside its own steps, every episode would look dear.
-        SELECT decision_type, model, notEmpty(step_for) AS is_step, quantileExact(0.5)(toFloat64(spend_usd)) AS median
-        FROM {{ filtered(['decision']) }} WHERE unpriced = 0 GROUP BY decision_type, model, is_step HAVING count() >= 20
+        SELECT decision_type, model, step_for != 0 AS is_step, quantileExact(0.5)(toFloat64(cost_usd)) AS median
+        FROM {{ rows() }} WHERE unpriced = 0 GROUP BY decision_type, model, is_step HAVING count() >= 20
     ) AS usual USING (decision_type, model, is_step)
 )
 {%- endmacro %}
 
 {# Of such a decision, `signs` are its (evaluation, cause, source, unmasked cause), and `joined` their clusters' ids. #}
 {% macro signs() -%}
-    {{ scored('marks') }} AS scored,
-    arrayFilter(m -> m.outcome = 'incorrect' AND {{ is_outermost('m.evaluation') }}, {{ standing('scored') }}) AS failing,
+    {{ parsed('readings') }} AS read,
+    {{ graded_above('read') }},
+    -- An opinion's explanation is prose, and would make a cluster of each failure.
+    CAST(arrayMap((m, reason, explanation, cause) -> tupleConcat(m, multiIf(
+            reason != '', (cause, reason),
+            explanation != '' AND m.source NOT IN ('ai_judge', 'human'), (explanation, explanation),
+            (cause, if(tool_error = '', '', 'tool error: ' || tool_error)))),
+        arraySlice(read, 1, length(causes)), its_reasons, explanations, causes),
+        'Array(Tuple({{ reading }}, cause String, why String))') AS explained,
+    {{ scored('explained') }} AS scored,
+    {{ standing('scored') }} AS standing,
+    arrayFilter(m -> m.outcome = 'incorrect' AND NOT has(graded_above, m.evaluation), standing) AS failing,
     if(notEmpty(failing), arrayMap(m -> (m.evaluation, m.cause, m.source, m.why), failing),
         arrayMap(cause -> ('', cause, '', ''),
-            arrayFilter((_, holds) -> holds AND empty(step_for) AND empty(failed_by), ['rare tool path', 'cost outlier'], [is_rare, is_dear]))) AS signs,
+            arrayFilter((_, holds) -> holds AND step_for = 0 AND failed_by = 0, ['rare tool path', 'cost outlier'], [is_rare, is_dear]))) AS signs,
     arrayMap(s -> leftPad(lower(hex(sipHash64(concat(toString(decision_type), '\0', s.1, '\0', s.2)))), 16, '0'), signs) AS own,
     {% if uses('merged') %}
     arrayMap(one -> if(has({merged:Array(String)}, one), {into:Array(String)}[indexOf({merged:Array(String)}, one)], one), own)
@@ -68,17 +91,17 @@
         AS joined
 {%- endmacro %}
 
-{# A row for each decision in each of its clusters. #}
+{# A row for each decision in each of its clusters. Sorted so, a cluster's own sign comes first, else its latest. #}
 {% macro members() -%}
 (
-    WITH {{ signs() }}
+    WITH
+        {{ signs() }},
+        arraySort(s -> (s.1, NOT s.2, s.4), arrayZip(joined, arrayMap((a, b) -> a = b, own, joined), signs, arrayEnumerate(signs))) AS sorted
     SELECT
-        id, time, decision_type, model, agent_revision, tool_path, spend_usd, unpriced, is_dear, is_rare, detail, candidate,
-        arrayFilter((_, its) -> its = candidate, signs, joined) AS its_signs,
-        has(own, candidate) AS is_own,
-        its_signs[greatest(indexOf(arrayFilter((_, its) -> its = candidate, own, joined), candidate), 1)] AS first_sign
-    FROM (SELECT * FROM {{ decisions() }} WHERE notEmpty(failed_by) OR is_dear OR is_rare)
-    ARRAY JOIN arrayDistinct(joined) AS candidate
+        id, time, decision_type, model, agent_revision, tool_path, cost_usd, unpriced, is_dear, is_rare, tools_under,
+        cluster[1].1 AS candidate, cluster.3 AS its_signs, cluster[1].2 AS is_own, cluster[1].3 AS first_sign
+    FROM (SELECT * FROM {{ decisions() }} WHERE failed_by != 0 OR is_dear OR is_rare)
+    ARRAY JOIN arraySplit((_, nth) -> nth = 1, sorted, arrayEnumerateUniq(sorted.1)) AS cluster
     {% if uses('ids') %}
     WHERE empty({ids:Array(String)}) OR has({ids:Array(String)}, candidate)
     {% endif %}

@@ -1,6 +1,6 @@
 {# Sums over cases, from rows that each hold one case's `size` decisions, of which `passed` are correct.
-   A row with no `case_id` holds decisions that are each a case of their own. #}
-{% macro by_case(alone, together) -%} sum(if(case_id = '', {{ alone }}, {{ together }})) {%- endmacro %}
+   A row with no case holds decisions that are each a case of their own. #}
+{% macro by_case(alone, together) -%} sum(if(its_case = '', {{ alone }}, {{ together }})) {%- endmacro %}
 
 {% macro clusters() -%}
     {{ by_case('size', 1) }} AS cases,
@@ -12,7 +12,7 @@
     sum(cased) AS decisions_with_case
 {%- endmacro %}
 
-{# Cases may be as many as decisions, so their groups spill to disk rather than outgrow memory. #}
-{% macro spilling() -%}
-    SETTINGS max_bytes_before_external_group_by = 300000000, max_bytes_ratio_before_external_group_by = 0
+{# Stored sums do not tell cases apart, so they are read only on request. #}
+{% macro case_key() -%}
+    {{ "if({by_case:Bool}, case_id, '')" if general else 'case_id' if uses('by_case') else "''" }} AS its_case
 {%- endmacro %}

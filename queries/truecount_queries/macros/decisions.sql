@@ -1,17 +1,32 @@
-{# A decision as users see it, from a fact at the grain 'row'. #}
+{% from 'macros/verdicts.sql' import names %}
+{# A decision as users see it, from its row. #}
 {% macro decision_columns() -%}
-    id, time, service, deployment, model, decision_type, difficulty, layer,
-    about['run'] AS run, about['case'] AS case_id, about['trial'] AS trial,
-    agent_revision, environment_revision, simulator_revision,
-    mapApply((name, value) -> (substring(name, 7), value),
-        mapFilter((name, _) -> startsWith(name, 'label.'), about)) AS labels,
-    CAST(mapFromArrays(graded_by, arrayMap(source -> if(has(failed_by, source), 'incorrect', 'correct'), graded_by)),
-        'Map(String, String)') AS verdicts,
-    step_for,
-    if(unpriced = 0, spend_usd, NULL) AS cost_usd,
-    JSONExtractString(detail, 'cost_origin') AS cost_origin,
-    calls, failed_calls, input_tokens, output_tokens,
-    JSONExtractString(detail, 'response_id') AS response_id,
-    JSONExtractString(detail, 'trace_id') AS trace_id,
-    JSONExtractString(detail, 'span_id') AS span_id
+    id, time, service, deployment, model, decision_type, difficulty, layer, run, case_id, trial,
+    agent_revision, environment_revision, simulator_revision, CAST(labels, 'Map(String, String)') AS labels,
+    mapSort(mapFromArrays({{ names('graded_by') }},
+        arrayMap(place -> if(bitTest(failed_by, place), 'incorrect', 'correct'), bitPositionsToArray(graded_by)))) AS verdicts,
+    arraySort({{ names('its.step_for') }}) AS step_for,
+    if(unpriced = 0, its.cost_usd, NULL) AS cost_usd,
+    CAST(multiIf(length(item_forms) = 1, item_origins[1], stated_origin != '', stated_origin, unpriced = 0, 'sum_of_calls', 'unknown'),
+        'String') AS cost_origin,
+    toInt64(arrayCount(form -> form IN ('call', 'cache_hit'), item_forms)) AS calls,
+    toInt64(arrayCount(form -> form = 'failed', item_forms)) AS failed_calls,
+    arraySum(tokens -> ifNull(tokens, 0), item_input_tokens) AS input_tokens,
+    arraySum(tokens -> ifNull(tokens, 0), item_output_tokens) AS output_tokens,
+    if(length(item_forms) = 1, item_response_ids[1], '') AS response_id,
+    item_trace_ids[1] AS trace_id,
+    item_span_ids[1] AS span_id
+{%- endmacro %}
+
+{# The columns of the table that a reader may see. A view reads a list's fields apart only if it names them. #}
+{% macro readable(reason) -%}
+    * EXCEPT (items, grades, marks, tool_error), toStartOfMonth(time) AS month,
+    toDecimal256(cost_usd, 12) * abs(cost_usd) AS cost_squares,
+    {% for field, name in {
+        'id': 'ids', 'start': 'starts', 'form': 'forms', 'service': 'services', 'model': 'models', 'response_id': 'response_ids',
+        'shared_id': 'shared', 'trace_id': 'trace_ids', 'span_id': 'span_ids', 'input_tokens': 'input_tokens', 'output_tokens': 'output_tokens',
+    }.items() %}
+    items.{{ field }} AS item_{{ name }},
+    {% endfor %}
+    grades.time AS grade_times, arrayMap(reason -> {{ reason }}, grades.reason) AS reasons
 {%- endmacro %}

@@ -1,13 +1,14 @@
 {# R10, and the keys that it can be broken down by. #}
-{% from 'macros/facts.sql' import described %}
-{% from 'macros/filters.sql' import at_level, telling_grade, verdict_filters with context %}
+{% from 'macros/filters.sql' import at_level, source_bit, telling_grade, verdict_filters with context %}
 
-{% macro counted() -%}
+{% set measures = 'cost_usd unpriced with_case' %}
+
+{% macro counted(also='') -%}
+    {{ source_bit('source') }},
     -- Only a proof counts: never a model's opinion, or a person's.
-    fact = 'decision' AND {source:String} IN ('math', 'reality', 'provable') AND has(graded_by, {source:String})
-        AND {{ at_level('{source:String}') }}
-        AND {{ verdict_filters('{source:String}') }} AS counted,
-    counted AND NOT has(failed_by, {source:String}) AS is_correct
+    kind = 'decision' AND {source:String} IN ('math', 'reality', 'provable') AND bitTest(graded_by, source_bit)
+        AND {{ at_level('source_bit') }}{{ verdict_filters('source') }}{{ ' AND ' ~ also if also }} AS counted,
+    counted AND NOT bitTest(failed_by, source_bit) AS is_correct
 {%- endmacro %}
 
 {% macro figures() -%}
@@ -15,30 +16,42 @@
     sumIf(n, is_correct) AS correct,
     correct / nullIf(decisions, 0) AS correct_rate,
     -- Wrong answers' spend is in. Decisions of unknown cost are out, on both sides of the division.
-    sumIf(spend_usd, counted) AS spend,
+    sumIf(cost_usd, counted) AS spend,
     toFloat64(spend) / nullIf(sumIf(n - unpriced, is_correct), 0) AS cost_per_correct_usd,
     sumIf(unpriced, counted) AS unpriced_decisions,
     sumIf(with_case, counted) AS decisions_with_case
 {%- endmacro %}
 
-{% set keys = {
-    'service': 'service', 'model': 'model', 'layer': 'layer', 'evaluation': 'split.1', 'grader': 'split.2',
-    'run': "about['run']", 'case': "about['case']", 'trial': "about['trial']",
-    'reason': telling_grade('{source:String}') ~ '.reason',
-    'grader_revision': telling_grade('{source:String}') ~ '.revision',
-    'hour': "toUnixTimestamp(time - toIntervalSecond(toMinute(time, {tz:String}) * 60 + toSecond(time, {tz:String})))",
+{% set of_rows = {
+    'hour': "toString(toUnixTimestamp(time - toIntervalSecond(toMinute(time, {tz:String}) * 60 + toSecond(time, {tz:String}))))",
     'day': 'toDate32(time, {tz:String})',
     'week': 'toDate32(time, {tz:String}) - (toDayOfWeek(time, 0, {tz:String}) - 1)',
 } %}
+{% for dimension in dimensions %}{% set _ = of_rows.update({dimension.name: dimension.column}) %}{% endfor %}
+{% set of_grades = {
+    'evaluation': 'split.1', 'grader': 'split.2',
+    'reason': telling_grade('source') ~ '.reason', 'grader_revision': telling_grade('source') ~ '.revision',
+} %}
 
-{# A key that was not asked for is a constant, and splits nothing. #}
+{# In the general form, a key that was not asked for is a constant, and splits nothing. #}
+{% macro key(name, sql) -%}
+    {{ "if(has({by:Array(String)}, '%s'), toString(%s), '')" % (name, sql) if general else sql }} AS by_{{ name }}
+{%- endmacro %}
+
+{# The keys that rows are summed by. #}
+{% set row_keys = [] %}
+{% for name, sql in of_rows.items() if uses('by.' ~ name) %}{% set _ = row_keys.append(key(name, sql)) %}{% endfor %}
+{% if uses('by.label') %}
+{% set _ = row_keys.append(
+    "arrayMap(name -> if(startsWith(name, 'label.'), labels[substring(name, 7)], ''), {by:Array(String)}) AS by_labels") %}
+{% endif %}
+
 {% macro key_columns() -%}
-    {% for name in described + keys | list if uses('by.' ~ name) %}
-    if(has({by:Array(String)}, '{{ name }}'), toString({{ keys.get(name, name) }}), '') AS by_{{ name }},
-    {% endfor %}
-    {{ "arrayMap(name -> if(startsWith(name, 'label.'), about[name], ''), {by:Array(String)})" if uses('by.label') else '[]' }} AS by_labels
+    {% for name in of_rows if uses('by.' ~ name) %}by_{{ name }}, {% endfor %}
+    {% for name, sql in of_grades.items() if uses('by.' ~ name) %}{{ key(name, sql) }}, {% endfor %}
+    {{- 'by_labels' if uses('by.label') else '[] AS by_labels' }}
 {%- endmacro %}
 
 {% macro key_names() -%}
-    {% for name in described + keys | list if uses('by.' ~ name) %}by_{{ name }}, {% endfor %}by_labels
+    {% for name in of_rows | list + of_grades | list if uses('by.' ~ name) %}by_{{ name }}, {% endfor %}by_labels
 {%- endmacro %}

@@ -1,9 +1,18 @@
-{# Verdicts (R8) and nesting (R11), from a decision's marks. A mark is one of its own grades, latest
-   first, a grade of an episode `above` it or of a step `below` it, or the grader that was `paid`. #}
+{# Verdicts (R8) and nesting (R11), from a row's readings. A reading is a mark of rules/rows.py with its source
+   and outcome worked out. The last stage uses these on all of them, and a filter on those that it selects.
 
-{% macro scored(marks) -%}
-    arrayFilter(m -> m.place = 'own' AND m.outcome IN ('correct', 'incorrect'), {{ marks }})
-{%- endmacro %}
+   A lambda copies each array that it mentions once for every element, so none here mentions one. #}
+
+{% set reading = 'place String, source String, basis String, evaluation String, grader String, revision String, outcome String, turn UInt32' %}
+
+{# A source's bit in a set of them. #}
+{% macro bit(source) -%} indexOf({{ sources }}, {{ source }}) {%- endmacro %}
+
+{% macro names(set) -%} arrayMap(place -> {{ sources }}[place], bitPositionsToArray({{ set }})) {%- endmacro %}
+
+{% macro parsed(readings) -%} JSONExtract({{ readings }}, 'Array(Tuple({{ reading }}))') {%- endmacro %}
+
+{% macro is_scored(m) -%} {{ m }}.outcome IN ('correct', 'incorrect') {%- endmacro %}
 
 {% macro is_from(m, source) -%}
     ({{ m }}.source = {{ source }} OR ({{ source }} = 'provable' AND {{ m }}.source IN ('math', 'reality')))
@@ -14,37 +23,32 @@
     ({{ m }}.source, {{ m }}.evaluation, if({{ m }}.source IN ('ai_judge', 'human'), {{ m }}.grader, ''))
 {%- endmacro %}
 
-{# Of scored grades, latest first, those that stand. #}
+{# The scored grades, latest first. On a tie the incorrect one counts as the later, so that it stands. #}
+{% macro scored(readings) -%}
+    arrayFilter(m -> {{ is_scored('m') }},
+        arrayReverseSort((m, nth) -> (m.turn * 2 + (m.outcome = 'incorrect')) * 0x100000000 + nth, {{ readings }}, arrayEnumerate({{ readings }})))
+{%- endmacro %}
+
 {% macro standing(scored) -%}
     arrayFilter((_, nth) -> nth = 1, {{ scored }}, arrayEnumerateUniq(arrayMap(m -> {{ slot('m') }}, {{ scored }})))
 {%- endmacro %}
 
-{# The sources of the marks that meet a condition. `provable` goes with `math` and with `reality`. #}
-{% macro sources(marks, condition) -%}
-    arraySort(arrayDistinct(arrayFlatten(arrayMap(
-        m -> if(m.source IN ('math', 'reality'), [m.source, 'provable'], [m.source]),
-        arrayFilter(m -> {{ condition }}, {{ marks }})))))
+{# The sources of the readings that meet a condition. `provable` goes with `math` and with `reality`. #}
+{% macro set_of(readings, condition) -%}
+    toUInt8(arrayReduce('groupBitOr', arrayMap(m -> ({{ condition }})
+        * transform(m.source, ['math', 'reality', 'ai_judge', 'human', 'unknown'], [10, 12, 16, 32, 64], 0), {{ readings }})))
 {%- endmacro %}
 
-{# Whose grades stand, or whose spend this is. Rollups are split by it, so only a judge is named, and only
-   an opinion has its outcome. #}
-{% macro graders(marks, standing) -%}
-    CAST(arraySort(arrayDistinct(arrayMap(
-        m -> (m.source, m.evaluation, if(m.source IN ('ai_judge', ''), m.grader, ''), m.revision,
-            m.source IN ('ai_judge', 'human') AND m.outcome = 'incorrect'),
-        arrayConcat({{ standing }}, arrayFilter(m -> m.place = 'paid', {{ marks }}))))),
-        'Array(Tuple(source String, evaluation String, grader String, revision String, failed Bool))')
+{# What an answer has to warn of, as SOURCE:NOTE for each grade. #}
+{% macro notes(readings) -%}
+    arraySort(arrayFilter(its -> NOT endsWith(its, ':'), arrayMap(m -> m.source || ':' || multiIf(
+        m.place != 'own', '', m.outcome = 'void', 'void', kind = 'unmatched', 'unmatched',
+        NOT {{ is_scored('m') }}, m.outcome, m.basis = 'stated', '', m.basis), {{ readings }})))
 {%- endmacro %}
 
-{% macro verdict_columns(marks, standing) -%}
-    {% set columns = {
-        'graded_by': sources(marks, "m.place = 'own' AND m.outcome IN ('correct', 'incorrect', 'graded')"),
-        'failed_by': sources(standing, "m.outcome = 'incorrect'"),
-        'step_for': sources(marks, "m.place = 'above'"),
-        'has_steps_for': sources(marks, "m.place = 'below'"),
-        'notes': "arraySort(arrayMap(m -> m.source || ':' || m.note, arrayFilter(m -> m.note != '', " ~ marks ~ ")))",
-        'graders': graders(marks, standing),
-    } %}
-    {% for name, sql in columns.items() %}{{ caller(name, sql) }}{{ ',' if not loop.last }}
-    {% endfor %}
+{% macro verdict_columns(readings, standing) -%}
+    {{ set_of(readings, "m.place = 'held' OR " ~ is_scored('m')) }} AS graded_by,
+    {{ set_of(standing, "m.outcome = 'incorrect'") }} AS failed_by,
+    {{ set_of(readings, "m.place = 'above'") }} AS step_for,
+    {{ set_of(readings, "m.place = 'below'") }} AS has_steps_for
 {%- endmacro %}

@@ -1,15 +1,16 @@
 """The versioned queries: one file each, named `NAME.vN.sql`, whose first line says what it answers."""
 
 import hashlib
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 from truecount_queries.errors import Invalid, NotFound
-from truecount_queries.periods import STRETCHES
-from truecount_queries.templates import FOLDER, render
+from truecount_queries.periods import END_OF_TIME, rfc3339
+from truecount_queries.templates import FOLDER, PLACEHOLDER, filled, render
+
+_ALL_TIME = {"from": rfc3339(0), "to": rfc3339(END_OF_TIME)}
 
 
 @dataclass(frozen=True)
@@ -17,16 +18,23 @@ class Query:
     name: str
     version: int
     description: str
-    sql: str
+    sql: str  # the general form, which takes every parameter
     sha256: str
     parameters: dict[str, str]  # each one's type
 
     def tailored(self, bound: Mapping[str, Any]) -> str:
-        """The SQL without the parts that these parameters leave idle."""
-        used = {name for name, value in bound.items() if value}
+        """The SQL as it runs: with these values in it, and without the parts that they leave idle."""
+        used = {name for name, value in bound.items() if value and value != _ALL_TIME.get(name)}
         used |= {f"by.{key.partition('.')[0]}" for key in bound.get("by", ())}
-        used |= {f"{start}..{end}" for _, start, end in STRETCHES if bound.get(start) != bound.get(end)}
-        return render(f"reports/sql/{self.name}.v{self.version}.sql", frozenset(used))
+        used.add(f"side.{bound.get('side_key', '').partition('.')[0]}")
+        if all(bound.get(end, "").endswith("-01T00:00:00Z") for end in _ALL_TIME):
+            used.add("whole_months")
+        if bound.get("level") == "step":
+            used.add("steps")
+        labels = str(len(bound.get("label_keys", ())))
+        return filled(
+            render(f"reports/sql/{self.name}.v{self.version}.sql", frozenset(used), label_count=labels), bound
+        )
 
 
 @cache
@@ -36,7 +44,7 @@ def catalogue() -> tuple[Query, ...]:
         name, version, _ = path.name.split(".")
         sql = render(f"reports/sql/{path.name}")
         description = sql.partition("\n")[0].removeprefix("-- ")
-        parameters = dict(sorted(re.findall(r"\{(\w+):([^{}]+)\}", sql)))
+        parameters = dict(sorted(PLACEHOLDER.findall(sql)))
         queries.append(
             Query(
                 name, int(version[1:]), description, sql, hashlib.sha256(sql.encode()).hexdigest(), parameters

@@ -1,33 +1,35 @@
 """The decisions at one end of a period, without reading all the others."""
 
+from collections.abc import Callable
 from typing import Any
 
 from truecount_queries.clickhouse.engine import Engine
-from truecount_queries.reports.catalogue import Query
 
 WIDENING = 30
 
 # Rows that were taken back are among those skipped, which only makes a stretch shorter.
 _NTH = """
 SELECT replaceOne(toString(time), ' ', 'T') || 'Z' AS moment
-FROM settled
-WHERE kind = 'decision' AND grain = 'row'
+FROM decisions
+WHERE kind = 'decision'
     AND time > parseDateTime64BestEffort({from:String}, 9, 'UTC')
     AND time < parseDateTime64BestEffort({to:String}, 9, 'UTC')
     AND ({before_id:String} = '' OR time <= fromUnixTimestamp64Nano({before_ns:Int64}))
-ORDER BY grain DIRECTION, kind DIRECTION, time DIRECTION
+ORDER BY time DIRECTION
 LIMIT 1 OFFSET {skipped:UInt64}
 """
 
 
-def latest(engine: Engine, query: Query, bound: dict[str, Any]) -> list[dict[str, Any]]:
+def latest(
+    engine: Engine, ask: Callable[[dict[str, Any]], list[dict[str, Any]]], bound: dict[str, Any]
+) -> list[dict[str, Any]]:
     """Tries ever longer stretches at the period's end. A page that one of them fills is the period's."""
     skipped = bound["limit"]
     while True:
         skipped *= WIDENING
         found = engine.rows(_NTH.replace("DIRECTION", "DESC"), bound | {"skipped": skipped})
         narrowed = bound | {"from": found[0]["moment"]} if found else bound
-        rows = engine.rows(query.tailored(narrowed), narrowed)
+        rows = ask(narrowed)
         if not found or len(rows) == bound["limit"]:
             return rows
 

@@ -1,21 +1,17 @@
-{% from 'macros/records.sql' import attributes, is_grade, known, log_name, log_record, tidy %}
+{% from 'macros/erasure.sql' import has_value %}
+{% from 'macros/records.sql' import is_grade, log_name %}
+{% set wanted = "if({field:String} = 'trace', trace_id = {value:String}, %s)" % has_value('names', '= {value:String}') %}
 INSERT INTO {{ plan }} (what, trace, id)
--- Every trace in which the value stands anywhere. Each is then read, to see what it describes.
-SELECT DISTINCT 'candidate', '', key
-FROM settled
-WHERE kind = 'record' AND grain = ''
-    AND if({field:String} = 'trace', key = {value:String}, position(body, ':' || toJSONString({value:String})) > 0)
-UNION ALL
-SELECT DISTINCT 'described', '', key
-FROM settled FINAL
-WHERE kind IN ('decision', 'spend') AND grain = 'row' AND about[{field:String}] = {value:String}
+-- Every unit in which the value stands anywhere. Each is then read, to see what it describes.
+SELECT DISTINCT 'candidate', '', trace_id
+FROM raw_spans
+WHERE {{ wanted }} OR arrayExists(event -> mapExists((name, value) -> name IN {names:Array(String)} AND trimBoth(value) = {value:String},
+    JSONExtract(event, 'attributeMap', 'Map(String, String)')), events)
 UNION ALL
 -- Log records that are no grades have no record in the count.
-SELECT DISTINCT 'log', if(trace_id = '', name, trace_id) AS its_trace, its_trace || name
+SELECT DISTINCT if(is_grade, 'candidate', 'log'), if(is_grade, '', unit), if(is_grade, unit, unit || its_name)
 FROM (
-    SELECT trace_id, {{ log_name(log_record()) }} AS name
+    SELECT {{ is_grade() }} AS is_grade, {{ log_name() }} AS its_name, if(trace_id = '', its_name, trace_id) AS unit
     FROM raw_logs
-    WHERE NOT {{ is_grade() }} AND if({field:String} = 'trace', trace_id = {value:String},
-        mapExists((its_name, its_value) -> its_name IN {names:Array(String)} AND its_value = {value:String},
-            mapConcat({{ attributes() }}, {{ tidy(known('resources_string')) }})))
+    WHERE {{ wanted }}
 )

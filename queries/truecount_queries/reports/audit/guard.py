@@ -17,16 +17,16 @@ from truecount_queries.errors import Invalid
 VIEWS = frozenset(
     {
         "calls_v1",
+        "counted_v1",
+        "current_v1",
         "decisions_v1",
         "episodes_v1",
         "grades_v1",
-        "locations_v1",
         "raw_logs_v1",
         "raw_spans_v1",
-        "run_times_v1",
         "skipped_v1",
         "status_v1",
-        "tallies_v1",
+        "totals_v1",
     }
 )
 CONTENT_VIEWS = frozenset({"log_content_v1", "span_content_v1"})

@@ -1,17 +1,17 @@
-{% from 'macros/cases.sql' import spilling %}
-{% from 'macros/filters.sql' import filtered with context %}
--- Each case's results in each run, earliest first. It reads every decision of the period.
-WITH fact = 'decision' AS is_trial
+{% from 'macros/filters.sql' import cells with context %}
+{% from 'macros/verdicts.sql' import bit %}
+{% set keys = ['case_id', 'run', 'layer', 'time', 'reasons AS its_reasons', 'agent_revision', 'environment_revision',
+    'simulator_revision', 'decision_type', 'difficulty', 'labels'] %}
+-- Each case's results in each run, earliest first.
+WITH kind = 'decision' AS is_trial, {{ bit("'math'") }} AS math_bit
 SELECT
-    about['case'] AS case_id, about['run'] AS run, layer, toUnixTimestamp64Nano(min(time)) AS time_ns,
-    countIf(is_trial AND has(graded_by, 'math')) AS scored, countIf(is_trial AND has(failed_by, 'math')) AS failed,
-    toFloat64(sum(spend_usd)) AS spend, sum(unpriced) AS unpriced_parts,
-    arraySort(groupUniqArrayArrayIf(arrayFilter(r -> r != '', marks.reason), is_trial)) AS reasons,
+    case_id, run, layer, toUnixTimestamp64Nano(min(time)) AS time_ns,
+    sumIf(n, is_trial AND bitTest(graded_by, math_bit)) AS scored, sumIf(n, is_trial AND bitTest(failed_by, math_bit)) AS failed,
+    toFloat64(sum(if(is_trial, cost_usd, spend_usd))) AS spend, sum(if(is_trial, unpriced, unpriced_calls)) AS unpriced_parts,
+    arraySort(groupUniqArrayArrayIf(arrayFilter(r -> r != '', its_reasons), is_trial)) AS reasons,
     max(agent_revision) AS agent, max(concat(environment_revision, ' ', simulator_revision)) AS environment,
-    max(toString((decision_type, difficulty, mapSort(mapFilter((name, _) -> startsWith(name, 'label.'), about))))) AS slice
-FROM {{ filtered(['decision', 'grader_spend']) }}
-WHERE case_id != ''
+    max(toString((decision_type, difficulty, labels))) AS slice
+FROM {{ cells('decision grader_spend', 'cost_usd spend_usd unpriced unpriced_calls', keys, only="case_id != ''") }}
 GROUP BY case_id, run, layer
 ORDER BY time_ns, run, case_id
 LIMIT {limit:UInt64}
-{{ spilling() }}

@@ -1,6 +1,6 @@
 {% from 'macros/candidates.sql' import decisions, evaluations, signs with context %}
-{% from 'macros/cases.sql' import clusters, spilling %}
-{% from 'macros/filters.sql' import filtered with context %}
+{% from 'macros/cases.sql' import clusters %}
+{% from 'macros/filters.sql' import cells with context %}
 {% set after = 'toUnixTimestamp64Nano(time) >= {fixed_at:Int64} AND NOT has({unfixed:Array(String)}, agent_revision)' %}
 -- Before a fix and after it: the decisions that could have joined a cluster, of which the correct ones did not.
 -- `failures` are those that its evaluations failed for any reason.
@@ -9,16 +9,15 @@ SELECT is_after, {{ clusters() }}, sum(its_calls) AS graded_calls, sum(its_thumb
 FROM (
     WITH {{ signs() }}
     SELECT
-        {{ after }} AS is_after, about['case'] AS case_id, count() AS size, countIf(case_id != '') AS cased,
-        countIf(NOT hasAny(joined, {ids:Array(String)})) AS passed, sum(calls) AS its_calls,
-        countIf(arrayExists(g -> g.evaluation = 'user_feedback', graders)) AS its_thumbs,
+        {{ after }} AS is_after, case_id AS its_case, count() AS size, countIf(case_id != '') AS cased,
+        countIf(NOT hasAny(joined, {ids:Array(String)})) AS passed, sum(held_calls) AS its_calls,
+        countIf(arrayExists(g -> g.evaluation = 'user_feedback', standing)) AS its_thumbs,
         countIf(arrayExists(m -> has({evaluations:Array(String)}, m.evaluation), failing)) AS its_failures
     FROM {{ decisions() }}
     WHERE hasAny({{ evaluations() }}, {evaluations:Array(String)})
-    GROUP BY is_after, case_id
+    GROUP BY is_after, its_case
 ) AS graded
 LEFT JOIN (
-    SELECT {{ after }} AS is_after, sum(calls) AS all_calls FROM {{ filtered(['spend']) }} GROUP BY is_after
+    SELECT is_after, sum(calls) AS all_calls FROM {{ cells('decision spend', 'calls', [after ~ ' AS is_after']) }} GROUP BY is_after
 ) AS work USING is_after
 GROUP BY is_after
-{{ spilling() }}

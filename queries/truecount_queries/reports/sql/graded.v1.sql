@@ -1,11 +1,11 @@
-{% from 'macros/candidates.sql' import evaluations, recent_from with context %}
-{% from 'macros/filters.sql' import filtered with context %}
+{% from 'macros/candidates.sql' import evaluations, graded_above, recent_from with context %}
+{% from 'macros/filters.sql' import cells with context %}
 -- How many decisions of each type each set of evaluations has graded, in all and lately: what a cluster is a share of.
-WITH {{ recent_from() }} AS split
+WITH {{ recent_from() }} AS recent_from, {{ graded_above('chosen') }}
 SELECT
     decision_type, arraySort({{ evaluations() }}) AS evaluations,
-    count() AS size, countIf(toUnixTimestamp64Nano(time) > split) AS recent,
-    sum(spend_usd) AS spend, sum(unpriced) AS unpriced_decisions, any(split) AS recent_from_ns
-FROM {{ filtered(['decision']) }}
-WHERE notEmpty(evaluations) OR empty(step_for)
+    sum(n) AS size, sumIf(n, is_recent) AS recent,
+    sum(cost_usd) AS spend, sum(unpriced) AS unpriced_decisions, any(recent_from) AS recent_from_ns
+FROM {{ cells('decision', 'cost_usd unpriced', ['decision_type', 'toUnixTimestamp64Nano(time) > recent_from AS is_recent'], grades=true) }}
+WHERE notEmpty(evaluations) OR step_for = 0
 GROUP BY decision_type, evaluations

@@ -1,10 +1,12 @@
-{% from 'macros/filters.sql' import filtered with context %}
-{% from 'macros/headline.sql' import counted, figures with context %}
+{% from 'macros/filters.sql' import cells with context %}
+{% from 'macros/headline.sql' import counted, figures, measures with context %}
+{% import 'macros/warnings.sql' as warnings %}
 -- What a correct decision costs, by one source of proof, and how much of the agents' spend it has graded.
 WITH
-    {{ counted() }}
+    {{ counted('in_layer') }},
+    if(in_layer AND kind != 'grader_spend', spend_usd, 0) AS agents_usd
 SELECT
     {{ figures() }},
-    toFloat64(sumIf(spend_usd, fact = 'spend' AND has(graded_by, {source:String})))
-        / nullIf(toFloat64(sumIf(spend_usd, fact = 'spend')), 0) AS coverage
-FROM {{ filtered(['decision', 'spend'], totals=true) }}
+    toFloat64(sumIf(agents_usd, bitTest(graded_by, source_bit))) / nullIf(toFloat64(sum(agents_usd)), 0) AS coverage,
+    {{ warnings.for_warnings() }}
+FROM {{ cells(warnings.kinds, measures ~ ' spend_usd ' ~ warnings.measures, any_layer=true) }}

@@ -1,5 +1,5 @@
-{% from 'macros/cases.sql' import clusters, spilling %}
-{% from 'macros/filters.sql' import filtered with context %}
+{% from 'macros/cases.sql' import case_key, clusters with context %}
+{% from 'macros/filters.sql' import cells with context %}
 {% from 'macros/judges.sql' import judged, truth %}
 -- What each judge passed, of the right, the wrong and the unchecked decisions: in all, and by the judged model.
 SELECT grader, revision, in_all, judged_model, its_truth AS truth, {{ clusters() }},
@@ -8,19 +8,18 @@ FROM (
     WITH
         {{ truth() }},
         {{ judged() }},
-        fact = 'decision' AS is_decision
+        kind = 'decision' AS is_decision
     SELECT
         whose.1 AS grader, whose.2 AS revision, in_all, if(in_all, '', model) AS judged_model,
-        if(is_decision, truth, '') AS its_truth, if(is_decision, about['case'], '') AS case_id,
+        if(is_decision, truth, '') AS its_truth, if(is_decision, cell.its_case, '') AS its_case,
         sumIf(n, is_decision) AS size, sum(with_case) AS cased,
-        sumIf(n, is_decision AND NOT has(arrayMap(g -> (g.grader, g.revision, g.failed), judged), (grader, revision, true))) AS passed,
+        sumIf(n, is_decision AND NOT has(arrayMap(g -> (g.grader, g.revision, g.outcome), judged), (grader, revision, 'incorrect'))) AS passed,
         sumIf(spend_usd, NOT is_decision) AS spent, sumIf(n, NOT is_decision) AS paid_for,
-        sumIf(unpriced, NOT is_decision) AS unknown
-    FROM {{ filtered(['decision', 'grader_spend']) }}
+        sumIf(unpriced_calls, NOT is_decision) AS unknown
+    FROM {{ cells('decision grader_spend', 'with_case spend_usd unpriced_calls', ['model', case_key()], grades=true) }} AS cell
     ARRAY JOIN arrayDistinct(arrayMap(g -> (g.grader, g.revision), judged)) AS whose
     ARRAY JOIN [true, false] AS in_all
-    WHERE NOT has(step_for, 'ai_judge')
-    GROUP BY grader, revision, in_all, judged_model, its_truth, case_id
+    WHERE NOT bitTest(step_for, judge_bit)
+    GROUP BY grader, revision, in_all, judged_model, its_truth, its_case
 )
 GROUP BY grader, revision, in_all, judged_model, its_truth
-{{ spilling() }}

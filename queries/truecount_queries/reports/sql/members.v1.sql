@@ -3,7 +3,7 @@
 SELECT
     id, toUnixTimestamp64Nano(time) AS time_ns, first_sign.1 AS evaluation, first_sign.3 AS source,
     argMin(id, (time, id)) OVER () AS first_id, row_number() OVER (PARTITION BY tool_path ORDER BY time DESC, id) AS turn,
-    count() OVER (PARTITION BY tool_path) AS on_its_path, JSONExtractString(detail, 'tools_under') AS tools_under
+    count() OVER (PARTITION BY tool_path) AS on_its_path, tools_under
 FROM {{ members() }}
 QUALIFY {example:String} = '' OR id = {example:String}
 ORDER BY turn, on_its_path DESC, time DESC, id

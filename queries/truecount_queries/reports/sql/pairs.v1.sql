@@ -1,41 +1,44 @@
-{% from 'macros/cases.sql' import spilling %}
-{% from 'macros/filters.sql' import filtered, moment with context %}
-{% from 'macros/headline.sql' import counted, key_columns, key_names, keys with context %}
-{% macro is_side(side) -%}
-    if({side_key:String} = 'period', time >= {{ moment(side ~ '_from') }} AND time < {{ moment(side ~ '_to') }},
-        side_value = {{ '{%s:String}' % side }})
-{%- endmacro %}
+{% from 'macros/filters.sql' import cells, moment, telling_grade with context %}
+{% from 'macros/headline.sql' import counted, key_columns, key_names, row_keys with context %}
+{% macro in_period(side) -%} time >= {{ moment(side ~ '_from') }} AND time < {{ moment(side ~ '_to') }} {%- endmacro %}
+{% set side %}
+multiIf(
+            {side_key:String} = 'period',
+                multiIf({{ in_period('baseline') }}, {baseline:String}, {{ in_period('candidate') }}, {candidate:String}, ''),
+            {% for dimension in dimensions if uses('side.' ~ dimension.name) %}
+            {side_key:String} = '{{ dimension.name }}', toString({{ dimension.column }}),
+            {% endfor %}
+            {{ "labels[substring({side_key:String}, 7)]" if uses('side.label') else "''" }}) AS its_side
+{%- endset %}
 -- Two sides, case by case: how many cases' rates differ by each amount. It reads every decision of both.
 SELECT
     {{ key_names() }},
-    multiIf(case_id = '', 'without_case', size_b = 0, 'only_baseline', size_a = 0, 'only_candidate', 'both') AS sides,
+    multiIf(its_case = '', 'without_case', size_b = 0, 'only_baseline', size_a = 0, 'only_candidate', 'both') AS sides,
     round(if(sides = 'both', passed_b / size_b - passed_a / size_a, 0), 3) AS rounded,
     avg(if(sides = 'both', passed_b / size_b - passed_a / size_a, 0)) AS difference,
     count() AS cases,
-    groupArraySorted(50)((case_id, passed_a / greatest(size_a, 1), passed_b / greatest(size_b, 1))) AS examples,
+    groupArraySorted(50)((its_case, passed_a / greatest(size_a, 1), passed_b / greatest(size_b, 1))) AS examples,
     sum(x_a * x_b) AS xx, sum(x_a * y_b) AS xy, sum(y_a * x_b) AS yx, sum(y_a * y_b) AS yy
 FROM (
     WITH
         {{ counted() }},
-        multiIf(
-            {% for name in ['service', 'model', 'deployment', 'agent_revision', 'environment_revision',
-                'simulator_revision', 'run'] + (['grader_revision'] if uses('grader_revision') else []) %}
-            {side_key:String} = '{{ name }}', toString({{ keys.get(name, name) }}),
-            {% endfor %}
-            about[{side_key:String}]) AS side_value,
-        {{ is_side('baseline') }} AS is_a,
-        {{ is_side('candidate') }} AS is_b
+        {% if uses('grader_revision') %}
+        if({side_key:String} = 'grader_revision', {{ telling_grade('source') }}.revision, its_side) AS side_value,
+        {% else %}
+        its_side AS side_value,
+        {% endif %}
+        side_value = {baseline:String} AS is_a,
+        side_value = {candidate:String} AS is_b
     SELECT
-        {{ key_columns() }}, about['case'] AS case_id,
+        {{ key_columns() }}, its_case,
         {% for side in 'ab' %}
         sumIf(n, is_{{ side }}) AS size_{{ side }}, sumIf(n, is_{{ side }} AND is_correct) AS passed_{{ side }},
-        toFloat64(sumIf(spend_usd, is_{{ side }})) AS x_{{ side }},
+        toFloat64(sumIf(cost_usd, is_{{ side }})) AS x_{{ side }},
         sumIf(n - unpriced, is_{{ side }} AND is_correct) AS y_{{ side }}{{ ',' if loop.first }}
         {% endfor %}
-    FROM {{ filtered(['decision']) }}
+    FROM {{ cells('decision', 'cost_usd unpriced', row_keys + [side, 'case_id AS its_case']) }}
     WHERE counted AND (is_a OR is_b)
-    GROUP BY {{ key_names() }}, case_id
+    GROUP BY {{ key_names() }}, its_case
 )
 GROUP BY {{ key_names() }}, sides, rounded
 LIMIT {limit:UInt64}
-{{ spilling() }}

@@ -1,38 +1,45 @@
-{% from 'macros/filters.sql' import filtered with context %}
-{% from 'macros/verdicts.sql' import slot %}
-{% macro each(check, condition, marks='grades') -%}
-    arrayMap(m -> ('{{ check }}', m.evaluation), arrayFilter(m -> {{ condition }}, {{ marks }}))
+{% from 'macros/filters.sql' import cells with context %}
+{% from 'macros/verdicts.sql' import is_scored, slot %}
+{% macro each(check, condition, readings='grades') -%}
+    arrayMap(m -> ('{{ check }}', m.evaluation, true), arrayFilter(m -> {{ condition }}, {{ readings }}))
 {%- endmacro %}
--- What weakens the count, by check and by the evaluation, model or id at fault. It reads every row of the period.
+{% set grades = "arrayFilter(m -> m.place = 'own' AND m.outcome != 'void', chosen)" %}
+{% set keys = [
+    "if(kind IN ('unmatched', 'notice'), note, id) AS example",
+    "arrayFilter((_, shared) -> pays AND shared, item_response_ids, item_shared) AS shared_ids",
+    "arrayFilter((_, form, cost) -> cost IS NULL AND if(form = 'none', kind = 'decision', pays),
+            arrayZip(item_models, arrayMap(tokens -> ifNull(tokens, 0) > 0, item_input_tokens)), item_forms, item_costs) AS unpriced_items",
+] %}
+-- What weakens the count, by check and by the evaluation, model or id at fault.
 SELECT check, name, count, priceable, examples, sum(count) OVER checks AS total, count() OVER checks AS names
 FROM (
     WITH
-        arrayFilter(m -> m.place = 'own' AND m.outcome NOT IN ('void', 'graded'), chosen) AS grades,
+        {{ grades }} AS grades,
         arrayEnumerateUniq(arrayMap(m -> ({{ slot('m') }}, m.outcome), grades)) AS nth_alike,
-        arrayFilter((m, nth) -> nth = 1 AND m.outcome IN ('correct', 'incorrect'), grades, nth_alike) AS differing,
-        JSONExtractString(detail, 'named') AS named,
-        JSONExtractString(detail, 'shared_id') AS shared_id
+        arrayFilter((m, nth) -> nth = 1 AND {{ is_scored('m') }}, grades, nth_alike) AS differing
     SELECT
-        finding.1 AS check, finding.2 AS name, count() AS count, countIf(input_tokens > 0) AS priceable,
-        groupArraySorted(20)(if(fact = 'unmatched', named, id)) AS examples
-    FROM {{ filtered(['decision', 'unmatched', 'spend', 'grader_spend'], marks=true) }}
+        finding.1 AS check, finding.2 AS name, sum(n) AS count, sumIf(n, finding.3) AS priceable,
+        groupArraySorted(20)(example) AS examples
+    FROM {{ cells('decision unmatched spend grader_spend notice', '', keys, grades=true, only='troubled') }}
     ARRAY JOIN arrayConcat(
-        {{ each('all_grades', 'true') }},
         {{ each('unknown_source', "m.source = 'unknown'") }},
         {{ each('unscored_grades', "m.outcome = 'unscored'") }},
         {{ each('grader_errors', "m.outcome = 'error'") }},
         {{ each('voided_grades', "m.outcome = 'void'", 'chosen') }},
-        if(fact = 'unmatched', {{ each('unmatched_grades', 'true') }}, []),
-        if(startsWith(named, 'response id') OR startsWith(named, 'a span that has not arrived'),
+        if(kind = 'unmatched', {{ each('unmatched_grades', 'true') }}, []),
+        if(startsWith(example, 'response id') OR startsWith(example, 'a span that has not arrived'),
             {{ each('orphaned_grades', 'true') }}, []),
-        arrayMap(m -> ('duplicate_grades', m.evaluation), arrayFilter((_, nth) -> nth > 1, grades, nth_alike)),
-        arrayMap(m -> ('regraded', m.evaluation),
+        arrayMap(m -> ('duplicate_grades', m.evaluation, true), arrayFilter((_, nth) -> nth > 1, grades, nth_alike)),
+        arrayMap(m -> ('regraded', m.evaluation, true),
             arrayFilter((_, nth) -> nth > 1, differing, arrayEnumerateUniq(arrayMap(m -> {{ slot('m') }}, differing)))),
-        if(shared_id != '', [('shared_ids', shared_id)], []),
-        if(unpriced = 0 OR (fact = 'decision' AND calls > 0), [],
-            [('unpriced', if(fact = 'decision', model, JSONExtractString(detail, 'model')))])
+        arrayMap(its -> ('shared_ids', its, true), shared_ids),
+        arrayMap(its -> ('unpriced', toString(its.1), toBool(its.2)), unpriced_items),
+        if(kind = 'notice', [(toString(hint), '', true)], [])
     ) AS finding
     GROUP BY check, name
+    UNION ALL
+    SELECT 'all_grades', '', sum(n * length({{ grades }})), 0, []
+    FROM {{ cells('decision unmatched', '', grades=true) }}
     UNION ALL
     SELECT 'skipped', what || ': ' || why, 1, 0, [] FROM skipped_v1
 )

@@ -1,16 +1,17 @@
-{% from 'macros/filters.sql' import filtered with context %}
+{% from 'macros/filters.sql' import cells, source_bit with context %}
+{% import 'macros/warnings.sql' as warnings %}
 -- Every call and dollar once: graded (by `source`, or by any if it is empty), ungraded, or a grader's own.
 WITH
-    fact = 'spend' AS agents,
-    if({source:String} = '', notEmpty(graded_by), has(graded_by, {source:String})) AS graded
+    {{ source_bit('source') }},
+    kind != 'grader_spend' AS agents,
+    if({source:String} = '', graded_by != 0, bitTest(graded_by, source_bit)) AS graded
 SELECT
-    sum(calls) AS all_calls,
-    sum(failed_calls) AS all_failed_calls,
-    sum(input_tokens) AS all_input_tokens,
-    sum(output_tokens) AS all_output_tokens,
-    sum(unpriced) AS unpriced_calls,
-    sum(spend_usd) AS spend,
-    sumIf(spend_usd, agents AND graded) AS graded_usd,
-    sumIf(spend_usd, agents AND NOT graded) AS ungraded_usd,
-    sumIf(spend_usd, NOT agents) AS grader_usd
-FROM {{ filtered(['spend', 'grader_spend'], totals=true) }}
+    {% for name in ['calls', 'failed_calls', 'input_tokens', 'output_tokens', 'unpriced_calls'] %}
+    sumIf({{ name }}, in_layer) AS all_{{ name }},
+    {% endfor %}
+    sumIf(spend_usd, in_layer) AS spend,
+    sumIf(spend_usd, in_layer AND agents AND graded) AS graded_usd,
+    sumIf(spend_usd, in_layer AND agents AND NOT graded) AS ungraded_usd,
+    sumIf(spend_usd, in_layer AND NOT agents) AS grader_usd,
+    {{ warnings.for_warnings() }}
+FROM {{ cells(warnings.kinds, 'spend_usd input_tokens output_tokens unpriced_calls ' ~ warnings.measures, any_layer=true) }}

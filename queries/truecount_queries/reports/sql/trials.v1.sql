@@ -1,7 +1,7 @@
-{% from 'macros/cases.sql' import spilling %}
 {% from 'macros/verdicts.sql' import is_from %}
-{% from 'macros/filters.sql' import filtered, verdict_filters with context %}
--- How many cases had so many trials, and so many passes among them. It reads every decision and call of the period.
+{% from 'macros/filters.sql' import cells, source_bit, verdict_filters with context %}
+{% set keys = ['case_id', 'run', 'trial', 'model', 'time', 'pays', 'crashed'] %}
+-- How many cases had so many trials, and so many passes among them.
 SELECT
     scored_trials AS trials, passes, count() AS cases, groupArraySorted(100)(case_id) AS examples,
     sum(its_errors) AS errors, sum(its_ungraded) AS ungraded, sum(its_crashes) AS crashes, sum(its_mixed) AS mixed
@@ -12,30 +12,29 @@ FROM (
         countIf(result = 'crashed') AS its_crashes, countIf(several_models) AS its_mixed
     FROM (
         WITH
-            fact = 'decision' AND NOT has(step_for, {source:String}) AS is_outermost,
-            is_outermost AND has(graded_by, {source:String}) AS has_verdict,
+            {{ source_bit('source') }},
+            kind = 'decision' AND NOT bitTest(step_for, source_bit) AS is_outermost,
+            is_outermost AND bitTest(graded_by, source_bit) AS has_verdict,
+            arrayMap(m -> m.source || m.evaluation, standing) AS scored,
+            arrayMap(m -> m.source || m.evaluation,
+                arrayFilter(m -> m.outcome = 'error' AND {{ is_from('m', '{source:String}') }}, chosen)) AS broken,
             -- An evaluation that was tried again, and scored, is no error.
-            arrayExists(m -> m.place = 'own' AND m.outcome = 'error' AND {{ is_from('m', '{source:String}') }}
-                AND NOT arrayExists(s -> s.source = m.source AND s.evaluation = m.evaluation, scored_marks),
-                chosen) AS has_error,
-            arrayFilter(s -> s.outcome IN ('correct', 'incorrect'), chosen) AS scored_marks
+            arrayUniq(arrayConcat(scored, broken)) > arrayUniq(scored) AS has_error
         SELECT
-            about['case'] AS case_id,
-            max(fact = 'spend' AND JSONExtractBool(detail, 'crashed')) AS crashed,
+            case_id,
             -- A run that ended on a call which its provider failed is the infrastructure's fault.
-            argMaxIf(failed_calls, time, fact = 'spend') > 0 AS cut_off,
+            argMaxIf(failed_calls, time, pays) > 0 AS cut_off,
             multiIf(
-                max(has_verdict AND has(failed_by, {source:String})), 'failed',
-                crashed, if(cut_off, 'error', 'crashed'),
+                max(has_verdict AND bitTest(failed_by, source_bit)), 'failed',
+                max(crashed), if(cut_off, 'error', 'crashed'),
                 max(is_outermost AND has_error), 'error',
                 max(has_verdict), 'passed',
                 if(cut_off, 'error', 'ungraded')) AS result,
             minIf(model, has_verdict) != maxIf(model, has_verdict) AS several_models
-        FROM {{ filtered(['decision', 'spend'], marks=true) }}
-        WHERE case_id != '' AND {{ verdict_filters('{source:String}') }}
-        GROUP BY case_id, about['run'], about['trial']
+        FROM {{ cells('decision spend', 'failed_calls', keys, grades=true, only="case_id != ''") }}
+        WHERE true{{ verdict_filters('source') }}
+        GROUP BY case_id, run, trial
     )
     GROUP BY case_id
 )
 GROUP BY trials, passes
-{{ spilling() }}

@@ -1,72 +1,87 @@
-{% from 'macros/decisions.sql' import decision_columns %}
-{% from 'macros/facts.sql' import dimensions, kinds, measures %}
-{% macro working(kind) -%}
-    settled FINAL WHERE kind = '{{ kind }}' AND grain = '' AND settled.time = toDateTime64(0, 9)
-{%- endmacro %}
-{% macro text() %}{% for name in varargs %}JSONExtractString(body, '{{ name }}') AS {{ name }}{{ ', ' if not loop.last }}{% endfor %}{% endmacro %}
-{% macro field(name, type) %}JSONExtract(body, '{{ name }}', 'Nullable({{ type }})'){% endmacro %}
+{% from 'macros/causes.sql' import redacted %}
+{% from 'macros/decisions.sql' import decision_columns, readable %}
+{% from 'macros/verdicts.sql' import names, parsed %}
 -- What users are promised. docs/views.md describes each column.
 
-CREATE OR REPLACE VIEW tallies_v1 AS
-SELECT kind AS fact, grain, time, key AS id, {{ dimensions }}, {{ measures | join(', ') }}, about, tool_path, marks,
-    body AS detail
-FROM settled FINAL
-WHERE kind IN {{ kinds }};
+CREATE OR REPLACE VIEW counted_v1 AS
+SELECT {{ readable(redacted('reason')) }}
+FROM decisions;
+
+CREATE OR REPLACE VIEW current_v1 AS
+SELECT {{ readable(redacted('reason')) }}
+FROM decisions FINAL
+WHERE sign = 1;
+
+CREATE OR REPLACE VIEW totals_v1 AS
+SELECT
+    time, toStartOfMonth(time) AS month, CAST(its.kind, 'String') AS kind,
+    {{ dimensions | map(attribute='column') | join(', ') }}, labels,
+    {% for name in ['graded_by', 'failed_by', 'step_for', 'has_steps_for'] %}
+    {{ names('its.' ~ name) }} AS {{ name }},
+    {% endfor %}
+    arrayFilter(note -> note != '', splitByChar(' ', its.notes)) AS notes, hint,
+    n, cost_usd, unpriced, spend_usd, calls, failed_calls, unpriced_calls, input_tokens, output_tokens
+FROM decisions AS its
+WHERE its.kind NOT IN ('skipped', 'commit');
 
 CREATE OR REPLACE VIEW decisions_v1 AS
-SELECT {{ decision_columns() }}, has_steps_for
-FROM tallies_v1
-WHERE fact = 'decision' AND grain = 'row';
+SELECT {{ decision_columns() }}, arraySort({{ names('its.has_steps_for') }}) AS has_steps_for
+FROM current_v1 AS its
+WHERE kind = 'decision';
 
 CREATE OR REPLACE VIEW grades_v1 AS
 SELECT
-    key AS decision_id,
-    fromUnixTimestamp64Nano(JSONExtractInt(body, 'start'), 'UTC') AS graded_at,
-    {{ text('id', 'source', 'basis', 'evaluation', 'grader', 'revision', 'outcome', 'label', 'value', 'error', 'reason',
-        'explanation', 'carrier', 'trace_id', 'span_id') }},
-    {% for name in ['response_id', 'key', 'scope'] %}
-    JSONExtractString(body, 'subject', '{{ name }}') AS stated_{{ name }},
+    its.id AS decision_id,
+    fromUnixTimestamp64Nano(grade.time, 'UTC') AS graded_at,
+    grade.unit || grade.name AS id,
+    {% for name in ['source', 'basis', 'evaluation', 'grader', 'revision', 'outcome'] %}
+    reading.{{ name }} AS {{ name }},
     {% endfor %}
-    {{ field('stated_cost', 'Decimal(38, 12)') }} AS stated_cost_usd,
-    {{ field('grader_cost', 'Decimal(38, 12)') }} AS grader_cost_usd
-FROM {{ working('grade') }};
+    CAST(its_label, 'String') AS label, grade.value AS value, grade.error AS error,
+    {{ redacted('grade.reason') }} AS reason, if(source IN ('ai_judge', 'human'), '', grade.explanation) AS explanation,
+    CAST(grade.carrier, 'String') AS carrier,
+    if(grade.unit = grade.name, '', grade.unit) AS trace_id,
+    if(grade.carrier = 'log', grade.logged_on, left(grade.name, 16)) AS span_id,
+    grade.stated_id AS stated_response_id, grade.stated_key AS stated_key, grade.stated_scope AS stated_scope,
+    grade.stated_cost AS stated_cost_usd, grade.grader_cost AS grader_cost_usd
+FROM decisions AS its FINAL
+ARRAY JOIN
+    grades AS grade,
+    arraySlice({{ parsed('readings') }}, 1, length(grades)) AS reading,
+    arraySlice(marks.finding.label, 1, length(grades)) AS its_label
+WHERE sign = 1;
 
 CREATE OR REPLACE VIEW calls_v1 AS
 SELECT
-    key AS id,
-    fromUnixTimestamp64Nano(JSONExtractInt(body, 'start'), 'UTC') AS started_at,
-    {{ text('service', 'model', 'response_id', 'trace_id', 'span_id', 'cost_origin', 'priced_as') }},
-    toBool(JSONExtractString(body, 'role') = 'graders') AS by_grader,
-    toBool(JSONExtractInt(body, 'failed_calls')) AS failed,
-    {{ field('input_tokens', 'Int64') }} AS input_tokens,
-    {{ field('output_tokens', 'Int64') }} AS output_tokens,
-    {{ field('cost', 'Decimal(38, 12)') }} AS cost_usd
-FROM {{ working('subject') }} AND startsWith(key, 'c')
-    AND JSONExtractInt(body, 'calls') + JSONExtractInt(body, 'failed_calls') > 0;
+    item.id AS id,
+    fromUnixTimestamp64Nano(item.start, 'UTC') AS started_at,
+    CAST(item.service, 'String') AS service, CAST(item.model, 'String') AS model,
+    item.response_id AS response_id, item.trace_id AS trace_id, item.span_id AS span_id,
+    CAST(its_origin, 'String') AS cost_origin, CAST(its_price, 'String') AS priced_as,
+    toBool(kind = 'grader_spend') AS by_grader, toBool(item.form = 'failed') AS failed,
+    item.input_tokens AS input_tokens, item.output_tokens AS output_tokens, its_cost AS cost_usd
+FROM (SELECT kind, items, item_costs, item_origins, item_priced_as FROM decisions FINAL WHERE sign = 1 AND pays)
+ARRAY JOIN items AS item, item_costs AS its_cost, item_origins AS its_origin, item_priced_as AS its_price
+WHERE item.form != 'none';
 
 CREATE OR REPLACE VIEW episodes_v1 AS
-SELECT DISTINCT key AS decision_id, JSONExtract(body, 'call_keys', 'Array(String)') AS call_ids
-FROM {{ working('episode') }};
-
-CREATE OR REPLACE VIEW locations_v1 AS
-SELECT key AS id, fromUnixTimestamp64Nano(arrayJoin(JSONExtract(body, 'times', 'Array(Int64)')), 'UTC') AS at
-FROM {{ working('subject') }};
-
-CREATE OR REPLACE VIEW run_times_v1 AS
-SELECT about['run'] AS run, time AS at
-FROM settled
-WHERE grain = 'row';
+SELECT id AS decision_id, arraySort(item_ids) AS call_ids
+FROM current_v1
+WHERE kind = 'decision' AND length(item_ids) > 1;
 
 CREATE OR REPLACE VIEW skipped_v1 AS
-SELECT {{ text('what', 'why') }}
-FROM {{ working('skipped') }};
+SELECT id AS what, note AS why
+FROM decisions
+WHERE time = toDateTime64(0, 9) AND kind = 'skipped'
+GROUP BY what, why
+HAVING sum(sign) > 0;
 
 CREATE OR REPLACE VIEW status_v1 AS
-WITH (SELECT argMax(body, version) FROM settled WHERE grain = '' AND kind = 'progress') AS progress
+WITH (SELECT argMax(note, version) FROM decisions WHERE time = toDateTime64(0, 9) AND kind = 'commit') AS progress
 SELECT
-    fromUnixTimestamp64Nano(JSONExtract(progress, 'settled_through', 'Nullable(Int64)'), 'UTC') AS settled_through,
+    fromUnixTimestamp64Nano(JSONExtract(progress, 'counted', 'settled_through', 'Nullable(Int64)'), 'UTC') AS settled_through,
     minOrNull(received) AS waiting_since,
     (SELECT toDateTime(maxOrNull(value), 'UTC') FROM pull_state WHERE name = 'pulled_at') AS pulled_at,
     JSONExtractString(progress, 'basis', 'config_sha256') AS config_sha256
 FROM inbox
-WHERE seq > JSONExtract(ifNull(progress, '{}'), 'cursor', 'Map(String, UInt64)')[writer];
+WHERE seq > JSONExtract(ifNull(progress, '{}'), 'counted', 'cursor', 'Map(String, UInt64)')[writer];

@@ -4,7 +4,7 @@ INSERT INTO pulled (trace_id, digest, step)
 WITH found AS (
 {% if signal == 'spans' %}
     WITH
-        {{ states('evaluation is_grader') }}
+        {{ states('evaluation is_grader dropped_records') }}
         {% for name in attribute_names('agent_name') %}
             OR trimBoth(attributes_string['{{ name }}']) IN ('{{ dialects.JUDGE_AGENTS | sort | join("', '") }}')
         {% endfor %}

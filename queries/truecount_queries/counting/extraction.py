@@ -1,0 +1,68 @@
+"""From raw rows to fresh records, in pieces of bounded size."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+import msgspec
+
+from truecount_queries.clickhouse.engine import Engine, EngineFault
+from truecount_queries.counting.filing import Fresh
+from truecount_queries.intake.inbox import Batch, Cursor
+from truecount_queries.rules.reading import Extracted, Reader
+from truecount_queries.templates import filled, render
+
+MAX_BYTES = 48 * 2**20
+MAX_PARTS = 64  # one of so many parts of a batch can be larger only by a single row
+
+_decode = msgspec.json.Decoder(Extracted).decode_lines
+
+
+def of_batches(engine: Engine, reader: Reader, batches: Sequence[Batch]) -> Iterator[tuple[Fresh, bool]]:
+    """Each piece comes with whether it is the last."""
+    pieces = [(batches, 0, 1)]
+    while pieces:
+        some, part, parts = pieces.pop()
+        fresh: Fresh = defaultdict(list)
+        try:
+            for signal in ("spans", "logs"):
+                if wanted := [(batch.writer, batch.seq) for batch in some if getattr(batch, signal)]:
+                    limit = MAX_BYTES if parts < MAX_PARTS else 0
+                    values = {"batches": wanted, "part": part, "parts": parts, "max_bytes": limit}
+                    _read(engine, reader, signal, "part" if parts > 1 else "", values, fresh)
+        except EngineFault as fault:
+            if fault.name != "TOO_MANY_ROWS_OR_BYTES":
+                raise
+            if len(some) > 1:
+                pieces += [(some[: len(some) // 2], 0, 1), (some[len(some) // 2 :], 0, 1)]
+            else:
+                pieces += [(some, part, parts * 2), (some, part + parts, parts * 2)]
+        else:
+            yield fresh, not pieces
+
+
+def of_units(engine: Engine, reader: Reader, units: Sequence[str], through: Cursor | None) -> Fresh:
+    """All that the raw rows now hold of each, which may be nothing.
+
+    With no cursor, it is the rows that were never acknowledged.
+    """
+    fresh: Fresh = {unit: [] for unit in units}
+    values = {
+        "units": list(units),
+        "traces": sorted({"" if unit.startswith("L") else unit for unit in units}),
+        "writers": list(through or ()),
+        "last": list(through.values() if through else ()),
+        "max_bytes": 0,
+    }
+    for signal in ("spans", "logs"):
+        _read(engine, reader, signal, "unlisted" if through is None else "units", values, fresh)
+    return fresh
+
+
+def _read(
+    engine: Engine, reader: Reader, signal: str, by: str, values: Mapping[str, object], fresh: Fresh
+) -> None:
+    sql = render("counting/sql/extract.sql", frozenset({by}), signal=signal)
+    sql = filled(sql, {"attributes": reader.attributes, **values})
+    for row in _decode(engine.encoded(sql, "JSONCompactEachRow")):
+        if record := reader.read(row):
+            fresh[row.trace_id or row.log_name].append(record)

@@ -1,0 +1,52 @@
+"""How a round sees stored records, and what it adds to them."""
+
+from collections.abc import Collection, Iterable
+from typing import Protocol, TypeAlias
+
+import msgspec
+from xxhash import xxh3_64_intdigest
+
+from truecount_queries.rules.records import Record, Value
+
+Fresh: TypeAlias = dict[str, list[Record]]  # records that are not counted yet, by unit
+
+BYTES_PER_WEIGHT = 512
+
+_encode = msgspec.msgpack.Encoder().encode
+decode = msgspec.msgpack.Decoder(tuple[str, list[Record]]).decode
+
+
+class Filing(Value, frozen=True):
+    """What one round adds to one unit. The table `records` explains the fields."""
+
+    unit: int
+    weight: int
+    names: list[int]
+    body: bytes
+
+    @classmethod
+    def of(cls, unit: str, records: list[Record], names: Iterable[str], *, replaces: bool) -> "Filing":
+        # Without records it keeps no name either, as that may be an erased key.
+        body = _encode((unit, records)) if records else b""
+        weight = max(len(records), len(body) // BYTES_PER_WEIGHT)
+        return cls(hashed(unit), -max(weight, 1) if replaces else weight, list(map(hashed, names)), body)
+
+
+class Filed(Protocol):
+    """The records of the rounds that have committed. Units and names are given by their hashes."""
+
+    def weights(self, units: Collection[int]) -> dict[int, int]:
+        """Of those that have any record."""
+        ...
+
+    def holders(self, names: Collection[int]) -> dict[int, list[int]]:
+        """The units that have, or once had, each name."""
+        ...
+
+    def bodies(self, units: Collection[int]) -> Iterable[bytes]:
+        """Oldest first."""
+        ...
+
+
+def hashed(name: str) -> int:
+    return xxh3_64_intdigest(name.encode())

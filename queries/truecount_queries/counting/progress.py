@@ -1,0 +1,89 @@
+"""What a count rests on, and how far it has come. Each commit stores this beside its rows."""
+
+import hashlib
+import secrets
+import time
+from collections.abc import Sequence
+from typing import Self, TypeAlias
+
+import msgspec
+from msgspec import Struct
+
+from truecount_queries.clickhouse.engine import Engine
+from truecount_queries.config import Config
+from truecount_queries.intake.inbox import Batch, Cursor
+from truecount_queries.rules import dialects
+from truecount_queries.rules.prices import BUNDLED_VERSION
+
+RULES_VERSION = 1
+# Raise this when the same raw rows would give other records or drafts, so that stores recount on upgrade.
+COUNT_VERSION = 2
+
+Rounds: TypeAlias = tuple[tuple[int, int], ...]  # stretches, each from its first round to its last
+
+_STORED = (
+    "SELECT note FROM {} WHERE time = toDateTime64(0, 9) AND kind = 'commit' ORDER BY version DESC LIMIT 1"
+)
+
+
+class Basis(Struct, frozen=True):
+    """All that a count depends on, besides the raw rows."""
+
+    config_sha256: str = ""
+    prices_version: str = ""
+    reading: str = ""  # a hash of all that the records depend on. Any other change needs only the last stage
+    sources: dict[str, str] = {}  # by evaluation, as the configuration maps them
+
+    @classmethod
+    def of(cls, config: Config) -> Self:
+        tables = [
+            sorted(v) if isinstance(v, frozenset) else v for k, v in vars(dialects).items() if k.isupper()
+        ]
+        read = Config(attributes=config.attributes, voids=config.voids).sha256
+        reading = hashlib.sha256(repr((RULES_VERSION, COUNT_VERSION, tables, read)).encode()).hexdigest()[:12]
+        return cls(config.sha256, BUNDLED_VERSION, reading, dict(sorted(config.sources.items())))
+
+
+class Position(Struct, frozen=True):
+    """A place in the inbox."""
+
+    cursor: dict[str, int] = {}  # each writer's last batch
+    rows: int = 0
+    settled_through: int | None = None  # when the latest of those batches was received
+
+    def after(self, batches: Sequence[Batch]) -> "Position":
+        return Position(
+            self.cursor | {batch.writer: batch.seq for batch in batches},
+            self.rows + sum(batch.rows for batch in batches),
+            max(self.settled_through or 0, *(batch.received_ns for batch in batches)),
+        )
+
+    def covers(self, batches: Cursor) -> bool:
+        return all(self.cursor.get(writer, 0) >= seq for writer, seq in batches.items())
+
+
+class Progress(Struct, frozen=True):
+    generation: int = 0  # of the records. It is 0 until something has been counted or begun
+    basis: Basis = Basis()
+    counted: Position = Position()  # all up to here is counted. After a restart, the rest is read again
+    rounds: Rounds = ()  # those that have committed
+    skipped: int = 0  # reports of something that is set aside
+
+    @classmethod
+    def stored(cls, engine: Engine, table: str) -> "Progress":
+        rows = engine.rows(_STORED.format(table))
+        return msgspec.json.decode(rows[0]["note"], type=Progress) if rows else Progress()
+
+    @property
+    def round(self) -> int:
+        return self.rounds[-1][1] if self.rounds else 0
+
+    @property
+    def edition(self) -> tuple[int, Basis]:
+        """Changes when another table takes the count's place."""
+        return self.generation, self.basis
+
+
+def number_after(last: int) -> int:
+    """For a generation, or a stretch of rounds: one that no rival has used, whether or not it committed."""
+    return max(time.time_ns(), last + 2**32) + secrets.randbelow(2**20)

@@ -1,0 +1,95 @@
+"""One generation's records in ClickHouse, and the indexes that find them, which each start makes anew."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+import msgspec
+import numpy as np
+
+from truecount_queries.clickhouse.engine import Engine
+from truecount_queries.counting.filing import Filing
+from truecount_queries.counting.index import LONGEST_RUN, Index
+from truecount_queries.counting.progress import Rounds
+from truecount_queries.errors import Unavailable
+from truecount_queries.templates import filled, render
+
+READ_AT_ONCE = 20_000
+
+_pack = msgspec.msgpack.Encoder().encode
+
+
+class RecordTable:
+    def __init__(self, engine: Engine, generation: int, table: str = "records") -> None:
+        self._engine = engine
+        self._generation = generation
+        self._of_generation = f"{table} WHERE generation = {generation}"
+        self._table = table
+        self._places = Index()  # a unit, a round, and twice the weight, plus 1 if it replaces earlier records
+        self._holders = Index()  # a name, and a unit
+        self._indexed = 0  # the last round
+
+    def catch_up(self, committed: Rounds) -> None:
+        """Indexes the rounds that this has not seen."""
+        unseen = [
+            f"round BETWEEN {max(a, self._indexed + 1)} AND {b}" for a, b in committed if b > self._indexed
+        ]
+        if not unseen:
+            return
+        rows = f"FROM {self._of_generation} AND ({' OR '.join(unseen)})"
+        for index, width, sql in (
+            (
+                self._places,
+                3,
+                f"SELECT unit, round, toUInt64(abs(weight) * 2 + (weight < 0)) {rows} AND weight != 0",
+            ),
+            (self._holders, 2, f"SELECT arrayJoin(names), unit {rows}"),
+        ):
+            for piece in self._engine.streamed(sql, "RowBinary", LONGEST_RUN * width * 8):
+                index.add(np.frombuffer(piece, np.uint64).reshape(-1, width))
+        self._indexed = committed[-1][1]
+
+    def write(self, round: int, filings: Sequence[Filing]) -> None:
+        # The format takes a row's values one after another, with no array around them.
+        rows = (_pack((self._generation, round, f.unit, f.weight, f.names, f.body))[1:] for f in filings)
+        if filings:
+            self._engine.insert(self._table, b"".join(rows), "MsgPack")
+
+    def index(self, round: int, filings: Sequence[Filing]) -> None:
+        """Once their round has committed."""
+        places = [(f.unit, round, abs(f.weight) * 2 + (f.weight < 0)) for f in filings if f.weight]
+        self._places.add(np.array(places, np.uint64))
+        self._holders.add(np.array([(name, f.unit) for f in filings for name in f.names], np.uint64))
+        self._indexed = round
+
+    def weights(self, units: Collection[int]) -> dict[int, int]:
+        return {unit: sum(weight for _, weight in its) for unit, its in self._current(units).items()}
+
+    def holders(self, names: Collection[int]) -> dict[int, list[int]]:
+        found: defaultdict[int, list[int]] = defaultdict(list)
+        for name, unit in self._holders.find(names):
+            found[name].append(unit)
+        return found
+
+    def bodies(self, units: Collection[int]) -> Iterator[bytes]:
+        places = sorted((round, unit) for unit, its in self._current(units).items() for round, _ in its)
+        for start in range(0, len(places), READ_AT_ONCE):
+            yield from self._read(places[start : start + READ_AT_ONCE])
+
+    def _read(self, places: list[tuple[int, int]]) -> Iterable[bytes]:
+        # As one text, since the engine takes long to parse many numbers.
+        values = {"places": np.array(places, "<u8").tobytes().hex(), "generation": self._generation}
+        sql = filled(render("counting/sql/bodies.sql", records=self._table), values)
+        bodies = msgspec.msgpack.decode(self._engine.encoded(sql, "MsgPack"), type=list[bytes])
+        if len(bodies) < len(places):
+            raise Unavailable("Records of the count are missing. If this lasts, run `truecount rebuild`.")
+        return bodies
+
+    def _current(self, units: Collection[int]) -> dict[int, list[tuple[int, int]]]:
+        """Each unit's rounds and weights, since the last that replaced all before it."""
+        found: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
+        for unit, round, coded in sorted(self._places.find(units)):
+            weight, replaces = divmod(coded, 2)
+            if replaces:
+                found[unit].clear()
+            found[unit].append((round, weight))
+        return found

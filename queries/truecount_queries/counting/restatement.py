@@ -1,0 +1,68 @@
+"""Redoes the last stage alone, under new prices, thresholds or sources. No trace is read."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from truecount_queries.clickhouse.engine import Engine
+from truecount_queries.config import OPINIONS
+from truecount_queries.counting.progress import Basis
+from truecount_queries.counting.rulebook import Rulebook
+from truecount_queries.periods import END_OF_TIME
+from truecount_queries.templates import filled, render
+
+ROWS_AT_ONCE = 500_000
+
+_PRICE_NAMES = "SELECT DISTINCT arrayJoin(items.price_name) AS name FROM decisions"
+_RESTS_ON = """
+SELECT 1 FROM decisions
+WHERE rests_on_sources
+    AND arrayExists(m -> m.finding.source = '' AND has({evaluations:Array(String)}, m.finding.evaluation)
+        AND (m.finding.by_checker OR has({math:Array(String)}, m.finding.evaluation)), marks)
+LIMIT 1
+"""
+
+
+def suffices(engine: Engine, counted: Basis, wanted: Basis) -> bool:
+    """Otherwise, history has to be counted again from the raw rows."""
+    if counted.reading != wanted.reading:
+        return False
+    remapped = {name for name, _ in counted.sources.items() ^ wanted.sources.items()}
+    sources = {name: (counted.sources.get(name), wanted.sources.get(name)) for name in remapped}
+    # An opinion's explanation is not kept in the count.
+    if any(before in OPINIONS and after not in OPINIONS for before, after in sources.values()):
+        return False
+    # A checker's grades are `math` unless they are mapped.
+    in_doubt = sorted(name for name, both in sources.items() if "math" in both or None in both)
+    return not (
+        in_doubt and engine.rows(_RESTS_ON, {"evaluations": in_doubt, "math": _math(counted, wanted)})
+    )
+
+
+def _math(*bases: Basis) -> list[str]:
+    return [name for basis in bases for name, source in basis.sources.items() if source == "math"]
+
+
+class Restatement:
+    def __init__(self, engine: Engine, rules: Rulebook) -> None:
+        self._engine = engine
+        self._values = rules.last_stage(row["name"] for row in engine.rows(_PRICE_NAMES))
+
+    def reprices(self) -> bool:
+        """Most releases of the bundled prices change no rate that is in use."""
+        return bool(self._engine.rows(filled(render("counting/sql/repriced.sql"), self._values)))
+
+    def copy_into(self, table: str) -> Iterator[float]:
+        """Gives the share that is done, as it goes."""
+        parts = stretches(self._engine, "decisions", 0, END_OF_TIME)
+        sql = render("counting/sql/restate.sql", next=table)
+        for done, (start, end) in enumerate(parts, 1):
+            self._engine.run_long(filled(sql, self._values | {"from": start, "to": end}))
+            yield done / len(parts)
+
+
+def stretches(engine: Engine, table: str, start: int, end: int) -> list[tuple[int, int]]:
+    """Splits a period, so that each part has a bounded number of a count's rows."""
+    steps = engine.rows(f"SELECT count() AS n FROM {table}")[0]["n"] // ROWS_AT_ONCE + 1
+    levels = ", ".join(str(step / steps) for step in range(steps))
+    [row] = engine.rows(f"SELECT quantiles({levels})(toUnixTimestamp64Nano(time)) AS at FROM {table}")
+    return list(pairwise(sorted({start, *(int(at) for at in row["at"][1:] if start < at < end), end})))

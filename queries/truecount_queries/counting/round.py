@@ -1,0 +1,217 @@
+"""One round: what some fresh records change in the count. It needs no engine, and stores nothing.
+
+The rules are applied twice to the group of units that the records bear on, without them and with them.
+The difference is the change. So a row that is counted is never read back.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+
+import msgspec
+from xxhash import xxh3_64_intdigest
+
+from truecount_queries.counting.filing import Filed, Filing, Fresh, hashed
+from truecount_queries.counting.identities import Identities
+from truecount_queries.counting.units import Opened, Units
+from truecount_queries.counting.workload import Allowance, Workload
+from truecount_queries.rules import keys, limits
+from truecount_queries.rules.copies import Identified
+from truecount_queries.rules.count import count
+from truecount_queries.rules.limits import Budget
+from truecount_queries.rules.records import Forwarded, SetAside
+from truecount_queries.rules.rows import Row
+from truecount_queries.rules.trace import IsMath, Outgoing
+
+_encode = msgspec.json.Encoder().encode
+
+
+@dataclass
+class Change:
+    filings: list[Filing] = field(default_factory=list)
+    drafts: list[bytes] = field(default_factory=list)  # JSON arrays: a sign, a version and a `Row`'s fields
+    price_names: set[str] = field(default_factory=set)
+    skipped: int = 0  # how many more reports of something set aside there are
+    sought: set[int] = field(default_factory=set)  # it holds as long as nothing is filed under these
+
+
+class Round:
+    def __init__(self, filed: Filed, is_math: IsMath, allowance: Allowance, fresh: Fresh) -> None:
+        workload = Workload({hashed(name): len(records) for name, records in fresh.items()}, allowance)
+        self._fresh = fresh
+        self._budget = Budget(allowance.budget)
+        self._units = Units(filed, workload, is_math, self._budget)
+        self._identities = Identities(self._units)
+        self._identified: dict[Opened, tuple[Identified | None, Identified]] = {}
+
+    def change(self, *, replacing: bool = False) -> Change:
+        """If `replacing`, the fresh records are all that is left of their units' own."""
+        group = self._group(self._file(replacing))
+        change = Change(sought=self._units.sought)
+        for unit in group:
+            self._note_names(unit)
+        change.filings = [filing for unit in self._units.by_name.values() if (filing := unit.filing())]
+        before = [its for unit in group if (its := self._identify(unit)[0])]
+        after = [self._identify(unit)[1] for unit in group]
+        added = dict(self._drafts(after, change, 1))
+        for version, draft in self._drafts(before, change, -1):
+            if not added.pop(version, None):
+                change.drafts.append(signed(-1, version, draft))
+        change.drafts += (signed(1, version, draft) for version, draft in added.items())
+        return change
+
+    def survey(self) -> list[Identified]:
+        """The fresh records' units and all that they send grades to or are coupled to, as they would be."""
+        changed = self._file(False)
+        units, frontier = changed | self._identities.judge_ids_of(changed), set(self._units.open(self._fresh))
+        while frontier:
+            units |= frontier
+            self._identities.judge_ids_of(frontier)
+            onward: Fresh = defaultdict(list)
+            for unit in frontier:
+                self._send(unit, {}, unit.after.outgoing, onward)
+                if not keys.is_box(unit.name):
+                    self._send(unit, {}, self._identify(unit)[1].outgoing, onward)
+            frontier = set(self._units.open(onward)) - units
+        return [self._identify(unit)[1] for unit in self._group(units)]
+
+    def _file(self, replacing: bool) -> set[Opened]:
+        """Adds the records, and sends grades on. That ends, since a grade follows only so many links."""
+        changed: set[Opened] = set()
+        pending = self._fresh
+        while pending:
+            onward: Fresh = defaultdict(list)
+            for unit in self._units.open(pending):
+                sent = unit.after.outgoing if unit.stored or unit.added else {}
+                if replacing:
+                    unit.keep_only_forwarded()
+                if unit.add(pending[unit.name]) or replacing:
+                    changed.add(unit)
+                    if sent or unit.after.outgoing:
+                        self._send(unit, sent, unit.after.outgoing, onward)
+            pending, replacing = onward, False
+        return changed
+
+    def _send(self, sender: Opened, before: Outgoing, after: Outgoing, onward: Fresh) -> None:
+        news = [(to, Forwarded(name, None)) for to, name in before.keys() - after.keys()]
+        news += [(address[0], record) for address, record in after.items() if before.get(address) != record]
+        for to, record in news:
+            onward[to].append(record)
+        self._units.join(sender, [hashed(to) for to, _ in news])
+
+    def _group(self, changed: set[Opened]) -> set[Opened]:
+        moved = changed | self._identities.judge_ids_of(changed)
+        self._identities.judge_ids_of(moved - changed)
+        moved |= self._fill_boxes(moved)
+        moved |= self._close_crowded_keys(moved)
+        return self._coupled_to(moved)
+
+    def _fill_boxes(self, moved: set[Opened]) -> set[Opened]:
+        """With the ids judged, some more grades turn out to be about what lies elsewhere."""
+        onward: Fresh = defaultdict(list)
+        for unit in moved:
+            if not keys.is_box(unit.name):
+                before, after = self._identify(unit)
+                if after.outgoing or (before and before.outgoing):
+                    self._send(unit, before.outgoing if before else {}, after.outgoing, onward)
+                    self._identities.share(after.identities)
+        return {box for box in self._units.open(onward) if box.add(onward[box.name])}
+
+    def _close_crowded_keys(self, moved: set[Opened]) -> set[Opened]:
+        stating: defaultdict[str, list[Opened]] = defaultdict(list)
+        for unit in moved:
+            if unit.name.startswith(keys.KEY_BOX):
+                stating.setdefault(unit.name, [])
+            elif not keys.is_box(unit.name):
+                for key in self._identify(unit)[1].keyed:
+                    stating[keys.KEY_BOX + key].append(unit)
+        boxes = [box for box in self._boxes(stating) if box.unit.forwarded]
+        stored, closed = self._units.holders([box.name for box in boxes]), set()
+        for box in boxes:
+            traces = {*stored.get(box.name, ()), *(unit.hash for unit in stating[box.name])} - {box.hash}
+            if len(traces) > limits.TRACES_OF_A_KEY:
+                what = f"the grades of {box.name.removeprefix(keys.KEY_BOX)}"
+                box.add([SetAside(what, f"over {limits.TRACES_OF_A_KEY:,} traces name it")])
+                closed.add(box)
+        return closed
+
+    def _boxes(self, stating: dict[str, list[Opened]]) -> list[Opened]:
+        """Those of these keys' boxes that exist. Most keys are never graded, and have none."""
+        names = self._units.existing(stating)
+        for name in names:
+            for unit in stating[name]:
+                self._units.join(unit, [hashed(name)])
+        return self._units.open(names)
+
+    def _coupled_to(self, moved: set[Opened]) -> set[Opened]:
+        group, frontier, sought = set(moved), moved, set[str]()
+        while frontier:
+            seekers: defaultdict[str, list[Opened]] = defaultdict(list)
+            for unit in frontier:
+                for name in self._couplings(unit):
+                    if name not in sought:
+                        seekers[name].append(unit)
+            sought.update(seekers)
+            # A key couples traces only through a grade that names it.
+            stated = {name: seekers.pop(name) for name in [*seekers] if name.startswith(keys.KEY_BOX)}
+            seekers |= {box.name: stated[box.name] for box in self._boxes(stated) if self._couplings(box)}
+            wanted = {
+                name: (seekers[name][0], [*units, *(unit.hash for unit in seekers[name])])
+                for name, units in self._units.holders(seekers).items()
+            }
+            found = self._units.reach(wanted)
+            self._identities.judge_ids_of({unit for units in found.values() for unit in units} - group)
+            # A unit stays listed under a name that it has lost.
+            frontier = {
+                unit for name, units in found.items() for unit in units if name in self._couplings(unit)
+            }
+            frontier -= group
+            group |= frontier
+        return group
+
+    def _identify(self, unit: Opened) -> tuple[Identified | None, Identified]:
+        if unit not in self._identified:
+            before = Identified(unit.before, self._identities.before) if unit.before else None
+            self._identified[unit] = before, Identified(unit.after, self._identities.after)
+        return self._identified[unit]
+
+    def _couplings(self, unit: Opened) -> set[str]:
+        before, after = self._identify(unit)
+        return (
+            after.couplings
+            if not before or before.couplings <= after.couplings
+            else before.couplings | after.couplings
+        )
+
+    def _note_names(self, unit: Opened) -> None:
+        before, after = self._identify(unit)
+        unit.names |= after.couplings - before.couplings if before else after.couplings
+        for id in after.trace.ids - before.trace.ids if before else after.trace.ids:
+            if keys.ID_BOX + id not in after.couplings:
+                unit.names.add(self._identities.name_for(id))
+
+    def _drafts(
+        self, traces: Collection[Identified], change: Change, sign: int
+    ) -> Iterator[tuple[int, bytes]]:
+        for row in count(list(traces), self._budget):
+            version, draft = encoded(row)
+            self._budget.spend(len(draft) // 64)
+            for item in row.items:
+                change.price_names.add(item.price_name)
+            if row.kind == "skipped":
+                change.skipped += sign
+            yield version, draft
+
+
+def encoded(row: Row) -> tuple[int, bytes]:
+    """A row's version is a hash of it, so that its cancellation has the same."""
+    draft = _encode(row)
+    return xxh3_64_intdigest(draft), draft
+
+
+def signed(sign: int, version: int, draft: bytes) -> bytes:
+    return b"[%d,%d,%b" % (sign, version, draft[1:])
+
+
+def filed_under(filings: Iterable[Filing]) -> set[int]:
+    return {name for filing in filings for name in (filing.unit, *filing.names)}

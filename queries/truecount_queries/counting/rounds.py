@@ -1,0 +1,140 @@
+"""The rounds of the live count. Records that touch a large group wait for a slow round, on another thread.
+
+A deferred record is simply not filed yet, so the count is always that of the records that are.
+The stored position stays before it, and after a restart it is read again.
+"""
+
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor, Future
+from dataclasses import dataclass, field
+
+from truecount_queries.counting import extraction, portions
+from truecount_queries.counting.filing import Fresh
+from truecount_queries.counting.generation import Generation, timed_round
+from truecount_queries.counting.progress import Position
+from truecount_queries.counting.round import Change, Round, filed_under
+from truecount_queries.counting.workload import Allowance
+from truecount_queries.intake.inbox import Batch
+
+SLOW_SHARE = 1 / 3  # of the time, at most, that slow rounds take while others come
+MAX_DEFERRED = 200_000  # records. With more, quick rounds wait
+
+
+@dataclass
+class _Deferred:
+    since: Position
+    fresh: Fresh = field(default_factory=lambda: defaultdict(list))
+    size: int = 0
+
+
+@dataclass
+class _SlowRound:
+    deferred: _Deferred
+    changes: portions.Changes
+    next: "Future[tuple[Change, bool]]" = field(default_factory=Future)
+    filed_meanwhile: set[int] = field(default_factory=set)
+    began: float = field(default_factory=time.monotonic)
+
+
+class Rounds:
+    def __init__(self, live: Generation, beside: Executor, wake: Callable[[], None]) -> None:
+        self.read = live.progress.counted
+        self._live = live
+        self._beside = beside
+        self._wake = wake
+        self._deferred: _Deferred | None = None
+        self._slow: _SlowRound | None = None
+        self._rested_at = 0.0
+
+    def advance(self, batches: Sequence[Batch]) -> None:
+        if self._slow and self._slow.next.done():
+            self._commit_slow(self._slow)
+        if batches:
+            if self._deferred and self._deferred.size > MAX_DEFERRED:
+                self.drain()
+            self._quick(batches)
+        if self._deferred and not self._slow and time.monotonic() >= self._rested_at:
+            deferred, self._deferred = self._deferred, None
+            changes = portions.slow(self._live.records, self._live.rules.is_math, deferred.fresh)
+            self._slow = _SlowRound(deferred, changes)
+            self._prepare(self._slow)
+
+    def drain(self) -> None:
+        while self._slow:
+            self._commit_slow(self._slow)
+        if deferred := self._deferred:
+            self._deferred = None
+            self._live.take(deferred.fresh, self.read)
+
+    def reread(self, units: Sequence[str]) -> None:
+        """Replaces some units' records with those of the raw rows that are left of them."""
+        self.drain()
+        live = self._live
+        live.records.catch_up(live.progress.rounds)
+        fresh = extraction.of_units(live.engine, live.rules.reader, units, self.read.cursor)
+
+        def replace(some: list[str], allowance: Allowance) -> Change:
+            replacing = Round(
+                live.records, live.rules.is_math, allowance, {unit: fresh[unit] for unit in some}
+            )
+            return replacing.change(replacing=True)
+
+        for change in portions.whatever_it_takes(list(units), replace):
+            live.commit(change)
+
+    def _quick(self, batches: Sequence[Batch]) -> None:
+        live = self._live
+        live.records.catch_up(live.progress.rounds)
+        with timed_round():
+            for fresh, is_last_piece in extraction.of_batches(live.engine, live.rules.reader, batches):
+                for change, is_last in portions.quick(live.records, live.rules.is_math, fresh, self._defer):
+                    if is_last and is_last_piece:
+                        self.read = self.read.after(batches)
+                    if change.filings or self._counted != live.progress.counted:
+                        live.commit(change, self._counted)
+                    if self._slow:
+                        self._slow.filed_meanwhile |= filed_under(change.filings)
+
+    def _defer(self, fresh: Fresh) -> None:
+        self._deferred = self._deferred or _Deferred(self.read)
+        for unit, records in fresh.items():
+            self._deferred.fresh[unit] += records
+            self._deferred.size += len(records)
+
+    def _prepare(self, slow: _SlowRound) -> None:
+        slow.filed_meanwhile = set()
+        slow.next = self._beside.submit(_next_change, slow.changes)
+        slow.next.add_done_callback(lambda _: self._wake())
+
+    def _commit_slow(self, slow: _SlowRound) -> None:
+        # What it read may have changed under it, and then even a failure means nothing.
+        if (slow.next.exception() and slow.filed_meanwhile) or not slow.filed_meanwhile.isdisjoint(
+            slow.next.result()[0].sought
+        ):
+            self._slow = None
+            self._live.take(slow.deferred.fresh, self._counted)
+        else:
+            change, is_last = slow.next.result()
+            self._slow = None if is_last else slow
+            self._live.commit(change, self._counted)
+        if self._slow:
+            self._prepare(slow)
+        else:
+            rest = (time.monotonic() - slow.began) * (1 / SLOW_SHARE - 1)
+            self._rested_at = time.monotonic() + rest
+            timer = threading.Timer(rest, self._wake)
+            timer.daemon = True
+            timer.start()
+
+    @property
+    def _counted(self) -> Position:
+        oldest = self._slow.deferred if self._slow else self._deferred
+        return oldest.since if oldest else self.read
+
+
+def _next_change(changes: portions.Changes) -> tuple[Change, bool]:
+    with timed_round():
+        return next(changes)

@@ -1,0 +1,58 @@
+"""A configuration, made ready for counting."""
+
+from collections.abc import Iterable
+from decimal import Decimal
+
+from truecount_queries.config import Config
+from truecount_queries.counting.progress import Basis
+from truecount_queries.rules.prices import PriceBook, Rates
+from truecount_queries.rules.reading import Reader
+from truecount_queries.rules.records import Finding
+
+
+class Rulebook:
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.basis = Basis.of(config)
+        self.reader = Reader(config)
+        self._prices = PriceBook(config.prices)
+
+    def is_math(self, finding: Finding) -> bool:
+        """R4 takes evidence on an id from `math` grades alone."""
+        if finding.source:
+            return finding.source == "math"
+        mapped = self.config.sources.get(finding.evaluation)
+        return mapped == "math" if mapped else finding.by_checker
+
+    def last_stage(self, price_names: Iterable[str]) -> dict[str, object]:
+        """The values that last_stage.sql takes, for rows that have these price names."""
+        # No call meets the first rates, and the first name has none. So no list is empty.
+        names, rates, first_rates = [""], [Rates("", "")], [2, 2]
+        for name in sorted(price_names):
+            if name and (schedule := self._prices.schedule(name)):
+                names.append(name)
+                rates += schedule
+                first_rates.append(len(rates) + 1)
+        sources, thresholds = self.config.sources, self.config.thresholds
+        values: dict[str, object] = {
+            "mapped": list(sources),
+            "sources": list(sources.values()),
+            "limited": list(thresholds),
+            "thresholds": [float(limit) for limit in thresholds.values()],
+            "price_names": names,
+            "name_numbers": list(range(1, len(names) + 1)),
+            "first_rates": first_rates,
+            "origins": [its.origin for its in rates],
+            "priced_as": [its.model for its in rates],
+            "per_call": [_dollars(its.per_thousand_calls, 3) for its in rates],
+        }
+        for part in ("input", "output", "cache_read", "cache_write"):
+            values[part] = [_dollars(getattr(its, part), 6) for its in rates]
+        for condition in ("since", "daily_from", "daily_to", "above_tokens"):
+            values[condition] = [getattr(its, condition) for its in rates]
+        return values
+
+
+def _dollars(rate: Decimal, places: int) -> str:
+    """For one, of a rate for 10 ** places."""
+    return f"{rate.scaleb(-places):.21f}"

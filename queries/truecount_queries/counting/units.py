@@ -1,0 +1,145 @@
+"""The units that one round has opened, each as it was before the round and as it is after."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+
+from truecount_queries.counting.filing import Filed, Filing, decode, hashed
+from truecount_queries.counting.workload import Workload
+from truecount_queries.rules.limits import Budget
+from truecount_queries.rules.order import Unit
+from truecount_queries.rules.records import Forwarded, Record, SetAside, Witnesses
+from truecount_queries.rules.trace import IsMath, Trace
+
+
+class Opened:
+    __slots__ = (
+        "_after",
+        "_before",
+        "_units",
+        "added",
+        "hash",
+        "name",
+        "names",
+        "replaced",
+        "stored",
+        "unit",
+    )
+
+    def __init__(self, units: "Units", unit: Unit, *, is_stored: bool) -> None:
+        self.name, self.hash = unit.name, hashed(unit.name)
+        self.stored, self.unit = unit if is_stored else None, unit
+        self.added: list[Record] = []
+        self.names: set[str] = set()  # under which others could not find it before
+        self.replaced = False  # it has lost a record, so it is stored anew
+        self._units = units
+        self._before: Trace | None = None
+        self._after: Trace | None = None
+
+    @property
+    def before(self) -> Trace | None:
+        if self.stored and not self._before:
+            self._before = self._units.read(self.stored)
+        return self._before
+
+    @property
+    def after(self) -> Trace:
+        if not self._after:
+            self._after = (self.unit is self.stored and self.before) or self._units.read(self.unit)
+        return self._after
+
+    @property
+    def ids(self) -> set[str]:
+        return self.before.ids | self.after.ids if self.before else self.after.ids
+
+    def add(self, records: list[Record]) -> bool:
+        """Says whether any of them was new."""
+        unit = self.unit.copy() if self.unit is self.stored else self.unit
+        if added := unit.add(records):
+            self.unit, self._after = unit, None
+            self.added += added
+            self.replaced = self.replaced or any(map(_takes_away, added))
+        return bool(added)
+
+    def keep_only_forwarded(self) -> None:
+        self.unit, self._after, self.replaced = (
+            Unit(self.name, forwarded=self.unit.forwarded.copy()),
+            None,
+            True,
+        )
+
+    def filing(self) -> Filing | None:
+        if not (self.added or self.names or self.replaced):
+            return None
+        records = self.unit.records() if self.replaced else self.added
+        return Filing.of(self.name, records, self.names, replaces=self.replaced)
+
+
+class Units:
+    def __init__(self, filed: Filed, workload: Workload, is_math: IsMath, budget: Budget) -> None:
+        self.by_name: dict[str, Opened] = {}
+        self.sought: set[int] = set()  # all the units and names that the round's result depends on
+        self._filed = filed
+        self._workload = workload
+        self._is_math = is_math
+        self._budget = budget
+        self._by_hash: defaultdict[int, list[Opened]] = defaultdict(list)
+        self._loaded: set[int] = set()
+
+    def read(self, unit: Unit) -> Trace:
+        return Trace(unit, self._is_math, self._budget)
+
+    def open(self, names: Collection[str]) -> list[Opened]:
+        """Whether or not anything of them is stored."""
+        self._load(map(hashed, names))
+        return [self.by_name.get(name) or self.create(name) for name in names]
+
+    def create(self, name: str) -> Opened:
+        """One of which it is known that nothing is stored."""
+        return self._keep(Unit(name), is_stored=False)
+
+    def existing(self, names: Collection[str]) -> set[str]:
+        by_hash = {hashed(name): name for name in names}
+        self.sought.update(by_hash)
+        return {by_hash[unit] for unit in self._filed.weights(by_hash)} | (self.by_name.keys() & names)
+
+    def holders(self, names: Collection[str]) -> dict[str, list[int]]:
+        by_hash = {hashed(name): name for name in names}
+        self.sought.update(by_hash)
+        return {by_hash[name]: units for name, units in self._filed.holders(by_hash).items()}
+
+    def join(self, origin: Opened, others: list[int]) -> None:
+        """Says that one unit's records lead the round to these others."""
+        self._workload.join(origin.hash, others)
+
+    def reach(self, wanted: Mapping[str, tuple[Opened, list[int]]]) -> dict[str, list[Opened]]:
+        """Opens some units for each name, on behalf of the unit that leads to them."""
+        for origin, others in wanted.values():
+            self.join(origin, others)
+        self._workload.check()
+        self._load(other for _, others in wanted.values() for other in others)
+        return {
+            name: [unit for other in set(others) for unit in self._by_hash.get(other, ())]
+            for name, (_, others) in wanted.items()
+        }
+
+    def _load(self, units: Iterable[int]) -> None:
+        new = set(units) - self._loaded
+        self._loaded |= new
+        self.sought |= new
+        weights = self._filed.weights(new)
+        self._workload.add(weights)
+        self._workload.check()
+        for body in self._filed.bodies(weights) if weights else ():
+            if body:
+                name, records = decode(body)
+                (self.by_name.get(name) or self._keep(Unit(name), is_stored=True)).unit.add(records)
+
+    def _keep(self, unit: Unit, *, is_stored: bool) -> Opened:
+        self.by_name[unit.name] = opened = Opened(self, unit, is_stored=is_stored)
+        self._by_hash[opened.hash].append(opened)
+        return opened
+
+
+def _takes_away(record: Record) -> bool:
+    kind = type(record)
+    return kind is Witnesses or kind is SetAside or (type(record) is Forwarded and not record.pointer)

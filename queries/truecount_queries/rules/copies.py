@@ -1,0 +1,142 @@
+"""A unit once its ids are judged: which call each sighting is a copy of (R4), and stand-ins (R5)."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import reduce
+
+import msgspec
+from msgspec import Struct
+
+from truecount_queries.rules import keys
+from truecount_queries.rules.calls import CallIndex, Sighting
+from truecount_queries.rules.identity import Identity
+from truecount_queries.rules.records import Grade, Pointer
+from truecount_queries.rules.trace import Outgoing, Trace, earliest_first
+from truecount_queries.rules.tree import Node
+from truecount_queries.rules.usage import merged
+
+
+class Copy(Struct, eq=False):
+    sighting: Sighting
+    node: Node
+    failed: bool
+    key: str  # of its call
+    response_id: str = ""
+    shared_id: bool = False
+    cache_hit: bool = False
+
+    @property
+    def is_nameless(self) -> bool:
+        """No id tells which call it is."""
+        return (self.shared_id or not self.response_id) and self.sighting.form == "span"
+
+
+class Identified:
+    """It serves one count, which may change its copies' keys."""
+
+    __slots__ = (
+        "agents_calls",
+        "copies",
+        "couplings",
+        "grades",
+        "id",
+        "identities",
+        "keyed",
+        "outgoing",
+        "trace",
+    )
+
+    def __init__(self, trace: Trace, known: dict[str, Identity]) -> None:
+        self.id, self.trace = trace.id, trace
+        self.identities = trace.identities(known)
+        self.couplings: set[str] = set()  # the names through which other units bear on its count
+        self.copies = self._copies()
+        self.agents_calls = CallIndex(c for c in self.copies if c.node.id and not c.sighting.by_grader)
+        self.keyed: dict[str, list[Node]] = {}  # the spans that state each key
+        for node in trace.tree.order:
+            if node.span.key and not node.graders:
+                self.keyed.setdefault(node.span.key, []).append(node)
+                self.couplings.add(keys.KEY_BOX + node.span.key)
+        self.outgoing: Outgoing = {}
+        self.grades = self._box_grades() if keys.is_box(self.id) else self._staying_grades()
+
+    def runs_with_nameless_calls(self) -> Iterator[list[Copy]]:
+        """Of the runs that an id of their own tells from all others."""
+        if self.identities and any(copy.is_nameless for copy in self.copies):
+            self.trace.mentions()  # which signs the runs
+            runs: defaultdict[Node | None, list[Copy]] = defaultdict(list)
+            for copy in self.copies:
+                if copy.sighting.run and not copy.node.graders:
+                    runs[copy.node.agent].append(copy)
+            for run in runs.values():
+                named = any(copy.sighting.usage.response_id and not copy.shared_id for copy in run)
+                if named and any(copy.is_nameless for copy in run):
+                    yield run
+
+    def _copies(self) -> list[Copy]:
+        trace = self.trace
+        free = {id for id, identity in self.identities.items() if not identity.called}
+        if not free:
+            return [self._copy(call, call.usage.response_id) for call in trace.calls]
+        taken = {call: pointer.grade.response_id for call, pointer in trace.takers(free).items()}
+        copies = [self._copy(call, taken.get(call, call.usage.response_id)) for call in trace.calls]
+        describing: defaultdict[tuple[str, str], list[Grade]] = defaultdict(list)
+        for pointer in trace.grades:
+            if pointer.grade.response_id in free and pointer.grade.usage:
+                describing[pointer.grade.response_id, pointer.span_id].append(pointer.grade)
+        for (response_id, span_id), grades in describing.items():
+            call = trace.lone_call(span_id)
+            # A shared id with no span to seek it beneath stands for nothing.
+            if (not call or taken.get(call) != response_id) and (
+                span_id or not self.identities[response_id].shared
+            ):
+                copies.append(
+                    self._copy(from_grades("stand_in", trace.tree.node(span_id), grades), response_id)
+                )
+        return copies
+
+    def _copy(self, call: Sighting, response_id: str) -> Copy:
+        identity = self.identities.get(response_id)
+        if not identity or identity.shared:
+            key = keys.of_span(self.id, call.node.id, "" if call.form == "span" else response_id)
+            return Copy(call, call.node, call.failed, key, response_id, bool(identity))
+        if identity.is_cache_hit(call.start, call.run):
+            if call.run:  # which a trace of graders' calls alone has not
+                self.couplings.add(keys.of_run(call.run))
+            key = keys.of_cache_hit(response_id, call.run or self.id)
+            return Copy(call, call.node, call.failed, key, response_id, False, True)
+        self.couplings.add(keys.ID_BOX + response_id)
+        return Copy(call, call.node, call.failed, keys.of_response(response_id), response_id)
+
+    def _box_grades(self) -> list[Pointer]:
+        records = self.trace.unit.forwarded.values()
+        grades = sorted((record.pointer for record in records if record.pointer), key=earliest_first)
+        if grades and not any(identity.shared for identity in self.identities.values()):
+            self.couplings.add(self.id)
+        return grades
+
+    def _staying_grades(self) -> list[Pointer]:
+        """A grade whose subject lies elsewhere goes to the box of its id or key."""
+        staying = []
+        shared_here = {copy.response_id for copy in self.copies if copy.shared_id}
+        for pointer in self.trace.grades:
+            grade, box = pointer.grade, ""
+            if grade.response_id:
+                box = keys.ID_BOX + grade.response_id
+                if box in self.couplings or (pointer.span_id and grade.response_id in shared_here):
+                    box = ""
+            elif grade.key and not self.agents_calls.count(self.trace.tree.node(pointer.span_id)):
+                box = keys.KEY_BOX + grade.key
+            if box:
+                self.trace.forward(self.outgoing, box, pointer, judged=True)
+            else:
+                staying.append(pointer)
+        return staying
+
+
+def from_grades(form: str, node: Node, grades: list[Grade]) -> Sighting:
+    """From those that describe a decision, earliest first. A cost that they state stays theirs (R9)."""
+    usage = reduce(merged, (grade.usage for grade in grades if grade.usage))
+    first, usage = grades[0], msgspec.structs.replace(usage, stated_cost=None)
+    resource = first.resource
+    return Sighting(node, first.time, first.end, False, usage, resource.service, form, (), resource.about)

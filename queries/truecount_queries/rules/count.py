@@ -1,0 +1,246 @@
+"""The rules as one function: from units whose ids are judged, to the drafts of their rows.
+
+The rows of units that nothing couples are independent, so `count(a + b)` is `count(a)` and `count(b)`.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
+
+from msgspec.structs import replace
+
+from truecount_queries.rules import costs, description, keys
+from truecount_queries.rules.causes import masked
+from truecount_queries.rules.copies import Copy, Identified
+from truecount_queries.rules.limits import Budget
+from truecount_queries.rules.nesting import nest
+from truecount_queries.rules.records import Description, Finding, Pointer
+from truecount_queries.rules.rows import CallItem, GradeItem, Mark, Row
+from truecount_queries.rules.subjects import Subject, Subjects
+from truecount_queries.rules.targets import Aimed
+from truecount_queries.rules.tools import Tools
+
+_NO_TOOLS = Tools()
+_ALTERED = {"altered_by_signoz": 1}
+_in_order = attrgetter("start", "service", "trace_id", "span_id", "id")
+
+
+def count(traces: Sequence[Identified], budget: Budget) -> Iterator[Row]:
+    subjects = Subjects(traces, budget)
+    nest(subjects.by_key.values(), budget)
+    yield from _Drafts(subjects.by_key.values(), budget).rows()
+    for aside in subjects.set_aside:
+        yield Row(0, aside.what, "skipped", {}, note=aside.why)
+    for trace in traces:
+        yield from _notices(trace)
+
+
+class _Drafts:
+    def __init__(self, subjects: Iterable[Subject], budget: Budget) -> None:
+        self._subjects = list(subjects)
+        self._budget = budget
+        self._items = {subject: costs.call_item(subject) for subject in self._subjects if subject.copies}
+        self._findings: dict[Subject, frozenset[Finding]] = {}
+        self._hints: dict[Identified, dict[Copy, str]] = {}
+        self._starts: dict[Subject, int] = {}
+
+    def rows(self) -> Iterator[Row]:
+        for subject in self._subjects:
+            if subject.calls:
+                yield from self._of_episode(subject)
+            elif not subject.copies:
+                about = description.of_unmatched(subject.grades)
+                yield from _unmatched(
+                    subject, subject.grades[0][0].grade.time, about, subject.grades[0][1].named
+                )
+            elif subject.grades or not subject.above:
+                yield from self._of_call(subject)
+
+    def _of_call(self, call: Subject) -> Iterator[Row]:
+        item, (copy, trace) = self._items[call], call.copies[0]
+        telling = description.telling_grades(call)
+        about = description.of_call(call, telling, item.service, item.model)
+        if copy.sighting.by_grader and all(other.sighting.by_grader for other, _ in call.copies):
+            payee = Mark("payee", Finding("", "", False, *copy.node.grader, "", None, "", ""))
+            yield Row(item.start, call.key, "grader_spend", about, [item], [], [payee], True)
+            if call.grades:
+                yield from _unmatched(call, item.start, about, "a call that a grader made")
+        elif not call.grades:
+            yield Row(item.start, call.key, "spend", about, [item], pays=True, crashed=copy.node.crashed)
+        else:
+            if len(trace.copies) > 1 and trace not in self._hints:
+                self._hints[trace] = description.ends_of_runs(trace)
+            hint = self._hints[trace].get(copy, "") if trace in self._hints else ""
+            yield self._decision(call, about, [self._shown(call)], telling, not call.above, hint)
+            yield from _fees(call, item.start, about)
+
+    def _of_episode(self, episode: Subject) -> Iterator[Row]:
+        calls = sorted(episode.calls, key=lambda call: _in_order(self._items[call]))
+        items = [self._items[call] for call in calls]
+        telling = description.telling_grades(episode)
+        service = next((item.service for item in items if item.service), "")
+        about = description.of_episode(episode, telling, service, {item.model for item in items})
+        # Mostly, nothing else is said of its calls, and one row is both the decision and their spend.
+        pays = bool(telling) and all(len(call.above) == 1 and not call.grades for call in episode.calls)
+        summed_above = any(
+            costs.stated_of_episode(description.telling_grades(e))[0] is None for e in episode.above
+        )
+        shown = items if pays else [self._shown(call) for call in calls]
+        yield self._decision(episode, about, shown, telling, pays, "summed_above" if summed_above else "")
+        yield from _fees(episode, items[0].start, about)
+        if telling and not pays:
+            yield from self._spend(episode, items[0].start, about)
+
+    def _decision(
+        self,
+        subject: Subject,
+        about: Description,
+        items: list[CallItem],
+        telling: list[Aimed],
+        pays: bool,
+        hint: str,
+    ) -> Row:
+        tools = next((target.tools for _, target in telling if target.tools), _NO_TOOLS)
+        marks = _own_marks(subject)
+        if subject.above or subject.below:
+            marks += self._marks("above", subject.above) + self._marks("below", subject.below)
+        calls = subject.calls or [subject]
+        return Row(
+            items[0].start,
+            subject.key,
+            "decision",
+            about,
+            items,
+            [_grade_item(pointer, tools.error) for pointer, _ in subject.grades],
+            marks,
+            pays,
+            bool(subject.calls and telling and not subject.above),
+            *(costs.stated_of_episode(telling) if subject.calls else (None, "")),
+            hint,
+            pays and _crashed(calls),
+            tools.path,
+            tools.error,
+            tools.under,
+            "",
+            1,
+            any(map(_rests_on_sources, calls)),
+        )
+
+    def _spend(self, episode: Subject, time: int, about: Description) -> Iterator[Row]:
+        """R12: a call's spend is described by the largest episode that holds it."""
+        alike: defaultdict[tuple[frozenset[Finding], tuple[Subject, ...]], list[Subject]] = defaultdict(list)
+        for call in episode.calls:
+            if episode is (call.above[0] if len(call.above) == 1 else min(call.above, key=self._largest)):
+                alike[self._findings_of(call), tuple(call.above)].append(call)
+        for (_, holders), calls in alike.items():
+            items, marks = [self._shown(call) for call in calls], self._marks("held", [calls[0], *holders])
+            hint = "in_several" if len(holders) > 1 else ""
+            yield Row(
+                time, episode.key, "spend", about, items, [], marks, True, hint=hint, crashed=_crashed(calls)
+            )
+
+    def _shown(self, call: Subject) -> CallItem:
+        """With the model and the service that only its own grades state."""
+        item = self._items[call]
+        if (item.model and item.service) or not call.grades:
+            return item
+        grades = [pointer.grade for pointer, _ in description.telling_grades(call)]
+        service, model = description.first_service(grades), description.first_model(grades)
+        return replace(item, service=item.service or service, model=item.model or model)
+
+    def _largest(self, episode: Subject) -> tuple[int, int, str]:
+        if episode not in self._starts:
+            self._starts[episode] = min(self._items[call].start for call in episode.calls)
+        return -len(episode.calls), self._starts[episode], episode.key
+
+    def _marks(self, place: str, relatives: list[Subject]) -> list[Mark]:
+        self._budget.spend(len(relatives) // 8)
+        findings = frozenset().union(*map(self._findings_of, relatives))
+        return [Mark(place, finding) for finding in sorted(findings, key=repr)]
+
+    def _findings_of(self, subject: Subject) -> frozenset[Finding]:
+        """What a relative must know to tell, under any configuration, who has scored the subject."""
+        if subject not in self._findings:
+            findings = (pointer.grade.finding for pointer, _ in subject.grades)
+            self._findings[subject] = frozenset(
+                _blurred(finding) for finding in findings if not finding.fault
+            )
+        return self._findings[subject]
+
+
+def _own_marks(subject: Subject) -> list[Mark]:
+    turns: dict[int, int] = {}
+    grades = [pointer.grade for pointer, _ in subject.grades]
+    return [Mark("own", grade.finding, turns.setdefault(grade.time, len(turns))) for grade in grades]
+
+
+def _blurred(finding: Finding) -> Finding:
+    """Whether a score decides depends only on whether it is 1 or 0, or has a threshold."""
+    score = None if finding.score is None else 1.0 if finding.score in (0, 1) else 0.5
+    names = finding.evaluation, finding.source, finding.by_checker, finding.grader
+    return Finding(*names, "", finding.label, score, finding.passed, "")
+
+
+def _unmatched(subject: Subject, time: int, about: Description, named: str) -> Iterator[Row]:
+    items = [_grade_item(pointer, "") for pointer, _ in subject.grades]
+    marks = _own_marks(subject)
+    by_id = any(pointer.grade.response_id for pointer, _ in subject.grades)
+    yield Row(time, subject.key, "unmatched", about, [], items, marks, note=named, rests_on_sources=by_id)
+    yield from _fees(subject, time, about)
+
+
+def _fees(subject: Subject, time: int, about: Description) -> Iterator[Row]:
+    for amount, marks in costs.fees(subject.grades):
+        yield Row(time, subject.key, "grader_spend", about, marks=marks, stated_cost=amount)
+
+
+def _grade_item(pointer: Pointer, tool_error: str) -> GradeItem:
+    grade = pointer.grade
+    why = grade.reason or (tool_error and f"tool error: {tool_error}")
+    return GradeItem(
+        grade.name,
+        grade.unit,
+        grade.carrier,
+        grade.span_id if grade.carrier == "log" else "",
+        grade.time,
+        grade.value,
+        grade.error,
+        grade.reason,
+        grade.explanation,
+        why and masked(why),
+        grade.response_id or grade.stated_id,
+        grade.key,
+        grade.scope,
+        grade.usage.stated_cost if grade.usage else None,
+        None if pointer.calls_traced else grade.grader_cost,
+    )
+
+
+def _crashed(calls: list[Subject]) -> bool:
+    return any(call.copies[0][0].node.crashed for call in calls)
+
+
+def _rests_on_sources(call: Subject) -> bool:
+    """Its id is known from grades alone."""
+    copy = call.copies[0][0]
+    return bool(copy.response_id) and (copy.sighting.form != "span" or not copy.sighting.usage.response_id)
+
+
+def _notices(trace: Identified) -> Iterator[Row]:
+    """What was lost or altered before it reached us, described by the unit's first such record."""
+    unit = trace.trace.unit
+    noted = [
+        (node.span.start, node.id, node.span.resource, node.about, node.span.notices)
+        for node in trace.trace.tree.order
+        if node.span.notices
+    ]
+    noted += [
+        (log.time, log.name, log.resource, log.about, _ALTERED) for log in unit.logs.values() if log.altered
+    ]
+    if noted:
+        time, _, resource, about, _ = min(noted, key=lambda its: its[:2])
+        about, where = resource.about | about | {"service": resource.service}, f"trace {unit.name}"
+        for name, times in sum((Counter(its[-1]) for its in noted), Counter[str]()).items():
+            yield Row(
+                time, keys.of_span(unit.name, name), "notice", about, hint=name, note=where, times=times
+            )

@@ -1,0 +1,72 @@
+"""R12: the day, model, service and labels that a subject belongs to."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from operator import attrgetter
+
+from truecount_queries.rules.copies import Copy, Identified
+from truecount_queries.rules.records import Description, Grade
+from truecount_queries.rules.subjects import Subject
+from truecount_queries.rules.targets import Aimed, earliness
+from truecount_queries.rules.tree import Node
+
+
+def telling_grades(subject: Subject) -> list[Aimed]:
+    """Those that give a subject its cost and description."""
+    if subject.copies and all(copy.sighting.by_grader for copy, _ in subject.copies):
+        return []
+    # Grades are all that we know some subjects from, and then even voided ones tell.
+    if not subject.calls and (not subject.copies or subject.copies[0][0].sighting.form != "span"):
+        return subject.grades
+    return [aimed for aimed in subject.grades if aimed[0].grade.finding.fault != "void"]
+
+
+def of_call(call: Subject, telling: list[Aimed], service: str, model: str) -> Description:
+    layers = [copy.sighting.about for copy, _ in call.copies]
+    if call.copies[0][0].sighting.form != "span":
+        layers += [pointer.grade.resource.about for pointer, _ in telling]
+        layers += [copy.sighting.last_resort or {} for copy, _ in call.copies]
+    return _described(telling, layers, service, model)
+
+
+def of_episode(episode: Subject, telling: list[Aimed], service: str, models: set[str]) -> Description:
+    layers = [target.span_about or {} for _, target in telling or episode.grades]
+    return _described(telling, layers, service, " + ".join(sorted(models - {""})))
+
+
+def of_unmatched(grades: list[Aimed]) -> Description:
+    return _described(grades, [pointer.grade.resource.about for pointer, _ in grades], "", "")
+
+
+def first_service(grades: Iterable[Grade]) -> str:
+    return next(filter(None, map(attrgetter("resource.service"), grades)), "")
+
+
+def first_model(grades: Iterable[Grade]) -> str:
+    return next((grade.usage.model for grade in grades if grade.usage and grade.usage.model), "")
+
+
+def ends_of_runs(trace: Identified) -> dict[Copy, str]:
+    """Many graded last calls and few graded first ones mean that outcomes hide the cost of their runs."""
+    runs: defaultdict[Node | None, list[Copy]] = defaultdict(list)
+    for copy in trace.copies:
+        if not (copy.failed or copy.sighting.by_grader) and (copy.sighting.form == "span" or copy.node.agent):
+            runs[copy.node.agent].append(copy)
+    hints: dict[Copy, str] = {}
+    for run in runs.values():
+        run.sort(key=earliness)
+        if run[0].key != run[-1].key:
+            hints |= {run[0]: "first_call", run[-1]: "last_call"}
+    return hints
+
+
+def _described(telling: list[Aimed], layers: list[Description], service: str, model: str) -> Description:
+    """Each field from the first layer that states it. The grades come before all."""
+    about: Description = {}
+    for layer in reversed(layers):
+        about |= layer
+    for pointer, _ in reversed(telling):
+        about |= pointer.grade.about
+    about["service"] = service or first_service(pointer.grade for pointer, _ in telling)
+    about["model"] = model or first_model(pointer.grade for pointer, _ in telling)
+    return about

@@ -1,0 +1,68 @@
+"""R4: what all of an id's mentions together show it to be."""
+
+from collections.abc import Collection
+from operator import attrgetter
+
+from truecount_queries.rules.records import Mention, Value
+from truecount_queries.rules.repeats import CACHED_AFTER
+
+
+class Identity(Value, frozen=True):
+    called: bool = True  # some call has it
+    shared: bool = False
+    cached_after: int | None = None  # a call that starts later, and in none of the first runs, is a cache hit
+    first_runs: frozenset[str] = frozenset()
+
+    def is_cache_hit(self, start: int, run: str) -> bool:
+        return self.cached_after is not None and start > self.cached_after and run not in self.first_runs
+
+
+ONE_CALL = Identity()
+
+
+def judge(mentions: Collection[Mention]) -> Identity:
+    calls = [mention for mention in mentions if mention.by_call]
+    shared = len(mentions) > 1 and bool(_proof(sorted(calls or mentions)))
+    if shared or not calls:
+        return Identity(bool(calls), shared)
+    cached_after = min(call.end for call in calls) + CACHED_AFTER
+    return Identity(True, False, cached_after, frozenset(c.run for c in calls if c.start <= cached_after))
+
+
+def witnesses(mentions: Collection[Mention]) -> tuple[Mention, ...]:
+    """A few that are judged as all of them are, now and beside any that may come.
+
+    The oldest are chosen, since their traces are the least likely to change.
+    """
+    evidence = sorted([mention for mention in mentions if mention.by_call] or mentions)
+    if not evidence:
+        return ()
+    chosen = {*_apart(evidence)}
+    for field in ("input_tokens", "output_tokens", "place"):
+        chosen.update(_differing(evidence, field))
+    if (identity := judge(evidence)).cached_after is not None:
+        first = [mention for mention in reversed(evidence) if mention.start <= identity.cached_after]
+        chosen.update({mention.run: mention for mention in first}.values())
+    return tuple(sorted(chosen))
+
+
+def _proof(evidence: list[Mention]) -> bool:
+    """An id is shared if its mentions differ in tokens and in place, and do not all overlap."""
+    ended, later = _apart(evidence)
+    tokens = max(len(_differing(evidence, field)) for field in ("input_tokens", "output_tokens"))
+    return later.start > ended.end and tokens > 1 and len(_differing(evidence, "place")) > 1
+
+
+def _apart(evidence: list[Mention]) -> tuple[Mention, Mention]:
+    """The first to end, and the first to start after that, or else the last to start."""
+    ended = min(evidence, key=attrgetter("end"))
+    return ended, next((mention for mention in evidence if mention.start > ended.end), evidence[-1])
+
+
+def _differing(evidence: list[Mention], field: str) -> list[Mention]:
+    """The first mentions of the first two values that are known."""
+    found: dict[object, Mention] = {}
+    for mention in evidence:
+        if (value := getattr(mention, field)) != -1 and found.setdefault(value, mention) and len(found) == 2:
+            break
+    return list(found.values())

@@ -1,0 +1,24 @@
+"""What is too large to count. docs/rules.md states these limits."""
+
+from dataclasses import dataclass
+
+TRACE_RECORDS = 250_000
+TRACES_OF_A_KEY = 10_000
+# Summed over one trace's graded episodes, or over its keys: they may hold the same calls again and again.
+EPISODE_CALLS = 600_000
+
+
+class TooMuch(Exception):
+    """The work would outgrow its budget."""
+
+
+@dataclass(slots=True)
+class Budget:
+    """Bounds all that can grow faster than the records do. A unit of it is about 64 bytes of memory."""
+
+    left: float = float("inf")
+
+    def spend(self, amount: int) -> None:
+        self.left -= amount
+        if self.left < 0:
+            raise TooMuch

@@ -1,0 +1,167 @@
+"""What the rules take in: all that they need of a span or a log record, and no prompt or answer.
+
+Records are filed by unit. A unit is a trace, a log record that has no trace, or the box of an id or a key.
+Records are stored as they are typed here, so a change to them needs a new `COUNT_VERSION`.
+"""
+
+from decimal import Decimal
+from typing import TypeAlias
+
+from msgspec import Struct
+
+Description: TypeAlias = dict[str, str]  # by dimension, or by `label.NAME`
+Place: TypeAlias = tuple[str, str]  # a trace id and a span id
+
+
+class Value(Struct, array_like=True, frozen=True, gc=False):
+    """Encoded as an array of its fields."""
+
+
+class Usage(Value, frozen=True, omit_defaults=True):
+    """What a span or a grade states about a call."""
+
+    response_id: str = ""
+    request_model: str = ""
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    response_model: str = ""
+    provider: str = ""
+    cache_read_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    stated_cost: Decimal | None = None
+    reported_cost: Decimal | None = None
+    garbled: bool = False  # a token count was there, and was no number
+
+    @property
+    def model(self) -> str:
+        return self.request_model or self.response_model
+
+    @property
+    def above_zero(self) -> bool:
+        tokens = self.input_tokens or self.output_tokens or self.cache_read_tokens or self.cache_write_tokens
+        return bool(tokens or self.stated_cost or self.reported_cost)
+
+
+class Resource(Value, frozen=True):
+    service: str = ""
+    about: Description = {}
+    key: str = ""
+    grader_revision: str = ""
+
+
+class Finding(Value, frozen=True):
+    """What a grade says. Its source (R6) and its outcome (R7) follow from this in the last stage."""
+
+    evaluation: str
+    source: str  # as stated, or empty
+    by_checker: bool  # its evaluator calls itself deterministic
+    grader: str
+    revision: str
+    label: str
+    score: float | None
+    passed: str
+    fault: str  # `error`, `void`, or empty
+
+
+class Grade(Value, frozen=True, omit_defaults=True, tag=0):
+    """R2. By itself it is a log record; the others lie in their span's record."""
+
+    name: str  # within its unit
+    unit: str
+    carrier: str  # span, event or log
+    span_id: str
+    time: int
+    end: int
+    finding: Finding
+    resource: Resource
+    response_id: str = ""  # if it is usable
+    key: str = ""
+    usage: Usage | None = None  # if it describes a decision (R5)
+    about: Description = {}
+    follows_link: bool = False
+    reason: str = ""
+    value: str = ""
+    scope: str = ""
+    stated_id: str = ""
+    error: str = ""
+    explanation: str = ""  # masked
+    grader_cost: Decimal | None = None
+    altered: bool = False  # by SigNoz, perhaps
+
+    @property
+    def id(self) -> str:
+        return self.unit + self.name
+
+    @property
+    def trace_id(self) -> str:
+        return "" if self.unit == self.name else self.unit
+
+    @property
+    def widened(self) -> bool:
+        return self.scope.lower() == "episode"
+
+
+class Span(Value, frozen=True, omit_defaults=True, tag=1):
+    id: str
+    parent_id: str
+    start: int
+    end: int
+    resource: Resource
+    role: str = ""  # inference, agent or grade
+    usage: Usage | None = None  # if it is call-like (R3)
+    about: Description = {}
+    grades: tuple[Grade, ...] = ()
+    is_grader: bool = False
+    link: Place | None = None
+    key: str = ""
+    failed: bool = False
+    tool: str = ""
+    error: str = ""
+    grader: tuple[str, str] = ("", "")  # its id and revision
+    notices: dict[str, int] = {}  # what was lost or altered before it reached us, and how much
+
+
+class Pointer(Value, frozen=True):
+    """A grade, and where it points (R5)."""
+
+    grade: Grade
+    span_id: str  # in the unit that holds this. It is empty if the grade has no span
+    links: int = 0  # that it has followed
+    calls_traced: bool = False  # the grader's own, so the cost that it states is not paid again
+    last_place: Place = ("", "")  # of one in a box: the span at which it last pointed
+
+
+class Forwarded(Value, frozen=True, tag=2):
+    """A grade that another unit has sent here. Without a pointer, it takes that grade back."""
+
+    name: str
+    pointer: Pointer | None
+    judged: bool = False  # its sender has already told what it shows of its id
+
+
+class Mention(Value, frozen=True, order=True):
+    """What one place shows of a response id (R4)."""
+
+    start: int
+    end: int
+    place: str
+    by_call: bool
+    run: str  # the signature of the call's run
+    input_tokens: int  # -1 if unknown
+    output_tokens: int
+
+
+class Witnesses(Value, frozen=True, tag=3):
+    """The few mentions of a much-named id that decide what it is, so that its traces need not be read."""
+
+    mentions: tuple[Mention, ...]
+
+
+class SetAside(Value, frozen=True, tag=4):
+    """Stands in the place of all of a unit's records, once they are past a limit."""
+
+    what: str
+    why: str
+
+
+Record: TypeAlias = Span | Grade | Forwarded | Witnesses | SetAside

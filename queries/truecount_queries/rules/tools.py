@@ -1,0 +1,57 @@
+"""The tools that were called beneath a span, as a path such as `search+ > book! > book`."""
+
+from bisect import bisect_left, bisect_right
+from itertools import groupby
+from operator import attrgetter
+
+from truecount_queries.rules.records import Span, Value
+from truecount_queries.rules.tree import Node, Tree
+
+MAX_CALLS = 1000  # more are not sorted, since every span of a deep trace may be graded
+MAX_STEPS = 40
+MAX_NAME = 100
+MAX_ERROR = 300
+
+_position = attrgetter("first")
+
+
+class Tools(Value, frozen=True):
+    path: str = ""
+    error: str = ""  # the last among them
+    under: str = ""  # the trace and the span
+
+
+class ToolIndex:
+    __slots__ = ("_known", "_nodes", "_trace_id")
+
+    def __init__(self, trace_id: str, tree: Tree) -> None:
+        self._trace_id = trace_id
+        self._nodes = [node for node in tree.order if node.span.tool and _is_a_call(node)]
+        self._known: dict[tuple[int, int], tuple[str, str]] = {}
+
+    def beneath(self, node: Node) -> Tools | None:
+        if not self._nodes:
+            return None
+        start = bisect_left(self._nodes, node.first, key=_position)
+        stop = bisect_right(self._nodes, node.last, key=_position)
+        if start == stop:
+            return None
+        if (start, stop) not in self._known:
+            few = stop - start <= MAX_CALLS
+            found = _read([call.span for call in self._nodes[start:stop]]) if few else ("(very many)", "")
+            self._known[start, stop] = found
+        return Tools(*self._known[start, stop], f"{self._trace_id}/{node.id}")
+
+
+def _is_a_call(node: Node) -> bool:
+    """A second instrumentation's span of the same call is none."""
+    return not (node.span.role or node.graders or (node.parent and node.parent.span.tool == node.span.tool))
+
+
+def _read(calls: list[Span]) -> tuple[str, str]:
+    calls.sort(key=lambda call: (call.start, call.end, call.id))
+    names = (call.tool[:MAX_NAME] + "!" * bool(call.failed or call.error) for call in calls)
+    steps = [name + "+" * (len(list(run)) > 1) for name, run in groupby(names)]
+    errors = [call.error for call in calls if call.error]
+    path = " > ".join(steps[:MAX_STEPS] + ["..."] * (len(steps) > MAX_STEPS))
+    return path, errors[-1][:MAX_ERROR] if errors else ""

@@ -1,0 +1,111 @@
+"""One trace as a tree. Nothing here recurses, and each span is visited a fixed number of times."""
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from truecount_queries.rules.limits import Budget
+from truecount_queries.rules.records import Description, Resource, Span
+
+_ABSENT = Span("", "", 0, 0, Resource())
+
+
+class Node(Struct, eq=False):
+    """A span in its place. One that others name, and that has not arrived, has a blank record."""
+
+    id: str
+    span: Span
+    about: Description  # its own description over its ancestors'
+    parent: "Node | None" = None
+    first: int = 0  # the spans at or beneath it are numbered first..last
+    last: int = 0
+    agent: "Node | None" = None  # the outermost agent span at or above it
+    graders: bool = False  # at or beneath a grader's span
+    grader: tuple[str, str] = ("", "")  # the id and revision of the nearest such grader
+    crashed: bool = False  # the agent's run, or the case, that it is part of ended in an error
+    passes_to: "Node | tuple[str, str] | None" = None  # where a grade that points at it moves on to (R5)
+
+    @property
+    def arrived(self) -> bool:
+        return self.span is not _ABSENT
+
+
+class Tree:
+    __slots__ = ("nodes", "order")
+
+    def __init__(self, spans: Mapping[str, Span], budget: Budget) -> None:
+        # Sorted, so that whatever ties are left go by value and not by the order of arrival (R1).
+        self.nodes = nodes = {id: Node(id, span, span.about) for id, span in sorted(spans.items())}
+        self.order: list[Node] = []  # each span before those beneath it
+        for node in list(nodes.values()):
+            if parent_id := node.span.parent_id:
+                if parent_id not in nodes:
+                    nodes[parent_id] = Node(parent_id, _ABSENT, {})
+                node.parent = nodes[parent_id]
+        self._arrange()
+        if len(self.order) < len(nodes):  # no root leads to a cycle
+            self._cut_cycles()
+            self._arrange()
+        for node in self.order:
+            _inherit(node, budget)
+        for node in reversed(self.order):
+            if node.parent and node.last > node.parent.last:
+                node.parent.last = node.last
+
+    def node(self, span_id: str) -> Node:
+        if span_id not in self.nodes:
+            number = len(self.order)
+            self.nodes[span_id] = Node(span_id, _ABSENT, {}, None, number, number)
+            self.order.append(self.nodes[span_id])
+        return self.nodes[span_id]
+
+    def _arrange(self) -> None:
+        children: dict[Node | None, list[Node]] = {}
+        for node in self.nodes.values():
+            children.setdefault(node.parent, []).append(node)
+        order = self.order
+        order.clear()
+        stack = children.get(None, [])
+        while stack:
+            node = stack.pop()
+            node.first = node.last = len(order)
+            order.append(node)
+            if node in children:
+                stack += children[node]
+
+    def _cut_cycles(self) -> None:
+        reached_from: dict[Node, Node] = {}
+        for origin in self.nodes.values():
+            path: list[Node] = []
+            node: Node | None = origin
+            while node and node not in reached_from:
+                reached_from[node] = origin
+                path.append(node)
+                node = node.parent
+            if node and path and reached_from[node] is origin:
+                min(path[path.index(node) :], key=lambda member: member.id).parent = None
+
+
+def _inherit(node: Node, budget: Budget) -> None:
+    span, parent = node.span, node.parent
+    if parent:
+        if not span.about:
+            node.about = parent.about
+        elif parent.about:
+            node.about = parent.about | span.about
+            budget.spend(len(node.about) // 2)
+        node.agent, node.graders, node.crashed = parent.agent, parent.graders, parent.crashed
+    if span.role == "agent" and not node.agent:
+        node.agent = node
+    if span.failed and (node is node.agent or ("case" in span.about and span.role != "inference")):
+        node.crashed = True
+    if span.is_grader or node.graders:
+        node.graders, node.grader = True, _grader(span) or (parent.grader if parent else span.grader)
+        node.passes_to = (span.is_grader and span.link) or (parent and (parent.passes_to or parent))
+
+
+def _grader(span: Span) -> tuple[str, str] | None:
+    for grade in span.grades if span.is_grader else ():
+        if grade.finding.grader:
+            return grade.finding.grader, grade.finding.revision
+    return span.grader if span.grader[0] else None

@@ -1,0 +1,132 @@
+-- The count is derived from the raw rows, so the one in the old layout is not converted but made anew.
+DROP TABLE IF EXISTS settled;
+DROP VIEW IF EXISTS tallies_v1;
+DROP VIEW IF EXISTS locations_v1;
+DROP VIEW IF EXISTS run_times_v1;
+
+-- What the rules read of the raw rows: for each round, the records that it added to each unit.
+-- Rows are only added, and those of a round that did not commit are never read.
+CREATE TABLE IF NOT EXISTS records (
+    generation UInt64,  -- each recount makes another
+    round UInt64,
+    unit UInt64 CODEC(Delta, ZSTD(1)),  -- a hash of its name
+    weight Int32,  -- about how many records these are. If it is negative, they replace the unit's earlier ones
+    names Array(UInt64),  -- hashes of the ids and keys under which others must find this unit
+    body String CODEC(ZSTD(1))  -- the types of rules/records.py, in MessagePack
+)
+ENGINE = MergeTree
+PARTITION BY generation
+ORDER BY (round, unit)
+-- A late grade reads one unit from anywhere in history, so granules and blocks are small.
+SETTINGS index_granularity = 32, min_compress_block_size = 4096, {{ durable }};
+
+-- The count. A round commits by adding one block here, which ClickHouse does atomically.
+-- A row is taken back by a copy of it with the sign -1, and merges remove such pairs.
+CREATE TABLE IF NOT EXISTS decisions (
+    sign Int8,
+    version UInt64,  -- a hash of the draft
+
+    -- The draft, which rules/rows.py explains.
+    time DateTime64(9, 'UTC') CODEC(Delta, ZSTD(1)),
+    id String,
+    kind Enum8('decision', 'unmatched', 'spend', 'grader_spend', 'notice', 'skipped', 'commit'),
+    service LowCardinality(String),
+    deployment LowCardinality(String),
+    model LowCardinality(String),
+    decision_type LowCardinality(String),
+    difficulty LowCardinality(String),
+    layer LowCardinality(String),
+    agent_revision LowCardinality(String),
+    environment_revision LowCardinality(String),
+    simulator_revision LowCardinality(String),
+    run String,
+    case_id String,
+    trial String,
+    labels Map(LowCardinality(String), String),
+    items Array(Tuple(
+        id String, start Int64, form Enum8('call', 'failed', 'cache_hit', 'none'),
+        service LowCardinality(String), model LowCardinality(String),
+        response_id String, shared_id Bool, trace_id String, span_id String,
+        input_tokens Nullable(Int64), output_tokens Nullable(Int64), cache_read_tokens Int64, cache_write_tokens Int64,
+        price_name LowCardinality(String), cost Nullable(Decimal(38, 12)), cost_origin LowCardinality(String)
+    )),
+    grades Array(Tuple(
+        name String, unit String, carrier Enum8('span', 'event', 'log'), logged_on String, time Int64,
+        value String, error String, reason String, explanation String, cause String,
+        stated_id String, stated_key String, stated_scope String,
+        stated_cost Nullable(Decimal(38, 12)), grader_cost Nullable(Decimal(38, 12))
+    )),
+    marks Array(Tuple(
+        place LowCardinality(String),
+        finding Tuple(
+            evaluation LowCardinality(String), source LowCardinality(String), by_checker Bool,
+            grader LowCardinality(String), revision LowCardinality(String), label LowCardinality(String),
+            score Nullable(Float64), passed LowCardinality(String), fault LowCardinality(String)
+        ),
+        turn UInt32
+    )),
+    pays Bool,
+    outermost Bool,
+    stated_cost Nullable(Decimal(38, 12)),
+    stated_origin LowCardinality(String),
+    hint LowCardinality(String),
+    crashed Bool,
+    tool_path String,
+    tool_error String,
+    tools_under String,
+    note String,
+    times UInt64,
+    rests_on_sources Bool,
+
+    -- What the last stage makes of the draft. The sets of sources are bits, as in schema/sources.py.
+    graded_by UInt8,
+    failed_by UInt8,
+    step_for UInt8,
+    has_steps_for UInt8,
+    -- These two are lists, kept as text because few differ and rows are grouped by them.
+    notes LowCardinality(String),
+    readings LowCardinality(String),
+    troubled Bool,
+    item_costs Array(Nullable(Decimal(38, 12))),
+    item_origins Array(LowCardinality(String)),
+    item_priced_as Array(LowCardinality(String)),
+
+    -- Its measures. They carry the row's sign, so that plain sums are right before any merge.
+    n Int64,
+    cost_usd Decimal(38, 12),
+    unpriced Int8,
+    with_case Int8,
+    held_calls Int32,
+    spend_usd Decimal(38, 12),
+    calls Int32,
+    failed_calls Int32,
+    unpriced_calls Int32,
+    input_tokens Int64,
+    output_tokens Int64,
+
+    INDEX by_id id TYPE bloom_filter(0.002),
+    INDEX by_call items.id TYPE bloom_filter(0.002),
+    INDEX by_run run TYPE bloom_filter,
+    -- The engine answers from this where it can, so that the headline does not slow with history.
+    PROJECTION months (
+        SELECT
+            sum(n), sum(cost_usd), sum(toDecimal256(cost_usd, 12) * abs(cost_usd)), sum(unpriced), sum(with_case),
+            sum(held_calls), sum(spend_usd), sum(calls), sum(failed_calls), sum(unpriced_calls),
+            sum(input_tokens), sum(output_tokens)
+        GROUP BY
+            toStartOfMonth(time), kind, layer, graded_by, failed_by, step_for, has_steps_for, notes, hint, readings,
+            service, deployment, model, decision_type, difficulty, agent_revision, environment_revision, simulator_revision
+    )
+)
+ENGINE = VersionedCollapsingMergeTree(sign, version)
+ORDER BY time
+SETTINGS deduplicate_merge_projection_mode = 'rebuild', default_compression_codec = 'ZSTD(1)', {{ durable }};
+
+-- What an instance asks of the one that settles.
+CREATE TABLE IF NOT EXISTS requests (
+    id String,
+    what String,
+    detail String
+)
+ENGINE = Memory
+SETTINGS max_rows_to_keep = 100;

@@ -1,1 +1,0 @@
-"""From raw rows to decisions, a round at a time. docs/architecture.md has the stages."""

@@ -1,1 +1,0 @@
-SELECT key, count() FROM {{ work }} WHERE kind = 'record' GROUP BY key
