@@ -2,7 +2,10 @@
 
 import gc
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import chain
+from typing import NamedTuple
 
 import msgspec
 
@@ -21,6 +24,16 @@ from truecount_queries.templates import filled, render
 
 ROUND_ROWS = 30_000
 
+# The engine reads the next round and commits the last on the other core, while the rules work on this one.
+_BESIDE = ThreadPoolExecutor(4, "beside-rounds")
+
+
+class _Reading(NamedTuple):
+    after: Position
+    batches: list[Batch]
+    first: "Future[tuple[Fresh, bool]]"
+    rest: Iterator[tuple[Fresh, bool]]
+
 
 class Generation:
     def __init__(
@@ -38,7 +51,10 @@ class Generation:
         self.progress = progress
         self.records = RecordTable(engine, progress.generation, records)
         self._scratch = scratch
+        self._staged = progress  # as it will be once the commit under way ends
         self._has_committed = False
+        self._committing: Future[None] | None = None
+        self._ahead: _Reading | None = None
 
     @classmethod
     def begin(
@@ -47,19 +63,34 @@ class Generation:
         """Starts counting into a table that is empty."""
         generation = cls(engine, rules, table, scratch, Progress(number_after(after), rules.basis), records)
         generation.commit(Change(), first=True)
+        generation.finish()
         return generation
 
     def pending(self, after: Position, until: Cursor) -> list[Batch]:
         """The next round's batches."""
+        if self._ahead and self._ahead.after == after:
+            return self._ahead.batches
         return inbox.pending(self.engine, after.cursor, until, ROUND_ROWS)
+
+    def extracted(self, after: Position, batches: list[Batch], until: Cursor) -> Iterator[tuple[Fresh, bool]]:
+        """Their records in pieces, each with whether it is the last. The next round's are read meanwhile."""
+        self.records.catch_up(self._staged.rounds)
+        reading = self._ahead if self._ahead and self._ahead.batches is batches else self._read(after, batches)
+        piece, self._ahead = reading.first.result(), None
+        end = after.after(batches)
+        if piece[1] and not end.covers(until):
+            self._ahead = self._read(end, self.pending(end, until))
+        return chain([piece], reading.rest)
 
     def advance(self, until: Cursor) -> bool:
         """Counts the next batches whole, and says whether there were any."""
-        if batches := self.pending(self.progress.counted, until):
-            self.records.catch_up(self.progress.rounds)
+        start = self._staged.counted
+        if batches := self.pending(start, until):
             with timed_round():
-                for fresh, is_last in extraction.of_batches(self.engine, self.rules.reader, batches):
-                    self.take(fresh, self.progress.counted.after(batches) if is_last else None)
+                for fresh, is_last in self.extracted(start, batches, until):
+                    self.take(fresh, start.after(batches) if is_last else None)
+        if self._staged.counted.covers(until):
+            self.finish()
         return bool(batches)
 
     def take(self, fresh: Fresh, counted: Position | None) -> None:
@@ -68,36 +99,50 @@ class Generation:
             self.commit(change, counted if is_last else None)
 
     def commit(self, change: Change, counted: Position | None = None, *, first: bool = False) -> None:
-        """`first` says that the table has no commit yet. If this fails, it may still have taken effect."""
-        before, rounds = self.progress, self.progress.rounds
+        """Begins the commit, and the next round may build on it. `first` says that the table has none yet.
+
+        After a failure, which `finish` may be the one to raise, this object is of no further use.
+        """
+        before, rounds = self._staged, self._staged.rounds
         if self._has_committed:
             rounds = (*rounds[:-1], (rounds[-1][0], before.round + 1))
         else:  # an earlier settler may have left records under the next numbers
             rounds = (*rounds, (start := number_after(before.round), start))
-        after = Progress(
-            before.generation,
-            self.rules.basis,
-            counted or before.counted,
-            rounds,
-            before.skipped + change.skipped,
-        )
+        skipped = before.skipped + change.skipped
+        after = Progress(before.generation, self.rules.basis, counted or before.counted, rounds, skipped)
         self.records.catch_up(before.rounds)
         self.records.write(after.round, change.filings)
-        marks = [_mark(1, after)] if first else [_mark(1, after), _mark(-1, before)]
-        self._insert([*marks, *change.drafts], change.price_names)
-        self.progress, self._has_committed = after, True
         self.records.index(after.round, change.filings)
+        marks = [_mark(1, after)] if first else [_mark(1, after), _mark(-1, before)]
+        self._await_commit()
+        self._staged, self._has_committed = after, True
+        self._committing = _BESIDE.submit(self._insert, [*marks, *change.drafts], change.price_names, after)
+
+    def finish(self) -> None:
+        """Waits until `progress` has every commit. It drops what was read ahead, which may be erased next."""
+        self._ahead = None
+        self._await_commit()
 
     def restated(self, rules: Rulebook, table: str) -> None:
         """Goes on under other rules, in a table that has this one's rows under those."""
         first, self.rules, self.table = table != self.table, rules, table
         self.commit(Change(), first=first)
+        self.finish()
 
-    def _insert(self, drafts: Sequence[bytes], price_names: set[str]) -> None:
+    def _read(self, after: Position, batches: list[Batch]) -> _Reading:
+        pieces = extraction.of_batches(self.engine, self.rules.reader, batches)
+        return _Reading(after, batches, _BESIDE.submit(next, pieces), pieces)
+
+    def _await_commit(self) -> None:
+        if self._committing:
+            self._committing.result()
+
+    def _insert(self, drafts: Sequence[bytes], price_names: set[str], after: Progress) -> None:
         self.engine.run(f"TRUNCATE TABLE {self._scratch}", in_memory=True)
         self.engine.insert(self._scratch, b"\n".join(drafts), "JSONCompactEachRow", in_memory=True)
         sql = render("counting/sql/commit.sql", decisions=self.table, scratch=self._scratch)
         self.engine.run(filled(sql, self.rules.last_stage(price_names) | {"rows": len(drafts)}))
+        self.progress = after
 
 
 def _mark(sign: int, progress: Progress) -> bytes:

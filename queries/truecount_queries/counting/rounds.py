@@ -17,7 +17,7 @@ from truecount_queries.counting.generation import Generation, timed_round
 from truecount_queries.counting.progress import Position
 from truecount_queries.counting.round import Change, Round, filed_under
 from truecount_queries.counting.workload import Allowance
-from truecount_queries.intake.inbox import Batch
+from truecount_queries.intake.inbox import Batch, Cursor
 
 SLOW_SHARE = 1 / 3  # of the time, at most, that slow rounds take while others come
 MAX_DEFERRED = 200_000  # records. With more, quick rounds wait
@@ -49,18 +49,21 @@ class Rounds:
         self._slow: _SlowRound | None = None
         self._rested_at = 0.0
 
-    def advance(self, batches: Sequence[Batch]) -> None:
+    def advance(self, batches: list[Batch], until: Cursor) -> None:
+        """`until` is how far the inbox goes."""
         if self._slow and self._slow.next.done():
             self._commit_slow(self._slow)
         if batches:
             if self._deferred and self._deferred.size > MAX_DEFERRED:
                 self.drain()
-            self._quick(batches)
+            self._quick(batches, until)
         if self._deferred and not self._slow and time.monotonic() >= self._rested_at:
             deferred, self._deferred = self._deferred, None
             changes = portions.slow(self._live.records, self._live.rules.is_math, deferred.fresh)
             self._slow = _SlowRound(deferred, changes)
             self._prepare(self._slow)
+        if self.read.covers(until):
+            self._live.finish()
 
     def drain(self) -> None:
         while self._slow:
@@ -68,6 +71,7 @@ class Rounds:
         if deferred := self._deferred:
             self._deferred = None
             self._live.take(deferred.fresh, self.read)
+        self._live.finish()
 
     def reread(self, units: Sequence[str]) -> None:
         """Replaces some units' records with those of the raw rows that are left of them."""
@@ -84,12 +88,12 @@ class Rounds:
 
         for change in portions.whatever_it_takes(list(units), replace):
             live.commit(change)
+        live.finish()
 
-    def _quick(self, batches: Sequence[Batch]) -> None:
+    def _quick(self, batches: list[Batch], until: Cursor) -> None:
         live = self._live
-        live.records.catch_up(live.progress.rounds)
         with timed_round():
-            for fresh, is_last_piece in extraction.of_batches(live.engine, live.rules.reader, batches):
+            for fresh, is_last_piece in live.extracted(self.read, batches, until):
                 for change, is_last in portions.quick(live.records, live.rules.is_math, fresh, self._defer):
                     if is_last and is_last_piece:
                         self.read = self.read.after(batches)

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 from msgspec.structs import replace
 
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 2.0
 # A commit costs much the same at any size. So while nobody waits for an answer, a trickle is gathered.
-GATHER_SECONDS = 4.0
+GATHER_SECONDS = 8.0
 TRICKLE_ROWS = 1000
 
 
@@ -47,6 +47,7 @@ class Settler:
         self._restated = 0.0
         self._acknowledged = 0
         self._behind_since: float | None = None
+        self._make_live(Generation(lease.engine, self.rules, LIVE, lease.scratch, Progress()))
         self._load()
         self._publish()
         self._thread = threading.Thread(target=self._run, name="settler", daemon=True)
@@ -112,6 +113,8 @@ class Settler:
         self._stop.set()
         self.wake()
         self._thread.join()
+        with suppress(EngineFault):
+            self._finish_commits()
         self._beside.shutdown()
 
     @property
@@ -134,13 +137,15 @@ class Settler:
 
     def _load(self) -> None:
         engine, lease = self._engine, self.lease
+        with suppress(EngineFault):  # what is stored tells how it went
+            self._finish_commits()
         engine.run(f"TRUNCATE TABLE {lease.scratch}")  # waits for a commit whose answer was lost
         stored, self._acknowledged = Progress.stored(engine, LIVE), inbox.heads(engine).rows
         if stored.generation or self._acknowledged:
             self._make_live(Generation(engine, self.rules, LIVE, lease.scratch, stored))
         else:
             self._make_live(Generation.begin(engine, self.rules, LIVE, lease.scratch, 0))
-        self._restating = None
+        self._next, self._restating = None, None
         begun = Progress.stored(engine, lease.next) if engine.exists(lease.next) else Progress()
         if begun.basis == self.rules.basis and begun.generation > stored.generation:
             self._next = Generation(engine, self.rules, lease.next, lease.scratch, begun)
@@ -153,11 +158,17 @@ class Settler:
             else:
                 self._begin_next()
 
+    def _finish_commits(self) -> None:
+        with ExitStack() as both:
+            for generation in filter(None, (self._live, self._next)):
+                both.callback(generation.finish)
+
     def _make_live(self, generation: Generation) -> None:
         generation.table, self._live = LIVE, generation
         self._rounds = Rounds(generation, self._beside, self.wake)
 
     def _begin_next(self) -> None:
+        self._finish_commits()
         self._drop_next()
         self._engine.run(f"CREATE TABLE {self.lease.next} AS {LIVE}")
         after = self._live.progress.generation
@@ -226,11 +237,15 @@ class Settler:
         self._behind_since = min((batch.received_ns / 1e9 for batch in oldest), default=None)
         self._set(replace(self.status, backlog_rows=self._backlog_rows, behind_since=self._behind_since))
         if self._is_current:
-            rounds.advance(batches)
+            rounds.advance(batches, until)
         if self._next:
+            self._live.finish()  # the two share a scratch table
             self._publish()
             self._next.advance(until)
+            if self._is_current:
+                self._next.finish()
             if all(map(self._next.progress.counted.covers, (self._next_until, rounds.read.cursor))):
+                self._next.finish()
                 self._exchange()
                 self._make_live(self._next)
                 self._drop_next()

@@ -1,7 +1,8 @@
 """The units that one round has opened, each as it was before the round and as it is after."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import partial
 
 from truecount_queries.counting.filing import Filed, Filing, decode, hashed
 from truecount_queries.counting.workload import Workload
@@ -15,7 +16,7 @@ class Opened:
     __slots__ = (
         "_after",
         "_before",
-        "_units",
+        "_read",
         "added",
         "hash",
         "name",
@@ -25,26 +26,26 @@ class Opened:
         "unit",
     )
 
-    def __init__(self, units: "Units", unit: Unit, *, is_stored: bool) -> None:
+    def __init__(self, read: Callable[[Unit], Trace], unit: Unit, *, is_stored: bool) -> None:
         self.name, self.hash = unit.name, hashed(unit.name)
         self.stored, self.unit = unit if is_stored else None, unit
         self.added: list[Record] = []
         self.names: set[str] = set()  # under which others could not find it before
         self.replaced = False  # it has lost a record, so it is stored anew
-        self._units = units
+        self._read = read
         self._before: Trace | None = None
         self._after: Trace | None = None
 
     @property
     def before(self) -> Trace | None:
         if self.stored and not self._before:
-            self._before = self._units.read(self.stored)
+            self._before = self._read(self.stored)
         return self._before
 
     @property
     def after(self) -> Trace:
         if not self._after:
-            self._after = (self.unit is self.stored and self.before) or self._units.read(self.unit)
+            self._after = (self.unit is self.stored and self.before) or self._read(self.unit)
         return self._after
 
     @property
@@ -80,13 +81,9 @@ class Units:
         self.sought: set[int] = set()  # all the units and names that the round's result depends on
         self._filed = filed
         self._workload = workload
-        self._is_math = is_math
-        self._budget = budget
+        self._read = partial(Trace, is_math=is_math, budget=budget)
         self._by_hash: defaultdict[int, list[Opened]] = defaultdict(list)
         self._loaded: set[int] = set()
-
-    def read(self, unit: Unit) -> Trace:
-        return Trace(unit, self._is_math, self._budget)
 
     def open(self, names: Collection[str]) -> list[Opened]:
         """Whether or not anything of them is stored."""
@@ -135,7 +132,7 @@ class Units:
                 (self.by_name.get(name) or self._keep(Unit(name), is_stored=True)).unit.add(records)
 
     def _keep(self, unit: Unit, *, is_stored: bool) -> Opened:
-        self.by_name[unit.name] = opened = Opened(self, unit, is_stored=is_stored)
+        self.by_name[unit.name] = opened = Opened(self._read, unit, is_stored=is_stored)
         self._by_hash[opened.hash].append(opened)
         return opened
 

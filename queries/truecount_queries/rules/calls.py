@@ -12,7 +12,7 @@ from truecount_queries.rules.tree import Node, Tree
 from truecount_queries.rules.usage import merged
 
 
-class Sighting(Struct, eq=False):
+class Sighting(Struct, eq=False, gc=False):
     """A call as one place shows it."""
 
     node: Node

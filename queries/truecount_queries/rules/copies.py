@@ -9,14 +9,14 @@ from msgspec import Struct
 
 from truecount_queries.rules import keys
 from truecount_queries.rules.calls import CallIndex, Sighting
-from truecount_queries.rules.identity import Identity
+from truecount_queries.rules.identity import ONE_CALL, Identity
 from truecount_queries.rules.records import Grade, Pointer
 from truecount_queries.rules.trace import Outgoing, Trace, earliest_first
 from truecount_queries.rules.tree import Node
 from truecount_queries.rules.usage import merged
 
 
-class Copy(Struct, eq=False):
+class Copy(Struct, eq=False, gc=False):
     sighting: Sighting
     node: Node
     failed: bool
@@ -51,7 +51,7 @@ class Identified:
         self.identities = trace.identities(known)
         self.couplings: set[str] = set()  # the names through which other units bear on its count
         self.copies = self._copies()
-        self.agents_calls = CallIndex(c for c in self.copies if c.node.id and not c.sighting.by_grader)
+        self.agents_calls = CallIndex([c for c in self.copies if c.node.id and not c.sighting.by_grader])
         self.keyed: dict[str, list[Node]] = {}  # the spans that state each key
         for node in trace.tree.order:
             if node.span.key and not node.graders:
@@ -62,7 +62,7 @@ class Identified:
 
     def runs_with_nameless_calls(self) -> Iterator[list[Copy]]:
         """Of the runs that an id of their own tells from all others."""
-        if self.identities and any(copy.is_nameless for copy in self.copies):
+        if self.identities and any([copy.shared_id or not copy.response_id for copy in self.copies]):
             self.trace.mentions()  # which signs the runs
             runs: defaultdict[Node | None, list[Copy]] = defaultdict(list)
             for copy in self.copies:
@@ -100,7 +100,7 @@ class Identified:
         if not identity or identity.shared:
             key = keys.of_span(self.id, call.node.id, "" if call.form == "span" else response_id)
             return Copy(call, call.node, call.failed, key, response_id, bool(identity))
-        if identity.is_cache_hit(call.start, call.run):
+        if identity is not ONE_CALL and identity.is_cache_hit(call.start, call.run):
             if call.run:  # which a trace of graders' calls alone has not
                 self.couplings.add(keys.of_run(call.run))
             key = keys.of_cache_hit(response_id, call.run or self.id)

@@ -33,6 +33,8 @@ def count(traces: Sequence[Identified], budget: Budget) -> Iterator[Row]:
         yield Row(0, aside.what, "skipped", {}, note=aside.why)
     for trace in traces:
         yield from _notices(trace)
+    for subject in subjects.by_key.values():
+        subject.above.clear()  # with no cycle left, all is freed at once, which is much quicker than collecting
 
 
 class _Drafts:
@@ -60,7 +62,7 @@ class _Drafts:
         item, (copy, trace) = self._items[call], call.copies[0]
         telling = description.telling_grades(call)
         about = description.of_call(call, telling, item.service, item.model)
-        if copy.sighting.by_grader and all(other.sighting.by_grader for other, _ in call.copies):
+        if description.is_a_graders_call(call):
             payee = Mark("payee", Finding("", "", False, *copy.node.grader, "", None, "", ""))
             yield Row(item.start, call.key, "grader_spend", about, [item], [], [payee], True)
             if call.grades:

@@ -11,9 +11,15 @@ from truecount_queries.rules.targets import Aimed, earliness
 from truecount_queries.rules.tree import Node
 
 
+def is_a_graders_call(subject: Subject) -> bool:
+    """R4: only if every copy is."""
+    copies = subject.copies
+    return bool(copies) and copies[0][0].node.graders and all(copy.sighting.by_grader for copy, _ in copies)
+
+
 def telling_grades(subject: Subject) -> list[Aimed]:
     """Those that give a subject its cost and description."""
-    if subject.copies and all(copy.sighting.by_grader for copy, _ in subject.copies):
+    if is_a_graders_call(subject):
         return []
     # Grades are all that we know some subjects from, and then even voided ones tell.
     if not subject.calls and (not subject.copies or subject.copies[0][0].sighting.form != "span"):

@@ -222,7 +222,13 @@ def _describes(field: str) -> bool:
 
 
 def _description(fields: Mapping[str, str]) -> Description:
-    return {name: value for name, value in fields.items() if name in _STATED or name[:6] == "label."}
+    described = _described_among(tuple(fields))
+    return {name: fields[name] for name in described} if described else _NO_ABOUT
+
+
+@lru_cache(maxsize=256)
+def _described_among(fields: tuple[str, ...]) -> list[str]:
+    return sorted(filter(_describes, fields))
 
 
 @lru_cache(maxsize=256)

@@ -10,7 +10,7 @@ from truecount_queries.rules.records import Description, Resource, Span
 _ABSENT = Span("", "", 0, 0, Resource())
 
 
-class Node(Struct, eq=False):
+class Node(Struct, eq=False, gc=False):
     """A span in its place. One that others name, and that has not arrived, has a blank record."""
 
     id: str
@@ -19,7 +19,7 @@ class Node(Struct, eq=False):
     parent: "Node | None" = None
     first: int = 0  # the spans at or beneath it are numbered first..last
     last: int = 0
-    agent: "Node | None" = None  # the outermost agent span at or above it
+    agent_above: "Node | None" = None
     graders: bool = False  # at or beneath a grader's span
     grader: tuple[str, str] = ("", "")  # the id and revision of the nearest such grader
     crashed: bool = False  # the agent's run, or the case, that it is part of ended in an error
@@ -28,6 +28,11 @@ class Node(Struct, eq=False):
     @property
     def arrived(self) -> bool:
         return self.span is not _ABSENT
+
+    @property
+    def agent(self) -> "Node | None":
+        """The outermost agent span at or above it."""
+        return self.agent_above or (self if self.span.role == "agent" else None)
 
 
 class Tree:
@@ -94,9 +99,7 @@ def _inherit(node: Node, budget: Budget) -> None:
         elif parent.about:
             node.about = parent.about | span.about
             budget.spend(len(node.about) // 2)
-        node.agent, node.graders, node.crashed = parent.agent, parent.graders, parent.crashed
-    if span.role == "agent" and not node.agent:
-        node.agent = node
+        node.agent_above, node.graders, node.crashed = parent.agent, parent.graders, parent.crashed
     if span.failed and (node is node.agent or ("case" in span.about and span.role != "inference")):
         node.crashed = True
     if span.is_grader or node.graders:
