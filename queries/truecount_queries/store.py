@@ -91,7 +91,10 @@ class Store:
 
     def restore(self, name: str) -> int:
         with self._alone():
-            rows = backups.restore(self.engine, self.count.settler, name)
+            try:
+                rows = backups.restore(self.engine, self.count.settler, name)
+            finally:
+                self.count.nudge()
         self.caretaker.note_restore()
         return rows
 

@@ -13,7 +13,7 @@ from truecount_analysis.intervals import ALPHA
 from truecount_analysis.samples import Side
 from truecount_api import counts
 from truecount_api.advice import evidence
-from truecount_api.advice.evidence import Evidence
+from truecount_api.advice.evidence import Evidence, Key
 from truecount_api.advice.parameters import BOUNDARIES, CompareParameters
 from truecount_api.answer import Answer, Row, answer, caveat, run
 from truecount_api.caveats import Caveats
@@ -22,13 +22,14 @@ from truecount_api.service import Service
 from truecount_queries.reports import catalogue
 
 STRATA = ("decision_type", "difficulty")
+SLICES = ((), *((key,) for key in STRATA))  # the whole, and each of those alone
 EXAMPLES = 50
 
 
 class _Arm:
     def __init__(self, service: Service, selection: BreakdownParameters) -> None:
         bound = selection.bind()
-        self.evidence = Evidence(service, selection, STRATA)
+        self.evidence = Evidence(service, selection, STRATA, *SLICES)
         self.work = self.evidence.work("decision_type")
         self.sample = self.evidence.samples().get(())
         [row] = run(service, "headline", bound)
@@ -54,7 +55,7 @@ class Comparer:
         self._service = service
         self._asked = asked
         *self._selections, both = asked.sides()
-        self._both = Evidence(service, both, ())
+        self._both = Evidence(service, both, *SLICES)
         self._sides = evidence.sides_of(asked.by, asked.baseline, asked.candidate, *self._selections)
         self.query = catalogue.find("compare", asked.version)
         self.bound: dict[str, Any] = both.bind() | self._sides | {"margin": asked.margin}
@@ -66,7 +67,8 @@ class Comparer:
             if not (arm.sample if asked.by == "grader_revision" else arm.work) and asked.by != "period":
                 raise evidence.unknown(asked.by, value, self._known())
         cased = one.evidence.has_cases and other.evidence.has_cases
-        rows = self._both.pairs(self._sides).get((), []) if cased else []
+        by_case = self._both.pairs(self._sides) if cased else {}
+        rows = by_case.get((), {}).get((), [])
         pairs = evidence.as_pairs(rows) if rows else None
         if (before := one.side()) and (after := other.side()):
             found = statistics.compare(before, after, pairs, asked.margin)
@@ -98,7 +100,7 @@ class Comparer:
             "candidate": other.headline,
             "improved": _flips(rows, 1),
             "regressed": _flips(rows, -1),
-            "slices": self._slices(one, other, paired),
+            "slices": _slices(one, other, by_case if paired else {}),
             "boundaries": list(self._boundaries(one, other)) if difference else [],
         }
         warnings = list(_warnings(data, found))
@@ -117,35 +119,7 @@ class Comparer:
     def _known(self) -> list[str]:
         key = self._asked.by
         anywhere = self._asked.selection(layer=self._asked.layer or ["all" if key == "run" else "online"])
-        return [value for (value,) in Evidence(self._service, anywhere, ()).work(key)]
-
-    def _slices(self, one: _Arm, other: _Arm, paired: bool) -> list[MovedSlice]:
-        slices: list[MovedSlice] = []
-        for key in STRATA:
-            if len(one.evidence.values(key) | other.evidence.values(key)) < 2:
-                continue
-            before, after = one.evidence.samples(key), other.evidence.samples(key)
-            pairs = self._both.pairs(self._sides, key) if paired else {}
-            for value in sorted(before.keys() & after.keys()):
-                a, b = before[value], after[value]
-                difference = plain_difference(a, b, evidence.as_pairs(pairs.get(value, ())))
-                # Slices are small, and the correction looks far into the tails, so the test must be exact.
-                exact = isinstance(difference, Paired)
-                slices.append(
-                    {
-                        "key": key,
-                        "value": value[0] or None,
-                        "baseline_rate": a.rate.value,
-                        "candidate_rate": b.rate.value,
-                        "difference": difference.estimate,
-                        "p_value": difference.p_value if exact else significance.of_rates(a.rate, b.rate),
-                        "moved": False,
-                    }
-                )
-        adjusted = significance.holm([1 if row["p_value"] is None else row["p_value"] for row in slices])
-        for row, p_value in zip(slices, adjusted, strict=True):
-            row["p_value"], row["moved"] = p_value, p_value < ALPHA
-        return sorted(slices, key=lambda row: (not row["moved"], -abs(row["difference"])))
+        return [value for (value,) in Evidence(self._service, anywhere).work(key)]
 
     def _boundaries(self, one: _Arm, other: _Arm) -> Iterator[Boundary]:
         for key in BOUNDARIES:
@@ -156,6 +130,35 @@ class Comparer:
 def compare(service: Service, asked: CompareParameters) -> Answer[Comparison]:
     comparer = Comparer(service, asked)
     return answer(service, comparer.query, comparer.bound, asked.wait, comparer.read)
+
+
+def _slices(one: _Arm, other: _Arm, by_case: dict[Key, dict[Key, list[Row]]]) -> list[MovedSlice]:
+    slices: list[MovedSlice] = []
+    for key in STRATA:
+        before, after = one.evidence.samples(key), other.evidence.samples(key)
+        if len(before.keys() | after.keys()) < 2:
+            continue
+        pairs = by_case.get((key,), {})
+        for value in sorted(before.keys() & after.keys()):
+            a, b = before[value], after[value]
+            difference = plain_difference(a, b, evidence.as_pairs(pairs.get(value, ())))
+            # Slices are small, and the correction looks far into the tails, so the test must be exact.
+            exact = isinstance(difference, Paired)
+            slices.append(
+                {
+                    "key": key,
+                    "value": value[0] or None,
+                    "baseline_rate": a.rate.value,
+                    "candidate_rate": b.rate.value,
+                    "difference": difference.estimate,
+                    "p_value": difference.p_value if exact else significance.of_rates(a.rate, b.rate),
+                    "moved": False,
+                }
+            )
+    adjusted = significance.holm([1 if row["p_value"] is None else row["p_value"] for row in slices])
+    for row, p_value in zip(slices, adjusted, strict=True):
+        row["p_value"], row["moved"] = p_value, p_value < ALPHA
+    return sorted(slices, key=lambda row: (not row["moved"], -abs(row["difference"])))
 
 
 def _flips(rows: list[Row], direction: int) -> Flips:

@@ -1,7 +1,7 @@
 """Reads the sums that the statistics take."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -18,33 +18,27 @@ LISTED = 30
 
 
 class Evidence:
-    """Of one selection, by some keys or any of them."""
+    """Of one selection, by each of some groupings. Each query reads all of those in one scan."""
 
-    def __init__(self, service: Service, selection: BreakdownParameters, keys: Sequence[str]) -> None:
+    def __init__(self, service: Service, selection: BreakdownParameters, *groupings: Sequence[str]) -> None:
         self._service = service
-        self._keys = list(dict.fromkeys(keys))
         self._selection = selection
+        self._groupings = [list(by) for by in dict.fromkeys(map(tuple, groupings))]
+        self._keys = list(dict.fromkeys(key for by in groupings for key in by))
 
     @cached_property
-    def _finest(self) -> list[Row]:
-        return self._ask("cases", self._keys)
+    def _sums(self) -> list[Row]:
+        rows = self._ask("cases", self._keys)
+        if any(row["decisions_with_case"] for row in rows):  # which the stored sums do not tell apart
+            return self._ask("cases", self._keys, by_case=True)
+        return rows
 
     @property
     def has_cases(self) -> bool:
-        return any(row["decisions_with_case"] for row in self._finest)
-
-    def values(self, key: str) -> set[str]:
-        return {keys_of(row, self._keys)[self._keys.index(key)] for row in self._finest}
+        return any(row["decisions_with_case"] for row in self._sums)
 
     def samples(self, *by: str) -> dict[Key, Sample]:
-        if self.has_cases:  # which stored sums do not tell apart, and which may lie in several slices
-            rows = self._ask("cases", by, by_case=True)
-            return {keys_of(row, by): _sample(row) for row in rows}
-        groups: defaultdict[Key, list[Sample]] = defaultdict(list)
-        for row in self._finest:
-            values = dict(zip(self._keys, keys_of(row, self._keys), strict=True))
-            groups[tuple(values[key] for key in by)].append(_sample(row))
-        return {key: Sample.of_all(samples) for key, samples in groups.items()}
+        return {key: _sample(row) for key, row in self._grouped(self._sums, by)}
 
     def trials_with_verdicts(self) -> Rate | None:
         rows = self._ask("trials", ()) if self.has_cases else []
@@ -56,18 +50,25 @@ class Evidence:
         """The rows of the query `coverage`."""
         return {keys_of(row, by): row for row in self._ask("coverage", by)}
 
-    def pairs(self, sides: dict[str, str], *by: str) -> dict[Key, list[Row]]:
-        groups: defaultdict[Key, list[Row]] = defaultdict(list)
-        for row in self._ask("pairs", by, **sides):
-            groups[keys_of(row, by)].append(row)
-        return groups
+    def pairs(self, sides: dict[str, str]) -> dict[Key, dict[Key, list[Row]]]:
+        """By the grouping, and then by its keys' values."""
+        rows = self._ask("pairs", self._keys, **sides)
+        found: dict[Key, dict[Key, list[Row]]] = {tuple(by): {} for by in self._groupings}
+        for by, groups in found.items():
+            for key, row in self._grouped(rows, by):
+                groups.setdefault(key, []).append(row)
+        return found
 
-    def _bound(self, by: Sequence[str]) -> dict[str, Any]:
-        return self._selection.model_copy(update={"by": list(by)}).bind()
+    def _grouped(self, rows: list[Row], by: Sequence[str]) -> Iterator[tuple[Key, Row]]:
+        assert list(by) in self._groupings
+        for row in rows:
+            if row["grouped_by"] == list(by):
+                values = dict(zip(self._keys, keys_of(row, self._keys), strict=True))
+                yield tuple(values[key] for key in by), row
 
     def _ask(self, query: str, by: Sequence[str], **more: Any) -> list[Row]:
-        bound = self._bound(by) | more
-        rows = run(self._service, query, bound | {"limit": MAX_BREAKDOWN_ROWS})
+        bound = self._selection.model_copy(update={"by": list(by)}).bind() | more
+        rows = run(self._service, query, bound | {"groupings": self._groupings, "limit": MAX_BREAKDOWN_ROWS})
         if len(rows) == MAX_BREAKDOWN_ROWS:
             message = (
                 f"This has {MAX_BREAKDOWN_ROWS:,} slices or more. Narrow the filters, or use fewer keys."

@@ -30,12 +30,12 @@ def routing(service: Service, asked: RoutingParameters) -> Answer[Routing]:
     def pairs(current: str, proposed: str) -> dict[Key, list[Row]]:
         both = selection.model_copy(update={"model": [current, proposed]})
         sides = evidence.sides_of("model", current, proposed, both, both)
-        return Evidence(service, both, ()).pairs(sides, "decision_type")
+        return Evidence(service, both, CELL[:1]).pairs(sides)[CELL[:1]]
 
     def read() -> tuple[Routing, list[Caveat]]:
         pairs.cache_clear()
         caveats = Caveats(service, selection, bound)
-        found = Evidence(service, selection, (*CELL, "difficulty"))
+        found = Evidence(service, selection, CELL, (*CELL, "difficulty"))
         work = found.work(*CELL)
         if asked.baseline is not None and asked.baseline not in (models := {model for _, model in work}):
             raise evidence.unknown("model", asked.baseline, models)
@@ -44,7 +44,7 @@ def routing(service: Service, asked: RoutingParameters) -> Answer[Routing]:
             "start": periods.rfc3339(max(end - VOLUME_DAYS * periods.DAY, 0)),
             "to": periods.rfc3339(end),
         }
-        lately = Evidence(service, selection.model_copy(update=last_week), ()).work(*CELL)
+        lately = Evidence(service, selection.model_copy(update=last_week)).work(*CELL)
 
         def route(kind: str, models: dict[str, Side]) -> Route:
             current = asked.baseline if asked.baseline in models else statistics.most_used(models)

@@ -20,6 +20,7 @@ from truecount_queries.counting.settler import Settler
 from truecount_queries.counting.status import Status
 from truecount_queries.errors import Unavailable
 from truecount_queries.intake import inbox
+from truecount_queries.intake.inbox import Cursor
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +47,8 @@ class Election:
         self._changed = threading.Condition()
         self._electing = threading.RLock()
         self._waiting = 0
+        self._arrivals = 0
+        self._heads: tuple[int, Cursor] = -1, {}  # after so many arrivals
         self._wake = threading.Event()
         self.stopping = False
         # The latest to start settles, so that a restart, an upgrade or a new configuration counts at once.
@@ -61,13 +64,18 @@ class Election:
 
     def nudge(self) -> None:
         """Says that a batch was stored."""
+        with self._changed:
+            self._arrivals += 1
         if settler := self.settler:
             # On a server, other instances and dashboards may be waiting for it.
             settler.note_arrival() if self._engine.embedded else settler.wake()
 
     def wait(self, seconds: float) -> bool:
         """Whether, in that time, the count came to include all that any instance had acknowledged."""
-        target = inbox.heads(self._engine).cursor
+        arrivals, (known_after, target) = self._arrivals, self._heads
+        if known_after != arrivals or not self._engine.embedded:  # embedded, every batch is one of ours
+            target = inbox.heads(self._engine).cursor
+            self._heads = arrivals, target
 
         def settled() -> bool:
             recount = self.status.recount

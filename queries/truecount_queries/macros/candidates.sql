@@ -91,19 +91,21 @@
         AS joined
 {%- endmacro %}
 
-{# A row for each decision in each of its clusters. Sorted so, a cluster's own sign comes first, else its latest. #}
-{% macro members() -%}
+{# A row for each of some `rows` in each of its clusters. Sorted so, a cluster's own sign comes first, else its latest. #}
+{% macro in_clusters(rows) -%}
 (
     WITH
         {{ signs() }},
         arraySort(s -> (s.1, NOT s.2, s.4), arrayZip(joined, arrayMap((a, b) -> a = b, own, joined), signs, arrayEnumerate(signs))) AS sorted
     SELECT
-        id, time, decision_type, model, agent_revision, tool_path, cost_usd, unpriced, is_dear, is_rare, tools_under,
+        * EXCEPT (readings, its_reasons, explanations, causes),
         cluster[1].1 AS candidate, cluster.3 AS its_signs, cluster[1].2 AS is_own, cluster[1].3 AS first_sign
-    FROM (SELECT * FROM {{ decisions() }} WHERE failed_by != 0 OR is_dear OR is_rare)
+    FROM {{ rows }}
     ARRAY JOIN arraySplit((_, nth) -> nth = 1, sorted, arrayEnumerateUniq(sorted.1)) AS cluster
     {% if uses('ids') %}
     WHERE empty({ids:Array(String)}) OR has({ids:Array(String)}, candidate)
     {% endif %}
 )
 {%- endmacro %}
+
+{% set worth_a_look = 'failed_by != 0 OR is_dear OR is_rare' %}

@@ -52,6 +52,16 @@
     {{- 'by_labels' if uses('by.label') else '[] AS by_labels' }}
 {%- endmacro %}
 
+{# The same, for several groupings in one scan. The query joins each row to each `grouped_by`, a list of keys. #}
+{% macro grouped_key_columns() -%}
+    grouped_by,
+    {% for name in of_rows if uses('by.' ~ name) %}if(has(grouped_by, '{{ name }}'), toString(cell.by_{{ name }}), '') AS by_{{ name }}, {% endfor %}
+    {% for name, sql in of_grades.items() if uses('by.' ~ name) %}if(has(grouped_by, '{{ name }}'), {{ sql }}, '') AS by_{{ name }}, {% endfor %}
+    {% if uses('by.label') %}
+    arrayMap((name, value) -> if(has(grouped_by, name), value, ''), {by:Array(String)}, cell.by_labels)
+    {%- else %}[]{% endif %} AS by_labels
+{%- endmacro %}
+
 {% macro key_names() -%}
     {% for name in of_rows | list + of_grades | list if uses('by.' ~ name) %}by_{{ name }}, {% endfor %}by_labels
 {%- endmacro %}

@@ -4,20 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from truecount_queries.clickhouse.engine import Engine
+from truecount_queries.templates import render
 
 WIDENING = 30
-
-# Rows that were taken back are among those skipped, which only makes a stretch shorter.
-_NTH = """
-SELECT replaceOne(toString(time), ' ', 'T') || 'Z' AS moment
-FROM decisions
-WHERE kind = 'decision'
-    AND time > parseDateTime64BestEffort({from:String}, 9, 'UTC')
-    AND time < parseDateTime64BestEffort({to:String}, 9, 'UTC')
-    AND ({before_id:String} = '' OR time <= fromUnixTimestamp64Nano({before_ns:Int64}))
-ORDER BY time DIRECTION
-LIMIT 1 OFFSET {skipped:UInt64}
-"""
 
 
 def latest(
@@ -27,7 +16,7 @@ def latest(
     skipped = bound["limit"]
     while True:
         skipped *= WIDENING
-        found = engine.rows(_NTH.replace("DIRECTION", "DESC"), bound | {"skipped": skipped})
+        found = engine.rows(render("reports/nth.sql", direction="DESC"), bound | {"skipped": skipped})
         narrowed = bound | {"from": found[0]["moment"]} if found else bound
         rows = ask(narrowed)
         if not found or len(rows) == bound["limit"]:
@@ -37,5 +26,5 @@ def latest(
 def end_of_first(engine: Engine, bound: dict[str, Any], decisions: int) -> str:
     """When the period has had about so many decisions, or else its end."""
     asked = bound | {"skipped": decisions, "before_id": "", "before_ns": 0}
-    found = engine.rows(_NTH.replace("DIRECTION", "ASC"), asked)
+    found = engine.rows(render("reports/nth.sql", direction="ASC"), asked)
     return str(found[0]["moment"] if found else bound["to"])

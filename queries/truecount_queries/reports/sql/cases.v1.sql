@@ -1,9 +1,9 @@
 {% from 'macros/cases.sql' import by_case, case_key, clusters with context %}
 {% from 'macros/filters.sql' import cells with context %}
-{% from 'macros/headline.sql' import counted, key_columns, key_names, measures, row_keys with context %}
+{% from 'macros/headline.sql' import counted, grouped_key_columns, key_names, measures, row_keys with context %}
 -- How a breakdown's decisions and their costs cluster into cases: the sums that intervals and tests need.
 SELECT
-    {{ key_names() }},
+    grouped_by, {{ key_names() }},
     {{ clusters() }},
     sum(priced) AS cost_n, sum(priced_passed) AS cost_y, toFloat64(sum(its_usd)) AS cost_x,
     {{ by_case('priced', 'priced * priced') }} AS cost_nn,
@@ -15,14 +15,15 @@ FROM (
     WITH
         {{ counted() }}
     SELECT
-        {{ key_columns() }}, its_case,
+        {{ grouped_key_columns() }}, its_case,
         sum(n) AS size, sumIf(n, is_correct) AS passed, sum(with_case) AS cased,
         sum(n - unpriced) AS priced, sumIf(n - unpriced, is_correct) AS priced_passed,
         sum(cost_usd) AS its_usd, toFloat64(its_usd) AS spent, toFloat64(sumIf(cost_usd, is_correct)) AS spent_passing,
         toFloat64(sum(cost_squares)) AS squares
-    FROM {{ cells('decision', measures ~ ' cost_squares', row_keys + [case_key()], split=true) }}
+    FROM {{ cells('decision', measures ~ ' cost_squares', row_keys + [case_key()], split=true) }} AS cell
+    ARRAY JOIN {groupings:Array(Array(String))} AS grouped_by
     WHERE counted
-    GROUP BY {{ key_names() }}, its_case
+    GROUP BY grouped_by, {{ key_names() }}, its_case
 )
-GROUP BY {{ key_names() }}
+GROUP BY grouped_by, {{ key_names() }}
 LIMIT {limit:UInt64}

@@ -1,5 +1,20 @@
-{% from 'macros/candidates.sql' import members, recent_from with context %}
-{% set example = '(toUnixTimestamp64Nano(time), id, toString(model), if(unpriced = 0, toFloat64(cost_usd), -1), first_sign.4)' %}
+{% from 'macros/candidates.sql' import decisions, in_clusters, recent_from, worth_a_look with context %}
+{% set example = '(toUnixTimestamp64Nano(time), id, toString(model), if(unpriced = 0, toFloat64(cost_usd), -1))' %}
+{% macro with_reason(example) -%} tupleConcat({{ example }}, tuple(first_sign.4)) {%- endmacro %}
+{% set alike %}
+(
+        -- Decisions that are alike are in the same clusters, which takes long to work out.
+        SELECT
+            decision_type, tool_path, agent_revision, readings, its_reasons, explanations, causes, tool_error,
+            step_for, failed_by, is_dear, is_rare,
+            count() AS n, countIf(toUnixTimestamp64Nano(time) > {{ recent_from() }}) AS n_recent,
+            sum(cost_usd) AS n_usd, sum(unpriced) AS n_unpriced,
+            min({{ example }}) AS first, max({{ example }}) AS last, max((cost_usd, {{ example }})) AS dearest
+        FROM {{ decisions() }}
+        WHERE {{ worth_a_look }}
+        GROUP BY ALL
+    )
+{%- endset %}
 -- The largest clusters of failures and of unusual decisions, with their commonest tool paths. It reads every decision of the period.
 SELECT
     candidate, any(its_type) AS type, min(its_name).2 AS evaluation, min(its_name).3 AS cause, min(its_name).4 AS why,
@@ -11,12 +26,13 @@ SELECT
 FROM (
     SELECT
         candidate, tool_path, any(toString(decision_type)) AS its_type, min((NOT is_own, first_sign.1, first_sign.2, first_sign.4)) AS its_name,
-        count() AS its_size, countIf(toUnixTimestamp64Nano(time) > {{ recent_from() }}) AS its_recent,
-        sum(cost_usd) AS its_spend, sum(unpriced) AS its_unpriced, countIf(is_dear) AS its_dear, countIf(is_rare) AS its_rare,
-        maxMap([toString(agent_revision)], [toUnixTimestamp64Nano(time)]) AS its_revisions,
+        sum(n) AS its_size, sum(n_recent) AS its_recent,
+        sum(n_usd) AS its_spend, sum(n_unpriced) AS its_unpriced, sumIf(n, is_dear) AS its_dear, sumIf(n, is_rare) AS its_rare,
+        maxMap([toString(agent_revision)], [last.1]) AS its_revisions,
         groupUniqArrayArray(arrayMap(s -> s.3 || ':' || s.1, its_signs)) AS its_graders,
-        min({{ example }}) AS its_first, max({{ example }}) AS its_last, max((cost_usd, {{ example }})) AS its_dearest
-    FROM {{ members() }}
+        min({{ with_reason('first') }}) AS its_first, max({{ with_reason('last') }}) AS its_last,
+        max((dearest.1, {{ with_reason('dearest.2') }})) AS its_dearest
+    FROM {{ in_clusters(alike) }}
     GROUP BY candidate, tool_path
 )
 GROUP BY candidate

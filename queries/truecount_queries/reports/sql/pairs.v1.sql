@@ -1,5 +1,5 @@
 {% from 'macros/filters.sql' import cells, moment, telling_grade with context %}
-{% from 'macros/headline.sql' import counted, key_columns, key_names, row_keys with context %}
+{% from 'macros/headline.sql' import counted, grouped_key_columns, key_names, row_keys with context %}
 {% macro in_period(side) -%} time >= {{ moment(side ~ '_from') }} AND time < {{ moment(side ~ '_to') }} {%- endmacro %}
 {% set side %}
 multiIf(
@@ -12,7 +12,7 @@ multiIf(
 {%- endset %}
 -- Two sides, case by case: how many cases' rates differ by each amount. It reads every decision of both.
 SELECT
-    {{ key_names() }},
+    grouped_by, {{ key_names() }},
     multiIf(its_case = '', 'without_case', size_b = 0, 'only_baseline', size_a = 0, 'only_candidate', 'both') AS sides,
     round(if(sides = 'both', passed_b / size_b - passed_a / size_a, 0), 3) AS rounded,
     avg(if(sides = 'both', passed_b / size_b - passed_a / size_a, 0)) AS difference,
@@ -30,15 +30,16 @@ FROM (
         side_value = {baseline:String} AS is_a,
         side_value = {candidate:String} AS is_b
     SELECT
-        {{ key_columns() }}, its_case,
+        {{ grouped_key_columns() }}, its_case,
         {% for side in 'ab' %}
         sumIf(n, is_{{ side }}) AS size_{{ side }}, sumIf(n, is_{{ side }} AND is_correct) AS passed_{{ side }},
         toFloat64(sumIf(cost_usd, is_{{ side }})) AS x_{{ side }},
         sumIf(n - unpriced, is_{{ side }} AND is_correct) AS y_{{ side }}{{ ',' if loop.first }}
         {% endfor %}
-    FROM {{ cells('decision', 'cost_usd unpriced', row_keys + [side, 'case_id AS its_case']) }}
+    FROM {{ cells('decision', 'cost_usd unpriced', row_keys + [side, 'case_id AS its_case']) }} AS cell
+    ARRAY JOIN {groupings:Array(Array(String))} AS grouped_by
     WHERE counted AND (is_a OR is_b)
-    GROUP BY {{ key_names() }}, its_case
+    GROUP BY grouped_by, {{ key_names() }}, its_case
 )
-GROUP BY {{ key_names() }}, sides, rounded
+GROUP BY grouped_by, {{ key_names() }}, sides, rounded
 LIMIT {limit:UInt64}

@@ -119,7 +119,8 @@ CREATE TABLE IF NOT EXISTS decisions (
     )
 )
 ENGINE = VersionedCollapsingMergeTree(sign, version)
-ORDER BY time
+-- Trials lie together, since answers about them read them one by one.
+ORDER BY (case_id != '', time)
 SETTINGS deduplicate_merge_projection_mode = 'rebuild', default_compression_codec = 'ZSTD(1)', {{ durable }};
 
 -- What an instance asks of the one that settles.
