@@ -1,12 +1,15 @@
 """Runs the benchmarks, and prints each figure beside its baseline from the same run."""
 
 import argparse
+from functools import partial
+from pathlib import Path
 
-from bench import backfill, candidates, neighbours, pull, scale, traces
+from bench import backfill, candidates, neighbours, pull, scale, traces, trickle
 from bench.measure import HEADER
 
 BENCHMARKS = {
     "scale": scale.run,
+    "trickle": trickle.run,
     "neighbours": neighbours.run,
     "traces": traces.run,
     "pull": pull.run,
@@ -18,7 +21,9 @@ if __name__ == "__main__":  # the processes that it spawns import this too
     parser = argparse.ArgumentParser("python -m bench", description=__doc__)
     parser.add_argument("--only", choices=BENCHMARKS, action="append")
     parser.add_argument("--full", action="store_true", help="the sizes of docs/performance.md")
+    parser.add_argument("--keep", type=Path, help="a folder for the large store, which later runs take up")
     arguments = parser.parse_args()
+    BENCHMARKS["scale"] = partial(scale.run, kept=arguments.keep)
     print(HEADER)
     for name in arguments.only or BENCHMARKS:
         for result in BENCHMARKS[name](arguments.full):

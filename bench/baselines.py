@@ -19,7 +19,8 @@ CREATE TABLE spans (
     resources_string Map(String, String), links String
 ) ENGINE = MergeTree ORDER BY timestamp
 """
-# It leans on all that it can: a trace is one decision here, and ids are grouped by their hashes.
+# It leans on all that it can: ids are grouped by their hashes, all models have one price, and
+# grades from other traces are not joined to their decisions.
 DEDUPLICATED = """
 SELECT {keys} count() AS decisions, countIf(label = 2) AS correct, sum(cost) AS spend_usd
 FROM (
@@ -31,7 +32,8 @@ FROM (
             any({model}) AS its_model,
             any((attributes_string['augmentloop.grade.source'] = 'math')
                 * (1 + (attributes_string['gen_ai.evaluation.score.label'] = 'correct'))) AS its_label,
-            any(attributes_number['gen_ai.usage.cost']) AS its_cost
+            any(attributes_number['gen_ai.usage.input_tokens'] + 5 * attributes_number['gen_ai.usage.output_tokens'])
+                AS its_cost
         FROM raw_spans
         GROUP BY trace, cityHash64(span_id)
     )
@@ -50,15 +52,16 @@ QUERIES = {
 }
 
 
-def deduplicate(folder: Path) -> tuple[dict[str, float], int]:
-    """The best of two times for each query, and the number of correct decisions."""
+def deduplicate(folder: Path) -> dict[str, float]:
+    """The better of two times for each query. It may take all the memory that it wants."""
     with closing(Engine.in_folder(folder, "truecount")) as engine:
-        rows = []
-        times = {
-            name: min(measure.milliseconds(lambda sql=sql: rows.append(engine.rows(sql))) for _ in range(2))
-            for name, sql in QUERIES.items()
-        }
-        return times, sum(row["correct"] for row in rows[-1])
+
+        def taken(sql: str) -> float:
+            return measure.milliseconds(
+                lambda: engine.rows(sql, None, {"max_bytes_before_external_group_by": 0})
+            )
+
+        return {name: min(taken(sql), taken(sql)) for name, sql in QUERIES.items()}
 
 
 def spans_a_second(bodies: Sequence[bytes]) -> float:

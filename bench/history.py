@@ -19,7 +19,9 @@ GRADES_BEHIND = 100  # grades from other traces come this many of them later
 
 
 def prices(factor: int = 1) -> str:
-    rows = (f"model-{model},{(model + 1) * factor / 10},{(model + 1) * factor / 2}" for model in range(MODELS))
+    rows = (
+        f"model-{model},{(model + 1) * factor / 10},{(model + 1) * factor / 2}" for model in range(MODELS)
+    )
     return "\n".join(["model,input_usd_per_mtok,output_usd_per_mtok", *rows])
 
 
@@ -48,21 +50,31 @@ class History:
             about += _attribute("truecount.key", _field(1, b"ticket-%d" % index))
             about += _text("gen_ai.operation.name", "invoke_agent") * is_run
             if draw.random() < 0.02:
-                about += _text("truecount.layer", "regression") + _number("truecount.case.id", draw.randrange(CASES))
+                about += _text("truecount.layer", "regression") + _number(
+                    "truecount.case.id", draw.randrange(CASES)
+                )
                 about += _text("truecount.run.id", f"run-{index % 2}") + _number("truecount.trial", index)
-            model = _text("gen_ai.operation.name", "chat") + _text("gen_ai.request.model", f"model-{draw.randrange(MODELS)}")
+            model = _text("gen_ai.operation.name", "chat") + _text(
+                "gen_ai.request.model", f"model-{draw.randrange(MODELS)}"
+            )
             spans = [_span(trace, root, b"", time, about)]
             for step in range(3 if is_run else 1):
                 tokens, self.response_id = draw.randrange(200, 4000), f"chatcmpl-{draw.randbytes(12).hex()}"
                 named = _attribute("gen_ai.response.id", _field(1, self.response_id.encode()))
-                usage = _number("gen_ai.usage.input_tokens", tokens) + _number("gen_ai.usage.output_tokens", tokens // 10)
-                spans.append(_span(trace, draw.randbytes(8), root, time + 1000 * (step + 1), model + named + usage))
+                usage = _number("gen_ai.usage.input_tokens", tokens) + _number(
+                    "gen_ai.usage.output_tokens", tokens // 10
+                )
+                spans.append(
+                    _span(trace, draw.randbytes(8), root, time + 1000 * (step + 1), model + named + usage)
+                )
             correct = draw.random() < 0.8
             if draw.random() < 0.1:
                 named += _text("truecount.grade.scope", "episode") * is_run
                 waiting.append(self._apart(time + 10**10, _grade("math", "check", correct) + named))
             else:
-                spans.append(_span(trace, draw.randbytes(8), root, time + 10**9, _grade("math", "check", correct)))
+                spans.append(
+                    _span(trace, draw.randbytes(8), root, time + 10**9, _grade("math", "check", correct))
+                )
             if draw.random() < 0.1:
                 opinion = _grade("ai_judge", "tone", draw.random() < 0.8)
                 spans.append(_span(trace, draw.randbytes(8), root, time + 10**9, opinion))

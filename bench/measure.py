@@ -3,12 +3,13 @@
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
+from threading import Event
 from typing import NamedTuple, TypeVar
 
 from tests.clickhouse import ClickHouse
@@ -68,6 +69,29 @@ def apart(work: Callable[..., T], *arguments: object) -> T:
 
 def peak_mebibytes(of: Service | ClickHouse) -> float:
     return int(Path(f"/proc/{of.process.pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
+
+
+@contextmanager
+def watching_memory(of: Service) -> Iterator[Callable[[], float]]:
+    """Gives the peak so far of the memory that no file backs, in MiB. The system keeps no such peak."""
+    samples, stop = [0.0], Event()
+
+    def watch() -> None:
+        while not stop.wait(0.05):
+            status = Path(f"/proc/{of.process.pid}/status").read_text()
+            samples.append(int(status.split("RssAnon:")[1].split()[0]) / 1024)
+
+    with ThreadPoolExecutor(1) as pool:
+        watching = pool.submit(watch)
+        try:
+            yield lambda: max(samples)
+        finally:
+            stop.set()
+        watching.result()
+
+
+def bytes_written(by: Service) -> int:
+    return int(Path(f"/proc/{by.process.pid}/io").read_text().split("\nwrite_bytes:")[1].split()[0])
 
 
 def cpu_seconds(of: Service | ClickHouse) -> float:

@@ -11,6 +11,8 @@ from bench import measure
 from bench.measure import Result
 from bench.traffic import Traffic, bodies
 
+GROWTH = 20
+
 
 def run(full: bool) -> Iterator[Result]:
     size, traffic = 50_000 if full else 5000, Traffic(3)
@@ -37,13 +39,32 @@ def run(full: bool) -> Iterator[Result]:
         def headline() -> dict[str, Any]:
             return service.http.get("/api/v1/headline?wait=0.1").json()
 
+        def share(growing: list[Span]) -> float:
+            """Of a core, while one of these comes each second."""
+            began, cpu = time.perf_counter(), measure.cpu_seconds(service)
+            for span in growing:
+                service.send("traces", *bodies([span]))
+                time.sleep(1)
+            return (measure.cpu_seconds(service) - cpu) / (time.perf_counter() - began) * 100
+
+        keyed = [
+            traffic.span(None, {"truecount.key": "K", "gen_ai.usage.cost": 0.01}) for _ in range(size // 10)
+        ]
+        outcome = {
+            "truecount.key": "K",
+            "gen_ai.evaluation.name": "closed",
+            "gen_ai.evaluation.score.label": "yes",
+        }
         alone = min(max(delays([])) for _ in range(3))
         for what, spans in (
             (f"a trace of {size:,}", traffic.wide_trace(size)),
+            (f"a key on {len(keyed):,} traces", [*keyed, traffic.span(None, outcome)]),
             (f"{size:,} calls that share an id", [call_with("shared", n, alike=False) for n in range(size)]),
             (f"{size:,} copies of a cached call", [call_with("cached", n, alike=True) for n in range(size)]),
         ):
-            measure.send_and_count(service, bodies(spans[1:]))
-            waits = list(delays(spans[:1]))
+            measure.send_and_count(service, bodies(spans[GROWTH + 1 :]))
+            waits = list(delays([spans[GROWTH]]))
             yield Result(f"A decision beside one more span of {what}", median(waits), "alone", alone)
             yield Result("The longest such wait", max(waits), "alone", alone)
+            yield Result("CPU while it gains a span each second", share(spans[:GROWTH]), unit="% of a core")
+            service.data("headline")

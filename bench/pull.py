@@ -53,7 +53,7 @@ def _costs(unrelated: int) -> dict[str, float]:
             backfill = measure.milliseconds(sweep)
             pulls, sweeps, sent = [], [], set()
             for seed in range(11):
-                spans = list(Traffic(seed, start=time.time_ns(), length=0).decisions(DECISIONS_PER_PULL))
+                spans = list(Traffic(seed, start=time.time_ns()).decisions(DECISIONS_PER_PULL))
                 sent |= {span.span_id for span in spans}
                 for body in bodies(spans):
                     signoz.send("traces", body)

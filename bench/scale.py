@@ -1,152 +1,117 @@
-"""Ingest, answers and memory, as a store grows a hundredfold."""
+"""Ingest, answers and memory, beside a large store that is really counted."""
 
+import random
 import time
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
+from contextlib import closing, nullcontext
+from pathlib import Path
 from statistics import median
 
-from opentelemetry.proto.trace.v1.trace_pb2 import Span
-
-from bench import advice, baselines, growth, measure
+from bench import baselines, measure
+from bench.history import History, prices
+from bench.ingest import Store
 from bench.measure import Result
-from bench.traffic import MONTH, START, Traffic, bodies
-from tests.service import Service
 from truecount_queries.clickhouse.lost_writes import KEEP_REPLACED_SECONDS
 
-SENDERS = 16
 CUT_WEEK = {"from": "2026-10-01T07:17:00Z", "to": "2026-10-08T19:43:00Z"}
+LAST_WEEK = {"from": "2026-10-14T09:30:00Z", "to": "2026-10-21T09:30:00Z"}
+HALVES = {"by": "period", "baseline": "..2026-10-06", "candidate": "2026-10-06.."}
+OTHER_ANSWERS = {
+    "Headline of one label": ("headline", {"label.customer": "customer-7"}),
+    "Headline of a week cut inside hours": ("headline", CUT_WEEK),
+    "Headline with an interval over cases": ("headline", {"layer": "regression"}),
+    "Breakdown by a label": ("breakdown", {"by": "label.customer"}),
+    "Breakdown by day": ("breakdown", {"by": "day"}),
+    "`/quality`": ("quality", {}),
+    "`/trials`": ("trials", {"layer": "regression"}),
+    "`/compare` of two models": ("compare", {"baseline": "model-1", "candidate": "model-2"}),
+    "`/compare` of two runs": ("compare", {"by": "run", "baseline": "run-0", "candidate": "run-1"}),
+    "`/compare` of the month's halves": ("compare", HALVES),
+    "`/drift`": ("drift", LAST_WEEK),
+    "`/routing`": ("routing", {}),
+    "`/judges`": ("judges", {}),
+    "`/judges/sample`": ("judges/sample", {}),
+    "`/candidates`": ("candidates", {}),
+    "A page of decisions": ("decisions", {}),
+}
 
 
-def run(full: bool) -> Iterator[Result]:
-    count, seconds = (100_000, 60) if full else (2000, 10)
-    few, some, many = (f"{count * factor:,}" for factor in (1, 10, 100))
-    traffic = Traffic(1)
-    spans = list(traffic.decisions(count))
-    roots = iter([span for span in spans if not (span.parent_span_id or span.links)][:: count // 100])
-    sent = list(bodies(spans))
-    plain = measure.apart(baselines.spans_a_second, sent)
-    with measure.service() as service:
-        data = service.folder / "data"
-        stored, counted, busy_read = _ingest(service, sent, len(spans))
-        yield Result(
-            f"Ingest of {few} decisions, until counted", counted, "decode and insert", plain, "spans/s"
-        )
-        yield Result("The same, until acknowledged", stored, "decode and insert", plain, "spans/s")
-        yield Result("Peak memory in it", measure.peak_mebibytes(service), unit="MiB")
+def run(full: bool, kept: Path | None = None) -> Iterator[Result]:
+    """The large store is made in the folder `kept`, if given, or is taken up from there."""
+    sample, size = (150_000, 10_000_000) if full else (10_000, 100_000)
+    plain = measure.apart(baselines.spans_a_second, list(History(0, size).bodies(sample)))
+    with measure.folder() as folder, closing(Store(folder, size)) as empty:
+        stored, rate = empty.rates(sample)
+    yield Result("OTLP until counted", rate, "one thread that decodes and inserts", plain, "spans/s")
+    yield Result(
+        "The same, until acknowledged", stored, "one thread that decodes and inserts", plain, "spans/s"
+    )
+
+    with nullcontext(kept) if kept else measure.folder() as folder, closing(Store(folder, size)) as store:
+        store.fill(size)
+        service, at = store.service, f"at {size:,}"
         measure.wait_for_merges(service)
-        yield Result("Headline during it", busy_read, "at rest", _reads(service)["Headline"])
-        time.sleep(KEEP_REPLACED_SECONDS + 5)
-        yield Result("Stored for a decision", measure.bytes_in(data) / count, unit="bytes")
-        late = _late_grade(service, traffic, roots)
-
-        def grow(first: int, last: int) -> tuple[dict[str, float], int]:
-            service.kill()
-            for start in range(first, last, 45):  # one process would outgrow the memory
-                measure.apart(growth.grow, data, start, min(start + 45, last))
-            deduplicated = measure.apart(baselines.deduplicate, data)
-            service.start()
+        service.kill()
+        deduplicating = measure.apart(baselines.deduplicate, folder / "data")
+        service.start()
+        with measure.watching_memory(service) as peak:
+            for when in ("just after a start", "after that"):
+                yield Result(
+                    f"OTLP until counted {at}, {when}",
+                    store.rates(sample)[1],
+                    "an empty store",
+                    rate,
+                    "spans/s",
+                )
             measure.wait_for_merges(service)
-            return deduplicated
-
-        grow(1, 10)
-        smaller = _reads(service) | _reads_of_runs(service, 3)
-        deduplicated, correct = grow(10, 100)
-        assert service.data("headline", layer="all")["correct"] == correct
-        larger = _reads(service) | _reads_of_runs(service, 4)
-        for work, figure in deduplicated.items():
-            yield Result(f"{work} at {many}", larger[work], "deduplicating raw spans", figure)
-        for work, figure in larger.items():
-            yield Result(f"{work} at {many}", figure, f"at {some}", smaller[work])
-        yield from advice.run(service, f"at {many}", larger["Grid"], _a_response_id())
-        yield Result(f"Peak memory of those answers at {many}", measure.peak_mebibytes(service), unit="MiB")
-        yield Result(f"A late grade at {many}", _late_grade(service, traffic, roots), f"at {few}", late)
-        yield from _idle(service, seconds / 2)
-
-        for seed, when in ((2, "while the stored keys are learnt"), (5, "after that")):
-            more = list(Traffic(seed).decisions(count // 3))
-            _, rate, _ = _ingest(service, list(bodies(more)), len(more))
-            yield Result(f"Ingest at {many}, {when}", rate, "into an empty store", counted, "spans/s")
-        service.http.post("/api/v1/admin/rebuild").raise_for_status()
-        time.sleep(seconds)
-        work = f"Peak memory at {many}: answers, ingest and {seconds} s of a rebuild"
-        yield Result(work, measure.peak_mebibytes(service), unit="MiB")
+            yield from _answers(store, at, deduplicating)
+            yield Result(f"A late grade {at}, until the headline has it", _late_grade(store))
+            from_nothing = store.sent.spans / rate * 1000
+            yield Result(
+                f"New prices {at}", _new_prices(store), "counting at an empty store's rate", from_nothing
+            )
+        yield Result(f"Peak memory in all that {at}, mapped files aside", peak(), unit="MiB")
+        measure.wait_for_merges(service)
+        time.sleep(KEEP_REPLACED_SECONDS + 5)
+        yield Result(
+            "Stored for a decision", measure.bytes_in(folder / "data") / store.sent.decisions, unit="bytes"
+        )
 
 
-def _ingest(service: Service, sent: Sequence[bytes], spans: int) -> tuple[float, float, float]:
-    """Spans a second until acknowledged and until counted, and the time of a headline meanwhile."""
-    began, reads = time.perf_counter(), []
-    with ThreadPoolExecutor(SENDERS) as pool:
-        list(pool.map(lambda body: service.send("traces", body), sent))
-    stored = time.perf_counter()
-    while not reads or _is_behind(service):
-        reads.append(measure.milliseconds(lambda: service.http.get("/api/v1/headline?wait=0")))
-    return spans / (stored - began), spans / (time.perf_counter() - began), median(reads)
+def _answers(store: Store, at: str, deduplicating: dict[str, float]) -> Iterator[Result]:
+    def taken(route: str, filters: dict[str, str], times: int) -> float:
+        return measure.median_milliseconds(lambda: store.service.data(route, **filters), times)
+
+    for work, route in (("Headline", "headline"), ("Grid", "breakdown")):
+        yield Result(f"{work} {at}", taken(route, {}, 15), "deduplicating raw spans", deduplicating[work])
+    one = {"One decision by id": (f"decisions/{store.sent.response_id}", {})}
+    for work, (route, filters) in (OTHER_ANSWERS | one).items():
+        yield Result(work, taken(route, filters, 3), "the same query", deduplicating["Headline"])
 
 
-def _is_behind(service: Service) -> bool:
-    warnings = service.http.get("/api/v1/queries/headline?wait=3").json()["warnings"]
-    return any(warning["code"] == "settling" for warning in warnings)
+def _late_grade(store: Store) -> float:
+    """Each is the first of its evaluation on a decision, anywhere in history."""
+    history, times = store.next(), []
 
+    def graded() -> int:
+        return store.service.data("headline", source="reality", layer="all")["decisions"]
 
-def _reads(service: Service) -> dict[str, float]:
-    first = service.data("decisions", to=CUT_WEEK["to"])
-    response_id = _a_response_id()
-    asked: dict[str, tuple[str, dict[str, str]]] = {
-        "Headline": ("headline", {}),
-        "Grid": ("breakdown", {}),
-        "One decision by id": (f"decisions/{response_id}", {}),
-        "The first page of decisions": ("decisions", {}),
-        "A later page": ("decisions", {"cursor": first["next"]}),
-        "Headline of a week cut inside hours": ("headline", CUT_WEEK),
-        "Headline of one label, from no rollup": ("headline", {"label.customer": "customer-7"}),
-        "Headline with an interval over cases, from no rollup": ("headline", {"layer": "regression"}),
-    }
-    return {
-        work: _time(service, route, filters, 3 if "no rollup" in work else 15)
-        for work, (route, filters) in asked.items()
-    }
-
-
-def _reads_of_runs(service: Service, seed: int) -> dict[str, float]:
-    traffic = Traffic(seed, START + seed * MONTH // 5)
-    runs = {side: f"{side}-{seed}" for side in ("baseline", "candidate")}
-    for name in runs.values():
-        measure.send_and_count(service, bodies(traffic.run(name, 500)))
-    asked = {
-        "Headline of one run of 500 cases, from no rollup": ("headline", {"run": runs["baseline"]}),
-        "The gate between two such runs": ("gate", {"by": "run", **runs}),
-    }
-    return {work: _time(service, route, filters, 3) for work, (route, filters) in asked.items()}
-
-
-def _time(service: Service, route: str, filters: dict[str, str], times: int) -> float:
-    return measure.median_milliseconds(lambda: service.data(route, **filters), times)
-
-
-def _a_response_id() -> str:
-    """Of a decision that was sent, and is no copy."""
-    call = next(span for span in Traffic(1).decisions(10**5) if span.parent_span_id)
-    return next(pair.value.string_value for pair in call.attributes if pair.key == "gen_ai.response.id")
-
-
-def _late_grade(service: Service, traffic: Traffic, roots: Iterator[Span]) -> float:
-    """From sending an outcome until the headline has it."""
-    times = []
     while len(times) < 9:
-        before = service.data("headline", source="reality")["decisions"]
-        [body] = bodies([traffic.grade(next(roots), "reality")])
+        before, body = graded(), history.outcome(random.randrange(store.sent.decisions))
         began = time.perf_counter()
-        service.send("traces", body)
-        # Some have an outcome already.
-        if service.data("headline", source="reality")["decisions"] == before + 1:
+        store.service.send("traces", body)
+        if graded() == before + 1:  # some have an outcome already
             times.append((time.perf_counter() - began) * 1000)
     return median(times)
 
 
-def _idle(service: Service, seconds: float) -> Iterator[Result]:
-    measure.wait_for_merges(service)
-    time.sleep(KEEP_REPLACED_SECONDS + 5)  # or their going would hide any growth
-    cpu, stored = measure.cpu_seconds(service), measure.bytes_in(service.folder)
-    time.sleep(seconds)
-    yield Result("Idle: CPU", (measure.cpu_seconds(service) - cpu) / seconds * 100, unit="% of a core")
-    yield Result("Idle: growth on disk", max(measure.bytes_in(service.folder) - stored, 0), unit="bytes")
+def _new_prices(store: Store) -> float:
+    """All of them double. The next run on this folder puts them back at its start."""
+    before = store.service.data("spend")["spend_usd"]
+    (store.service.folder / "prices.csv").write_text(prices(2))
+    began = time.perf_counter()
+    store.service.http.post("/api/v1/admin/rebuild").raise_for_status()
+    store.wait_until_counted()
+    taken = (time.perf_counter() - began) * 1000
+    assert store.service.data("spend")["spend_usd"] == 2 * before
+    return taken

@@ -26,6 +26,12 @@ def run(full: bool) -> Iterator[Result]:
         for work, spans, baseline, fewer in (
             ("A trace of 50,000 spans", traffic.wide_trace(50_000), "5,000 spans", traffic.wide_trace(5000)),
             ("A trace 1,000 deep", traffic.deep_trace(1000), "as many spans, flat", traffic.wide_trace(2000)),
+            (
+                "30,000 calls and 30,000 checks in one decision",
+                traffic.wide_trace(30_000, 30_000),
+                "a tenth of each",
+                traffic.wide_trace(3000, 3000),
+            ),
             ("A trace 10,000 deep", traffic.deep_trace(10_000), "1,000 deep", traffic.deep_trace(1000)),
         ):
             yield Result(work, per_span(spans), baseline, per_span(fewer), "µs a span")

@@ -1,4 +1,4 @@
-"""Seeded traffic as OTLP bodies: a month of many models and types, a third of it in agent trees."""
+"""Seeded traces of particular shapes, as OTLP bodies."""
 
 import random
 from collections.abc import Iterable, Iterator
@@ -15,8 +15,8 @@ Attributes = dict[str, str | int | float]
 
 
 class Traffic:
-    def __init__(self, seed: int, start: int = START, length: int = MONTH) -> None:
-        self._start, self._length = start, length
+    def __init__(self, seed: int, start: int = START) -> None:
+        self._start = start
         self._random = random.Random(seed)
 
     def span(self, parent: Span | None, attributes: Attributes, time: int | None = None) -> Span:
@@ -46,56 +46,25 @@ class Traffic:
         }
         return self.span(parent, attributes)
 
-    def grade(self, subject: Span, source: str = "math") -> Span:
+    def grade(self, subject: Span, evaluation: str = "check") -> Span:
         attributes: Attributes = {
-            "gen_ai.evaluation.name": f"{source}.check",
+            "gen_ai.evaluation.name": evaluation,
             "gen_ai.evaluation.score.label": "correct" if self._random.random() < 0.8 else "incorrect",
-            "augmentloop.grade.source": source,
+            "augmentloop.grade.source": "math",
         }
-        if source != "reality":
-            return self.span(subject, attributes)
-        late = self.span(None, attributes, subject.start_time_unix_nano + self._length // 30)
-        late.links.add(trace_id=subject.trace_id, span_id=subject.span_id)
-        return late
+        return self.span(subject, attributes)
 
     def decisions(self, count: int) -> Iterator[Span]:
-        """One in ten gets a late outcome, and one a judge. One in fifty is a trial, and one is sent twice."""
-        draw = self._random
-        late: list[Span] = []
-        for index in range(count):
-            is_episode = draw.random() < 1 / 3
-            attributes: Attributes = {"augmentloop.decision.type": f"type-{draw.randrange(TYPES)}"}
-            attributes["truecount.label.customer"] = f"customer-{draw.randrange(CUSTOMERS)}"
-            if draw.random() < 0.02:
-                attributes |= {"truecount.layer": "regression", "truecount.case.id": draw.randrange(CASES)}
-                attributes |= {"truecount.run.id": f"run-{index % 2}", "truecount.trial": index}
-            if is_episode:
-                attributes["gen_ai.operation.name"] = "invoke_agent"
-            root = self.span(None, attributes, self._start + self._length * index // count)
-            model = f"model-{draw.randrange(MODELS)}"
-            spans = [root, *(self.call(root, model) for _ in range(3 if is_episode else 1)), self.grade(root)]
-            if draw.random() < 0.1:
-                spans.append(self.grade(root, "ai_judge"))
-            yield from spans
-            if draw.random() < 0.1:
-                late.append(self.grade(root, "reality"))
-            if draw.random() < 0.02:
-                late += spans
-            if len(late) > 2000:
-                yield from late[:1000]
-                del late[:1000]
-        yield from late
+        for _ in range(count):
+            yield from self.wide_trace(1)
 
-    def run(self, name: str, cases: int) -> Iterator[Span]:
-        """A run in CI, which takes the first minutes of the traffic's time."""
-        for case in range(cases):
-            trial: Attributes = {"truecount.layer": "regression", "truecount.run.id": name}
-            root = self.span(None, trial | {"truecount.case.id": case}, self._start + case * 10**9)
-            yield from (root, self.call(root), self.grade(root))
-
-    def wide_trace(self, calls: int) -> list[Span]:
+    def wide_trace(self, calls: int, checks: int = 1) -> list[Span]:
         root = self.span(None, {"gen_ai.operation.name": "invoke_agent"})
-        return [*(self.call(root) for _ in range(calls)), root, self.grade(root)]
+        return [
+            *(self.call(root) for _ in range(calls)),
+            root,
+            *(self.grade(root, f"check-{n}") for n in range(checks)),
+        ]
 
     def deep_trace(self, depth: int) -> list[Span]:
         chain = [self.span(None, {"gen_ai.operation.name": "invoke_agent"})]

@@ -125,7 +125,11 @@ def spend(service: Service, asked: parameters.SpendParameters) -> Answer[Spend]:
 def _with_intervals(service: Service, rows: list[Row], bound: dict[str, Any]) -> list[Figures]:
     clusters = {}
     if any(row["decisions_with_case"] > 1 for row in rows):
-        for row in run(service, "cases", bound | {"by_case": True, "groupings": [bound["by"]], "limit": MAX_BREAKDOWN_ROWS}):
+        for row in run(
+            service,
+            "cases",
+            bound | {"by_case": True, "groupings": [bound["by"]], "limit": MAX_BREAKDOWN_ROWS},
+        ):
             clusters[keys_of(row, bound["by"])] = clusters_of(row)
     return [figures(row, bound["source"], clusters.get(keys_of(row, bound["by"]))) for row in rows]
 

@@ -75,7 +75,9 @@ class Generation:
     def extracted(self, after: Position, batches: list[Batch], until: Cursor) -> Iterator[tuple[Fresh, bool]]:
         """Their records in pieces, each with whether it is the last. The next round's are read meanwhile."""
         self.records.catch_up(self._staged.rounds)
-        reading = self._ahead if self._ahead and self._ahead.batches is batches else self._read(after, batches)
+        reading = (
+            self._ahead if self._ahead and self._ahead.batches is batches else self._read(after, batches)
+        )
         piece, self._ahead = reading.first.result(), None
         end = after.after(batches)
         if piece[1] and not end.covers(until):

@@ -2,16 +2,27 @@
 {% from 'macros/filters.sql' import cells, conditions with context %}
 {% from 'macros/verdicts.sql' import parsed, reading, scored, standing %}
 
-{# This reads the table itself, since the service redacts a reason by the team's own patterns too. #}
+{# This reads the table itself, since the service redacts a reason by the team's own patterns too.
+   FINAL would take five times as long, so only the rows that were ever taken back are summed by sign. #}
 {% macro rows() -%}
+{% set taken_back = '(SELECT version FROM decisions WHERE sign = -1)' %}
 (
+{% for revived in [false, true] %}
+    {{ 'UNION ALL' if revived }}
     SELECT
         id, time, toStartOfMonth(time) AS month, decision_type, model, agent_revision, case_id, tool_path, tool_error, tools_under,
         cost_usd, unpriced, held_calls, failed_by, step_for, readings,
         grades.reason AS its_reasons, grades.explanation AS explanations, grades.cause AS causes
-    FROM decisions FINAL
+    FROM decisions
     WHERE kind = 'decision' AND sign = 1
 {{ conditions() }}
+    {% if revived %}
+        AND version IN (SELECT version FROM decisions WHERE version IN {{ taken_back }} GROUP BY version HAVING sum(sign) > 0)
+    LIMIT 1 BY version
+    {% else %}
+        AND version NOT IN {{ taken_back }}
+    {% endif %}
+{% endfor %}
 )
 {%- endmacro %}
 

@@ -5,10 +5,10 @@ FROM (
 {% for is_trial in [0, 1] %}
     {{ 'UNION ALL' if is_trial }}
     SELECT time FROM decisions
-    WHERE (case_id != '') = {{ is_trial }} AND kind = 'decision'
+    WHERE is_trial = {{ is_trial }} AND kind = 'decision'
         AND time > parseDateTime64BestEffort({from:String}, 9, 'UTC') AND time < parseDateTime64BestEffort({to:String}, 9, 'UTC')
         AND ({before_id:String} = '' OR time <= fromUnixTimestamp64Nano({before_ns:Int64}))
-    ORDER BY case_id != '' {{ direction }}, time {{ direction }}
+    ORDER BY is_trial {{ direction }}, time {{ direction }}
     LIMIT {skipped:UInt64} + 1
 {% endfor %}
 )

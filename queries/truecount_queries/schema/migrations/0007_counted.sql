@@ -77,6 +77,8 @@ CREATE TABLE IF NOT EXISTS decisions (
     note String,
     times UInt64,
     rests_on_sources Bool,
+    -- Trials lie together, since answers about them read them one by one.
+    is_trial Bool MATERIALIZED case_id != '',
 
     -- What the last stage makes of the draft. The sets of sources are bits, as in schema/sources.py.
     graded_by UInt8,
@@ -119,8 +121,7 @@ CREATE TABLE IF NOT EXISTS decisions (
     )
 )
 ENGINE = VersionedCollapsingMergeTree(sign, version)
--- Trials lie together, since answers about them read them one by one.
-ORDER BY (case_id != '', time)
+ORDER BY (is_trial, time)
 SETTINGS deduplicate_merge_projection_mode = 'rebuild', default_compression_codec = 'ZSTD(1)', {{ durable }};
 
 -- What an instance asks of the one that settles.
