@@ -62,7 +62,7 @@ class Identities:
         return _listeners_of(id) if id in self._witnessed else keys.ID_BOX + id
 
     def _by_witnesses(self, id: str, naming: list[Opened], kept: Witnesses | None) -> bool:
-        """More mentions cannot undo what the witnesses show. Only the loss of one of them can."""
+        """Says whether they suffice. They do not once one of them is lost, or a fuller copy comes."""
         if not kept:
             return False
         self._witnessed.add(id)
@@ -73,6 +73,8 @@ class Identities:
             return False
         now.update(kept.mentions)
         self.before[id], self.after[id] = judge(kept.mentions), judge(now)
+        if (self.after[id].cached_after or 0) > (self.before[id].cached_after or 0):
+            return False  # runs that no witness stands for may now be among the first
         self._keep(id, witnesses(now))
         return True
 

@@ -25,7 +25,7 @@ def judge(mentions: Collection[Mention]) -> Identity:
     shared = len(mentions) > 1 and bool(_proof(sorted(calls or mentions)))
     if shared or not calls:
         return Identity(bool(calls), shared)
-    cached_after = min(call.end for call in calls) + CACHED_AFTER
+    cached_after = _answered(calls).end + CACHED_AFTER
     return Identity(True, False, cached_after, frozenset(c.run for c in calls if c.start <= cached_after))
 
 
@@ -42,8 +42,13 @@ def witnesses(mentions: Collection[Mention]) -> tuple[Mention, ...]:
         chosen.update(_differing(evidence, field))
     if (identity := judge(evidence)).cached_after is not None:
         first = [mention for mention in reversed(evidence) if mention.start <= identity.cached_after]
-        chosen.update({mention.run: mention for mention in first}.values())
+        chosen.update({mention.run: mention for mention in first}.values(), [_answered(evidence)])
     return tuple(sorted(chosen))
+
+
+def _answered(calls: list[Mention]) -> Mention:
+    """A request that runs in the background gets its id at once, and its tokens only when it is fetched."""
+    return min(calls, key=lambda call: ((call.input_tokens < 0) + (call.output_tokens < 0), call.end))
 
 
 def _proof(evidence: list[Mention]) -> bool:
