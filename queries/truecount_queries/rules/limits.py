@@ -6,6 +6,8 @@ TRACE_RECORDS = 250_000
 TRACES_OF_A_KEY = 10_000
 # Summed over one trace's graded episodes, or over its keys: they may hold the same calls again and again.
 EPISODE_CALLS = 600_000
+# Each of a span's grade events may repeat all of the span's attributes, and its resource's.
+INHERITED_CHARACTERS = 8_000_000
 
 
 class TooMuch(Exception):

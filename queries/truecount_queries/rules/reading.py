@@ -9,8 +9,8 @@ import msgspec
 
 from truecount_queries.config import OPINIONS, SOURCES, Config, Void
 from truecount_queries.periods import nanoseconds
-from truecount_queries.rules import dialects
-from truecount_queries.rules.records import Description, Finding, Grade, Resource, Span, Usage, Value
+from truecount_queries.rules import dialects, limits
+from truecount_queries.rules.records import Description, Finding, Grade, Resource, SetAside, Span, Usage, Value
 from truecount_queries.rules.usage import (
     TOKENS,
     money,
@@ -87,7 +87,7 @@ class Reader:
         )
         return labelled + [name for its_field, name in self._resource_names if its_field == field]
 
-    def read(self, row: Extracted) -> Span | Grade | None:
+    def read(self, row: Extracted) -> Span | Grade | SetAside | None:
         """A log record that is no grade gives nothing."""
         attributes, resource = row.attributes, self._resource(row.resource)
         shape = self._shape(tuple(attributes))
@@ -96,6 +96,9 @@ class Reader:
             if "evaluation" not in fields:
                 return None
             return self._grade(row, row.log_name, "log", row.start, fields, resource, False)
+        if len(row.events) > 1 and _inherited(row) > limits.INHERITED_CHARACTERS:
+            why = f"a span's grade events repeat over {limits.INHERITED_CHARACTERS:,} characters between them"
+            return SetAside(f"trace {row.trace_id}", why)
         role = _role(fields.get("operation", ""), fields.get("span_kind", ""), "evaluation" in fields)
         link = row.link if row.link[0] else None
         span = Span(
@@ -215,6 +218,11 @@ def _plan(present: tuple[str, ...], names: list[tuple[str, str]]) -> tuple[tuple
         if name in has:
             plan.setdefault(field, name)
     return tuple(sorted(plan.items()))
+
+
+def _inherited(row: Extracted) -> int:
+    each = len(row.resource) + sum(len(name) + len(value) for name, value in row.attributes.items())
+    return each * sum(bool(attributes) for _, attributes in row.events)
 
 
 def _describes(field: str) -> bool:

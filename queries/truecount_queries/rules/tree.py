@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 
 from truecount_queries.rules.limits import Budget
 from truecount_queries.rules.records import Description, Resource, Span
@@ -95,6 +95,8 @@ def _inherit(node: Node, budget: Budget) -> None:
             node.about = parent.about | span.about
             budget.spend(len(node.about) // 2)
         node.agent, node.graders, node.crashed = parent.agent, parent.graders, parent.crashed
+    if len(span.grades) > 1:  # each is stored with all that it inherits
+        budget.spend(len(msgpack.encode(span.grades)) // 64)
     if span.role == "agent" and not node.agent:
         node.agent = node
     if span.failed and (node is node.agent or ("case" in span.about and span.role != "inference")):
