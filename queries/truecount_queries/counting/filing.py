@@ -40,7 +40,7 @@ class Filed(Protocol):
         ...
 
     def holders(self, names: Collection[int]) -> dict[int, list[int]]:
-        """The units that have, or once had, each name."""
+        """The units that have, or once had, each name: once for each time that they were filed under it."""
         ...
 
     def bodies(self, units: Collection[int]) -> Iterable[bytes]:

@@ -13,7 +13,7 @@ from xxhash import xxh3_64_intdigest
 
 from truecount_queries.counting.filing import Filed, Filing, Fresh, hashed
 from truecount_queries.counting.identities import Identities
-from truecount_queries.counting.units import Opened, Units
+from truecount_queries.counting.units import Opened, Units, lost
 from truecount_queries.counting.workload import Allowance, Workload
 from truecount_queries.rules import keys, limits
 from truecount_queries.rules.copies import Identified
@@ -161,7 +161,7 @@ class Round:
             }
             found = self._units.reach(wanted)
             self._identities.judge_ids_of({unit for units in found.values() for unit in units} - group)
-            # A unit stays listed under a name that it has lost.
+            # A unit may stay listed under a name that it has lost.
             frontier = {
                 unit for name, units in found.items() for unit in units if name in self._couplings(unit)
             }
@@ -188,6 +188,11 @@ class Round:
         unit.names |= after.couplings - before.couplings if before else after.couplings
         for id in after.trace.ids - before.trace.ids if before else after.trace.ids:
             if keys.ID_BOX + id not in after.couplings:
+                unit.names.add(self._identities.name_for(id))
+        # Every run that opens with a cached call looks like the others until its next call comes.
+        for name in before.couplings - after.couplings if before else ():
+            unit.names.add(lost(name))
+            if name.startswith(keys.ID_BOX) and (id := name.removeprefix(keys.ID_BOX)) in after.trace.ids:
                 unit.names.add(self._identities.name_for(id))
 
     def _drafts(

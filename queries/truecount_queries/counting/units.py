@@ -1,6 +1,6 @@
 """The units that one round has opened, each as it was before the round and as it is after."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
 from truecount_queries.counting.filing import Filed, Filing, decode, hashed
@@ -9,6 +9,8 @@ from truecount_queries.rules.limits import Budget
 from truecount_queries.rules.order import Unit
 from truecount_queries.rules.records import Forwarded, Record, SetAside, Witnesses
 from truecount_queries.rules.trace import IsMath, Trace
+
+FEW_HOLDERS = 2
 
 
 class Opened:
@@ -103,9 +105,12 @@ class Units:
         return {by_hash[unit] for unit in self._filed.weights(by_hash)} | (self.by_name.keys() & names)
 
     def holders(self, names: Collection[str]) -> dict[str, list[int]]:
-        by_hash = {hashed(name): name for name in names}
-        self.sought.update(by_hash)
-        return {by_hash[name]: units for name, units in self._filed.holders(by_hash).items()}
+        """Some may have lost the name. Where many have had it, those are left out."""
+        found = self._listed(names)
+        crowded = {lost(name): name for name, units in found.items() if len(units) > FEW_HOLDERS}
+        for name, units in self._listed(crowded).items():
+            found[crowded[name]] = list(Counter(found[crowded[name]]) - Counter(units))
+        return found
 
     def join(self, origin: Opened, others: list[int]) -> None:
         """Says that one unit's records lead the round to these others."""
@@ -121,6 +126,11 @@ class Units:
             name: [unit for other in set(others) for unit in self._by_hash.get(other, ())]
             for name, (_, others) in wanted.items()
         }
+
+    def _listed(self, names: Collection[str]) -> dict[str, list[int]]:
+        by_hash = {hashed(name): name for name in names}
+        self.sought.update(by_hash)
+        return {by_hash[name]: units for name, units in self._filed.holders(by_hash).items()}
 
     def _load(self, units: Iterable[int]) -> None:
         new = set(units) - self._loaded
@@ -138,6 +148,11 @@ class Units:
         self.by_name[unit.name] = opened = Opened(self, unit, is_stored=is_stored)
         self._by_hash[opened.hash].append(opened)
         return opened
+
+
+def lost(name: str) -> str:
+    """A unit is filed under this each time that it loses the name."""
+    return f"lost:{name}"
 
 
 def _takes_away(record: Record) -> bool:
