@@ -10,7 +10,16 @@ import msgspec
 from truecount_queries.config import OPINIONS, SOURCES, Config, Void
 from truecount_queries.periods import nanoseconds
 from truecount_queries.rules import dialects, limits
-from truecount_queries.rules.records import Description, Finding, Grade, Resource, SetAside, Span, Usage, Value
+from truecount_queries.rules.records import (
+    Description,
+    Finding,
+    Grade,
+    Resource,
+    SetAside,
+    Span,
+    Usage,
+    Value,
+)
 from truecount_queries.rules.usage import (
     TOKENS,
     money,
