@@ -58,6 +58,7 @@ class Round:
             if not added.pop(version, None):
                 change.drafts.append(signed(-1, version, draft))
         change.drafts += (signed(1, version, draft) for version, draft in added.items())
+        self._budget.spend(sum(map(len, change.drafts)) // 64)  # the commit holds them again
         return change
 
     def survey(self) -> list[Identified]:

@@ -156,6 +156,7 @@ class _Drafts:
     def _marks(self, place: str, relatives: list[Subject]) -> list[Mark]:
         self._budget.spend(len(relatives) // 8)
         findings = frozenset().union(*map(self._findings_of, relatives))
+        self._budget.spend(4 * len(findings))  # the last stage takes far more for a mark than its draft does
         return [Mark(place, finding) for finding in sorted(findings, key=repr)]
 
     def _findings_of(self, subject: Subject) -> frozenset[Finding]:
