@@ -32,8 +32,8 @@ FROM (
             any({model}) AS its_model,
             any((attributes_string['augmentloop.grade.source'] = 'math')
                 * (1 + (attributes_string['gen_ai.evaluation.score.label'] = 'correct'))) AS its_label,
-            any(attributes_number['gen_ai.usage.input_tokens'] + 5 * attributes_number['gen_ai.usage.output_tokens'])
-                AS its_cost
+            any(attributes_number['gen_ai.usage.input_tokens']
+                + 5 * attributes_number['gen_ai.usage.output_tokens']) AS its_cost
         FROM raw_spans
         GROUP BY trace, cityHash64(span_id)
     )

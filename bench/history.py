@@ -1,8 +1,9 @@
-"""A month of ordinary traffic as OTLP bodies. It writes protobuf's bytes itself, so that a sender needs little CPU.
+"""A month of ordinary traffic as OTLP bodies. It writes protobuf's bytes itself, to spare the sender's CPU.
 
-Every decision has a customer, a key and a `math` grade, and is priced from its tokens. A third are agent runs of
-three calls. A tenth get their grade by response id from another trace, and a tenth get a judge's too. For each ten,
-one earlier decision, anywhere in history, gets an outcome by its key. One in fifty is a trial, and one is sent twice.
+Every decision has a customer, a key and a `math` grade, and is priced from its tokens. A third are agent
+runs of three calls. A tenth get their grade by response id from another trace, and a tenth get a judge's
+too. For each ten, one earlier decision, anywhere in history, gets an outcome by its key. One in fifty is a
+trial, and one is sent twice.
 """
 
 import random

@@ -62,7 +62,7 @@ class Identified:
 
     def runs_with_nameless_calls(self) -> Iterator[list[Copy]]:
         """Of the runs that an id of their own tells from all others."""
-        if self.identities and any([copy.shared_id or not copy.response_id for copy in self.copies]):
+        if self.identities and any(copy.shared_id or not copy.response_id for copy in self.copies):
             self.trace.mentions()  # which signs the runs
             runs: defaultdict[Node | None, list[Copy]] = defaultdict(list)
             for copy in self.copies:

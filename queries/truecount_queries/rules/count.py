@@ -34,7 +34,7 @@ def count(traces: Sequence[Identified], budget: Budget) -> Iterator[Row]:
     for trace in traces:
         yield from _notices(trace)
     for subject in subjects.by_key.values():
-        subject.above.clear()  # with no cycle left, all is freed at once, which is much quicker than collecting
+        subject.above.clear()  # with no cycle left, all is freed without a slow collection
 
 
 class _Drafts:
@@ -158,6 +158,7 @@ class _Drafts:
     def _marks(self, place: str, relatives: list[Subject]) -> list[Mark]:
         self._budget.spend(len(relatives) // 8)
         findings = frozenset().union(*map(self._findings_of, relatives))
+        self._budget.spend(4 * len(findings))  # the last stage takes far more for a mark than its draft does
         return [Mark(place, finding) for finding in sorted(findings, key=repr)]
 
     def _findings_of(self, subject: Subject) -> frozenset[Finding]:

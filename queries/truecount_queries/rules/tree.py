@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 
 from truecount_queries.rules.limits import Budget
 from truecount_queries.rules.records import Description, Resource, Span
@@ -100,6 +100,8 @@ def _inherit(node: Node, budget: Budget) -> None:
             node.about = parent.about | span.about
             budget.spend(len(node.about) // 2)
         node.agent_above, node.graders, node.crashed = parent.agent, parent.graders, parent.crashed
+    if len(span.grades) > 1:  # each is stored with all that it inherits
+        budget.spend(len(msgpack.encode(span.grades)) // 64)
     if span.failed and (node is node.agent or ("case" in span.about and span.role != "inference")):
         node.crashed = True
     if span.is_grader or node.graders:
