@@ -118,7 +118,8 @@ class Identities:
 
 
 def _witnesses_of(id: str) -> str:
-    return f"witnesses:{id}"
+    """They may outlast an erasure of the id, so their name does not show it."""
+    return f"witnesses:{keys.of_response(id)}"
 
 
 def _listeners_of(id: str) -> str:
