@@ -46,7 +46,10 @@ class Unit:
                 return False
             self.spans[record.id] = record
         elif type(record) is Grade:
-            return self.logs.setdefault(record.name, record) is record
+            twin = self.logs.get(record.name)  # which may differ in its explanation
+            if twin and (twin == record or _version(twin) >= _version(record)):
+                return False
+            self.logs[record.name] = record
         elif type(record) is Forwarded:
             if not record.pointer:
                 return self.forwarded.pop(record.name, None) is not None
@@ -58,6 +61,6 @@ class Unit:
         return True
 
 
-def _version(span: Span) -> tuple[int, bytes]:
+def _version(record: Span | Grade) -> tuple[int, bytes]:
     """The one that ends last stands. Any tie is settled by the contents."""
-    return span.end, msgspec.msgpack.encode(span)
+    return record.end, msgspec.msgpack.encode(record)
