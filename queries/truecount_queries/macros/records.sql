@@ -48,10 +48,10 @@
 
 {# R1: a log record is named by its value, so identical ones are one. Erasures store these names.
    The explanation is left out, since it expires. #}
-{% macro log_name(stated=attributes()) -%}
+{% macro log_name(stated=attributes(), left_out=attribute_names('explanation')) -%}
     'L' || substring(hex(sipHash128(toJSONString(CAST((
         true, trace_id, if(trace_id = '', '', span_id), {{ happened }}, {{ happened }},
-        mapSort(mapFilter((name, _) -> name NOT IN ('{{ attribute_names('explanation') | join("', '") }}'), {{ stated }})),
+        mapSort(mapFilter((name, _) -> name NOT IN ('{{ left_out | join("', '") }}'), {{ stated }})),
         mapSort({{ tidy(known('resources_string')) }})
     ), 'Tuple(is_log Bool, trace_id String, span_id String, start Int64, end Int64,
         attributes Map(String, String), resource Map(String, String))')))), 1, 24)
