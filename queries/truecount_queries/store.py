@@ -32,6 +32,7 @@ class Store:
     ) -> None:
         """`config` is None where there is no config file."""
         migrate(engine)
+        erasure.list_renamed_logs(engine)
         backups.drop_unfinished(engine)
         drop_job_tables(engine, older_than=0 if engine.embedded else ABANDONED_SECONDS)
         config = in_force.at_start(engine, retention, config)
@@ -49,7 +50,9 @@ class Store:
         self._administering = threading.Lock()
 
     def submit(self, spans: Sequence[RawSpan] = (), logs: Sequence[RawLog] = ()) -> Future[None]:
-        if self.count.status.backlog_rows >= self._max_backlog_rows:
+        status = self.count.status
+        # In an upgrade's recount all history is backlog, and senders would give up long before it ends.
+        if status.progress.generation and status.backlog_rows >= self._max_backlog_rows:
             raise Unavailable("Too much is waiting to be counted; send this again.", code="overloaded")
         return self.writer.submit(spans, logs)
 
@@ -92,7 +95,7 @@ class Store:
     def restore(self, name: str) -> int:
         with self._alone():
             rows = backups.restore(self.engine, self.count.settler, name)
-        self.caretaker.note_restore()
+        self.caretaker.wake()
         return rows
 
     def signoz_copier(self) -> Copier:

@@ -22,7 +22,9 @@ ENGINE_TESTS = [
     "tests/pull/test_embedded.py",
     "tests/rules",
     "tests/upkeep",
+    # That chdb leaves dropped tables on the disk.
     "--ignore=tests/upkeep/test_dropped_tables.py",
+    "--ignore=tests/upkeep/test_leftovers.py",
 ]
 
 

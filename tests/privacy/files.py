@@ -14,6 +14,7 @@ from truecount_queries.clickhouse import lost_writes
 lost_writes.KEEP_REPLACED_SECONDS = 1
 """
 CODECS = {0x82: "lz4_raw", 0x90: "zstd"}
+DELTAS = 0x91  # a chain of codecs, which only columns of numbers have
 HEADER = struct.Struct("<16xBII")  # a checksum; the codec; the sizes, compressed and not
 
 
@@ -22,7 +23,10 @@ def decompressed(data):
     while start + HEADER.size <= len(data):
         codec, size, whole = HEADER.unpack_from(data, start)
         block, start = data[start + HEADER.size : start + 16 + size], start + 16 + size
-        blocks.append(block if codec == 2 else pyarrow.decompress(block, whole, CODECS[codec], asbytes=True))
+        if codec != DELTAS:
+            blocks.append(
+                block if codec == 2 else pyarrow.decompress(block, whole, CODECS[codec], asbytes=True)
+            )
     return b"".join(blocks)
 
 

@@ -113,7 +113,9 @@ def test_the_administrator_sees_it_all(service):
     assert explanations(service) == EXPLANATIONS
     assert set(explanations(service, READER).values()) == {None}
     assert EMAIL in str(service.data("decisions/reply-1"))
-    assert EMAIL in str(service.data("breakdown", by="reason", evaluation="reasoned"))
+    # A breakdown goes through the public view, whoever asks.
+    [row] = service.data("breakdown", by="reason", evaluation="reasoned")["rows"]
+    assert row["reason"] == "no user <*>"
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ from chdb.session import Session
 session = Session(sys.argv[1])
 for table in session.query("SHOW TABLES FROM truecount", "TSV").data().split():
     if not table.startswith("arriving") and not table.endswith("_v1"):
-        print(session.query(f"SELECT * FROM truecount.{table}", "TSV").data())
+        print(session.query(f"SELECT * FROM truecount.{table}", "TSV").bytes().decode(errors="replace"))
 """
 
 

@@ -59,7 +59,8 @@ DAMAGE = [
     ("data/*/raw_spans/*/data.bin", None),
     ("data/*/raw_spans/*/data.bin", halved),
     ("data/*/raw_spans/*/data.bin", flipped),
-    ("data/*/settled/*/data.bin", flipped),
+    ("data/*/decisions/*/data.bin", flipped),
+    ("data/*/records/*/data.bin", flipped),
 ]
 
 

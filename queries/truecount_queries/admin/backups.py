@@ -50,6 +50,7 @@ def back_up(engine: Engine, name: str) -> int:
     with _explained(engine, name), job_tables(engine, *reversed(TABLES)) as clones:
         copies = dict(zip(reversed(TABLES), clones, strict=True))
         engine.run(_NOTE, {"name": name})
+        erasures = erasure.history(engine)
         was_erasing = erasure.pending(engine)
         # BACKUP does not take its tables at one moment, or in any order. A clone is only hard links.
         for table, copy in copies.items():
@@ -57,6 +58,7 @@ def back_up(engine: Engine, name: str) -> int:
         # An erasure or a recount may have removed records of this count. A restore then makes it anew.
         if (
             was_erasing
+            or erasure.history(engine) != erasures
             or Progress.stored(engine, copies[LIVE]).generation != Progress.stored(engine, LIVE).generation
         ):
             for table in COUNT:
@@ -159,6 +161,7 @@ def _read(engine: Engine, restored: Engine, name: str) -> None:
             if failures:  # a newer engine's file ends the check early, but reading checks each block
                 restored.run_long(f"SELECT count() FROM {table} WHERE NOT ignore(*)")
         migrate(restored)
+        erasure.list_renamed_logs(restored)
         for table in TABLES:  # no checksum covers a definition, so see that each fits before any is added
             restored.run(f"CREATE TABLE fitting AS {engine.database}.{table}")
             restored.run(f"ALTER TABLE fitting ATTACH PARTITION ALL FROM {table}")

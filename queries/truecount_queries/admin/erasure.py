@@ -3,7 +3,7 @@
 import secrets
 import time
 from bisect import bisect
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any
 
@@ -15,10 +15,12 @@ from truecount_queries.counting import extraction, portions
 from truecount_queries.counting.dry_run import DryRuns
 from truecount_queries.counting.job_tables import drop_job_tables, job_tables
 from truecount_queries.counting.lease import LIVE
+from truecount_queries.counting.progress import Progress
 from truecount_queries.counting.settler import Settler
 from truecount_queries.counting.workload import Allowance
+from truecount_queries.intake import inbox
 from truecount_queries.rules.reading import Reader
-from truecount_queries.templates import filled, render
+from truecount_queries.templates import filled, render, statements
 
 UNITS_AT_ONCE = 3000
 RECORDS_AT_ONCE = 30_000
@@ -48,13 +50,24 @@ def plan(
         **vars(selector),
     }
 
+    through = inbox.heads(engine).cursor if Progress.stored(engine, LIVE).skipped else {}
+
     def select(candidates: list[str], allowance: Allowance) -> list[Entry]:
-        # The rows of a request that failed halfway are in no count, so they are added here.
+        # The count lacks the rows of a request that failed halfway, and those that were set aside.
         fresh = extraction.of_units(engine, reader, candidates, None)
-        selection = Selection(dry_runs.survey(fresh, allowance), set(candidates), selector)
-        if others := selection.other_units():
+        if through:
+            for unit, records in extraction.of_units(engine, reader, candidates, through).items():
+                fresh[unit] += records
+
+        def selected(others: set[str]) -> Selection:
             units = dry_runs.survey({unit: [] for unit in others} | fresh, allowance)
-            selection = Selection(units, set(candidates), selector)
+            aside = {unit.id for unit in units if unit.trace.unit.set_aside} & fresh.keys()
+            whole = [dry_runs.alone(name, fresh[name]) for name in aside]
+            return Selection([*(unit for unit in units if unit.id not in aside), *whole], selector)
+
+        selection = selected(set())
+        if others := selection.other_units():
+            selection = selected(others)
         return list(selection.entries())
 
     with job_tables(engine, "plan") as [table]:
@@ -65,7 +78,8 @@ def plan(
         ):
             for entries in filter(None, portions.whatever_it_takes(units, select)):
                 engine.insert(table, orjson.dumps([entry._asdict() for entry in entries]))
-        engine.run_long(render("admin/sql/naming_logs.sql", plan=table), bound)
+        for step in ("erased_names", "naming_spans", "naming_logs"):
+            engine.run_long(render(f"admin/sql/{step}.sql", plan=table), bound)
         [preview] = engine.rows(render("admin/sql/preview.sql", plan=table))
         if not dry_run and any(preview.values()):
             engine.run_long(render("admin/sql/list_forgotten.sql", plan=table), bound)
@@ -77,32 +91,70 @@ def pending(engine: Engine) -> list[dict[str, Any]]:
     return engine.rows(_PENDING)
 
 
-def finish_pending(engine: Engine, settler: Settler, on_progress: Callable[[int, int], None]) -> bool:
-    """Says whether it could, which it cannot during a recount or a shutdown."""
+def history(engine: Engine) -> int:
+    """It grows when an erasure begins or ends."""
+    return int(engine.rows("SELECT count() AS n FROM erasures")[0]["n"])
+
+
+def list_renamed_logs(engine: Engine) -> None:
+    """For erasures that the first release began. Call it before anything expires."""
     for row in pending(engine):
-        if settler.status.recount:
-            return False
-        bound = {"erasure": row["erasure"], "attributes": row["read"], "asked": row["asked"]}
+        engine.run_long(render("admin/sql/list_renamed_logs.sql"), _bound(row))
+
+
+class Eraser:
+    def __init__(self, engine: Engine) -> None:
+        self.progress = 0, 0
+        self._engine = engine
+        self._replacing: dict[str, int | None] = {}  # by erasure, the generation that its recount replaces
+
+    def finish_pending(self, settler: Settler) -> bool:
+        """Says whether it could, which it cannot during a recount or a shutdown."""
+        for row in pending(self._engine):
+            if settler.status.recount or not self._take_out(settler, _bound(row)):
+                return False
+            edition = settler.status.progress.edition
+            _purge(self._engine, settler, row["asked"])
+            # A restatement copies the rows that were taken back, and may have done so before they went.
+            if settler.status.recount or settler.status.progress.edition != edition:
+                return False
+            self._engine.run(_NOTE, _bound(row) | {"done": True})
+            self._replacing.pop(row["erasure"], None)
+            self.progress = 0, 0
+        return True
+
+    def _take_out(self, settler: Settler, bound: dict[str, Any]) -> bool:
+        """From the raw rows, and then from the count."""
+        engine, counted = self._engine, settler.status.progress
+        if self._replacing.get(bound["erasure"]) not in (None, counted.generation):
+            return True
         for signal in ("spans", "logs"):
             engine.run_long(render("admin/sql/note_pulled.sql", signal=signal), bound)
             engine.run_long(render("admin/sql/erase.sql", signal=signal), bound)
+        # What is set aside cannot be taken back unit by unit. Nor can log records that other attributes name.
+        if counted.skipped or bound["attributes"] != settler.rules.reader.attributes:
+            self._replacing[bound["erasure"]] = settler.start_over()
+            return False
         done, total = 0, engine.rows(f"SELECT count() AS n FROM ({_ERASED})", bound)[0]["n"]
         for units in _some_at_a_time(engine, _ERASED, bound):
-            on_progress(done, total)
+            self.progress = done, total
             if settler.stopping or not settler.reread(units):
                 return False
             done += len(units)
-        on_progress(done, total)
-        _purge(engine, settler, row["asked"])
-        engine.run(_NOTE, bound | {"done": True})
-    return True
+        self.progress = done, total
+        return not settler.status.progress.skipped  # as a round that was under way may have set some aside
+
+
+def _bound(pending: dict[str, Any]) -> dict[str, Any]:
+    return {"erasure": pending["erasure"], "attributes": pending["read"], "asked": pending["asked"]}
 
 
 def _purge(engine: Engine, settler: Settler, asked: int) -> None:
     """What was taken back stays on disk until it is merged away."""
     progress = settler.status.progress
     values = {"generation": progress.generation, "rounds": list(progress.rounds), "last": progress.round}
-    engine.run_long(filled(render("admin/sql/purge.sql", database=engine.database), values))
+    for statement in statements(render("admin/sql/purge.sql", database=engine.database)):
+        engine.run_long(filled(statement, values))
     engine.run_long(f"OPTIMIZE TABLE {LIVE} FINAL SETTINGS optimize_throw_if_noop = 1")
     drop_job_tables(engine, older_than=time.time() - asked + 1)
 

@@ -20,6 +20,10 @@ class Selector:
     field: str  # service, run, trace, key or label.NAME
     value: str
 
+    @property
+    def is_label(self) -> bool:
+        return self.field.startswith("label.")
+
     def verdict(self, *descriptions: Mapping[str, str]) -> bool | None:
         """By the first that states the field, if any does."""
         stated = next(filter(None, (about.get(self.field) for about in descriptions)), None)
@@ -27,7 +31,7 @@ class Selector:
 
 
 class Entry(NamedTuple):
-    # A trace, span or grade is erased by its id. A response_id or key takes the log records that name it.
+    # A trace, span or grade is erased by its id. A response_id or key takes all else that names it.
     # A call or a decision is for the preview.
     what: str
     trace: str
@@ -35,12 +39,11 @@ class Entry(NamedTuple):
 
 
 class Selection:
-    """Of some units, with all that they are coupled to. `candidates` are those in which the value stands."""
+    """Of some units, with all that they are coupled to."""
 
-    def __init__(self, units: list[Identified], candidates: set[str], selector: Selector) -> None:
+    def __init__(self, units: list[Identified], selector: Selector) -> None:
         self._units = units
         self._selector = selector
-        self._set_aside = [unit.id for unit in units if unit.trace.unit.set_aside and unit.id in candidates]
         self._subjects = Subjects(units, Budget()).by_key.values()
         self._ids: set[str] = set()  # of spans, each after its trace's, and of grades
         self._take_described_calls()
@@ -59,7 +62,6 @@ class Selection:
     def entries(self) -> Iterator[Entry]:
         for unit in self._units:
             yield from self._entries_of(unit.trace)
-        yield from (Entry("trace", trace, trace) for trace in self._set_aside)
         yield from (Entry("key", "", key) for key in self._erased_keys())
         for subject in self._gone():
             for copy, _ in subject.copies[:1]:
@@ -154,13 +156,17 @@ class Selection:
                 [its.grade.id for its in arrived if its.span_id and unit.id + its.span_id in self._ids]
             )
         erased_keys = self._erased_keys()
-        self._ids.update(
-            [grade.id for grade in self._grades() if grade.key in erased_keys and not grade.response_id]
-        )
+        naming = [grade for grade in self._grades() if grade.key in erased_keys and not grade.response_id]
+        self._ids.update(grade.id for grade in naming if not self._is_anothers(grade))
+
+    def _is_anothers(self, grade: Grade) -> bool:
+        """Two customers may use one key."""
+        stated = grade.about, grade.resource.about
+        return self._selector.is_label and self._selector.verdict(*stated) is False
 
     def _erased_keys(self) -> set[str]:
-        """Those that only what goes states."""
-        going = {grade.key for grade in self._grades() if grade.id in self._ids}
+        """Those that only what goes states. A grade's key is its customer's, but not its sender's."""
+        going = {grade.key for grade in self._grades() if self._selector.is_label and grade.id in self._ids}
         staying = {""}
         for unit in self._units:
             for node in unit.trace.tree.order:

@@ -17,8 +17,11 @@ from truecount_queries.errors import Unavailable
 from truecount_queries.intake.raw import RawLog
 from truecount_queries.rules.copies import Identified
 from truecount_queries.rules.limits import Budget, TooMuch
+from truecount_queries.rules.order import Unit
 from truecount_queries.rules.reading import Extracted
+from truecount_queries.rules.records import Grade, Record, Span
 from truecount_queries.rules.subjects import Subjects
+from truecount_queries.rules.trace import Trace
 
 LOGS_AT_ONCE = 10_000
 MAX_CHARACTERS = 4096
@@ -35,8 +38,16 @@ class DryRuns:
         """Some units with these records added, and all that bears on them."""
         return Round(self._records(), self._election.rules.is_math, allowance, fresh).survey()
 
+    def alone(self, name: str, records: Sequence[Record]) -> Identified:
+        """A unit that has only these records, however many they are."""
+        spans = {record.id: record for record in records if isinstance(record, Span)}
+        logs = {record.name: record for record in records if isinstance(record, Grade)}
+        return Identified(Trace(Unit(name, spans, logs), self._election.rules.is_math, Budget()), {})
+
     def matching(self, logs: Sequence[RawLog]) -> set[int]:
-        """The positions of the log records that would be about a decision."""
+        """The positions of the log records that would be about a decision, as far as is counted."""
+        if not self._can_read(Progress.stored(self._engine, LIVE)):
+            return set()
         places = range(len(logs))
         parts = [places[start : start + LOGS_AT_ONCE] for start in places[::LOGS_AT_ONCE]]
         matched: set[int] = set()
@@ -60,10 +71,13 @@ class DryRuns:
                 names = (pointer.grade.name for pointer, _ in subject.grades)
                 yield from (places[name] for name in names if name in places)
 
+    def _can_read(self, progress: Progress) -> bool:
+        return progress.basis.reading == self._election.rules.basis.reading
+
     def _records(self) -> RecordTable:
         with self._lock:
             progress = Progress.stored(self._engine, LIVE)
-            if progress.basis.reading != self._election.rules.basis.reading:
+            if not self._can_read(progress):
                 raise Unavailable(
                     "History is being recounted, or this instance has another release or configuration than"
                     " the one that settles; try again when they agree.",

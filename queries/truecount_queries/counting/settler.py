@@ -95,6 +95,15 @@ class Settler:
                 self._rounds.reread(units)
             return can
 
+    def start_over(self) -> int | None:
+        """Begins a recount, and gives the generation that it will replace. It declines during another."""
+        with self._changing():
+            if self._next or not self._is_current:
+                return None
+            self._begin_next()
+            self.wake()
+            return self._live.progress.generation
+
     def adopt(self, database: str) -> None:
         """Takes a restored count as its own if nothing is counted yet. Else rounds count its rows."""
         with self._changing():
@@ -103,9 +112,10 @@ class Settler:
                 self._engine.run(f"ALTER TABLE records ATTACH PARTITION ALL FROM {database}.records")
                 self._engine.run(f"CREATE TABLE {self.lease.next} AS {LIVE}")
                 self._engine.run(f"ALTER TABLE {self.lease.next} ATTACH PARTITION ALL FROM {database}.{LIVE}")
-                self._set(replace(self.status, recount=Recount(0, 0, True)))  # so that answers look out
-                self._exchange()
-                self._load()
+                if self.lease.is_held():  # then any successor will take that table away before it begins
+                    self._set(replace(self.status, recount=Recount(0, 0, True)))  # so that answers look out
+                    self._exchange()
+                    self._load()
         self.wake()
 
     def close(self) -> None:

@@ -1,19 +1,13 @@
-{% from 'macros/erasure.sql' import has_value %}
-{% from 'macros/records.sql' import is_grade, log_name %}
-{% macro planned(what) -%} (SELECT id FROM {{ plan }} WHERE what IN ({{ what }})) {%- endmacro %}
--- The other log records that name an erased response id, or a key that only erased spans state.
+{% from 'macros/erasure.sql' import names_erased, planned %}
+{% from 'macros/records.sql' import attributes, known, log_name, tidy %}
+-- The other log records that name an erased id or key.
 INSERT INTO {{ plan }} (what, trace, id)
-WITH kept_keys AS (
-    SELECT arrayJoin(mapValues({{ has_value('keys') }})) AS key
-    FROM raw_spans
-    WHERE key IN {{ planned("'key'") }} AND trace_id NOT IN {{ planned("'trace'") }} AND trace_id || span_id NOT IN {{ planned("'span'") }}
-        AND NOT {{ is_grade() }}
-), erased_keys AS (SELECT id FROM {{ planned("'key'") }} WHERE id NOT IN kept_keys)
 SELECT DISTINCT 'log', unit, unit || its_name AS its_id
 FROM (
-    SELECT {{ log_name() }} AS its_name, if(trace_id = '', its_name, trace_id) AS unit
+    SELECT
+        {{ attributes() }} AS stated, {{ tidy(known('resources_string')) }} AS resource,
+        {{ log_name('stated') }} AS its_name, if(trace_id = '', its_name, trace_id) AS unit
     FROM raw_logs
-    WHERE {{ has_value('response_ids', 'IN ' ~ planned("'response_id'")) }}
-        OR ({{ has_value('keys', 'IN erased_keys') }} AND empty({{ has_value('response_ids') }}))
+    WHERE {{ names_erased(plan) }}
 )
-WHERE its_id NOT IN {{ planned("'grade', 'log'") }} AND unit NOT IN {{ planned("'trace'") }}
+WHERE its_id NOT IN {{ planned(plan, 'grade', 'log') }} AND unit NOT IN {{ planned(plan, 'trace') }}
