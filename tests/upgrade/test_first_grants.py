@@ -1,10 +1,10 @@
-"""A user with only the grants that the first release asked for can still migrate a store on a server."""
+"""On a server, the first release's user needs only one more grant: that of the count's table engine."""
 
 from contextlib import closing
 
 import pytest
 
-from tests.api.cases import PASS, decide
+from tests.api.cases import FAIL, PASS, decide
 from tests.clickhouse import ClickHouse
 from tests.rules.records import Case, send
 
@@ -13,6 +13,7 @@ FIRST_GRANTS = [
     " ALTER UPDATE, ALTER DELETE, OPTIMIZE ON *.*",
     "GRANT TABLE ENGINE ON MergeTree, TABLE ENGINE ON ReplacingMergeTree, TABLE ENGINE ON Memory,"
     " TABLE ENGINE ON `Null`",
+    "GRANT TABLE ENGINE ON VersionedCollapsingMergeTree",  # the new one
 ]
 CODEC = (
     "SELECT compression_codec FROM system.columns WHERE (database, table, name) = (%s, 'raw_spans', 'links')"
@@ -33,3 +34,8 @@ def test_only_the_compression_needs_a_further_grant(serve, tmp_path):
             send(service, case.records)
             assert service.data("headline")["correct"] == 1
             assert server.client.query(CODEC, [user]).first_row[0] == codec
+        send(service, [case.log(id="r", **FAIL)])  # which reads stored records
+        assert service.data("headline")["correct"] == 0
+        for job in (["rebuild"], ["verify"], ["forget", "--service", "later", "--yes"]):
+            assert service.cli(*job).returncode == 0, service.log
+        assert service.data("headline")["decisions"] == 0

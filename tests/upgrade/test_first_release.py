@@ -10,6 +10,7 @@ import pytest
 from tests.privacy.files import QUICK_CLEANUP, found_in
 from tests.privacy.planted import CARD
 from tests.pull.signoz import until
+from tests.rules.records import Case, send
 from tests.upgrade.make_fixture import ANSWERS, ARCHIVE, CONFIG, FILES, OUTCOMES, ask, rows_in
 
 FOREVER = ["--keep-content", "forever"]
@@ -27,6 +28,28 @@ session.query('''
     SETTINGS mutations_sync = 1, allow_nondeterministic_mutations = 1,
         mutations_execute_subqueries_on_initiator = 1
 ''')
+"""
+# As if that release had stopped during a recount, and with the ids of an erasure listed by its own views.
+UNFINISHED = """
+import sys
+from chdb.session import Session
+session = Session(sys.argv[1])
+session.query('''
+    USE truecount;
+    CREATE TABLE term_0000000099_00000000_next AS settled;
+    INSERT INTO forgotten SELECT 'pending', left(id, 25), id FROM grades_v1 WHERE stated_key LIKE 'whole-%';
+    INSERT INTO erasures (erasure, done, attributes) SELECT 'pending', false, any(attributes) FROM erasures
+''')
+"""
+HOLD_RECOUNT = """
+import os, time
+from truecount_queries.counting.generation import Generation
+advance = Generation.advance
+def wait_then_advance(generation, until):
+    while os.path.exists("{}"):
+        time.sleep(0.02)
+    return advance(generation, until)
+Generation.advance = wait_then_advance
 """
 
 
@@ -117,3 +140,44 @@ def test_a_first_start_with_no_settings_expires_nothing_that_its_owner_kept_or_m
     service.configure(CONFIG, FILES)
     service.restart()
     assert_same_answers(service)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("source", ["store", "backup"])
+def test_no_answer_is_wrong_without_a_warning_while_it_is_recounted(serve, data, tmp_path, source):
+    hold = tmp_path / "hold"
+    hold.touch()
+    flags = ["--data-dir", data] if source == "store" else ["--backup-dir", data / "backups"]
+    service = serve(CONFIG, FILES, [*flags, *FOREVER, "--max-backlog", 5], prelude=HOLD_RECOUNT.format(hold))
+    if source == "backup":
+        service.http.post("/api/v1/admin/restore?name=released&wait=0").raise_for_status()
+
+    def at_once(route, **parameters):
+        return service.http.get(f"/api/v1/{route}", params={"wait": 0} | parameters).raise_for_status().json()
+
+    gate = at_once("gate", baseline="zz", candidate="other")
+    assert gate["data"]["outcome"] == "not_enough_data"
+    for answer in (gate, *map(at_once, ("headline", "spend", "quality", "decisions", "candidates"))):
+        warnings = {warning["code"]: warning["message"] for warning in answer["warnings"]}
+        assert ("empty_store" in warnings, "for this release" in warnings["recounting"]) == (False, True)
+    progress, health = at_once("admin/rebuild")["data"], service.http.get("/healthz").json()
+    assert (progress["running"], progress["rows_done"], progress["rows_total"] > 5) == (True, 0, True)
+    assert (health["recounting"], health["settled_through"]) == (True, None)
+    sql = "SELECT settled_through IS NULL, waiting_since IS NOT NULL FROM status_v1"
+    assert service.http.post("/api/v1/sql?wait=0", json={"sql": sql}).json()["data"]["rows"] == [[1, 1]]
+    send(service, [Case("meanwhile").span("step")])  # though history is more than the bound on the backlog
+    assert "matched_early" in service.upload(OUTCOMES, wait=0).raise_for_status().text
+    hold.unlink()
+    assert_same_answers(service)
+
+
+@pytest.mark.slow
+def test_an_erasure_that_it_left_unfinished_is_finished(serve, data):
+    subprocess.run([sys.executable, "-c", UNFINISHED, data / "clickhouse"], check=True)
+    (data / "backups").rename(data.with_name("backups"))
+    assert found_in(data, b"ticket whole")
+    service = serve(CONFIG, FILES, ["--data-dir", data, *FOREVER], prelude=QUICK_CLEANUP)
+    until(lambda: not ask(service, "admin/forget")["running"])
+    assert service.data("headline", source="reality")["decisions"] == 8
+    assert service.cli("verify").returncode == 0
+    until(lambda: not found_in(data, b"ticket whole"))

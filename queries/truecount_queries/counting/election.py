@@ -35,6 +35,7 @@ SELECT note, dateDiff('millisecond', at, now64(3)) / 1000 AS silence
 FROM heartbeats ORDER BY term DESC, at DESC LIMIT 1
 """
 OPEN_REQUESTS = "SELECT * FROM requests WHERE id NOT IN (SELECT id FROM requests WHERE what = 'done')"
+IS_DONE = "SELECT 1 FROM requests WHERE id = {id:String} AND what = 'done'"
 
 
 class Election:
@@ -121,7 +122,7 @@ class Election:
             return
         id, deadline = secrets.token_hex(8), time.monotonic() + REQUEST_SECONDS
         self._note_request(id, what, detail)
-        while id in {request["id"] for request in self._engine.rows(OPEN_REQUESTS)}:
+        while not self._engine.rows(IS_DONE, {"id": id}):  # a server's restart loses the request
             if time.monotonic() > deadline:
                 self._note_request(id, "done")
                 raise Unavailable("The instance that settles has not answered; try again.", code="busy")

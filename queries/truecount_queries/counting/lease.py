@@ -15,6 +15,8 @@ from truecount_queries.templates import render
 LIVE = "decisions"
 # Every release names them so, and so ends the lease of an earlier one too.
 _TABLE = re.compile(r"term_(\d{10}_[0-9a-f]{8})_(\w+)")
+# The first release's `next` has another layout, so it must be dropped and not taken over.
+_NEXT = "next_decisions"
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Lease:
     @property
     def next(self) -> str:
         """Where a recount is made. It passes from each lease to the one after."""
-        return self.table("next")
+        return self.table(_NEXT)
 
     def table(self, role: str) -> str:
         return f"term_{self.name}_{role}"
@@ -59,7 +61,7 @@ class Lease:
         if role == "scratch":
             # Dropped outright, it would be gone from a rival's sight while a commit from it still runs.
             run(f"RENAME TABLE {table} TO {table}_ended")
-        elif role == "next" and not self.engine.exists(self.next):
+        elif role == _NEXT and not self.engine.exists(self.next):
             run(f"RENAME TABLE {table} TO {self.next}")
         else:
             if role.endswith("ended"):
