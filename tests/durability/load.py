@@ -13,13 +13,12 @@ from tests.api.cases import PASS
 from tests.rules.records import PROTOBUF, Case, bodies
 
 BATCH = 10
-# One query sees one moment. In a whole round, the rows, both rollups and the calls all agree.
+# Each view is read at one moment, though not at the same one. After a whole round, it has whole batches.
 WHOLE = """
-SELECT sumIf(n, fact = 'decision' AND grain = 'row') AS decisions,
-    sumIf(n, fact = 'decision' AND grain = 'hour') AS hourly,
-    sumIf(n, fact = 'decision' AND grain = 'day') AS daily,
-    sumIf(spend_usd, fact = 'decision' AND grain = 'day') AS usd
-FROM tallies_v1
+SELECT
+    sumIf(n, kind = 'decision') AS decisions, sum(calls) AS paid, sum(spend_usd) AS usd,
+    (SELECT count() FROM decisions_v1) AS listed, (SELECT count() FROM calls_v1) AS listed_calls
+FROM totals_v1
 """
 
 
@@ -81,6 +80,6 @@ class Load:
                 continue
             if response.status_code != 503:
                 [figures] = response.raise_for_status().json()["data"]["rows"]
-                [decisions] = set(figures)
-                assert decisions % BATCH == 0
+                [decisions] = set(figures[:3])
+                assert {figure % BATCH for figure in figures} == {0}
                 self.readings.append(decisions)

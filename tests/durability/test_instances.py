@@ -16,6 +16,7 @@ from tests.rules.records import Case, bodies, send
 from tests.rules.recount import Recount
 from tests.rules.test_property import TOTALS, deliveries, mismatches
 from tests.rules.traffic import CONFIG
+from tests.upkeep.test_retention import rows_in
 from truecount_queries.clickhouse.engine import Engine, EngineFault
 from truecount_queries.counting.lease import Lease
 from truecount_queries.schema.migrate import migrate
@@ -59,6 +60,39 @@ def test_each_instance_receives_answers_and_administers(serve, flags):
     second.process.send_signal(signal.SIGTERM)
     until(lambda: settles(first))
     assert "Traceback" not in first.log + second.log
+
+
+@pytest.mark.heavy
+def test_jobs_leave_the_settlers_role_where_it_is(serve, flags):
+    follower, settler = (serve(CONFIG.toml, CONFIG.files, flags) for _ in range(2))
+    until(lambda: not settles(follower))
+    case = Case("jobs")
+    for name in ("acme", "beta"):
+        decide(case, name, PASS, **{"truecount.label.customer": name, "gen_ai.input.messages": "hello"})
+    send(settler, case.records)
+    reply = follower.upload("response_id,source,evaluation,label\njobs:beta,reality,paid,yes").json()
+    assert reply["data"]["matched"] == 1
+    for job in (
+        ["forget", "--label", "customer=acme", "--yes"],
+        ["rebuild"],
+        ["verify"],
+        ["backup", flags[3]],
+    ):
+        assert follower.cli(*job).returncode == 0, follower.log
+    assert follower.data("headline")["correct"] == 1
+    assert "instances_differ" not in settler.warnings("headline") | follower.warnings("headline")
+    assert "Traceback" not in follower.log + settler.log
+    assert (settles(settler), "Another instance settles" in settler.log) == (True, False)
+
+    for service in (follower, settler):
+        service.kill()
+        service.flags += ["--database", f"{flags[3]}_new", "--keep-content", "1s"]
+        service.start()
+    until(lambda: not settles(follower))
+    assert follower.cli("restore", flags[3]).returncode == 0
+    assert follower.data("headline", source="reality")["correct"] == 1
+    until(lambda: rows_in(follower, "span_content") == 0)
+    assert (settles(settler), "Another instance settles" in settler.log) == (True, False)
 
 
 @pytest.mark.heavy
@@ -149,14 +183,14 @@ def test_a_rival_may_end_the_old_term_first(engine, monkeypatch):
 
 def test_a_commit_under_way_ends_before_any_successor_begins(engine):
     old = Lease.take(engine)
-    engine.run(f"INSERT INTO {old.scratch} (kind) SELECT 'slow'")
-    commit = f"INSERT INTO settled (kind) SELECT kind FROM {old.scratch} WHERE NOT sleepEachRow(2)"
+    engine.run(f"INSERT INTO {old.scratch} (sign, id) SELECT 1, 'slow'")
+    commit = f"INSERT INTO decisions (sign, id) SELECT sign, id FROM {old.scratch} WHERE NOT sleepEachRow(2)"
     with ThreadPoolExecutor(2) as pool:
         pool.submit(engine.run, commit)
         until(lambda: engine.rows("SELECT 1 FROM system.processes WHERE query LIKE 'INSERT%sleepEachRow%'"))
         pool.submit(Lease.take, engine)
         until(lambda: not old.is_held())
         assert Lease.take(engine)
-        assert engine.rows("SELECT kind FROM settled") == [{"kind": "slow"}]
+        assert engine.rows("SELECT id FROM decisions") == [{"id": "slow"}]
     with pytest.raises(EngineFault, match="UNKNOWN_TABLE"):
         engine.run(commit)

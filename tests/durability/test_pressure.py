@@ -26,13 +26,13 @@ from tests.rules.records import JSON, PROTOBUF, Case, bodies, send
 MIB = 2**20
 HOLD_ROUNDS = """
 import os, time
-from truecount_queries.settling.lanes import Lanes
-advance = Lanes.advance
-def wait_then_advance(lanes, rules, batches):
+from truecount_queries.counting.rounds import Rounds
+advance = Rounds.advance
+def wait_then_advance(rounds, batches):
     while batches and os.path.exists("{}"):
         time.sleep(0.02)
-    return advance(lanes, rules, batches)
-Lanes.advance = wait_then_advance
+    return advance(rounds, batches)
+Rounds.advance = wait_then_advance
 """
 
 
