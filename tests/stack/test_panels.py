@@ -62,8 +62,15 @@ def service(shared_serve, clickhouse):
     # Around the edges of days and hours. The costs are powers of 2, so a sum names its parts.
     for power, moment in enumerate(MOMENTS):
         edges.span(f"t{power}/call", at=(moment - NOON) / 1000, cost=2**power, label="pass", **graded)
-    send(service, [record for case in cases for record in case.records])
-    service.get("spend")
+    lossy = Case("lossy")
+    lost = {"truecount.dropped.records": 3, "truecount.dropped.attributes": 5}
+    lossy.span("call", op="chat", cost=1, **lost, **{"truecount.altered": "rounded_key"})
+    records = [record for case in (*cases, lossy) for record in case.records]
+    # In two rounds and with no merges, so that the panels meet rows that were taken back.
+    clickhouse.client.command(f"SYSTEM STOP MERGES {DATABASE}.decisions")
+    for half in (records[::2], records[1::2]):
+        send(service, half)
+        service.get("spend")
     return service
 
 
@@ -245,7 +252,8 @@ def test_panels_equal_rest(service, show, period, bucket, variables):
     assert_equal(show, Rest(service, period, bucket, **variables), period, **variables)
 
 
-def test_the_traffic_gives_the_panels_something_to_get_wrong(service, show):
+def test_the_traffic_gives_the_panels_something_to_get_wrong(service, clickhouse, show):
+    assert clickhouse.client.command(f"SELECT countIf(n < 0) FROM {DATABASE}.totals_v1") > 10
     assert {"steps", "other_layers", "unpriced"} <= service.warnings("headline").keys()
     assert [check for check, *_, count in show("findings", MONTH) if not count] == ["skipped"]
     assert all(show("agreement", MONTH)[0])
@@ -352,6 +360,8 @@ def test_a_variables_options_leave_no_decision_out(service, clickhouse, show, na
     [everything, *options] = [option for (option,) in rows]
     assert [everything] == variable["defaultValue"] == querier.DEFAULTS[name]
     assert UNSTATED in options
+    standing = clickhouse.client.query(f"SELECT {name} FROM {DATABASE}.current_v1 WHERE layer = 'online'")
+    assert sorted(options) == sorted({value or UNSTATED for (value,) in standing.result_rows})
     assert show("decisions", MONTH, **{name: options}) == service.data("headline")["decisions"]
 
 

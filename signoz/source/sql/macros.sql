@@ -1,31 +1,21 @@
 {# What panels and alerts share. SigNoz fills in each `$name`. #}
 
-{% macro facts() %}truecount.tallies_v1{% endmacro %}
+{# Its rows are signed, so only sums mean anything, and a group whose `n` sums to 0 does not exist. #}
+{% macro totals() %}truecount.totals_v1{% endmacro %}
 
-{# The period, and the whole hours and days in it. A series passes its step, and no coarser rollup is read. #}
-{% macro period(since='$start_timestamp_ms', until='$end_timestamp_ms', step=none) -%}
+{% macro period(since='$start_timestamp_ms', until='$end_timestamp_ms') -%}
     toInt64({{ since }}) AS since_ms,
-    toInt64({{ until }}) AS until_ms,
-    fromUnixTimestamp64Milli(since_ms, 'UTC') AS period_from,
-    fromUnixTimestamp64Milli(until_ms, 'UTC') AS period_to
-    {%- for name, seconds in [('hours', 3600), ('days', 86400)] %},
-    toDateTime(ceil(since_ms / {{ seconds }}000) * {{ seconds }}, 'UTC') AS {{ name }}_from,
-    {% set whole = 'toDateTime(floor(until_ms / %d000) * %d, \'UTC\')' % (seconds, seconds) %}
-    {{ 'if(%s < %d, %s_from, %s)' % (step, seconds, name, whole) if step else whole }} AS {{ name }}_to
-    {%- endfor %}
+    toInt64({{ until }}) AS until_ms
 {%- endmacro %}
 
-{# Whole days and hours come from their rollups, and the period's cut edges from single rows. #}
 {% macro in_period() -%}
-    ((grain = 'day' AND time >= days_from AND time < days_to)
-        OR (grain = 'hour' AND time >= hours_from AND time < hours_to AND (time < days_from OR time >= days_to))
-        OR (grain = 'row' AND time >= period_from AND time < period_to AND (time < hours_from OR time >= hours_to)))
+    time >= fromUnixTimestamp64Milli(since_ms, 'UTC') AND time < fromUnixTimestamp64Milli(until_ms, 'UTC')
 {%- endmacro %}
 
 {# SigNoz has no macro for a series' step, so the period's length decides: a minute, an hour or a day. #}
 {% macro stepped_period() -%}
     multiIf(until_ms - since_ms <= 6 * 3600000, 60, until_ms - since_ms <= 14 * 86400000, 3600, 86400) AS step,
-    {{ period(step='step') }}
+    {{ period() }}
 {%- endmacro %}
 
 {% macro bucket() -%}
@@ -46,7 +36,7 @@
 
 {# The outermost decisions that a source has graded (R11). #}
 {% macro graded(source) -%}
-    fact = 'decision' AND has(graded_by, {{ source }}) AND NOT has(step_for, {{ source }})
+    kind = 'decision' AND has(graded_by, {{ source }}) AND NOT has(step_for, {{ source }})
 {%- endmacro %}
 
 {# R10. SigNoz shows NULL as 0, so an unknown is NaN. An address can set a variable to anything, an opinion too. #}
@@ -58,7 +48,7 @@
     sumIf(unpriced, counted) AS unpriced_decisions,
     sumIf(n - unpriced, is_correct) AS priced_correct,
     if(decisions > 0, correct / decisions, nan) AS correct_rate,
-    if(decisions > unpriced_decisions, toFloat64(sumIf(spend_usd, counted)), nan) AS spend,
+    if(decisions > unpriced_decisions, toFloat64(sumIf(cost_usd, counted)), nan) AS spend,
     if(priced_correct > 0, spend / priced_correct, nan) AS cost_per_correct
 {%- endmacro %}
 

@@ -14,7 +14,7 @@ WHERE sign = 1;
 
 CREATE OR REPLACE VIEW totals_v1 AS
 SELECT
-    time, toStartOfMonth(time) AS month, CAST(its.kind, 'String') AS kind,
+    time, toStartOfMonth(time) AS month, kind,
     {{ dimensions | map(attribute='column') | join(', ') }}, labels,
     {% for name in ['graded_by', 'failed_by', 'step_for', 'has_steps_for'] %}
     {{ names('its.' ~ name) }} AS {{ name }},
@@ -22,7 +22,7 @@ SELECT
     arrayFilter(note -> note != '', splitByChar(' ', its.notes)) AS notes, hint,
     n, cost_usd, unpriced, spend_usd, calls, failed_calls, unpriced_calls, input_tokens, output_tokens
 FROM decisions AS its
-WHERE its.kind NOT IN ('skipped', 'commit');
+WHERE kind NOT IN ('skipped', 'commit');
 
 CREATE OR REPLACE VIEW decisions_v1 AS
 SELECT {{ decision_columns() }}, arraySort({{ names('its.has_steps_for') }}) AS has_steps_for

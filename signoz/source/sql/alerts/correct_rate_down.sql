@@ -3,9 +3,9 @@
             {{ period(since, until) | indent(8) }},
             {{ figures('source') | indent(8) }}
         SELECT source, service, decision_type, decisions AS total, correct AS passed, correct_rate AS rate
-        FROM {{ facts() }}
+        FROM {{ totals() }}
         ARRAY JOIN ['math', 'reality'] AS source
-        WHERE fact = 'decision' AND layer = 'online'
+        WHERE kind = 'decision' AND layer = 'online'
             AND {{ in_period() | indent(8) }}
         GROUP BY source, service, decision_type
         HAVING decisions >= 20

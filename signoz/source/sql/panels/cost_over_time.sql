@@ -18,8 +18,8 @@ FROM (
         SELECT
             {{ bucket() }} AS step_start, {{ named('decision_type') }} AS type,
             spend AS step_spend, priced_correct AS step_correct
-        FROM {{ facts() }}
-        WHERE fact = 'decision' AND {{ chosen() | indent(8) }}
+        FROM {{ totals() }}
+        WHERE kind = 'decision' AND {{ chosen() | indent(8) }}
             AND {{ in_period() | indent(8) }}
         GROUP BY step_start, type
         HAVING decisions > unpriced_decisions

@@ -2,6 +2,6 @@ WITH
     {{ period() }},
     toFloat64(sum(spend_usd)) AS spend
 SELECT if(spend > 0, toFloat64(sumIf(spend_usd, has(graded_by, $grade_source))) / spend, nan) AS value
-FROM {{ facts() }}
-WHERE fact = 'spend' AND {{ chosen() }}
+FROM {{ totals() }}
+WHERE kind != 'grader_spend' AND {{ chosen() }}
     AND {{ in_period() }}

@@ -2,6 +2,6 @@ WITH
     {{ period() }},
     {{ figures(source) }}
 SELECT toFloat64({{ figure }}) AS value
-FROM {{ facts() }}
-WHERE fact = 'decision' AND {{ chosen() }}
+FROM {{ totals() }}
+WHERE kind = 'decision' AND {{ chosen() }}
     AND {{ in_period() }}

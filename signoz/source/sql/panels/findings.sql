@@ -1,34 +1,47 @@
-{% from 'macros/verdicts.sql' import slot %}
+{% from 'macros/verdicts.sql' import is_scored, parsed, slot %}
 {% macro distinct(key, marks) %}length(arrayDistinct(arrayMap(m -> {{ key }}, {{ marks }}))){% endmacro %}
 {% set alike = '(%s, m.outcome)' % slot('m') %}
 {% set counts = {
     'skipped': '(SELECT count() FROM truecount.skipped_v1)',
-    'unknown_source': "sum(arrayCount(m -> m.source = 'unknown', grades))",
-    'unpriced': "countIf(unpriced > 0 AND (fact != 'decision' OR calls = 0))",
-    'unscored_grades': "sum(arrayCount(m -> m.outcome = 'unscored', grades))",
-    'unmatched_grades': "sumIf(length(grades), fact = 'unmatched')",
-    'grader_errors': "sum(arrayCount(m -> m.outcome = 'error', grades))",
-    'shared_ids': "uniqExactIf(shared_id, shared_id != '')",
-    'regraded': 'sum(%s - %s)' % (distinct(alike, 'scored'), distinct(slot('m'), 'scored')),
-    'voided_grades': "sum(arrayCount(m -> m.outcome = 'void', marks))",
-    'duplicate_grades': 'sum(length(grades) - %s)' % distinct(alike, 'grades'),
+    'unknown_source': "sum(size * arrayCount(m -> m.source = 'unknown', grades))",
+    'unpriced': 'sum(size * unpriced_items)',
+    'unscored_grades': "sum(size * arrayCount(m -> m.outcome = 'unscored', grades))",
+    'dropped_records': "sumIf(size, hint = 'dropped_records')",
+    'dropped_attributes': "sumIf(size, hint = 'dropped_attributes')",
+    'altered_by_signoz': "sumIf(size, hint = 'altered_by_signoz')",
+    'unmatched_grades': "sumIf(size * length(grades), kind = 'unmatched')",
+    'grader_errors': "sum(size * arrayCount(m -> m.outcome = 'error', grades))",
+    'shared_ids': 'uniqExactArray(shared_ids)',
+    'regraded': 'sum(size * (%s - %s))' % (distinct(alike, 'scored'), distinct(slot('m'), 'scored')),
+    'voided_grades': "sum(size * arrayCount(m -> m.outcome = 'void', marks))",
+    'duplicate_grades': 'sum(size * (length(grades) - %s))' % distinct(alike, 'grades'),
 } %}
-{# Only single rows hold grades, so this reads every row of the period. #}
+{# The totals hold no single grades or calls, so this reads what /quality does. Rows that are graded alike are parsed once. #}
 SELECT finding.1 AS `Check`, finding.2 AS `Severity`, finding.3 AS `Meaning`, finding.4 AS `Count`
 FROM (
     WITH
-        arrayFilter(m -> m.place = 'own' AND m.outcome NOT IN ('void', 'graded'), marks) AS grades,
-        arrayFilter(m -> m.outcome IN ('correct', 'incorrect'), grades) AS scored,
-        JSONExtractString(detail, 'shared_id') AS shared_id
+        {{ parsed('readings') }} AS marks,
+        arrayFilter(m -> m.place = 'own' AND m.outcome != 'void', marks) AS grades,
+        arrayFilter(m -> {{ is_scored('m') }}, grades) AS scored
     SELECT arrayJoin([
         {% for check, count in counts.items() %}
         ('{{ check }}', '{{ checks[check][0] }}', '{{ checks[check][1] | replace("'", "''") }}',
             toInt64(ifNull({{ count }}, 0))){{ ',' if not loop.last }}
         {% endfor %}
     ]) AS finding
-    FROM {{ facts() }}
-    WHERE {{ chosen() }}
-        AND grain = 'row' AND time >= fromUnixTimestamp64Milli(toInt64($start_timestamp_ms), 'UTC')
-        AND time < fromUnixTimestamp64Milli(toInt64($end_timestamp_ms), 'UTC')
+    FROM (
+        WITH
+            {{ period() | indent(8) }}
+        SELECT
+            kind, hint, readings, sum(n) AS size,
+            arrayFilter((id, shared) -> pays AND shared, item_response_ids, item_shared) AS shared_ids,
+            arrayCount((form, cost) -> cost IS NULL AND if(form = 'none', kind = 'decision', pays), item_forms, item_costs)
+                AS unpriced_items
+        FROM truecount.counted_v1
+        WHERE troubled AND kind NOT IN ('skipped', 'commit') AND {{ chosen() | indent(8) }}
+            AND {{ in_period() }}
+        GROUP BY kind, hint, readings, shared_ids, unpriced_items
+        HAVING size > 0
+    )
 )
 ORDER BY `Count` = 0, indexOf(['high', 'medium', 'low'], `Severity`), `Check`

@@ -10,8 +10,8 @@ SELECT
     decisions AS `Decisions`,
     {{ in_words('spend') }} AS `Spend (USD)`,
     unpriced_decisions AS `Unpriced`
-FROM {{ facts() }}
-WHERE fact = 'decision' AND {{ chosen() }}
+FROM {{ totals() }}
+WHERE kind = 'decision' AND {{ chosen() }}
     AND {{ in_period() }}
 GROUP BY decision_type, model
 HAVING decisions > 0

@@ -9,8 +9,8 @@ FROM (
         SELECT
             {{ days }} AS days, '{{ name }}' AS `Period`, {{ cost_per_correct_in_words() }} AS `Cost per correct (USD)`,
             correct_rate AS `Correct rate`, decisions AS `Decisions`
-        FROM {{ facts() }}
-        WHERE fact = 'decision' AND {{ chosen() | indent(8) }}
+        FROM {{ totals() }}
+        WHERE kind = 'decision' AND {{ chosen() | indent(8) }}
             AND {{ in_period() | indent(8) }}
         HAVING decisions > 0
     )
