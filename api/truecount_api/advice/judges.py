@@ -29,7 +29,8 @@ def judges(service: Service, asked: JudgesParameters) -> Answer[Judges]:
         caveats = Caveats(service, asked, bound)
         rows = run(service, query, bound)
         if any(row["decisions_with_case"] for row in rows):
-            rows = run(service, query, bound | {"by_case": True})
+            bound["by_case"] = True  # in the receipt too
+            rows = run(service, query, bound)
         by_judge: defaultdict[tuple[str, str], list[Row]] = defaultdict(list)
         for row in rows:
             by_judge[row["grader"], row["revision"]].append(row)
