@@ -42,7 +42,8 @@
 (
     WITH
         {% if by_reason %}
-        CAST(arrayMap((m, reason) -> tupleConcat(m, tuple(reason)), {{ parsed('readings') }} AS read, arrayResize(reasons, length(read))),
+        {{ parsed('readings') }} AS read,
+        CAST(arrayMap((m, reason) -> tupleConcat(m, tuple(reason)), read, arrayResize(reasons, length(read))),
             'Array(Tuple({{ reading }}, reason String))') AS all_readings,
         {% else %}
         {{ parsed('readings') }} AS all_readings,
@@ -59,7 +60,7 @@
         {% else %}
         *,
         {% endif %}
-        chosen, standing{{ ', split' if split }}
+        chosen, standing{{ ', split' if split else ", ('', '') AS split" if general else '' }}
     FROM ({{ caller(true) }}) AS unfiltered
     {% if split %}
     ARRAY JOIN if(hasAny({by:Array(String)}, ['evaluation', 'grader']),
