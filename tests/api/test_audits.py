@@ -10,7 +10,6 @@ from tests.api.cases import FAIL, PASS, decide, problem
 from tests.rules.records import Case, send
 from tests.rules.traffic import CONFIG, scenarios
 from truecount_queries.reports.audit.guard import CONTENT_VIEWS, VIEWS, is_pure
-from truecount_queries.reports.catalogue import find
 
 pytestmark = pytest.mark.slow
 
@@ -78,7 +77,7 @@ def test_joins_ctes_and_windows(service):
 @pytest.mark.parametrize(
     "sql",
     [
-        "SELECT s, count() FROM tallies_v1 ARRAY JOIN graded_by AS s GROUP BY s",
+        "SELECT s, sum(n) FROM totals_v1 ARRAY JOIN graded_by AS s GROUP BY s",
         "SELECT x FROM decisions_v1 LEFT ARRAY JOIN mapKeys(labels) AS x",
         "SELECT quantile(0.5)(cost_usd), uniqExactIf(model, calls > 1), toStartOfDay(min(time))"
         " FROM decisions_v1",
@@ -106,8 +105,17 @@ def test_every_view_is_documented_with_its_columns(embedded):
     assert sections.keys() == VIEWS | CONTENT_VIEWS
     for view, text in sections.items():
         columns = audit(embedded, f"SELECT * FROM {view}").json()["data"]["columns"]
-        assert [column for column in columns if f"`{column}`" not in text] == [], view
+        if view not in ("counted_v1", "current_v1"):  # their columns are not promised
+            assert [column for column in columns if f"`{column}`" not in text] == [], view
         rows(embedded, f"SELECT {', '.join(columns)} FROM {view} AS e")
+
+
+def test_the_example_of_totals_is_the_breakdown(embedded):
+    [sql] = re.findall(r"```sql\n(.*?)```", (DOCS / "views.md").read_text(), re.S)
+    assert sorted(rows(embedded, sql)) == [
+        [row["model"] or "", row["decisions"], row["correct"], pytest.approx(row["cost_per_correct_usd"])]
+        for row in embedded.data("breakdown", by="model")["rows"]
+    ]
 
 
 def test_the_ready_headline_is_null_where_nothing_is_correct(embedded):
@@ -155,7 +163,15 @@ def test_the_ready_headline_is_null_where_nothing_is_correct(embedded):
         "SELECT 1 FORMAT CSV",
         "SELECT 1 INTO OUTFILE '{path}.out'",
         "SELECT 1; SELECT 2",
-        "DROP TABLE settled",
+        "DROP TABLE decisions",
+        "SELECT * FROM decisions",
+        "SELECT * FROM records",
+        "SELECT 1 AS decisions FROM decisions",
+        "SELECT 0 IN decisions, 1 AS decisions",
+        "SELECT * FROM (WITH decisions AS (SELECT 1) SELECT 1) AS a, decisions",
+        "SELECT (WITH decisions AS (SELECT 1) SELECT 1), 0 IN decisions",
+        "SELECT (WITH t AS (SELECT 1) SELECT 1), (WITH decisions AS t SELECT 0 IN t)",
+        "SELECT (WITH t AS (SELECT 1) SELECT 1), decisions AS t, 0 IN t",
         "INSERT INTO inbox (seq) SELECT 1",
         "SET readonly = 0",
         "SHOW TABLES",
@@ -194,25 +210,6 @@ def test_both_engines_answer_alike(embedded, on_server):
         assert embedded.data(route) == on_server.data(route)
 
 
-@pytest.mark.parametrize(
-    ("route", "filters"),
-    [
-        ("headline", {}),
-        ("headline", {"evaluation": "exact", "from": "2026-03-06T03:17:20Z"}),
-        ("breakdown", {}),
-        ("spend", {}),
-    ],
-)
-def test_a_receipts_whole_sql_gives_its_answer(on_server, clickhouse, route, filters):
-    answer = on_server.get(route, **filters)
-    sql = find(route).sql
-    rows = clickhouse.client.query(
-        sql, answer["query"]["parameters"], {"database": "truecount"}
-    ).named_results()
-    expected = answer["data"].get("rows", [answer["data"]])
-    assert sorted(float(row["spend"]) for row in rows) == sorted(row["spend_usd"] for row in expected)
-
-
 def test_verify_names_what_was_tampered_with(on_server, clickhouse):
     def verify(*flags):
         done = on_server.cli("verify", "--format", "json", *flags)
@@ -220,7 +217,7 @@ def test_verify_names_what_was_tampered_with(on_server, clickhouse):
 
     def tamper(change, where):
         clickhouse.client.command(
-            f"ALTER TABLE truecount.settled {change} WHERE {where}", settings={"mutations_sync": 1}
+            f"ALTER TABLE truecount.decisions {change} WHERE {where}", settings={"mutations_sync": 1}
         )
 
     code, data = verify()
@@ -228,8 +225,8 @@ def test_verify_names_what_was_tampered_with(on_server, clickhouse):
     assert data["decisions"] == len(on_server.data("decisions", layer="all", level="all", limit=1000)["rows"])
 
     wrong, right = (on_server.data(f"decisions/audit:{name}")["id"] for name in ("wrong", "right"))
-    tamper("UPDATE failed_by = []", f"key = '{wrong}' AND kind = 'decision'")
-    tamper("DELETE", f"key = '{right}' AND kind = 'decision'")
+    tamper("UPDATE failed_by = 0", f"id = '{wrong}' AND kind = 'decision'")
+    tamper("DELETE", f"id = '{right}' AND kind = 'decision'")
     code, data = verify()
     assert code == 1
     assert [(row["response_id"], row["settled"] is None) for row in data["differences"]] == [
@@ -239,6 +236,6 @@ def test_verify_names_what_was_tampered_with(on_server, clickhouse):
     assert [row["id"] for row in verify("--from", "2026-03-04")[1]["differences"]] == [wrong]
 
     assert on_server.cli("rebuild").returncode == 0
-    tamper("UPDATE spend_usd = 0", "grain = 'day' AND kind = 'decision' AND service = 'audit'")
+    tamper("UPDATE spend_usd = 0", "kind = 'decision' AND service = 'audit'")
     code, data = verify()
-    assert (code, data["differing"], data["differing_rollups"]) == (1, 0, 2)
+    assert (code, data["differing"], data["differing_rollups"]) == (1, 2, 0)

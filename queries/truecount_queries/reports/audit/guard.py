@@ -5,6 +5,7 @@ heredocs and odd escapes are gone, and sqlglot and ClickHouse cannot take it for
 """
 
 import re
+from collections import Counter
 from collections.abc import Collection
 
 import sqlglot
@@ -40,8 +41,8 @@ _PURE = re.compile(
     |abs|age|and|assumeNotNull|cast|ceil|ceiling|coalesce|divide|equals|floor|formatDateTime|greater|greaterOrEquals
     |greatest|grouping|hex|if|ifNotFinite|ifNull|ilike|indexOf|lag|lead|least|less|lessOrEquals|like|ln|lpad|ltrim|match
     |md5|minus|mod|modulo|multiIf|multiply|negate|not|notEmpty|notEquals|notILike|notLike|now|now64|nullIf|or|plus|pow
-    |power|range|reverse|rpad|rtrim|sha256|sign|sqrt|substr|today|transform|trunc|truncate|unhex|untuple|xor|yesterday
-    |exists|year|quarter|month|week|day|hour|minute|second|bar|widthBucket|width_bucket|editDistance|timestamp|time
+    |power|range|reverse|rpad|rtrim|sha256|sign|slice|sqrt|substr|today|transform|trunc|truncate|unhex|untuple|xor
+    |yesterday|exists|year|quarter|month|week|day|hour|minute|second|bar|widthBucket|width_bucket|editDistance|timestamp|time
     |e|pi|revision  # constants, and the last is a column of grades_v1 too
     """,
     re.VERBOSE | re.IGNORECASE,
@@ -64,14 +65,16 @@ def is_pure(function: str) -> bool:
 def check(sql: str, *, views: Collection[str], tables: Collection[str], functions: Collection[str]) -> None:
     """`tables` are all in the database; `functions` are the engine's forbidden ones, in lower case."""
     try:
-        tokens, tree = sqlglot.tokenize(sql, "clickhouse"), sqlglot.parse_one(sql, "clickhouse")
+        tokens = sqlglot.tokenize(sql, "clickhouse")
+        # sqlglot reads an aggregate's parameters only if it knows the name, so it gets a like one.
+        tree = sqlglot.parse_one(sql.replace("groupArraySorted(", "groupArray("), "clickhouse")
     except (SqlglotError, RecursionError) as error:
         what = str(error).splitlines()[0] if isinstance(error, SqlglotError) else "it nests too deeply"
         raise Refused(f"it uses syntax that an audit may not ({what[:200]})") from None
     if not isinstance(tree, exp.Query):
         raise Refused(f"it is {sql.split()[0].upper()}, and only one SELECT may run")
     _check_tables(tree, views)
-    _check_words(tokens, {*tables} - {*views}, functions)
+    _check_words(tokens, {*tables} - {*views} - _only_columns(tree, tokens), functions)
 
 
 def _check_tables(tree: exp.Query, views: Collection[str]) -> None:
@@ -82,6 +85,9 @@ def _check_tables(tree: exp.Query, views: Collection[str]) -> None:
                 raise Refused(f"{table.sql('clickhouse')[:80]} is a table function")
         elif table.db or table.name not in (*views, *named):
             raise Refused(_not_a_view(".".join(part.name for part in table.parts), views))
+    # Under an alias, a table could pass for the CTE of that name.
+    named -= {node.alias for node in tree.find_all(exp.Alias)}
+    named -= {cte.alias for cte in tree.find_all(exp.CTE) if cte.args.get("scalar")}
     for membership in tree.find_all(exp.In):
         # ClickHouse reads a lone name after IN as a table's.
         right = membership.args.get("field") or next(iter(membership.expressions), None)
@@ -93,6 +99,14 @@ def _check_tables(tree: exp.Query, views: Collection[str]) -> None:
                 raise Refused(
                     f"IN {right.sql('clickhouse')[:80]} could name a table; use has() or a subquery"
                 )
+
+
+def _only_columns(tree: exp.Query, tokens: list[Token]) -> set[str]:
+    """The words whose every use is a column or its alias. `decisions` is a table, and a natural alias too."""
+    uses = Counter(token.text for token in tokens if token.token_type is not TokenType.STRING)
+    as_columns = Counter(column.name for column in tree.find_all(exp.Column))
+    as_columns.update(node.alias for node in tree.find_all(exp.Alias))
+    return {word for word, count in as_columns.items() if count == uses[word]}
 
 
 def _check_words(tokens: list[Token], hidden: Collection[str], functions: Collection[str]) -> None:
