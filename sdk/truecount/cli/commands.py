@@ -58,6 +58,8 @@ def decisions(
     """List decisions, latest first, or explain one."""
     if id is not None and every_page:
         raise invalid("Give an ID or --all, not both.")
+    if every_page and format is Format.SQL:
+        raise invalid("Each page has its own SQL, so leave out --all.")
     if id is not None:
         show(client.decision(id, **filters), format, explanation.decision)
     elif not every_page:
@@ -89,7 +91,7 @@ def queries(
     ] = None,
     **options: Any,
 ) -> None:
-    """List the queries, or print one's SQL."""
+    """List the queries, or print one's general form."""
     if name is None:
         show(client.queries(**options), format, reports.queries)
     else:

@@ -31,7 +31,21 @@ Token = Annotated[
     str | None,
     typer.Option("--token", envvar="TRUECOUNT_TOKEN", metavar="TOKEN", help="Sent as a bearer token."),
 ]
-Output = Annotated[Format, typer.Option("--format", help="How to print the answer.")]
+
+
+def _without_receipt(format: Format) -> Format:
+    if format is Format.SQL:
+        raise invalid("This command has no receipt, and so no SQL to print.")
+    return format
+
+
+Output = Annotated[
+    Format,
+    typer.Option("--format", metavar="[table|json|csv]", help="How to print it.", callback=_without_receipt),
+]
+_AnswerOutput = Annotated[
+    Format, typer.Option("--format", help="How to print the answer. sql prints the SQL that made it.")
+]
 
 # By the client's keywords. Values are left for the service to judge, whose refusals give the reason.
 _FILTERS = {
@@ -110,7 +124,7 @@ def asks(filters: type | None = None) -> Callable[[Command], Command]:
             *(_keyword(name, _FILTERS[name]) for name in sorted(keys, key=list(_FILTERS).index)),
             _keyword("url", Url),
             _keyword("token", Token),
-            _keyword("format", Output, Format.TABLE),
+            _keyword("format", _AnswerOutput, Format.TABLE),
         ]
         # Typer reads a command's options from these.
         command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

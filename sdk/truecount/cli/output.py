@@ -29,6 +29,7 @@ class Format(StrEnum):
     TABLE = "table"
     JSON = "json"
     CSV = "csv"
+    SQL = "sql"
 
 
 def show(answer: Answer[Data], format: Format, render: Callable[[Answer[Data]], Lines]) -> None:
@@ -37,6 +38,8 @@ def show(answer: Answer[Data], format: Format, render: Callable[[Answer[Data]], 
         return
     if format is Format.CSV:
         print_csv(answer.data)
+    elif format is Format.SQL:
+        _print_sql(answer.query["sql"])
     else:
         print_lines([*render(answer), "", receipt(answer.query)])
     warn(answer.warnings)
@@ -45,6 +48,14 @@ def show(answer: Answer[Data], format: Format, render: Callable[[Answer[Data]], 
 def print_lines(lines: Lines) -> None:
     for line in lines:
         typer.secho(inert(line), bold=True) if isinstance(line, Heading) else typer.echo(inert(line))
+
+
+def _print_sql(sql: str) -> None:
+    """A pipe gets it unchanged, since an escaped value would select other decisions."""
+    if sys.stdout.isatty():
+        print_lines(sql.split("\n"))
+    else:
+        print(sql, flush=True)
 
 
 def print_json(value: object) -> None:
