@@ -219,7 +219,9 @@ def test_a_bad_question_is_refused_with_the_reason(service, query, code, reason)
 def test_a_receipt_names_the_sql_that_anyone_can_read(service):
     receipt = service.get("headline", source="reality", **{"from": "2026-03-01", "tz": "Asia/Tokyo"})["query"]
     query = service.data(f"queries/{receipt['name']}", version=receipt["version"])
-    assert hashlib.sha256(query["sql"].encode()).hexdigest() == receipt["sha256"]
+    for text in (query, receipt):
+        assert hashlib.sha256(text["sql"].encode()).hexdigest() == text["sha256"]
+    assert "'reality' IN ('math', 'reality', 'provable')" in receipt["sql"]
     assert "{source:String} IN ('math', 'reality', 'provable')" in query["sql"]
     assert query["parameters"].keys() <= receipt["parameters"].keys()
     assert (receipt["parameters"]["source"], receipt["parameters"]["from"]) == (

@@ -16,6 +16,7 @@ import truecount as sdk
 from tests.api.cases import PASS, decide, problem
 from tests.rules.records import Case, bodies, send
 from tests.service import free_port, truecount
+from truecount_queries.reports.audit.guard import VIEWS
 
 TOKENS = {"read": "r3ad", "write": "wr1te", "admin": "adm1n"}
 QUIET = ("--otlp-http-port", 0, "--otlp-grpc-port", 0)
@@ -179,7 +180,7 @@ def test_only_the_administrator_sees_content(guarded):
             "/api/v1/sql?wait=60", json={"sql": f"SELECT * FROM {view}"}, headers=headers
         )
 
-    for view in ("raw_spans_v1", "raw_logs_v1", "tallies_v1", "decisions_v1", "grades_v1", "calls_v1"):
+    for view in sorted(VIEWS - {"episodes_v1", "skipped_v1"}):
         assert select(view, "r3ad").json()["data"]["rows"]
         assert "secret" not in select(view, "r3ad").text
     assert "administrator" in select("span_content_v1", "r3ad").json()["detail"]

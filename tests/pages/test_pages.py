@@ -105,7 +105,7 @@ def test_from_the_headline_to_a_trace_by_keyboard(service, page):
     figure.press("Enter")
     page.get_by_text("The SQL").press("Enter")
     expect(page.locator("dialog")).to_contain_text(
-        re.compile(f"{answer['query']['sha256']}.*tallies_v1", re.S)
+        re.compile(f"{answer['query']['sha256']}.*counted_v1", re.S)
     )
     with page.expect_navigation():
         page.get_by_text("See the decisions").press("Enter")

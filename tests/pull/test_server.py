@@ -85,6 +85,12 @@ def test_the_documented_grants_are_enough(server, serve):
         == "usd\n0.25\n"
     )
     assert [service.cli(command).returncode for command in ("rebuild", "verify", "doctor")] == [0, 0, 0]
+    service.configure('[sources]\nliked = "human"')
+    assert service.cli("rebuild").returncode == 0
+    service.configure('[sources]\nliked = "ai_judge"')
+    service.restart()
+    until(lambda: "The count is restated." in service.log)
+    assert service.data("headline")["spend_usd"] == 0.25
     assert service.cli("forget", "--service", "granted", "--yes").returncode == 0
     assert service.data("spend")["calls"] == 0
     assert "BACKUP ON" in service.cli("backup").stderr
