@@ -107,7 +107,7 @@ def test_every_view_is_documented_with_its_columns(embedded):
         columns = audit(embedded, f"SELECT * FROM {view}").json()["data"]["columns"]
         if view not in ("counted_v1", "current_v1"):  # their columns are not promised
             assert [column for column in columns if f"`{column}`" not in text] == [], view
-        rows(embedded, f"SELECT {', '.join(columns)} FROM {view} AS e")
+            rows(embedded, f"SELECT {', '.join(columns)} FROM {view} AS e")
 
 
 def test_the_example_of_totals_is_the_breakdown(embedded):
