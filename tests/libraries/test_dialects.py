@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from truecount_queries.rules.dialects import CONTENT
+from truecount_queries.rules.content import MEASURES, NAMES, SHOWN
 
 PRICES = """model,input_usd_per_mtok,output_usd_per_mtok,cache_read_usd_per_mtok,cache_write_usd_per_mtok
 wren-2,1,10,0.1,2
@@ -254,7 +254,12 @@ CONTENT_NAMES = """
 """
 
 
+def is_content(name):
+    spelled = re.sub("([a-z])([A-Z])", r"\1_\2", name).lower()
+    return name not in SHOWN and re.search(NAMES, spelled) and not re.search(MEASURES, spelled)
+
+
 def test_content_is_told_from_what_describes_a_call():
-    assert [name for name in CONTENT_NAMES.split() if not re.search(CONTENT, name)] == []
+    assert [name for name in CONTENT_NAMES.split() if not is_content(name)] == []
     described = (*CHAT, *OPENSEARCH_SCORE, *VERCEL, "gen_ai.tool.name", "gen_ai.output.type", "gen_ai.system")
-    assert [name for name in described if re.search(CONTENT, name)] == []
+    assert [name for name in described if is_content(name)] == []

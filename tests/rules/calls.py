@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from . import reading
 from .reading import TOKENS, clamp, first, greatest
-from .records import Ref
+from .records import SECOND, Ref
 
 
 class Usage:
@@ -65,10 +65,26 @@ class Sighting:
     graders: bool = False
     stand_in: bool = False
     adopted: bool = False
+    signature: tuple | None = None
+    cache_hit: bool = False
 
     @property
     def start(self):
         return clamp(self.copies[0].start)
+
+    @property
+    def end(self):
+        return max(clamp(copy.end) for copy in self.copies)
+
+    @property
+    def likeness(self):
+        usage = Usage(self.copies)
+        numbers = (
+            *map(usage.tokens, ("input", "output")),
+            usage.money("cost"),
+            usage.money("library_cost") or None,
+        )
+        return repr((None if self.adopted else self.id, usage.model, numbers, self.copies[0].failed))
 
     @property
     def failed(self):
@@ -84,6 +100,7 @@ class Call:
         self.spans = [copy for s in self.sightings if not s.stand_in for copy in s.copies]
         self.grades = [copy for s in self.sightings if s.stand_in for copy in s.copies]
         self.usage = Usage(self.spans + self.grades)
+        self.cache_hit = sightings[0].cache_hit
         # A cost that a grade states is the decision's (R9), and no sign that the call got anywhere.
         idle = Usage(self.spans).is_nothing and not Usage(self.grades).shows_work
         self.failed = not self.stand_in and self.spans[0].failed and idle
@@ -99,16 +116,19 @@ class Calls:
         self._place(sightings)
         named = _grouped((sighting.id, sighting) for sighting in sightings if sighting.id)
         self.shared |= {id for id, group in named.items() if _disagree([s.copies for s in group])}
+        runs = self._sign_runs(sightings)
+        for id in named.keys() - self.shared:
+            _find_cache_hits(named[id])
 
         stand_ins = self._give_ids([grade for grade in grades if grade.id and grade.id not in named])
         self._place(stand_ins)
-        groups = _grouped(
-            (sighting.id if sighting.id and sighting.id not in self.shared else sighting, sighting)
-            for sighting in sightings + stand_ins
-        )
+        originals = self._join_replays(runs)
+        groups = _grouped((self._name(s) or originals.get(s, s), s) for s in sightings + stand_ins)
         self.all = [Call(group) for group in groups.values()]
         self.of = {sighting: call for call in self.all for sighting in call.sightings}
-        self.by_id = {call.id: call for call in self.all if call.id and call.id not in self.shared}
+        self.by_id = {
+            call.id: call for call in self.all if call.id and self._name(call.sightings[0]) == call.id
+        }
 
     def sightings_under(self, ref):
         """The agents' calls at or beneath a span, if there is one."""
@@ -122,6 +142,34 @@ class Calls:
 
     def any_of_a_grader_under(self, ref):
         return any(s.graders and ref in self.forest.path(s.place) for s in self.in_trace[ref.trace])
+
+    def _name(self, sighting):
+        """What the copies of its call have in common, if an id tells."""
+        if sighting.cache_hit:
+            return sighting.id, sighting.signature or sighting.place.trace
+        return None if sighting.id in self.shared else sighting.id
+
+    def _sign_runs(self, sightings):
+        """Gives the agents' calls of each run that has a signature."""
+        runs = _grouped(((s.place.trace, self.forest.outermost_agent(s.place)), s) for s in sightings)
+        signed = []
+        for run in runs.values():
+            agents = [sighting for sighting in run if not sighting.graders]
+            if ids := frozenset(sighting.id for sighting in agents if sighting.id):
+                signed.append(agents)
+                for sighting in run:
+                    sighting.signature = ids, tuple(sorted(s.likeness for s in agents if not s.id))
+        return signed
+
+    def _join_replays(self, runs):
+        """For each call that no id names, the same call in the first run that is like its own."""
+        firsts, originals = {}, {}
+        told_apart = [run for run in runs if any(self._name(s) and not s.adopted for s in run)]
+        for run in told_apart:
+            nameless = sorted((s for s in run if not self._name(s)), key=lambda s: (s.likeness, s.start))
+            alike = run[0].signature, tuple(sighting.likeness for sighting in nameless)
+            originals |= zip(nameless, firsts.setdefault(alike, nameless), strict=True)
+        return originals
 
     def _place(self, sightings):
         for sighting in sightings:
@@ -162,6 +210,19 @@ class Calls:
             if len({place for place, _ in pieces}) > 1 and _disagree([records for _, records in pieces]):
                 self.shared.add(id)
         return [sighting for sighting in stand_ins if sighting.place or sighting.id not in self.shared]
+
+
+def _find_cache_hits(sightings):
+    """Among the places where one call's id shows."""
+
+    def unknown_counts(sighting):
+        return [Usage(sighting.copies).tokens(name) for name in ("input", "output")].count(None)
+
+    fullest = [s for s in sightings if unknown_counts(s) == min(map(unknown_counts, sightings))]
+    deadline = min(sighting.end for sighting in fullest) + 60 * SECOND
+    in_time = {sighting.signature for sighting in sightings if sighting.start <= deadline}
+    for sighting in sightings:
+        sighting.cache_hit = sighting.signature not in in_time
 
 
 def without_failed(sightings):

@@ -70,6 +70,7 @@ class Decisions:
             call.service = first(text(grade.resource, "service") for grade in grades + call.grades)
         alone_under = [span for span in self._own_spans(telling) if self.calls.under(span) == {call}]
         cost = _first_cost(
+            cache_hit=Decimal(0) if call.cache_hit else None,
             call=Usage(call.spans).money("cost"),
             grade=first(money(grade.attributes, "cost") for grade in telling),
             span=first(money(forest.attributes(span), "cost") for span in alone_under),

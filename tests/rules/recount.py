@@ -164,7 +164,7 @@ class Recount:
     def _call_expenses(self):
         for call, alone in self.decisions.of_call.items():
             holders = self.holders[call]
-            counts = int(not call.failed), int(call.failed), call.usage.counts
+            counts = () if call.cache_hit else (int(not call.failed), int(call.failed), call.usage.counts)
             yield Expense(min(holders, key=_rank), alone.cost, holders, call.graders, *counts)
 
     def _stated_expenses(self):

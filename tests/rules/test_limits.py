@@ -1,5 +1,9 @@
 """Large traces settle in time proportional to their size. Past a limit they are reported, never cut."""
 
+import threading
+from contextlib import suppress
+from pathlib import Path
+
 import pytest
 
 from .records import Case, send
@@ -7,13 +11,33 @@ from .records import Case, send
 CHAT = {"op": "chat", "cost": 0.01}
 RIGHT = {"evaluation": "answer", "source": "math", "label": "correct"}
 PER_REQUEST = 10_000
+MEMORY_KIB = 2 * 2**20
+LABELS = {f"truecount.label.{number}": "x" * 4000 for number in range(2000)}
 
 pytestmark = pytest.mark.heavy
 
 
 @pytest.fixture
 def service(serve):
-    return serve()
+    """It is killed if it takes more than 2 GiB, mapped files aside."""
+    service = serve(prelude="from truecount_queries.counting import rounds; rounds.SLOW_SHARE = 1")
+    over, seen = threading.Event(), [0]
+
+    def watch():
+        while not over.wait(0.02):
+            with suppress(OSError, IndexError):  # between a kill and the next start
+                status = Path(f"/proc/{service.process.pid}/status").read_text()
+                seen.append(int(status.split("RssAnon:")[1].split()[0]))
+                if seen[-1] > MEMORY_KIB:
+                    service.process.kill()
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    yield service
+    over.set()
+    watcher.join()
+    print("PEAK", max(seen) // 1024)
+    assert 0 < max(seen) <= MEMORY_KIB
 
 
 def deliver(service, case):
@@ -94,3 +118,121 @@ def test_a_key_is_counted_up_to_its_limit_of_traces_and_reported_past_it(service
     send(service, [case.span("one more/call", **CHAT, key="T")])
     assert_skipped(service, "over 10,000 traces")
     expect("spend", calls=10_001, graded_usd=0)
+
+
+def test_thousands_of_calls_and_checks_in_one_decision_are_answered(service, case, expect):
+    case.span("run", op="invoke_agent", case="one")
+    for number in range(3000):
+        case.span(f"call {number}", "run", **CHAT)
+        case.log("run", **RIGHT | {"evaluation": f"check {number}", "label": "fail" if number else "pass"})
+    deliver(service, case)
+    expect("headline", decisions=1, correct=0, spend_usd=30.0)
+    expect("headline", {"evaluation": "check 0"}, decisions=1, correct=1)
+    assert service.data("quality")["skipped"]["count"] == 0
+    assert service.data("trials", service=case.name)["cases"] == 1
+    assert service.data("candidates", service=case.name)["rows"]
+    [row] = service.data("decisions", service=case.name)["rows"]
+    decision = service.data(f"decisions/{row['id']}")
+    assert (len(decision["calls"]), len(decision["grades"])) == (3000, 3000)
+
+
+@pytest.mark.parametrize("shape", ["labels", "steps"])
+def test_what_is_just_within_the_budget_is_counted_within_the_cap(service, case, expect, shape):
+    calls = {"labels": 22, "steps": 950}[shape]
+    case.span("run", op="invoke_agent", **LABELS if shape == "labels" else {})
+    for number in range(calls):
+        case.span(f"call {number}", "run", **CHAT)
+        for on in ("run", f"call {number}") if shape == "steps" else ():
+            case.log(on, **RIGHT | {"evaluation": f"check {number}"})
+    deliver(service, case)
+    expect("spend", calls=calls)
+    assert service.data("quality")["skipped"]["count"] == 0
+
+
+def a_chain_of_ids(service, case):
+    """Each trace has a copy of the next one's call. Its label makes it weigh as much as 1,000 records."""
+    weight = dict([*LABELS.items()][:128])
+    for number in range(330):
+        case.span(f"{number}/weight", **weight)
+        for id in (number, number + 1):
+            case.span(f"{number}/{id}", at=0, id=f"r{id}", **CHAT)
+        if number % 80 == 79 or number == 329:
+            yield
+            service.data("spend")
+
+
+def a_chain_of_keys(service, case):
+    weight = dict([*LABELS.items()][:128])
+    for number in range(330):
+        case.span(f"{number}/weight", **weight)
+        case.log(key=f"T{number}", **RIGHT | {"source": "reality"})
+        for key in (number, number + 1):
+            case.span(f"{number}/{key}", key=f"T{key}", **CHAT)
+        if number % 80 == 79 or number == 329:
+            yield
+            service.data("spend")
+
+
+def labels_over_many_calls(service, case):
+    case.span("root", **LABELS)
+    for number in range(2000):
+        case.span(f"call {number}", "root", **CHAT)
+    yield
+
+
+def labels_over_calls_in_many_requests(service, case):
+    case.span("root", **LABELS)
+    for number in range(80):
+        case.span(f"call {number}", "root", **CHAT)
+        if number % 10 == 9:
+            yield
+            service.data("spend")
+
+
+def grade_events_that_inherit_labels(service, case):
+    case.span("call", **CHAT)
+    case.span("grade", "call", evaluation="answer", resource=dict([*LABELS.items()][:100]), **LABELS)
+    for _ in range(20_000):
+        case.event("grade", evaluation="answer")
+    yield
+
+
+def many_spans_of_such_events(service, case):
+    for number in range(400):
+        case.span(f"grade {number}", evaluation="answer", **dict([*LABELS.items()][:15]))
+        for _ in range(100):
+            case.event(f"grade {number}", evaluation="answer")
+    yield
+
+
+def steps_under_as_many_checks(service, case):
+    case.span("run", op="invoke_agent")
+    for number in range(1500):
+        case.span(f"call {number}", "run", **CHAT)
+        for on in ("run", f"call {number}"):
+            case.log(on, **RIGHT | {"evaluation": f"check {number}", "source": "reality"})
+    yield
+
+
+@pytest.mark.parametrize(
+    ("fill", "why"),
+    [
+        (a_chain_of_ids, "over 300,000 other records"),
+        (a_chain_of_keys, "over 300,000 other records"),
+        (labels_over_many_calls, "too much memory"),
+        (labels_over_calls_in_many_requests, "too much memory"),
+        (grade_events_that_inherit_labels, "grade events"),
+        (many_spans_of_such_events, "too much memory"),
+        (steps_under_as_many_checks, "too much memory"),
+    ],
+)
+def test_what_would_exhaust_memory_is_reported_and_the_next_start_is_clean(service, case, fill, why):
+    for _ in fill(service, case):
+        send(service, case.records)
+        case.records = []
+    deliver(service, case)
+    skipped = service.data("quality")["skipped"]["count"]
+    assert_skipped(service, why, skipped)
+    service.restart()
+    assert_skipped(service, why, skipped)
+    assert "Traceback" not in service.log

@@ -5,11 +5,12 @@ which one wins, and differing copies of a span never end together.
 """
 
 import random
+from collections import defaultdict
 from dataclasses import replace
 
 from .config import Config
 from .reading import instant
-from .records import ATTRIBUTES, SECOND, Case
+from .records import ATTRIBUTES, PLACEHOLDERS, SECOND, Case
 
 CONFIG = Config(
     """
@@ -73,16 +74,33 @@ ORIGINS = [
 ]
 
 
-def scenarios(seed, count):
+def scenarios(seed, count, *, shuffled=False):
     """Scenarios of every kind in turn, each under a service name that says which it is."""
     made = []
     for number in range(count):
-        kind = KINDS[number % len(KINDS)]
+        kind = random.Random(f"{seed} {number}").choice(KINDS) if shuffled else KINDS[number % len(KINDS)]
         scenario = Scenario(f"{seed}-{number}-{kind.__name__}")
         kind(scenario)
         scenario.damage()
         made.append(scenario)
     return made
+
+
+def entangled(seed, count, names):
+    """Scenarios whose ids and keys are drawn from one small pool, so that they meet each other's."""
+    chance = random.Random(seed)
+    pool = defaultdict(lambda: f"{seed}:{chance.randrange(names)}")
+    records = [record for scenario in scenarios(seed, count, shuffled=True) for record in scenario.records]
+    # Calls that state the same tokens leave their id one call's, and so make cache hits.
+    alike = chance.random() < 0.6
+    carriers = [carrier for record in records for carrier in (record, *getattr(record, "events", ()))]
+    for stated in (carrier.attributes for carrier in carriers):
+        for name in (ATTRIBUTES["id"], ATTRIBUTES["key"]):
+            if stated.get(name, "").strip().lower() not in PLACEHOLDERS:
+                stated[name] = pool[stated[name]]
+        if alike:
+            stated |= dict.fromkeys(stated.keys() & {ATTRIBUTES["input"], ATTRIBUTES["output"]}, 100)
+    return records
 
 
 class Scenario(Case):
@@ -329,6 +347,33 @@ def doubled(s):
         s.grade(top, id=s.pick("r", None), scope=s.maybe(0.15, "episode"))
 
 
+def replayed(s):
+    """One run several times over, now and then with a call more or less."""
+    ids = ["r", *(s.pick(None, None, s.fresh("r")) for _ in s.some(0, 3))]
+    script = [{"usage": s.usage(), "id": id, "cost": None, "library_cost": None} for id in ids]
+    trace = s.maybe(0.2, "one")
+    for _ in s.some(2, 4):
+        top = s.pick(s.agent, s.agent, s.plain)(trace=trace)
+        calls = [s.call(top, **step) for step in script[s.chance(0.15) :] or script]
+        if s.chance(0.15):
+            s.pick(s.call, s.failure)(top)
+        s.grade(s.pick(top, top, *calls), id=s.maybe(0.2, "r"), scope=s.maybe(0.15, "episode"))
+
+
+def cached(s):
+    """A cache serves one response to different runs, a grader's among them. A gateway sees some."""
+    usage = s.usage()
+    for _ in s.some(2, 5):
+        top = s.pick(s.agent, s.agent, s.plain)(grader=s.maybe(0.1, True), key=s.maybe(0.2, "T"))
+        hit = s.call(top, s.pick(usage, usage, usage, {"model": "zz-finch"}), id="r")
+        if s.chance(0.25):
+            s.call(None, usage, id="r", at=s.now + 0.0005)
+        if s.chance(0.8):
+            s.call(top, id=s.pick(s.fresh("r"), s.fresh("r"), None))
+        s.grade(s.pick(top, top, hit), id=s.maybe(0.3, "r"), scope=s.maybe(0.15, "episode"))
+    s.grade(None, **s.pick({"id": "r"}, {"key": "T"}), scope=s.maybe(0.3, "episode"))
+
+
 def colliding(s):
     for _ in s.some(2, 3):
         top = s.pick(s.agent, s.plain)()
@@ -467,6 +512,8 @@ KINDS = [
     outcome_names_the_last_call,
     wrapped,
     doubled,
+    replayed,
+    cached,
     colliding,
     colliding_in_grades,
     failing,

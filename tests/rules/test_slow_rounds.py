@@ -1,4 +1,4 @@
-"""A crowded trace or id is counted aside. Others are counted meanwhile, and the sum is the same."""
+"""A crowded trace or id waits for a slow round. Others are counted meanwhile, and the sum is the same."""
 
 import time
 
@@ -16,19 +16,21 @@ CROWD = 20
 
 
 def crowd_at(size):
-    return f"from truecount_queries.settling import lanes; lanes.CROWD = {size}; lanes.ROUND_ROWS = 100"
+    return f"""from truecount_queries.counting import portions, rounds
+portions.QUICK = portions.QUICK._replace(base={size}, per_fresh=0)"""
 
 
 def held_by(gate):
-    """Slow rounds wait for as long as this file exists."""
+    """Slow rounds wait for as long as this file exists. By then they have read all that they need."""
     return f"""{crowd_at(CROWD)}
 import os, time
-enter = lanes._SlowLane.enter
-def wait_then_enter(lane, keys):
-    enter(lane, keys)
+next_change = rounds._next_change
+def held_change(changes):
+    change = next_change(changes)
     while os.path.exists({str(gate)!r}):
         time.sleep(0.02)
-lanes._SlowLane.enter = wait_then_enter"""
+    return change
+rounds._next_change = held_change"""
 
 
 def long_run(case):
@@ -95,6 +97,24 @@ def test_others_are_counted_while_a_crowd_is(service, gate, case, what):
         assert not mismatches(service, recount, route, {"service": case.name})
 
 
+@pytest.mark.slow
+def test_a_slow_round_is_done_again_if_what_it_read_has_changed(service, gate, case):
+    def late(case):
+        return case.span("late", "run", op="chat", id="late", cost=1.0)
+
+    try:
+        hold_up(service, gate, case, long_run, late)
+        send(service, [case.span("gateway/call", op="chat", id="late", cost=3.0)])
+        parameters = {"service": case.name, "wait": 0.1}
+        until(
+            lambda: service.http.get("/api/v1/spend", params=parameters).json()["data"]["ungraded_usd"] == 3
+        )
+    finally:
+        gate.unlink()
+    spend = service.data("spend", service=case.name)
+    assert (spend["graded_usd"], spend["ungraded_usd"]) == (2 * CROWD + 3, 0)
+
+
 @pytest.mark.heavy
 def test_what_was_deferred_outlives_a_kill_and_a_backup(serve, tmp_path, case):
     gate, flags = tmp_path / "closed", ["--backup-dir", tmp_path / "backups"]
@@ -113,7 +133,7 @@ def test_what_was_deferred_outlives_a_kill_and_a_backup(serve, tmp_path, case):
 
 @pytest.mark.heavy
 @pytest.mark.parametrize("size", [2, 6])
-def test_two_busy_lanes_equal_the_recount(serve, size):
+def test_quick_and_slow_rounds_together_equal_the_recount(serve, size):
     service = serve(CONFIG.toml, CONFIG.files, prelude=crowd_at(size))
     [arrivals] = deliveries(size, count=420, readings=[1])
     records = [record for _, record in arrivals]
