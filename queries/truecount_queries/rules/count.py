@@ -42,6 +42,7 @@ class _Drafts:
         self._items = {subject: costs.call_item(subject) for subject in self._subjects if subject.copies}
         self._findings: dict[Subject, frozenset[Finding]] = {}
         self._hints: dict[Identified, dict[Copy, str]] = {}
+        self._marked: dict[tuple[str, frozenset[Finding]], list[Mark]] = {}
         self._starts: dict[Subject, int] = {}
 
     def rows(self) -> Iterator[Row]:
@@ -157,7 +158,9 @@ class _Drafts:
         self._budget.spend(len(relatives) // 8)
         findings = frozenset().union(*map(self._findings_of, relatives))
         self._budget.spend(4 * len(findings))  # the last stage takes far more for a mark than its draft does
-        return [Mark(place, finding) for finding in sorted(findings, key=repr)]
+        if (place, findings) not in self._marked:  # the steps of an episode all have the same above them
+            self._marked[place, findings] = [Mark(place, finding) for finding in sorted(findings, key=repr)]
+        return self._marked[place, findings]
 
     def _findings_of(self, subject: Subject) -> frozenset[Finding]:
         """What a relative must know to tell, under any configuration, who has scored the subject."""
