@@ -200,9 +200,10 @@ class Calls:
         evidence = defaultdict(list)
         for (place, id), naming in claims.items():
             there = without_failed(self.sightings_under(place))
+            if len(there) == 1 and (not there[0].id or there[0].adopted):
+                evidence[id].append((place, there[0].copies))
             if len(there) == 1 and there[0].id in (None, id):
                 there[0].id, there[0].adopted = id, True
-                evidence[id].append((place, there[0].copies))
             elif stating := [grade for grade in naming if grade.states_a_decision]:
                 stand_ins.append(Sighting(place, stating, id, stand_in=True))
             evidence[id] += [(place, [grade]) for grade in naming if grade.source == "math"]

@@ -93,11 +93,13 @@ class Trace:
                     place = self.id + call.node.id
                     found[response_id].append(_mention(call.start, call.end, place, call.usage, call.run))
             free = self.ids - found.keys()
-            for call, pointer in self.takers(free).items():
-                mention = _mention(call.start, call.end, self._place(pointer), call.usage)
-                found[pointer.grade.response_id].append(mention)
             for pointer in self.grades:
                 grade = pointer.grade
+                # Which of several ids a call takes depends on other traces, so it is evidence on each.
+                lone = self.lone_call(pointer.span_id) if grade.response_id in free else None
+                if lone and not lone.usage.response_id:
+                    mention = _mention(lone.start, lone.end, self._place(pointer), lone.usage)
+                    found[grade.response_id].append(mention)
                 if grade.response_id in free and self._is_math(grade.finding):
                     mention = _mention(grade.time, grade.end, self._place(pointer), grade.usage or _NO_USAGE)
                     found[grade.response_id].append(mention)
