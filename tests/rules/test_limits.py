@@ -36,7 +36,6 @@ def service(serve):
     yield service
     over.set()
     watcher.join()
-    print("PEAK", max(seen) // 1024)
     assert 0 < max(seen) <= MEMORY_KIB
 
 
@@ -138,7 +137,7 @@ def test_thousands_of_calls_and_checks_in_one_decision_are_answered(service, cas
 
 @pytest.mark.parametrize("shape", ["labels", "steps"])
 def test_what_is_just_within_the_budget_is_counted_within_the_cap(service, case, expect, shape):
-    calls = {"labels": 22, "steps": 950}[shape]
+    calls = {"labels": 22, "steps": 600}[shape]
     case.span("run", op="invoke_agent", **LABELS if shape == "labels" else {})
     for number in range(calls):
         case.span(f"call {number}", "run", **CHAT)

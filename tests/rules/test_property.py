@@ -7,7 +7,7 @@ import pytest
 from .comparison import differences
 from .records import JSON, PROTOBUF, send
 from .recount import Recount
-from .traffic import CONFIG, scenarios
+from .traffic import CONFIG, entangled, scenarios
 
 # The share of the traffic that has arrived at each reading. The last step is small, so that it is
 # mostly late parents, copies and corrections to what was already settled.
@@ -87,6 +87,19 @@ def test_many_small_rounds_take_back_what_they_must(serve):
 @pytest.mark.parametrize("seed", range(103, 106))
 def test_the_service_equals_the_recount_on_many_seeds(serve, seed):
     run(serve, seed, deliveries(seed, count=1260), [QUESTIONS] * len(READINGS))
+
+
+@pytest.mark.heavy
+def test_scenarios_that_ids_and_keys_chain_together_equal_the_recount(serve):
+    groups = (entangled(seed, 5, names=2 + seed % 5) for seed in range(1000, 1200))
+    records = [record for its in groups if not Recount(its, CONFIG).rests_on_a_tie() for record in its]
+    random.Random(1).shuffle(records)
+    service, recount = serve(CONFIG.toml, CONFIG.files), Recount(records, CONFIG)
+    for part in range(3):
+        send(service, records[part::3])
+        service.data("spend")
+    for route, filters in TOTALS + SLICES[::4]:
+        assert not (wrong := mismatches(service, recount, route, filters)), (route, filters, wrong[:12])
 
 
 def run(serve, seed, delivered, turns, encodings=(PROTOBUF, JSON)):
