@@ -164,6 +164,8 @@ class Engine:
     def streamed(self, sql: str, fmt: str, size: int) -> Iterator[bytes]:
         """The same in pieces of so many bytes, for a result that may be large."""
         with self._patient_client() as client, client.raw_stream(sql, fmt=fmt) as stream:
+            # Or else a server's response closes at its last byte, and the buffer cannot be read.
+            vars(stream)["auto_close"] = False
             reader = io.BufferedReader(stream)  # type: ignore[type-var]
             while piece := reader.read(size):
                 yield piece
