@@ -163,6 +163,12 @@ def test_pulling_moves_with_settling(serve, flags, clickhouse):
     assert copies == 0
 
 
+@pytest.mark.parametrize("rows", [0, 3, 4])
+def test_a_servers_result_is_streamed_to_its_end(engine, rows):
+    pieces = engine.streamed(f"SELECT toUInt8(number) FROM numbers({rows})", "RowBinary", 2)
+    assert b"".join(pieces) == bytes(range(rows))
+
+
 def test_of_rivals_for_a_term_one_wins(engine):
     with ThreadPoolExecutor(6) as pool:
         for _ in range(5):

@@ -70,6 +70,7 @@ def test_a_kill_at_each_step_of_a_round_a_restatement_and_a_recount(serve, tmp_p
     def after_the_kill():
         assert service.process.wait(90) == 1
         service.start()
+        service.get("spend")
         until(lambda: not service.data("admin/rebuild")["running"])
         headline = service.data("headline")
         return headline["decisions"], headline["correct"], service.data("spend")["spend_usd"]
