@@ -16,7 +16,7 @@ BATCH = 10
 # Each view is read at one moment, though not at the same one. After a whole round, it has whole batches.
 WHOLE = """
 SELECT
-    sumIf(n, kind = 'decision') AS decisions, sum(calls) AS paid, sum(spend_usd) AS usd,
+    sumIf(n, kind = 'decision') AS decided, sum(calls) AS paid, sum(spend_usd) AS usd,
     (SELECT count() FROM decisions_v1) AS listed, (SELECT count() FROM calls_v1) AS listed_calls
 FROM totals_v1
 """
