@@ -164,7 +164,7 @@ def test_a_backlog_past_its_bound_is_refused_until_it_is_counted(serve, tmp_path
     assert after["truecount_refused_requests_total", "overloaded"] == 1
     assert after["truecount_round_seconds_count",] >= 2
     assert (after["truecount_backlog_rows",], after["truecount_lag_seconds",]) == (0, 0)
-    [ready] = map(json.loads, service.log.splitlines())
+    _settings, ready = map(json.loads, service.log.splitlines())
     assert (ready["level"], ready["url"], ready["time"][:2]) == ("INFO", service.url, "20")
 
 
