@@ -10,7 +10,7 @@ from tests.durability.load import Load
 from tests.pull.signoz import until
 from tests.rules.records import Case, send
 from tests.upkeep.test_retention import rows_in
-from truecount_queries.admin.backups import TABLES
+from truecount_queries.admin.backups import IN_MEMORY, TABLES
 from truecount_queries.templates import FOLDER
 
 DIE_ONCE_BEFORE = """
@@ -195,4 +195,5 @@ def test_a_failing_server_is_not_taken_for_a_damaged_backup(serve, clickhouse, s
 
 def test_every_table_is_in_it():
     made = "".join(path.read_text() for path in (FOLDER / "schema/migrations").glob("*.sql"))
-    assert {"migrations", *re.findall(r"CREATE TABLE IF NOT EXISTS (\w+)", made)} == {*TABLES, "heartbeats"}
+    created, dropped = (set(re.findall(rf"TABLE IF {word} (\w+)", made)) for word in ("NOT EXISTS", "EXISTS"))
+    assert {"migrations", *(created - dropped)} == {*TABLES, *IN_MEMORY}
