@@ -1,10 +1,12 @@
 """What the benchmarks share: timing, scratch services, and a table of results."""
 
 import os
+import subprocess
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from itertools import count, takewhile
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
@@ -77,9 +79,12 @@ def watching_memory(of: Service) -> Iterator[Callable[[], float]]:
     samples, stop = [0.0], Event()
 
     def watch() -> None:
-        while not stop.wait(0.05):
-            status = Path(f"/proc/{of.process.pid}/status").read_text()
-            samples.append(int(status.split("RssAnon:")[1].split()[0]) / 1024)
+        pids = [of.process.pid]
+        for turn in takewhile(lambda _: not stop.wait(0.05), count()):
+            if not turn % 100:  # the worker starts only when it is needed
+                pids = _with_children(of)
+            statuses = (Path(f"/proc/{pid}/status").read_text() for pid in pids)
+            samples.append(sum(int(status.split("RssAnon:")[1].split()[0]) for status in statuses) / 1024)
 
     with ThreadPoolExecutor(1) as pool:
         watching = pool.submit(watch)
@@ -88,6 +93,11 @@ def watching_memory(of: Service) -> Iterator[Callable[[], float]]:
         finally:
             stop.set()
         watching.result()
+
+
+def _with_children(of: Service) -> list[int]:
+    children = subprocess.run(["pgrep", "-P", str(of.process.pid)], capture_output=True, text=True).stdout
+    return [of.process.pid, *map(int, children.split())]
 
 
 def bytes_written(by: Service) -> int:

@@ -8,7 +8,7 @@ from truecount_api.parameters import ImportParameters
 from truecount_api.service import Service
 from truecount_ingest.files.grade_file import read_grades
 from truecount_queries.errors import Invalid
-from truecount_queries.intake.raw import RawLog
+from truecount_queries.intake.raw import RawLog, encoded
 
 EXAMPLES = 10
 
@@ -33,7 +33,7 @@ def import_grades(
         )
     matched = service.store.dry_runs.matching(logs)
     if not asked.dry_run:
-        service.store.submit(logs=logs).result()
+        service.store.submit(logs=encoded(logs)).result()
 
     unmatched = [log for position, log in enumerate(logs) if position not in matched]
     if unmatched:

@@ -18,7 +18,6 @@ from truecount_queries.counting.election import Election
 from truecount_queries.counting.job_tables import ABANDONED_SECONDS, drop_job_tables, job_tables
 from truecount_queries.counting.verification import Verification
 from truecount_queries.errors import Unavailable
-from truecount_queries.intake.raw import RawLog, RawSpan
 from truecount_queries.intake.signoz.copier import Copier
 from truecount_queries.intake.writer import Writer, new_name
 from truecount_queries.reports.audit.auditor import Auditor
@@ -49,7 +48,7 @@ class Store:
         self._stamping = threading.Lock()
         self._administering = threading.Lock()
 
-    def submit(self, spans: Sequence[RawSpan] = (), logs: Sequence[RawLog] = ()) -> Future[None]:
+    def submit(self, spans: Sequence[bytes] = (), logs: Sequence[bytes] = ()) -> Future[None]:
         status = self.count.status
         # In an upgrade's recount all history is backlog, and senders would give up long before it ends.
         if status.progress.generation and status.backlog_rows >= self._max_backlog_rows:

@@ -30,9 +30,8 @@ class MemorySink:
     def submit(self, spans=(), logs=()):
         if self.refusal:
             raise self.refusal
-        orjson.dumps([spans, logs])  # as the store will
-        self.spans += spans
-        self.logs += logs
+        self.spans += [orjson.loads(b"{" + row) for row in spans]
+        self.logs += [orjson.loads(b"{" + row) for row in logs]
         self.submitted.release()
         return self.stored
 

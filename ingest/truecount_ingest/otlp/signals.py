@@ -4,26 +4,36 @@ import logging
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from google.protobuf.message import Message
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceResponse
 from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportMetricsServiceResponse
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
-from truecount_ingest.otlp import from_json, from_protobuf
+from truecount_ingest.otlp import from_json, from_protobuf, worker
 from truecount_ingest.otlp.rows import Batch
 from truecount_queries import meters
 from truecount_queries.errors import Problem, Unavailable
-from truecount_queries.intake.raw import Sink
+from truecount_queries.intake.raw import Sink, encoded
 
 logger = logging.getLogger(__name__)
 
 MAX_BODY_BYTES = 64 * 2**20
 STORE_TIMEOUT_SECONDS = 60
+MEDIUM_BODY_BYTES = 64 * 2**10  # a service that never gets more starts no second process
 LARGE_BODY_BYTES = 4 * 2**20
 
-# Rows take many times a body's memory, so few are decoded at once. A large one holds up no small one.
-_DECODERS = {large: ThreadPoolExecutor(1, "decoder") for large in (False, True)}
+# Rows take many times a body's memory, so few are decoded at once. A larger one holds up no smaller one.
+# Medium ones go to the worker, where the second waits so that it is never idle.
+_SMALL, _MEDIUM, _LARGE = (ThreadPoolExecutor(threads, "decoder") for threads in (1, 2, 1))
+
+
+class Decoded(NamedTuple):
+    spans: list[bytes]
+    logs: list[bytes]
+    rejected: int
+    complaint: str
 
 
 @dataclass(frozen=True)
@@ -41,20 +51,28 @@ class Signal:
         """Comes to the reply, and to what must resolve before that is sent."""
 
         def work() -> tuple[Message, Future[None]]:
-            batch = decode(body)
+            batch = worker.run(_decoded, decode, body) if lane is _MEDIUM else _decoded(decode, body)
             stored = _store(sink, batch)
             meters.REJECTED.inc(batch.rejected)
             return self.reply(batch), stored
 
-        return _DECODERS[len(body) > LARGE_BODY_BYTES].submit(work)
+        lane = (
+            _SMALL if len(body) < MEDIUM_BODY_BYTES else _LARGE if len(body) > LARGE_BODY_BYTES else _MEDIUM
+        )
+        return lane.submit(work)
 
-    def reply(self, batch: Batch) -> Message:
+    def reply(self, batch: Decoded) -> Message:
         if not batch.complaint:
             return self.response()
         more = f" {batch.rejected} records were rejected in all." if batch.rejected > 1 else ""
         return self.response(
             partial_success={self.rejected_field: batch.rejected, "error_message": batch.complaint + more}
         )
+
+
+def _decoded(decode: Callable[[bytes], Batch], body: bytes) -> Decoded:
+    batch = decode(body)
+    return Decoded(encoded(batch.spans), encoded(batch.logs), batch.rejected, batch.complaint)
 
 
 def _drop(body: bytes) -> Batch:
@@ -90,7 +108,7 @@ SIGNALS = (
 )
 
 
-def _store(sink: Sink, batch: Batch) -> Future[None]:
+def _store(sink: Sink, batch: Decoded) -> Future[None]:
     if batch.spans or batch.logs:
         return sink.submit(spans=batch.spans, logs=batch.logs)
     nothing_to_wait_for: Future[None] = Future()

@@ -1,9 +1,14 @@
 """Raw rows, with the columns and the encoding of SigNoz's tables, so that one reader serves both."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
 from typing import Protocol, TypedDict
 
+import orjson
+
+from truecount_queries.errors import TooLarge
+
+MAX_REQUEST_BYTES = 256 * 2**20  # as rows, each of which repeats its resource
 SIGNOZ_TABLES = {
     "spans": "signoz_traces.distributed_signoz_index_v3",
     "logs": "signoz_logs.distributed_logs_v2",
@@ -42,6 +47,20 @@ class RawLog(Attributed):
 
 
 class Sink(Protocol):
-    def submit(self, spans: Sequence[RawSpan] = (), logs: Sequence[RawLog] = ()) -> Future[None]:
-        """Queue rows. The future resolves once they are on disk; it, or the call, raises `Unavailable`."""
+    def submit(self, spans: Sequence[bytes] = (), logs: Sequence[bytes] = ()) -> Future[None]:
+        """Queues `encoded` rows. The future resolves once they are on disk. Either raises `Unavailable`."""
         ...
+
+
+def encoded(rows: Iterable[RawSpan | RawLog]) -> list[bytes]:
+    """Each as JSON without its opening brace, where its batch's number will go."""
+    lines, size = [], 0
+    for row in rows:
+        lines.append(orjson.dumps(row)[1:])  # also a copy of its true size, where orjson's takes kilobytes
+        size += len(lines[-1])
+        if size > MAX_REQUEST_BYTES:
+            raise TooLarge(
+                f"These records take over {MAX_REQUEST_BYTES:,} bytes, counting each one's resource;"
+                " send fewer at a time."
+            )
+    return lines

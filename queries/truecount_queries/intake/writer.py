@@ -3,7 +3,7 @@
 import logging
 import secrets
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 
@@ -11,21 +11,19 @@ import orjson
 
 from truecount_queries import meters
 from truecount_queries.clickhouse.engine import Engine, report
-from truecount_queries.errors import TooLarge, Unavailable
-from truecount_queries.intake.raw import RawLog, RawSpan
+from truecount_queries.errors import Unavailable
 from truecount_queries.templates import ARRIVALS
 
 log = logging.getLogger(__name__)
 
 MAX_QUEUED_BYTES = 128 * 2**20
-MAX_REQUEST_BYTES = 256 * 2**20  # as rows, each of which repeats its resource
 BATCH_ROWS = 10_000  # a round takes whole batches, so this bounds its memory
 
 
 @dataclass
 class _Request:
-    spans: list[bytes]
-    logs: list[bytes]
+    spans: Sequence[bytes]
+    logs: Sequence[bytes]
     stored: Future[None] = field(default_factory=Future)
 
 
@@ -43,8 +41,8 @@ class Writer:
         self._thread = threading.Thread(target=self._run, name="writer", daemon=True)
         self._thread.start()
 
-    def submit(self, spans: Sequence[RawSpan] = (), logs: Sequence[RawLog] = ()) -> Future[None]:
-        request = _Request(_encoded(spans), _encoded(logs))
+    def submit(self, spans: Sequence[bytes] = (), logs: Sequence[bytes] = ()) -> Future[None]:
+        request = _Request(spans, logs)
         # From here on the caller cannot cancel: its rows are stored even if it hangs up.
         request.stored.set_running_or_notify_cancel()
         with self._changed:
@@ -115,17 +113,3 @@ class Writer:
 
 def new_name() -> str:
     return secrets.token_hex(6)
-
-
-def _encoded(rows: Iterable[RawSpan | RawLog]) -> list[bytes]:
-    """Each without its opening brace, where its batch's number will go."""
-    lines, size = [], 0
-    for row in rows:
-        lines.append(orjson.dumps(row)[1:])  # also a copy of its true size, where orjson's takes kilobytes
-        size += len(lines[-1])
-        if size > MAX_REQUEST_BYTES:
-            raise TooLarge(
-                f"These records take over {MAX_REQUEST_BYTES:,} bytes, counting each one's resource;"
-                " send fewer at a time."
-            )
-    return lines

@@ -1,0 +1,63 @@
+"""Bodies of a busy exporter's size are decoded in a second process."""
+
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from tests.api.cases import PASS
+from tests.durability.load import acknowledges
+from tests.pull.signoz import until
+from tests.rules.records import Case, bodies
+from truecount_ingest.otlp.signals import MEDIUM_BODY_BYTES
+
+pytestmark = pytest.mark.slow
+
+
+def request(name):
+    case = Case(name)
+    case.span("call", op="chat", cost=1.0, **{"gen_ai.input.messages": "x" * MEDIUM_BODY_BYTES})
+    case.event("call", **PASS)
+    [found] = bodies(case.records)
+    return found
+
+
+def worker_of(service):
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        try:
+            parent, command = (
+                (process / "stat").read_text().rpartition(")")[2].split()[1],
+                (process / "cmdline").read_text(),
+            )
+        except OSError:
+            continue
+        if int(parent) == service.process.pid and "spawn_main" in command:
+            found.append(int(process.name))
+    [pid] = found
+    return pid
+
+
+def is_running(pid):
+    try:
+        return bool(Path(f"/proc/{pid}/cmdline").read_text())
+    except OSError:
+        return False
+
+
+def test_it_is_replaced_when_it_dies_and_ends_with_the_service(serve):
+    service = serve()
+    assert acknowledges(service, *request("first"), timeout=60)
+    refused = service.http.post(
+        "/v1/traces", content=b"\xff" * MEDIUM_BODY_BYTES, headers={"content-type": "application/x-protobuf"}
+    )
+    assert refused.status_code == 400
+
+    os.kill(worker_of(service), signal.SIGKILL)
+    until(lambda: acknowledges(service, *request("second"), timeout=60))
+    assert service.data("headline")["correct"] == 2
+
+    worker = worker_of(service)
+    service.kill()
+    until(lambda: not is_running(worker))
