@@ -182,7 +182,7 @@ def test_the_traffic_reaches(reached, corner):
 
 def test_costs_come_from_every_origin(recount):
     singles = {decision.cost_origin for decision in recount.decisions.of_call.values() if decision.grades}
-    assert singles == {"call", "grade", "span", "failed", "library", "prices", None}
+    assert singles == {"call", "grade", "span", "failed", "library", "prices", "cache_hit", None}
     assert {episode.cost_origin for episode in recount.decisions.episodes} == {"span", "grade", "calls", None}
 
 
