@@ -11,7 +11,7 @@ from truecount.answers import Caveat, Receipt
 from truecount_api.service import Service
 from truecount_queries import periods
 from truecount_queries.counting.progress import RULES_VERSION
-from truecount_queries.counting.status import Status
+from truecount_queries.counting.settling.status import Status
 from truecount_queries.reports import catalogue
 
 Data = TypeVar("Data")

@@ -14,8 +14,8 @@ from truecount_queries.admin.selection import Selector
 from truecount_queries.clickhouse.engine import Engine
 from truecount_queries.config import Config
 from truecount_queries.counting.dry_run import DryRuns
-from truecount_queries.counting.election import Election
 from truecount_queries.counting.job_tables import ABANDONED_SECONDS, drop_job_tables, job_tables
+from truecount_queries.counting.settling.election import Election
 from truecount_queries.counting.verification import Verification
 from truecount_queries.errors import Unavailable
 from truecount_queries.intake.signoz.copier import Copier

@@ -10,7 +10,7 @@ from clickhouse_connect.driver.binding import format_query_value
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from truecount_queries.intake import raw
-from truecount_queries.rules import content, dialects
+from truecount_queries.rules.inputs import content, dialects
 from truecount_queries.schema.dimensions import DIMENSIONS
 from truecount_queries.schema.sources import VERDICT_SOURCES
 

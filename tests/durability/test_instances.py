@@ -18,7 +18,7 @@ from tests.rules.test_property import TOTALS, deliveries, mismatches
 from tests.rules.traffic import CONFIG
 from tests.upkeep.test_retention import rows_in
 from truecount_queries.clickhouse.engine import Engine, EngineFault
-from truecount_queries.counting.lease import Lease
+from truecount_queries.counting.settling.lease import Lease
 from truecount_queries.schema.migrate import migrate
 
 

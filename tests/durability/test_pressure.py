@@ -26,7 +26,7 @@ from tests.rules.records import JSON, PROTOBUF, Case, bodies, send
 MIB = 2**20
 HOLD_ROUNDS = """
 import os, time
-from truecount_queries.counting.rounds import Rounds
+from truecount_queries.counting.settling.rounds import Rounds
 advance = Rounds.advance
 def wait_then_advance(rounds, batches):
     while batches and os.path.exists("{}"):

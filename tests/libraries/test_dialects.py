@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from truecount_queries.rules.content import MEASURES, NAMES, SHOWN
+from truecount_queries.rules.inputs.content import MEASURES, NAMES, SHOWN
 
 PRICES = """model,input_usd_per_mtok,output_usd_per_mtok,cache_read_usd_per_mtok,cache_write_usd_per_mtok
 wren-2,1,10,0.1,2

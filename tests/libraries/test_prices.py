@@ -16,10 +16,10 @@ from truecount_queries.clickhouse.engine import Engine
 from truecount_queries.config import Config, Price
 from truecount_queries.counting.rulebook import Rulebook
 from truecount_queries.periods import nanoseconds
-from truecount_queries.rules.costs import PRICE_NAME_JOINT
-from truecount_queries.rules.prices import PriceBook, bundled_schedule
+from truecount_queries.rules.decisions.costs import PRICE_NAME_JOINT
+from truecount_queries.rules.decisions.prices import PriceBook, bundled_schedule
+from truecount_queries.rules.inputs.usage import PICO, all_input_tokens
 from truecount_queries.rules.records import Usage
-from truecount_queries.rules.usage import PICO, all_input_tokens
 
 NOW = datetime(2026, 9, 2, 12, tzinfo=UTC)
 PRICING = """{% from 'counting/sql/last_stage.sql' import priced %}

@@ -8,7 +8,7 @@ from stdnum import luhn
 
 from tests.service import shared
 from truecount_analysis.redaction import Redactor
-from truecount_queries.rules.causes import masked
+from truecount_queries.rules.decisions.causes import masked
 
 PERSONAL = [
     "ada.quill+trip@mail.example.org",

@@ -5,16 +5,16 @@ from collections import Counter, defaultdict
 from hashlib import md5
 
 from truecount_queries.config import Config
-from truecount_queries.counting import portions
-from truecount_queries.counting.round import Round, encoded
+from truecount_queries.counting.change import portions
+from truecount_queries.counting.change.round import Round, encoded
 from truecount_queries.counting.rulebook import Rulebook
-from truecount_queries.rules.copies import Identified
 from truecount_queries.rules.count import count
-from truecount_queries.rules.identity import judge
+from truecount_queries.rules.inputs.reading import Extracted
 from truecount_queries.rules.limits import Budget
-from truecount_queries.rules.order import Unit
-from truecount_queries.rules.reading import Extracted
-from truecount_queries.rules.trace import Trace
+from truecount_queries.rules.traces.copies import Identified
+from truecount_queries.rules.traces.identity import judge
+from truecount_queries.rules.traces.order import Unit
+from truecount_queries.rules.traces.trace import Trace
 
 from .records import Span
 

@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from truecount_queries.counting import portions
-from truecount_queries.counting.workload import Allowance
+from truecount_queries.counting.change import portions
+from truecount_queries.counting.change.workload import Allowance
 
 from .memory import Memory, as_read, one_count
 from .records import Case

@@ -20,7 +20,7 @@ pytestmark = pytest.mark.heavy
 @pytest.fixture
 def service(serve):
     """It is killed if it takes more than 2 GiB, mapped files aside."""
-    service = serve(prelude="from truecount_queries.counting import rounds; rounds.SLOW_SHARE = 1")
+    service = serve(prelude="from truecount_queries.counting.settling import rounds; rounds.SLOW_SHARE = 1")
     over, seen = threading.Event(), [0]
 
     def watch():

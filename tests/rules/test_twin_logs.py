@@ -1,7 +1,7 @@
 """Log records that differ only in their explanations are one, whichever comes first."""
 
-from truecount_queries.rules.order import Unit
 from truecount_queries.rules.records import Finding, Grade, Resource
+from truecount_queries.rules.traces.order import Unit
 
 
 def test_their_order_does_not_choose_the_explanation():

@@ -25,7 +25,8 @@ def dying(self, table, *more, **options):
 Engine.insert = dying
 """
 LOW_LIMITS = """
-from truecount_queries.counting import portions, workload
+from truecount_queries.counting.change import portions
+from truecount_queries.counting.change import workload
 from truecount_queries.rules import limits
 limits.TRACE_RECORDS, limits.TRACES_OF_A_KEY = 5, 1
 workload.QUICK = portions.QUICK = workload.QUICK._replace(base=8, per_fresh=0)

@@ -19,7 +19,7 @@ from truecount_api.service import Service
 from truecount_queries import periods
 from truecount_queries.errors import NotFound
 from truecount_queries.reports import catalogue
-from truecount_queries.rules.causes import masked
+from truecount_queries.rules.decisions.causes import masked
 
 MAX_RANKED = 5000
 EXAMPLES = 4

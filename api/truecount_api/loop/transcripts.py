@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from truecount_queries.rules import dialects
+from truecount_queries.rules.inputs import dialects
 
 Span = Mapping[str, Any]
 Message = dict[str, str]

@@ -10,9 +10,9 @@ from truecount_queries.admin import erasure, remembered
 from truecount_queries.clickhouse.embedded import backups_in
 from truecount_queries.clickhouse.engine import Engine, EngineFault, refusal, report
 from truecount_queries.counting.job_tables import job_tables
-from truecount_queries.counting.lease import LIVE
 from truecount_queries.counting.progress import Progress
-from truecount_queries.counting.settler import Settler
+from truecount_queries.counting.settling.lease import LIVE
+from truecount_queries.counting.settling.settler import Settler
 from truecount_queries.errors import Invalid, NotFound, Unavailable
 from truecount_queries.intake import inbox
 from truecount_queries.schema.migrate import migrate

@@ -6,8 +6,8 @@ import time
 
 from truecount_queries.admin import erasure, remembered, retention
 from truecount_queries.clickhouse.engine import Engine, report
-from truecount_queries.counting.election import Election
-from truecount_queries.counting.settler import Settler
+from truecount_queries.counting.settling.election import Election
+from truecount_queries.counting.settling.settler import Settler
 
 log = logging.getLogger(__name__)
 

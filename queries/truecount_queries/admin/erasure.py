@@ -11,15 +11,16 @@ import orjson
 
 from truecount_queries.admin.selection import Entry, Selection, Selector
 from truecount_queries.clickhouse.engine import Engine
-from truecount_queries.counting import extraction, portions
+from truecount_queries.counting import extraction
+from truecount_queries.counting.change import portions
+from truecount_queries.counting.change.workload import Allowance
 from truecount_queries.counting.dry_run import DryRuns
 from truecount_queries.counting.job_tables import drop_job_tables, job_tables
-from truecount_queries.counting.lease import LIVE
 from truecount_queries.counting.progress import Progress
-from truecount_queries.counting.settler import Settler
-from truecount_queries.counting.workload import Allowance
+from truecount_queries.counting.settling.lease import LIVE
+from truecount_queries.counting.settling.settler import Settler
 from truecount_queries.intake import inbox
-from truecount_queries.rules.reading import Reader
+from truecount_queries.rules.inputs.reading import Reader
 from truecount_queries.templates import filled, render, statements
 
 UNITS_AT_ONCE = 3000

@@ -9,7 +9,7 @@ from truecount_queries import periods
 from truecount_queries.admin import remembered
 from truecount_queries.clickhouse.engine import Engine
 from truecount_queries.errors import Invalid
-from truecount_queries.rules import content
+from truecount_queries.rules.inputs import content
 from truecount_queries.templates import digest, render
 
 FOREVER = "forever"

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from truecount_queries.rules import keys
-from truecount_queries.rules.copies import Copy, Identified
 from truecount_queries.rules.count import count
+from truecount_queries.rules.decisions.subjects import Subject, Subjects
 from truecount_queries.rules.limits import Budget
 from truecount_queries.rules.records import Grade, Resource
-from truecount_queries.rules.subjects import Subject, Subjects
-from truecount_queries.rules.trace import Trace
-from truecount_queries.rules.tree import Node
+from truecount_queries.rules.traces.copies import Copy, Identified
+from truecount_queries.rules.traces.trace import Trace
+from truecount_queries.rules.traces.tree import Node
 
 
 @dataclass(frozen=True)

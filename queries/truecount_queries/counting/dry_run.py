@@ -6,22 +6,22 @@ from collections.abc import Iterator, Sequence
 import orjson
 
 from truecount_queries.clickhouse.engine import Engine
-from truecount_queries.counting.election import Election
-from truecount_queries.counting.filing import Fresh
-from truecount_queries.counting.lease import LIVE
+from truecount_queries.counting.change.filing import Fresh
+from truecount_queries.counting.change.round import Round
+from truecount_queries.counting.change.workload import SLOW, Allowance, Crowded
 from truecount_queries.counting.progress import Progress
 from truecount_queries.counting.record_table import RecordTable
-from truecount_queries.counting.round import Round
-from truecount_queries.counting.workload import SLOW, Allowance, Crowded
+from truecount_queries.counting.settling.election import Election
+from truecount_queries.counting.settling.lease import LIVE
 from truecount_queries.errors import Unavailable
 from truecount_queries.intake.raw import RawLog
-from truecount_queries.rules.copies import Identified
+from truecount_queries.rules.decisions.subjects import Subjects
+from truecount_queries.rules.inputs.reading import Extracted
 from truecount_queries.rules.limits import Budget, TooMuch
-from truecount_queries.rules.order import Unit
-from truecount_queries.rules.reading import Extracted
 from truecount_queries.rules.records import Grade, Record, Span
-from truecount_queries.rules.subjects import Subjects
-from truecount_queries.rules.trace import Trace
+from truecount_queries.rules.traces.copies import Identified
+from truecount_queries.rules.traces.order import Unit
+from truecount_queries.rules.traces.trace import Trace
 
 LOGS_AT_ONCE = 10_000
 MAX_CHARACTERS = 4096

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 import msgspec
 
 from truecount_queries.clickhouse.engine import Engine, EngineFault
-from truecount_queries.counting.filing import Fresh
+from truecount_queries.counting.change.filing import Fresh
 from truecount_queries.intake.inbox import Batch, Cursor
-from truecount_queries.rules.reading import Extracted, Reader
+from truecount_queries.rules.inputs.reading import Extracted, Reader
 from truecount_queries.templates import filled, render
 
 MAX_BYTES = 48 * 2**20

@@ -11,11 +11,12 @@ import msgspec
 
 from truecount_queries import meters
 from truecount_queries.clickhouse.engine import Engine
-from truecount_queries.counting import extraction, portions
-from truecount_queries.counting.filing import Fresh
+from truecount_queries.counting import extraction
+from truecount_queries.counting.change import portions
+from truecount_queries.counting.change.filing import Fresh
+from truecount_queries.counting.change.round import Change, encoded, signed
 from truecount_queries.counting.progress import Position, Progress, number_after
 from truecount_queries.counting.record_table import RecordTable
-from truecount_queries.counting.round import Change, encoded, signed
 from truecount_queries.counting.rulebook import Rulebook
 from truecount_queries.intake import inbox
 from truecount_queries.intake.inbox import Batch, Cursor

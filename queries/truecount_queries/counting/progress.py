@@ -12,8 +12,8 @@ from msgspec import Struct
 from truecount_queries.clickhouse.engine import Engine
 from truecount_queries.config import Config
 from truecount_queries.intake.inbox import Batch, Cursor
-from truecount_queries.rules import dialects
-from truecount_queries.rules.prices import BUNDLED_VERSION
+from truecount_queries.rules.decisions.prices import BUNDLED_VERSION
+from truecount_queries.rules.inputs import dialects
 
 RULES_VERSION = 1
 # Raise this when the same raw rows would give other records or drafts, so that stores recount on upgrade.

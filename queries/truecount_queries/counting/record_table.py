@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from truecount_queries.clickhouse.engine import Engine
-from truecount_queries.counting.filing import Filing
+from truecount_queries.counting.change.filing import Filing
 from truecount_queries.counting.index import LONGEST_RUN, Index
 from truecount_queries.counting.progress import Rounds
 from truecount_queries.errors import Unavailable

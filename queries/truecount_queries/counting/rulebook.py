@@ -5,8 +5,8 @@ from decimal import Decimal
 
 from truecount_queries.config import Config
 from truecount_queries.counting.progress import Basis
-from truecount_queries.rules.prices import PriceBook, Rates
-from truecount_queries.rules.reading import Reader
+from truecount_queries.rules.decisions.prices import PriceBook, Rates
+from truecount_queries.rules.inputs.reading import Reader
 from truecount_queries.rules.records import Finding
 
 

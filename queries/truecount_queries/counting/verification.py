@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from truecount_queries.clickhouse.engine import Engine
-from truecount_queries.counting.election import Election
 from truecount_queries.counting.generation import Generation
 from truecount_queries.counting.job_tables import job_tables
-from truecount_queries.counting.lease import LIVE, create_scratch
 from truecount_queries.counting.progress import Progress
 from truecount_queries.counting.restatement import stretches
+from truecount_queries.counting.settling.election import Election
+from truecount_queries.counting.settling.lease import LIVE, create_scratch
 from truecount_queries.errors import Problem, Unavailable
 from truecount_queries.templates import filled, render
 

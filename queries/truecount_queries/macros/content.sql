@@ -1,4 +1,4 @@
-{# Tells content from the rest, as rules/content.py defines it. A map's `kind` is its column's: string, number or bool. #}
+{# Tells content from the rest, as rules/inputs/content.py defines it. A map's `kind` is its column's: string, number or bool. #}
 
 {% macro listed(names) -%} ('{{ names | join("', '") }}') {%- endmacro %}
 

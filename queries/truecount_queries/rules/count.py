@@ -9,16 +9,17 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
-from truecount_queries.rules import costs, description, keys
-from truecount_queries.rules.causes import masked
-from truecount_queries.rules.copies import Copy, Identified
+from truecount_queries.rules import keys
+from truecount_queries.rules.decisions import costs, description
+from truecount_queries.rules.decisions.causes import masked
+from truecount_queries.rules.decisions.nesting import nest
+from truecount_queries.rules.decisions.subjects import Subject, Subjects
+from truecount_queries.rules.decisions.targets import Aimed
 from truecount_queries.rules.limits import Budget
-from truecount_queries.rules.nesting import nest
 from truecount_queries.rules.records import Description, Finding, Pointer
 from truecount_queries.rules.rows import CallItem, GradeItem, Mark, Row
-from truecount_queries.rules.subjects import Subject, Subjects
-from truecount_queries.rules.targets import Aimed
-from truecount_queries.rules.tools import Tools
+from truecount_queries.rules.traces.copies import Copy, Identified
+from truecount_queries.rules.traces.tools import Tools
 
 _NO_TOOLS = Tools()
 _ALTERED = {"altered_by_signoz": 1}

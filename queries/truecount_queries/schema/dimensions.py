@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Dimension(NamedTuple):
-    name: str  # in a request, and as a field in rules/dialects.py
+    name: str  # in a request, and as a field in rules/inputs/dialects.py
     column: str
     default: str = ""
     # Most are stated by a span, its ancestors or a grade. The others follow from the calls (R12).

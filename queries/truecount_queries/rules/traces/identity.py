@@ -4,7 +4,7 @@ from collections.abc import Collection
 from operator import attrgetter
 
 from truecount_queries.rules.records import Mention, Value
-from truecount_queries.rules.repeats import CACHED_AFTER
+from truecount_queries.rules.traces.repeats import CACHED_AFTER
 
 
 class Identity(Value, frozen=True):

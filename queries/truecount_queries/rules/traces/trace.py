@@ -5,14 +5,14 @@ from collections.abc import Callable, Collection
 from typing import TypeAlias
 
 from truecount_queries.rules import keys
-from truecount_queries.rules.calls import CallIndex, Sighting, find_calls
-from truecount_queries.rules.identity import ONE_CALL, Identity, judge
 from truecount_queries.rules.limits import Budget
-from truecount_queries.rules.order import Unit
-from truecount_queries.rules.pointers import follow
 from truecount_queries.rules.records import Finding, Forwarded, Mention, Pointer, Usage
-from truecount_queries.rules.repeats import sign_runs
-from truecount_queries.rules.tree import Tree
+from truecount_queries.rules.traces.calls import CallIndex, Sighting, find_calls
+from truecount_queries.rules.traces.identity import ONE_CALL, Identity, judge
+from truecount_queries.rules.traces.order import Unit
+from truecount_queries.rules.traces.pointers import follow
+from truecount_queries.rules.traces.repeats import sign_runs
+from truecount_queries.rules.traces.tree import Tree
 
 Outgoing: TypeAlias = dict[tuple[str, str], Forwarded]  # by the unit that each goes to, and its name there
 IsMath: TypeAlias = Callable[[Finding], bool]

@@ -13,11 +13,11 @@ from msgspec.structs import replace
 
 from truecount_queries.clickhouse.engine import Engine, EngineFault
 from truecount_queries.config import Config
-from truecount_queries.counting.lease import LIVE, Lease
 from truecount_queries.counting.progress import Progress
 from truecount_queries.counting.rulebook import Rulebook
-from truecount_queries.counting.settler import Settler
-from truecount_queries.counting.status import Status
+from truecount_queries.counting.settling.lease import LIVE, Lease
+from truecount_queries.counting.settling.settler import Settler
+from truecount_queries.counting.settling.status import Status
 from truecount_queries.errors import Unavailable
 from truecount_queries.intake import inbox
 from truecount_queries.intake.inbox import Cursor

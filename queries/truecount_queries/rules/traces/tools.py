@@ -5,7 +5,7 @@ from itertools import groupby
 from operator import attrgetter
 
 from truecount_queries.rules.records import Span, Value
-from truecount_queries.rules.tree import Node, Tree
+from truecount_queries.rules.traces.tree import Node, Tree
 
 MAX_CALLS = 1000  # more are not sorted, since every span of a deep trace may be graded
 MAX_STEPS = 40

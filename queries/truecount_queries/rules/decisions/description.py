@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from operator import attrgetter
 
-from truecount_queries.rules.copies import Copy, Identified
+from truecount_queries.rules.decisions.subjects import Subject
+from truecount_queries.rules.decisions.targets import Aimed, earliness
 from truecount_queries.rules.records import Description, Grade
-from truecount_queries.rules.subjects import Subject
-from truecount_queries.rules.targets import Aimed, earliness
-from truecount_queries.rules.tree import Node
+from truecount_queries.rules.traces.copies import Copy, Identified
+from truecount_queries.rules.traces.tree import Node
 
 
 def is_a_graders_call(subject: Subject) -> bool:

@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 
-from truecount_queries.counting.filing import Filed, Filing, decode, hashed
-from truecount_queries.counting.workload import Workload
+from truecount_queries.counting.change.filing import Filed, Filing, decode, hashed
+from truecount_queries.counting.change.workload import Workload
 from truecount_queries.rules.limits import Budget
-from truecount_queries.rules.order import Unit
 from truecount_queries.rules.records import Forwarded, Record, SetAside, Witnesses
-from truecount_queries.rules.trace import IsMath, Trace
+from truecount_queries.rules.traces.order import Unit
+from truecount_queries.rules.traces.trace import IsMath, Trace
 
 FEW_HOLDERS = 2
 

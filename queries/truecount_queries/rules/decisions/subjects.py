@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from truecount_queries.rules import keys, targets
-from truecount_queries.rules.copies import Copy, Identified
+from truecount_queries.rules import keys
+from truecount_queries.rules.decisions import targets
+from truecount_queries.rules.decisions.targets import Aimed, Finder, PastLimit, Target, TraceTargets
 from truecount_queries.rules.limits import Budget
 from truecount_queries.rules.records import Pointer, SetAside
-from truecount_queries.rules.repeats import join_replays
-from truecount_queries.rules.targets import Aimed, Finder, PastLimit, Target, TraceTargets
+from truecount_queries.rules.traces.copies import Copy, Identified
+from truecount_queries.rules.traces.repeats import join_replays
 
 
 class Subject(Struct, eq=False):

@@ -8,12 +8,12 @@ from typing import TypeAlias
 from msgspec import Struct
 
 from truecount_queries.rules import keys, limits
-from truecount_queries.rules.calls import CallIndex
-from truecount_queries.rules.copies import Copy, Identified, from_grades
 from truecount_queries.rules.limits import Budget
 from truecount_queries.rules.records import Description, Grade, Pointer
-from truecount_queries.rules.tools import ToolIndex, Tools
-from truecount_queries.rules.tree import Node
+from truecount_queries.rules.traces.calls import CallIndex
+from truecount_queries.rules.traces.copies import Copy, Identified, from_grades
+from truecount_queries.rules.traces.tools import ToolIndex, Tools
+from truecount_queries.rules.traces.tree import Node
 
 
 class PastLimit(Exception):

@@ -9,7 +9,17 @@ import msgspec
 
 from truecount_queries.config import OPINIONS, SOURCES, Config, Void
 from truecount_queries.periods import nanoseconds
-from truecount_queries.rules import dialects, limits
+from truecount_queries.rules import limits
+from truecount_queries.rules.inputs import dialects
+from truecount_queries.rules.inputs.usage import (
+    TOKENS,
+    money,
+    number,
+    read_usage,
+    states_tokens_or_cost,
+    tokens,
+    usable_id,
+)
 from truecount_queries.rules.records import (
     Description,
     Finding,
@@ -19,15 +29,6 @@ from truecount_queries.rules.records import (
     Span,
     Usage,
     Value,
-)
-from truecount_queries.rules.usage import (
-    TOKENS,
-    money,
-    number,
-    read_usage,
-    states_tokens_or_cost,
-    tokens,
-    usable_id,
 )
 from truecount_queries.schema.dimensions import DIMENSIONS
 

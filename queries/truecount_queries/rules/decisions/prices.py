@@ -13,7 +13,7 @@ from genai_prices.types import ModelInfo, ModelPrice, StartDateConstraint, Tiere
 
 from truecount_queries.config import Price
 from truecount_queries.periods import DAY, SECOND, nanoseconds
-from truecount_queries.rules.costs import PRICE_NAME_JOINT, ZERO
+from truecount_queries.rules.decisions.costs import PRICE_NAME_JOINT, ZERO
 
 BUNDLED_VERSION = version("genai-prices")
 

@@ -11,12 +11,13 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field
 
-from truecount_queries.counting import extraction, portions
-from truecount_queries.counting.filing import Fresh
+from truecount_queries.counting import extraction
+from truecount_queries.counting.change import portions
+from truecount_queries.counting.change.filing import Fresh
+from truecount_queries.counting.change.round import Change, Round, filed_under
+from truecount_queries.counting.change.workload import Allowance
 from truecount_queries.counting.generation import Generation, timed_round
 from truecount_queries.counting.progress import Position
-from truecount_queries.counting.round import Change, Round, filed_under
-from truecount_queries.counting.workload import Allowance
 from truecount_queries.intake.inbox import Batch, Cursor
 
 SLOW_SHARE = 1 / 3  # of the time, at most, that slow rounds take while others come

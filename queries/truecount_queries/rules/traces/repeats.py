@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 
 from xxhash import xxh3_128_hexdigest
 
-from truecount_queries.rules.calls import Sighting
-from truecount_queries.rules.tree import Node
+from truecount_queries.rules.traces.calls import Sighting
+from truecount_queries.rules.traces.tree import Node
 
 if TYPE_CHECKING:
-    from truecount_queries.rules.copies import Copy, Identified
+    from truecount_queries.rules.traces.copies import Copy, Identified
 
 CACHED_AFTER = 60 * 10**9
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
+from truecount_queries.rules.decisions.subjects import Subject
 from truecount_queries.rules.limits import Budget
-from truecount_queries.rules.subjects import Subject
 
 
 def nest(subjects: Collection[Subject], budget: Budget) -> None:

@@ -4,7 +4,7 @@ A list of the names that hold prompts can never be whole. So text is content unl
 harmless: the rules read it, or it is short and plain and does not lie under a content name.
 """
 
-from truecount_queries.rules import dialects
+from truecount_queries.rules.inputs import dialects
 
 # The names that the rules read. Their values are in the count's views anyway, but for the explanation.
 READ = sorted(

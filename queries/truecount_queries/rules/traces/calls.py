@@ -7,9 +7,9 @@ from typing import Generic, Protocol, TypeVar
 
 from msgspec import Struct
 
+from truecount_queries.rules.inputs.usage import merged
 from truecount_queries.rules.records import Description, Span, Usage
-from truecount_queries.rules.tree import Node, Tree
-from truecount_queries.rules.usage import merged
+from truecount_queries.rules.traces.tree import Node, Tree
 
 
 class Sighting(Struct, eq=False, gc=False):

@@ -8,12 +8,12 @@ import msgspec
 from msgspec import Struct
 
 from truecount_queries.rules import keys
-from truecount_queries.rules.calls import CallIndex, Sighting
-from truecount_queries.rules.identity import ONE_CALL, Identity
+from truecount_queries.rules.inputs.usage import merged
 from truecount_queries.rules.records import Grade, Pointer
-from truecount_queries.rules.trace import Outgoing, Trace, earliest_first
-from truecount_queries.rules.tree import Node
-from truecount_queries.rules.usage import merged
+from truecount_queries.rules.traces.calls import CallIndex, Sighting
+from truecount_queries.rules.traces.identity import ONE_CALL, Identity
+from truecount_queries.rules.traces.trace import Outgoing, Trace, earliest_first
+from truecount_queries.rules.traces.tree import Node
 
 
 class Copy(Struct, eq=False, gc=False):

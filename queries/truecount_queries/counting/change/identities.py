@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from truecount_queries.counting.units import Opened, Units
+from truecount_queries.counting.change.units import Opened, Units
 from truecount_queries.rules import keys
-from truecount_queries.rules.identity import Identity, judge, witnesses
 from truecount_queries.rules.records import Mention, Witnesses
+from truecount_queries.rules.traces.identity import Identity, judge, witnesses
 
 # An id that more units name gets witnesses, so that the next one to name it need not open the others.
 FEW_UNITS = 2

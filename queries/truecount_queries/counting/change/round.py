@@ -11,17 +11,17 @@ from dataclasses import dataclass, field
 import msgspec
 from xxhash import xxh3_64_intdigest
 
-from truecount_queries.counting.filing import Filed, Filing, Fresh, hashed
-from truecount_queries.counting.identities import Identities
-from truecount_queries.counting.units import Opened, Units, lost
-from truecount_queries.counting.workload import Allowance, Workload
+from truecount_queries.counting.change.filing import Filed, Filing, Fresh, hashed
+from truecount_queries.counting.change.identities import Identities
+from truecount_queries.counting.change.units import Opened, Units, lost
+from truecount_queries.counting.change.workload import Allowance, Workload
 from truecount_queries.rules import keys, limits
-from truecount_queries.rules.copies import Identified
 from truecount_queries.rules.count import count
 from truecount_queries.rules.limits import Budget
 from truecount_queries.rules.records import Forwarded, SetAside
 from truecount_queries.rules.rows import Row
-from truecount_queries.rules.trace import IsMath, Outgoing
+from truecount_queries.rules.traces.copies import Identified
+from truecount_queries.rules.traces.trace import IsMath, Outgoing
 
 _encode = msgspec.json.Encoder().encode
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from decimal import Decimal
 from functools import reduce
 
-from truecount_queries.rules import description
+from truecount_queries.rules.decisions import description
+from truecount_queries.rules.decisions.subjects import Subject
+from truecount_queries.rules.decisions.targets import Aimed
+from truecount_queries.rules.inputs.usage import all_input_tokens, merged
 from truecount_queries.rules.records import Finding, Usage
 from truecount_queries.rules.rows import CallItem, Mark
-from truecount_queries.rules.subjects import Subject
-from truecount_queries.rules.targets import Aimed
-from truecount_queries.rules.usage import all_input_tokens, merged
 
 ZERO = Decimal(0)
 PRICE_NAME_JOINT = "\x1f"

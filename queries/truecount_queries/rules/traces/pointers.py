@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from truecount_queries.rules.calls import CallIndex, Sighting
-from truecount_queries.rules.order import Unit
 from truecount_queries.rules.records import Place, Pointer
-from truecount_queries.rules.tree import Node, Tree
+from truecount_queries.rules.traces.calls import CallIndex, Sighting
+from truecount_queries.rules.traces.order import Unit
+from truecount_queries.rules.traces.tree import Node, Tree
 
 MAX_LINKS = 8
 

@@ -3,12 +3,19 @@
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
-from truecount_queries.counting.filing import Filed, Fresh, hashed
-from truecount_queries.counting.round import Change, Round
-from truecount_queries.counting.workload import GROUP_RECORDS, QUICK, SLOW, UNLIMITED, Allowance, Crowded
+from truecount_queries.counting.change.filing import Filed, Fresh, hashed
+from truecount_queries.counting.change.round import Change, Round
+from truecount_queries.counting.change.workload import (
+    GROUP_RECORDS,
+    QUICK,
+    SLOW,
+    UNLIMITED,
+    Allowance,
+    Crowded,
+)
 from truecount_queries.rules.limits import TooMuch
 from truecount_queries.rules.records import SetAside
-from truecount_queries.rules.trace import IsMath
+from truecount_queries.rules.traces.trace import IsMath
 
 FEWEST_RECORDS = 256  # a unit with no more is not split further
 

@@ -13,12 +13,12 @@ from truecount_queries.clickhouse.engine import EngineFault, report
 from truecount_queries.config import Config
 from truecount_queries.counting import restatement
 from truecount_queries.counting.generation import Generation
-from truecount_queries.counting.lease import LIVE, Lease
 from truecount_queries.counting.progress import Progress
 from truecount_queries.counting.record_table import RecordTable
-from truecount_queries.counting.rounds import Rounds
 from truecount_queries.counting.rulebook import Rulebook
-from truecount_queries.counting.status import Recount, Status
+from truecount_queries.counting.settling.lease import LIVE, Lease
+from truecount_queries.counting.settling.rounds import Rounds
+from truecount_queries.counting.settling.status import Recount, Status
 from truecount_queries.intake import inbox
 from truecount_queries.intake.inbox import Cursor
 

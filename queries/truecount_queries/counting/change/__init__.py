@@ -1,0 +1,1 @@
+"""Works out what fresh records change in the count. Like the rules, this uses no engine."""

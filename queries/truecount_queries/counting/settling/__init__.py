@@ -1,0 +1,1 @@
+"""Which instance keeps the count up to date, and the thread in which it does."""

@@ -1,0 +1,1 @@
+"""From calls and grades to decisions, with their costs and descriptions."""

@@ -1,0 +1,1 @@
+"""From attributes in any dialect to records."""

@@ -1,0 +1,1 @@
+"""What each trace shows: its calls, where its grades point, and what its ids are."""
