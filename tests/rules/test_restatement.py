@@ -11,7 +11,7 @@ from .test_property import QUESTIONS, TOTALS, deliveries, mismatches
 from .traffic import CONFIG
 
 PRICES = CONFIG.files["prices.csv"].replace("zz-finch,0.15,0.6", "zz-unlisted,7,9").replace("2.5,10", "2,8")
-NO_TRACE_IS_READ = """from truecount_queries.counting import extraction; from truecount_queries.counting import record_table
+NO_TRACE_IS_READ = """from truecount_queries.counting import extraction, record_table
 extraction._read = record_table.RecordTable._read = None
 """
 

@@ -16,7 +16,8 @@ CROWD = 20
 
 
 def crowd_at(size):
-    return f"""from truecount_queries.counting.change import portions; from truecount_queries.counting.settling import rounds
+    return f"""from truecount_queries.counting.change import portions
+from truecount_queries.counting.settling import rounds
 portions.QUICK = portions.QUICK._replace(base={size}, per_fresh=0)"""
 
 
