@@ -28,10 +28,10 @@ HOLD_ROUNDS = """
 import os, time
 from truecount_queries.counting.settling.rounds import Rounds
 advance = Rounds.advance
-def wait_then_advance(rounds, batches):
+def wait_then_advance(rounds, batches, until):
     while batches and os.path.exists("{}"):
         time.sleep(0.02)
-    return advance(rounds, batches)
+    return advance(rounds, batches, until)
 Rounds.advance = wait_then_advance
 """
 

@@ -58,6 +58,7 @@ def service(shared_serve, clickhouse):
     graded = {"op": "chat", "evaluation": "exact", "source": "math"}
     unpriced.span("call", model="zz-unlisted", input=9, label="pass", **graded)
     wrong.span("call", model=ODD_MODEL, cost=0.5, label="fail", **graded)
+    wrong.event("call", evaluation="tone", source="ai_judge", label="fail")
     tiny.span("call", cost=3e-9, label="pass", **graded)
     # Around the edges of days and hours. The costs are powers of 2, so a sum names its parts.
     for power, moment in enumerate(MOMENTS):
