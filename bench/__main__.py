@@ -22,8 +22,9 @@ if __name__ == "__main__":  # the processes that it spawns import this too
     parser.add_argument("--only", choices=BENCHMARKS, action="append")
     parser.add_argument("--full", action="store_true", help="the sizes of docs/performance.md")
     parser.add_argument("--keep", type=Path, help="a folder for the large store, which later runs take up")
+    parser.add_argument("--decisions", type=int, help="the size of the large store")
     arguments = parser.parse_args()
-    BENCHMARKS["scale"] = partial(scale.run, kept=arguments.keep)
+    BENCHMARKS["scale"] = partial(scale.run, kept=arguments.keep, size=arguments.decisions)
     print(HEADER)
     for name in arguments.only or BENCHMARKS:
         for result in BENCHMARKS[name](arguments.full):

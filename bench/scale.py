@@ -36,9 +36,9 @@ OTHER_ANSWERS = {
 }
 
 
-def run(full: bool, kept: Path | None = None) -> Iterator[Result]:
+def run(full: bool, kept: Path | None = None, size: int | None = None) -> Iterator[Result]:
     """The large store is made in the folder `kept`, if given, or is taken up from there."""
-    sample, size = (150_000, 10_000_000) if full else (10_000, 100_000)
+    sample, size = (100_000, size or 10_000_000) if full else (10_000, size or 100_000)
     plain = measure.apart(baselines.spans_a_second, list(History(0, size).bodies(sample)))
     with measure.folder() as folder, closing(Store(folder, size)) as empty:
         stored, rate = empty.rates(sample)
