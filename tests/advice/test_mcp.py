@@ -50,6 +50,8 @@ def test_every_tool_gives_what_rest_does(service, mode):
                 )
                 for answer in (found, rest):
                     answer["data"].pop("lateness", None)  # it tells the time
+                    if name == "routing":  # and so does this one's SQL, which reads the last week
+                        del answer["query"]["sql"], answer["query"]["sha256"]
                 assert found == rest, name
             for wrong, cause in (
                 ({"source": "ai_judge"}, "opinion"),
