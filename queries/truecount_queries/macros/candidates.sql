@@ -76,42 +76,46 @@
 )
 {%- endmacro %}
 
-{# Of such a decision, `signs` are its (evaluation, cause, source, unmasked cause), and `joined` their clusters' ids. #}
-{% macro signs() -%}
-    {{ parsed('readings') }} AS read,
-    {{ graded_above('read') }},
+{# Adds columns one after another. As aliases in one query, each would be planned again wherever it is named. #}
+{% macro extended(rows) -%}
+    {% for _ in varargs %}(SELECT *, {{ varargs[-loop.index] }}
+    FROM {% endfor %}{{ rows }}{{ ')' * varargs | length }}
+{%- endmacro %}
+
+{# Such decisions, with `signs`, their (evaluation, cause, source, unmasked cause), and `joined`, their clusters' ids. #}
+{% macro with_signs(rows) -%}
+    {% set explained %}
     -- An opinion's explanation is prose, and would make a cluster of each failure.
     CAST(arrayMap((m, reason, explanation, cause) -> tupleConcat(m, multiIf(
             reason != '', (cause, reason),
             explanation != '' AND m.source NOT IN ('ai_judge', 'human'), (explanation, explanation),
             (cause, if(tool_error = '', '', 'tool error: ' || tool_error)))),
         arraySlice(read, 1, length(causes)), its_reasons, explanations, causes),
-        'Array(Tuple({{ reading }}, cause String, why String))') AS explained,
-    {{ scored('explained') }} AS scored,
-    {{ standing('scored') }} AS standing,
-    arrayFilter(m -> m.outcome = 'incorrect' AND NOT has(graded_above, m.evaluation), standing) AS failing,
+        'Array(Tuple({{ reading }}, cause String, why String))') AS explained, {{ graded_above('read') }}
+    {%- endset %}
+    {% set signs %}
     if(notEmpty(failing), arrayMap(m -> (m.evaluation, m.cause, m.source, m.why), failing),
         arrayMap(cause -> ('', cause, '', ''),
-            arrayFilter((_, holds) -> holds AND step_for = 0 AND failed_by = 0, ['rare tool path', 'cost outlier'], [is_rare, is_dear]))) AS signs,
-    arrayMap(s -> leftPad(lower(hex(sipHash64(concat(toString(decision_type), '\0', s.1, '\0', s.2)))), 16, '0'), signs) AS own,
-    {% if uses('merged') %}
-    arrayMap(one -> if(has({merged:Array(String)}, one), {into:Array(String)}[indexOf({merged:Array(String)}, one)], one), own)
-    {% else %}
-    own
-    {% endif %}
-        AS joined
+            arrayFilter((_, holds) -> holds AND step_for = 0 AND failed_by = 0, ['rare tool path', 'cost outlier'], [is_rare, is_dear]))) AS signs
+    {%- endset %}
+    {% set own %}
+    arrayMap(s -> leftPad(lower(hex(sipHash64(concat(toString(decision_type), '\0', s.1, '\0', s.2)))), 16, '0'), signs) AS own
+    {%- endset %}
+    {% set merged = 'arrayMap(one -> if(has({merged:Array(String)}, one), {into:Array(String)}[indexOf({merged:Array(String)}, one)], one), own)' %}
+    {{ extended(rows,
+        parsed('readings') ~ ' AS read', explained, scored('explained') ~ ' AS scored', standing('scored') ~ ' AS standing',
+        "arrayFilter(m -> m.outcome = 'incorrect' AND NOT has(graded_above, m.evaluation), standing) AS failing",
+        signs, own, (merged if uses('merged') else 'own') ~ ' AS joined') }}
 {%- endmacro %}
 
 {# A row for each of some `rows` in each of its clusters. Sorted so, a cluster's own sign comes first, else its latest. #}
 {% macro in_clusters(rows) -%}
 (
-    WITH
-        {{ signs() }},
-        arraySort(s -> (s.1, NOT s.2, s.4), arrayZip(joined, arrayMap((a, b) -> a = b, own, joined), signs, arrayEnumerate(signs))) AS sorted
     SELECT
-        * EXCEPT (readings, its_reasons, explanations, causes),
+        * EXCEPT (readings, its_reasons, explanations, causes, read, explained, graded_above, scored, standing, failing, signs, own, joined, sorted),
         cluster[1].1 AS candidate, cluster.3 AS its_signs, cluster[1].2 AS is_own, cluster[1].3 AS first_sign
-    FROM {{ rows }}
+    FROM {{ extended(with_signs(rows),
+        'arraySort(s -> (s.1, NOT s.2, s.4), arrayZip(joined, arrayMap((a, b) -> a = b, own, joined), signs, arrayEnumerate(signs))) AS sorted') }}
     ARRAY JOIN arraySplit((_, nth) -> nth = 1, sorted, arrayEnumerateUniq(sorted.1)) AS cluster
     {% if uses('ids') %}
     WHERE empty({ids:Array(String)}) OR has({ids:Array(String)}, candidate)

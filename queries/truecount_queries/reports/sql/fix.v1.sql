@@ -1,4 +1,4 @@
-{% from 'macros/candidates.sql' import decisions, evaluations, signs with context %}
+{% from 'macros/candidates.sql' import decisions, evaluations, with_signs with context %}
 {% from 'macros/cases.sql' import clusters %}
 {% from 'macros/filters.sql' import cells with context %}
 {% set after = 'toUnixTimestamp64Nano(time) >= {fixed_at:Int64} AND NOT has({unfixed:Array(String)}, agent_revision)' %}
@@ -7,13 +7,12 @@
 SELECT is_after, {{ clusters() }}, sum(its_calls) AS graded_calls, sum(its_thumbs) AS thumbs,
     sum(its_failures) AS failures, any(all_calls) AS calls
 FROM (
-    WITH {{ signs() }}
     SELECT
         {{ after }} AS is_after, case_id AS its_case, count() AS size, countIf(case_id != '') AS cased,
         countIf(NOT hasAny(joined, {ids:Array(String)})) AS passed, sum(held_calls) AS its_calls,
         countIf(arrayExists(g -> g.evaluation = 'user_feedback', standing)) AS its_thumbs,
         countIf(arrayExists(m -> has({evaluations:Array(String)}, m.evaluation), failing)) AS its_failures
-    FROM {{ decisions() }}
+    FROM {{ with_signs(decisions()) }}
     WHERE hasAny({{ evaluations() }}, {evaluations:Array(String)})
     GROUP BY is_after, its_case
 ) AS graded
