@@ -21,7 +21,7 @@ test: setup
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-heavy: setup
-	$(BIN)/pytest --numprocesses 2 --dist loadfile -m 'heavy or slow'
+	$(BIN)/pytest --numprocesses 3 --dist loadfile -m 'heavy or slow'
 
 check: setup
 	$(BIN)/ruff check .

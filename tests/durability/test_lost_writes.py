@@ -26,7 +26,7 @@ from contextlib import suppress
 from pathlib import Path
 from truecount_queries.clickhouse import lost_writes
 from truecount_queries.clickhouse.engine import Engine, EngineFault
-lost_writes.PROBE_BYTES = 0
+lost_writes.require_room = lambda folder: None
 cap = lambda size: resource.setrlimit(resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
 def await_a_merge():
     while not any(Path(sys.argv[1]).glob("clickhouse/data/store/t/all_1_*_1")):

@@ -7,6 +7,8 @@ was merged from, which it keeps for a while.
 
 import errno
 import logging
+import os
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -33,7 +35,10 @@ _SET_ASIDE = "SELECT database, table, name FROM system.detached_parts WHERE star
 def require_room(folder: Path) -> None:
     """A torn definition of a table cannot be undone, so nothing is begun on a disk that is already full."""
     with TemporaryFile(dir=folder) as probe:
-        probe.write(bytes(PROBE_BYTES))
+        if sys.platform == "linux":  # where room can be reserved without writing to it
+            os.posix_fallocate(probe.fileno(), 0, PROBE_BYTES)
+        else:
+            probe.write(bytes(PROBE_BYTES))
 
 
 def drop_torn_mutations(folder: Path) -> None:
