@@ -43,6 +43,7 @@ class Round:
         self._units = Units(filed, workload, is_math, self._budget)
         self._identities = Identities(self._units)
         self._identified: dict[Opened, tuple[Identified | None, Identified]] = {}
+        self._coupled: dict[Opened, set[str]] = {}
 
     def change(self, *, replacing: bool = False) -> Change:
         """If `replacing`, the fresh records are all that is left of their units' own."""
@@ -177,12 +178,11 @@ class Round:
         return self._identified[unit]
 
     def _couplings(self, unit: Opened) -> set[str]:
-        before, after = self._identify(unit)
-        return (
-            after.couplings
-            if not before or before.couplings <= after.couplings
-            else before.couplings | after.couplings
-        )
+        """Kept, since a large trace is asked once for each of its ids."""
+        if unit not in self._coupled:
+            before, after = self._identify(unit)
+            self._coupled[unit] = before.couplings | after.couplings if before else after.couplings
+        return self._coupled[unit]
 
     def _note_names(self, unit: Opened) -> None:
         before, after = self._identify(unit)
