@@ -25,10 +25,51 @@ def test_sigterm_straight_after_recording_delivers_and_still_ends_the_process(si
     assert len(named(sink, "decision t")) == 50
 
 
-@slow
+IN_A_THREAD = "thread = threading.Thread(target=decide); thread.start(); thread.join()\n"
+# As when the signal comes just before a wait begins: nothing interrupts the wait.
+DEAF = "signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])\n" + TERMINATE
+LONG_CALL = """
+import sqlite3
+threading.Timer(0.01, os.kill, [os.getpid(), signal.SIGTERM]).start()
+endless = "WITH RECURSIVE r AS (SELECT 1 UNION ALL SELECT 1 FROM r) SELECT count() FROM r"
+sqlite3.connect(":memory:").execute(endless)
+"""
+
+
 @pytest.mark.parametrize(
-    "call", ["decide()", "thread = threading.Thread(target=decide); thread.start(); thread.join()"]
+    "steps",
+    [
+        pytest.param("decide()\n" + DEAF, id="waiting"),
+        pytest.param("decide()\n" + LONG_CALL, id="in C", marks=slow),
+        pytest.param(IN_A_THREAD + TERMINATE, id="not recording", marks=slow),
+    ],
 )
+def test_sigterm_delivers_and_ends_the_process_whatever_its_main_thread_does(sink, steps):
+    run(FIFTY + steps, sink.url, -signal.SIGTERM)
+    assert len(named(sink, "decision t")) == 50
+
+
+@slow
+def test_sigterm_to_a_child_just_forked_ends_it_and_not_its_parent(sink):
+    script = """
+decide()
+for _ in range(100):
+    if not (child := os.fork()):
+        time.sleep(100)
+    os.kill(child, signal.SIGTERM)
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -signal.SIGTERM
+"""
+    run(FIFTY + script, sink.url)
+
+
+@slow
+def test_a_handler_in_c_stands(sink):
+    script = "import faulthandler; faulthandler.register(signal.SIGTERM); decide(); signal.raise_signal(15)"
+    assert "most recent call first" in run(FIFTY + script, sink.url).stderr
+
+
+@slow
+@pytest.mark.parametrize("call", ["decide()", IN_A_THREAD])
 def test_sigterm_a_second_after_recording_finds_all_delivered(sink, call):
     with running(FIFTY + f"{call}\nprint(); input()", sink.url) as agent:
         agent.stdout.readline()

@@ -5,7 +5,6 @@ import multiprocessing
 import multiprocessing.util
 import os
 import threading
-from functools import partial
 
 from opentelemetry.context import Context
 from opentelemetry.sdk.resources import Resource
@@ -62,10 +61,10 @@ class Delivery(SpanProcessor):
 
     def _reset(self) -> None:
         """A forked child leaves its parent's spans, connection and locks to the parent."""
-        sigterm.unwatch()
         self._sender: Sender | None = None
         self._starting = threading.RLock()
-        self._watching = self._exiting = False
+        self._watching_from: set[bool] = set()  # the main thread, or another
+        self._exiting = False
 
     def _started(self) -> Sender:
         """Left until the first span, so that a child that records nothing is as it would be without us."""
@@ -76,9 +75,15 @@ class Delivery(SpanProcessor):
                 if multiprocessing.parent_process():
                     # Its workers run these finalizers, but no exit handlers.
                     multiprocessing.util.Finalize(None, self._at_exit, exitpriority=0)
-            if not self._watching:
-                self._watching = sigterm.watch(partial(self._sender.finish, SIGTERM_SECONDS))
+            on_main_thread = threading.current_thread() is threading.main_thread()
+            if on_main_thread not in self._watching_from:
+                self._watching_from.add(on_main_thread)
+                sigterm.watch(self._at_sigterm, on_main_thread=on_main_thread)
             return self._sender
+
+    def _at_sigterm(self) -> None:
+        if self._sender:
+            self._sender.finish(SIGTERM_SECONDS)
 
     def _at_exit(self) -> None:
         # Exit handlers that run after this one may still record, and each of their spans is seen off.
