@@ -27,10 +27,11 @@ def test_sigterm_straight_after_recording_delivers_and_still_ends_the_process(si
 
 IN_A_THREAD = "thread = threading.Thread(target=decide); thread.start(); thread.join()\n"
 # As when the signal comes just before a wait begins: nothing interrupts the wait.
-DEAF = "signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])\n" + TERMINATE
-LONG_CALL = """
+SOON = "threading.Timer(0.02, os.kill, [os.getpid(), signal.SIGTERM]).start()\n"
+DEAF = SOON + "signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM]); time.sleep(10); os._exit(1)\n"
+LONG_CALL = f"""
 import sqlite3
-threading.Timer(0.01, os.kill, [os.getpid(), signal.SIGTERM]).start()
+{SOON}
 endless = "WITH RECURSIVE r AS (SELECT 1 UNION ALL SELECT 1 FROM r) SELECT count() FROM r"
 sqlite3.connect(":memory:").execute(endless)
 """
