@@ -26,9 +26,9 @@ def test_sigterm_straight_after_recording_delivers_and_still_ends_the_process(si
 
 
 IN_A_THREAD = "thread = threading.Thread(target=decide); thread.start(); thread.join()\n"
-# As when the signal comes just before a wait begins: nothing interrupts the wait.
 SOON = "threading.Timer(0.02, os.kill, [os.getpid(), signal.SIGTERM]).start()\n"
-DEAF = SOON + "signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM]); time.sleep(10); os._exit(1)\n"
+# As when the signal comes just before a wait begins: nothing interrupts the wait.
+DEAF = SOON + "signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM]); time.sleep(1000)\n"
 LONG_CALL = f"""
 import sqlite3
 {SOON}

@@ -29,6 +29,7 @@ class _Handler(int):
     """
 
     def __call__(self, number: int, frame: FrameType | None) -> None:
+        _install(SIGTERM, None)  # A second signal ends the process at once.
         _watch.end()
 
 
@@ -57,12 +58,13 @@ class _Watch:
             self._ours = _installed(SIGTERM)
 
     def end(self) -> None:
-        _install(SIGTERM, None)  # A second signal ends the process at once.
         try:
             for step in list(self._last_steps):
                 step()
         finally:
-            os.kill(os.getpid(), SIGTERM)
+            while True:  # On another thread, `faulthandler` may be about to put its handler back.
+                _install(SIGTERM, None)
+                os.kill(os.getpid(), SIGTERM)
 
     def before_fork(self) -> None:
         """Until the child is rid of our handler, a signal for it would be lost, and would end its parent."""
