@@ -2,7 +2,7 @@
 
 A Python handler stops the application's work, but only the main thread runs one, and only between calls
 into C. If that thread has just begun to wait, it never does. So a thread of ours is told of the signal too,
-by `faulthandler`, which writes to a socket from C. Whichever of the two is done first ends the process.
+by `faulthandler`, which writes to a socket from C. It steps in if the handler has not begun.
 """
 
 import _signal  # type: ignore[import-not-found]
@@ -11,10 +11,13 @@ import faulthandler
 import os
 import socket
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from signal import SIG_DFL, SIGTERM
 from types import FrameType
+
+STEP_IN_SECONDS = 0.1
 
 # The handler as the system has it. Unlike the `signal` module, these see one in C, and serve any thread.
 _installed = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_int)(("PyOS_getsig", ctypes.pythonapi))
@@ -39,6 +42,7 @@ class _Watch:
         self._ours: int | None = None  # our handler in C
         self._sockets: tuple[socket.socket, ...] = ()
         self._forking = threading.local()
+        self._ending = False
 
     def add(self, last_step: Callable[[], None], *, on_main_thread: bool) -> None:
         self._last_steps.add(last_step)
@@ -58,6 +62,7 @@ class _Watch:
             self._ours = _installed(SIGTERM)
 
     def end(self) -> None:
+        self._ending = True
         try:
             for step in list(self._last_steps):
                 step()
@@ -83,7 +88,7 @@ class _Watch:
                 _install(SIGTERM, installed)
         for end in self._sockets:
             end.close()
-        self._last_steps, self._ours, self._sockets = set(), None, ()
+        self._last_steps, self._ours, self._sockets, self._ending = set(), None, (), False
         self.after_fork()
 
     def _listen(self) -> None:
@@ -94,7 +99,9 @@ class _Watch:
         def wait() -> None:
             with suppress(OSError):
                 if hearing.recv(1):
-                    self.end()
+                    time.sleep(STEP_IN_SECONDS)
+                    if not self._ending:
+                        self.end()
 
         threading.Thread(target=wait, name="truecount-sigterm", daemon=True).start()
         self._sockets = hearing, telling
