@@ -28,7 +28,7 @@ class _Request:
 
 
 class Writer:
-    def __init__(self, engine: Engine, on_stored: Callable[[], None]) -> None:
+    def __init__(self, engine: Engine, on_stored: Callable[[int], None]) -> None:
         self.failing = False  # the last commit did
         self._engine = engine
         self._name = new_name()
@@ -85,15 +85,15 @@ class Writer:
             return requests
 
     def _commit(self, requests: list[_Request]) -> None:
-        batches = self._insert("spans", [row for request in requests for row in request.spans])
-        batches += self._insert("logs", [row for request in requests for row in request.logs])
-        if batches:
+        spans = [row for request in requests for row in request.spans]
+        logs = [row for request in requests for row in request.logs]
+        if batches := self._insert("spans", spans) + self._insert("logs", logs):
             try:
                 self._engine.insert("inbox", b"\n".join(batches))
             except Exception:
                 self._name = new_name()  # it may yet land, and a cursor must not have passed it by then
                 raise
-            self._on_stored()
+            self._on_stored(len(spans) + len(logs))
 
     def _insert(self, signal: str, rows: list[bytes]) -> list[bytes]:
         """Inserts the rows as numbered batches, and returns their inbox entries."""

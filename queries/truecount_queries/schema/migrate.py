@@ -39,7 +39,11 @@ def migrate(engine: Engine) -> None:
     if altered := sorted(name for name in done if done[name] != known[name]):
         raise Invalid(f"This store was built by another version of the migration {altered[0]}.")
     if pending := [name for name in known if name not in done]:
-        able = {"durable": _durable(engine), "may_alter": "yes" if _may_alter(engine) else ""}
+        able = {
+            "durable": _durable(engine),
+            "may_alter": _may(engine, "ALTER MODIFY COLUMN"),
+            "may_set": _may(engine, "ALTER SETTINGS"),
+        }
         run = engine.run if engine.embedded else engine.run_long  # a statement may read a whole table
         for name in pending:
             entry = {"name": name, "sha256": known[name]}
@@ -53,8 +57,8 @@ def migrate(engine: Engine) -> None:
             engine.run(statement)
 
 
-def _may_alter(engine: Engine) -> bool:
-    return engine.embedded or engine.is_granted(f"ALTER MODIFY COLUMN ON {engine.database}.*")
+def _may(engine: Engine, right: str) -> str:
+    return "yes" if engine.embedded or engine.is_granted(f"{right} ON {engine.database}.*") else ""
 
 
 def _durable(engine: Engine) -> str:

@@ -1,6 +1,7 @@
 """The count as one instance sees it, whether it settles or another does."""
 
 import logging
+import math
 import secrets
 import threading
 import time
@@ -63,13 +64,13 @@ class Election:
     def config(self) -> Config:
         return self.rules.config
 
-    def nudge(self) -> None:
-        """Says that a batch was stored."""
+    def nudge(self, rows: float = math.inf) -> None:
+        """Says that some rows were stored."""
         with self._changed:
             self._arrivals += 1
         if settler := self.settler:
             # On a server, other instances and dashboards may be waiting for it.
-            settler.note_arrival() if self._engine.embedded else settler.wake()
+            settler.note_arrival(rows) if self._engine.embedded else settler.wake()
 
     def wait(self, seconds: float) -> bool:
         """Whether, in that time, the count came to include all that any instance had acknowledged."""

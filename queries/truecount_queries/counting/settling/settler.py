@@ -46,6 +46,7 @@ class Settler:
         self._restating: Iterator[float] | None = None
         self._restated = 0.0
         self._acknowledged = 0
+        self._gathered = 0.0  # rows since the last round began
         self._behind_since: float | None = None
         self._make_live(Generation(lease.engine, self.rules, LIVE, lease.scratch, Progress()))
         self._load()
@@ -62,7 +63,10 @@ class Settler:
         self._hurry.set()
         self._wake.set()
 
-    def note_arrival(self) -> None:
+    def note_arrival(self, rows: float) -> None:
+        self._gathered += rows
+        if self._gathered > TRICKLE_ROWS:
+            self._hurry.set()
         self._wake.set()
 
     def recount(self, config: Config) -> None:
@@ -218,7 +222,7 @@ class Settler:
         while not self.stopping:
             self._wake.clear()
             self._hurry.clear()
-            began = time.monotonic()
+            began, self._gathered = time.monotonic(), 0
             try:
                 with self._changing():
                     busy = self._step()
@@ -261,7 +265,7 @@ class Settler:
                 self._drop_next()
                 log.info("The recount is complete.")
             return True
-        return not rounds.read.covers(until) or sum(batch.rows for batch in batches) > TRICKLE_ROWS
+        return not rounds.read.covers(until)
 
     @property
     def _backlog_rows(self) -> int:
