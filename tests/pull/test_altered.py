@@ -58,3 +58,29 @@ def test_a_key_that_may_have_been_rounded_is_marked_and_its_row_copied_once(pull
         assert sorted(pulled.query(MARKS)) == [
             (name, "rounded_key") for name in ("key", "log", "negative", "own")
         ]
+
+
+@pytest.mark.parametrize("name", ["truecount.key", "gen_ai.response.id"])
+def test_a_rounded_id_joins_nothing(pulling, name):
+    pulled, apart, together, text = pulling(), Case("apart"), Case("together"), Case("text")
+    # As SigNoz keeps both 2^60 and 2^60 + 1.
+    rounded = {name: float(2**60)}
+    for trace in "ab":
+        apart.span(f"{trace}/call", op="chat", cost=1, **rounded)
+        apart.log(**PASS, **rounded)
+        together.span(f"{trace}/call", op="chat", cost=1, **rounded)
+        together.span(f"{trace}/by another library", f"{trace}/call", op="chat", cost=1, **rounded)
+        together.log(f"{trace}/call", **PASS, **rounded)
+    together.span("c/graded call", op="chat", cost=1, **PASS, **rounded)
+    exact = {name: str(2**60 + 1), "truecount.label.account": float(2**60)}
+    text.span("call", op="chat", cost=1, **exact)
+    text.log(**PASS, **exact)
+    send(pulled, apart.records + together.records + text.records)
+
+    assert pulled.data("headline", service="apart")["decisions"] == 0
+    assert pulled.data("spend", service="apart")["spend_usd"] == 2
+    assert pulled.data("quality", service="apart")["unmatched_grades"]["count"] == 2
+    assert pulled.service.warnings("spend", service="apart")["altered_by_signoz"] == 4
+    for case, calls in ((together, 3), (text, 1)):
+        headline = pulled.data("headline", service=case.name)
+        assert (headline["decisions"], headline["correct"], headline["spend_usd"]) == (calls, calls, calls)

@@ -102,6 +102,8 @@ class Reader:
         attributes, resource = row.attributes, self._resource(row.resource)
         shape = self._shape(tuple(attributes))
         fields = {field: attributes[name] for field, name in shape.fields}
+        if fields.get("altered") == "rounded_key":
+            _set_rounded_ids_apart(fields, row.log_name or row.trace_id + row.span_id)
         if row.log_name:
             if "evaluation" not in fields:
                 return None
@@ -228,6 +230,18 @@ def _plan(present: tuple[str, ...], names: list[tuple[str, str]]) -> tuple[tuple
         if name in has:
             plan.setdefault(field, name)
     return tuple(sorted(plan.items()))
+
+
+def _set_rounded_ids_apart(fields: Fields, record: str) -> None:
+    """A rounded id stands for many, so each record's becomes its own.
+
+    A call's response id goes instead: two ids would make two calls of one that two libraries recorded.
+    """
+    for name in ("key", "response_id"):
+        value = number(fields.get(name, ""))
+        if value and abs(value) >= 2**53 and value == number(repr(float(value))):
+            is_a_calls = name == "response_id" and "evaluation" not in fields
+            fields[name] = "" if is_a_calls else f"{fields[name]} (rounded, in {record})"
 
 
 def _inherited(row: Extracted) -> int:
