@@ -4,7 +4,7 @@ name: truecount
 x-signoz-collector: &signoz-collector
   image: signoz/signoz-otel-collector:v0.144.8
   entrypoint: [/bin/sh, -c]
-  environment:
+  environment: &migrations
     SIGNOZ_OTEL_COLLECTOR_CLICKHOUSE_DSN: tcp://clickhouse:9000
     SIGNOZ_OTEL_COLLECTOR_TIMEOUT: 10m
 
@@ -98,6 +98,9 @@ services:
     restart: unless-stopped
     depends_on:
       migrator: {condition: service_completed_successfully}
+    environment:
+      <<: *migrations
+      TRUECOUNT_WRITE_TOKEN: ${TRUECOUNT_WRITE_TOKEN:-}
     # No --manager-config: with it the OTLP ports stay closed until SigNoz sends pipelines.
     command:
       - >-
@@ -126,6 +129,8 @@ services:
       TRUECOUNT_OTLP_GRPC_PORT: "0"
       # It listens on the container's network, but is published on loopback only.
       TRUECOUNT_ALLOW_UNAUTHENTICATED: "true"
+      # The name by which the collector sends what is too old for SigNoz.
+      TRUECOUNT_ALLOW_HOST: truecount
       TRUECOUNT_READ_TOKEN: ${TRUECOUNT_READ_TOKEN:-}
       TRUECOUNT_WRITE_TOKEN: ${TRUECOUNT_WRITE_TOKEN:-}
       TRUECOUNT_ADMIN_TOKEN: ${TRUECOUNT_ADMIN_TOKEN:-}

@@ -10,6 +10,37 @@ receivers:
         endpoint: 0.0.0.0:4318
         max_request_body_size: 67108864
 
+processors:
+  # SigNoz rounds whole numbers past 2^53, so those from 9e15 up become text. It keeps an event's as text already.
+  # OTTL has no loop, so this writes a line for each attribute, and turns the lines with such a number into JSON.
+  # Texts are emptied first, so that a prompt cannot pass for a line.
+  transform/exact_integers:
+    error_mode: ignore
+    trace_statements:
+      - set(span.cache["all"], span.attributes)
+      - truncate_all(span.cache["all"], 0)
+      - set(span.cache["lines"], ToKeyValueString(span.cache["all"], "\t", "\n"))
+      - replace_pattern(span.cache["lines"], "(?m)^([^\"\\\\[:cntrl:]]+)\t(-?(?:9\\d{15}|\\d{17,}))$$|.+", "\"$$1\":\"$$2\",")
+      - merge_maps(span.attributes, ParseJSON(Format("{%s\"\":\"\"}", [span.cache["lines"]])), "update")
+    log_statements:
+      - set(log.cache["all"], log.attributes)
+      - truncate_all(log.cache["all"], 0)
+      - set(log.cache["lines"], ToKeyValueString(log.cache["all"], "\t", "\n"))
+      - replace_pattern(log.cache["lines"], "(?m)^([^\"\\\\[:cntrl:]]+)\t(-?(?:9\\d{15}|\\d{17,}))$$|.+", "\"$$1\":\"$$2\",")
+      - merge_maps(log.attributes, ParseJSON(Format("{%s\"\":\"\"}", [log.cache["lines"]])), "update")
+  # SigNoz drops what is over 15 days old, and reports success. This leaves what is over 14, for Truecount.
+  filter/only_old:
+    traces:
+      span:
+        - span.start_time > Now() - Duration("336h")
+    logs:
+      log_record:
+        - log.attributes["gen_ai.evaluation.name"] == nil
+        - log.time > Now() - Duration("336h")
+        # With no time, SigNoz goes by the observed time, and with neither by its own clock.
+        - log.time_unix_nano == 0 and log.observed_time > Now() - Duration("336h")
+        - log.time_unix_nano == 0 and log.observed_time_unix_nano == 0
+
 exporters:
   clickhousetraces:
     datasource: tcp://clickhouse:9000/signoz_traces
@@ -17,6 +48,7 @@ exporters:
     timeout: 45s
     # The `batch` processor answers the sender at once, and loses what it holds when it stops. This queue
     # batches too, but answers only when ClickHouse has the rows. When it is full, senders are told to retry.
+    # A queue on disk would answer sooner, but a kill as it starts loses requests that it had acknowledged.
     sending_queue: &answer_when_stored
       wait_for_result: true
       sizer: bytes
@@ -35,15 +67,30 @@ exporters:
     dsn: tcp://clickhouse:9000/signoz_metrics
     timeout: 45s
     sending_queue: *answer_when_stored
+  otlp_http/truecount:
+    endpoint: http://truecount:8420
+    headers:
+      Authorization: Bearer ${env:TRUECOUNT_WRITE_TOKEN:-}
+    timeout: 70s
+    # With no queue the sender gets Truecount's own answer, and no batch grows past its limit.
+    sending_queue:
+      enabled: false
 
 service:
   pipelines:
     traces:
       receivers: [otlp]
+      processors: [transform/exact_integers]
       exporters: [clickhousetraces]
     logs:
       receivers: [otlp]
+      processors: [transform/exact_integers]
       exporters: [clickhouselogsexporter]
+    traces/old: &old
+      receivers: [otlp]
+      processors: [filter/only_old]
+      exporters: [otlp_http/truecount]
+    logs/old: *old
     metrics:
       receivers: [otlp]
       exporters: [signozclickhousemetrics]

@@ -4,6 +4,9 @@ dist:
   output_path: .
 receivers:
   - gomod: go.opentelemetry.io/collector/receiver/otlpreceiver v0.144.0
+processors:
+  - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/processor/filterprocessor v0.144.0
+  - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/processor/transformprocessor v0.144.0
 exporters:
   - gomod: go.opentelemetry.io/collector/exporter/otlpexporter v0.144.0
   - gomod: go.opentelemetry.io/collector/exporter/otlphttpexporter v0.144.0

@@ -28,7 +28,9 @@ pytestmark = pytest.mark.heavy
 BUILDER = "go.opentelemetry.io/collector/cmd/builder@v0.144.0"
 HERE = Path(__file__).parent
 SETTINGS = (HERE.parents[1] / "signoz/collector.yaml").read_text()
+COMPOSED = yaml.safe_load((HERE.parents[1] / "docker-compose.yml").read_text())["services"]
 PASS = {"evaluation": "exact", "source": "math", "label": "pass"}
+DAY = 86_400
 
 
 @pytest.fixture(scope="module")
@@ -100,11 +102,36 @@ def signoz(clickhouse):
     return signoz
 
 
+def local_settings(clickhouse, truecount_url):
+    """The stack's file as it stands, but for its addresses."""
+    config = yaml.safe_load(SETTINGS.replace("clickhouse:9000", f"127.0.0.1:{clickhouse.tcp_port}"))
+    ours = config["exporters"]["otlp_http/truecount"]
+    # With no token set, Truecount checks the name that it is called by.
+    ours["headers"]["Host"] = ours["endpoint"].removeprefix("http://")
+    ours["endpoint"] = truecount_url
+    return config
+
+
 @pytest.fixture
 def collector(start_collector, signoz, clickhouse):
-    """The stack's file as it stands, but for its addresses."""
-    local = SETTINGS.replace("clickhouse:9000", f"127.0.0.1:{clickhouse.tcp_port}")
-    return start_collector(yaml.safe_load(local))
+    """With no Truecount to reach, which recent data must not need."""
+    return start_collector(local_settings(clickhouse, f"http://127.0.0.1:{free_port()}"))
+
+
+@pytest.fixture
+def stack(start_collector, serve, signoz, clickhouse, monkeypatch):
+    """Starts a collector with the first token, and a service that pulls with the second."""
+
+    def start(sent="", needed=""):
+        clickhouse.client.command("DROP DATABASE IF EXISTS truecount SYNC")
+        flags = ["--clickhouse-url", clickhouse.url, "--signoz", "--sweep-seconds", 0.3]
+        flags += ["--allow-host", COMPOSED["truecount"]["environment"]["TRUECOUNT_ALLOW_HOST"]]
+        service = serve(flags=flags + ["--write-token", needed, "--read-token", "reader"] * bool(needed))
+        service.http.headers["authorization"] = "Bearer reader"
+        monkeypatch.setenv("TRUECOUNT_WRITE_TOKEN", sent)
+        return start_collector(local_settings(clickhouse, service.url)), Pulling(service, signoz, "truecount")
+
+    return start
 
 
 @pytest.fixture
@@ -197,13 +224,97 @@ def test_grades_are_kept_where_clickhouse_would_refuse_their_partitions_or_parts
     clickhouse.client.command("ALTER TABLE signoz_logs.logs_v2 MODIFY SETTING parts_to_throw_insert = 1")
     case = recent("wrong clocks")
     for day in range(120):
-        case.log(at=day * 86_400, id="r", **PASS)
+        case.log(at=day * DAY, id="r", **PASS)
     for _ in range(2):
         send(collector, case.records)
     assert clickhouse.client.command("SELECT count() FROM signoz_logs.logs_v2") == 240
 
 
-def test_what_the_exporter_alters_is_marked(collector, clickhouse, count):
+@pytest.mark.parametrize("token", ["", "a: #token"], ids=["open", "with a token"])
+def test_data_of_any_age_counts_once(stack, token):
+    collector, pulled = stack(token, token)
+    case = recent("ages")
+    for days in (0, 13.5, 14.5, 15.5, 400):
+        name, at = f"{days}/call", -days * DAY
+        case.span(name, at=at, op="chat", cost=1.0, **{"truecount.key": 2**60 + round(days * 2)})
+        case.log(at=at + 1, **PASS, **{"truecount.key": 2**60 + round(days * 2)})
+        case.log(name, at=at + 2, **PASS | {"evaluation": "only observed"}).time = 0
+        case.log(at=at + 3, key=f"nobody's {days}", **PASS)
+        case.log(at=at + 4, note="no grade")
+    timeless = case.log("0/call", **PASS | {"evaluation": "timeless"})
+    timeless.time = timeless.observed = 0
+    send(collector, case.records)
+
+    headline = pulled.data("headline")
+    assert (headline["decisions"], headline["correct"], headline["spend_usd"]) == (5, 5, 5)
+    # Only what is between 14 and 15 days old came both ways.
+    rows = "SELECT (SELECT count() FROM {db}.raw_spans), (SELECT count() FROM {db}.raw_logs)"
+    assert pulled.query(rows) == [(5 + 1, 16 + 3)]
+    assert pulled.query("SELECT count() FROM {db}.grades_v1") == [(16,)]
+
+
+def test_the_sender_of_old_data_is_told_when_truecount_refuses_it(stack):
+    collector, _ = stack("stale", "current")
+    old = recent("old")
+    old.span("call", at=-20 * DAY, op="chat", cost=1.0)
+    with pytest.raises(httpx.HTTPStatusError, match="401"):
+        send(collector, old.records)
+
+
+def test_old_data_waits_for_truecount_and_recent_data_does_not(stack):
+    collector, pulled = stack()
+    old = recent("old")
+    old.span("call", at=-20 * DAY, op="chat", cost=1.0, **PASS)
+    pulled.service.kill()
+    with ThreadPoolExecutor() as senders:
+        try:
+            answer = senders.submit(collector.acknowledges, *bodies(old.records)[0])
+            until(lambda: "Will retry" in collector.log)
+            assert all(collector.acknowledges(*request) for request in graded_calls("recent", 1))
+            assert not answer.done()
+        finally:
+            pulled.service.start()
+    assert answer.result()
+    assert pulled.data("headline")["decisions"] == 2
+
+
+def test_large_ids_match_exactly(collector, count):
+    case = recent("large")
+    for name in ("truecount.key", "gen_ai.response.id"):
+        for number, label in enumerate(["pass", "fail", "pass"]):
+            stated, grade = {name: 2**60 + number}, PASS | {"label": label}
+            case.span(f"{name} {number}/call", op="chat", cost=1.0, **stated)
+            if number:
+                case.log(**grade, **stated)
+            else:
+                case.span(f"{name} grader/span")
+                case.event(f"{name} grader/span", **grade, **stated)
+    send(collector, case.records)
+    headline = count()
+    assert (headline["decisions"], headline["correct"], headline["spend_usd"]) == (6, 4, 6)
+
+
+def test_large_integers_become_text_and_nothing_else_changes(collector, clickhouse):
+    large = {"order": 2**53, "truecount.label.größe = 1": 2**53 + 1, "least": -(2**63), "most": 2**63 - 1}
+    numbers = {"small": 8_999_999_999_999_999, "fraction": 0.12345678901234568, "huge": 1e300}
+    line = f'"\nsmall={2**60}\n'
+    texts = {"prompt": line, 'odd "name\\': "kept", "digits": str(2**60)}
+    case, stated = recent("exact"), large | numbers | texts | {"list": [line, 2**60], "flag": True}
+    case.span("span", **stated, lost=math.nan)
+    case.log(**stated)
+    send(collector, case.records)
+    for table in ("signoz_traces.signoz_index_v3", "signoz_logs.logs_v2"):
+        stored = f"SELECT attributes_string, attributes_number, attributes_bool FROM {table}"
+        [(its_texts, its_numbers, its_bools)] = clickhouse.client.query(stored).result_rows
+        assert json.loads(its_texts.pop("list")) == stated["list"]
+        assert its_texts == texts | {name: str(value) for name, value in large.items()}
+        assert (its_numbers, its_bools) == (numbers, {"flag": True})
+
+
+def test_what_a_plain_collector_alters_is_marked(start_collector, clickhouse, count):
+    config = local_settings(clickhouse, f"http://127.0.0.1:{free_port()}")
+    del config["service"]["pipelines"]["traces"]["processors"]
+    collector = start_collector(config)
     case, chat = recent("altered"), {"op": "chat", "model": "gpt-4o-mini", "input": 1000}
     case.span("a/nan", output=math.nan, **chat, **PASS)
     case.span("b/key", output=10, **chat, **PASS, **{"truecount.key": 2**53 + 1})
@@ -225,8 +336,9 @@ def test_in_front_of_our_receiver_gradebooks_run_outlasts_a_restart(serve, start
     config["exporters"] = {
         exporter: {"endpoint": endpoint, "tls": {"insecure": True}, "sending_queue": queue}
     }
-    for pipeline in config["service"]["pipelines"].values():
-        pipeline["exporters"] = [exporter]
+    config["service"]["pipelines"] = {
+        name: {"receivers": ["otlp"], "exporters": [exporter]} for name in ("traces", "logs", "metrics")
+    }
     collector = start_collector(config)
     expected = json.loads((run / "expected.json").read_text())
     first, *rest = sorted((run / "otlp").iterdir())

@@ -59,6 +59,13 @@ def test_our_commands_read_every_variable_that_they_are_given():
         assert SERVICES[name]["environment"].keys() <= {parameter.envvar for parameter in command.params}
 
 
+def test_the_collector_is_given_every_variable_that_it_reads():
+    read = set(re.findall(r"\$\{env:(\w+)", (ROOT / "signoz/collector.yaml").read_text()))
+    assert read == {"TRUECOUNT_WRITE_TOKEN"}
+    for name in read:
+        assert SERVICES["collector"]["environment"][name] == SERVICES["truecount"]["environment"][name]
+
+
 def test_every_variable_is_documented():
     variables = re.findall(r"\$\{(\w+)", (ROOT / "docker-compose.yml").read_text())
     assert [name for name in variables if f"`{name}`" not in (ROOT / "docs/stack.md").read_text()] == []
