@@ -128,7 +128,7 @@ def _with_intervals(service: Service, rows: list[Row], bound: dict[str, Any]) ->
         for row in run(
             service,
             "cases",
-            bound | {"by_case": True, "groupings": [bound["by"]], "limit": MAX_BREAKDOWN_ROWS},
+            bound | {"groupings": [bound["by"]], "limit": MAX_BREAKDOWN_ROWS},
         ):
             clusters[keys_of(row, bound["by"])] = clusters_of(row)
     return [figures(row, bound["source"], clusters.get(keys_of(row, bound["by"]))) for row in rows]

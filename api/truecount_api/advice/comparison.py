@@ -15,7 +15,7 @@ from truecount_api import counts
 from truecount_api.advice import evidence
 from truecount_api.advice.evidence import Evidence, Key
 from truecount_api.advice.parameters import BOUNDARIES, CompareParameters
-from truecount_api.answer import Answer, Row, answer, caveat, run
+from truecount_api.answer import Answer, Row, answer, caveat
 from truecount_api.caveats import Caveats
 from truecount_api.parameters import BreakdownParameters
 from truecount_api.service import Service
@@ -32,7 +32,7 @@ class _Arm:
         self.evidence = Evidence(service, selection, STRATA, *SLICES)
         self.work = self.evidence.work("decision_type")
         self.sample = self.evidence.samples().get(())
-        [row] = run(service, "headline", bound)
+        row = self.evidence.whole
         figures = counts.figures(row, bound["source"], self.sample.clusters if self.sample else None)
         self.headline: Headline = {**figures, "coverage": row["coverage"]}
         self.warnings = counts.warnings(Caveats(service, selection, bound, row), selection, [row])
@@ -119,7 +119,7 @@ class Comparer:
     def _known(self) -> list[str]:
         key = self._asked.by
         anywhere = self._asked.selection(layer=self._asked.layer or ["all" if key == "run" else "online"])
-        return [value for (value,) in Evidence(self._service, anywhere).work(key)]
+        return [value for (value,) in Evidence(self._service, anywhere, [key]).work(key)]
 
     def _boundaries(self, one: _Arm, other: _Arm) -> Iterator[Boundary]:
         for key in BOUNDARIES:

@@ -96,7 +96,7 @@ def _delays(service: Service, reference: BreakdownParameters) -> list[int]:
 
 def _window(service: Service, selection: BreakdownParameters, by: list[str]) -> Window:
     keys = list(dict.fromkeys((*by, *MIXES.values())))
-    found = Evidence(service, selection, by, ())
+    found = Evidence(service, selection, by, (), keys)
     work = found.work(*keys)
 
     def coverage(*wanted: str) -> dict[Key, Coverage]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from truecount_analysis.intervals import Rate
+from truecount_analysis.intervals import Clusters, Rate
 from truecount_analysis.samples import Costs, Coverage, Pairs, Sample
 from truecount_api.answer import Row, run
 from truecount_api.counts import MAX_BREAKDOWN_ROWS, clusters_of, keys_of
@@ -18,7 +18,7 @@ LISTED = 30
 
 
 class Evidence:
-    """Of one selection, by each of some groupings. Each query reads all of those in one scan."""
+    """Of one selection, by each of some groupings. It takes one scan, and another if there are cases."""
 
     def __init__(self, service: Service, selection: BreakdownParameters, *groupings: Sequence[str]) -> None:
         self._service = service
@@ -28,17 +28,26 @@ class Evidence:
 
     @cached_property
     def _sums(self) -> list[Row]:
-        rows = self._ask("cases", self._keys)
-        if any(row["decisions_with_case"] for row in rows):  # which the stored sums do not tell apart
-            return self._ask("cases", self._keys, by_case=True)
-        return rows
+        return self._ask("evidence", self._keys)
+
+    @cached_property
+    def _by_case(self) -> list[Row]:
+        return self._ask("cases", self._keys)
+
+    @cached_property
+    def whole(self) -> Row:
+        """It has the fields of the query `headline`, which has a row even when nothing is selected."""
+        found = (row for _, row in self._grouped(self._sums, ()))
+        return next(found, None) or self._ask("headline", ())[0]
 
     @property
     def has_cases(self) -> bool:
         return any(row["decisions_with_case"] for row in self._sums)
 
     def samples(self, *by: str) -> dict[Key, Sample]:
-        return {key: _sample(row) for key, row in self._grouped(self._sums, by)}
+        if self.has_cases:
+            return {key: _in_cases(row) for key, row in self._grouped(self._by_case, by)}
+        return {key: _independent(row) for key, row in self._grouped(self._sums, by) if row["decisions"]}
 
     def trials_with_verdicts(self) -> Rate | None:
         rows = self._ask("trials", ()) if self.has_cases else []
@@ -47,8 +56,8 @@ class Evidence:
         return Rate((scored - sum(row["crashes"] for row in rows)) / tried, tried) if tried else None
 
     def work(self, *by: str) -> dict[Key, Row]:
-        """The rows of the query `coverage`."""
-        return {keys_of(row, by): row for row in self._ask("coverage", by)}
+        """The rows of the query `evidence`."""
+        return {key: row for key, row in self._grouped(self._sums, by) if row["has_work"]}
 
     def pairs(self, sides: dict[str, str]) -> dict[Key, dict[Key, list[Row]]]:
         """By the grouping, and then by its keys' values."""
@@ -120,5 +129,15 @@ def unknown(key: str, value: str, known: Iterable[str]) -> Invalid:
     return Invalid(f"Under these filters nothing has the {key} {value!r}. {there}", code="unknown_value")
 
 
-def _sample(row: Row) -> Sample:
+def _independent(row: Row) -> Sample:
+    """Each decision is a case of its own."""
+    size, correct, spend = row["decisions"], row["correct"], float(row["spend"])
+    priced, passed = size - row["unpriced_decisions"], row["priced_correct"]
+    return Sample(
+        Clusters(size, size, correct, size_squares=size, correct_squares=correct, products=correct),
+        Costs(priced, passed, spend, priced, passed, row["spend_squares"], spend, row["spend_on_correct"]),
+    )
+
+
+def _in_cases(row: Row) -> Sample:
     return Sample(clusters_of(row), Costs(*(row[f"cost_{name}"] for name in Costs._fields)))

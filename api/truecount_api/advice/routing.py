@@ -34,8 +34,8 @@ def routing(service: Service, asked: RoutingParameters) -> Answer[Routing]:
 
     def read() -> tuple[Routing, list[Caveat]]:
         pairs.cache_clear()
-        caveats = Caveats(service, selection, bound)
-        found = Evidence(service, selection, CELL, (*CELL, "difficulty"))
+        found = Evidence(service, selection, CELL, (*CELL, "difficulty"), ())
+        caveats = Caveats(service, selection, bound, found.whole)
         work = found.work(*CELL)
         if asked.baseline is not None and asked.baseline not in (models := {model for _, model in work}):
             raise evidence.unknown("model", asked.baseline, models)
@@ -44,7 +44,7 @@ def routing(service: Service, asked: RoutingParameters) -> Answer[Routing]:
             "start": periods.rfc3339(max(end - VOLUME_DAYS * periods.DAY, 0)),
             "to": periods.rfc3339(end),
         }
-        lately = Evidence(service, selection.model_copy(update=last_week)).work(*CELL)
+        lately = Evidence(service, selection.model_copy(update=last_week), CELL).work(*CELL)
 
         def route(kind: str, models: dict[str, Side]) -> Route:
             current = asked.baseline if asked.baseline in models else statistics.most_used(models)
@@ -119,8 +119,8 @@ def _sides(found: Evidence, work: dict[Key, Row]) -> dict[str, dict[str, Side]]:
         strata[kind, model][kind, difficulty] = sample
     sides: defaultdict[str, dict[str, Side]] = defaultdict(dict)
     for (kind, model), sample in found.samples(*CELL).items():
-        # A cell is absent from an earlier query if its first decision was counted since.
-        if model and (kind, model) in work and (kind, model) in strata:
+        # With cases, a cell is absent from the earlier query if its first decision was counted since.
+        if model and (kind, model) in work:
             sides[kind][model] = Side(
                 sample, strata[kind, model], {kind: evidence.coverage(work[kind, model])}
             )

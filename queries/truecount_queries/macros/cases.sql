@@ -8,11 +8,5 @@
     sum(passed) AS correct,
     {{ by_case('size', 'size * size') }} AS size_squares,
     {{ by_case('passed', 'passed * passed') }} AS correct_squares,
-    {{ by_case('passed', 'size * passed') }} AS products,
-    sum(cased) AS decisions_with_case
-{%- endmacro %}
-
-{# Stored sums do not tell cases apart, so they are read only on request. #}
-{% macro case_key() -%}
-    {{ "if({by_case:Bool}, case_id, '')" if general else 'case_id' if uses('by_case') else "''" }} AS its_case
+    {{ by_case('passed', 'size * passed') }} AS products
 {%- endmacro %}

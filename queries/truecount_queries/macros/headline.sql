@@ -22,6 +22,11 @@
     sumIf(with_case, counted) AS decisions_with_case
 {%- endmacro %}
 
+{% macro coverage() -%}
+    toFloat64(sumIf(spend_usd, in_layer AND kind != 'grader_spend' AND bitTest(graded_by, source_bit)))
+        / nullIf(toFloat64(sumIf(spend_usd, in_layer AND kind != 'grader_spend')), 0) AS coverage
+{%- endmacro %}
+
 {% set of_rows = {
     'hour': "toString(toUnixTimestamp(time - toIntervalSecond(toMinute(time, {tz:String}) * 60 + toSecond(time, {tz:String}))))",
     'day': 'toDate32(time, {tz:String})',

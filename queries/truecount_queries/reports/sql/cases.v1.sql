@@ -1,6 +1,6 @@
-{% from 'macros/cases.sql' import by_case, case_key, clusters with context %}
+{% from 'macros/cases.sql' import by_case, clusters with context %}
 {% from 'macros/filters.sql' import cells with context %}
-{% from 'macros/headline.sql' import counted, grouped_key_columns, key_names, measures, row_keys with context %}
+{% from 'macros/headline.sql' import counted, grouped_key_columns, key_names, row_keys with context %}
 -- How a breakdown's decisions and their costs cluster into cases: the sums that intervals and tests need.
 SELECT
     grouped_by, {{ key_names() }},
@@ -16,11 +16,11 @@ FROM (
         {{ counted() }}
     SELECT
         {{ grouped_key_columns() }}, its_case,
-        sum(n) AS size, sumIf(n, is_correct) AS passed, sum(with_case) AS cased,
+        sum(n) AS size, sumIf(n, is_correct) AS passed,
         sum(n - unpriced) AS priced, sumIf(n - unpriced, is_correct) AS priced_passed,
         sum(cost_usd) AS its_usd, toFloat64(its_usd) AS spent, toFloat64(sumIf(cost_usd, is_correct)) AS spent_passing,
         toFloat64(sum(cost_squares)) AS squares
-    FROM {{ cells('decision', measures ~ ' cost_squares', row_keys + [case_key()], split=true) }} AS cell
+    FROM {{ cells('decision', 'cost_usd unpriced cost_squares', row_keys + ['case_id AS its_case'], split=true) }} AS cell
     ARRAY JOIN {groupings:Array(Array(String))} AS grouped_by
     WHERE counted
     GROUP BY grouped_by, {{ key_names() }}, its_case

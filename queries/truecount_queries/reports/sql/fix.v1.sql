@@ -8,7 +8,7 @@ SELECT is_after, {{ clusters() }}, sum(its_calls) AS graded_calls, sum(its_thumb
     sum(its_failures) AS failures, any(all_calls) AS calls
 FROM (
     SELECT
-        {{ after }} AS is_after, case_id AS its_case, count() AS size, countIf(case_id != '') AS cased,
+        {{ after }} AS is_after, case_id AS its_case, count() AS size,
         countIf(NOT hasAny(joined, {ids:Array(String)})) AS passed, sum(held_calls) AS its_calls,
         countIf(arrayExists(g -> g.evaluation = 'user_feedback', standing)) AS its_thumbs,
         countIf(arrayExists(m -> has({evaluations:Array(String)}, m.evaluation), failing)) AS its_failures

@@ -1,9 +1,11 @@
-{% from 'macros/cases.sql' import case_key, clusters with context %}
+{% from 'macros/cases.sql' import clusters with context %}
 {% from 'macros/filters.sql' import cells with context %}
 {% from 'macros/judges.sql' import judged, truth %}
+{# Stored sums do not tell cases apart, so they are read only on request. #}
+{% set case = "if({by_case:Bool}, case_id, '')" if general else 'case_id' if uses('by_case') else "''" %}
 -- What each judge passed, of the right, the wrong and the unchecked decisions: in all, and by the judged model.
 SELECT grader, revision, in_all, judged_model, its_truth AS truth, {{ clusters() }},
-    sum(spent) AS cost_usd, sum(paid_for) AS payments, sum(unknown) AS unpriced_calls
+    sum(cased) AS decisions_with_case, sum(spent) AS cost_usd, sum(paid_for) AS payments, sum(unknown) AS unpriced_calls
 FROM (
     WITH
         {{ truth() }},
@@ -16,7 +18,7 @@ FROM (
         sumIf(n, is_decision AND NOT has(arrayMap(g -> (g.grader, g.revision, g.outcome), judged), (grader, revision, 'incorrect'))) AS passed,
         sumIf(spend_usd, NOT is_decision) AS spent, sumIf(n, NOT is_decision) AS paid_for,
         sumIf(unpriced_calls, NOT is_decision) AS unknown
-    FROM {{ cells('decision grader_spend', 'with_case spend_usd unpriced_calls', ['model', case_key()], grades=true) }} AS cell
+    FROM {{ cells('decision grader_spend', 'with_case spend_usd unpriced_calls', ['model', case ~ ' AS its_case'], grades=true) }} AS cell
     ARRAY JOIN arrayDistinct(arrayMap(g -> (g.grader, g.revision), judged)) AS whose
     ARRAY JOIN [true, false] AS in_all
     WHERE NOT bitTest(step_for, judge_bit)
