@@ -210,6 +210,7 @@ def test_a_general_form_agrees_with_what_runs(service, on_server, query, asked):
         "baseline": "zz-heron",
         "candidate": "zz-finch",
         **{f"{side}_{end}": "2026-03-01" for side in ("baseline", "candidate") for end in ("from", "to")},
+        "recent_from": 0,
         "merged": [],
         "into": [],
         "example": "",

@@ -65,7 +65,8 @@ def candidate(service: Service, id: str, asked: Clustered) -> Answer[Candidate]:
 
 
 def clusters(service: Service, bound: dict[str, Any], standings: Standings, *ids: str) -> list[Row]:
-    return run(service, "clusters", bound | standings.merges() | {"ids": list(ids), "limit": MAX_RANKED})
+    asked = {"recent_from": 0} | bound | standings.merges() | {"ids": list(ids), "limit": MAX_RANKED}
+    return run(service, "clusters", asked)
 
 
 def unknown(id: str) -> NotFound:
@@ -97,13 +98,14 @@ class Ranked:
     def __init__(self, service: Service, bound: dict[str, Any], also: str | None = None) -> None:
         self.standings = standings = Standings(service)
         self._service = service
+        graded = run(service, "graded", bound)
+        bound = bound | {"recent_from": graded[0]["recent_from_ns"] if graded else 0}
         found = clusters(service, bound, standings)
         self._cut = len(found) == MAX_RANKED
         wanted = {*standings.reviewed(), *([standings.taken_in_by(also)] if also else [])}
         if self._cut and (beyond := wanted - {row["candidate"] for row in found}):
             found += clusters(service, bound, standings, *sorted(beyond))
         self._found = {row["candidate"]: row for row in found}
-        graded = run(service, "graded", bound)
         self._of_type: defaultdict[str, list[Row]] = defaultdict(list)
         for row in graded:
             self._of_type[row["decision_type"]].append(row)

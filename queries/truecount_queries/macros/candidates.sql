@@ -26,17 +26,6 @@
 )
 {%- endmacro %}
 
-{# The recent window is the last week of the data, or its later half if that is shorter. #}
-{% macro recent_from() -%}
-    (
-        SELECT toInt64(greatest(last - 604800000000000, first + intDiv(last - first, 2)))
-        FROM (
-            SELECT toUnixTimestamp64Nano(min(time)) AS first, toUnixTimestamp64Nano(max(time)) AS last
-            FROM {{ rows() }} WHERE time <= now64(9) + INTERVAL 1 DAY
-        )
-    )
-{%- endmacro %}
-
 {# R11: a step counts for an evaluation only if that has graded no episode around it. #}
 {% macro graded_above(readings) -%}
     arrayMap(m -> m.evaluation, arrayFilter(m -> m.place = 'above', {{ readings }})) AS graded_above
@@ -51,8 +40,19 @@
 {# The decisions, each with whether it `is_rare` and whether it `is_dear`. #}
 {% macro decisions() -%}
 (
+    WITH
+        -- Beside its own steps, every episode would look dear. A hash is looked up in a third of a join's time.
+        cityHash64(cityHash64(decision_type), cityHash64(model), step_for != 0) AS peers,
+        (
+            SELECT (groupArray(its_peers), groupArray(its_median))
+            FROM (
+                SELECT peers AS its_peers, quantileExact(0.5)(toFloat64(cost_usd)) AS its_median
+                FROM {{ rows() }} WHERE unpriced = 0 GROUP BY its_peers HAVING count() >= 20
+            )
+        ) AS usual,
+        transform(peers, usual.1, usual.2, toFloat64(0)) AS median
     SELECT
-        decided.*,
+        *,
         median > 0 AND toFloat64(cost_usd) > 5 * median AS is_dear,
         (decision_type, tool_path) IN (
             SELECT decision_type, tool_path
@@ -67,12 +67,7 @@
             -- Where many runs take a path of their own, that is nothing unusual.
             WHERE size * 100 <= of_type AND on_rare_paths * 5 <= of_type
         ) AS is_rare
-    FROM (SELECT *, step_for != 0 AS is_step FROM {{ rows() }}) AS decided
-    LEFT JOIN (
-        -- Beside its own steps, every episode would look dear.
-        SELECT decision_type, model, step_for != 0 AS is_step, quantileExact(0.5)(toFloat64(cost_usd)) AS median
-        FROM {{ rows() }} WHERE unpriced = 0 GROUP BY decision_type, model, is_step HAVING count() >= 20
-    ) AS usual USING (decision_type, model, is_step)
+    FROM {{ rows() }}
 )
 {%- endmacro %}
 

@@ -1,15 +1,25 @@
-{% from 'macros/candidates.sql' import decisions, in_clusters, recent_from, worth_a_look with context %}
-{% set example = '(toUnixTimestamp64Nano(time), id, toString(model), if(unpriced = 0, toFloat64(cost_usd), -1))' %}
+{% from 'macros/candidates.sql' import decisions, in_clusters, worth_a_look with context %}
+{% macro example(pick, key) -%}
+    ({% for field in ['time_ns', 'id', 'toString(model)', 'if(unpriced = 0, toFloat64(cost_usd), -1)'] -%}
+    {{ pick }}({{ field }}, {{ key }}){{ ', ' if not loop.last }}{% endfor %})
+{%- endmacro %}
 {% macro with_reason(example) -%} tupleConcat({{ example }}, tuple(first_sign.4)) {%- endmacro %}
 {% set alike %}
 (
         -- Decisions that are alike are in the same clusters, which takes long to work out.
+        WITH
+            toUnixTimestamp64Nano(time) AS time_ns,
+            -- These order as (time, id) and (cost_usd, time, id) do. Tuples would double the query's time.
+            bitShiftLeft(toUInt128(time_ns), 64) + byteSwap(reinterpretAsUInt64(id)) AS by_time,
+            bitShiftLeft(toUInt256(reinterpretAsUInt128(cost_usd)), 128) + by_time AS by_cost
         SELECT
             decision_type, tool_path, agent_revision, readings, its_reasons, explanations, causes, tool_error,
             step_for, failed_by, is_dear, is_rare,
-            count() AS n, countIf(toUnixTimestamp64Nano(time) > {{ recent_from() }}) AS n_recent,
+            count() AS n, countIf(time_ns > {recent_from:Int64}) AS n_recent,
             sum(cost_usd) AS n_usd, sum(unpriced) AS n_unpriced,
-            min({{ example }}) AS first, max({{ example }}) AS last, max((cost_usd, {{ example }})) AS dearest
+            {{ example('argMin', 'by_time') }} AS first,
+            {{ example('argMax', 'by_time') }} AS last,
+            (max(cost_usd), {{ example('argMax', 'by_cost') }}) AS dearest
         FROM {{ decisions() }}
         WHERE {{ worth_a_look }}
         GROUP BY ALL
