@@ -21,6 +21,9 @@ from truecount_queries.counting.progress import Position
 from truecount_queries.intake.inbox import Batch, Cursor
 
 SLOW_SHARE = 1 / 3  # of the time, at most, that slow rounds take while others come
+# A slow round costs the same for one more record of a large trace as for many. So it waits this long, at most,
+# for the quick ones to read what has already arrived.
+READ_ON_SECONDS = 2.0
 MAX_DEFERRED = 200_000  # records. With more, quick rounds wait
 
 
@@ -29,6 +32,7 @@ class _Deferred:
     since: Position
     fresh: Fresh = field(default_factory=lambda: defaultdict(list))
     size: int = 0
+    at: float = field(default_factory=time.monotonic)
 
 
 @dataclass
@@ -58,7 +62,7 @@ class Rounds:
             if self._deferred and self._deferred.size > MAX_DEFERRED:
                 self.drain()
             self._quick(batches, until)
-        if self._deferred and not self._slow and time.monotonic() >= self._rested_at:
+        if self._deferred and not self._slow and self._is_due(self._deferred, until):
             deferred, self._deferred = self._deferred, None
             changes = portions.slow(self._live.records, self._live.rules.is_math, deferred.fresh)
             self._slow = _SlowRound(deferred, changes)
@@ -108,6 +112,10 @@ class Rounds:
         for unit, records in fresh.items():
             self._deferred.fresh[unit] += records
             self._deferred.size += len(records)
+
+    def _is_due(self, deferred: _Deferred, until: Cursor) -> bool:
+        has_all_at = deferred.at + (0 if self.read.covers(until) else READ_ON_SECONDS)
+        return time.monotonic() >= max(has_all_at, self._rested_at)
 
     def _prepare(self, slow: _SlowRound) -> None:
         slow.filed_meanwhile = set()
