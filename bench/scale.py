@@ -39,9 +39,7 @@ OTHER_ANSWERS = {
 def run(full: bool, kept: Path | None = None, size: int | None = None) -> Iterator[Result]:
     """The large store is made in the folder `kept`, if given, or is taken up from there."""
     sample, size = (100_000, size or 10_000_000) if full else (10_000, size or 100_000)
-    plain = measure.apart(baselines.spans_a_second, list(History(0, size).bodies(sample)))
-    with measure.folder() as folder, closing(Store(folder, size)) as empty:
-        stored, rate = empty.rates(sample)
+    plain, stored, rate = map(median, zip(*(_from_empty(sample, size) for _ in range(3)), strict=True))
     yield Result("OTLP until counted", rate, "one thread that decodes and inserts", plain, "spans/s")
     yield Result(
         "The same, until acknowledged", stored, "one thread that decodes and inserts", plain, "spans/s"
@@ -76,6 +74,13 @@ def run(full: bool, kept: Path | None = None, size: int | None = None) -> Iterat
         yield Result(
             "Stored for a decision", measure.bytes_in(folder / "data") / store.sent.decisions, unit="bytes"
         )
+
+
+def _from_empty(sample: int, size: int) -> tuple[float, float, float]:
+    """The baseline's rate, and then ours, until acknowledged and until counted."""
+    plain = measure.apart(baselines.spans_a_second, list(History(0, size).bodies(sample)))
+    with measure.folder() as folder, closing(Store(folder, size)) as empty:
+        return plain, *empty.rates(sample)
 
 
 def _answers(store: Store, at: str, deduplicating: dict[str, float]) -> Iterator[Result]:

@@ -1,6 +1,7 @@
 """Starts the service's parts in order, and stops them so that nothing acknowledged is lost."""
 
 import socket
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -21,6 +22,8 @@ from truecount_queries.errors import Invalid
 from truecount_queries.store import Store
 
 DRAIN_SECONDS = 10
+# While a round counts, other threads wait this long for the interpreter after each system call.
+SWITCH_SECONDS = 0.0005
 
 
 @contextmanager
@@ -35,6 +38,7 @@ def running(settings: Settings) -> Iterator[str]:
         raise Invalid("--signoz-ui must look like http://HOST:8080.")
     retention = Retention(settings.keep_content, settings.keep_raw)
     config = config_file.load(settings.config) if settings.config else None
+    sys.setswitchinterval(SWITCH_SECONDS)
     with ExitStack() as stack:
         sockets = [stack.enter_context(_listen(settings.host, settings.port, "--port"))]
         port = sockets[0].getsockname()[1]

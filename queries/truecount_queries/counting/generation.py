@@ -23,7 +23,7 @@ from truecount_queries.intake.inbox import Batch, Cursor
 from truecount_queries.rules.rows import Row
 from truecount_queries.templates import filled, render
 
-ROUND_ROWS = 30_000
+ROUND_ROWS = 50_000
 
 # The engine reads the next round and commits the last on the other core, while the rules work on this one.
 _BESIDE = ThreadPoolExecutor(4, "beside-rounds")
@@ -113,13 +113,12 @@ class Generation:
             rounds = (*rounds, (start := number_after(before.round), start))
         skipped = before.skipped + change.skipped
         after = Progress(before.generation, self.rules.basis, counted or before.counted, rounds, skipped)
-        self.records.catch_up(before.rounds)
-        self.records.write(after.round, change.filings)
-        self.records.index(after.round, change.filings)
         marks = [_mark(1, after)] if first else [_mark(1, after), _mark(-1, before)]
         self._await_commit()
+        self.records.catch_up(before.rounds)
+        self.records.index(after.round, change.filings)
         self._staged, self._has_committed = after, True
-        self._committing = _BESIDE.submit(self._insert, [*marks, *change.drafts], change.price_names, after)
+        self._committing = _BESIDE.submit(self._insert, change, marks, after)
 
     def finish(self) -> None:
         """Waits until `progress` has every commit. It drops what was read ahead, which may be erased next."""
@@ -140,11 +139,13 @@ class Generation:
         if self._committing:
             self._committing.result()
 
-    def _insert(self, drafts: Sequence[bytes], price_names: set[str], after: Progress) -> None:
+    def _insert(self, change: Change, marks: Sequence[bytes], after: Progress) -> None:
+        drafts = [*marks, *change.drafts]
+        self.records.write(after.round, change.filings)
         self.engine.run(f"TRUNCATE TABLE {self._scratch}", in_memory=True)
         self.engine.insert(self._scratch, b"\n".join(drafts), "JSONCompactEachRow", in_memory=True)
         sql = render("counting/sql/commit.sql", decisions=self.table, scratch=self._scratch)
-        self.engine.run(filled(sql, self.rules.last_stage(price_names) | {"rows": len(drafts)}))
+        self.engine.run(filled(sql, self.rules.last_stage(change.price_names) | {"rows": len(drafts)}))
         self.progress = after
 
 

@@ -27,6 +27,7 @@ class RecordTable:
         self._places = Index()  # a unit, a round, and twice the weight, plus 1 if it replaces earlier records
         self._holders = Index()  # a name, and a unit
         self._indexed = 0  # the last round
+        self._latest: tuple[int, Sequence[Filing]] = 0, ()  # which may not be written yet
 
     def catch_up(self, committed: Rounds) -> None:
         """Indexes the rounds that this has not seen."""
@@ -55,7 +56,8 @@ class RecordTable:
             self._engine.insert(self._table, b"".join(rows), "MsgPack")
 
     def index(self, round: int, filings: Sequence[Filing]) -> None:
-        """Once their round has committed."""
+        """Once all earlier rounds are written. This one can then be read at once."""
+        self._latest = round, filings
         places = [(f.unit, round, abs(f.weight) * 2 + (f.weight < 0)) for f in filings if f.weight]
         self._places.add(np.array(places, np.uint64))
         self._holders.add(np.array([(name, f.unit) for f in filings for name in f.names], np.uint64))
@@ -72,8 +74,12 @@ class RecordTable:
 
     def bodies(self, units: Collection[int]) -> Iterator[bytes]:
         places = sorted((round, unit) for unit, its in self._current(units).items() for round, _ in its)
-        for start in range(0, len(places), READ_AT_ONCE):
-            yield from self._read(places[start : start + READ_AT_ONCE])
+        latest, filings = self._latest
+        written = [place for place in places if place[0] != latest]
+        for start in range(0, len(written), READ_AT_ONCE):
+            yield from self._read(written[start : start + READ_AT_ONCE])
+        if at_hand := {unit for round, unit in places if round == latest}:
+            yield from (filing.body for filing in filings if filing.unit in at_hand)
 
     def _read(self, places: list[tuple[int, int]]) -> Iterable[bytes]:
         # As one text, since the engine takes long to parse many numbers.

@@ -3,6 +3,7 @@
 import logging
 import secrets
 import threading
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
@@ -18,6 +19,9 @@ log = logging.getLogger(__name__)
 
 MAX_QUEUED_BYTES = 128 * 2**20
 BATCH_ROWS = 10_000  # a round takes whole batches, so this bounds its memory
+# Full requests come in crowds. So a commit waits for more of them while they keep coming, up to a limit.
+FULL_REQUEST_ROWS = 256
+PAUSE_SECONDS, LINGER_SECONDS = 0.03, 0.25
 
 
 @dataclass
@@ -25,6 +29,10 @@ class _Request:
     spans: Sequence[bytes]
     logs: Sequence[bytes]
     stored: Future[None] = field(default_factory=Future)
+
+    @property
+    def rows(self) -> int:
+        return len(self.spans) + len(self.logs)
 
 
 class Writer:
@@ -81,8 +89,14 @@ class Writer:
     def _take(self) -> list[_Request]:
         with self._changed:
             self._changed.wait_for(lambda: self._queue or self._closed)
+            until = time.monotonic() + LINGER_SECONDS
+            while self._expects_more() and time.monotonic() < until and self._changed.wait(PAUSE_SECONDS):
+                pass
             requests, self._queue, self._queued_bytes = self._queue, [], 0
             return requests
+
+    def _expects_more(self) -> bool:
+        return not self._closed and FULL_REQUEST_ROWS <= sum(r.rows for r in self._queue) < BATCH_ROWS
 
     def _commit(self, requests: list[_Request]) -> None:
         spans = [row for request in requests for row in request.spans]
