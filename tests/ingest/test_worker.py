@@ -1,4 +1,4 @@
-"""Bodies of a busy exporter's size are decoded in a second process."""
+"""Bodies of a busy exporter's size are decoded in a second process, and large rounds are read in a third."""
 
 import os
 import signal
@@ -23,7 +23,7 @@ def request(name):
     return found
 
 
-def worker_of(service):
+def workers_of(service):
     found = []
     for process in Path("/proc").glob("[0-9]*"):
         try:
@@ -35,8 +35,7 @@ def worker_of(service):
             continue
         if int(parent) == service.process.pid and "spawn_main" in command:
             found.append(int(process.name))
-    [pid] = found
-    return pid
+    return found
 
 
 def is_running(pid):
@@ -54,10 +53,32 @@ def test_it_is_replaced_when_it_dies_and_ends_with_the_service(serve):
     )
     assert refused.status_code == 400
 
-    os.kill(worker_of(service), signal.SIGKILL)
+    [worker] = workers_of(service)
+    os.kill(worker, signal.SIGKILL)
     until(lambda: acknowledges(service, *request("second"), timeout=60))
     assert service.data("headline")["correct"] == 2
 
-    worker = worker_of(service)
+    [worker] = workers_of(service)
     service.kill()
     until(lambda: not is_running(worker))
+
+
+def test_a_large_round_is_read_under_the_configuration_though_its_worker_dies(serve):
+    service = serve('[attributes]\n"app.tenant" = "label.tenant"')
+
+    def send(name):
+        case = Case(name)
+        for number in range(600):
+            case.span(f"{number}/call", op="chat", cost=1.0, **{"app.tenant": "x" * 4000})
+            case.event(f"{number}/call", **PASS)
+        [found] = bodies(case.records, size=600)
+        assert acknowledges(service, *found, timeout=60)
+        return service.data("breakdown", by="label.tenant", wait=60)["rows"]
+
+    send("first")
+    for worker in workers_of(service):
+        os.kill(worker, signal.SIGKILL)
+    until(lambda: acknowledges(service, *request("between"), timeout=60))
+    rows = send("second")
+    assert {row["label.tenant"]: row["correct"] for row in rows} == {None: 1, "x" * 4000: 1200}
+    assert len(workers_of(service)) == 2

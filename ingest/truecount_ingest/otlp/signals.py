@@ -11,11 +11,12 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsSer
 from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportMetricsServiceResponse
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
-from truecount_ingest.otlp import from_json, from_protobuf, worker
+from truecount_ingest.otlp import from_json, from_protobuf
 from truecount_ingest.otlp.rows import Batch
 from truecount_queries import meters
 from truecount_queries.errors import Problem, Unavailable
 from truecount_queries.intake.raw import Sink, encoded
+from truecount_queries.worker import Worker
 
 logger = logging.getLogger(__name__)
 
@@ -27,6 +28,7 @@ LARGE_BODY_BYTES = 4 * 2**20
 # Rows take many times a body's memory, so few are decoded at once. A larger one holds up no smaller one.
 # Medium ones go to the worker, where the second waits so that it is never idle.
 _SMALL, _MEDIUM, _LARGE = (ThreadPoolExecutor(threads, "decoder") for threads in (1, 2, 1))
+_WORKER = Worker()
 
 
 class Decoded(NamedTuple):
@@ -51,7 +53,7 @@ class Signal:
         """Comes to the reply, and to what must resolve before that is sent."""
 
         def work() -> tuple[Message, Future[None]]:
-            batch = worker.run(_decoded, decode, body) if lane is _MEDIUM else _decoded(decode, body)
+            batch = _WORKER.run(_decoded, decode, body) if lane is _MEDIUM else _decoded(decode, body)
             stored = _store(sink, batch)
             meters.REJECTED.inc(batch.rejected)
             return self.reply(batch), stored

@@ -8,13 +8,16 @@ import msgspec
 from truecount_queries.clickhouse.engine import Engine, EngineFault
 from truecount_queries.counting.change.filing import Fresh
 from truecount_queries.intake.inbox import Batch, Cursor
-from truecount_queries.rules.inputs.reading import Extracted, Reader
+from truecount_queries.rules.inputs.reading import Reader, packed_records_in, records_in
 from truecount_queries.templates import filled, render
+from truecount_queries.worker import Worker
 
 MAX_BYTES = 48 * 2**20
 MAX_PARTS = 64  # one of so many parts of a batch can be larger only by a single row
+WORKER_BYTES = 2 * 2**20  # more are read in another process, while this one counts the round before
 
-_decode = msgspec.json.Decoder(Extracted).decode_lines
+_WORKER = Worker()
+_unpack = msgspec.msgpack.Decoder(Fresh).decode
 
 
 def of_batches(engine: Engine, reader: Reader, batches: Sequence[Batch]) -> Iterator[tuple[Fresh, bool]]:
@@ -63,6 +66,10 @@ def _read(
 ) -> None:
     sql = render("counting/sql/extract.sql", frozenset({by}), signal=signal)
     sql = filled(sql, {"attributes": reader.attributes, **values})
-    for row in _decode(engine.encoded(sql, "JSONCompactEachRow")):
-        if record := reader.read(row):
-            fresh[row.trace_id or row.log_name].append(record)
+    rows = engine.encoded(sql, "JSONCompactEachRow")
+    if len(rows) > WORKER_BYTES:
+        records = _unpack(_WORKER.run(packed_records_in, rows, reader.config))
+    else:
+        records = records_in(rows, reader)
+    for unit, its in records.items():
+        fresh[unit] += its

@@ -23,7 +23,7 @@ from truecount_queries.intake.inbox import Batch, Cursor
 from truecount_queries.rules.rows import Row
 from truecount_queries.templates import filled, render
 
-ROUND_ROWS = 50_000
+ROUND_ROWS = 40_000
 
 # The engine reads the next round and commits the last on the other core, while the rules work on this one.
 _BESIDE = ThreadPoolExecutor(4, "beside-rounds")
@@ -73,14 +73,23 @@ class Generation:
             return self._ahead.batches
         return inbox.pending(self.engine, after.cursor, until, ROUND_ROWS)
 
-    def extracted(self, after: Position, batches: list[Batch], until: Cursor) -> Iterator[tuple[Fresh, bool]]:
-        """Their records in pieces, each with whether it is the last. The next round's are read meanwhile."""
+    @property
+    def is_reading_ahead(self) -> bool:
+        return self._ahead is not None
+
+    def extracted(
+        self, after: Position, batches: list[Batch], until: Cursor | None = None
+    ) -> Iterator[tuple[Fresh, bool]]:
+        """Their records in pieces, each with whether it is the last.
+
+        The next round's are read meanwhile: up to `until`, or else to where the inbox has come by now.
+        """
         self.records.catch_up(self._staged.rounds)
         reading = (
             self._ahead if self._ahead and self._ahead.batches is batches else self._read(after, batches)
         )
         piece, self._ahead = reading.first.result(), None
-        end = after.after(batches)
+        end, until = after.after(batches), until or inbox.heads(self.engine).cursor
         if piece[1] and not end.covers(until):
             self._ahead = self._read(end, self.pending(end, until))
         return chain([piece], reading.rest)

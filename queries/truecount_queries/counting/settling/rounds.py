@@ -54,21 +54,23 @@ class Rounds:
         self._slow: _SlowRound | None = None
         self._rested_at = 0.0
 
-    def advance(self, batches: list[Batch], until: Cursor) -> None:
-        """`until` is how far the inbox goes."""
+    def advance(self, batches: list[Batch], until: Cursor) -> bool:
+        """`until` is how far the inbox goes. Says whether there is more to read."""
         if self._slow and self._slow.next.done():
             self._commit_slow(self._slow)
         if batches:
             if self._deferred and self._deferred.size > MAX_DEFERRED:
                 self.drain()
-            self._quick(batches, until)
-        if self._deferred and not self._slow and self._is_due(self._deferred, until):
+            self._quick(batches)
+        more = self._live.is_reading_ahead or not self.read.covers(until)
+        if self._deferred and not self._slow and self._is_due(self._deferred, more):
             deferred, self._deferred = self._deferred, None
             changes = portions.slow(self._live.records, self._live.rules.is_math, deferred.fresh)
             self._slow = _SlowRound(deferred, changes)
             self._prepare(self._slow)
-        if self.read.covers(until):
+        if not more:
             self._live.finish()
+        return more
 
     def drain(self) -> None:
         while self._slow:
@@ -95,10 +97,10 @@ class Rounds:
             live.commit(change)
         live.finish()
 
-    def _quick(self, batches: list[Batch], until: Cursor) -> None:
+    def _quick(self, batches: list[Batch]) -> None:
         live = self._live
         with timed_round():
-            for fresh, is_last_piece in live.extracted(self.read, batches, until):
+            for fresh, is_last_piece in live.extracted(self.read, batches):
                 for change, is_last in portions.quick(live.records, live.rules.is_math, fresh, self._defer):
                     if is_last and is_last_piece:
                         self.read = self.read.after(batches)
@@ -113,9 +115,8 @@ class Rounds:
             self._deferred.fresh[unit] += records
             self._deferred.size += len(records)
 
-    def _is_due(self, deferred: _Deferred, until: Cursor) -> bool:
-        has_all_at = deferred.at + (0 if self.read.covers(until) else READ_ON_SECONDS)
-        return time.monotonic() >= max(has_all_at, self._rested_at)
+    def _is_due(self, deferred: _Deferred, more_to_read: bool) -> bool:
+        return time.monotonic() >= max(deferred.at + READ_ON_SECONDS * more_to_read, self._rested_at)
 
     def _prepare(self, slow: _SlowRound) -> None:
         slow.filed_meanwhile = set()

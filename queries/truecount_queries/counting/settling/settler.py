@@ -250,8 +250,7 @@ class Settler:
         oldest = batches if rounds.read == counted else inbox.pending(self._engine, counted.cursor, until, 0)
         self._behind_since = min((batch.received_ns / 1e9 for batch in oldest), default=None)
         self._set(replace(self.status, backlog_rows=self._backlog_rows, behind_since=self._behind_since))
-        if self._is_current:
-            rounds.advance(batches, until)
+        more = rounds.advance(batches, until) if self._is_current else True
         if self._next:
             self._live.finish()  # the two share a scratch table
             self._publish()
@@ -265,7 +264,7 @@ class Settler:
                 self._drop_next()
                 log.info("The recount is complete.")
             return True
-        return not rounds.read.covers(until)
+        return more
 
     @property
     def _backlog_rows(self) -> int:

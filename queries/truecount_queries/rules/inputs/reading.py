@@ -1,6 +1,7 @@
 """Attributes in any dialect, as records. This decides what is a grade (R2) and what is call-like (R3)."""
 
 import sys
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
@@ -24,6 +25,7 @@ from truecount_queries.rules.records import (
     Description,
     Finding,
     Grade,
+    Record,
     Resource,
     SetAside,
     Span,
@@ -73,6 +75,7 @@ class _Shape(NamedTuple):
 
 class Reader:
     def __init__(self, config: Config) -> None:
+        self.config = config
         self._voids, self._sources = config.voids, config.sources
         names = [
             (field, name if isinstance(name, str) else f"{name.attribute}#{field}")
@@ -220,6 +223,21 @@ class Reader:
 
 
 _NO_ABOUT: Description = {}
+_decode = msgspec.json.Decoder(Extracted).decode_lines
+
+
+def records_in(rows: bytes, reader: Reader) -> dict[str, list[Record]]:
+    """By unit. Each line holds the fields of `Extracted`, as a JSON array."""
+    records: defaultdict[str, list[Record]] = defaultdict(list)
+    for row in _decode(rows):
+        if record := reader.read(row):
+            records[row.trace_id or row.log_name].append(record)
+    return records
+
+
+def packed_records_in(rows: bytes, config: Config) -> bytes:
+    """The same for another process."""
+    return msgspec.msgpack.encode(records_in(rows, Reader(config)))
 
 
 def _plan(present: tuple[str, ...], names: list[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
