@@ -21,8 +21,8 @@ from truecount_queries.counting.progress import Position
 from truecount_queries.intake.inbox import Batch, Cursor
 
 SLOW_SHARE = 1 / 3  # of the time, at most, that slow rounds take while others come
-# A slow round costs the same for one more record of a large trace as for many. So it waits this long, at most,
-# for the quick ones to read what has already arrived.
+# A slow round costs the same for one more record of a large trace as for many. So it waits this long,
+# at most, for the quick ones to read what has already arrived.
 READ_ON_SECONDS = 2.0
 MAX_DEFERRED = 200_000  # records. With more, quick rounds wait
 
