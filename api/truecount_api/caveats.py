@@ -29,6 +29,8 @@ NOTICES = {
     "dropped_records": "Spans that the SDK had to drop, which this lacks",
     "dropped_attributes": "Spans that lost attributes before they were sent",
     "altered_by_signoz": "Records whose key or token counts SigNoz may have altered",
+    "unread_usage": "Records that look like usage or scores, and that no rule reads",
+    "impossible_times": "Calls and grades whose time cannot be true, and was replaced",
 }
 _BESIDE = ThreadPoolExecutor(40, "caveats")  # as many as serve requests
 
@@ -147,12 +149,6 @@ class Caveats:
     def _losses(self) -> Iterator[Caveat]:
         skipped = self._service.store.count.status.progress.skipped
         yield _counted("skipped", "Traces or keys too large to count", skipped)
-        message = (
-            "Episodes that state more than their calls cost, which a wider episode and the spend leave out"
-        )
-        yield _counted(
-            "cost_left_out", message, self._sum("decision", lambda row: ":cost_left_out" in row.notes)
-        )
         for code, message in NOTICES.items():
             yield _counted(
                 code, message, sum(row.rows for row in self._rows if row.in_layer and row.hint == code)

@@ -71,6 +71,12 @@ CHECKS: dict[str, tuple[Severity, str, str]] = {
         "Records that SigNoz may have altered: it rounds a whole number past 2^53, and drops a NaN.",
         "Send keys and ids as text, and state both token counts, with 0 where there is no output.",
     ),
+    "unread_usage": (
+        "high",
+        "Spans or logs that look like usage or scores, under names that no rule reads.",
+        "Send token counts as gen_ai.usage.input_tokens and gen_ai.usage.output_tokens, with the model,"
+        " and scores as gen_ai.evaluation.name and gen_ai.evaluation.score.value.",
+    ),
     "model_scores_zero": (
         "high",
         "Models that are never right on a kind of decision, as a broken parser or prompt would make them.",
@@ -85,6 +91,11 @@ CHECKS: dict[str, tuple[Severity, str, str]] = {
         "medium",
         "Grades that match no decision. They are kept, and count once their calls arrive.",
         "Check that the agent's traces arrive here, with the response id, key or span that the grade names.",
+    ),
+    "impossible_times": (
+        "medium",
+        "Calls and grades dated 1970, or over a day after they came. Each has a sound time in its place.",
+        "Set the sender's clock, and state times in nanoseconds.",
     ),
     "grader_errors": (
         "medium",

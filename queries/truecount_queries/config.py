@@ -9,6 +9,7 @@ from decimal import Decimal
 
 SOURCES = ("math", "reality", "ai_judge", "human")
 OPINIONS = ("ai_judge", "human")
+COST_KINDS = ("model", "tool", "human", "other")
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,13 @@ class Price:
     output: Decimal
     cache_read: Decimal | None = None
     cache_write: Decimal | None = None
+    since: datetime | None = None
+
+
+@dataclass(frozen=True)
+class ToolPrice:
+    tool: str
+    usd: Decimal  # for each call of it
     since: datetime | None = None
 
 
@@ -38,6 +46,10 @@ class Config:
     prices: tuple[Price, ...] = ()
     sources: Mapping[str, str] = field(default_factory=dict)  # by evaluation name
     thresholds: Mapping[str, float] = field(default_factory=dict)  # by evaluation name
+    ceilings: Mapping[str, float] = field(default_factory=dict)  # the same, where a score passes at or below
+    labels: Mapping[str, bool] = field(default_factory=dict)  # whether each of a team's words means correct
+    tool_prices: tuple[ToolPrice, ...] = ()
+    shared_keys: tuple[tuple[str, ...], ...] = ()  # groups of services in which one key means one thing
     # A team's own attribute name -> "decision_type", "case", "key" or "label.NAME".
     attributes: Mapping[str, str] = field(default_factory=dict)
     voids: tuple[Void, ...] = ()

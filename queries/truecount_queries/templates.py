@@ -9,6 +9,8 @@ from pathlib import Path
 from clickhouse_connect.driver.binding import format_query_value
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from truecount.usage import PARTS
+from truecount_queries.config import COST_KINDS
 from truecount_queries.intake import raw
 from truecount_queries.rules.inputs import content, dialects
 from truecount_queries.schema.dimensions import DIMENSIONS
@@ -26,10 +28,19 @@ def _attribute_names(*fields: str) -> list[str]:
     return [name for field in fields for name in dialects.FIELDS[field] if isinstance(name, str)]
 
 
+def _carriers(*fields: str) -> list[str]:
+    """Also those that are read only beside others, and those that a value is dug out of."""
+    names = (name for field in fields for name in dialects.FIELDS[field])
+    return [name if isinstance(name, str) else name.attribute for name in names]
+
+
 _environment.globals.update(
     content=content,
     dialects=dialects,
     attribute_names=_attribute_names,
+    carriers=_carriers,
+    parts=PARTS,
+    cost_kinds=COST_KINDS,
     dimensions=DIMENSIONS,
     sources=VERDICT_SOURCES,
     signoz_tables=raw.SIGNOZ_TABLES,

@@ -44,10 +44,10 @@ def plan(
     """Counts what would go. Unless this is a dry run, the erasure is then pending."""
     bound = {
         "erasure": secrets.token_hex(8),
-        "attributes": reader.attributes,
-        "names": reader.names_of(selector.field),
-        "keys": reader.names_of("key"),
-        "response_ids": reader.names_of("response_id"),
+        "attributes": reader.shapes.attributes,
+        "names": reader.shapes.names_of(selector.field),
+        "keys": reader.shapes.names_of("key"),
+        "response_ids": reader.shapes.names_of("response_id"),
         **vars(selector),
     }
 
@@ -133,7 +133,7 @@ class Eraser:
             engine.run_long(render("admin/sql/note_pulled.sql", signal=signal), bound)
             engine.run_long(render("admin/sql/erase.sql", signal=signal), bound)
         # What is set aside cannot be taken back unit by unit. Nor can log records that other attributes name.
-        if counted.skipped or bound["attributes"] != settler.rules.reader.attributes:
+        if counted.skipped or bound["attributes"] != settler.rules.reader.shapes.attributes:
             self._replacing[bound["erasure"]] = settler.start_over()
             return False
         done, total = 0, engine.rows(f"SELECT count() AS n FROM ({_ERASED})", bound)[0]["n"]

@@ -100,7 +100,7 @@ class Selection:
         selector, ids = self._selector, self._ids
         whole = selector == Selector("trace", trace.id)
         carried: defaultdict[str, list[Grade]] = defaultdict(list)
-        for grade in _own_grades(trace):
+        for grade in trace.own_grades:
             carried[grade.span_id].append(grade)
             resource = _of_resource(grade.resource) if grade.carrier == "log" else {}
             if whole or selector.verdict(_of_grade(grade), resource):
@@ -179,11 +179,11 @@ class Selection:
             yield from (
                 record.pointer.grade for record in unit.trace.unit.forwarded.values() if record.pointer
             )
-            yield from _own_grades(unit.trace)
+            yield from unit.trace.own_grades
 
     def _entries_of(self, trace: Trace) -> Iterator[Entry]:
         taken = {node.id for node in trace.tree.order if node.arrived and self._has(trace, node)}
-        own = _own_grades(trace)
+        own = trace.own_grades
         grades = [grade for grade in own if grade.id in self._ids or grade.span_id in taken]
         if not taken and not grades:
             return
@@ -197,13 +197,6 @@ class Selection:
             yield from (Entry("span", trace.id, trace.id + span_id) for span_id in taken)
         elif trace.tree.nodes.keys() - {""}:
             yield Entry("trace", trace.id, trace.id)
-
-
-def _own_grades(trace: Trace) -> list[Grade]:
-    return [
-        *(grade for span in trace.unit.spans.values() for grade in span.grades),
-        *trace.unit.logs.values(),
-    ]
 
 
 def _of_grade(grade: Grade) -> dict[str, str]:

@@ -8,6 +8,7 @@ import msgspec
 from truecount_queries.clickhouse.engine import Engine, EngineFault
 from truecount_queries.counting.change.filing import Fresh
 from truecount_queries.intake.inbox import Batch, Cursor
+from truecount_queries.rules import keys
 from truecount_queries.rules.inputs.reading import Reader, packed_records_in, records_in
 from truecount_queries.templates import filled, render
 from truecount_queries.worker import Worker
@@ -51,7 +52,7 @@ def of_units(engine: Engine, reader: Reader, units: Sequence[str], through: Curs
     fresh: Fresh = {unit: [] for unit in units}
     values = {
         "units": list(units),
-        "traces": sorted({"" if unit.startswith("L") else unit for unit in units}),
+        "traces": sorted({*map(keys.trace_of, units)}),
         "writers": list(through or ()),
         "last": list(through.values() if through else ()),
         "max_bytes": 0,
@@ -65,7 +66,7 @@ def _read(
     engine: Engine, reader: Reader, signal: str, by: str, values: Mapping[str, object], fresh: Fresh
 ) -> None:
     sql = render("counting/sql/extract.sql", frozenset({by}), signal=signal)
-    sql = filled(sql, {"attributes": reader.attributes, **values})
+    sql = filled(sql, {"attributes": reader.shapes.attributes, **values})
     rows = engine.encoded(sql, "JSONCompactEachRow")
     if len(rows) > WORKER_BYTES:
         records = _unpack(_WORKER.run(packed_records_in, rows, reader.config))

@@ -1,6 +1,7 @@
 """One count of the raw rows: its table, its records, and its commits."""
 
 import gc
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -51,6 +52,7 @@ class Generation:
         self.table = table
         self.progress = progress
         self.records = RecordTable(engine, progress.generation, records)
+        self._scales = progress.scales
         self._scratch = scratch
         self._staged = progress  # as it will be once the commit under way ends
         self._has_committed = False
@@ -59,10 +61,17 @@ class Generation:
 
     @classmethod
     def begin(
-        cls, engine: Engine, rules: Rulebook, table: str, scratch: str, after: int, records: str = "records"
+        cls,
+        engine: Engine,
+        rules: Rulebook,
+        table: str,
+        scratch: str,
+        after: Progress,
+        records: str = "records",
     ) -> "Generation":
-        """Starts counting into a table that is empty."""
-        generation = cls(engine, rules, table, scratch, Progress(number_after(after), rules.basis), records)
+        """Starts counting into a table that is empty. It will most likely find the scales that the last one did."""
+        start = Progress(number_after(after.generation), rules.basis, scales=after.scales)
+        generation = cls(engine, rules, table, scratch, start, records)
         generation.commit(Change(), first=True)
         generation.finish()
         return generation
@@ -121,7 +130,9 @@ class Generation:
         else:  # an earlier settler may have left records under the next numbers
             rounds = (*rounds, (start := number_after(before.round), start))
         skipped = before.skipped + change.skipped
-        after = Progress(before.generation, self.rules.basis, counted or before.counted, rounds, skipped)
+        scores = tuple(sorted((Counter(dict(before.scores)) + change.scores).items()))
+        counted = counted or before.counted
+        after = Progress(before.generation, self.rules.basis, counted, rounds, skipped, scores, self._scales)
         marks = [_mark(1, after)] if first else [_mark(1, after), _mark(-1, before)]
         self._await_commit()
         self.records.catch_up(before.rounds)
@@ -137,6 +148,7 @@ class Generation:
     def restated(self, rules: Rulebook, table: str) -> None:
         """Goes on under other rules, in a table that has this one's rows under those."""
         first, self.rules, self.table = table != self.table, rules, table
+        self._scales = self._staged.scales_under(rules.basis)
         self.commit(Change(), first=first)
         self.finish()
 
@@ -154,7 +166,9 @@ class Generation:
         self.engine.run(f"TRUNCATE TABLE {self._scratch}", in_memory=True)
         self.engine.insert(self._scratch, b"\n".join(drafts), "JSONCompactEachRow", in_memory=True)
         sql = render("counting/sql/commit.sql", decisions=self.table, scratch=self._scratch)
-        self.engine.run(filled(sql, self.rules.last_stage(change.price_names) | {"rows": len(drafts)}))
+        self.engine.run(
+            filled(sql, self.rules.last_stage(change.price_names, after.scales) | {"rows": len(drafts)})
+        )
         self.progress = after
 
 

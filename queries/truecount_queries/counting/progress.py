@@ -13,11 +13,13 @@ from truecount_queries.clickhouse.engine import Engine
 from truecount_queries.config import Config
 from truecount_queries.intake.inbox import Batch, Cursor
 from truecount_queries.rules.decisions.prices import BUNDLED_VERSION
+from truecount_queries.rules.decisions.scales import scales
 from truecount_queries.rules.inputs import dialects
+from truecount_queries.rules.records import Scored
 
-RULES_VERSION = 1
+RULES_VERSION = 2
 # Raise this when the same raw rows would give other records or drafts, so that stores recount on upgrade.
-COUNT_VERSION = 2
+COUNT_VERSION = 3
 
 Rounds: TypeAlias = tuple[tuple[int, int], ...]  # stretches, each from its first round to its last
 
@@ -39,7 +41,12 @@ class Basis(Struct, frozen=True):
         tables = [
             sorted(v) if isinstance(v, frozenset) else v for k, v in vars(dialects).items() if k.isupper()
         ]
-        read = Config(attributes=config.attributes, voids=config.voids).sha256
+        read = Config(
+            attributes=config.attributes,
+            voids=config.voids,
+            tool_prices=config.tool_prices,
+            shared_keys=config.shared_keys,
+        ).sha256
         reading = hashlib.sha256(repr((RULES_VERSION, COUNT_VERSION, tables, read)).encode()).hexdigest()[:12]
         return cls(config.sha256, BUNDLED_VERSION, reading, dict(sorted(config.sources.items())))
 
@@ -68,6 +75,8 @@ class Progress(Struct, frozen=True):
     counted: Position = Position()  # all up to here is counted. After a restart, the rest is read again
     rounds: Rounds = ()  # those that have committed
     skipped: int = 0  # reports of something that is set aside
+    scores: tuple[tuple[Scored, int], ...] = ()  # how many grades have a score that is neither 1 nor 0
+    scales: tuple[str, ...] = ()  # the evaluations whose bare 1 and 0 the rows take for no verdict
 
     @classmethod
     def stored(cls, engine: Engine, table: str) -> "Progress":
@@ -79,9 +88,17 @@ class Progress(Struct, frozen=True):
         return self.rounds[-1][1] if self.rounds else 0
 
     @property
-    def edition(self) -> tuple[int, Basis]:
+    def is_outdated(self) -> bool:
+        """An evaluation has just shown its first other score, or lost its last, and the rows must follow."""
+        return self.scales != self.scales_under(self.basis)
+
+    def scales_under(self, basis: Basis) -> tuple[str, ...]:
+        return scales((scored for scored, _ in self.scores), basis.sources)
+
+    @property
+    def edition(self) -> tuple[int, Basis, tuple[str, ...]]:
         """Changes when another table takes the count's place."""
-        return self.generation, self.basis
+        return self.generation, self.basis, self.scales
 
 
 def number_after(last: int) -> int:

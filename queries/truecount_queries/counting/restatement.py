@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from truecount_queries.clickhouse.engine import Engine
 from truecount_queries.config import OPINIONS
-from truecount_queries.counting.progress import Basis
+from truecount_queries.counting.progress import Basis, Progress
 from truecount_queries.counting.rulebook import Rulebook
 from truecount_queries.periods import END_OF_TIME
 from truecount_queries.templates import filled, render
@@ -13,6 +13,12 @@ from truecount_queries.templates import filled, render
 ROWS_AT_ONCE = 500_000
 
 _PRICE_NAMES = "SELECT DISTINCT arrayJoin(items.price_name) AS name FROM decisions"
+_HAS_BARE_SCORES = """
+SELECT 1 FROM decisions
+WHERE arrayExists((name, score) -> score IN (0, 1) AND name IN {evaluations:Array(String)},
+    marks.finding.evaluation, marks.finding.score)
+LIMIT 1
+"""
 _RESTS_ON = """
 SELECT 1 FROM decisions
 WHERE rests_on_sources
@@ -43,13 +49,21 @@ def _math(*bases: Basis) -> list[str]:
 
 
 class Restatement:
-    def __init__(self, engine: Engine, rules: Rulebook) -> None:
+    def __init__(self, engine: Engine, rules: Rulebook, counted: Progress) -> None:
         self._engine = engine
-        self._values = rules.last_stage(row["name"] for row in engine.rows(_PRICE_NAMES))
+        self._counted, self._wanted = counted.basis, rules.basis
+        scales = counted.scales_under(rules.basis)
+        self._rescaled = [its.partition(":")[2] for its in {*scales} ^ {*counted.scales}]
+        self._values = rules.last_stage((row["name"] for row in engine.rows(_PRICE_NAMES)), scales)
 
-    def reprices(self) -> bool:
-        """Most releases of the bundled prices change no rate that is in use."""
-        return bool(self._engine.rows(filled(render("counting/sql/repriced.sql"), self._values)))
+    def changes_rows(self) -> bool:
+        """Most releases of the prices change no rate that is in use, and most scales have had no 1 or 0."""
+        if self._counted.config_sha256 != self._wanted.config_sha256:
+            return True
+        if self._rescaled and self._engine.rows(_HAS_BARE_SCORES, {"evaluations": self._rescaled}):
+            return True
+        repriced = filled(render("counting/sql/repriced.sql"), self._values)
+        return self._counted != self._wanted and bool(self._engine.rows(repriced))
 
     def copy_into(self, table: str) -> Iterator[float]:
         """Gives the share that is done, as it goes."""

@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from decimal import Decimal
 
+from truecount.usage import PARTS
 from truecount_queries.config import Config
 from truecount_queries.counting.progress import Basis
 from truecount_queries.rules.decisions.prices import PriceBook, Rates
+from truecount_queries.rules.decisions.scales import source_of
 from truecount_queries.rules.inputs.reading import Reader
 from truecount_queries.rules.records import Finding
 
@@ -19,12 +21,11 @@ class Rulebook:
 
     def is_math(self, finding: Finding) -> bool:
         """R4 takes evidence on an id from `math` grades alone."""
-        if finding.source:
-            return finding.source == "math"
-        mapped = self.config.sources.get(finding.evaluation)
-        return mapped == "math" if mapped else finding.by_checker
+        return (
+            source_of(finding.evaluation, finding.source, finding.by_checker, self.config.sources) == "math"
+        )
 
-    def last_stage(self, price_names: Iterable[str]) -> dict[str, object]:
+    def last_stage(self, price_names: Iterable[str], scales: Iterable[str]) -> dict[str, object]:
         """The values that last_stage.sql takes, for rows that have these price names."""
         # No call meets the first rates, and the first name has none. So no list is empty.
         names, rates, first_rates = [""], [Rates("", "")], [2, 2]
@@ -33,26 +34,30 @@ class Rulebook:
                 names.append(name)
                 rates += schedule
                 first_rates.append(len(rates) + 1)
-        sources, thresholds = self.config.sources, self.config.thresholds
+        config = self.config
+        sources, thresholds = config.sources, {**config.thresholds, **config.ceilings}
         values: dict[str, object] = {
             "mapped": list(sources),
             "sources": list(sources.values()),
             "limited": list(thresholds),
             "thresholds": [float(limit) for limit in thresholds.values()],
+            "ceilings": list(config.ceilings),
+            "scales": list(scales),
+            "right_words": [word for word, is_right in config.labels.items() if is_right],
+            "wrong_words": [word for word, is_right in config.labels.items() if not is_right],
             "price_names": names,
             "name_numbers": list(range(1, len(names) + 1)),
             "first_rates": first_rates,
             "origins": [its.origin for its in rates],
             "priced_as": [its.model for its in rates],
-            "per_call": [_dollars(its.per_thousand_calls, 3) for its in rates],
+            "per_call": [_dollars(its.per_thousand_calls, 1000) for its in rates],
+            "of_parts": [_dollars(its.of(part), part.per) for its in rates for part in PARTS],
         }
-        for part in ("input", "output", "cache_read", "cache_write"):
-            values[part] = [_dollars(getattr(its, part), 6) for its in rates]
         for condition in ("since", "daily_from", "daily_to", "above_tokens"):
             values[condition] = [getattr(its, condition) for its in rates]
         return values
 
 
-def _dollars(rate: Decimal, places: int) -> str:
-    """For one, of a rate for 10 ** places."""
-    return f"{rate.scaleb(-places):.21f}"
+def _dollars(rate: Decimal | None, per: int) -> str:
+    """For one. It is -1 where there is no rate."""
+    return "-1" if rate is None else f"{rate / per:.21f}"

@@ -74,7 +74,7 @@ class Verification:
         erasures, rules = engine.rows(_ERASURES), election.rules
         election.snapshot(settled)
         progress = Progress.stored(engine, settled)
-        if progress.basis != rules.basis:
+        if progress.basis != rules.basis or progress.is_outdated:
             raise Unavailable(
                 "A recount is under way, or the instance that settles has another configuration or release;"
                 " verify afterwards, or there."
@@ -83,7 +83,7 @@ class Verification:
         engine.run(f"CREATE TABLE {recounted} AS {LIVE}")
         engine.run(f"CREATE TABLE {records} AS records")
         create_scratch(engine, scratch)
-        recount = Generation.begin(engine, rules, recounted, scratch, 0, records)
+        recount = Generation.begin(engine, rules, recounted, scratch, progress, records)
         while recount.advance(progress.counted.cursor):
             self.rows_done = recount.progress.counted.rows
             if election.stopping:

@@ -56,7 +56,7 @@
         {% if anew %}
         * EXCEPT (graded_by, failed_by, step_for, has_steps_for, notes),
         {{ verdict_columns('chosen', 'standing') }},
-        arrayStringConcat({{ notes('chosen') }}, ' ') || if(endsWith(unfiltered.notes, ':cost_left_out'), ' :cost_left_out', '') AS notes,
+        arrayStringConcat({{ notes('chosen') }}, ' ') AS notes,
         {% else %}
         *,
         {% endif %}
@@ -77,7 +77,7 @@
 {% call(with_readings) regraded(grades, split) %}
 
     SELECT
-        kind, graded_by, failed_by, step_for, has_steps_for, notes, hint{{ ', readings' if with_readings }}{{ ', reasons' if by_reason }},
+        kind, graded_by, failed_by, step_for, has_steps_for, notes, hint, crashed{{ ', readings' if with_readings }}{{ ', reasons' if by_reason }},
         {% for key in keys + ([among('layer', 'layer') ~ ' AS in_layer'] if any_layer else []) %}
         {{ key }},
         {% endfor %}

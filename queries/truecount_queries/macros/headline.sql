@@ -23,7 +23,7 @@
 {%- endmacro %}
 
 {% macro coverage() -%}
-    toFloat64(sumIf(spend_usd, in_layer AND kind != 'grader_spend' AND bitTest(graded_by, source_bit)))
+    toFloat64(sumIf(spend_usd, in_layer AND kind != 'grader_spend' AND bitTest(bitOr(graded_by, step_for), source_bit)))
         / nullIf(toFloat64(sumIf(spend_usd, in_layer AND kind != 'grader_spend')), 0) AS coverage
 {%- endmacro %}
 

@@ -28,6 +28,21 @@
     {% endfor %})
 {%- endmacro %}
 
+{% macro looks_like_usage(name) -%}
+    (match({{ name }}, $re${{ dialects.UNREAD }}$re$) AND NOT match({{ name }}, $re${{ dialects.NOT_USAGE }}$re$))
+{%- endmacro %}
+
+{# The names that look like usage or a score, and are not read. Expiry stores the list, since some of them go. #}
+{% macro unread() -%}
+    {% set carriers = dialects.DUG_OUT.values() | map(attribute='attribute') | unique | join("', '") %}
+    if(content['{{ attribute_names('unread') | first }}'] != '', '', arrayStringConcat(arraySlice(arraySort(arrayFilter(
+        name -> {{ looks_like_usage('toLowCardinality(name)') }} AND name NOT IN {attributes:Array(String)} AND name NOT IN ('{{ carriers }}'),
+        CAST(arrayConcat(mapKeys(mapFilter((_, value) -> value > 0, attributes_number)),
+            mapKeys(mapFilter((_, value) -> {{ is_a_number_or_object('value') }}, mapConcat(attributes_string, content)))), 'Array(String)'))), 1, 8), ','))
+{%- endmacro %}
+
+{% macro is_a_number_or_object(text) -%} (startsWith({{ text }}, '{') OR toFloat64OrZero(left({{ text }}, 20)) > 0) {%- endmacro %}
+
 {% macro attributes() -%}
     {% set all %}
     mapConcat(
@@ -35,7 +50,8 @@
         {{ known('content') }},
         mapApply((name, value) -> (name, toString(value)), {{ known('attributes_number') }}),
         mapApply((name, value) -> (name, toString(value)), {{ known('attributes_bool') }}),
-        {{ dug_out("(attributes_string['{0}'] || content['{0}'])") }}
+        {{ dug_out("(attributes_string['{0}'] || content['{0}'])") }},
+        map('{{ attribute_names('unread') | first }}', {{ unread() }})
     )
     {% endset %}
     {{ tidy(all) }}
@@ -48,17 +64,18 @@
 
 {# R1: a log record is named by its value, so identical ones are one. Erasures store these names.
    The explanation is left out, since it expires. #}
-{% macro log_name(stated=attributes(), left_out=attribute_names('explanation')) -%}
+{% macro log_name(stated=attributes(), kept="name != '%s'" % attribute_names('explanation') | first) -%}
     'L' || substring(hex(sipHash128(toJSONString(CAST((
         true, trace_id, if(trace_id = '', '', span_id), {{ happened }}, {{ happened }},
-        mapSort(mapFilter((name, _) -> name NOT IN ('{{ left_out | join("', '") }}'), {{ stated }})),
-        mapSort({{ tidy(known('resources_string')) }})
+        mapSort(mapFilter((name, _) -> {{ kept }}, {{ stated }})),
+        mapSort(mapFilter((name, _) -> {{ kept }}, {{ tidy(known('resources_string')) }}))
     ), 'Tuple(is_log Bool, trace_id String, span_id String, start Int64, end Int64,
         attributes Map(String, String), resource Map(String, String))')))), 1, 24)
 {%- endmacro %}
 
-{% macro is_grade() -%}
-    {% for map in ['attributes_string', 'attributes_number', 'content'] %}
-    {{ '(' if loop.first else 'OR ' }}mapContains({{ map }}, 'gen_ai.evaluation.name'){{ ')' if loop.last }}
-    {% endfor %}
+{# Whether a log record may be a grade or tell of a call. #}
+{% macro may_count(maps=['attributes_string', 'attributes_number', 'content']) -%}
+    arrayExists(name -> name IN ('{{ carriers('evaluation', 'input_tokens', 'usage_object', 'unread') | join("', '") }}')
+        OR {{ looks_like_usage('toLowCardinality(name)') }},
+        CAST(arrayConcat({% for map in maps %}mapKeys({{ map }}){{ ', ' if not loop.last }}{% endfor %}), 'Array(String)'))
 {%- endmacro %}

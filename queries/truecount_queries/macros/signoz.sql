@@ -29,7 +29,7 @@
 
 {# SigNoz keeps every number as a Float64, which holds whole numbers exactly only below 2^53. #}
 {% macro has_rounded_key() -%}
-    {% set ids = attribute_names('key', 'response_id', 'case', 'run') | join("', '") %}
+    {% set ids = attribute_names('key', 'conversation', 'response_id', 'case', 'run') | join("', '") %}
     mapExists((name, value) -> abs(value) >= {{ 2 ** 53 }} AND isFinite(value) AND (name IN ('{{ ids }}')
         OR startsWith(name, '{{ dialects.LABEL_PREFIX }}') OR has({own_names:Array(String)}, name)), attributes_number)
 {%- endmacro %}

@@ -3,26 +3,26 @@
 The rows of units that nothing couples are independent, so `count(a + b)` is `count(a)` and `count(b)`.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 
 from msgspec.structs import replace
 
-from truecount_queries.rules import keys
-from truecount_queries.rules.decisions import costs, description
+from truecount_queries.rules.decisions import costs, description, inner_episodes
 from truecount_queries.rules.decisions.causes import masked
 from truecount_queries.rules.decisions.nesting import nest
 from truecount_queries.rules.decisions.subjects import Subject, Subjects
 from truecount_queries.rules.decisions.targets import Aimed
 from truecount_queries.rules.limits import Budget
-from truecount_queries.rules.records import Description, Finding, Pointer
-from truecount_queries.rules.rows import CallItem, GradeItem, Mark, Row
+from truecount_queries.rules.records import UNREADABLE, Description, Finding, Pointer
+from truecount_queries.rules.rows import CallItem, CostItem, GradeItem, Mark, Row
 from truecount_queries.rules.traces.copies import Copy, Identified
+from truecount_queries.rules.traces.notices import notices
 from truecount_queries.rules.traces.tools import Tools
+from truecount_queries.rules.traces.tree import Node
 
 _NO_TOOLS = Tools()
-_ALTERED = {"altered_by_signoz": 1}
 _in_order = attrgetter("start", "service", "trace_id", "span_id", "id")
 
 
@@ -33,7 +33,7 @@ def count(traces: Sequence[Identified], budget: Budget) -> Iterator[Row]:
     for aside in subjects.set_aside:
         yield Row(0, aside.what, "skipped", {}, note=aside.why)
     for trace in traces:
-        yield from _notices(trace)
+        yield from notices(trace.trace)
     for subject in subjects.by_key.values():
         subject.above.clear()  # with no cycle left, all is freed without a slow collection
 
@@ -43,6 +43,17 @@ class _Drafts:
         self._subjects = list(subjects)
         self._budget = budget
         self._items = {subject: costs.call_item(subject) for subject in self._subjects if subject.copies}
+        self._costs: dict[Subject, list[CostItem]] = {}  # that go with each call
+        self._outcomes: dict[Subject, list[CostItem]] = {}
+        last_calls: dict[Node, Subject] = {}
+        for subject in self._subjects:
+            if any(copy.costs for copy, _ in subject.copies):
+                self._costs[subject] = costs.going_with(subject)
+            if subject.grades and (its := costs.of_outcomes(subject.grades)):
+                self._outcomes[subject] = its
+            if subject.copies and (crash := _crash(subject)) and not description.is_a_graders_call(subject):
+                last_calls[crash] = max(last_calls.get(crash, subject), subject, key=self._lateness)
+        self._ends_a_crash = set(last_calls.values())
         self._findings: dict[Subject, frozenset[Finding]] = {}
         self._hints: dict[Identified, dict[Copy, str]] = {}
         self._marked: dict[tuple[str, frozenset[Finding]], list[Mark]] = {}
@@ -54,9 +65,9 @@ class _Drafts:
                 yield from self._of_episode(subject)
             elif not subject.copies:
                 about = description.of_unmatched(subject.grades)
-                yield from _unmatched(
-                    subject, subject.grades[0][0].grade.time, about, subject.grades[0][1].named
-                )
+                pointer, target = subject.grades[0]
+                yield from _unmatched(subject, pointer.grade.time, about, target.named)
+                yield from self._outcomes_spend(subject, pointer.grade.time, about, [])
             elif subject.grades or not subject.above:
                 yield from self._of_call(subject)
 
@@ -66,39 +77,50 @@ class _Drafts:
         about = description.of_call(call, telling, item.service, item.model)
         if description.is_a_graders_call(call):
             payee = Mark("payee", Finding("", "", False, *copy.node.grader, "", None, "", ""))
-            yield Row(item.start, call.key, "grader_spend", about, [item], [], [payee], True)
+            yield Row(
+                item.start,
+                call.key,
+                "grader_spend",
+                about,
+                [item],
+                [],
+                [payee],
+                True,
+                costs=self._costs_of([call]),
+            )
             if call.grades:
                 yield from _unmatched(call, item.start, about, "a call that a grader made")
+                yield from self._outcomes_spend(call, item.start, about, [])
         elif not call.grades:
-            yield Row(item.start, call.key, "spend", about, [item], pays=True, crashed=copy.node.crashed)
+            yield self._paying(item.start, call.key, about, [call], [], "")
         else:
             if len(trace.copies) > 1 and trace not in self._hints:
                 self._hints[trace] = description.ends_of_runs(trace)
             hint = self._hints[trace].get(copy, "") if trace in self._hints else ""
-            yield self._decision(call, about, [self._shown(call)], telling, not call.above, hint)
+            yield self._decision(call, about, [call], [self._shown(call)], telling, not call.above, hint)
+            if call.above:
+                yield from self._outcomes_spend(call, item.start, about, [call, *call.above])
             yield from _fees(call, item.start, about)
 
     def _of_episode(self, episode: Subject) -> Iterator[Row]:
         calls = sorted(episode.calls, key=lambda call: _in_order(self._items[call]))
         items = [self._items[call] for call in calls]
         telling = description.telling_grades(episode)
-        service = next((item.service for item in items if item.service), "")
-        about = description.of_episode(episode, telling, service, {item.model for item in items})
+        about = description.of_episode(episode, telling, calls, items)
         # Mostly, nothing else is said of its calls, and one row is both the decision and their spend.
         pays = bool(telling) and all(len(call.above) == 1 and not call.grades for call in episode.calls)
-        summed_above = any(
-            costs.stated_of_episode(description.telling_grades(e))[0] is None for e in episode.above
-        )
         shown = items if pays else [self._shown(call) for call in calls]
-        yield self._decision(episode, about, shown, telling, pays, "summed_above" if summed_above else "")
+        yield self._decision(episode, about, calls, shown, telling, pays, "")
         yield from _fees(episode, items[0].start, about)
         if telling and not pays:
             yield from self._spend(episode, items[0].start, about)
+            yield from self._outcomes_spend(episode, items[0].start, about, [episode, *episode.above])
 
     def _decision(
         self,
         subject: Subject,
         about: Description,
+        calls: list[Subject],
         items: list[CallItem],
         telling: list[Aimed],
         pays: bool,
@@ -108,7 +130,15 @@ class _Drafts:
         marks = _own_marks(subject)
         if subject.above or subject.below:
             marks += self._marks("above", subject.above) + self._marks("below", subject.below)
-        calls = subject.calls or [subject]
+        stated, origin = costs.stated_of_episode(telling) if subject.calls else (None, "")
+        added = self._costs_of(calls) if self._costs else []
+        if self._outcomes:
+            added += [item for its in (subject, *subject.below) for item in self._outcomes.get(its, ())]
+        inner_costs, inner_places = inner_episodes.within(subject, calls) if subject.below else ([], [])
+        if UNREADABLE in (stated, *inner_costs):
+            added.append(CostItem("model", "a stated cost that cannot be read", None, "", ""))
+            stated, inner_costs, inner_places = None, [], []
+        self._budget.spend(len(added))
         return Row(
             items[0].start,
             subject.key,
@@ -118,16 +148,21 @@ class _Drafts:
             [_grade_item(pointer, tools.error) for pointer, _ in subject.grades],
             marks,
             pays,
-            bool(subject.calls and telling and not subject.above),
-            *(costs.stated_of_episode(telling) if subject.calls else (None, "")),
+            stated is not None and all(inner_episodes.stated_cost(its) is None for its in subject.above),
+            stated,
+            origin,
             hint,
-            pays and _crashed(calls),
+            pays and bool(self._ends_a_crash) and any(map(_crash, calls)),
             tools.path,
             tools.error,
             tools.under,
             "",
             1,
             any(map(_rests_on_sources, calls)),
+            sorted(added, key=repr),
+            len(self._ends_a_crash.intersection(calls)) if pays else 0,
+            inner_costs,
+            inner_places,
         )
 
     def _spend(self, episode: Subject, time: int, about: Description) -> Iterator[Row]:
@@ -137,11 +172,39 @@ class _Drafts:
             if episode is (call.above[0] if len(call.above) == 1 else min(call.above, key=self._largest)):
                 alike[self._findings_of(call), tuple(call.above)].append(call)
         for (_, holders), calls in alike.items():
-            items, marks = [self._shown(call) for call in calls], self._marks("held", [calls[0], *holders])
-            hint = "in_several" if len(holders) > 1 else ""
-            yield Row(
-                time, episode.key, "spend", about, items, [], marks, True, hint=hint, crashed=_crashed(calls)
-            )
+            marks, hint = self._marks("held", [calls[0], *holders]), "in_several" if len(holders) > 1 else ""
+            yield self._paying(time, episode.key, about, calls, marks, hint)
+
+    def _paying(
+        self, time: int, id: str, about: Description, calls: list[Subject], marks: list[Mark], hint: str
+    ) -> Row:
+        return Row(
+            time,
+            id,
+            "spend",
+            about,
+            [self._shown(call) for call in calls],
+            marks=marks,
+            pays=True,
+            hint=hint,
+            crashed=any(map(_crash, calls)),
+            costs=self._costs_of(calls),
+            crashes=len(self._ends_a_crash.intersection(calls)),
+        )
+
+    def _outcomes_spend(
+        self, subject: Subject, time: int, about: Description, holders: list[Subject]
+    ) -> Iterator[Row]:
+        """For a subject whose own row pays for nothing."""
+        if added := self._outcomes.get(subject):
+            marks = self._marks("held", holders)
+            yield Row(time, subject.key, "spend", about, marks=marks, pays=True, costs=added)
+
+    def _costs_of(self, calls: list[Subject]) -> list[CostItem]:
+        return [item for call in calls for item in self._costs.get(call, ())]
+
+    def _lateness(self, call: Subject) -> tuple[int, str]:
+        return self._items[call].start, call.key
 
     def _shown(self, call: Subject) -> CallItem:
         """With the model and the service that only its own grades state."""
@@ -178,14 +241,17 @@ class _Drafts:
 def _own_marks(subject: Subject) -> list[Mark]:
     turns: dict[int, int] = {}
     grades = [pointer.grade for pointer, _ in subject.grades]
-    return [Mark("own", grade.finding, turns.setdefault(grade.time, len(turns))) for grade in grades]
+    return [
+        Mark("own", grade.finding, turns.setdefault(grade.time * (not grade.untimed), len(turns)))
+        for grade in grades
+    ]
 
 
 def _blurred(finding: Finding) -> Finding:
     """Whether a score decides depends only on whether it is 1 or 0, or has a threshold."""
     score = None if finding.score is None else 1.0 if finding.score in (0, 1) else 0.5
     names = finding.evaluation, finding.source, finding.by_checker, finding.grader
-    return Finding(*names, "", finding.label, score, finding.passed, "")
+    return Finding(*names, "", finding.label, score, finding.passed, "", finding.lower_is_better)
 
 
 def _unmatched(subject: Subject, time: int, about: Description, named: str) -> Iterator[Row]:
@@ -218,36 +284,16 @@ def _grade_item(pointer: Pointer, tool_error: str) -> GradeItem:
         grade.response_id or grade.stated_id,
         grade.key,
         grade.scope,
-        grade.usage.stated_cost if grade.usage else None,
+        grade.usage.stated_cost if grade.usage and grade.usage.stated_cost != UNREADABLE else None,
         None if pointer.calls_traced else grade.grader_cost,
     )
 
 
-def _crashed(calls: list[Subject]) -> bool:
-    return any(call.copies[0][0].node.crashed for call in calls)
+def _crash(call: Subject) -> Node | None:
+    return call.copies[0][0].node.crash
 
 
 def _rests_on_sources(call: Subject) -> bool:
     """Its id is known from grades alone."""
     copy = call.copies[0][0]
     return bool(copy.response_id) and (copy.sighting.form != "span" or not copy.sighting.usage.response_id)
-
-
-def _notices(trace: Identified) -> Iterator[Row]:
-    """What was lost or altered before it reached us, described by the unit's first such record."""
-    unit = trace.trace.unit
-    noted = [
-        (node.span.start, node.id, node.span.resource, node.about, node.span.notices)
-        for node in trace.trace.tree.order
-        if node.span.notices
-    ]
-    noted += [
-        (log.time, log.name, log.resource, log.about, _ALTERED) for log in unit.logs.values() if log.altered
-    ]
-    if noted:
-        time, _, resource, about, _ = min(noted, key=lambda its: its[:2])
-        about, where = resource.about | about | {"service": resource.service}, f"trace {unit.name}"
-        for name, times in sum((Counter(its[-1]) for its in noted), Counter[str]()).items():
-            yield Row(
-                time, keys.of_span(unit.name, name), "notice", about, hint=name, note=where, times=times
-            )

@@ -2,7 +2,7 @@
 
 from hashlib import blake2b
 
-ID_BOX, KEY_BOX = "id:", "key:"
+ID_BOX, KEY_BOX, TWINS = "id:", "key:", "twins:"
 
 
 def _key(prefix: str, *parts: str) -> str:
@@ -26,13 +26,18 @@ def of_calls(calls: list[str]) -> str:
     return calls[0] if len(calls) == 1 else _key("e", *calls)
 
 
-def of_business_key(key: str) -> str:
-    return _key("k", key)
+def of_business_key(key: str, service: str) -> str:
+    return _key("k", key, service) if service else _key("k", key)
 
 
 def of_run(signature: str) -> str:
     """What the replays of a run have in common."""
     return f"run:{signature}"
+
+
+def trace_of(unit: str) -> str:
+    """A log record that has no trace is a unit too."""
+    return "" if unit.startswith("L") else unit
 
 
 def is_box(unit: str) -> bool:

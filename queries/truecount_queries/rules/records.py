@@ -11,6 +11,9 @@ from msgspec import Struct
 
 Description: TypeAlias = dict[str, str]  # by dimension, or by `label.NAME`
 Place: TypeAlias = tuple[str, str]  # a trace id and a span id
+Scored: TypeAlias = tuple[str, str, bool]  # a finding's evaluation, stated source and `by_checker`
+
+UNREADABLE = Decimal(-1)  # a cost that is stated, and is no amount. Any copy's readable one is greater
 
 
 class Value(Struct, array_like=True, frozen=True, gc=False):
@@ -26,11 +29,12 @@ class Usage(Value, frozen=True, omit_defaults=True):
     output_tokens: int | None = None
     response_model: str = ""
     provider: str = ""
-    cache_read_tokens: int | None = None
-    cache_write_tokens: int | None = None
+    parts: dict[str, int] = {}  # the other counts of truecount/usage.py. The input and output include theirs
     stated_cost: Decimal | None = None
     reported_cost: Decimal | None = None
     garbled: bool = False  # a token count was there, and was no number
+    tier: str = ""  # of service, unless it is the standard one
+    embeds: bool = False
 
     @property
     def model(self) -> str:
@@ -38,8 +42,16 @@ class Usage(Value, frozen=True, omit_defaults=True):
 
     @property
     def above_zero(self) -> bool:
-        tokens = self.input_tokens or self.output_tokens or self.cache_read_tokens or self.cache_write_tokens
+        tokens = self.input_tokens or self.output_tokens or self.parts
         return bool(tokens or self.stated_cost or self.reported_cost)
+
+
+class Cost(Value, frozen=True):
+    """Of something that is no call."""
+
+    kind: str
+    name: str
+    usd: Decimal
 
 
 class Resource(Value, frozen=True):
@@ -47,6 +59,7 @@ class Resource(Value, frozen=True):
     about: Description = {}
     key: str = ""
     grader_revision: str = ""
+    shares_keys_with: str = ""  # the first of the services that it shares its keys with, if it does
 
 
 class Finding(Value, frozen=True):
@@ -61,6 +74,7 @@ class Finding(Value, frozen=True):
     score: float | None
     passed: str
     fault: str  # `error`, `void`, or empty
+    lower_is_better: bool = False
 
 
 class Grade(Value, frozen=True, omit_defaults=True, tag=0):
@@ -87,6 +101,9 @@ class Grade(Value, frozen=True, omit_defaults=True, tag=0):
     explanation: str = ""  # masked
     grader_cost: Decimal | None = None
     altered: bool = False  # by SigNoz, perhaps
+    untimed: bool = False  # the time that it stated cannot be true
+    key_service: str = ""  # whose key it names
+    cost: Cost | None = None  # of the outcome, such as an escalation
 
     @property
     def id(self) -> str:
@@ -107,7 +124,7 @@ class Span(Value, frozen=True, omit_defaults=True, tag=1):
     start: int
     end: int
     resource: Resource
-    role: str = ""  # inference, agent or grade
+    role: str = ""  # inference, agent, tool, evaluator or grade
     usage: Usage | None = None  # if it is call-like (R3)
     about: Description = {}
     grades: tuple[Grade, ...] = ()
@@ -115,10 +132,14 @@ class Span(Value, frozen=True, omit_defaults=True, tag=1):
     link: Place | None = None
     key: str = ""
     failed: bool = False
+    instrumentation: str = ""  # of a call-like span: its scope and its dialect
     tool: str = ""
     error: str = ""
     grader: tuple[str, str] = ("", "")  # its id and revision
     notices: dict[str, int] = {}  # what was lost or altered before it reached us, and how much
+    unread: str = ""  # the names of attributes that look like usage or scores, and are not read
+    cost: Cost | None = None
+    logged: bool = False  # it is a log record that tells of a call, under that record's name
 
 
 class Pointer(Value, frozen=True):

@@ -10,6 +10,14 @@ from decimal import Decimal
 from truecount_queries.rules.records import Description, Finding, Value
 
 
+class Related(Value, frozen=True):
+    """Another span, and why it was or was not taken for the same call. docs/views.md lists the reasons."""
+
+    reason: str
+    trace_id: str
+    span_id: str
+
+
 class CallItem(Value, frozen=True):
     id: str
     start: int
@@ -22,11 +30,21 @@ class CallItem(Value, frozen=True):
     span_id: str
     input_tokens: int | None
     output_tokens: int | None
-    cache_read_tokens: int
-    cache_write_tokens: int
+    parts: Sequence[int]  # as `truecount.usage.apart` gives them
     price_name: str  # what to find its rates by. It is empty if its tokens cannot be priced
     cost: Decimal | None  # if it does not follow from its tokens
     cost_origin: str
+    related: Sequence[Related] = ()
+
+
+class CostItem(Value, frozen=True):
+    """A cost that is no call's."""
+
+    kind: str
+    name: str
+    usd: Decimal | None  # it is unknown if what was stated cannot be read
+    trace_id: str
+    span_id: str
 
 
 class GradeItem(Value, frozen=True):
@@ -69,7 +87,7 @@ class Row(Value, frozen=True):
     grades: Sequence[GradeItem] = ()  # earliest first
     marks: Sequence[Mark] = ()  # those of its own grades come first, in the same order
     pays: bool = False  # for its calls. Each call is paid for in exactly one row
-    outermost: bool = False  # so it pays what it states above its calls' cost
+    outermost: bool = False  # of the episodes that state a cost, so it pays what that is above its calls'
     stated_cost: Decimal | None = None
     stated_origin: str = ""
     hint: str = ""
@@ -80,3 +98,9 @@ class Row(Value, frozen=True):
     note: str = ""  # what its grades name, if they are unmatched
     times: int = 1  # how many it stands for
     rests_on_sources: bool = False  # mapping a source to `math` could change what its ids are (R4)
+    costs: Sequence[CostItem] = ()  # they are paid for with its calls
+    crashes: int = 0  # the runs that ended in an error whose last calls it pays for
+    # Of an episode that holds others which state their costs: each one's cost, and for each call the number of
+    # the one that it lies in, from 1. The calls that lie in none come last, under a cost that is not stated.
+    inner_costs: Sequence[Decimal | None] = ()
+    inner_places: Sequence[int] = ()

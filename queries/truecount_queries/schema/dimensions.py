@@ -15,6 +15,7 @@ DIMENSIONS = (
     Dimension("service", "service", stated=False),
     Dimension("deployment", "deployment"),
     Dimension("model", "model", stated=False),
+    Dimension("lead_model", "lead_model", stated=False),
     Dimension("decision_type", "decision_type"),
     Dimension("difficulty", "difficulty"),
     Dimension("layer", "layer", default="online"),
@@ -24,4 +25,5 @@ DIMENSIONS = (
     Dimension("run", "run"),
     Dimension("case", "case_id"),
     Dimension("trial", "trial"),
+    Dimension("conversation", "conversation"),
 )

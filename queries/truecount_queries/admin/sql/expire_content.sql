@@ -1,5 +1,6 @@
 {% from 'macros/content.sql' import as_text, is_readable, plain_links, plain_name, plain_state, with_inherited %}
 {% from 'macros/expiry.sql' import cause_among, due, events_with, explanation, is_needed, needed %}
+{% from 'macros/records.sql' import unread %}
 {% set kinds = ['string', 'number', 'bool'] %}
 {% macro unexplained(map) -%} mapFilter((name, _) -> name != '{{ explanation }}', {{ map }}) {%- endmacro %}
 {% macro thinned(map, kind='string') -%}
@@ -15,6 +16,7 @@ ALTER TABLE raw_{{ signal }} UPDATE
         {{ cause_among(all_needed) }},
         -- A response id or a model may be known only from inside a reply, so it is dug out before the reply goes.
         mapFilter((_, value) -> value != '', map(
+            '{{ attribute_names('unread') | first }}', {{ unread() }},
         {% for name, within in dialects.DUG_OUT.items() %}
             {% set text = "(attributes_string['{0}'] || content['{0}'])".format(within.attribute) %}
             '{{ name }}', if(has({attributes:Array(String)}, '{{ within.attribute }}'), '', {{ within.sql.replace('{}', text) }}){{ ',' if not loop.last }}

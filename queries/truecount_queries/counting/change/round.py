@@ -4,7 +4,7 @@ The rules are applied twice to the group of units that the records bear on, with
 The difference is the change. So a row that is counted is never read back.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -18,10 +18,11 @@ from truecount_queries.counting.change.workload import Allowance, Workload
 from truecount_queries.rules import keys, limits
 from truecount_queries.rules.count import count
 from truecount_queries.rules.limits import Budget
-from truecount_queries.rules.records import Forwarded, SetAside
+from truecount_queries.rules.records import Forwarded, Scored, SetAside
 from truecount_queries.rules.rows import Row
 from truecount_queries.rules.traces.copies import Identified
 from truecount_queries.rules.traces.trace import IsMath, Outgoing
+from truecount_queries.rules.traces.twins import SEVERAL
 
 _encode = msgspec.json.Encoder().encode
 
@@ -32,6 +33,7 @@ class Change:
     drafts: list[bytes] = field(default_factory=list)  # JSON arrays: a sign, a version and a `Row`'s fields
     price_names: set[str] = field(default_factory=set)
     skipped: int = 0  # how many more reports of something set aside there are
+    scores: Counter[Scored] = field(default_factory=Counter)  # how many more are neither 1 nor 0
     sought: set[int] = field(default_factory=set)  # it holds as long as nothing is filed under these
 
 
@@ -125,7 +127,8 @@ class Round:
             if unit.name.startswith(keys.KEY_BOX):
                 stating.setdefault(unit.name, [])
             elif not keys.is_box(unit.name):
-                for key in self._identify(unit)[1].keyed:
+                after = self._identify(unit)[1]
+                for key in (*after.keyed, *after.conversations):
                     stating[keys.KEY_BOX + key].append(unit)
         boxes = [box for box in self._boxes(stating) if box.unit.forwarded]
         stored, closed = self._units.holders([box.name for box in boxes]), set()
@@ -162,14 +165,41 @@ class Round:
                 for name, units in self._units.holders(seekers).items()
             }
             found = self._units.reach(wanted)
-            self._identities.judge_ids_of({unit for units in found.values() for unit in units} - group)
+            twins = {
+                unit for units in self._units.reach(self._met(frontier, sought)).values() for unit in units
+            }
+            self._identities.judge_ids_of(twins.union(*found.values()) - group)
             # A unit may stay listed under a name that it has lost.
             frontier = {
                 unit for name, units in found.items() for unit in units if name in self._couplings(unit)
             }
-            frontier -= group
+            frontier = (frontier | twins) - group
             group |= frontier
         return group
+
+    def _met(self, units: set[Opened], met: set[str]) -> dict[str, tuple[Opened, list[int]]]:
+        """The stored units that may hold twins of these units' calls. Adds the places to `met`.
+
+        Like calls by one instrumentation couple nothing. Each is filed under its place, and under its place with
+        that instrumentation, so the two lists tell whether another is there, and no unit need be read.
+        """
+        visits = [
+            (place, who, unit)
+            for unit in units
+            for identified in filter(None, self._identify(unit))
+            for place, who in identified.meeting_places.items()
+        ]
+        stored = self._units.listed([place for place, _, _ in visits])
+        visits = [visit for visit in visits if visit[0] in stored and visit[0] not in met]
+        alike = self._units.listed([f"{place} {who}" for place, who, _ in visits])
+        wanted: dict[str, tuple[Opened, list[int]]] = {}
+        for place, who, unit in visits:
+            if place in wanted:
+                self._units.join(unit, [wanted[place][0].hash])
+            elif who == SEVERAL or len(stored[place]) > len(alike.get(f"{place} {who}", ())):
+                wanted[place] = unit, stored[place]
+        met.update(wanted)
+        return wanted
 
     def _identify(self, unit: Opened) -> tuple[Identified | None, Identified]:
         if unit not in self._identified:
@@ -187,6 +217,9 @@ class Round:
     def _note_names(self, unit: Opened) -> None:
         before, after = self._identify(unit)
         unit.names |= after.couplings - before.couplings if before else after.couplings
+        for place, who in after.meeting_places.items():
+            if not before or before.meeting_places.get(place) != who:
+                unit.names.update((place, f"{place} {who}"))
         for id in after.trace.ids - before.trace.ids if before else after.trace.ids:
             if keys.ID_BOX + id not in after.couplings:
                 unit.names.add(self._identities.name_for(id))
@@ -204,6 +237,9 @@ class Round:
             self._budget.spend(len(draft) // 64)
             for item in row.items:
                 change.price_names.add(item.price_name)
+            for _, mark in zip(row.grades, row.marks, strict=False):
+                if (finding := mark.finding).score not in (None, 0, 1) and not finding.fault:
+                    change.scores[finding.evaluation, finding.source, finding.by_checker] += sign
             if row.kind == "skipped":
                 change.skipped += sign
             yield version, draft

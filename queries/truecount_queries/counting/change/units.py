@@ -103,9 +103,9 @@ class Units:
 
     def holders(self, names: Collection[str]) -> dict[str, list[int]]:
         """Some may have lost the name. Where many have had it, those are left out."""
-        found = self._listed(names)
+        found = self.listed(names)
         crowded = {lost(name): name for name, units in found.items() if len(units) > FEW_HOLDERS}
-        for name, units in self._listed(crowded).items():
+        for name, units in self.listed(crowded).items():
             found[crowded[name]] = list(Counter(found[crowded[name]]) - Counter(units))
         return found
 
@@ -124,7 +124,8 @@ class Units:
             for name, (_, others) in wanted.items()
         }
 
-    def _listed(self, names: Collection[str]) -> dict[str, list[int]]:
+    def listed(self, names: Collection[str]) -> dict[str, list[int]]:
+        """A unit is there once for each time that it was filed under the name."""
         by_hash = {hashed(name): name for name in names}
         self.sought.update(by_hash)
         return {by_hash[name]: units for name, units in self._filed.holders(by_hash).items()}

@@ -80,8 +80,9 @@ class Election:
             self._heads = arrivals, target
 
         def settled() -> bool:
-            recount = self.status.recount
-            return self.status.progress.counted.covers(target) and not (recount and recount.basis_changed)
+            progress, recount = self.status.progress, self.status.recount
+            is_current = not (progress.is_outdated or (recount and recount.basis_changed))
+            return is_current and progress.counted.covers(target)
 
         with self._changed:
             if settled():

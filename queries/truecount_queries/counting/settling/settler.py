@@ -96,7 +96,7 @@ class Settler:
     def reread(self, units: Sequence[str]) -> bool:
         """Counts some units again from their raw rows. It declines during a recount."""
         with self._changing():
-            if can := not self._next and self._is_current:
+            if can := not (self._next or self._restating) and self._is_current:
                 self._rounds.reread(units)
             return can
 
@@ -158,7 +158,7 @@ class Settler:
         if stored.generation or self._acknowledged:
             self._make_live(Generation(engine, self.rules, LIVE, lease.scratch, stored))
         else:
-            self._make_live(Generation.begin(engine, self.rules, LIVE, lease.scratch, 0))
+            self._make_live(Generation.begin(engine, self.rules, LIVE, lease.scratch, Progress()))
         self._next, self._restating = None, None
         begun = Progress.stored(engine, lease.next) if engine.exists(lease.next) else Progress()
         if begun.basis == self.rules.basis and begun.generation > stored.generation:
@@ -183,9 +183,10 @@ class Settler:
 
     def _begin_next(self) -> None:
         self._finish_commits()
+        self._restating = None
         self._drop_next()
         self._engine.run(f"CREATE TABLE {self.lease.next} AS {LIVE}")
-        after = self._live.progress.generation
+        after = self._live.progress
         self._next = Generation.begin(self._engine, self.rules, self.lease.next, self.lease.scratch, after)
         self._next_until = inbox.heads(self._engine).cursor
 
@@ -205,8 +206,8 @@ class Settler:
         self._engine.run(f"EXCHANGE TABLES {LIVE} AND {self.lease.next}")
 
     def _restate(self) -> Iterator[float]:
-        work, table = restatement.Restatement(self._engine, self.rules), LIVE
-        if self._live.progress.basis.config_sha256 != self.rules.basis.config_sha256 or work.reprices():
+        work, table = restatement.Restatement(self._engine, self.rules, self._live.progress), LIVE
+        if work.changes_rows():
             table = self.lease.next
             self._engine.run(f"CREATE TABLE {table} AS {LIVE}")
             yield from work.copy_into(table)
@@ -242,6 +243,9 @@ class Settler:
     def _step(self) -> bool:
         """Says whether there is more to do at once."""
         until, self._acknowledged = inbox.heads(self._engine)
+        if self._live.progress.is_outdated and not (self._restating or self._next):
+            self._rounds.drain()
+            self._restating, self._restated = self._restate(), 0
         if self._restating:
             self._restated = next(self._restating, 1)
             return True
@@ -264,7 +268,7 @@ class Settler:
                 self._drop_next()
                 log.info("The recount is complete.")
             return True
-        return more
+        return more or self._live.progress.is_outdated
 
     @property
     def _backlog_rows(self) -> int:

@@ -1,6 +1,8 @@
-{% from 'macros/records.sql' import attributes, clamped, happened, is_grade, known, log_name, tidy, unexplained %}
+{% from 'macros/records.sql' import attributes, clamped, happened, known, log_name, may_count, tidy, unexplained %}
+{% from 'macros/content.sql' import plain_name %}
 -- Raw rows, in the fields of `Extracted`: those of some batches, or all that is left of some units.
 {% set resource = 'toJSONString(%s)' % tidy(known('resources_string')) %}
+{% set received = 'toInt64(received) * 1000000000' %}
 {% if signal == 'spans' %}
 WITH
     {{ clamped('toUnixTimestamp64Nano(timestamp)') }} AS start,
@@ -14,14 +16,14 @@ SELECT
     trace_id, span_id, '', start,
     -- SigNoz's duration wraps around when a span ends before it starts.
     {{ clamped('toUInt64(start) + if(duration_nano > 0x7FFFFFFFFFFFFFFF, 0, duration_nano)') }},
-    stated[1], {{ resource }}, parent_span_id, [first_link.traceId, first_link.spanId], toBool(status_code = 2),
+    stated[1], {{ resource }}, {{ received }}, {{ plain_name('scope_name') }}, parent_span_id, [first_link.traceId, first_link.spanId], toBool(status_code = 2),
     arrayMap((event, its) -> (if(event.timeUnixNano = 0, start, {{ clamped('event.timeUnixNano') }}), its),
         its_events, arrayPopFront(stated))
 {% else %}
 WITH {{ unexplained('[%s]' % attributes()) }}[1] AS stated
 SELECT
     trace_id, if(trace_id = '', '', span_id), {{ log_name('stated') }} AS its_name,
-    {{ happened }} AS start, start, stated, {{ resource }}
+    {{ happened }} AS start, {{ clamped('observed_timestamp') }}, stated, {{ resource }}, {{ received }}, {{ plain_name('scope_name') }}
 {% endif %}
 FROM raw_{{ signal }}
 {% if uses('units', 'unlisted') %}
@@ -35,7 +37,7 @@ WHERE trace_id IN {traces:Array(String)}
 {% else %}
 WHERE (writer, seq) IN {batches:Array(Tuple(String, UInt64))}
 {% endif %}
-    {{ 'AND ' ~ is_grade() if signal == 'logs' }}
+    {{ 'AND ' ~ may_count() if signal == 'logs' }}
 {% if uses('part') %}
     AND cityHash64(trace_id, span_id, timestamp, attributes_string) % {parts:UInt64} = {part:UInt64}
 {% endif %}

@@ -5,7 +5,9 @@
 {% set columns = (stored + [
     'item_costs', 'item_origins', 'item_priced_as', 'graded_by', 'failed_by', 'step_for', 'has_steps_for', 'notes', 'readings',
 ] + measures + ['troubled']) | join(', ') %}
-{% set right, wrong = "('correct', 'pass', 'true', 'yes')", "('incorrect', 'fail', 'false', 'no')" %}
+{% set right = "('correct', 'pass', 'passed', 'factual', 'faithful', 'grounded', 'relevant', 'non-toxic', 'non_toxic', 'safe')" %}
+{% set wrong = "('incorrect', 'fail', 'failed', 'hallucinated', 'unfaithful', 'ungrounded', 'irrelevant', 'unrelated', 'toxic', 'unsafe')" %}
+{% set yes, no = "('true', 'yes', 'y')", "('false', 'no', 'n')" %}
 
 {# R6 #}
 {% macro source(f) -%}
@@ -16,26 +18,34 @@
         {{ f }}.by_checker, ('math', 'inferred'), ('unknown', ''))
 {%- endmacro %}
 
-{# R7 #}
-{% macro outcome(f) -%}
+{% macro correct_if(condition) -%} if({{ condition }}, 'correct', 'incorrect') {%- endmacro %}
+
+{# R7, of a finding, its label in lower case, and its source. #}
+{% macro outcome(f, word, source) -%}
+    {% set threshold = '{thresholds:Array(Float64)}[indexOf({limited:Array(String)}, %s.evaluation)]' % f %}
     multiIf({{ f }}.fault != '', {{ f }}.fault,
-        lower({{ f }}.label) IN {{ right }}, 'correct', lower({{ f }}.label) IN {{ wrong }}, 'incorrect',
+        has({right_words:Array(String)}, {{ word }}), 'correct', has({wrong_words:Array(String)}, {{ word }}), 'incorrect',
+        {{ word }} IN {{ right }}, 'correct', {{ word }} IN {{ wrong }}, 'incorrect',
+        {{ word }} IN {{ yes }} OR {{ word }} IN {{ no }}, {{ correct_if('(%s IN %s) != %s.lower_is_better' % (word, yes, f)) }},
         {{ f }}.score IS NOT NULL AND has({limited:Array(String)}, {{ f }}.evaluation),
-            if({{ f }}.score >= {thresholds:Array(Float64)}[indexOf({limited:Array(String)}, {{ f }}.evaluation)], 'correct', 'incorrect'),
-        lower({{ f }}.passed) IN {{ right }}, 'correct', lower({{ f }}.passed) IN {{ wrong }}, 'incorrect',
-        {{ f }}.score = 1, 'correct', {{ f }}.score = 0, 'incorrect', 'unscored')
+            {{ correct_if('if(%s.lower_is_better OR has({ceilings:Array(String)}, %s.evaluation), -1, 1) * (%s.score - %s) >= 0' % (f, f, f, threshold)) }},
+        lower({{ f }}.passed) IN {{ yes }}, 'correct', lower({{ f }}.passed) IN {{ no }}, 'incorrect',
+        ifNull({{ f }}.score, 2) IN (0, 1) AND ({{ word }} = '' OR toFloat64OrNull({{ word }}) IS NOT NULL)
+            AND NOT has({scales:Array(String)}, {{ source }} || ':' || {{ f }}.evaluation),
+            {{ correct_if('(%s.score = 1) != %s.lower_is_better' % (f, f)) }},
+        'unscored')
 {%- endmacro %}
 
-{% macro rate(part) -%} CAST({{ '{%s:Array(String)}' % part }}, 'Array(Decimal(38, 21))')[rate] {%- endmacro %}
+{% macro rates(name) -%} CAST({{ '{%s:Array(String)}' % name }}, 'Array(Decimal(38, 21))') {%- endmacro %}
+
+{% macro known_sum(costs) -%} arraySum(its_cost -> ifNull(its_cost, 0), {{ costs }}) {%- endmacro %}
 
 {# R9. The rates of all price names stand in one list, and each name has its stretch of that. #}
 {% macro priced() -%}
 SELECT
-    * EXCEPT (rates, found),
-    arrayMap((i, rate, origin) -> if(origin = '', i.cost, toDecimal128(round(
-        {{ rate('input') }} * (ifNull(i.input_tokens, 0) - i.cache_read_tokens - i.cache_write_tokens)
-        + {{ rate('cache_read') }} * i.cache_read_tokens + {{ rate('cache_write') }} * i.cache_write_tokens
-        + {{ rate('output') }} * ifNull(i.output_tokens, 0) + {{ rate('per_call') }}, 12), 12)), items, rates, found) AS item_costs,
+    * EXCEPT (rates, listed, amounts, found),
+    arrayMap((i, rate, its, origin) -> if(origin = '', i.cost, toDecimal128(round(arraySum(its) + {{ rates('per_call') }}[rate], 12), 12)),
+        items, rates, amounts, found) AS item_costs,
     arrayMap((i, origin) -> multiIf(origin != '', origin, i.cost IS NULL, 'unknown', i.cost_origin), items, found) AS item_origins,
     arrayMap(rate -> {priced_as:Array(String)}[rate], rates) AS item_priced_as
 FROM (
@@ -47,7 +57,11 @@ FROM (
             range({first_rates:Array(UInt32)}[name], {first_rates:Array(UInt32)}[name + 1])),
             arrayMap(i -> transform(CAST(i.price_name, 'String'), {price_names:Array(String)}, {name_numbers:Array(UInt32)}, 1), items),
             arrayMap(i -> i.start, items), arrayMap(i -> ifNull(i.input_tokens, 0), items)) AS rates,
-        arrayMap(rate -> {origins:Array(String)}[rate], rates) AS found
+        arrayMap(rate -> {origins:Array(String)}[rate], rates) AS listed,
+        -- A part that has no rate has -1, and makes the cost unknown.
+        arrayMap((i, rate) -> arrayMap((count, nth) -> {{ rates('of_parts') }}[(rate - 1) * {{ parts | length }} + nth] * count,
+            i.parts, arrayEnumerate(i.parts)), items, rates) AS amounts,
+        arrayMap((origin, its) -> if(arrayMin(its) < 0, '', origin), listed, amounts) AS found
     FROM ({{ caller() }})
 )
 {%- endmacro %}
@@ -57,31 +71,46 @@ FROM (
 SELECT
     {{ stored | join(', ') }}, item_costs, item_origins, item_priced_as,
     {{ verdict_columns('its_readings', 'standing') }},
-    arrayStringConcat(its_notes, ' ') || if(hint = 'summed_above' AND stated_cost > known, ' :cost_left_out', '') AS notes,
+    arrayStringConcat(its_notes, ' ') AS notes,
     toJSONString(arrayMap(m -> (m.1, m.2, m.3, m.4, m.5, m.6, m.7, m.8), its_readings)) AS readings,
     sign * times AS n,
     if(kind = 'decision', ifNull(cost, 0), 0) * sign AS cost_usd,
     (kind = 'decision' AND cost IS NULL) * sign AS unpriced,
     (kind = 'decision' AND case_id != '') * sign AS with_case,
     (kind = 'decision') * (its_calls + its_failed_calls) * sign AS held_calls,
-    -- An outermost episode pays what it states above its calls' cost. If it states less, nothing is taken off.
-    (known * pays + greatest(ifNull(stated_cost, 0) - known, 0) * (outermost OR (kind = 'grader_spend' AND NOT is_paid)))
+    -- An episode pays what it states above its calls' cost, unless one around it does. If it states less, nothing is taken off.
+    ((known + added) * pays + greatest(ifNull(stated_cost, 0) - known, 0) * (outermost OR (kind = 'grader_spend' AND NOT is_paid)))
         * sign AS spend_usd,
     its_calls * pays * sign AS calls,
     its_failed_calls * pays * sign AS failed_calls,
-    arrayCount((i, its_cost) -> i.form = 'call' AND its_cost IS NULL, items, item_costs) * pays * sign AS unpriced_calls,
+    (arrayCount((i, its_cost) -> i.form = 'call' AND its_cost IS NULL, items, item_costs) + countEqual(costs.usd, NULL))
+        * pays * sign AS unpriced_calls,
     arraySum(i -> ifNull(i.input_tokens, 0), items) * pays * sign AS input_tokens,
     arraySum(i -> ifNull(i.output_tokens, 0), items) * pays * sign AS output_tokens,
+    {% for kind in cost_kinds if kind != 'model' %}
+    arraySum(its -> if(its.kind = '{{ kind }}', ifNull(its.usd, 0), 0), costs) * pays * sign AS {{ kind }}_usd,
+    {% endfor %}
+    crashes * sign AS crashed_runs,
+    (kind = 'decision' AND conversation != '') * sign AS with_conversation,
     -- Whether /quality may have something to say of it.
     kind IN ('unmatched', 'notice') OR length(standing) < length(grades) OR arrayExists(m -> m.source = 'unknown', standing)
-        OR has(item_costs, NULL) OR arrayExists(i -> i.shared_id, items) AS troubled
+        OR has(item_costs, NULL) OR has(costs.usd, NULL) OR arrayExists(i -> i.shared_id, items) AS troubled
 FROM (
     SELECT
         *,
         {{ standing('scored') }} AS standing,
         {{ notes('its_readings') }} AS its_notes,
-        arraySum(its_cost -> ifNull(its_cost, 0), item_costs) AS known,
-        coalesce(stated_cost, if(has(item_costs, NULL), NULL, known)) AS cost,
+        {{ known_sum('item_costs') }} AS known,
+        {{ known_sum('costs.usd') }} AS added,
+        -- Its parts are its calls, or else the episodes inside it that state their costs, and the rest of its calls.
+        if(empty(inner_costs), item_costs, arrayMap(
+            (stated, its) -> if(stated IS NULL AND has(its, NULL), NULL, greatest(ifNull(stated, 0), {{ known_sum('its') }})),
+            inner_costs,
+            arraySplit((_, nth) -> nth = 1,
+                arraySort((_, place) -> place, arraySlice(item_costs, 1, length(inner_places)), inner_places),
+                arrayEnumerateUniq(arraySort(inner_places))))) AS of_parts,
+        if(has(costs.usd, NULL) OR (stated_cost IS NULL AND has(of_parts, NULL)), NULL,
+            ifNull(stated_cost, {{ known_sum('of_parts') }}) + added) AS cost,
         arrayCount(i -> i.form = 'call', items) AS its_calls,
         arrayCount(i -> i.form = 'failed', items) AS its_failed_calls
     FROM (
@@ -99,7 +128,8 @@ FROM (
                 SELECT
                     *,
                     arrayMap(m -> {{ source('m.finding') }}, marks) AS said,
-                    arrayMap(m -> {{ outcome('m.finding') }}, marks) AS outcomes
+                    arrayMap((m, word, who) -> {{ outcome('m.finding', 'word', 'who.1') }},
+                        marks, arrayMap(m -> lowerUTF8(m.finding.label), marks), said) AS outcomes
                 FROM ({% call priced() %}{{ drafts }}{% endcall %})
             )
         )

@@ -1,6 +1,6 @@
 {% from 'macros/verdicts.sql' import is_from %}
 {% from 'macros/filters.sql' import cells, source_bit, verdict_filters with context %}
-{% set keys = ['case_id', 'run', 'trial', 'model', 'time', 'pays', 'crashed'] %}
+{% set keys = ['case_id', 'run', 'trial', 'model', 'time', 'pays'] %}
 -- How many cases had so many trials, and so many passes among them.
 SELECT
     scored_trials AS trials, passes, count() AS cases, groupArraySorted(100)(case_id) AS examples,

@@ -4,12 +4,16 @@ from collections.abc import Iterator
 from decimal import Decimal
 from functools import reduce
 
+from truecount.usage import apart
+from truecount_queries.rules import keys
 from truecount_queries.rules.decisions import description
 from truecount_queries.rules.decisions.subjects import Subject
 from truecount_queries.rules.decisions.targets import Aimed
-from truecount_queries.rules.inputs.usage import all_input_tokens, merged
-from truecount_queries.rules.records import Finding, Usage
-from truecount_queries.rules.rows import CallItem, Mark
+from truecount_queries.rules.inputs.usage import all_counts, merged
+from truecount_queries.rules.records import UNREADABLE, Cost, Finding, Usage
+from truecount_queries.rules.rows import CallItem, CostItem, Mark, Related
+from truecount_queries.rules.traces.calls import MAX_RELATED
+from truecount_queries.rules.traces.tree import Node
 
 ZERO = Decimal(0)
 PRICE_NAME_JOINT = "\x1f"
@@ -19,47 +23,84 @@ def call_item(call: Subject) -> CallItem:
     """R4: each number's greatest value, and the rest from the earliest copy."""
     copy, trace = call.copies[0]
     first, telling = copy.sighting, description.telling_grades(call) if call.grades else []
-    usage, start, service = first.usage, first.start, first.service
+    usage, start, service, named = first.usage, first.start, first.service, copy
     if len(call.copies) > 1:
         usage = reduce(merged, (other.sighting.usage for other, _ in call.copies))
         service = next((other.sighting.service for other, _ in call.copies if other.sighting.service), "")
-    if first.form != "span" and telling:
+        named = next((other for other, _ in call.copies if other.response_id), copy)
+    if first.form == "costs":
+        usage = reduce(merged, (its.grade.usage for its, _ in telling if its.grade.usage), usage)
+    elif first.form != "span" and telling:
         start = min(start, telling[0][0].grade.time)
         service = description.first_service(pointer.grade for pointer, _ in telling) or service
-    model = "" if first.form == "none" else usage.model
+    form = (
+        "none"
+        if first.form in ("none", "costs")
+        else "failed"
+        if first.error and not usage.above_zero
+        else "call"
+    )
+    model = "" if form == "none" else usage.model
     cost: Decimal | None
     if copy.cache_hit:
         form, usage, cost, origin = "cache_hit", Usage("", "", 0, 0), ZERO, "cache_hit"
     else:
-        form = (
-            "none" if first.form == "none" else "failed" if first.error and not usage.above_zero else "call"
-        )
         cost, origin = _stated(usage, telling, form == "failed")
-    input_tokens = all_input_tokens(usage)
-    is_priced = cost is None and input_tokens and not usage.garbled
+        if first.form == "costs" and cost is None and not (usage.model or usage.above_zero):
+            cost, origin = ZERO, "no_call"
+    input_tokens, output_tokens = usage.input_tokens, usage.output_tokens
+    parts: list[int] | None = [input_tokens or 0, output_tokens or 0]
+    if usage.parts:
+        counts = all_counts(usage)
+        input_tokens, output_tokens, parts = counts.get("input"), counts.get("output"), apart(counts)
+    is_priced = cost is None and input_tokens and parts and not usage.garbled
     return CallItem(
         call.key,
         start,
         form,
         service,
         model,
-        copy.response_id,
-        copy.shared_id,
-        trace.id if copy.node.id else "",
-        copy.node.id,
+        named.response_id,
+        named.shared_id,
+        keys.trace_of(trace.id) if copy.node.id else "",
+        _span_id(copy.node),
         input_tokens,
-        usage.output_tokens,
-        usage.cache_read_tokens or 0,
-        usage.cache_write_tokens or 0,
-        PRICE_NAME_JOINT.join((usage.response_model, usage.request_model, usage.provider))
+        output_tokens,
+        parts or (),
+        PRICE_NAME_JOINT.join((usage.response_model, usage.request_model, usage.provider, usage.tier))
         if is_priced
         else "",
-        cost,
+        None if cost == UNREADABLE else cost,
         origin,
+        _related(call) if first.related or len(call.copies) > 1 else (),
     )
 
 
+def going_with(call: Subject) -> list[CostItem]:
+    """The costs that are paid with a call. A replay's are the first run's."""
+    items: list[CostItem] = []
+    runs: dict[object, object] = {}  # where each first showed
+    for copy, trace in call.copies:
+        if copy.costs:
+            place = trace.id, copy.node.agent
+            if runs.setdefault(copy.sighting.run or place, place) == place:
+                items += [_item(node.span.cost, trace.id, node.id) for node in copy.costs if node.span.cost]
+    return items
+
+
+def of_outcomes(grades: list[Aimed]) -> list[CostItem]:
+    """As with verdicts, the latest that an evaluation states of a kind stands."""
+    latest = {}
+    for pointer, _ in grades:
+        grade = pointer.grade
+        if grade.cost and grade.finding.fault != "void":
+            item = _item(grade.cost, grade.trace_id, grade.span_id)
+            latest[grade.finding.source, grade.finding.evaluation, grade.cost.kind] = item
+    return list(latest.values())
+
+
 def stated_of_episode(telling: list[Aimed]) -> tuple[Decimal | None, str]:
+    """It may be `UNREADABLE`."""
     if (cost := _on_span(telling)) is not None:
         return cost, "stated_on_span"
     if (cost := _on_grade(telling)) is not None:
@@ -108,3 +149,24 @@ def _on_span(telling: list[Aimed]) -> Decimal | None:
         if target.span_cost is not None:
             return target.span_cost
     return None
+
+
+def _item(cost: Cost, unit: str, span_id: str) -> CostItem:
+    usd = None if cost.usd == UNREADABLE else cost.usd
+    return CostItem(cost.kind, cost.name, usd, keys.trace_of(unit), span_id)
+
+
+def _span_id(node: Node) -> str:
+    """A log record lies on its parent."""
+    return node.span.parent_id if node.span.logged else node.id
+
+
+def _related(call: Subject) -> list[Related]:
+    related = []
+    for copy, trace in call.copies[:MAX_RELATED]:
+        trace_id = keys.trace_of(trace.id)
+        if copy is not call.copies[0][0] and copy.node.id:
+            joined_as = copy.joined_as or (not copy.response_id and call.copies[0][0].joined_as)
+            related.append(Related(joined_as or "same_id", trace_id, _span_id(copy.node)))
+        related += [Related(how, trace_id, span.id) for how, span in copy.sighting.related]
+    return related[:MAX_RELATED]

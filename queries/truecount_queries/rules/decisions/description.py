@@ -7,6 +7,7 @@ from operator import attrgetter
 from truecount_queries.rules.decisions.subjects import Subject
 from truecount_queries.rules.decisions.targets import Aimed, earliness
 from truecount_queries.rules.records import Description, Grade
+from truecount_queries.rules.rows import CallItem
 from truecount_queries.rules.traces.copies import Copy, Identified
 from truecount_queries.rules.traces.tree import Node
 
@@ -22,7 +23,9 @@ def telling_grades(subject: Subject) -> list[Aimed]:
     if is_a_graders_call(subject):
         return []
     # Grades are all that we know some subjects from, and then even voided ones tell.
-    if not subject.calls and (not subject.copies or subject.copies[0][0].sighting.form != "span"):
+    if not subject.calls and (
+        not subject.copies or subject.copies[0][0].sighting.form not in ("span", "costs")
+    ):
         return subject.grades
     return [aimed for aimed in subject.grades if aimed[0].grade.finding.fault != "void"]
 
@@ -32,12 +35,28 @@ def of_call(call: Subject, telling: list[Aimed], service: str, model: str) -> De
     if call.copies[0][0].sighting.form != "span":
         layers += [pointer.grade.resource.about for pointer, _ in telling]
         layers += [copy.sighting.last_resort or {} for copy, _ in call.copies]
-    return _described(telling, layers, service, model)
+    about = _described(telling, layers, service, model)
+    about["lead_model"] = about["model"]
+    return about
 
 
-def of_episode(episode: Subject, telling: list[Aimed], service: str, models: set[str]) -> Description:
+def of_episode(
+    episode: Subject, telling: list[Aimed], calls: list[Subject], items: list[CallItem]
+) -> Description:
+    """`calls` are earliest first, and `items` are theirs."""
     layers = [target.span_about or {} for _, target in telling or episode.grades]
-    return _described(telling, layers, service, " + ".join(sorted(models - {""})))
+    service = next((item.service for item in items if item.service), "")
+    about = _described(telling, layers, service, " + ".join(sorted({item.model for item in items} - {""})))
+    leads = (
+        item.model for call, item in zip(calls, items, strict=True) if item.model and not _embeds(call, item)
+    )
+    about["lead_model"] = next(leads, "") or next(
+        (item.model for item in items if item.model), about["model"]
+    )
+    # Some libraries name the conversation only on the calls, or on the spans just above them.
+    if "conversation" not in about and (its := calls[0].copies[0][0].node.about.get("conversation")):
+        about["conversation"] = its
+    return about
 
 
 def of_unmatched(grades: list[Aimed]) -> Description:
@@ -56,7 +75,8 @@ def ends_of_runs(trace: Identified) -> dict[Copy, str]:
     """Many graded last calls and few graded first ones mean that outcomes hide the cost of their runs."""
     runs: defaultdict[Node | None, list[Copy]] = defaultdict(list)
     for copy in trace.copies:
-        if not (copy.failed or copy.sighting.by_grader) and (copy.sighting.form == "span" or copy.node.agent):
+        is_a_call = copy.sighting.form == "span" or (copy.node.agent and copy.sighting.form != "costs")
+        if is_a_call and not (copy.failed or copy.sighting.by_grader):
             runs[copy.node.agent].append(copy)
     hints: dict[Copy, str] = {}
     for run in runs.values():
@@ -64,6 +84,10 @@ def ends_of_runs(trace: Identified) -> dict[Copy, str]:
         if run[0].key != run[-1].key:
             hints |= {run[0]: "first_call", run[-1]: "last_call"}
     return hints
+
+
+def _embeds(call: Subject, item: CallItem) -> bool:
+    return call.copies[0][0].sighting.usage.embeds or "embed" in item.model.lower()
 
 
 def _described(telling: list[Aimed], layers: list[Description], service: str, model: str) -> Description:

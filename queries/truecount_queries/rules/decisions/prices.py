@@ -1,16 +1,18 @@
 """R9: the rates that may hold for a model's calls. The last stage picks one for each call, and multiplies."""
 
 import re
-from collections.abc import Iterable, Iterator
-from datetime import UTC, date, datetime, time
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from functools import lru_cache
 from importlib.metadata import version
+from itertools import pairwise
 from typing import NamedTuple
 
 from genai_prices.data_snapshot import find_provider_by_id, get_snapshot
 from genai_prices.types import ModelInfo, ModelPrice, StartDateConstraint, TieredPrices, TimeOfDateConstraint
 
+from truecount.usage import PARTS, Part
 from truecount_queries.config import Price
 from truecount_queries.periods import DAY, SECOND, nanoseconds
 from truecount_queries.rules.decisions.costs import PRICE_NAME_JOINT, ZERO
@@ -27,52 +29,54 @@ _TELLING_NAMES = {
 _GOOGLE_PATH = re.compile(r"^(.*publishers/[^/]+/)?models/")
 _SIZE = re.compile(r"(?<=[-:])[0-9.]+b\b")
 _DATE = re.compile(r"[-@_](20\d\d-?[01]\d-?[0-3]\d)$")
-_PARTS = "input_mtok", "output_mtok", "cache_read_mtok", "cache_write_mtok", "requests_kcount"
+_BY_NAME = {part.name: part for part in PARTS}
+# What genai-prices calls each part's rate.
+_PRICE_KEYS = {
+    part.name: f"{part.unit}_kcount" if part.per == 1000 else part.unit.removesuffix("tokens") + "mtok"
+    for part in PARTS
+}
 
 
 class Rates(NamedTuple):
-    """Dollars per million tokens, for the calls that meet the conditions."""
+    """Dollars for a million tokens or a thousand requests, for the calls that meet the conditions."""
 
     origin: str  # it is empty where the cost is unknown
     model: str
-    input: Decimal = ZERO
-    output: Decimal = ZERO
-    cache_read: Decimal = ZERO
-    cache_write: Decimal = ZERO
+    by_part: Mapping[str, Decimal] = {}
     per_thousand_calls: Decimal = ZERO
     since: int = 0
     daily_from: int = 0  # the seconds of the UTC day between which they hold
     daily_to: int = DAY // SECOND
     above_tokens: int = 0  # past a tier's start, its rates hold for all of a call's tokens
 
+    def of(self, part: Part) -> Decimal | None:
+        if part.name in self.by_part or not part.priced_like:
+            return self.by_part.get(part.name)
+        return self.of(_BY_NAME[part.priced_like])
+
 
 class PriceBook:
     def __init__(self, prices: Iterable[Price]) -> None:
         self._own: dict[str, list[Rates]] = {}
         for price in sorted(prices, key=_since, reverse=True):
-            parts = _with_cache_rates(price.input, price.output, price.cache_read, price.cache_write)
-            rates = Rates("user_price", price.model, *parts, since=_since(price))
+            stated = {part.name: getattr(price, part.name, None) for part in PARTS}
+            by_part = {name: rate for name, rate in stated.items() if rate is not None}
+            rates = Rates("user_price", price.model, by_part, since=_since(price))
             self._own.setdefault(price.model.lower(), []).append(rates)
         self.schedule = lru_cache(maxsize=4096)(self._look_up)
 
     def _look_up(self, price_name: str) -> list[Rates]:
         """Of these, the first whose conditions a call meets holds for it."""
-        responding, requested, provider = price_name.split(PRICE_NAME_JOINT, 2)
+        responding, requested, provider, tier = price_name.split(PRICE_NAME_JOINT, 3)
         names = [name for name in (responding, requested) if name]
         names += [_DATE.sub("", name) for name in names]
         own = [rates for name in dict.fromkeys(names) for rates in self._own.get(name.lower(), ())]
         model = next(_bundled_models(names, provider.lower()), None)
-        return own + (list(bundled_schedule(model)) if model else [])
+        return ([] if tier else own) + (list(bundled_schedule(model, tier)) if model else [])
 
 
 def _since(price: Price) -> int:
     return nanoseconds(price.since) if price.since else 0
-
-
-def _with_cache_rates(
-    input: Decimal, output: Decimal, read: Decimal | None, write: Decimal | None
-) -> tuple[Decimal, Decimal, Decimal, Decimal]:
-    return input, output, input if read is None else read, input if write is None else write
 
 
 def _bundled_models(names: list[str], provider: str) -> Iterator[ModelInfo]:
@@ -115,39 +119,40 @@ def _listings(name: str, provider: str) -> Iterator[tuple[str | None, str]]:
     yield prefix, rest
 
 
-def bundled_schedule(model: ModelInfo) -> Iterator[Rates]:
-    if isinstance(model.prices, ModelPrice):
-        yield from _by_tier(model, model.prices)
-        return
-    for entry in reversed(model.prices):  # the last one takes precedence
-        when = entry.constraint
-        for rates in _by_tier(model, entry.prices):
-            if isinstance(when, StartDateConstraint):
-                yield rates._replace(since=nanoseconds(datetime.combine(when.start_date, time(), UTC)))
-            elif isinstance(when, TimeOfDateConstraint):
-                start, end = _second_of_day(when.start_time), _second_of_day(when.end_time)
-                hours = [(start, end)] if start <= end else [(start, rates.daily_to), (0, end)]
-                yield from (rates._replace(daily_from=first, daily_to=last) for first, last in hours)
-            else:
-                yield rates
-    if all(entry.constraint for entry in model.prices):
-        yield from _by_tier(model, model.prices[0].prices)
+def bundled_schedule(model: ModelInfo, tier: str = "") -> Iterator[Rates]:
+    """It asks genai-prices for the prices of each stretch of time in which they stay the same."""
+    context = dict.fromkeys(("service_tier", "processing", "speed"), tier) if tier else {}
+    variants = [its for its in model.price_variants or () if its.when.items() <= context.items()]
+    entries = [] if isinstance(model.prices, ModelPrice) else model.prices
+    limits = [entry.constraint for entry in entries] + [variant.constraint for variant in variants]
+    days = {its.start_date for its in limits if isinstance(its, StartDateConstraint)}
+    hours = [its for its in limits if isinstance(its, TimeOfDateConstraint)]
+    seconds = {_second_of_day(moment) for its in hours for moment in (its.start_time, its.end_time)}
+    for day in sorted(days | {date(1970, 1, 1)}, reverse=True):
+        midnight = datetime.combine(day, time(), UTC)
+        for start, end in pairwise(sorted(seconds | {0, DAY // SECOND})):
+            moment = midnight + timedelta(seconds=start)
+            is_sold = not tier or any(not its.constraint or its.constraint.active(moment) for its in variants)
+            for rates in _by_size(model, model.get_prices(moment, context)) if is_sold else [Rates("", "")]:
+                yield rates._replace(since=nanoseconds(midnight), daily_from=start, daily_to=end)
 
 
-def _by_tier(model: ModelInfo, price: ModelPrice) -> Iterator[Rates]:
-    stated = [vars(price).get(part) for part in _PARTS]
+def _by_size(model: ModelInfo, price: ModelPrice) -> Iterator[Rates]:
+    stated = {name: rate for name, key in _PRICE_KEYS.items() if (rate := vars(price).get(key)) is not None}
     # An entry with no token rate is billed some other way, or its price is not known.
-    if stated[0] is None and not model.id.endswith(":free"):
+    if "input" not in stated and not model.id.endswith(":free"):
         yield Rates("", "")
         return
-    starts = {tier.start for rate in stated if isinstance(rate, TieredPrices) for tier in rate.tiers}
+    starts = {tier.start for rate in stated.values() if isinstance(rate, TieredPrices) for tier in rate.tiers}
     for start in sorted(starts | {0}, reverse=True):
-        input, output, read, write, per_call = (_above(start, rate) for rate in stated)
-        parts = _with_cache_rates(input or ZERO, output or ZERO, read, write)
-        yield Rates("bundled_price", model.id, *parts, per_call or ZERO, above_tokens=start)
+        by_part = {"input": ZERO, "output": ZERO} | {
+            name: _above(start, rate) for name, rate in stated.items()
+        }
+        per_call = _above(start, vars(price).get("requests_kcount") or ZERO)
+        yield Rates("bundled_price", model.id, by_part, per_call, above_tokens=start)
 
 
-def _above(start: int, rate: Decimal | TieredPrices | None) -> Decimal | None:
+def _above(start: int, rate: Decimal | TieredPrices) -> Decimal:
     if isinstance(rate, TieredPrices):
         return next((tier.price for tier in reversed(rate.tiers) if tier.start <= start), rate.base)
     return rate

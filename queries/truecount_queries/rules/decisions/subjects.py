@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from truecount_queries.rules import keys
-from truecount_queries.rules.decisions import targets
+from truecount_queries.rules.decisions import business_keys, targets
 from truecount_queries.rules.decisions.targets import Aimed, Finder, PastLimit, Target, TraceTargets
 from truecount_queries.rules.limits import Budget
 from truecount_queries.rules.records import Pointer, SetAside
+from truecount_queries.rules.traces import twins
 from truecount_queries.rules.traces.copies import Copy, Identified
 from truecount_queries.rules.traces.repeats import join_replays
 
@@ -31,6 +32,7 @@ class Subjects:
         self.set_aside: list[SetAside] = []
         self._budget = budget
         self._finders: dict[str, Finder] = {}
+        twins.join_across(traces)
         join_replays(traces)
         by_name: list[Pointer] = []
         for trace in traces:
@@ -84,18 +86,18 @@ class Subjects:
                 of_key[pointer.grade.key].append(pointer)
         stating: defaultdict[str, list[Finder]] = defaultdict(list)
         for trace in traces if of_key else ():
-            for key in trace.keyed:
+            for key in (*trace.keyed, *trace.conversations.keys() - trace.keyed.keys()):
                 if key in of_key:
                     stating[key].append(self._finder(trace))
         for key, named in of_key.items():
             try:
-                scopes = {pointer.grade.widened for pointer in named}
-                found = {wide: targets.under_key(key, stating[key], wide) for wide in scopes}
+                asked = {(pointer.grade.key_service, pointer.grade.widened) for pointer in named}
+                found = {how: business_keys.target(key, stating[key], *how) for how in asked}
             except PastLimit as limit:
                 self.set_aside.append(SetAside(f"the grades of {key}", str(limit)))
                 continue
             for pointer in named:
-                target = found[pointer.grade.widened]
+                target = found[pointer.grade.key_service, pointer.grade.widened]
                 self._subject(target.key).grades.append((pointer, target))
 
     def _run_of_call(self, response_id: str) -> Target:
@@ -117,6 +119,13 @@ def _copy_order(seen: tuple[Copy, Identified]) -> tuple[bool, int, str, str, str
     )
 
 
-def _grade_order(aimed: Aimed) -> tuple[int, str, str, str]:
+def _grade_order(aimed: Aimed) -> tuple[bool, int, str, str, str]:
+    """One whose time cannot be true outranks none."""
     grade = aimed[0].grade
-    return grade.time, grade.reason, grade.finding.revision, grade.id
+    return (
+        not grade.untimed,
+        0 if grade.untimed else grade.time,
+        grade.reason,
+        grade.finding.revision,
+        grade.id,
+    )

@@ -77,32 +77,22 @@ class Finder:
         roots = (span for span in arrived if not (span.parent and span.parent.arrived))
         return min(roots, key=lambda root: (root.span.start, root.id), default=node)
 
-    def calls_of_key(self, key: str, widened: bool) -> list[Copy]:
+    def calls_of_key(self, nodes: list[Node], widened: bool) -> list[Copy]:
+        """`nodes` are the spans that state it."""
         if widened not in self._keyed_calls:
-            reaches = (self._tops(other, widened) for other in self.trace.keyed)
+            stating = (*self.trace.keyed.values(), *self.trace.conversations.values())
             self._keyed_calls[widened] = sum(
                 len(self.calls.all()) if tops is None else sum(map(self.calls.count, tops))
-                for tops in reaches
+                for tops in (_tops(its, widened) for its in stating)
             )
         if self._keyed_calls[widened] > limits.EPISODE_CALLS:
             raise PastLimit(
                 f"the keys of one of its traces reach over {limits.EPISODE_CALLS:,} calls between them"
             )
-        tops = self._tops(key, widened)
+        tops = _tops(nodes, widened)
         return (
             self.calls.all() if tops is None else [copy for top in tops for copy in self.calls.beneath(top)]
         )
-
-    def _tops(self, key: str, widened: bool) -> list[Node] | None:
-        """The spans whose calls a key reaches, none beneath another. None stands for the whole trace."""
-        tops: list[Node] = []
-        for node in self.trace.keyed[key]:
-            top = node.agent if widened else node
-            if top is None:
-                return None
-            if not tops or top.first > tops[-1].last:
-                tops.append(top)
-        return tops
 
 
 class TraceTargets:
@@ -209,18 +199,16 @@ def of_response(response_id: str) -> Target:
     return Target(keys.of_response(response_id), f"response id {response_id}")
 
 
-def under_key(key: str, finders: list[Finder], widened: bool) -> Target:
-    """`finders` are those of the traces that state the key."""
-    copies = [copy for finder in finders for copy in finder.calls_of_key(key, widened)]
-    if not copies:
-        return Target(keys.of_business_key(key), f"key {key}")
-    # Of spans that start together, the outer one is the earlier.
-    finder, node = min(
-        ((finder, node) for finder in finders for node in finder.trace.keyed[key]),
-        key=lambda stated: (stated[1].span.start, stated[0].trace.id, stated[1].first),
-    )
-    own = finder.top_of_run(node) if widened else node
-    return finder.gathered([copy for copy in copies if not copy.failed] or copies, own)
+def _tops(nodes: list[Node], widened: bool) -> list[Node] | None:
+    """The spans whose calls a key reaches, none beneath another. None stands for the whole trace."""
+    tops: list[Node] = []
+    for node in nodes:
+        top = node.agent if widened else node
+        if top is None:
+            return None
+        if not tops or top.first > tops[-1].last:
+            tops.append(top)
+    return tops
 
 
 def earliness(copy: Copy) -> tuple[int, str]:

@@ -8,12 +8,19 @@ from truecount_queries.rules.inputs import dialects
 
 # The names that the rules read. Their values are in the count's views anyway, but for the explanation.
 READ = sorted(
-    name
+    name.attribute if isinstance(name, dialects.Beside) else name
     for names in (*dialects.FIELDS.values(), *dialects.RESOURCE_FIELDS.values(), dialects.DUG_OUT)
     for name in names
-    if isinstance(name, str)
+    if not isinstance(name, dialects.Within)
 )
-SHOWN = sorted({*READ, "gen_ai.response.finish_reasons"} - {*dialects.FIELDS["explanation"]})
+# A name that anyone might use is shown only as any other would be.
+_COMMON = {
+    name.attribute
+    for names in dialects.FIELDS.values()
+    for name in names
+    if isinstance(name, dialects.Beside)
+}
+SHOWN = sorted({*READ, "gen_ai.response.finish_reasons"} - {*dialects.FIELDS["explanation"], *_COMMON})
 
 # These words mean content in anyone's names.
 _WORDS = (

@@ -3,7 +3,7 @@
 Within a field, the first name that a record has wins. A change here recounts history by itself.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 
 class Within(NamedTuple):
@@ -11,6 +11,28 @@ class Within(NamedTuple):
 
     attribute: str
     sql: str
+
+
+class Beside(NamedTuple):
+    """A name that anyone might use, so it is read only beside one of some others."""
+
+    attribute: str
+    others: tuple[str, ...]
+
+
+Name: TypeAlias = str | Within | Beside
+
+
+def _usage_in(attribute: str, sql: str = "{}") -> Within:
+    """An object of counts. Any text in it but a short word is blanked, since this outlasts the content."""
+    return Within(
+        attribute,
+        rf"""replaceRegexpAll({sql}, ':\\s*"(?:\\w{{21}}|\\w*[^\\w"])(?:[^"\\\\]|\\\\.)*"', ':""')""",
+    )
+
+
+def _bare(attribute: str) -> Beside:
+    return Beside(attribute, ("input_tokens",))
 
 
 def _in_usage_repr(name: str) -> Within:
@@ -28,10 +50,10 @@ _ID_IN_REPLY = Within(
         '')""",
 )
 
-FIELDS: dict[str, tuple[str | Within, ...]] = {
+FIELDS: dict[str, tuple[Name, ...]] = {
     # Calls
     "operation": ("gen_ai.operation.name", "llm.request.type"),
-    "span_kind": ("openinference.span.kind", "ai.operationId"),
+    "span_kind": ("openinference.span.kind", "ai.operationId", "langfuse.observation.type"),
     "agent_name": ("gen_ai.agent.name", "agent_name"),
     "provider": (
         "gen_ai.provider.name",
@@ -48,6 +70,8 @@ FIELDS: dict[str, tuple[str | Within, ...]] = {
         Within("llm.invocation_parameters", "JSONExtractString({}, 'model')"),
         Within("embedding.invocation_parameters", "JSONExtractString({}, 'model')"),
         "ai.model.id",
+        "langfuse.observation.model.name",
+        _bare("model"),
     ),
     "response_model": (
         "gen_ai.response.model",
@@ -66,6 +90,7 @@ FIELDS: dict[str, tuple[str | Within, ...]] = {
         "ai.usage.inputTokens",
         "ai.usage.promptTokens",
         "ai.usage.tokens",
+        Beside("input_tokens", ("output_tokens",)),
     ),
     "output_tokens": (
         "gen_ai.usage.output_tokens",
@@ -74,6 +99,13 @@ FIELDS: dict[str, tuple[str | Within, ...]] = {
         "llm.usage.completion_tokens",
         "ai.usage.outputTokens",
         "ai.usage.completionTokens",
+        _bare("output_tokens"),
+    ),
+    "total_tokens": (
+        "gen_ai.usage.total_tokens",
+        "llm.token_count.total",
+        "llm.usage.total_tokens",
+        "ai.usage.totalTokens",
     ),
     "cache_read_tokens": (
         "gen_ai.usage.cache_read.input_tokens",
@@ -86,7 +118,9 @@ FIELDS: dict[str, tuple[str | Within, ...]] = {
         "llm.token_count.prompt_details.cache_read",
         "ai.usage.inputTokenDetails.cacheReadTokens",
         "ai.usage.cachedInputTokens",
+        "gen_ai.usage.input_cached_tokens",
         _in_usage_repr("cached_tokens"),
+        _bare("cache_read_tokens"),
     ),
     "cache_write_tokens": (
         "gen_ai.usage.cache_write.input_tokens",
@@ -99,7 +133,59 @@ FIELDS: dict[str, tuple[str | Within, ...]] = {
         "llm.token_count.prompt_details.cache_write",
         "ai.usage.inputTokenDetails.cacheWriteTokens",
         _in_usage_repr("cache_creation_input_tokens"),
+        _bare("cache_creation_tokens"),
     ),
+    "cache_write_1h_tokens": (
+        "gen_ai.usage.details.cache_write_1h_tokens",
+        "anthropic.usage.cache_creation.ephemeral_1h_input_tokens",
+    ),
+    "output_reasoning_tokens": (
+        "gen_ai.usage.reasoning.output_tokens",
+        "gen_ai.usage.reasoning_tokens",
+        "gen_ai.usage.details.reasoning_tokens",
+        "gen_ai.usage.details.thoughts_tokens",
+        "llm.token_count.completion_details.reasoning",
+        "ai.usage.outputTokenDetails.reasoningTokens",
+        "ai.usage.reasoningTokens",
+    ),
+    "input_audio_tokens": (
+        "gen_ai.usage.details.input_audio_tokens",
+        "gen_ai.usage.input_audio_tokens",
+        "llm.token_count.prompt_details.audio",
+    ),
+    "output_audio_tokens": (
+        "gen_ai.usage.details.output_audio_tokens",
+        "gen_ai.usage.output_audio_tokens",
+        "llm.token_count.completion_details.audio",
+    ),
+    "cache_audio_read_tokens": ("gen_ai.usage.details.cache_audio_read_tokens",),
+    "input_image_tokens": ("gen_ai.usage.details.input_image_tokens",),
+    "output_image_tokens": ("gen_ai.usage.details.output_image_tokens",),
+    "cache_image_read_tokens": ("gen_ai.usage.details.cache_image_read_tokens",),
+    "input_video_tokens": ("gen_ai.usage.details.input_video_tokens",),
+    "output_video_tokens": ("gen_ai.usage.details.output_video_tokens",),
+    "output_citation_tokens": ("gen_ai.usage.details.output_citation_tokens",),
+    "web_searches": ("gen_ai.usage.details.web_searches",),
+    "storage_searches": ("gen_ai.usage.details.storage_searches",),
+    "usage_object": (
+        _usage_in("langfuse.observation.usage_details"),
+        _usage_in("langsmith.metadata.usage_metadata"),
+        _usage_in(
+            "ai.response.providerMetadata",
+            "JSONExtractRaw({}, 'anthropic', 'usage') || JSONExtractRaw({}, 'google', 'usageMetadata')",
+        ),
+    ),
+    # This only adds to what an inference span states.
+    "reply_usage": (_usage_in("output.value", "if(JSONHas({}, 'model'), JSONExtractRaw({}, 'usage'), '')"),),
+    # The tier that served a call comes before the one that was asked for.
+    "tier": (
+        "truecount.service_tier",
+        "openai.response.service_tier",
+        "gen_ai.openai.response.service_tier",
+        "openai.request.service_tier",
+        "gen_ai.openai.request.service_tier",
+    ),
+    "speed": (_bare("speed"),),
     "stated_cost": ("augmentloop.cost.usd",),
     "reported_cost": (
         "gen_ai.usage.cost.amount",
@@ -108,15 +194,22 @@ FIELDS: dict[str, tuple[str | Within, ...]] = {
         "gen_ai.cost.total_cost",
         "litellm.cost.total",
         "llm.cost.total",
+        "gen_ai.usage.total_cost",
+        _bare("cost_usd"),
     ),
     "currency": ("gen_ai.usage.cost.currency",),
     # Tool calls
     "tool": ("gen_ai.tool.name", "tool.name", "ai.toolCall.name"),
+    # Costs that add to the calls
+    "added_cost": ("truecount.cost.usd",),
+    "cost_kind": ("truecount.cost.kind",),
+    "cost_name": ("truecount.cost.name",),
     # Grades
     "evaluation": ("gen_ai.evaluation.name",),
     "value": ("gen_ai.evaluation.score.value",),
     "label": ("gen_ai.evaluation.score.label",),
     "passed": ("gen_ai.evaluation.test_pass",),
+    "direction": ("truecount.grade.direction",),
     "explanation": ("gen_ai.evaluation.explanation",),
     "error": ("error.type",),
     "source": ("augmentloop.grade.source",),
@@ -124,6 +217,7 @@ FIELDS: dict[str, tuple[str | Within, ...]] = {
     "reason": ("augmentloop.grade.reason",),
     "scope": ("truecount.grade.scope",),
     "key": ("truecount.key",),
+    "key_service": ("truecount.grade.service",),
     "is_grader": ("truecount.grader",),
     "grader": (
         "truecount.grader.id",
@@ -141,6 +235,7 @@ FIELDS: dict[str, tuple[str | Within, ...]] = {
     "difficulty": ("augmentloop.decision.difficulty",),
     "case": ("truecount.case.id",),
     "trial": ("truecount.trial",),
+    "conversation": ("gen_ai.conversation.id", "session.id"),
     "run": ("truecount.run.id",),
     "layer": ("truecount.layer",),
     "agent_revision": ("truecount.revision.agent",),
@@ -151,6 +246,7 @@ FIELDS: dict[str, tuple[str | Within, ...]] = {
     "dropped_records": ("truecount.dropped.records",),
     "dropped_attributes": ("truecount.dropped.attributes",),
     "altered": ("truecount.altered",),
+    "unread": ("truecount.unread",),
 }
 LABEL_PREFIX = "truecount.label."
 
@@ -170,6 +266,7 @@ INFERENCE = frozenset(
         "embeddings",
         "completion",
         "llm",
+        "generation",
         "embedding",
         # LiteLLM names the function that was called.
         "acompletion",
@@ -188,6 +285,33 @@ INFERENCE = frozenset(
     }
 )
 AGENT = frozenset({"invoke_agent", "invoke_workflow", "agent", "chain"})
+TOOL = frozenset({"execute_tool", "tool", "ai.toolcall"})
+EVALUATOR = frozenset({"evaluator"})
+EMBEDDING = frozenset({"embeddings", "embedding", "aembedding", "ai.embed.doembed", "ai.embedmany.doembed"})
+SDK_SCOPE = "truecount"
+
+# Anthropic's and Bedrock's own names. On their models, the input beside them leaves the cache out.
+RAW_CACHE_NAMES = frozenset(
+    {
+        "gen_ai.usage.cache_read_input_tokens",
+        "gen_ai.usage.cache_creation_input_tokens",
+        "gen_ai.usage.cache_write_input_tokens",
+        "cache_read_tokens",
+        "cache_creation_tokens",
+    }
+)
+CACHE_OUTSIDE_FOR = "claude|anthropic|bedrock|amazon[.]"
+
+# Names that look like usage or a score. A number or a JSON object under one that is not read is reported.
+UNREAD = (
+    r"(?i)^[\w.-]{0,80}("
+    r"(input|output|prompt|completion|total|cached?|reasoning)[._]?(tokens?|token_?count)(_count)?"
+    r"|tokens?[._](in|out|input|output|prompt|completion|total|used|usage)|token_?usage"
+    r"|(llm|ai|model|chat)[._]([\w.]+[._])?(usage|cost)([._]?usd)?|cost_?usd"
+    r"|(eval\w*|feedback|judge|grade|grader)[._]([\w.]+[._])?(score|rating)"
+    r")$"
+)
+NOT_USAGE = r"(?i)max|limit|budget|remaining|estimate|per[._]|time|window|aggregated"
 
 # Pydantic Evals runs its judges as agents, beneath the run that they judge.
 JUDGE_AGENTS = frozenset(
@@ -202,6 +326,7 @@ JUDGE_AGENTS = frozenset(
     }
 )
 CHECKER_TYPES = frozenset({"deterministic", "code"})
+LOWER_IS_BETTER = frozenset({"minimize", "minimise", "lower", "lower_is_better"})
 
 # Records keep what was dug out under these made-up attribute names.
 DUG_OUT = {

@@ -1,28 +1,29 @@
 """Attributes in any dialect, as records. This decides what is a grade (R2) and what is call-like (R3)."""
 
-import sys
 from collections import defaultdict
-from collections.abc import Mapping
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import msgspec
+from msgspec.structs import replace
 
-from truecount_queries.config import OPINIONS, SOURCES, Config, Void
-from truecount_queries.periods import nanoseconds
+from truecount_queries.config import COST_KINDS, OPINIONS, Config
+from truecount_queries.periods import DAY, END_OF_TIME, nanoseconds
 from truecount_queries.rules import limits
 from truecount_queries.rules.inputs import dialects
+from truecount_queries.rules.inputs.findings import read_finding
+from truecount_queries.rules.inputs.shapes import NO_ABOUT, OF_CALLS, Shape, Shapes, description
 from truecount_queries.rules.inputs.usage import (
-    TOKENS,
     money,
     number,
     read_usage,
+    stated_money,
     states_tokens_or_cost,
     tokens,
     usable_id,
 )
 from truecount_queries.rules.records import (
-    Description,
+    Cost,
     Finding,
     Grade,
     Record,
@@ -32,16 +33,11 @@ from truecount_queries.rules.records import (
     Usage,
     Value,
 )
-from truecount_queries.schema.dimensions import DIMENSIONS
 
 Fields: TypeAlias = dict[str, str]
 
-_STATED = frozenset(dimension.name for dimension in DIMENSIONS if dimension.stated)
-_OF_CALLS = frozenset({*TOKENS, "stated_cost", "reported_cost", "request_model", "response_model"})
-_OF_OTHERS = frozenset({"is_grader", "agent_name", "tool", "error", "grader", "grader_revision"})
-_NOTICES = frozenset({"dropped_records", "dropped_attributes", "altered"})
-_OPINION_TYPES = {"llm_judge": "ai_judge", "human": "human"}
-_TRUTH_AS_SCORE = {"true": "1", "false": "0"}
+EARLIEST = 365 * DAY  # a clock that was not set, or seconds taken for nanoseconds, give a time in 1970
+CLOCKS_DIFFER = DAY
 
 
 class Extracted(Value, frozen=True):
@@ -51,9 +47,11 @@ class Extracted(Value, frozen=True):
     span_id: str
     log_name: str  # of a log record: a hash of its value, so that identical ones are one (R1)
     start: int
-    end: int
+    end: int  # of a log record, its observed time
     attributes: dict[str, str]
     resource: str  # JSON, so that each distinct one is read once
+    received: int = END_OF_TIME
+    scope: str = ""
     parent_id: str = ""
     link: tuple[str, str] = ("", "")
     failed: bool = False
@@ -63,59 +61,44 @@ class Extracted(Value, frozen=True):
     def unit(self) -> str:
         return self.trace_id or self.log_name
 
+    def can_be(self, time: int) -> bool:
+        return EARLIEST <= time <= self.received + CLOCKS_DIFFER
 
-class _Shape(NamedTuple):
-    """What a set of attribute names holds. Traffic has few shapes, so each is worked out once."""
-
-    fields: tuple[tuple[str, str], ...]  # each with its attribute
-    description: tuple[tuple[str, str], ...]
-    may_be_a_call: bool
-    is_plain: bool  # it has none of the rarer fields
+    def sound(self, time: int) -> int:
+        """R1: the time, or else the nearest that can be true."""
+        return next((its for its in (time, self.start, self.end) if self.can_be(its)), self.received)
 
 
 class Reader:
     def __init__(self, config: Config) -> None:
         self.config = config
-        self._voids, self._sources = config.voids, config.sources
-        names = [
-            (field, name if isinstance(name, str) else f"{name.attribute}#{field}")
-            for field, candidates in dialects.FIELDS.items()
-            for name in candidates
-        ]
-        self._names = names + [(field, name) for name, field in sorted(config.attributes.items())]
-        self._resource_names = self._names + [
-            (field, name) for field, candidates in dialects.RESOURCE_FIELDS.items() for name in candidates
-        ]
-        self._shape = lru_cache(maxsize=1024)(self._match)
+        self.shapes = Shapes(config.attributes)
+        self._key_spaces = {service: group[0] for group in config.shared_keys for service in group}
+        self._tool_prices = defaultdict(list)
+        for price in config.tool_prices:
+            self._tool_prices[price.tool].append((nanoseconds(price.since) if price.since else 0, price.usd))
         self._resource = lru_cache(maxsize=256)(self._read_resource)
 
-    @property
-    def attributes(self) -> list[str]:
-        """The names that are read, besides labels."""
-        return sorted({name for _, name in self._resource_names})
-
-    def names_of(self, field: str) -> list[str]:
-        labelled = (
-            [dialects.LABEL_PREFIX + field.removeprefix("label.")] if field.startswith("label.") else []
-        )
-        return labelled + [name for its_field, name in self._resource_names if its_field == field]
-
     def read(self, row: Extracted) -> Span | Grade | SetAside | None:
-        """A log record that is no grade gives nothing."""
+        """A log record gives a grade, or a span if it tells of a call, or else nothing."""
         attributes, resource = row.attributes, self._resource(row.resource)
-        shape = self._shape(tuple(attributes))
+        shape = self.shapes.of(tuple(attributes))
         fields = {field: attributes[name] for field, name in shape.fields}
         if fields.get("altered") == "rounded_key":
             _set_rounded_ids_apart(fields, row.log_name or row.trace_id + row.span_id)
-        if row.log_name:
-            if "evaluation" not in fields:
-                return None
+        if not row.log_name:
+            return self._span(row, shape, fields, resource)
+        if "evaluation" in fields:
             return self._grade(row, row.log_name, "log", row.start, fields, resource, False)
+        return self._logged_call(row, shape, fields, resource)
+
+    def _span(self, row: Extracted, shape: Shape, fields: Fields, resource: Resource) -> Span | SetAside:
         if len(row.events) > 1 and _inherited(row) > limits.INHERITED_CHARACTERS:
             why = f"a span's grade events repeat over {limits.INHERITED_CHARACTERS:,} characters between them"
             return SetAside(f"trace {row.trace_id}", why)
-        role = _role(fields.get("operation", ""), fields.get("span_kind", ""), "evaluation" in fields)
-        link = row.link if row.link[0] else None
+        get = fields.get
+        role = _role(get("operation", ""), get("span_kind", ""), "evaluation" in fields, "tool" in fields)
+        usage = _usage_of_call(role, shape, fields) if shape.may_be_a_call or role == "inference" else None
         span = Span(
             row.span_id,
             row.parent_id,
@@ -123,26 +106,55 @@ class Reader:
             row.end,
             resource,
             role,
-            _usage_of_call(role, fields) if shape.may_be_a_call or role == "inference" else None,
-            {field: attributes[name] for field, name in shape.description}
-            if shape.description
-            else _NO_ABOUT,
+            usage,
+            {field: fields[field] for field, _ in shape.description} if shape.description else NO_ABOUT,
             self._grades(row, role, fields, resource) if row.events or "evaluation" in fields else (),
-            role == "grade",
-            link,
-            fields.get("key", ""),
+            role in ("grade", "evaluator"),
+            row.link if row.link[0] else None,
+            get("key", ""),
             row.failed,
+            f"{row.scope} {shape.dialect}" if usage else "",
         )
-        return span if shape.is_plain else _with_rarer_fields(span, fields)
+        if not shape.is_plain or role == "tool":
+            span = self._with_rarer_fields(span, fields)
+        return span if row.can_be(row.start) else _with_sound_times(span, row)
+
+    def _logged_call(self, row: Extracted, shape: Shape, fields: Fields, resource: Resource) -> Span | None:
+        """It lies beneath the span that it was logged on, as an instant."""
+        usage = read_usage(fields, has_raw_cache_names=shape.has_raw_cache_names)
+        is_call = usage.input_tokens is not None and bool(usage.model)
+        if not is_call and "unread" not in fields and not usage.input_tokens:
+            return None
+        if not is_call:
+            fields["unread"] = fields.get("unread") or dict(shape.fields).get("input_tokens", "")
+        time = row.sound(row.start)
+        return Span(
+            row.log_name,
+            row.span_id,
+            time,
+            time,
+            resource,
+            "inference" if is_call else "",
+            usage if is_call else None,
+            description(fields),
+            key=fields.get("key", ""),
+            instrumentation=f"{row.scope} {shape.dialect} log",
+            notices=_notices(fields, untimed=time != row.start),
+            unread=fields.get("unread", ""),
+            logged=True,
+        )
 
     def _grades(self, row: Extracted, role: str, fields: Fields, resource: Resource) -> tuple[Grade, ...]:
         grades, linked = [], bool(row.link[0])
-        if role != "grade":  # on an inference or agent span, an error is the model's and not the grader's
-            fields = {name: value for name, value in fields.items() if name != "error"}
+        if role not in (
+            "grade",
+            "evaluator",
+        ):  # then its error is not the grader's, nor its cost an outcome's
+            fields = {name: value for name, value in fields.items() if name not in ("error", "added_cost")}
         if "evaluation" in fields:
             grades.append(self._grade(row, row.span_id, "span", row.start, fields, resource, linked))
         for index, (time, attributes) in enumerate(row.events):
-            stated = {field: attributes[name] for field, name in self._shape(tuple(attributes)).fields}
+            stated = {field: attributes[name] for field, name in self.shapes.of(tuple(attributes)).fields}
             if "evaluation" in stated:
                 inherits = stated["evaluation"] == fields.get("evaluation")
                 stated, name = fields | stated if inherits else stated, f"{row.span_id}.{index}"
@@ -160,69 +172,80 @@ class Reader:
         linked: bool,
     ) -> Grade:
         get = fields.get
-        evaluation, revision = fields["evaluation"], get("grader_revision") or resource.grader_revision
-        voided = self._voids and any(_voids(void, evaluation, revision, time) for void in self._voids)
-        source, evaluator = get("source", "").lower(), get("evaluator_type", "").lower()
-        value, stated_id = get("value", ""), get("response_id", "")
-        finding = Finding(
-            evaluation,
-            source if source in SOURCES else _OPINION_TYPES.get(evaluator, ""),
-            evaluator in dialects.CHECKER_TYPES,
-            get("grader", ""),
-            revision,
-            get("label", ""),
-            _score(value) if value else None,
-            get("passed", ""),
-            "void" if voided else "error" if "error" in fields else "",
-        )
-        response_id = usable_id(stated_id)
+        # Only a time that was stated with the grade can tell which of two is the newer.
+        if untimed := not row.can_be(time):
+            time = row.sound(time)
+        finding = read_finding(fields, resource.grader_revision, time, self.config.voids)
+        stated_id, usage = get("response_id", ""), _usage_of_grade(fields)
+        response_id, service = usable_id(stated_id), get("key_service", "")
         return Grade(
             name,
             row.unit,
             carrier,
             row.span_id,
             time,
-            row.end if carrier == "span" else time,
+            row.end if carrier == "span" and not untimed else time,
             finding,
             resource,
             response_id,
-            get("key", ""),
-            _usage_of_grade(fields),
-            _description(fields),
+            get("key") or ("" if usage else get("conversation", "")),
+            usage,
+            description(fields),
             linked,
             get("reason", ""),
-            value,
+            get("value", ""),
             get("scope", ""),
             "" if response_id else stated_id,
             get("error", ""),
             get("explanation", "") if self._is_explained(finding, fields) else "",
             money(fields["grader_cost"]) if "grader_cost" in fields else None,
             carrier == "log" and "altered" in fields,
+            untimed,
+            service and self._key_spaces.get(service, service),
+            _added_cost(fields, "other", finding.evaluation) if "added_cost" in fields else None,
         )
 
     def _is_explained(self, finding: Finding, fields: Fields) -> bool:
         """Whether its explanation would be the cause of its failure. An opinion's is prose, and is none."""
         return (
             "reason" not in fields
-            and (finding.source or self._sources.get(finding.evaluation)) not in OPINIONS
+            and (finding.source or self.config.sources.get(finding.evaluation)) not in OPINIONS
         )
 
     def _read_resource(self, text: str) -> Resource:
-        attributes = msgspec.json.decode(text, type=dict[str, str])
-        plan = _plan(tuple(attributes), self._resource_names)
-        fields = {field: attributes[name] for field, name in plan}
+        fields = self.shapes.fields_of_resource(msgspec.json.decode(text, type=dict[str, str]))
         get = fields.get
-        return Resource(get("service", ""), _description(fields), get("key", ""), get("grader_revision", ""))
+        service = get("service", "")
+        shared = self._key_spaces.get(service, "")
+        return Resource(service, description(fields), get("key", ""), get("grader_revision", ""), shared)
 
-    def _match(self, present: tuple[str, ...]) -> _Shape:
-        plan = _plan(present, self._names)
-        fields = {field for field, _ in plan}
-        described = tuple(pair for pair in plan if _describes(pair[0]))
-        is_plain = fields.isdisjoint(_OF_OTHERS | _NOTICES)
-        return _Shape(plan, described, not fields.isdisjoint(_OF_CALLS), is_plain)
+    def _with_rarer_fields(self, span: Span, fields: Fields) -> Span:
+        get = fields.get
+        is_judge = get("is_grader", "").lower() in ("true", "1") or get("agent_name") in dialects.JUDGE_AGENTS
+        return replace(
+            span,
+            is_grader=span.is_grader or is_judge,
+            tool=get("tool", ""),
+            error=get("error", ""),
+            grader=(get("grader", ""), get("grader_revision", "")),
+            notices=_notices(fields),
+            unread=get("unread", ""),
+            cost=None if span.grades and span.is_grader else self._cost(span, fields),
+        )
+
+    def _cost(self, span: Span, fields: Fields) -> Cost | None:
+        """R9: what a span costs besides any call."""
+        is_tool, tool = span.role == "tool", fields.get("tool", "")
+        if "added_cost" in fields:
+            return _added_cost(fields, "tool" if is_tool else "other", tool)
+        if not is_tool or span.usage:
+            return None
+        usage = read_usage(fields)
+        rates = [price for price in self._tool_prices.get(tool, ()) if price[0] <= span.start]
+        amounts = (usage.stated_cost, usage.reported_cost, max(rates)[1] if rates else None)
+        return next((Cost("tool", tool, usd) for usd in amounts if usd is not None), None)
 
 
-_NO_ABOUT: Description = {}
 _decode = msgspec.json.Decoder(Extracted).decode_lines
 
 
@@ -240,22 +263,12 @@ def packed_records_in(rows: bytes, config: Config) -> bytes:
     return msgspec.msgpack.encode(records_in(rows, Reader(config)))
 
 
-def _plan(present: tuple[str, ...], names: list[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
-    """Each field with the first of its attributes that is present. Sorted, so equal rows encode alike."""
-    prefix, has = dialects.LABEL_PREFIX, set(present)
-    plan = {"label." + name.removeprefix(prefix): name for name in present if name.startswith(prefix)}
-    for field, name in names:
-        if name in has:
-            plan.setdefault(field, name)
-    return tuple(sorted(plan.items()))
-
-
 def _set_rounded_ids_apart(fields: Fields, record: str) -> None:
     """A rounded id stands for many, so each record's becomes its own.
 
     A call's response id goes instead: two ids would make two calls of one that two libraries recorded.
     """
-    for name in ("key", "response_id"):
+    for name in ("key", "conversation", "response_id"):
         value = number(fields.get(name, ""))
         if value and abs(value) >= 2**53 and value == number(repr(float(value))):
             is_a_calls = name == "response_id" and "evaluation" not in fields
@@ -267,82 +280,63 @@ def _inherited(row: Extracted) -> int:
     return each * sum(bool(attributes) for _, attributes in row.events)
 
 
-def _describes(field: str) -> bool:
-    return field in _STATED or field.startswith("label.")
-
-
-def _description(fields: Mapping[str, str]) -> Description:
-    described = _described_among(tuple(fields))
-    return {name: fields[name] for name in described} if described else _NO_ABOUT
-
-
 @lru_cache(maxsize=256)
-def _described_among(fields: tuple[str, ...]) -> list[str]:
-    return sorted(filter(_describes, fields))
-
-
-@lru_cache(maxsize=256)
-def _role(operation: str, span_kind: str, grades: bool) -> str:
+def _role(operation: str, span_kind: str, grades: bool, names_a_tool: bool) -> str:
     kinds = (operation.lower(), span_kind.lower())
-    if not dialects.INFERENCE.isdisjoint(kinds):
-        return "inference"
-    if not dialects.AGENT.isdisjoint(kinds):
-        return "agent"
-    return "grade" if grades else ""
+    for role, words in (
+        ("inference", dialects.INFERENCE),
+        ("agent", dialects.AGENT),
+        ("evaluator", dialects.EVALUATOR),
+    ):
+        if not words.isdisjoint(kinds):
+            return role
+    return "grade" if grades else "tool" if names_a_tool or not dialects.TOOL.isdisjoint(kinds) else ""
 
 
-def _usage_of_call(role: str, fields: Fields) -> Usage | None:
-    if role == "grade":
+def _usage_of_call(role: str, shape: Shape, fields: Fields) -> Usage | None:
+    if role == "grade" or (role == "evaluator" and "evaluation" in fields):
         return None
-    usage = read_usage(fields)
-    is_call_like = role == "inference" or states_tokens_or_cost(usage) or (usage.model and usage.response_id)
-    return usage if is_call_like else None
+    if role != "inference":  # any span may have a provider's reply as its output
+        fields.pop("reply_usage", None)
+    usage = read_usage(fields, has_raw_cache_names=shape.has_raw_cache_names)
+    if role == "inference" or (usage.model and usage.response_id):
+        return usage
+    # A cost alone on a tool's span is the tool's.
+    telling = replace(usage, stated_cost=None, reported_cost=None) if role == "tool" else usage
+    return usage if states_tokens_or_cost(telling) else None
 
 
 def _usage_of_grade(fields: Fields) -> Usage | None:
     """R5: a grade describes a decision when it gives a model, tokens, a cost, a type or a case."""
     is_typed = "decision_type" in fields or "case" in fields
-    if not is_typed and _OF_CALLS.isdisjoint(fields):
+    if not is_typed and OF_CALLS.isdisjoint(fields):
         return None
     usage = read_usage(fields)
     return usage if is_typed or usage.model or states_tokens_or_cost(usage) else None
 
 
-def _with_rarer_fields(span: Span, fields: Fields) -> Span:
-    get = fields.get
-    is_judge = get("is_grader", "").lower() in ("true", "1") or get("agent_name") in dialects.JUDGE_AGENTS
+def _added_cost(fields: Fields, kind: str, name: str) -> Cost | None:
+    """`kind` and `name` hold where the fields state none."""
+    stated, usd = fields.get("cost_kind", kind).lower(), stated_money(fields["added_cost"])
+    return (
+        None
+        if usd is None
+        else Cost(stated if stated in COST_KINDS else "other", fields.get("cost_name", name), usd)
+    )
+
+
+def _notices(fields: Fields, *, untimed: bool = False) -> dict[str, int]:
     notices = {
-        "dropped_records": tokens(get("dropped_records", "")),
+        "dropped_records": tokens(fields.get("dropped_records", "")),
         "dropped_attributes": "dropped_attributes" in fields,
         "altered_by_signoz": "altered" in fields,
+        "impossible_times": untimed,
     }
-    return msgspec.structs.replace(
-        span,
-        is_grader=span.is_grader or is_judge,
-        tool=get("tool", ""),
-        error=get("error", ""),
-        grader=(get("grader", ""), get("grader_revision", "")),
-        notices={name: int(count) for name, count in notices.items() if count},
-    )
+    return {name: int(count) for name, count in notices.items() if count}
 
 
-def _score(value: str) -> float | None:
-    score = number(_TRUTH_AS_SCORE.get(value.lower(), value))
-    if score is None:
-        return None
-    # As a float, no other number may become the 1 or 0 that decides by itself, or infinite.
-    rounded = max(min(float(score), sys.float_info.max), -sys.float_info.max)
-    return (
-        rounded
-        if rounded not in (0, 1) or score == rounded
-        else rounded + (1e-15 if score > rounded else -1e-15)
-    )
-
-
-def _voids(void: Void, evaluation: str, revision: str, time: int) -> bool:
-    return (
-        void.evaluation in (None, evaluation)
-        and void.grader_revision in (None, revision)
-        and (void.start is None or nanoseconds(void.start) <= time)
-        and (void.end is None or time < nanoseconds(void.end))
-    )
+def _with_sound_times(span: Span, row: Extracted) -> Span:
+    """A grade reports its own time, and the time of a span that has no part in the count does not matter."""
+    time = row.sound(row.start)
+    notices = span.notices | {"impossible_times": 1} if span.usage else span.notices
+    return replace(span, start=time, end=time, notices=notices)

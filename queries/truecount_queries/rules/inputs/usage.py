@@ -3,49 +3,71 @@
 import re
 from collections.abc import Mapping
 from decimal import ROUND_HALF_UP, Decimal
+from functools import reduce
 from typing import TypeVar
 
-from truecount_queries.rules.records import Usage
+import msgspec
+
+from truecount import usage, usage_objects
+from truecount.usage import PARTS, Counts
+from truecount_queries.rules.inputs import dialects
+from truecount_queries.rules.records import UNREADABLE, Usage
 
 _Amount = TypeVar("_Amount", int, Decimal)
 
 MAX_TOKENS = 10**12
 MAX_USD = 10**9
 PICO = Decimal("1e-12")
-TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
+# The fields that hold a count, each with its part.
+COUNTS = {part.unit: part.name for part in PARTS} | {"total_tokens": "total"}
 
 _PLACEHOLDERS = frozenset({"none", "null", "undefined"})
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
+_PLAIN = frozenset({"input", "output"})
+_NO_PARTS: Counts = {}
 
 
-def read_usage(fields: Mapping[str, str]) -> Usage:
+def read_usage(fields: Mapping[str, str], *, has_raw_cache_names: bool = False) -> Usage:
     get = fields.get
-    counts = {name: tokens(fields[name]) for name in TOKENS if name in fields}
+    stated = {COUNTS[field]: tokens(text) for field, text in fields.items() if field in COUNTS}
+    counts = {part: count for part, count in stated.items() if count is not None}
+    garbled = len(counts) < len(stated)
+    request_model, response_model = get("request_model", ""), get("response_model", "")
+    if not counts.keys() <= _PLAIN:
+        seller = f"{request_model} {response_model} {get('provider', '')}"
+        outside = has_raw_cache_names and bool(re.search(dialects.CACHE_OUTSIDE_FOR, seller.lower()))
+        counts = usage.completed(counts, cache_outside=outside)
     in_dollars = "reported_cost" in fields and get("currency", "USD").upper() == "USD"
-    return Usage(
+    found = Usage(
         usable_id(get("response_id", "")),
-        get("request_model", ""),
-        counts.get("input_tokens"),
-        counts.get("output_tokens"),
-        get("response_model", ""),
+        request_model,
+        counts.pop("input", None),
+        counts.pop("output", None),
+        response_model,
         get("provider", ""),
-        counts.get("cache_read_tokens"),
-        counts.get("cache_write_tokens"),
-        money(fields["stated_cost"]) if "stated_cost" in fields else None,
+        counts or _NO_PARTS,
+        stated_money(fields["stated_cost"]) if "stated_cost" in fields else None,
         # Libraries write 0 for a model whose price they do not know.
-        (money(fields["reported_cost"]) or None) if in_dollars else None,
-        None in counts.values(),
+        (stated_money(fields["reported_cost"]) or None) if in_dollars else None,
+        garbled,
+        _tier(fields) if "tier" in fields or "speed" in fields else "",
+        get("operation", "").lower() in dialects.EMBEDDING
+        or get("span_kind", "").lower() in dialects.EMBEDDING,
     )
+    if "usage_object" in fields or "reply_usage" in fields:
+        objects = [_in_object(fields[name]) for name in ("usage_object", "reply_usage") if name in fields]
+        return reduce(merged, objects, found)
+    return found
 
 
 def states_tokens_or_cost(usage: Usage) -> bool:
-    counts = (usage.input_tokens, usage.output_tokens, usage.cache_read_tokens, usage.cache_write_tokens)
-    costs = (usage.stated_cost, usage.reported_cost)
-    return usage.garbled or any(amount is not None for amount in (*counts, *costs))
+    amounts = (usage.input_tokens, usage.output_tokens, usage.stated_cost, usage.reported_cost)
+    return amounts != (None, None, None, None) or usage.garbled or bool(usage.parts)
 
 
 def merged(earlier: Usage, later: Usage) -> Usage:
     """Each number's greatest value, and the rest from the earlier copy."""
+    parts = {name: max(count, earlier.parts.get(name, 0)) for name, count in later.parts.items()}
     return Usage(
         earlier.response_id or later.response_id,
         earlier.request_model or later.request_model,
@@ -53,19 +75,19 @@ def merged(earlier: Usage, later: Usage) -> Usage:
         _greatest(earlier.output_tokens, later.output_tokens),
         earlier.response_model or later.response_model,
         earlier.provider or later.provider,
-        _greatest(earlier.cache_read_tokens, later.cache_read_tokens),
-        _greatest(earlier.cache_write_tokens, later.cache_write_tokens),
+        dict(sorted((earlier.parts | parts).items())),
         _greatest(earlier.stated_cost, later.stated_cost),
         _greatest(earlier.reported_cost, later.reported_cost),
         earlier.garbled or later.garbled,
+        earlier.tier or later.tier,
+        earlier.embeds or later.embeds,
     )
 
 
-def all_input_tokens(usage: Usage) -> int | None:
-    """R9: input includes the cached tokens, unless they exceed it."""
-    cached = (usage.cache_read_tokens or 0) + (usage.cache_write_tokens or 0)
-    stated = usage.input_tokens
-    return stated + cached if stated is not None and cached > stated else stated
+def all_counts(its: Usage) -> Counts:
+    """One copy may state a whole, and another a part that exceeds it."""
+    wholes = {"input": its.input_tokens, "output": its.output_tokens}
+    return usage.completed({name: count for name, count in wholes.items() if count is not None} | its.parts)
 
 
 def usable_id(stated: str) -> str:
@@ -83,11 +105,31 @@ def money(text: str) -> Decimal | None:
     return abs(amount).quantize(PICO, ROUND_HALF_UP)
 
 
+def stated_money(text: str) -> Decimal | None:
+    amount = money(text)
+    return UNREADABLE if amount is None and text.lower() not in _PLACEHOLDERS else amount
+
+
 def tokens(text: str) -> int | None:
     if len(text) < 12 and text.isascii() and text.isdigit():  # nearly always, and ten times as quick
         return int(text)
     count = number(text)
     return int(count) if count is not None and 0 <= count <= MAX_TOKENS and count == int(count) else None
+
+
+def _tier(fields: Mapping[str, str]) -> str:
+    return usage.tier(fields.get("speed", "")) or usage.tier(fields.get("tier", ""))
+
+
+def _in_object(text: str) -> Usage:
+    """One of a shape that is not known adds nothing."""
+    try:
+        stated = msgspec.json.decode(text, type=dict[str, object])
+    except (msgspec.DecodeError, RecursionError):
+        return Usage()
+    counts = usage_objects.counts_in(stated) or {}
+    wholes = counts.pop("input", None), counts.pop("output", None)
+    return Usage("", "", *wholes, parts=counts, tier=usage_objects.tier_in(stated))
 
 
 def _greatest(a: _Amount | None, b: _Amount | None) -> _Amount | None:

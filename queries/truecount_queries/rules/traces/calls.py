@@ -7,9 +7,11 @@ from typing import Generic, Protocol, TypeVar
 
 from msgspec import Struct
 
-from truecount_queries.rules.inputs.usage import merged
+from truecount_queries.rules.inputs.usage import merged, states_tokens_or_cost
 from truecount_queries.rules.records import Description, Span, Usage
 from truecount_queries.rules.traces.tree import Node, Tree
+
+MAX_RELATED = 8
 
 
 class Sighting(Struct, eq=False, gc=False):
@@ -21,12 +23,13 @@ class Sighting(Struct, eq=False, gc=False):
     error: bool
     usage: Usage
     service: str
-    # A `span` is the call's own record. A `stand_in` is known from its grades alone (R5),
-    # and so is `none`: a decision at a span with no call.
+    # A `span` is the call's own record. A `stand_in` is known from its grades alone (R5), and so is `none`:
+    # a decision at a span with no call. `costs` is no call either, and holds costs that have none to go with.
     form: str = "span"
     wrappers: tuple[Span, ...] = ()  # those that start no later, innermost first
     last_resort: Description | None = None  # its first grade's resource
     run: str = ""  # the signature of its run, if that has any response id
+    related: tuple[tuple[str, Span], ...] = ()  # other call-like spans, each after how it relates to this
 
     @property
     def failed(self) -> bool:
@@ -34,7 +37,12 @@ class Sighting(Struct, eq=False, gc=False):
 
     @property
     def by_grader(self) -> bool:
-        return self.node.graders and self.form == "span"
+        return self.node.graders and self.form in ("span", "costs")
+
+    @property
+    def instrumentations(self) -> frozenset[str]:
+        wrappers = (span.instrumentation for how, span in self.related if how == "wrapper")
+        return frozenset((self.node.span.instrumentation, *wrappers))
 
     @property
     def about(self) -> Description:
@@ -44,30 +52,78 @@ class Sighting(Struct, eq=False, gc=False):
         return about
 
 
+class _Beneath(Struct, gc=False):
+    """The calls beneath a span."""
+
+    near: list[Sighting]  # with no tool or agent span on the way
+    tokens: int  # of all, in and out
+    any_far: bool = False
+    all_bare: bool = False  # no near one states usage or an id
+
+
 def find_calls(tree: Tree) -> list[Sighting]:
-    """Only the lowest call-like spans are calls."""
-    calls = []
-    beneath: dict[Node, Sighting | None] = {}  # the one call beneath a span, or None if there are several
+    """A call-like span is a call, unless it is a copy or the total of what lies beneath it."""
+    calls: dict[Node, Sighting] = {}
+    found: dict[Node, _Beneath] = {}
     for node in reversed(tree.order):
-        span = node.span
-        if node in beneath:
-            call = beneath[node]
-            if call and span.usage and span.role != "agent":
-                _wrap(call, span, span.usage)
-        elif span.usage:
-            call = Sighting(node, span.start, span.end, span.failed, span.usage, span.resource.service)
-            calls.append(call)
-        else:
+        span, beneath = node.span, found.pop(node, None)
+        if span.usage:
+            beneath = _look_at(node, span.usage, beneath, calls)
+        if not beneath or not node.parent or span.is_grader:
             continue
-        if node.parent and not span.is_grader:
-            beneath[node.parent] = None if node.parent in beneath else call
-    calls.reverse()
-    return calls
+        if span.role in ("tool", "agent") and node not in calls:
+            beneath = _Beneath([], beneath.tokens, True, True)
+        others = found.setdefault(node.parent, beneath)
+        if others is not beneath:
+            if len(others.near) < len(beneath.near):
+                others.near, beneath.near = beneath.near, others.near
+            others.near += beneath.near
+            others.tokens += beneath.tokens
+            others.any_far |= beneath.any_far
+            others.all_bare &= beneath.all_bare
+    return list(reversed(calls.values()))
+
+
+def _look_at(node: Node, usage: Usage, beneath: _Beneath | None, calls: dict[Node, Sighting]) -> _Beneath:
+    """Gives what lies at and beneath a call-like span."""
+    span, tokens = node.span, _tokens(usage)
+    call = Sighting(node, span.start, span.end, span.failed, usage, span.resource.service)
+    is_bare = not (tokens or usage.response_id or states_tokens_or_cost(usage))
+    if not beneath:
+        calls[node] = call
+        return _Beneath([call], tokens, False, is_bare)
+    near, is_total = beneath.near, bool(tokens) and tokens == beneath.tokens
+    asked_a_model = span.role == "inference" or bool(usage.model and tokens)
+    if span.role == "agent" or (beneath.any_far and (is_total or not asked_a_model)):
+        return beneath
+    if len(near) == 1:
+        before = _tokens(near[0].usage)
+        _wrap(near[0], span, usage)
+        beneath.tokens += _tokens(near[0].usage) - before
+        beneath.all_bare &= is_bare
+        return beneath
+    if not asked_a_model or (near and not (beneath.all_bare and states_tokens_or_cost(usage))):
+        return beneath
+    call.related = tuple(("attempt", its.node.span) for its in near[:MAX_RELATED]) or (
+        ("tool_between", span),
+    )
+    for attempt in near:
+        if not attempt.failed:
+            del calls[attempt.node]
+    calls[node] = call
+    return _Beneath([call], beneath.tokens + tokens, beneath.any_far, is_bare)
+
+
+def _tokens(usage: Usage) -> int:
+    return (usage.input_tokens or 0) + (usage.output_tokens or 0)
 
 
 def _wrap(call: Sighting, span: Span, usage: Usage) -> None:
     """Merges a second instrumentation's span into the call beneath it, unless it names another."""
-    if usage.response_id and call.usage.response_id not in ("", usage.response_id):
+    is_another = usage.response_id and call.usage.response_id not in ("", usage.response_id)
+    if len(call.related) < MAX_RELATED:
+        call.related += (("other_id" if is_another else "wrapper", span),)
+    if is_another:
         return
     call.end = max(call.end, span.end)
     if span.start > call.start:

@@ -9,7 +9,8 @@ from msgspec import Struct
 
 from truecount_queries.rules import keys
 from truecount_queries.rules.inputs.usage import merged
-from truecount_queries.rules.records import Grade, Pointer
+from truecount_queries.rules.records import Grade, Pointer, Usage
+from truecount_queries.rules.traces import added_costs, twins
 from truecount_queries.rules.traces.calls import CallIndex, Sighting
 from truecount_queries.rules.traces.identity import ONE_CALL, Identity
 from truecount_queries.rules.traces.trace import Outgoing, Trace, earliest_first
@@ -24,6 +25,9 @@ class Copy(Struct, eq=False, gc=False):
     response_id: str = ""
     shared_id: bool = False
     cache_hit: bool = False
+    joined_as: str = ""  # a `twin`, `recorded` or a `replay`, if its key is another's for that reason
+    stands_for: "tuple[Copy, ...]" = ()  # the SDK's record of it
+    costs: tuple[Node, ...] = ()  # the spans whose costs go with it
 
     @property
     def is_nameless(self) -> bool:
@@ -36,13 +40,16 @@ class Identified:
 
     __slots__ = (
         "agents_calls",
+        "conversations",
         "copies",
         "couplings",
         "grades",
         "id",
         "identities",
         "keyed",
+        "meeting_places",
         "outgoing",
+        "single",
         "trace",
     )
 
@@ -51,12 +58,23 @@ class Identified:
         self.identities = trace.identities(known)
         self.couplings: set[str] = set()  # the names through which other units bear on its count
         self.copies = self._copies()
-        self.agents_calls = CallIndex([c for c in self.copies if c.node.id and not c.sighting.by_grader])
+        self.single = twins.join_within(self.copies)  # the calls that have no twin here
+        self.meeting_places = twins.meeting_places(self.single)
         self.keyed: dict[str, list[Node]] = {}  # the spans that state each key
+        self.conversations: dict[str, list[Node]] = {}
+        has_costs = False
         for node in trace.tree.order:
-            if node.span.key and not node.graders:
-                self.keyed.setdefault(node.span.key, []).append(node)
-                self.couplings.add(keys.KEY_BOX + node.span.key)
+            span = node.span
+            has_costs = has_costs or span.cost is not None
+            if span.key and not node.graders:
+                self.keyed.setdefault(span.key, []).append(node)
+                self.couplings.add(keys.KEY_BOX + span.key)
+            if "conversation" in span.about and not node.graders:
+                self.conversations.setdefault(span.about["conversation"], []).append(node)
+                self.couplings.add(keys.KEY_BOX + span.about["conversation"])
+        if has_costs:
+            self._add_costs()
+        self.agents_calls = CallIndex([c for c in self.copies if c.node.id and not c.sighting.by_grader])
         self.outgoing: Outgoing = {}
         self.grades = self._box_grades() if keys.is_box(self.id) else self._staying_grades()
 
@@ -94,6 +112,18 @@ class Identified:
                     self._copy(from_grades("stand_in", trace.tree.node(span_id), grades), response_id)
                 )
         return copies
+
+    def _add_costs(self) -> None:
+        held: defaultdict[Copy | Node, list[Node]] = defaultdict(list)
+        for node, holder in added_costs.with_their_calls(self.trace.tree, self.copies):
+            held[holder].append(node)
+        for holder, nodes in held.items():
+            if isinstance(holder, Node):
+                span = min((node.span for node in nodes), key=lambda its: (its.start, its.id))
+                place = Sighting(holder, span.start, span.end, False, Usage(), span.resource.service, "costs")
+                holder = Copy(place, holder, False, keys.of_span(self.id, holder.id))
+                self.copies.append(holder)
+            holder.costs = tuple(nodes)
 
     def _copy(self, call: Sighting, response_id: str) -> Copy:
         identity = self.identities.get(response_id)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from truecount_queries.rules.records import Place, Pointer
+from truecount_queries.rules.records import Grade, Place, Pointer
 from truecount_queries.rules.traces.calls import CallIndex, Sighting
 from truecount_queries.rules.traces.order import Unit
 from truecount_queries.rules.traces.tree import Node, Tree
@@ -10,11 +10,10 @@ from truecount_queries.rules.traces.tree import Node, Tree
 MAX_LINKS = 8
 
 
-def follow(unit: Unit, tree: Tree, calls: list[Sighting]) -> Iterator[tuple[str, Pointer]]:
+def follow(unit: Unit, own: list[Grade], tree: Tree, calls: list[Sighting]) -> Iterator[tuple[str, Pointer]]:
     """Each grade that the unit holds, with the unit in which it now is."""
     graders_calls: CallIndex[Sighting] | None = None
-    own = [grade for span in unit.spans.values() for grade in span.grades]
-    for grade in (*own, *unit.logs.values()):
+    for grade in own:
         node, traced = tree.node(grade.span_id), False
         if grade.grader_cost and node.graders:
             graders_calls = graders_calls or CallIndex(call for call in calls if call.node.graders)

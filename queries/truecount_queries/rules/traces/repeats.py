@@ -46,7 +46,7 @@ def join_replays(traces: Iterable["Identified"]) -> None:
             for replay in replays:
                 if [_likeness(copy.sighting) for copy in replay] == [_likeness(c.sighting) for c in first]:
                     for copy, original in zip(replay, first, strict=True):
-                        copy.key = original.key
+                        copy.key, copy.joined_as = original.key, "replay"
 
 
 def _nameless(run: list["Copy"]) -> list["Copy"]:

@@ -45,7 +45,8 @@ class ToolIndex:
 
 def _is_a_call(node: Node) -> bool:
     """A second instrumentation's span of the same call is none."""
-    return not (node.span.role or node.graders or (node.parent and node.parent.span.tool == node.span.tool))
+    is_copy = node.parent and node.parent.span.tool == node.span.tool
+    return node.span.role == "tool" and not (node.graders or is_copy)
 
 
 def _read(calls: list[Span]) -> tuple[str, str]:

@@ -32,6 +32,7 @@ class Trace:
         "id",
         "ids",
         "outgoing",
+        "own_grades",
         "tree",
         "unit",
     )
@@ -44,12 +45,14 @@ class Trace:
             call.usage.response_id for call in self.calls
         }  # of its calls, and of the grades that stay
         self.ids.discard("")
+        self.own_grades = [grade for span in unit.spans.values() for grade in span.grades]
+        self.own_grades += unit.logs.values()
         self.grades: list[Pointer] = []  # those that rest here, earliest first
         self.outgoing: Outgoing = {}
         self._is_math = is_math
         self._index: CallIndex[Sighting] | None = None
         self._mentions: dict[str, list[Mention]] | None = None
-        for to, pointer in follow(unit, self.tree, self.calls):
+        for to, pointer in follow(unit, self.own_grades, self.tree, self.calls):
             if to == self.id:
                 self.grades.append(pointer)
             else:

@@ -22,7 +22,7 @@ class Node(Struct, eq=False, gc=False):
     agent_above: "Node | None" = None
     graders: bool = False  # at or beneath a grader's span
     grader: tuple[str, str] = ("", "")  # the id and revision of the nearest such grader
-    crashed: bool = False  # the agent's run, or the case, that it is part of ended in an error
+    crash: "Node | None" = None  # the span of its run, decision or case, if that ended in an error
     passes_to: "Node | tuple[str, str] | None" = None  # where a grade that points at it moves on to (R5)
 
     @property
@@ -99,14 +99,21 @@ def _inherit(node: Node, budget: Budget) -> None:
         elif parent.about:
             node.about = parent.about | span.about
             budget.spend(len(node.about) // 2)
-        node.agent_above, node.graders, node.crashed = parent.agent, parent.graders, parent.crashed
+        node.agent_above, node.graders, node.crash = parent.agent, parent.graders, parent.crash
     if len(span.grades) > 1:  # each is stored with all that it inherits
         budget.spend(len(msgpack.encode(span.grades)) // 64)
-    if span.failed and (node is node.agent or ("case" in span.about and span.role != "inference")):
-        node.crashed = True
+    if node.crash and node is node.agent and not _is_a_task(node.crash):
+        node.crash = None  # a request that fails later is no crash of the agent's
+    if span.failed and not node.crash and span.role in ("", "agent"):
+        is_a_run = node is node.agent or not (span.parent_id or span.usage)
+        node.crash = node if is_a_run or _is_a_task(node) else None
     if span.is_grader or node.graders:
         node.graders, node.grader = True, _grader(span) or (parent.grader if parent else span.grader)
         node.passes_to = (span.is_grader and span.link) or (parent and (parent.passes_to or parent))
+
+
+def _is_a_task(node: Node) -> bool:
+    return "case" in node.span.about or "decision_type" in node.span.about
 
 
 def _grader(span: Span) -> tuple[str, str] | None:

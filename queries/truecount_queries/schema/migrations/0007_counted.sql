@@ -33,6 +33,7 @@ CREATE TABLE IF NOT EXISTS decisions (
     service LowCardinality(String),
     deployment LowCardinality(String),
     model LowCardinality(String),
+    lead_model LowCardinality(String),
     decision_type LowCardinality(String),
     difficulty LowCardinality(String),
     layer LowCardinality(String),
@@ -42,13 +43,15 @@ CREATE TABLE IF NOT EXISTS decisions (
     run String,
     case_id String,
     trial String,
+    conversation String,
     labels Map(LowCardinality(String), String),
     items Array(Tuple(
         id String, start Int64, form Enum8('call', 'failed', 'cache_hit', 'none'),
         service LowCardinality(String), model LowCardinality(String),
         response_id String, shared_id Bool, trace_id String, span_id String,
-        input_tokens Nullable(Int64), output_tokens Nullable(Int64), cache_read_tokens Int64, cache_write_tokens Int64,
-        price_name LowCardinality(String), cost Nullable(Decimal(38, 12)), cost_origin LowCardinality(String)
+        input_tokens Nullable(Int64), output_tokens Nullable(Int64), parts Array(Int64),
+        price_name LowCardinality(String), cost Nullable(Decimal(38, 12)), cost_origin LowCardinality(String),
+        related Array(Tuple(reason LowCardinality(String), trace_id String, span_id String))
     )),
     grades Array(Tuple(
         name String, unit String, carrier Enum8('span', 'event', 'log'), logged_on String, time Int64,
@@ -61,7 +64,7 @@ CREATE TABLE IF NOT EXISTS decisions (
         finding Tuple(
             evaluation LowCardinality(String), source LowCardinality(String), by_checker Bool,
             grader LowCardinality(String), revision LowCardinality(String), label LowCardinality(String),
-            score Nullable(Float64), passed LowCardinality(String), fault LowCardinality(String)
+            score Nullable(Float64), passed LowCardinality(String), fault LowCardinality(String), lower_is_better Bool
         ),
         turn UInt32
     )),
@@ -77,6 +80,10 @@ CREATE TABLE IF NOT EXISTS decisions (
     note String,
     times UInt64,
     rests_on_sources Bool,
+    costs Array(Tuple(kind LowCardinality(String), name LowCardinality(String), usd Nullable(Decimal(38, 12)), trace_id String, span_id String)),
+    crashes UInt32,
+    inner_costs Array(Nullable(Decimal(38, 12))),
+    inner_places Array(UInt32),
     -- Trials lie together, since answers about them read them one by one.
     is_trial Bool MATERIALIZED case_id != '',
 
@@ -105,6 +112,12 @@ CREATE TABLE IF NOT EXISTS decisions (
     unpriced_calls Int32,
     input_tokens Int64,
     output_tokens Int64,
+    -- Of the spend, what is no model's.
+    tool_usd Decimal(38, 12),
+    human_usd Decimal(38, 12),
+    other_usd Decimal(38, 12),
+    crashed_runs Int32,
+    with_conversation Int8,
 
     INDEX by_id id TYPE bloom_filter(0.002),
     INDEX by_call items.id TYPE bloom_filter(0.002),
@@ -114,10 +127,11 @@ CREATE TABLE IF NOT EXISTS decisions (
         SELECT
             sum(n), sum(cost_usd), sum(toDecimal256(cost_usd, 12) * abs(cost_usd)), sum(unpriced), sum(with_case),
             sum(held_calls), sum(spend_usd), sum(calls), sum(failed_calls), sum(unpriced_calls),
-            sum(input_tokens), sum(output_tokens)
+            sum(input_tokens), sum(output_tokens), sum(tool_usd), sum(human_usd), sum(other_usd), sum(crashed_runs),
+            sum(with_conversation)
         GROUP BY
-            toStartOfMonth(time), kind, layer, graded_by, failed_by, step_for, has_steps_for, notes, hint, readings,
-            service, deployment, model, decision_type, difficulty, agent_revision, environment_revision, simulator_revision
+            toStartOfMonth(time), kind, layer, graded_by, failed_by, step_for, has_steps_for, notes, hint, crashed, readings,
+            service, deployment, model, lead_model, decision_type, difficulty, agent_revision, environment_revision, simulator_revision
     )
 )
 ENGINE = VersionedCollapsingMergeTree(sign, version)

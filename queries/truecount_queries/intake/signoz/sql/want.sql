@@ -1,4 +1,6 @@
 {% from 'macros/signoz.sql' import changed, states with context %}
+{% from 'macros/records.sql' import may_count %}
+{% set may_count = may_count(['attributes_string', 'attributes_number']) %}
 -- A trace is wanted whole once it holds a call or a grade, or a grader links to it.
 INSERT INTO pulled (trace_id, digest, step)
 WITH found AS (
@@ -9,9 +11,9 @@ WITH found AS (
             OR trimBoth(attributes_string['{{ name }}']) IN ('{{ dialects.JUDGE_AGENTS | sort | join("', '") }}')
         {% endfor %}
             OR arrayExists(event -> position(event, 'gen_ai.evaluation.name') > 0, events) AS grades,
-        {{ states('input_tokens output_tokens cache_read_tokens cache_write_tokens stated_cost reported_cost
-            request_model response_model') }}
-        {% for name in dialects.FIELDS.request_model if name is not string %}
+        {{ may_count }} OR {{ states('output_tokens cache_read_tokens cache_write_tokens stated_cost reported_cost
+            added_cost request_model response_model') }}
+        {% for name in dialects.FIELDS.request_model if name.sql is defined %}
             OR mapContains(attributes_string, '{{ name.attribute }}')
         {% endfor %}
         {% for name in attribute_names('operation', 'span_kind') %}
@@ -22,7 +24,7 @@ WITH found AS (
     FROM {{ changed('spans') }}
     WHERE grades OR calls
 {% else %}
-    SELECT DISTINCT trace_id AS id FROM {{ changed('logs') }} WHERE {{ states('evaluation') }}
+    SELECT DISTINCT trace_id AS id FROM {{ changed('logs') }} WHERE {{ may_count }}
 {% endif %}
 )
 SELECT id, 0, {step:UInt64}

@@ -1,0 +1,50 @@
+"""R5, for keys: the calls that a ticket's or a conversation's id stands for."""
+
+from collections.abc import Iterable
+
+from truecount_queries.rules import keys
+from truecount_queries.rules.decisions.targets import Finder, Target
+from truecount_queries.rules.traces.tree import Node
+
+MAX_NAMED = 5
+
+
+def target(key: str, finders: list[Finder], service: str, widened: bool) -> Target:
+    """`finders` are those of the traces that state the key, and `service` is whose key it is, if that is said."""
+    stating = {its: its.trace.keyed[key] for its in finders if key in its.trace.keyed}
+    stating = _of(service, stating) or _of(
+        service, {its: its.trace.conversations[key] for its in finders if key in its.trace.conversations}
+    )
+    calls = {its: found for its, nodes in stating.items() if (found := its.calls_of_key(nodes, widened))}
+    name = keys.of_business_key(key, service)
+    if not calls:
+        return Target(name, f"key {key} of {service}" if service else f"key {key}")
+    if not service and len(calls) > 1 and (apart := _apart([_services(stating[its]) for its in calls])):
+        return Target(
+            name, f"ambiguous key {key}, which these services state: {', '.join(apart[:MAX_NAMED])}"
+        )
+    # Of spans that start together, the outer one is the earlier.
+    finder, node = min(
+        ((finder, node) for finder, nodes in stating.items() for node in nodes),
+        key=lambda stated: (stated[1].span.start, stated[0].trace.id, stated[1].first),
+    )
+    copies = [copy for found in calls.values() for copy in found]
+    own = finder.top_of_run(node) if widened else node
+    return finder.gathered([copy for copy in copies if not copy.failed] or copies, own)
+
+
+def _of(service: str, stating: dict[Finder, list[Node]]) -> dict[Finder, list[Node]]:
+    return {its: nodes for its, nodes in stating.items() if not service or service in _services(nodes)}
+
+
+def _services(nodes: Iterable[Node]) -> frozenset[str]:
+    return frozenset(node.span.resource.shares_keys_with or node.span.resource.service for node in nodes)
+
+
+def _apart(of_traces: list[frozenset[str]]) -> list[str]:
+    """The services, if they are separate. Those that state the key in one trace are working on one thing."""
+    groups: list[frozenset[str]] = []
+    for services in set(of_traces):
+        joined = services.union(*(group for group in groups if group & services))
+        groups = [*(group for group in groups if not group & services), joined]
+    return sorted(frozenset().union(*groups)) if len(groups) > 1 else []

@@ -1,0 +1,98 @@
+"""Which attribute holds each field. Traffic has few sets of names, so each set is worked out once."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from truecount_queries.rules.inputs import dialects
+from truecount_queries.rules.inputs.dialects import Beside, Name, Within
+from truecount_queries.rules.inputs.usage import COUNTS
+from truecount_queries.rules.records import Description
+from truecount_queries.schema.dimensions import DIMENSIONS
+
+OF_CALLS = frozenset(
+    {*COUNTS, "usage_object", "stated_cost", "reported_cost", "request_model", "response_model"}
+)
+NO_ABOUT: Description = {}
+
+_STATED = frozenset(dimension.name for dimension in DIMENSIONS if dimension.stated)
+_RARER = frozenset({"is_grader", "agent_name", "tool", "error", "grader", "grader_revision", "added_cost"})
+_NOTICES = frozenset({"dropped_records", "dropped_attributes", "altered", "unread"})
+
+
+class Shape(NamedTuple):
+    fields: tuple[tuple[str, str], ...]  # each with its attribute, sorted so that equal rows encode alike
+    description: tuple[tuple[str, str], ...]
+    may_be_a_call: bool
+    is_plain: bool  # it has none of the rarer fields
+    has_raw_cache_names: bool
+    dialect: str  # the first word of the name that its input tokens have
+
+
+class Shapes:
+    def __init__(self, mapped: Mapping[str, str]) -> None:
+        """`mapped` has a team's own names, each with its field."""
+        own = [(field, name) for name, field in sorted(mapped.items())]
+        self._names = [*_listed(dialects.FIELDS), *own]
+        self._resource_names = [*self._names, *_listed(dialects.RESOURCE_FIELDS)]
+        self.of = lru_cache(maxsize=1024)(self._match)
+
+    @property
+    def attributes(self) -> list[str]:
+        """The names that are read, besides labels."""
+        return sorted({_attribute(field, name) for field, name in self._resource_names})
+
+    def names_of(self, field: str) -> list[str]:
+        labelled = (
+            [dialects.LABEL_PREFIX + field.removeprefix("label.")] if field.startswith("label.") else []
+        )
+        return labelled + [_attribute(field, name) for its, name in self._resource_names if its == field]
+
+    def fields_of_resource(self, attributes: Mapping[str, str]) -> dict[str, str]:
+        return {field: attributes[name] for field, name in _plan(tuple(attributes), self._resource_names)}
+
+    def _match(self, present: tuple[str, ...]) -> Shape:
+        plan = _plan(present, self._names)
+        fields = dict(plan)
+        return Shape(
+            plan,
+            tuple(pair for pair in plan if _describes(pair[0])),
+            not OF_CALLS.isdisjoint(fields),
+            (_RARER | _NOTICES).isdisjoint(fields),
+            not dialects.RAW_CACHE_NAMES.isdisjoint(fields.values()),
+            fields.get("input_tokens", fields.get("usage_object", "")).partition(".")[0],
+        )
+
+
+def description(fields: Mapping[str, str]) -> Description:
+    described = _described_among(tuple(fields))
+    return {name: fields[name] for name in described} if described else NO_ABOUT
+
+
+@lru_cache(maxsize=256)
+def _described_among(fields: tuple[str, ...]) -> list[str]:
+    return sorted(filter(_describes, fields))
+
+
+def _describes(field: str) -> bool:
+    return field in _STATED or field.startswith("label.")
+
+
+def _listed(fields: Mapping[str, tuple[Name, ...]]) -> list[tuple[str, Name]]:
+    return [(field, name) for field, names in fields.items() for name in names]
+
+
+def _attribute(field: str, name: Name) -> str:
+    if isinstance(name, Within):
+        return f"{name.attribute}#{field}"
+    return name.attribute if isinstance(name, Beside) else name
+
+
+def _plan(present: tuple[str, ...], names: list[tuple[str, Name]]) -> tuple[tuple[str, str], ...]:
+    """Each field with the first of its attributes that is present."""
+    prefix, has = dialects.LABEL_PREFIX, set(present)
+    plan = {"label." + name.removeprefix(prefix): name for name in present if name.startswith(prefix)}
+    for field, name in names:
+        if _attribute(field, name) in has and not (isinstance(name, Beside) and has.isdisjoint(name.others)):
+            plan.setdefault(field, _attribute(field, name))
+    return tuple(sorted(plan.items()))
