@@ -18,6 +18,7 @@ from truecount_queries.periods import DAY, SECOND, nanoseconds
 from truecount_queries.rules.decisions.costs import PRICE_NAME_JOINT, ZERO
 
 BUNDLED_VERSION = version("genai-prices")
+EPOCH = date(1970, 1, 1)
 
 # Self-hosted models share names with hosted ones, and not their prices.
 _OWN_SERVER = re.compile(r"(ollama|(hosted_)?vllm|llama.?cpp|llamafile|lm.?studio|gpt4all|local)(\b|_)")
@@ -128,10 +129,15 @@ def bundled_schedule(model: ModelInfo, tier: str = "") -> Iterator[Rates]:
     days = {its.start_date for its in limits if isinstance(its, StartDateConstraint)}
     hours = [its for its in limits if isinstance(its, TimeOfDateConstraint)]
     seconds = {_second_of_day(moment) for its in hours for moment in (its.start_time, its.end_time)}
-    for day in sorted(days | {date(1970, 1, 1)}, reverse=True):
+    noted = [its.constraint.start_date for its in variants if isinstance(its.constraint, StartDateConstraint)]
+    first_noted = datetime.combine(min(noted) if 0 < len(noted) == len(variants) else EPOCH, time(), UTC)
+    for day in sorted(days | {EPOCH}, reverse=True):
         midnight = datetime.combine(day, time(), UTC)
         for start, end in pairwise(sorted(seconds | {0, DAY // SECOND})):
             moment = midnight + timedelta(seconds=start)
+            # The list dates a tier from when it was first noted. It held before that, while the standard did.
+            if moment < first_noted and model.get_prices(moment) == model.get_prices(first_noted):
+                moment = first_noted + timedelta(seconds=start)
             is_sold = not tier or any(not its.constraint or its.constraint.active(moment) for its in variants)
             for rates in _by_size(model, model.get_prices(moment, context)) if is_sold else [Rates("", "")]:
                 yield rates._replace(since=nanoseconds(midnight), daily_from=start, daily_to=end)
