@@ -7,21 +7,11 @@ from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from decimal import Decimal
 
+from truecount.prices import Price
+
 SOURCES = ("math", "reality", "ai_judge", "human")
 OPINIONS = ("ai_judge", "human")
 COST_KINDS = ("model", "tool", "human", "other")
-
-
-@dataclass(frozen=True)
-class Price:
-    """US dollars per million tokens. A missing cache rate means the input rate."""
-
-    model: str
-    input: Decimal
-    output: Decimal
-    cache_read: Decimal | None = None
-    cache_write: Decimal | None = None
-    since: datetime | None = None
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@ from decimal import Decimal
 
 import pytest
 
+from truecount.prices import Price
 from truecount_ingest.files.price_file import read_prices
-from truecount_queries.config import Price
 from truecount_queries.errors import Invalid
 
 HEADER = "model,input_usd_per_mtok,output_usd_per_mtok"

@@ -11,13 +11,13 @@ import pytest
 from genai_prices.data_snapshot import get_snapshot
 from genai_prices.types import ClauseEquals, StartDateConstraint, TieredPrices, TimeOfDateConstraint
 
+from truecount.prices import Price, PriceBook, bundled_schedule
 from truecount_queries import templates
 from truecount_queries.clickhouse.engine import Engine
-from truecount_queries.config import Config, Price
+from truecount_queries.config import Config
 from truecount_queries.counting.rulebook import Rulebook
 from truecount_queries.periods import nanoseconds
 from truecount_queries.rules.decisions.costs import PRICE_NAME_JOINT
-from truecount_queries.rules.decisions.prices import PriceBook, bundled_schedule
 from truecount_queries.rules.inputs.usage import PICO, all_input_tokens
 from truecount_queries.rules.records import Usage
 

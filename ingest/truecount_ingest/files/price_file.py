@@ -4,11 +4,11 @@ import re
 from dataclasses import replace
 from datetime import datetime
 
+from truecount.prices import Price
 from truecount_ingest.files.numbers import Numbers
 from truecount_ingest.files.table import Row, Table, read_csv
 from truecount_ingest.files.text import fold, nearest
 from truecount_ingest.files.times import EPOCH, Times
-from truecount_queries.config import Price
 from truecount_queries.errors import Invalid
 
 _INPUT, _OUTPUT = "input_usd_per_mtok", "output_usd_per_mtok"

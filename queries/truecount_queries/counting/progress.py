@@ -9,10 +9,10 @@ from typing import Self, TypeAlias
 import msgspec
 from msgspec import Struct
 
+from truecount.prices import BUNDLED_VERSION
 from truecount_queries.clickhouse.engine import Engine
 from truecount_queries.config import Config
 from truecount_queries.intake.inbox import Batch, Cursor
-from truecount_queries.rules.decisions.prices import BUNDLED_VERSION
 from truecount_queries.rules.decisions.scales import scales
 from truecount_queries.rules.inputs import dialects
 from truecount_queries.rules.records import Scored

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from decimal import Decimal
 
+from truecount.prices import PriceBook, Rates
 from truecount.usage import PARTS
 from truecount_queries.config import Config
 from truecount_queries.counting.progress import Basis
-from truecount_queries.rules.decisions.prices import PriceBook, Rates
 from truecount_queries.rules.decisions.scales import source_of
 from truecount_queries.rules.inputs.reading import Reader
 from truecount_queries.rules.records import Finding
@@ -17,7 +17,7 @@ class Rulebook:
         self.config = config
         self.basis = Basis.of(config)
         self.reader = Reader(config)
-        self._prices = PriceBook(config.prices)
+        self.prices = PriceBook(config.prices)
 
     def is_math(self, finding: Finding) -> bool:
         """R4 takes evidence on an id from `math` grades alone."""
@@ -30,7 +30,7 @@ class Rulebook:
         # No call meets the first rates, and the first name has none. So no list is empty.
         names, rates, first_rates = [""], [Rates("", "")], [2, 2]
         for name in sorted(price_names):
-            if name and (schedule := self._prices.schedule(name)):
+            if name and (schedule := self.prices.schedule(name)):
                 names.append(name)
                 rates += schedule
                 first_rates.append(len(rates) + 1)
@@ -50,14 +50,14 @@ class Rulebook:
             "first_rates": first_rates,
             "origins": [its.origin for its in rates],
             "priced_as": [its.model for its in rates],
-            "per_call": [_dollars(its.per_thousand_calls, 1000) for its in rates],
-            "of_parts": [_dollars(its.of(part), part.per) for its in rates for part in PARTS],
+            "per_call": [_dollars(its.per_thousand_calls / 1000) for its in rates],
+            "of_parts": [_dollars(its.for_one(part)) for its in rates for part in PARTS],
         }
         for condition in ("since", "daily_from", "daily_to", "above_tokens"):
             values[condition] = [getattr(its, condition) for its in rates]
         return values
 
 
-def _dollars(rate: Decimal | None, per: int) -> str:
-    """For one. It is -1 where there is no rate."""
-    return "-1" if rate is None else f"{rate / per:.21f}"
+def _dollars(rate: Decimal | None) -> str:
+    """It is -1 where there is no rate."""
+    return "-1" if rate is None else f"{rate:.21f}"

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from functools import reduce
 
+from truecount.prices import PRICE_NAME_JOINT
 from truecount.usage import apart
 from truecount_queries.rules import keys
 from truecount_queries.rules.decisions import description
@@ -16,7 +17,6 @@ from truecount_queries.rules.traces.calls import MAX_RELATED
 from truecount_queries.rules.traces.tree import Node
 
 ZERO = Decimal(0)
-PRICE_NAME_JOINT = "\x1f"
 
 
 def call_item(call: Subject) -> CallItem:

@@ -1,9 +1,13 @@
-"""R9: the rates that may hold for a model's calls. The last stage picks one for each call, and multiplies."""
+"""The one reading of prices, for the runner and the service (R9).
+
+The service asks for a `schedule`, from which its last stage picks and multiplies as `cost` does here.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, timedelta
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 from functools import lru_cache
 from importlib.metadata import version
 from itertools import pairwise
@@ -12,13 +16,14 @@ from typing import NamedTuple
 from genai_prices.data_snapshot import find_provider_by_id, get_snapshot
 from genai_prices.types import ModelInfo, ModelPrice, StartDateConstraint, TieredPrices, TimeOfDateConstraint
 
-from truecount.usage import PARTS, Part
-from truecount_queries.config import Price
-from truecount_queries.periods import DAY, SECOND, nanoseconds
-from truecount_queries.rules.decisions.costs import PRICE_NAME_JOINT, ZERO
+from truecount.usage import PARTS, Part, apart
 
 BUNDLED_VERSION = version("genai-prices")
 EPOCH = date(1970, 1, 1)
+SECOND = 10**9
+DAY = 86_400 * SECOND
+ZERO = Decimal(0)
+PRICE_NAME_JOINT = "\x1f"
 
 # Self-hosted models share names with hosted ones, and not their prices.
 _OWN_SERVER = re.compile(r"(ollama|(hosted_)?vllm|llama.?cpp|llamafile|lm.?studio|gpt4all|local)(\b|_)")
@@ -38,6 +43,21 @@ _PRICE_KEYS = {
 }
 
 
+@dataclass(frozen=True)
+class Price:
+    """A team's own, in US dollars for a million tokens or a thousand requests."""
+
+    model: str
+    input: Decimal
+    output: Decimal
+    cache_read: Decimal | None = None
+    cache_write: Decimal | None = None
+    since: datetime | None = None
+    other_parts: Mapping[str, Decimal] = field(default_factory=dict)
+    tier: str = ""
+    above_tokens: int = 0
+
+
 class Rates(NamedTuple):
     """Dollars for a million tokens or a thousand requests, for the calls that meet the conditions."""
 
@@ -55,29 +75,90 @@ class Rates(NamedTuple):
             return self.by_part.get(part.name)
         return self.of(_BY_NAME[part.priced_like])
 
+    def for_one(self, part: Part) -> Decimal | None:
+        """To as many places as the last stage keeps."""
+        rate = self.of(part)
+        return None if rate is None else Decimal(f"{rate / part.per:.21f}")
+
+    def hold_for(self, input_tokens: int, time_ns: int) -> bool:
+        in_hours = self.daily_from <= time_ns % DAY // SECOND < self.daily_to
+        return self.since <= time_ns and self.above_tokens < input_tokens and in_hours
+
+    def cost(self, counts: Mapping[str, int]) -> Decimal | None:
+        if (parts := apart(counts)) is None:
+            return None
+        with localcontext(prec=60, rounding=ROUND_HALF_UP):
+            total = self.per_thousand_calls / 1000
+            for part, count in zip(PARTS, parts, strict=False):
+                if (rate := self.for_one(part)) is not None:
+                    total += rate * count
+                elif count:
+                    return None
+            return round(total, 12)
+
 
 class PriceBook:
-    def __init__(self, prices: Iterable[Price]) -> None:
-        self._own: dict[str, list[Rates]] = {}
-        for price in sorted(prices, key=_since, reverse=True):
-            stated = {part.name: getattr(price, part.name, None) for part in PARTS}
+    """`counts` are as `usage.completed` gives them, and `tier` as `usage.tier` does."""
+
+    def __init__(self, own_prices: Iterable[Price] = ()) -> None:
+        self._own: dict[tuple[str, str], list[Rates]] = {}
+        for price in sorted(own_prices, key=lambda its: (its.above_tokens, _since(its)), reverse=True):
+            stated = {part.name: getattr(price, part.name, None) for part in PARTS} | dict(price.other_parts)
             by_part = {name: rate for name, rate in stated.items() if rate is not None}
-            rates = Rates("user_price", price.model, by_part, since=_since(price))
-            self._own.setdefault(price.model.lower(), []).append(rates)
+            rates = Rates(
+                "user_price", price.model, by_part, since=_since(price), above_tokens=price.above_tokens
+            )
+            self._own.setdefault((price.model.lower(), price.tier), []).append(rates)
         self.schedule = lru_cache(maxsize=4096)(self._look_up)
+
+    def rates(
+        self,
+        counts: Mapping[str, int],
+        *,
+        response_model: str = "",
+        request_model: str = "",
+        provider: str = "",
+        tier: str = "",
+        time_ns: int,
+    ) -> Rates | None:
+        schedule = self.schedule(PRICE_NAME_JOINT.join((response_model, request_model, provider, tier)))
+        found = next((its for its in schedule if its.hold_for(counts.get("input", 0), time_ns)), None)
+        return found if found and found.origin else None
+
+    def cost(
+        self,
+        counts: Mapping[str, int],
+        *,
+        response_model: str = "",
+        request_model: str = "",
+        provider: str = "",
+        tier: str = "",
+        time_ns: int,
+    ) -> Decimal | None:
+        names = {"response_model": response_model, "request_model": request_model, "provider": provider}
+        rates = self.rates(counts, **names, tier=tier, time_ns=time_ns)
+        return rates.cost(counts) if rates else None
 
     def _look_up(self, price_name: str) -> list[Rates]:
         """Of these, the first whose conditions a call meets holds for it."""
         responding, requested, provider, tier = price_name.split(PRICE_NAME_JOINT, 3)
         names = [name for name in (responding, requested) if name]
-        names += [_DATE.sub("", name) for name in names]
-        own = [rates for name in dict.fromkeys(names) for rates in self._own.get(name.lower(), ())]
+        names = list(dict.fromkeys(names + [_DATE.sub("", name) for name in names]))
+        own = [rates for name in names for rates in self._own.get((name.lower(), tier), ())]
+        if tier:
+            # A team with its own price does not pay the list's, and another tier may cost more or less.
+            standard = (rates for name in names for rates in self._own.get((name.lower(), ""), ()))
+            own += [rates._replace(origin="", model="", by_part={}) for rates in standard]
         model = next(_bundled_models(names, provider.lower()), None)
-        return ([] if tier else own) + (list(bundled_schedule(model, tier)) if model else [])
+        return own + (list(bundled_schedule(model, tier)) if model else [])
 
 
 def _since(price: Price) -> int:
-    return nanoseconds(price.since) if price.since else 0
+    return _nanoseconds(price.since) if price.since else 0
+
+
+def _nanoseconds(moment: datetime) -> int:
+    return (moment - datetime.combine(EPOCH, time(), UTC)) // timedelta(microseconds=1) * 1000
 
 
 def _bundled_models(names: list[str], provider: str) -> Iterator[ModelInfo]:
@@ -140,7 +221,7 @@ def bundled_schedule(model: ModelInfo, tier: str = "") -> Iterator[Rates]:
                 moment = first_noted + timedelta(seconds=start)
             is_sold = not tier or any(not its.constraint or its.constraint.active(moment) for its in variants)
             for rates in _by_size(model, model.get_prices(moment, context)) if is_sold else [Rates("", "")]:
-                yield rates._replace(since=nanoseconds(midnight), daily_from=start, daily_to=end)
+                yield rates._replace(since=_nanoseconds(midnight), daily_from=start, daily_to=end)
 
 
 def _by_size(model: ModelInfo, price: ModelPrice) -> Iterator[Rates]:
@@ -165,4 +246,4 @@ def _above(start: int, rate: Decimal | TieredPrices) -> Decimal:
 
 
 def _second_of_day(moment: time) -> int:
-    return nanoseconds(datetime.combine(date(2000, 1, 2), moment, moment.tzinfo or UTC)) % DAY // SECOND
+    return _nanoseconds(datetime.combine(date(2000, 1, 2), moment, moment.tzinfo or UTC)) % DAY // SECOND
