@@ -9,15 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from truecount_ingest.files.price_file import read_prices
-from truecount_ingest.files.text import choices, decode, fold
+from truecount_ingest.files.text import choices, decode, fold, nearest
 from truecount_ingest.files.times import Times
 from truecount_queries.config import SOURCES, Config, Void
 from truecount_queries.errors import Invalid
 
-_KEYS = {key: key for key in ("prices", "sources", "thresholds", "attributes", "void", "redact")}
+_KEYS = {
+    key: key for key in ("prices", "sources", "thresholds", "labels", "keys", "attributes", "void", "redact")
+}
 _VOID_KEYS = {key: key for key in ("evaluation", "grader_revision", "from", "to", "note", "reason")} | {
     "revision": "grader_revision"
 }
+_OTHER_SIDES = ("max", "min", "maximum", "minimum", "below", "above")
 _TARGETS = {"type": "decision_type", "decisiontype": "decision_type", "case": "case", "key": "key"}
 
 
@@ -65,9 +68,13 @@ def _config(document: Mapping[str, Any], path: Path) -> Config:
             raise _Mistake("prices", 'it must name a CSV file; write prices = "prices.csv"')
         prices = path.parent / given["prices"].strip()
     cure = f"correct prices in {path}, which is relative to that file's folder"
+    thresholds, ceilings = _limits(given)
     return Config(
         sources={key: _source(key, value) for key, value in _entries(given, "sources")},
-        thresholds={key: _threshold(key, value) for key, value in _entries(given, "thresholds")},
+        thresholds=thresholds,
+        ceilings=ceilings,
+        labels=_labels(given),
+        shared_keys=_shared_keys(given),
         attributes=_attributes(given),
         voids=_voids(given.get("void", [])),
         redactions={key: _pattern(key, value) for key, value in _entries(given, "redact")},
@@ -123,6 +130,51 @@ def _source(key: str, value: object) -> str:
         if isinstance(value, str) and fold(value) == fold(source):
             return source
     raise _Mistake(f"[sources] {key}", f"{value!r} is not a source; use one of {', '.join(SOURCES)}")
+
+
+def _limits(given: Mapping[str, Any]) -> tuple[dict[str, float], dict[str, float]]:
+    """The scores at or above which evaluations pass, and those at or below which others do."""
+    limits: dict[str, dict[str, float]] = {"at_least": {}, "at_most": {}}
+    for key, value in _entries(given, "thresholds"):
+        name, _, last = key.rpartition(".")
+        side = next((side for side in limits if name and fold(side) == fold(last)), None)
+        # Else a misspelt side would be taken for the end of an evaluation's name, and do nothing.
+        if name and not side and key not in given["thresholds"] and nearest(last, (*limits, *_OTHER_SIDES)):
+            cure = f'write {{ at_most = 2 }} or {{ at_least = 2 }}, or "{key}" if that is the whole name'
+            raise _Mistake(f"[thresholds] {key}", f"{last!r} is no kind of limit; {cure}")
+        name = name if side else key
+        if any(name in its for its in limits.values()):
+            raise _Mistake(f"[thresholds] {name}", "it has two limits; keep one")
+        limits[side or "at_least"][name] = _threshold(key, value)
+    return limits["at_least"], limits["at_most"]
+
+
+def _labels(given: Mapping[str, Any]) -> dict[str, bool]:
+    found: dict[str, bool] = {}
+    for outcome, words in _table(given, "labels", "correct", "incorrect").items():
+        where = f"[labels] {outcome}"
+        for word in words if isinstance(words, list) else [words]:
+            if found.setdefault(_text(where, word).lower(), outcome == "correct") != (outcome == "correct"):
+                raise _Mistake(where, f"{word!r} is listed as both correct and incorrect; keep one")
+    return dict(sorted(found.items()))
+
+
+def _shared_keys(given: Mapping[str, Any]) -> tuple[tuple[str, ...], ...]:
+    where, stated = "[keys] shared", _table(given, "keys", "shared").get("shared", [])
+    if isinstance(stated, list) and stated and all(isinstance(service, str) for service in stated):
+        stated = [stated]
+    if not isinstance(stated, list) or not all(isinstance(its, list) and len(its) > 1 for its in stated):
+        raise _Mistake(where, 'it must list groups of two or more services, like [["intake", "worker"]]')
+    groups: list[set[str]] = []
+    for services in stated:
+        group = {_text(where, service) for service in services}
+        joined = group.union(*(other for other in groups if other & group))
+        groups = [other for other in groups if not other & group] + [joined]
+    return tuple(sorted(tuple(sorted(group)) for group in groups))
+
+
+def _table(given: Mapping[str, Any], name: str, *keys: str) -> dict[str, Any]:
+    return _known(dict(_entries(given, name)), {key: key for key in keys}, f"[{name}] ")
 
 
 def _threshold(key: str, value: object) -> float:

@@ -34,6 +34,25 @@ def test_the_docs_example(load, doc_example, tmp_path):
     assert config.voids == (Void("route.fastest", "v7", start, end),)
 
 
+def test_limits_words_and_shared_keys(load):
+    config = load("""
+        [thresholds]
+        stars = 4
+        reply.seconds = { at_most = 2 }
+        recall = { at_least = 0.5 }
+        "score.max" = 3
+        [labels]
+        correct = ["Resolved", "won"]
+        incorrect = "reopened"
+        [keys]
+        shared = [["d", "c"], ["y", "x"], ["a", "b"], ["b", "c"]]
+    """)
+    assert config.thresholds == {"stars": 4, "recall": 0.5, "score.max": 3}
+    assert config.ceilings == {"reply.seconds": 2}
+    assert config.labels == {"resolved": True, "won": True, "reopened": False}
+    assert config.shared_keys == (("a", "b", "c", "d"), ("x", "y"))
+
+
 def test_no_file_and_an_empty_one_configure_nothing(load):
     assert config_file.load(None) == load("# nothing yet") == Config()
 
@@ -43,6 +62,8 @@ def test_no_file_and_an_empty_one_configure_nothing(load):
     [
         ('[sources]\na.b = "ai_judge"', '\ufeff[Sources]\r\n"a.b" = "AI Judge"\r\n'),
         ("[thresholds]\na = 4", "[thresholds]\na = 4.0"),
+        ("[thresholds]\na = 4", "[thresholds.a]\nAt-Least = 4"),
+        ('[keys]\nshared = ["b", "a"]', '[keys]\nshared = [["a", "b"]]'),
         ('[attributes]\ntype = "app.intent"', '[attributes]\napp.intent = "decision_type"'),
         ('[attributes]\nlabels.team = ["t"]', '[attributes]\nt = "label.team"'),
         ("[[void]]\nfrom = 2026-03-02", '[void]\nfrom = "2026-03-02T01:00:00+01:00"\nreason = "why"'),
@@ -73,6 +94,15 @@ def test_another_spelling_recounts_nothing(load, one, other):
         ('[sources]\na = "judge"', "a: 'judge' is not a source"),
         ('sources = "math"', "sources: it must be a table"),
         *[(f"[thresholds]\na = {bad}", "a: it must be a number") for bad in ("nan", "inf", "true", '"4"')],
+        ("[thresholds]\na = { at_most = 2, at_least = 1 }", "a: it has two limits"),
+        ("[thresholds]\na = { at_mots = 2 }", "'at_mots' is no kind of limit"),
+        ("[thresholds]\na = { max = 2 }", "'max' is no kind of limit"),
+        ('[thresholds]\na = { at_most = "2" }', "a.at_most: it must be a number"),
+        ('[labels]\ncorrect = ["ok"]\nincorrect = ["OK"]', "both correct and incorrect"),
+        ('[labels]\ncorect = ["ok"]', "write 'correct'"),
+        ("[labels]\ncorrect = [1]", "1 is not a name"),
+        ("[keys]\nshared = true", "shared: it must list groups"),
+        ('[keys]\nshared = [["a"], ["b"]]', "two or more services"),
         ('[attributes]\ntyep = "app.intent"', "tyep: .*write 'type'"),
         ('[attributes]\ncase = "id"\nkey = "id"', "key: 'id' is already read as case"),
         ("[attributes]\nkey = 4", "key: 4 is not a name"),
