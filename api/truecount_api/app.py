@@ -11,7 +11,7 @@ from starlette.datastructures import Headers
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from truecount_api import monitoring, pages, problems, routes
+from truecount_api import monitoring, pages, prices, problems, routes
 from truecount_api.loop import routes as loop_routes
 from truecount_api.service import Service
 from truecount_ingest.otlp import http
@@ -29,7 +29,12 @@ def otlp_only(service: Service) -> FastAPI:
 def whole(service: Service) -> FastAPI:
     app = otlp_only(service)
     app.description = "What a correct decision costs. Every route that filters also takes `label.KEY=VALUE`."
-    for router in (*routes.routers(service), *loop_routes.routers(service), pages.router(service)):
+    for router in (
+        *routes.routers(service),
+        *loop_routes.routers(service),
+        prices.router(service),
+        pages.router(service),
+    ):
         app.include_router(router)
     app.router.routes.append(Route("/mcp", _Mcp(service), methods=["POST"]))
 

@@ -8,7 +8,7 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import Any
 
-from truecount_ingest.files.price_file import read_prices
+from truecount_ingest.files.price_file import PriceFile, read_prices
 from truecount_ingest.files.text import choices, decode, fold, nearest
 from truecount_ingest.files.times import Times
 from truecount_queries.config import SOURCES, Config, Void
@@ -20,7 +20,6 @@ _KEYS = {
 _VOID_KEYS = {key: key for key in ("evaluation", "grader_revision", "from", "to", "note", "reason")} | {
     "revision": "grader_revision"
 }
-_OTHER_SIDES = ("max", "min", "maximum", "minimum", "below", "above")
 _TARGETS = {"type": "decision_type", "decisiontype": "decision_type", "case": "case", "key": "key"}
 
 
@@ -68,6 +67,7 @@ def _config(document: Mapping[str, Any], path: Path) -> Config:
             raise _Mistake("prices", 'it must name a CSV file; write prices = "prices.csv"')
         prices = path.parent / given["prices"].strip()
     cure = f"correct prices in {path}, which is relative to that file's folder"
+    own = read_prices(_read(prices, "the price file", cure), str(prices)) if prices else PriceFile()
     thresholds, ceilings = _limits(given)
     return Config(
         sources={key: _source(key, value) for key, value in _entries(given, "sources")},
@@ -78,7 +78,9 @@ def _config(document: Mapping[str, Any], path: Path) -> Config:
         attributes=_attributes(given),
         voids=_voids(given.get("void", [])),
         redactions={key: _pattern(key, value) for key, value in _entries(given, "redact")},
-        prices=read_prices(_read(prices, "the price file", cure), str(prices)) if prices else (),
+        prices=own.models,
+        tool_prices=own.tools,
+        discounts=own.discounts,
     )
 
 
@@ -139,9 +141,8 @@ def _limits(given: Mapping[str, Any]) -> tuple[dict[str, float], dict[str, float
         name, _, last = key.rpartition(".")
         side = next((side for side in limits if name and fold(side) == fold(last)), None)
         # Else a misspelt side would be taken for the end of an evaluation's name, and do nothing.
-        if name and not side and key not in given["thresholds"] and nearest(last, (*limits, *_OTHER_SIDES)):
-            cure = f'write {{ at_most = 2 }} or {{ at_least = 2 }}, or "{key}" if that is the whole name'
-            raise _Mistake(f"[thresholds] {key}", f"{last!r} is no kind of limit; {cure}")
+        if name and not side and re.match(r"at[-_ ]", last, re.IGNORECASE) and nearest(last, limits):
+            raise _Mistake(f"[thresholds] {key}", f"{last!r} is no kind of limit; {choices(last, limits)}")
         name = name if side else key
         if any(name in its for its in limits.values()):
             raise _Mistake(f"[thresholds] {name}", "it has two limits; keep one")

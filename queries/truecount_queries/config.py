@@ -7,7 +7,8 @@ from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from decimal import Decimal
 
-from truecount.prices import Price
+from truecount.price_list import PriceList
+from truecount.prices import Discount, Price
 
 SOURCES = ("math", "reality", "ai_judge", "human")
 OPINIONS = ("ai_judge", "human")
@@ -39,16 +40,19 @@ class Config:
     ceilings: Mapping[str, float] = field(default_factory=dict)  # the same, where a score passes at or below
     labels: Mapping[str, bool] = field(default_factory=dict)  # whether each of a team's words means correct
     tool_prices: tuple[ToolPrice, ...] = ()
+    discounts: tuple[Discount, ...] = ()
     shared_keys: tuple[tuple[str, ...], ...] = ()  # groups of services in which one key means one thing
     # A team's own attribute name -> "decision_type", "case", "key" or "label.NAME".
     attributes: Mapping[str, str] = field(default_factory=dict)
     voids: tuple[Void, ...] = ()
     redactions: Mapping[str, str] = field(default_factory=dict)  # patterns, by name. No count depends on them
+    price_list: PriceList | None = None  # the store's, in place of the bundled. A receipt names it apart
 
     @property
     def sha256(self) -> str:
         """A hash of the meaning, so that a comment or another spelling of a file recounts nothing."""
-        text = json.dumps(asdict(self) | {"redactions": None}, sort_keys=True, default=_canonical)
+        meaning = asdict(self) | {"redactions": None, "price_list": None}
+        text = json.dumps(meaning, sort_keys=True, default=_canonical)
         return hashlib.sha256(text.encode()).hexdigest()
 
 

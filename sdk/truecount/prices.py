@@ -9,31 +9,22 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 from functools import lru_cache
-from importlib.metadata import version
 from itertools import pairwise
 from typing import NamedTuple
 
-from genai_prices.data_snapshot import find_provider_by_id, get_snapshot
+from genai_prices.data_snapshot import DataSnapshot, get_snapshot
 from genai_prices.types import ModelInfo, ModelPrice, StartDateConstraint, TieredPrices, TimeOfDateConstraint
 
+from truecount.listings import Listing, find_listing
+from truecount.price_list import PriceList
 from truecount.usage import PARTS, Part, apart
 
-BUNDLED_VERSION = version("genai-prices")
 EPOCH = date(1970, 1, 1)
 SECOND = 10**9
 DAY = 86_400 * SECOND
 ZERO = Decimal(0)
 PRICE_NAME_JOINT = "\x1f"
 
-# Self-hosted models share names with hosted ones, and not their prices.
-_OWN_SERVER = re.compile(r"(ollama|(hosted_)?vllm|llama.?cpp|llamafile|lm.?studio|gpt4all|local)(\b|_)")
-# Names that tell their provider, where genai-prices does not see it.
-_TELLING_NAMES = {
-    "aws": re.compile(r"arn:aws:bedrock|([a-z-]+\.)?(anthropic|amazon|meta|mistral|cohere|deepseek)\.[a-z]"),
-    "openai": re.compile(r"text-embedding-(3|ada)"),
-}
-_GOOGLE_PATH = re.compile(r"^(.*publishers/[^/]+/)?models/")
-_SIZE = re.compile(r"(?<=[-:])[0-9.]+b\b")
 _DATE = re.compile(r"[-@_](20\d\d-?[01]\d-?[0-3]\d)$")
 _BY_NAME = {part.name: part for part in PARTS}
 # What genai-prices calls each part's rate.
@@ -58,6 +49,15 @@ class Price:
     above_tokens: int = 0
 
 
+@dataclass(frozen=True)
+class Discount:
+    """Off a seller's list prices."""
+
+    seller: str  # as the list names it
+    share: Decimal
+    since: datetime | None = None
+
+
 class Rates(NamedTuple):
     """Dollars for a million tokens or a thousand requests, for the calls that meet the conditions."""
 
@@ -69,6 +69,7 @@ class Rates(NamedTuple):
     daily_from: int = 0  # the seconds of the UTC day between which they hold
     daily_to: int = DAY // SECOND
     above_tokens: int = 0  # past a tier's start, its rates hold for all of a call's tokens
+    discount: Decimal = ZERO  # the share that has been taken off the list's rates
 
     def of(self, part: Part) -> Decimal | None:
         if part.name in self.by_part or not part.priced_like:
@@ -79,6 +80,15 @@ class Rates(NamedTuple):
         """To as many places as the last stage keeps."""
         rate = self.of(part)
         return None if rate is None else Decimal(f"{rate / part.per:.21f}")
+
+    def less(self, discount: Discount) -> "Rates":
+        paid = 1 - discount.share
+        return self._replace(
+            by_part={name: rate * paid for name, rate in self.by_part.items()},
+            per_thousand_calls=self.per_thousand_calls * paid,
+            since=max(self.since, _since(discount)),
+            discount=discount.share,
+        )
 
     def hold_for(self, input_tokens: int, time_ns: int) -> bool:
         in_hours = self.daily_from <= time_ns % DAY // SECOND < self.daily_to
@@ -100,7 +110,14 @@ class Rates(NamedTuple):
 class PriceBook:
     """`counts` are as `usage.completed` gives them, and `tier` as `usage.tier` does."""
 
-    def __init__(self, own_prices: Iterable[Price] = ()) -> None:
+    def __init__(
+        self,
+        own_prices: Iterable[Price] = (),
+        discounts: Iterable[Discount] = (),
+        price_list: PriceList | None = None,
+    ) -> None:
+        self._discounts = sorted(discounts, key=_since, reverse=True)
+        self._price_list = price_list
         self._own: dict[tuple[str, str], list[Rates]] = {}
         for price in sorted(own_prices, key=lambda its: (its.above_tokens, _since(its)), reverse=True):
             stated = {part.name: getattr(price, part.name, None) for part in PARTS} | dict(price.other_parts)
@@ -149,11 +166,15 @@ class PriceBook:
             # A team with its own price does not pay the list's, and another tier may cost more or less.
             standard = (rates for name in names for rates in self._own.get((name.lower(), ""), ()))
             own += [rates._replace(origin="", model="", by_part={}) for rates in standard]
-        model = next(_bundled_models(names, provider.lower()), None)
-        return own + (list(bundled_schedule(model, tier)) if model else [])
+        listed = self._price_list.snapshot if self._price_list else get_snapshot()
+        if not (listing := find_listing(listed, names, provider)):
+            return own
+        full = list(listed_schedule(listing, tier))
+        discounts = (its for its in self._discounts if its.seller == listing.seller.id)
+        return own + [rates.less(discount) for discount in discounts for rates in full] + full
 
 
-def _since(price: Price) -> int:
+def _since(price: Price | Discount) -> int:
     return _nanoseconds(price.since) if price.since else 0
 
 
@@ -161,48 +182,21 @@ def _nanoseconds(moment: datetime) -> int:
     return (moment - datetime.combine(EPOCH, time(), UTC)) // timedelta(microseconds=1) * 1000
 
 
-def _bundled_models(names: list[str], provider: str) -> Iterator[ModelInfo]:
-    servers = (provider, *(name.lower() for name in names if "/" in name))
-    if any(map(_OWN_SERVER.match, servers)):
-        return
-    for name in names:
-        for seller, listed_as in _listings(_GOOGLE_PATH.sub("", name), provider):
-            try:
-                model = get_snapshot().find_provider_model(listed_as, None, seller, None)[1]
-            except LookupError:
-                continue
-            # Some entries match by prefix, and would price deepseek-r1:8b as the full model.
-            other_size = _SIZE.sub("0b", listed_as.lower())
-            if other_size == listed_as.lower() or not model.is_match(other_size):
-                yield model
+def listed_rates(listed: DataSnapshot) -> Iterator[Rates]:
+    """All that a list could give any call."""
+    for seller in listed.providers:
+        for model in seller.models:
+            tiers = {str(tier) for its in model.price_variants or () for tier in its.when.values()}
+            for tier in {"", *tiers}:
+                yield from listed_schedule(Listing(seller, model), tier)
 
 
-def _listings(name: str, provider: str) -> Iterator[tuple[str | None, str]]:
-    """Whose price lists to try, likeliest first, and by which name. None is the model's maker."""
-    prefix, _, rest = name.lower().partition("/")
-    sellers = get_snapshot().providers
-    if stated := find_provider_by_id(sellers, provider.split(".")[0]) or find_provider_by_id(
-        sellers, provider
-    ):
-        yield stated.id, name
-        if rest and find_provider_by_id(sellers, prefix) is stated:
-            yield stated.id, rest
-        # A maker's name is often just the client library's, and OpenRouter passes makers' prices on.
-        # Any other host has prices of its own.
-        if not stated.model_match and stated.id != "openrouter":
-            return
-    yield from ((seller, name) for seller, shape in _TELLING_NAMES.items() if shape.match(name))
-    if not rest:
-        yield None, name
-        return
-    # With capitals, it is a repository of weights, which anyone may be serving.
-    if name.islower():
-        yield "openrouter", name
-    yield prefix, rest
-
-
-def bundled_schedule(model: ModelInfo, tier: str = "") -> Iterator[Rates]:
+def listed_schedule(listing: Listing, tier: str = "") -> Iterator[Rates]:
     """It asks genai-prices for the prices of each stretch of time in which they stay the same."""
+    model = listing.model
+    # A host that resells at the maker's standard prices need not have the maker's tiers.
+    if tier and not any(model is its for its in listing.seller.models):
+        return
     context = dict.fromkeys(("service_tier", "processing", "speed"), tier) if tier else {}
     variants = [its for its in model.price_variants or () if its.when.items() <= context.items()]
     entries = [] if isinstance(model.prices, ModelPrice) else model.prices

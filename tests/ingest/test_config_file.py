@@ -40,14 +40,15 @@ def test_limits_words_and_shared_keys(load):
         stars = 4
         reply.seconds = { at_most = 2 }
         recall = { at_least = 0.5 }
-        "score.max" = 3
+        score.max = 3
+        route.latest = 1
         [labels]
         correct = ["Resolved", "won"]
         incorrect = "reopened"
         [keys]
         shared = [["d", "c"], ["y", "x"], ["a", "b"], ["b", "c"]]
     """)
-    assert config.thresholds == {"stars": 4, "recall": 0.5, "score.max": 3}
+    assert config.thresholds == {"stars": 4, "recall": 0.5, "score.max": 3, "route.latest": 1}
     assert config.ceilings == {"reply.seconds": 2}
     assert config.labels == {"resolved": True, "won": True, "reopened": False}
     assert config.shared_keys == (("a", "b", "c", "d"), ("x", "y"))
@@ -96,7 +97,6 @@ def test_another_spelling_recounts_nothing(load, one, other):
         *[(f"[thresholds]\na = {bad}", "a: it must be a number") for bad in ("nan", "inf", "true", '"4"')],
         ("[thresholds]\na = { at_most = 2, at_least = 1 }", "a: it has two limits"),
         ("[thresholds]\na = { at_mots = 2 }", "'at_mots' is no kind of limit"),
-        ("[thresholds]\na = { max = 2 }", "'max' is no kind of limit"),
         ('[thresholds]\na = { at_most = "2" }', "a.at_most: it must be a number"),
         ('[labels]\ncorrect = ["ok"]\nincorrect = ["OK"]', "both correct and incorrect"),
         ('[labels]\ncorect = ["ok"]', "write 'correct'"),

@@ -3,8 +3,10 @@ from decimal import Decimal
 
 import pytest
 
-from truecount.prices import Price
+from truecount.prices import Discount, Price
+from truecount.usage import PARTS
 from truecount_ingest.files.price_file import read_prices
+from truecount_queries.config import ToolPrice
 from truecount_queries.errors import Invalid
 
 HEADER = "model,input_usd_per_mtok,output_usd_per_mtok"
@@ -12,6 +14,10 @@ CLEAN = f"{HEADER}\nlarge,2.5,10\nsmall,0.125,0\n"
 
 
 def read(text):
+    return read_all(text).models
+
+
+def read_all(text):
     return read_prices(text.encode(), "prices.csv")
 
 
@@ -22,6 +28,40 @@ def test_the_docs_example(doc_example):
         Price("acme/large", *map(Decimal, ("2", "8", "0.2", "2.5")), since),
         Price("local-llama", Decimal(0), Decimal(0)),
     )
+
+
+def test_every_part_has_a_column():
+    columns = [f"{part.name}_usd_per_{'mtok' if part.per == 10**6 else part.per}" for part in PARTS]
+    [price] = read(f"model,{','.join(columns)}\nm,{','.join(map(str, range(len(PARTS))))}")
+    assert (price.input, price.output, price.cache_read, price.cache_write) == (0, 1, 2, 3)
+    assert price.other_parts == {part.name: nth for nth, part in enumerate(PARTS) if nth > 3}
+
+
+@pytest.mark.parametrize("size", ["200000", '"200,000"', "200.000", "200k", "200000.0"])
+def test_tiers_of_service_and_size(size):
+    rows = f"m,1,2,Batch,\nm,2,4,standard,\nm,4,6,,{size}"
+    found = read(f"{HEADER},service_tier,above_input_tokens\n{rows}")
+    assert [(its.input, its.tier, its.above_tokens) for its in found] == [
+        (2, "", 0),
+        (4, "", 200_000),
+        (1, "batch", 0),
+    ]
+
+
+def test_a_column_named_tier_is_read_only_for_a_service_tier():
+    assert [its.tier for its in read(f"{HEADER},tier\na,1,2,batch\nb,1,2,premium")] == ["batch", ""]
+
+
+def test_tools_and_discounts():
+    found = read_all(
+        f"{HEADER},tool,usd_per_call,provider,discount,from\nm,1,2,,,openai,,\n,,,search,0.005,tavily,,\n"
+        ",,,,,AWS Bedrock,15%,2026-03-15\n,,,,,openai,0.1,"
+    )
+    assert found.models == (Price("m", Decimal(1), Decimal(2)),)
+    assert found.tools == (ToolPrice("search", Decimal("0.005")),)
+    since = datetime(2026, 3, 15, tzinfo=UTC)
+    assert found.discounts == (Discount("aws", Decimal("0.15"), since), Discount("openai", Decimal("0.1")))
+    assert read_all("tool,usd_per_call\nsearch,0.005").tools == found.tools
 
 
 @pytest.mark.parametrize(
@@ -36,6 +76,7 @@ def test_the_docs_example(doc_example):
         "sep=:\n" + CLEAN.replace(",", ":"),
         f'"Our" prices; by model, 2026\nModel\n,,\n{CLEAN}\n,,\n# checked in March\nTotal,2.625,10\n',
         f"{HEADER}\nlarge,2.5,10,\nsmall,0.125,0,\n",
+        f"{HEADER},service,max_input_tokens,account,tools,providers,tool\nlarge,2.5,10,a,9,b,c,d,e\nsmall,0.125,0\n",
         CLEAN + CLEAN + "LARGE,2.50,10.0\n",
         'Output ($/MTok),Provider,Model,Input USD per MTok\n$0.00,x,small,"0,125"\n10 USD,y,large,$2.50\n',
         f"{HEADER},Notes on price,last_updated,Currency\nlarge,2.5,10,a,b,usd\nsmall,0.125,0\n",
@@ -72,6 +113,16 @@ def test_the_date_column_has_synonyms(column):
         (f"{HEADER},cache_raed_usd_per_mtok\n", "rename it to 'cache_read_usd_per_mtok'"),
         (f"{HEADER},form\n", "rename it to 'from'"),
         (f"{HEADER},valid_until\n", "column 'valid_until'"),
+        (f"{HEADER},service_teir\n", "rename it to 'service_tier'"),
+        (f"{HEADER},above_input_tokens\nm,1,2,1.5k", "not a number of tokens"),
+        (f"{HEADER},discount\nm,1,2,10%", "column 'discount': it does not apply to a model"),
+        (f"{HEADER},tool,usd_per_call\n,1,2,search,3", "it does not apply to a tool"),
+        ("tool,usd_per_call\n,3", "column 'tool': it has no value"),
+        ("tool,usd_per_call\na,3\na,4", "row 3, column 'tool': .* row 2"),
+        ("provider,discount\nopenai,15", "write it like 15%"),
+        ("provider,discount\nopenai,1", "write it like 15%"),
+        ("provider,discount\nantropic,15%", "write 'anthropic'"),
+        ("provider,discount\nbedrock,15%\naws,10%", "other rates in row 2"),
         (f"{HEADER},currency\nm,1,2,EUR", "not US dollars"),
     ],
 )

@@ -1,8 +1,9 @@
-"""The retention and the `[attributes]` that hold: those that are given now, else those that last were."""
+"""The retention, `[attributes]` and price list that hold: those given now, else those that last were."""
 
 import logging
+from dataclasses import replace
 
-from truecount_queries.admin import remembered
+from truecount_queries.admin import kept_prices, remembered
 from truecount_queries.admin.retention import Retention
 from truecount_queries.clickhouse.engine import Engine
 from truecount_queries.config import Config
@@ -35,10 +36,11 @@ def report(engine: Engine, retention: Retention, given: Config | None) -> None:
 
 def config(engine: Engine, given: Config | None) -> Config:
     """`given` is the config file's, if there is one."""
+    price_list = kept_prices.in_force(engine)
     if given is None:
-        return Config(attributes=remembered.read(engine).attributes or {})
+        return Config(attributes=remembered.read(engine).attributes or {}, price_list=price_list)
     remembered.note(engine, attributes=given.attributes, formerly_mapped=())
-    return given
+    return replace(given, price_list=price_list)
 
 
 def _origin(given: object, known: object) -> str:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from truecount_queries.clickhouse.engine import Engine
 
+PRICE_LIST = "price_list"  # it is large, so `kept_prices` reads it apart
+
 
 @dataclass(frozen=True)
 class Remembered:
@@ -21,7 +23,9 @@ class Remembered:
 
 
 def read(engine: Engine) -> Remembered:
-    rows = engine.rows("SELECT name, value FROM remembered FINAL")
+    rows = engine.rows(
+        "SELECT name, value FROM remembered FINAL WHERE name != {apart:String}", {"apart": PRICE_LIST}
+    )
     return Remembered(**{row["name"]: json.loads(row["value"]) for row in rows})
 
 

@@ -9,7 +9,7 @@ from typing import Self, TypeAlias
 import msgspec
 from msgspec import Struct
 
-from truecount.prices import BUNDLED_VERSION
+from truecount.price_list import name_of
 from truecount_queries.clickhouse.engine import Engine
 from truecount_queries.config import Config
 from truecount_queries.intake.inbox import Batch, Cursor
@@ -48,7 +48,7 @@ class Basis(Struct, frozen=True):
             shared_keys=config.shared_keys,
         ).sha256
         reading = hashlib.sha256(repr((RULES_VERSION, COUNT_VERSION, tables, read)).encode()).hexdigest()[:12]
-        return cls(config.sha256, BUNDLED_VERSION, reading, dict(sorted(config.sources.items())))
+        return cls(config.sha256, name_of(config.price_list), reading, dict(sorted(config.sources.items())))
 
 
 class Position(Struct, frozen=True):

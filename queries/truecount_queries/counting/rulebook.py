@@ -1,6 +1,7 @@
 """A configuration, made ready for counting."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from decimal import Decimal
 
 from truecount.prices import PriceBook, Rates
@@ -16,8 +17,8 @@ class Rulebook:
     def __init__(self, config: Config) -> None:
         self.config = config
         self.basis = Basis.of(config)
-        self.reader = Reader(config)
-        self.prices = PriceBook(config.prices)
+        self.reader = Reader(replace(config, price_list=None))  # its config goes to a worker with each round
+        self.prices = PriceBook(config.prices, config.discounts, config.price_list)
 
     def is_math(self, finding: Finding) -> bool:
         """R4 takes evidence on an id from `math` grades alone."""

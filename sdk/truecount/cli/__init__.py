@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from truecount.cli import administration, choices, commands, harnesses, reviewing, running
+from truecount.cli import administration, choices, commands, harnesses, prices, reviewing, running
 from truecount.cli.output import note
 from truecount.cli.send import send
 from truecount.errors import TruecountError
@@ -54,6 +54,7 @@ def application() -> typer.Typer:
     exports.command("inspect")(harnesses.export_inspect)
     exports.command("harbor")(harnesses.export_harbor)
     app.add_typer(exports, name="export")
+    app.add_typer(prices.app, name="prices")
     # The service adds its commands here, so that the SDK need not know of it.
     for entry in entry_points(group="truecount.commands"):
         if isinstance(added := entry.load(), typer.Typer):

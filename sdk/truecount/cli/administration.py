@@ -40,15 +40,19 @@ def rebuild(
 ) -> None:
     """Read the config file again, and recount history."""
     answer = client.rebuild()
+    show(answer if no_wait else follow_recount(client, answer), format, reports.rebuild)
+
+
+def follow_recount(client: Client, answer: Answer[answers.Rebuild]) -> Answer[answers.Rebuild]:
     with progress_bar("Recounting") as advance_to:
-        while answer.data["running"] and not no_wait:
+        while answer.data["running"]:
             advance_to(answer.data["rows_done"] or 0, answer.data["rows_total"])
             time.sleep(_POLL_SECONDS)
             answer = client.rebuild_progress()
             for warning in answer.warnings:
                 if warning["code"] == "settling_failed":
                     raise TruecountError(warning["code"], warning["message"])
-    show(answer, format, reports.rebuild)
+    return answer
 
 
 def _selects(flag: str, metavar: str, help: str) -> Any:

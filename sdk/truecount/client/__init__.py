@@ -12,6 +12,7 @@ from truecount.arguments import invalid, text
 from truecount.client import filters as takes
 from truecount.client.answer import Answer
 from truecount.client.connection import TIMEOUT_SECONDS, Connection, json_of
+from truecount.price_updates import PriceUpdate
 
 __all__ = ["Answer", "Client"]
 
@@ -199,6 +200,11 @@ class Client:
     def rebuild_progress(self) -> Answer[answers.Rebuild]:
         """How far a recount has come."""
         return self._ask("GET", "admin/rebuild", {})
+
+    def update_prices(self, price_list: bytes | None, *, dry_run: bool = False) -> Answer[PriceUpdate]:
+        """Have the service start to reprice by a list in genai-prices' form. None is the bundled list."""
+        asked = {"dry_run": dry_run, "bundled": price_list is None}
+        return self._ask("POST", "admin/prices", asked, content=price_list, timeout=_PATIENCE)
 
     def sql(self, sql: str, **options: Unpack[takes.Waiting]) -> Answer[answers.Rows]:
         """Run one SELECT over the public views."""
