@@ -85,7 +85,7 @@ def test_a_fetched_list_reprices_and_lasts_until_a_newer_one_is_bundled(priced, 
     config = priced.get("spend")["query"]["config_sha256"]
     result = priced.cli("prices", "update", f"{site}/list.json")
     assert f"Prices went from {BUNDLED_VERSION} to {NAME}." in result.stdout, result.stderr
-    assert ["gpt-4o", "2", "$5.00", "$4.00"] in [line.split() for line in result.stdout.splitlines()]
+    assert ["gpt-4o", "2", "$5.000000", "$4.000000"] in [line.split() for line in result.stdout.splitlines()]
     assert (state(priced), priced.get("spend")["query"]["config_sha256"]) == (UPDATED, config)
     assert post(priced, LIST).json()["data"]["rows"] == []
     priced.http.post("/api/v1/admin/rebuild").raise_for_status()
