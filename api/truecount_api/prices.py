@@ -8,10 +8,11 @@ from fastapi import APIRouter, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field, ValidationError
 
+from truecount.answers import Caveat
 from truecount.price_list import PriceList, name_of
 from truecount.price_updates import PriceMove, PriceUpdate
 from truecount.prices import listed_rates
-from truecount_api.answer import Answer, Caveat, answer, not_sql
+from truecount_api.answer import Answer, answer, not_sql
 from truecount_api.parameters import Parameters
 from truecount_api.routes import router_for
 from truecount_api.service import Service
@@ -34,7 +35,7 @@ class UpdateParameters(Parameters):
 
 def router(service: Service) -> APIRouter:
     api = router_for("admin", service, "/admin")
-    body = {"content": {"application/json": {"schema": {}}}}
+    body = {"content": {"application/json": {"schema": {"description": "A price list."}}}}
 
     @api.post("/prices", openapi_extra={"requestBody": body})
     async def update_prices(
