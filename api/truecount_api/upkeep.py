@@ -54,9 +54,7 @@ def back_up(service: Service, asked: parameters.BackupParameters) -> Answer[Back
 def restore(service: Service, asked: parameters.RestoreParameters) -> Answer[Backup]:
     data: Backup = {"name": asked.name, "raw_rows": service.store.restore(asked.name)}
     count = service.store.count
-    if (
-        not service.settings.config
-        and (config := in_force.config(service.store.engine, None)) != count.config
-    ):
-        count.recount(config)  # the backup has brought its [attributes]
+    config = in_force.config(service.store.engine, count.config if service.settings.config else None)
+    if config != count.config:
+        count.recount(config)  # the backup has brought its [attributes] or its price list
     return answer(service, not_sql("restore", "name"), {"name": asked.name}, asked.wait, lambda: (data, []))

@@ -2,12 +2,15 @@
 
 import hashlib
 import json
+import secrets
+import signal
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
+from tests.pull.signoz import until
 from tests.rules.records import Case, send
 from truecount.price_list import BUNDLED_VERSION
 
@@ -121,3 +124,24 @@ def test_a_bad_list_is_refused_and_changes_nothing(priced, body, cause):
     response = post(priced, body)
     assert (response.is_client_error, cause in response.json()["detail"]) == (True, True), response.text
     assert state(priced) == BUNDLED
+
+
+@pytest.mark.slow
+def test_a_backup_brings_its_list(priced, serve):
+    post(priced, LIST).raise_for_status()
+    priced.http.post("/api/v1/admin/backup", params={"name": "listed"}).raise_for_status()
+    new = serve("", flags=["--backup-dir", priced.folder / "data/backups"])
+    new.http.post("/api/v1/admin/restore", params={"name": "listed"}).raise_for_status()
+    assert state(new) == UPDATED
+
+
+@pytest.mark.heavy
+def test_other_instances_follow_and_keep_it_when_they_take_over(serve, clickhouse):
+    flags = ["--clickhouse-url", clickhouse.url, "--database", f"lists_{secrets.token_hex(4)}"]
+    follower, settler = serve(flags=flags), serve(flags=flags)
+    send(settler, [Case("instances").span("call", model="wren", input=10**6)])
+    post(settler, LIST).raise_for_status()
+    until(lambda: state(follower) == (NAME, 7, 0) and not follower.warnings("spend"))
+    settler.process.send_signal(signal.SIGTERM)
+    until(lambda: follower.http.get("/healthz").json()["settles"])
+    assert state(follower) == (NAME, 7, 0)

@@ -6,7 +6,7 @@ import secrets
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
 
-from truecount_queries.admin import erasure, remembered
+from truecount_queries.admin import erasure, kept_prices, remembered
 from truecount_queries.clickhouse.embedded import backups_in
 from truecount_queries.clickhouse.engine import Engine, EngineFault, refusal, report
 from truecount_queries.counting.job_tables import job_tables
@@ -90,9 +90,12 @@ def restore(engine: Engine, settler: Settler | None, name: str) -> int:
             with closing(engine.beside(database)) as restored:
                 _read(engine, restored, name)
                 heads, theirs = inbox.heads(restored), remembered.read(restored)
+                price_list = kept_prices.in_force(restored)
             _require_new(engine, database, heads.cursor)
             engine.run(_NOTE, {"name": name})
             _take_up(engine, theirs)
+            if price_list and not kept_prices.in_force(engine):
+                kept_prices.keep(engine, price_list)
             with settler.paused() if settler else nullcontext():
                 _add(engine, database, list(heads.cursor))
                 if settler:  # else the one that settles counts the rows, like any others

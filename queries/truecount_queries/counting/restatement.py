@@ -12,7 +12,7 @@ from truecount_queries.templates import filled, render
 
 ROWS_AT_ONCE = 500_000
 
-_PRICE_NAMES = "SELECT DISTINCT arrayJoin(items.price_name) AS name FROM decisions"
+PRICE_NAMES = "SELECT DISTINCT arrayJoin(items.price_name) AS name FROM decisions"
 _HAS_BARE_SCORES = """
 SELECT 1 FROM decisions
 WHERE arrayExists((name, score) -> score IN (0, 1) AND name IN {evaluations:Array(String)},
@@ -54,7 +54,7 @@ class Restatement:
         self._counted, self._wanted = counted.basis, rules.basis
         scales = counted.scales_under(rules.basis)
         self._rescaled = [its.partition(":")[2] for its in {*scales} ^ {*counted.scales}]
-        self._values = rules.last_stage((row["name"] for row in engine.rows(_PRICE_NAMES)), scales)
+        self._values = rules.last_stage((row["name"] for row in engine.rows(PRICE_NAMES)), scales)
 
     def changes_rows(self) -> bool:
         """Most releases of the prices change no rate that is in use, and most scales have had no 1 or 0."""

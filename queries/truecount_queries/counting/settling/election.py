@@ -1,5 +1,6 @@
 """The count as one instance sees it, whether it settles or another does."""
 
+import dataclasses
 import logging
 import math
 import secrets
@@ -12,6 +13,7 @@ from typing import TypeVar
 import msgspec
 from msgspec.structs import replace
 
+from truecount_queries.admin import kept_prices
 from truecount_queries.clickhouse.engine import Engine, EngineFault
 from truecount_queries.config import Config
 from truecount_queries.counting.progress import Progress
@@ -159,8 +161,14 @@ class Election:
         row = {"id": id, "what": what, "detail": detail}
         self._engine.insert("requests", msgspec.json.encode(row), in_memory=True)
 
+    def _follow_price_list(self) -> None:
+        """Another instance may have been given one."""
+        if (kept := kept_prices.in_force(self._engine)) != self.config.price_list:
+            self.rules = Rulebook(dataclasses.replace(self.config, price_list=kept))
+
     def _take_over(self) -> None:
         self._step_down()
+        self._follow_price_list()
         if lease := Lease.take(self._engine):
             try:
                 self.settler = Settler(lease, self.config, self._set)
@@ -191,6 +199,8 @@ class Election:
             self._wake.wait(WATCH_SECONDS_WHILE_ASKED if asked else WATCH_SECONDS)
 
     def _look(self) -> None:
+        if self.status.progress.basis.prices_version != self.rules.basis.prices_version:
+            self._follow_price_list()
         if self.settler and not self.settler.lease.is_held():
             log.info("Another instance settles now.")
             self._step_down()
