@@ -4,6 +4,7 @@ from decimal import Decimal
 from typing import Literal, Required, TypedDict, get_args
 
 from truecount import arguments
+from truecount.costs import CostKind, cost_attributes
 from truecount.tracing import Attributes
 
 Source = Literal["math", "reality", "ai_judge", "human"]
@@ -22,10 +23,16 @@ class Details(TypedDict, total=False):
     """Free text. It is sent as it stands, with whatever it quotes."""
     score: float | None
     """A value on the grader's own scale. Without `correct`, the service's threshold decides."""
+    direction: Literal["minimize", "maximize"] | None
+    """`minimize` says that a lower score is better."""
     error: str | BaseException | None
     """The grader failed, so the grade is neither right nor wrong. Only an exception's type is sent."""
     grader_cost_usd: float | Decimal | None
     """What grading cost, where the grader's calls are not recorded."""
+    cost_usd: float | Decimal | None
+    """What the outcome cost, such as an escalation to a person. It adds to the decision's cost."""
+    cost_kind: CostKind | None
+    """The kind of that cost. The default is `other`."""
     scope: Literal["episode"] | None
     """`episode` widens the grade to the whole run."""
 
@@ -47,6 +54,11 @@ def grade_attributes(name: str, correct: bool | None, source: Source, details: D
         attributes["gen_ai.evaluation.explanation"] = str(explanation)
     if (cost := details.get("grader_cost_usd")) is not None:
         attributes["truecount.grader.cost.usd"] = arguments.amount("grader_cost_usd", cost)
+    if (cost := details.get("cost_usd")) is not None:
+        attributes |= cost_attributes(arguments.amount("cost_usd", cost), details.get("cost_kind") or "other")
+    if (direction := details.get("direction")) is not None:
+        directions = ("minimize", "maximize")
+        attributes["truecount.grade.direction"] = arguments.choice("direction", direction, directions)
     if (scope := details.get("scope")) is not None:
         attributes["truecount.grade.scope"] = arguments.choice("scope", scope, ["episode"])
     return attributes

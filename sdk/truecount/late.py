@@ -20,13 +20,21 @@ def grade(
     reference: str | None = None,
     response_id: str | None = None,
     key: str | int | None = None,
+    service: str | None = None,
     tracer_provider: TracerProvider | None = None,
     **details: Unpack[Details],
 ) -> None:
-    """Grade an earlier decision, named by its `reference`, its `key` or a call's `response_id`."""
+    """Grade an earlier decision, named by its `reference`, its `key` or a call's `response_id`.
+
+    `service` names the service whose key it is, where several use the same keys.
+    """
     attributes = grade_attributes(name, correct, source, details)
     if sum(subject is not None for subject in (reference, response_id, key)) != 1:
         raise arguments.invalid("Name the decision by exactly one of reference, response_id and key.")
+    if service is not None:
+        if key is None:
+            raise arguments.invalid("service says whose key it is, so it needs key.")
+        attributes["truecount.grade.service"] = arguments.text("service", service)
     links = []
     if reference is not None:
         # With its type stated, a decision counts even if none of its calls was recorded.
@@ -51,6 +59,7 @@ def outcome(
     reference: str | None = None,
     response_id: str | None = None,
     key: str | int | None = None,
+    service: str | None = None,
     tracer_provider: TracerProvider | None = None,
     **details: Unpack[Details],
 ) -> None:
@@ -62,6 +71,7 @@ def outcome(
         reference=reference,
         response_id=response_id,
         key=key,
+        service=service,
         tracer_provider=tracer_provider,
         **details,
     )

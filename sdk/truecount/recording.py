@@ -11,13 +11,15 @@ from typing import Literal, Self, Unpack, get_args
 from opentelemetry import context, trace
 from opentelemetry.trace import Link, Span, SpanKind, StatusCode, TracerProvider
 
-from truecount import arguments, references, tracing
-from truecount.arguments import text
+from truecount import arguments, crashes, references, tracing
+from truecount.arguments import amount, text
 from truecount.checkers import Checker, Result
 from truecount.content import messages_json
+from truecount.costs import CostKind, cost_attributes
 from truecount.grades import Details, Source, grade_attributes
 from truecount.responses import response_attributes
 from truecount.tracing import Attributes
+from truecount.usage_attributes import NAMES, TIER
 
 Layer = Literal["online", "contract", "regression", "interactive", "benchmark"]
 
@@ -70,11 +72,12 @@ class _Block:
         input_tokens: int | None = None,
         output_tokens: int | None = None,
         cached_tokens: int | None = None,
+        service_tier: str | None = None,
         cost_usd: float | Decimal | None = None,
     ) -> None:
         """Record one call to a model. A call that another library instruments needs no recording.
 
-        `response` is an OpenAI, Anthropic or Gemini response, of which only the id, model and
+        `response` is a provider's response, of which only the id, model, tier and
         usage are read. The keywords add to it or override it. `input_tokens` includes the cached.
         """
         attributes: Attributes = {"gen_ai.operation.name": "chat", **response_attributes(response)}
@@ -82,9 +85,10 @@ class _Block:
             ("gen_ai.request.model", arguments.text, "model", model),
             ("gen_ai.provider.name", arguments.text, "provider", provider),
             ("gen_ai.response.id", arguments.text, "response_id", response_id or None),
-            ("gen_ai.usage.input_tokens", arguments.count, "input_tokens", input_tokens),
-            ("gen_ai.usage.output_tokens", arguments.count, "output_tokens", output_tokens),
-            ("gen_ai.usage.cache_read.input_tokens", arguments.count, "cached_tokens", cached_tokens),
+            (NAMES["input"], arguments.count, "input_tokens", input_tokens),
+            (NAMES["output"], arguments.count, "output_tokens", output_tokens),
+            (NAMES["cache_read"], arguments.count, "cached_tokens", cached_tokens),
+            (TIER, arguments.text, "service_tier", service_tier),
             ("augmentloop.cost.usd", arguments.amount, "cost_usd", cost_usd),
         ):
             if value is not None:
@@ -111,11 +115,21 @@ class Grading(_Block):
 class Decision(_Block):
     """One decision: the calls made inside its block, and their grades. Made by `truecount.decision`."""
 
-    def __init__(self, type: str, attributes: Attributes, tracer_provider: TracerProvider | None) -> None:
+    def __init__(self, type: str, attributes: Attributes, tracer_provider: TracerProvider | None, grade_crashes: bool) -> None:
         super().__init__(f"decision {type}", attributes, tracer_provider)
         self._type = type
+        self._grade_crashes = grade_crashes
         self._checks: Counter[str] = Counter()
         self._last_tool_start = 0  # a coarse clock must not lose their order
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        # Under a name of its own, so it stands beside any pass that the block gave before it raised.
+        if self._grade_crashes and error is not None and crashes.is_agents_fault(error):
+            reason = type(error).__qualname__
+            self.grade("decision.completed", False, source="math", grader="truecount", revision=1, reason=reason)
+        super().__exit__(kind, error, traceback)
 
     @property
     def reference(self) -> str:
@@ -125,8 +139,14 @@ class Decision(_Block):
         return references.write(span if self._recorded else trace.INVALID_SPAN_CONTEXT, self._type)
 
     def record_cost(self, usd: float | Decimal) -> None:
-        """State what the whole decision cost, in place of the sum of its calls."""
+        """State what the decision's calls cost in all, in place of their sum."""
         self._state("augmentloop.cost.usd", arguments.amount("usd", usd))
+
+    def add_cost(self, usd: float | Decimal, kind: CostKind = "other", name: str | None = None) -> None:
+        """Add a cost that is no call's, such as a sandbox's or a person's, inside the block or after it."""
+        attributes = cost_attributes(amount("usd", usd), kind, name)
+        parent = trace.set_span_in_context(self._span)
+        self._tracer.start_span(f"cost {name or kind}", parent, attributes=attributes).end()
 
     def record_content(self, *, prompt: object = None, answer: object = None) -> None:
         """Record the prompt (text or chat messages) and the answer."""
@@ -146,12 +166,15 @@ class Decision(_Block):
         *,
         result: object = None,
         error: object = None,
+        cost_usd: float | Decimal | None = None,
     ) -> None:
         """Record one tool call. With no `arguments`, only its name is sent, and whether it failed."""
         attributes: Attributes = {
             "gen_ai.operation.name": "execute_tool",
             "gen_ai.tool.name": text("name", name),
         }
+        if cost_usd is not None:
+            attributes |= cost_attributes(amount("cost_usd", cost_usd), "tool")
         if arguments is not None:
             attributes["gen_ai.tool.call.arguments"] = json.dumps(dict(arguments), default=str)
             if error is None:
@@ -216,24 +239,30 @@ def decision(
     *,
     difficulty: str | None = None,
     key: str | int | None = None,
+    conversation: str | int | None = None,
     case: str | int | None = None,
     trial: int | None = None,
     run: str | None = None,
     layer: Layer | None = None,
     revisions: Mapping[str, str | int] | None = None,
     labels: Mapping[str, str | int] | None = None,
+    grade_crashes: bool = True,
     tracer_provider: TracerProvider | None = None,
 ) -> Decision:
     """A block, for `with` or `async with`, whose calls to models make one decision of this `type`.
 
     `key` is a ticket or order number that an outcome can name. `revisions` may give the `agent`,
     the `environment` and the `simulator`. The rest describe the decision, for filters and breakdowns.
+
+    An exception that leaves the block grades the decision incorrect, unless it is a cancellation or a
+    provider's outage, or `grade_crashes` is false.
     """
     type = arguments.text("type", type)
     attributes: Attributes = {"augmentloop.decision.type": type}
     for attribute, name, value in (
         ("augmentloop.decision.difficulty", "difficulty", difficulty),
         ("truecount.key", "key", key),
+        ("gen_ai.conversation.id", "conversation", conversation),
         ("truecount.case.id", "case", case),
         ("truecount.run.id", "run", run),
     ):
@@ -250,7 +279,7 @@ def decision(
         # Labels carry live data, where a missing value is no mistake.
         if value is not None and value != "":
             attributes[f"truecount.label.{arguments.text('A key of labels', label)}"] = str(value)
-    return Decision(type, attributes, tracer_provider)
+    return Decision(type, attributes, tracer_provider, grade_crashes)
 
 
 def grading(grader: str, *, tracer_provider: TracerProvider | None = None) -> Grading:

@@ -17,28 +17,34 @@ from truecount_ingest.files.table import Row, Table, read_csv, read_json_lines
 from truecount_ingest.files.text import choices, fold
 from truecount_ingest.files.times import EPOCH, DateOrder, Times
 from truecount_ingest.otlp.body import media_type
-from truecount_queries.config import SOURCES
+from truecount_queries.config import COST_KINDS, SOURCES
 from truecount_queries.errors import Invalid, UnsupportedType
 from truecount_queries.intake.raw import RawLog
 
 Grade: TypeAlias = dict[str, Any]  # by field, without those that the row leaves out
 Parsers: TypeAlias = Mapping[str, Callable[[str], Any]]
 
+# Exports have columns such as `service`, `direction` and `cost_usd` that mean other things.
+# So no field has such a name.
 _TEXT_ATTRIBUTES = {
     "response_id": "gen_ai.response.id",
     "key": "truecount.key",
+    "key_service": "truecount.grade.service",
     "source": "augmentloop.grade.source",
     "evaluation": "gen_ai.evaluation.name",
     "label": "gen_ai.evaluation.score.label",
+    "score_direction": "truecount.grade.direction",
     "scope": "truecount.grade.scope",
     "explanation": "gen_ai.evaluation.explanation",
     "reason": "augmentloop.grade.reason",
     "grader": "truecount.grader.id",
     "grader_revision": "truecount.revision.grader",
+    "added_cost_kind": "truecount.cost.kind",
 }
 _NUMBER_ATTRIBUTES = {
     "value": "gen_ai.evaluation.score.value",
     "grader_cost_usd": "truecount.grader.cost.usd",
+    "added_cost_usd": "truecount.cost.usd",
 }
 FIELDS = (*_TEXT_ATTRIBUTES, *_NUMBER_ATTRIBUTES, "trace_id", "span_id", "time")
 
@@ -148,6 +154,9 @@ def _parsers(numbers: Numbers, times: Times) -> Parsers:
         truth = {"true": 1.0, "false": 0.0}.get(text.lower())
         return float(numbers.plain(text)) if truth is None else truth
 
+    def dollars(text: str) -> float:
+        return float(numbers.dollars(text))
+
     return dict.fromkeys(FIELDS, str) | {
         "response_id": _id,
         "key": _id,
@@ -157,7 +166,10 @@ def _parsers(numbers: Numbers, times: Times) -> Parsers:
         "scope": _one_of("scope", _SCOPES),
         "label": str.lower,
         "value": value,
-        "grader_cost_usd": lambda text: float(numbers.dollars(text)),
+        "grader_cost_usd": dollars,
+        "added_cost_usd": dollars,
+        "added_cost_kind": _one_of("added_cost_kind", COST_KINDS),
+        "score_direction": _one_of("score_direction", ("minimize", "maximize")),
         # At least 1, since a log record's time of 0 means that it has none.
         "time": lambda text: max(1, (times.read(text) - EPOCH) // timedelta(microseconds=1) * 1000),
     }
@@ -179,12 +191,13 @@ def _hex_id(text: str, digits: int) -> str | None:
 
 def _one_of(name: str, values: tuple[str, ...]) -> Callable[[str], str]:
     by_fold = {fold(value): value for value in values}
+    article = "an" if name[0] in "aeiou" else "a"
 
     @cache
     def parse(text: str) -> str:
         if fold(text) not in by_fold:
             aside = f"--column {name}= ignores a column that means something else"
-            raise ValueError(f"is not a {name}; use one of {', '.join(values)} ({aside})")
+            raise ValueError(f"is not {article} {name}; use one of {', '.join(values)} ({aside})")
         return by_fold[fold(text)]
 
     return parse

@@ -48,9 +48,6 @@ def _records(
     if not isinstance(request, dict):
         raise Undecodable("The body is not an OTLP request: it must be a JSON object.")
     groups, scopes = f"resource{signal}", f"scope{signal}"
-    if groups not in request and any(name.startswith("resource") for name in request):
-        # Unknown fields must be ignored, but snake_case or the wrong route would lose everything unseen.
-        batch.reject(f"Nothing was stored: this route reads the field {groups}, which the body lacks.", 0)
     try:
         nests = [
             (f"{groups}[{g}].{scopes}[{s}]", group, scope, _field(scope, key, list))
@@ -59,7 +56,10 @@ def _records(
         ]
     except ValueError as error:
         raise Undecodable(f"The body is not an OTLP request: {error}.") from None
-    limits.check_records(sum(len(records) for *_, records in nests))
+    limits.check_records(size := sum(len(records) for *_, records in nests))
+    if not size and (misfit := _in_place_of_records(request, groups, scopes, key)):
+        # Unknown fields must be ignored, but another format or the wrong route would lose everything unseen.
+        batch.reject(f"Nothing was stored: the body holds no OTLP {signal.lower()}. {misfit}", 0)
     found = []
     for path, group, scope, records in nests:
         try:
@@ -76,6 +76,17 @@ def _records(
             except _MISFITS as error:
                 batch.reject(f"{path}.{key}[{index}] was rejected: {error}.")
     return found
+
+
+def _in_place_of_records(owner: Object, field: str, *inner: str) -> str:
+    """What a request with no records has where the way to them ends. Nothing, if it is truly empty."""
+    if owner.get(field):
+        misfits = (_in_place_of_records(its, *inner) for its in owner[field])
+        return next(filter(None, misfits), "")
+    others = [name for name in owner if name not in (field, "resource", "scope", "schemaUrl")]
+    if field in owner or not others:
+        return ""
+    return f"This route reads the field {field}, and in its place is {others[0][:80]!r}."
 
 
 def _span(origin: Origin, span: Object) -> RawSpan:

@@ -3,6 +3,7 @@
 from base64 import b64encode
 from collections.abc import Iterable
 
+from google.protobuf.message import Message
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
@@ -18,7 +19,8 @@ _UNSET_IDS = (bytes(8), bytes(16))
 
 def traces(body: bytes) -> Batch:
     batch = Batch()
-    groups = repair.parse_protobuf(ExportTraceServiceRequest, body).resource_spans
+    request = repair.parse_protobuf(ExportTraceServiceRequest, body)
+    groups = request.resource_spans
     scopes = [scope for group in groups for scope in group.scope_spans]
     limits.check_records(sum(len(scope.spans) for scope in scopes))
     if len(body) > limits.MAX_ITEMS:
@@ -34,18 +36,28 @@ def traces(body: bytes) -> Batch:
                     batch.spans.append(_span(origin, span))
                 except ValueError as error:
                     batch.reject(f"Span {span.name[:80]!r} was rejected: {error}.")
-    return batch
+    return batch if batch.spans or batch.rejected else _without_records(request, "spans")
 
 
 def logs(body: bytes) -> Batch:
     batch = Batch()
-    groups = repair.parse_protobuf(ExportLogsServiceRequest, body).resource_logs
+    request = repair.parse_protobuf(ExportLogsServiceRequest, body)
+    groups = request.resource_logs
     limits.check_records(sum(len(scope.log_records) for group in groups for scope in group.scope_logs))
     for group in groups:
         resource = rows.texts(_attributes(group.resource.attributes))
         for scope in group.scope_logs:
             origin = Origin(resource, scope.scope.name)
             batch.logs.extend(_log(origin, record) for record in scope.log_records)
+    return batch if batch.logs else _without_records(request, "logs")
+
+
+def _without_records(request: Message, records: str) -> Batch:
+    """An empty export is a success. Another kind of message parses as one too, but for its unknown fields."""
+    batch, size = Batch(), request.ByteSize()
+    request.DiscardUnknownFields()
+    if request.ByteSize() < size:
+        batch.reject(f"Nothing was stored: the body holds no OTLP {records}, but fields of another kind.", 0)
     return batch
 
 
