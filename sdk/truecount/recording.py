@@ -115,7 +115,9 @@ class Grading(_Block):
 class Decision(_Block):
     """One decision: the calls made inside its block, and their grades. Made by `truecount.decision`."""
 
-    def __init__(self, type: str, attributes: Attributes, tracer_provider: TracerProvider | None, grade_crashes: bool) -> None:
+    def __init__(
+        self, type: str, attributes: Attributes, tracer_provider: TracerProvider | None, grade_crashes: bool
+    ) -> None:
         super().__init__(f"decision {type}", attributes, tracer_provider)
         self._type = type
         self._grade_crashes = grade_crashes
@@ -128,7 +130,9 @@ class Decision(_Block):
         # Under a name of its own, so it stands beside any pass that the block gave before it raised.
         if self._grade_crashes and error is not None and crashes.is_agents_fault(error):
             reason = type(error).__qualname__
-            self.grade("decision.completed", False, source="math", grader="truecount", revision=1, reason=reason)
+            self.grade(
+                "decision.completed", False, source="math", grader="truecount", revision=1, reason=reason
+            )
         super().__exit__(kind, error, traceback)
 
     @property

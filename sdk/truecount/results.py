@@ -7,7 +7,7 @@ sent: one that was replayed or cached would merge the trial with the decision th
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
@@ -16,9 +16,12 @@ from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
 from truecount.client.connection import Connection
 from truecount.client.otlp import Protobuf, deliver
 from truecount.errors import TruecountError
+from truecount.usage import Counts
+from truecount.usage_attributes import usage_attributes
 
 SPANS_PER_REQUEST = 2000
 _VALUES = {str: "string_value", bool: "bool_value", int: "int_value", float: "double_value"}
+_OWN_FIELDS = {part: f"{part}_tokens" for part in ("input", "output", "cache_read", "cache_write")}
 
 
 @dataclass(kw_only=True)
@@ -28,13 +31,40 @@ class Call:
     responder: str | None = None
     provider: str | None = None
     input_tokens: int | None = None  # with the cached ones
-    output_tokens: int | None = None
+    output_tokens: int | None = None  # with the reasoning
     cache_read_tokens: int | None = None
     cache_write_tokens: int | None = None
+    rarer_parts: Counts = field(default_factory=dict)
+    tier: str = ""
     cost_usd: float | None = None
     failed: bool = False
     aside: bool = False  # a judge's or a simulated user's, and so no part of the decision's cost
     id: str = ""  # its own within the trial, where its place may change
+
+    @property
+    def counts(self) -> Counts:
+        own = {part: getattr(self, name) for part, name in _OWN_FIELDS.items()}
+        return {part: count for part, count in own.items() if count is not None} | self.rarer_parts
+
+    @property
+    def tokens(self) -> tuple[int, int]:
+        return self.input_tokens or 0, self.output_tokens or 0
+
+    def with_counts(self, counts: Counts) -> "Call":
+        rarer = dict(counts)
+        own: dict[str, Any] = {name: rarer.pop(part, None) for part, name in _OWN_FIELDS.items()}
+        return replace(self, **own, rarer_parts=rarer)
+
+
+@dataclass(kw_only=True)
+class Cost:
+    """One that is no call's."""
+
+    time: int
+    usd: float
+    kind: str
+    name: str | None = None
+    aside: bool = False
 
 
 @dataclass(kw_only=True)
@@ -60,6 +90,7 @@ class Trial:
     start: int
     end: int
     calls: list[Call] = field(default_factory=list)
+    costs: Sequence[Cost] = ()
     tools: Sequence[tuple[str, bool]] = ()  # each one's name, and whether it failed
     scores: list[Score] = field(default_factory=list)
     crashed: bool = False
@@ -117,6 +148,8 @@ def _spans(trial: Trial) -> Iterator[Span]:
     yield whole
     for at, call in enumerate(trial.calls):
         yield span("chat", ["call", call.id or at], call.time, _of_call(call), call.failed)
+    for at, cost in enumerate(trial.costs):
+        yield span("cost", ["cost", at], cost.time, _of_cost(cost))
     for at, (tool, failed) in enumerate(trial.tools):
         stated = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": tool}
         yield span(f"execute_tool {tool}"[:200], ["tool", at], trial.start + at, stated, failed)
@@ -134,13 +167,19 @@ def _of_call(call: Call) -> dict[str, Any]:
         "gen_ai.request.model": call.model,
         "gen_ai.response.model": call.responder,
         "gen_ai.provider.name": call.provider,
-        "gen_ai.usage.input_tokens": call.input_tokens,
-        "gen_ai.usage.output_tokens": call.output_tokens,
-        "gen_ai.usage.cache_read.input_tokens": call.cache_read_tokens,
-        "gen_ai.usage.cache_write.input_tokens": call.cache_write_tokens,
+        **usage_attributes(call.counts, call.tier),
         "augmentloop.cost.usd": call.cost_usd,
         "truecount.grader": call.aside or None,
         "truecount.grader.id": call.model if call.aside else None,
+    }
+
+
+def _of_cost(cost: Cost) -> dict[str, Any]:
+    return {
+        "truecount.cost.usd": cost.usd,
+        "truecount.cost.kind": cost.kind,
+        "truecount.cost.name": cost.name,
+        "truecount.grader": cost.aside or None,
     }
 
 

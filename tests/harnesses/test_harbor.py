@@ -6,12 +6,15 @@ import shutil
 import subprocess
 import sys
 import tomllib
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
+from tests.ingest.payloads import as_protobuf, pairs, span, traces
 from tests.service import ENVIRONMENT, shared
 from tests.suite.world import BOOKING, write
+from truecount.harnesses import atif
 
 pytestmark = pytest.mark.slow
 
@@ -74,6 +77,33 @@ def trial(job, name, reward=None, error=None, steps=()):
     }
     (job / name / "result.json").write_text(json.dumps(result))
     return job / name
+
+
+def test_a_step_keeps_the_parts_in_its_extra():
+    extra = {
+        "cache_creation_input_tokens": 300,
+        "cache_creation": {"ephemeral_1h_input_tokens": 200},
+        "server_tool_use": {"web_search_requests": 2},
+        "reasoning_tokens": "many",
+        "service_tier": "priority",
+    }
+    metrics = {"prompt_tokens": 1000, "completion_tokens": 9, "cached_tokens": 600, "extra": extra}
+    call = atif.call_of({"model_name": "m", "metrics": metrics}, 1)
+    parts = {"cache_read": 600, "cache_write": 300, "cache_write_1h": 200, "web_searches": 2}
+    assert (call.counts, call.tier) == ({"input": 1000, "output": 9} | parts, "priority")
+
+
+def test_a_run_that_was_also_traced_is_warned_of(service, cli, tmp_path):
+    folder = trial(tmp_path, "task__traced", 1)
+    for path in folder.rglob("*.json"):
+        path.write_text(path.read_text().replace("2026-03-02", "2026-04-02").replace("mine", "traced"))
+    assert "also_traced" not in imported(cli, folder)[1]
+    during = str(int(datetime(2026, 4, 2, 12, 0, 9, tzinfo=UTC).timestamp()) * 10**9)
+    stated = {"gen_ai.request.model": {"stringValue": "m"}, "gen_ai.usage.input_tokens": {"intValue": "10"}}
+    call = span(startTimeUnixNano=during, endTimeUnixNano=during, attributes=pairs(stated))
+    service.send("traces", as_protobuf(traces(call)))
+    [run], warnings = imported(cli, folder)
+    assert ("also_traced" in warnings, tokens(service, run)) == (True, (10, 0))
 
 
 def test_errors_and_a_job_that_is_imported_before_its_end_and_after(service, cli, tmp_path):

@@ -216,3 +216,39 @@ def test_text_cut_inside_a_character_is_repaired():
 def test_what_is_no_request_is_undecodable(body):
     with pytest.raises(Undecodable):
         from_json.traces(body)
+
+
+@pytest.mark.parametrize(
+    ("body", "found"),
+    [
+        ({"batches": [{"scopeSpans": []}]}, "batches"),
+        ({"data": []}, "data"),
+        ({"resourceLogs": [{}]}, "resourceLogs"),
+        (
+            {"resourceSpans": [{"resource": {}, "instrumentationLibrarySpans": [{}]}]},
+            "instrumentationLibrary",
+        ),
+        ({"resourceSpans": [{"scopeSpans": [{"span": {}}]}]}, "span'"),
+    ],
+)
+def test_a_body_that_holds_no_otlp_is_told_so(body, found):
+    complaint = from_json.traces(orjson.dumps(body)).complaint
+    assert "holds no OTLP spans" in complaint
+    assert f"in its place is '{found}" in complaint
+
+
+def test_so_is_a_protobuf_of_another_kind():
+    assert "holds no OTLP spans" in from_protobuf.traces(b"\x1a\x03abc").complaint
+    assert "holds no OTLP logs" in from_protobuf.logs(b"\x1a\x03abc").complaint
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {},
+        {"resourceSpans": []},
+        {"resourceLogs": [{"resource": {}, "scopeLogs": [{"scope": {"name": "a"}}]}]},
+    ],
+)
+def test_an_empty_export_is_a_success(decode, body):
+    assert not decode(body).complaint

@@ -177,3 +177,26 @@ def test_an_evaluation_named_total_is_no_sum():
     text = b"evaluation,response_id,source,label\nvendor,r1,math,pass\ntotal,r1,math,fail\nTotal,,,2"
     logs = read_grades(text, "text/csv").logs(1)
     assert [log["attributes_string"]["gen_ai.evaluation.name"] for log in logs] == ["vendor", "total"]
+
+
+def test_an_outcome_has_a_cost_a_service_and_a_direction():
+    header = "key,value,Added cost USD,added_cost_kind,key_service,score_direction"
+    [log] = read(f"{header}\n7,0,$4.50,Human,support,Minimize\n", defaults=DEFAULTS).logs(1)
+    assert log["attributes_number"]["truecount.cost.usd"] == 4.5
+    names = ("cost.kind", "grade.service", "grade.direction")
+    assert [log["attributes_string"][f"truecount.{name}"] for name in names] == [
+        "human",
+        "support",
+        "minimize",
+    ]
+    with pytest.raises(Invalid, match="use one of model, tool, human, other"):
+        read(f"{header}\n7,0,4,person,,\n", defaults=DEFAULTS)
+    with pytest.raises(Invalid, match="Added cost USD"):
+        read(f"{header}\n7,0,-4,,,\n", defaults=DEFAULTS)
+
+
+def test_an_exports_own_cost_and_service_are_read_only_when_named():
+    text = "key,label,cost_usd,service,direction\n7,yes,0.25,Billing,inbound\n"
+    assert read(text, defaults=DEFAULTS).ignored_columns == ("cost_usd", "service", "direction")
+    [grade] = read(text, defaults=DEFAULTS, columns={"added_cost_usd": "cost_usd"}).grades
+    assert grade["added_cost_usd"] == 0.25

@@ -22,6 +22,7 @@ def test_a_decision_holds_its_description_its_call_and_its_grade(provider):
         Kind.REFUND,
         difficulty="hard",
         key=42,
+        conversation="chat-1",
         case="c1",
         trial=0,
         run="r",
@@ -39,6 +40,7 @@ def test_a_decision_holds_its_description_its_call_and_its_grade(provider):
         "augmentloop.decision.type": "refund",
         "augmentloop.decision.difficulty": "hard",
         "truecount.key": "42",
+        "gen_ai.conversation.id": "chat-1",
         "truecount.case.id": "c1",
         "truecount.trial": 0,
         "truecount.run.id": "r",
@@ -215,7 +217,7 @@ def test_no_answer_leaves_unless_asked_for(provider):
 
     with pytest.raises(KeyError):
         agent()
-    assert len(provider.spans()) == 7
+    assert len(provider.spans()) == 8
     assert "SECRET" not in "".join(span.to_json() for span in provider.spans())
     (decision,) = provider.spans("decision")
     assert (decision.status.is_ok, decision.attributes["error.type"]) == (False, "KeyError")
@@ -313,6 +315,11 @@ def test_with_tracing_off_a_reference_grades_nothing(provider):
         (lambda d: d.check("answer", checkers.exact("a")), "Checker first"),
         (lambda d: d.record_response(cost_usd=-1), "must not be negative"),
         (lambda d: d.record_response(input_tokens=1.5), "whole number"),
+        (lambda d: d.add_cost(-1), "must not be negative"),
+        (lambda d: d.add_cost(1, "sandbox"), "kind must be one of model, tool, human, other"),
+        (lambda d: d.record_tool("search", cost_usd="5c"), "cost_usd must be a finite number"),
+        (lambda d: d.grade("g", score=1, source="math", direction="down", **BY), "one of minimize"),
+        (lambda d: truecount.outcome("g", True, response_id="r", service="a", **BY), "needs key"),
         (lambda d: d.record_cost(1), "inside its block"),
         (lambda d: d.__enter__(), "entered twice"),
         (lambda d: truecount.decision(""), "type must be text"),

@@ -14,6 +14,16 @@ from opentelemetry import trace
 import truecount
 from truecount.suite import Grader, InfrastructureError, Suite, Trajectory
 
+THOUGHTFUL = {
+    "model": "grok-3",
+    "usage": {
+        "prompt_tokens": 100,
+        "completion_tokens": 25,
+        "total_tokens": 1125,
+        "completion_tokens_details": {"reasoning_tokens": 1000},
+    },
+}
+
 
 def obedient(turn):
     print("This is no part of the output.")
@@ -60,6 +70,13 @@ def obedient(turn):
             usage = {"gen_ai.usage.input_tokens": 10**6, "gen_ai.request.model": "gpt-4o-mini"}
             with trace.get_tracer("library").start_as_current_span("chat", attributes=usage) as call:
                 call.set_attributes({f"llm.input_messages.{n}.message.role": "tool" for n in range(300)})
+        case "reasons":
+            turn.record_response(THOUGHTFUL)
+        case "searches":
+            with truecount.decision("own") as own:
+                own.record_response(model="zz", cost_usd=0.001)
+                own.record_tool("search", cost_usd=0.002)
+                own.add_cost(0.004, "human")
         case "cassette":
             turn.record_response(model="zz", response_id="recorded-1", cost_usd=5)
         case "reseed":

@@ -231,6 +231,24 @@ def test_a_budget_is_kept_and_a_run_goes_on_from_it(play, run):
     assert play(*asked, "--resume")["summary"]["spend_usd"] == len(Path("paid").read_text().split()) == 6
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("input", "stopped"), [("reasons", "budget"), ("searches", "budget"), ("x", "unpriced")]
+)
+def test_no_spend_slips_past_a_budget_even_in_the_last_trial(play, input, stopped):
+    write("cases", input=input)
+    artifact = play("--agent", OBEDIENT, "--budget", 0.005)
+    assert (artifact["code"], artifact["stopped"]) == (5, stopped)
+
+
+@pytest.mark.slow
+def test_the_artifact_and_the_service_have_every_part_and_cost(service, cli):
+    for input, usd in (("reasons", 0.015675), ("searches", 0.007)):
+        asked = (write(input, input=input), "--agent", OBEDIENT, "--run", input, "--format", "json")
+        [trial] = json.loads(cli("run", *asked).out)["trials"]
+        assert trial["cost_usd"] == service.data("headline", run=input)["spend_usd"] == usd
+
+
 @pytest.mark.heavy
 def test_other_limits_and_no_service(play, run):
     write("cases", input="unpriced")

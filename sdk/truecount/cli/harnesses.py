@@ -51,6 +51,7 @@ def _import(
     format: Format,
 ) -> None:
     from truecount import results
+    from truecount.harnesses import overlap
     from truecount.harnesses.tally import Tally, UnreadableError
 
     if not found:
@@ -69,7 +70,8 @@ def _import(
 
     with closing(connection), progress_bar("Importing") as advance_to:
         results.send(connection, harness, trials(advance_to))
-    rows, warnings = tally.rows(), tally.warnings()
+        traced = overlap.warnings(connection, harness, tally.runs())
+    rows, warnings = tally.rows(), tally.warnings() + traced
     if format is Format.JSON:
         print_json({"data": {"rows": rows}, "warnings": warnings})
     else:

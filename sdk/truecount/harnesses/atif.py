@@ -9,9 +9,21 @@ from typing import Any
 from truecount.harnesses.tally import Tally, UnreadableError
 from truecount.harnesses.times import nanoseconds
 from truecount.results import Call
+from truecount.usage import Counts, completed
+from truecount.usage_objects import tier_in
 
 MAX_BYTES = 512 * 2**20
 Step = dict[str, Any]
+# The format has no field for these parts. Agents put them in a step's `extra`, by their providers' names.
+_EXTRA = {
+    "cache_creation_input_tokens": "cache_write",
+    "cache_write_tokens": "cache_write",
+    "ephemeral_1h_input_tokens": "cache_write_1h",
+    "reasoning_tokens": "reasoning",
+    "reasoning_output_tokens": "reasoning",
+    "thoughts_tokens": "reasoning",
+    "web_search_requests": "web_searches",
+}
 
 
 def load(path: Path) -> dict[str, Any]:
@@ -70,7 +82,22 @@ def call_of(step: Step, time: int) -> Call | None:
     counts = (
         metrics.get(name) for name in ("prompt_tokens", "completion_tokens", "cached_tokens", "cost_usd")
     )
-    return call_with(step["model_name"], nanoseconds(step.get("timestamp")) or time, *counts)
+    call = call_with(step["model_name"], nanoseconds(step.get("timestamp")) or time, *counts)
+    if not isinstance(extra := metrics.get("extra"), dict):
+        return call
+    call.tier = tier_in(extra)
+    return call.with_counts(completed(call.counts | _parts_in(extra)))
+
+
+def _parts_in(extra: Mapping[str, Any]) -> Counts:
+    inner = (extra.get(name) for name in ("cache_creation", "server_tool_use", "completion_tokens_details"))
+    return {
+        _EXTRA[name]: count
+        for stated in (extra, *inner)
+        if isinstance(stated, dict)
+        for name, count in stated.items()
+        if name in _EXTRA and type(count) is int and 0 < count < 10**12
+    }
 
 
 def call_with(model: str | None, time: int, *amounts: Any) -> Call:

@@ -14,6 +14,7 @@ from truecount.harnesses.tally import Tally, UnreadableError, tokens
 from truecount.harnesses.times import nanoseconds
 from truecount.results import Call, Score, Trial
 from truecount.suite.grading import EVALUATIONS
+from truecount.usage import completed
 
 # Scorers of Inspect's own, and of our exports, that ask no model.
 _CODE = re.compile(r"(inspect_ai/)?(answer|choice|exact|f1|includes|match|math|pattern)[0-9]*")
@@ -133,17 +134,18 @@ def _call(model: str, usage: ModelUsage | None, time: int, responder: str | None
     call = Call(
         time=time, model=name or model, provider=provider if name else None, responder=responder or None
     )
-    if usage:
-        call.cache_read_tokens, call.cache_write_tokens = (
-            usage.input_tokens_cache_read,
-            usage.input_tokens_cache_write,
-        )
-        # Inspect leaves the cached tokens out of its input.
-        call.input_tokens = (
-            usage.input_tokens + (call.cache_read_tokens or 0) + (call.cache_write_tokens or 0)
-        )
-        call.output_tokens, call.cost_usd = usage.output_tokens, usage.total_cost
-    return call
+    if not usage:
+        return call
+    stated = {
+        "input": usage.input_tokens,
+        "output": usage.output_tokens,
+        "cache_read": usage.input_tokens_cache_read or 0,
+        "cache_write": usage.input_tokens_cache_write or 0,
+        "reasoning": usage.reasoning_tokens or 0,
+        "total": usage.total_tokens,
+    }
+    call.cost_usd = usage.total_cost
+    return call.with_counts(completed(stated, cache_outside=True))
 
 
 def _scores(log: EvalLog, sample: EvalSample) -> Iterator[Score]:

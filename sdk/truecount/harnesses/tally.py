@@ -26,6 +26,9 @@ class Tally:
         self._runs[trial.run][trial.case, trial.trial] = trial
         return trial
 
+    def runs(self) -> dict[str, list[Trial]]:
+        return {run: list(trials.values()) for run, trials in self._runs.items()}
+
     def warn(self, code: str, path: Path, message: str) -> None:
         self._noted.append({"code": code, "message": f"{path}: {message}.", "count": None})
 
@@ -64,7 +67,7 @@ class Tally:
             (
                 "unscored_grades",
                 Counter(score.name for score in scores if score.value not in (0, 1, None)),
-                "Scores other than 0 and 1 are left out of /trials until [thresholds] has their name: {}.",
+                "These have scores other than 0 and 1, so all theirs are left out until [thresholds] names them: {}.",
             ),
             (
                 "several_scores",

@@ -1,13 +1,13 @@
-"""What a call cost, for limits and the artifact. The service prices the tokens for itself."""
+"""What a call cost, for limits and the artifact. The service prices the tokens again, by the same book."""
 
-import re
-from collections.abc import Iterator
-from contextlib import suppress
+from functools import cache
+from typing import TYPE_CHECKING
 
+from truecount import usage
 from truecount.results import Call
 
-# Self-hosted models share names with hosted ones, and not their prices.
-_OWN_SERVER = re.compile(r"ollama|(hosted_)?vllm|llama.?cpp|llamafile|lm.?studio|gpt4all|local|.*:[0-9.]+b\b")
+if TYPE_CHECKING:
+    from truecount.prices import PriceBook
 
 
 def estimate(call: Call) -> float | None:
@@ -15,28 +15,19 @@ def estimate(call: Call) -> float | None:
         return call.cost_usd or 0.0
     if not call.input_tokens:
         return None
-    from genai_prices import Usage, calc_price
-
-    cached = (call.cache_read_tokens or 0) + (call.cache_write_tokens or 0)
-    usage = Usage(
-        input_tokens=call.input_tokens + (cached if cached > call.input_tokens else 0),
-        output_tokens=call.output_tokens,
-        cache_read_tokens=call.cache_read_tokens,
-        cache_write_tokens=call.cache_write_tokens,
+    usd = _book().cost(
+        usage.completed(call.counts),
+        response_model=call.responder or "",
+        request_model=call.model or "",
+        provider=call.provider or "",
+        tier=call.tier,
+        time_ns=call.time,
     )
-    for seller, model in _listings(call):
-        with suppress(LookupError, ValueError):
-            return float(calc_price(usage, model, provider_id=seller or None).total_price)
-    return None
+    return None if usd is None else float(usd)
 
 
-def _listings(call: Call) -> Iterator[tuple[str, str]]:
-    """Whose prices to try, likeliest first, and by which name. No seller means the model's maker."""
-    provider = (call.provider or "").lower().partition(".")[0]
-    names = [name.lower().removeprefix("models/") for name in (call.responder, call.model) if name]
-    if any(map(_OWN_SERVER.match, (provider, *names))):
-        return
-    for name in names:
-        prefix, _, rest = name.partition("/")
-        yield from [(provider, name)] if provider else []
-        yield from [("openrouter", name), (prefix, rest)] if rest else [("", name)]
+@cache
+def _book() -> "PriceBook":
+    from truecount.prices import PriceBook  # which takes long to load
+
+    return PriceBook()

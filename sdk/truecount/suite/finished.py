@@ -12,7 +12,7 @@ from truecount.suite.cases import Case, digest, fingerprint
 from truecount.suite.journal import VERSION, Entry, Journal
 
 CASES_PER_REQUEST = 2000
-_NOT_IN_THE_ARTIFACT = ("calls", "start", "end", "spent_usd")
+_NOT_IN_THE_ARTIFACT = ("calls", "costs", "start", "end", "spent_usd")
 
 
 class Finished:
@@ -39,7 +39,7 @@ class Finished:
             "run": self._name,
             "layer": self._layer,
             "evaluation": grading.EVALUATIONS[self._layer],
-            "stopped": stopped if len(trials) < planned else None,
+            "stopped": stopped,
             "summary": {
                 "planned": planned,
                 "passed": outcomes["passed"],
@@ -89,6 +89,7 @@ class Finished:
             start=result["start"],
             end=result["end"],
             calls=[results.Call(**call) for call in result["calls"]],
+            costs=[results.Cost(**cost) for cost in result.get("costs", ())],
             tools=[(action["tool"], action["error"] is not None) for action in result.get("actions", ())],
             scores=[score],
             crashed=kind in grading.CRASHES,

@@ -1,76 +1,151 @@
-"""Finds a trial's model calls among the spans of its process, whichever library makes them."""
+"""Finds a trial's calls and other costs among the spans of its process, whichever library makes them.
 
-import math
-from collections import Counter, defaultdict
+It follows R3 and R4 as far as it can while spans are still ending, since a budget cannot wait for the rest.
+"""
+
+import threading
+from collections import defaultdict
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 from opentelemetry.sdk.trace import ReadableSpan, SpanProcessor
 from opentelemetry.trace import StatusCode
 
-from truecount.results import Call
+from truecount.results import Call, Cost
+from truecount.suite import dialects
+from truecount.suite.dialects import number, text
 
-_NAMES = {
-    "model": ("gen_ai.request.model", "llm.model_name"),
-    "responder": ("gen_ai.response.model",),
-    "provider": ("gen_ai.provider.name", "gen_ai.system", "llm.provider"),
-    "input_tokens": ("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt"),
-    "output_tokens": (
-        "gen_ai.usage.output_tokens",
-        "gen_ai.usage.completion_tokens",
-        "llm.token_count.completion",
-    ),
-    "cache_read_tokens": (
-        "gen_ai.usage.cache_read.input_tokens",
-        "llm.token_count.prompt_details.cache_read",
-    ),
-    "cache_write_tokens": (
-        "gen_ai.usage.cache_write.input_tokens",
-        "gen_ai.usage.cache_creation.input_tokens",
-    ),
-    "cost_usd": ("augmentloop.cost.usd", "gen_ai.usage.cost", "operation.cost", "gen_ai.cost.total_cost"),
+_ROLES = {
+    "inference": {
+        "chat",
+        "text_completion",
+        "generate_content",
+        "embeddings",
+        "embedding",
+        "llm",
+        "generation",
+    },
+    "agent": {"invoke_agent", "invoke_workflow", "agent", "chain"},
+    "tool": {"execute_tool", "tool"},
 }
-_INFERENCE = ("chat", "text_completion", "generate_content", "embeddings", "LLM")
+_SDK = "truecount"
+
+
+@dataclass
+class _Beneath:
+    """The calls beneath a span."""
+
+    near: int = 0  # with no tool or agent between
+    calls: int = 0
+    tokens: int = 0
+
+
+@dataclass
+class _Seen:
+    call: Call
+    response_id: str
+    end: int
+    scopes: set[str]
+
+    def is_same_call(self, other: "_Seen") -> bool:
+        if not self.scopes.isdisjoint(other.scopes):  # from one source, even the same id is another call
+            return False
+        if self.response_id and other.response_id:
+            return self.response_id == other.response_id
+        nested = (self.call.time - other.call.time) * (self.end - other.end) <= 0
+        alike = bool(self.call.input_tokens) and self.call.tokens == other.call.tokens
+        return alike and (nested or _SDK in self.scopes | other.scopes)
 
 
 class Meter(SpanProcessor):
     def __init__(self) -> None:
-        self.begin(lambda *_: None)
+        self._one_at_a_time = threading.Lock()
+        self.begin(lambda *_: None, lambda _: None)
 
-    def begin(self, on_call: Callable[[Call, str], None]) -> None:
-        """It is given each call, and its response id."""
-        self._on_call = on_call
-        self._above_a_call: set[int] = set()
-        self._seen: defaultdict[tuple[object, ...], Counter[object]] = defaultdict(Counter)
+    def begin(self, on_call: Callable[[Call, str], None], on_cost: Callable[[Cost], None]) -> None:
+        """Each call comes with its response id, and again under the same `id` if a second span tells of it."""
+        self._on_call, self._on_cost = on_call, on_cost
+        self._beneath: defaultdict[int, _Beneath] = defaultdict(_Beneath)
+        self._seen: list[_Seen] = []
 
     def on_end(self, span: ReadableSpan) -> None:
         attributes = span.attributes or {}
-        call = None if span.context.span_id in self._above_a_call else _call_of(span, attributes)
-        if span.parent and (call or span.context.span_id in self._above_a_call):
-            self._above_a_call.add(span.parent.span_id)
-        if call:
-            response_id = str(attributes.get("gen_ai.response.id", ""))
-            # A call may be both instrumented and recorded. From one source, the same id is another call.
-            seen = self._seen[response_id, call.input_tokens, call.output_tokens]
-            most = max(seen.values(), default=0)
-            seen[source := span.instrumentation_scope and span.instrumentation_scope.name] += 1
-            if not response_id or seen[source] > most:
-                self._on_call(call, response_id)
+        role = _role(attributes)
+        call = _call_of(span, attributes, role)
+        with self._one_at_a_time:
+            if cost := _cost_of(span, attributes, role, is_call=bool(call)):
+                self._on_cost(cost)
+            beneath = self._beneath.pop(span.context.span_id, _Beneath())
+            if call and not _is_its_own(call, role, beneath):
+                call = None
+            if span.parent and (call or beneath.calls):
+                above = self._beneath[span.parent.span_id]
+                above.near += bool(call) or (beneath.near if role not in ("tool", "agent") else 0)
+                above.calls += beneath.calls + bool(call)
+                above.tokens += beneath.tokens + (sum(call.tokens) if call else 0)
+            if call:
+                scope = span.instrumentation_scope.name if span.instrumentation_scope else ""
+                response_id = str(attributes.get("gen_ai.response.id", ""))
+                self._note(_Seen(call, response_id, span.end_time or 0, {scope}))
+
+    def _note(self, new: _Seen) -> None:
+        if seen := next(filter(new.is_same_call, self._seen), None):
+            seen.call, seen.response_id = _merged(seen.call, new.call), seen.response_id or new.response_id
+            seen.scopes |= new.scopes
+        else:
+            new.call.id = str(len(self._seen))
+            self._seen.append(seen := new)
+        self._on_call(replace(seen.call), seen.response_id)
 
 
-def _call_of(span: ReadableSpan, attributes: Mapping[str, Any]) -> Call | None:
-    stated: dict[str, Any] = {}
-    for field, names in _NAMES.items():
-        for name in reversed(names):
-            value = attributes.get(name)
-            if not field.endswith(("tokens", "usd")):
-                stated |= {field: value} if isinstance(value, str) else {}
-            # Libraries write a cost of 0 for a model whose price they do not know.
-            elif isinstance(value, int | float) and math.isfinite(value) and value >= 0:
-                stated |= {field: value} if value or field != "cost_usd" or name == names[0] else {}
-    kind = attributes.get("gen_ai.operation.name") or attributes.get("openinference.span.kind")
-    is_call = kind in _INFERENCE or stated.keys() & {"input_tokens", "output_tokens", "cost_usd"}
-    if not is_call or "gen_ai.evaluation.name" in attributes:
+def _role(attributes: Mapping[str, Any]) -> str:
+    kinds = {str(attributes.get(name, "")).lower() for name in dialects.KINDS}
+    otherwise = "tool" if text(attributes, *dialects.TOOLS) else ""
+    return next((role for role, words in _ROLES.items() if words & kinds), otherwise)
+
+
+def _is_its_own(call: Call, role: str, beneath: _Beneath) -> bool:
+    """Above other calls, only when it asked a model and its tool ran them."""
+    asked = role == "inference" or (role != "agent" and bool(call.model and call.input_tokens))
+    return not beneath.calls or (asked and not beneath.near and sum(call.tokens) != beneath.tokens)
+
+
+def _call_of(span: ReadableSpan, attributes: Mapping[str, Any], role: str) -> Call | None:
+    counts, tier = dialects.usage_of(attributes, is_inference=role == "inference")
+    usd = dialects.cost_of(attributes)
+    is_grade = "gen_ai.evaluation.name" in attributes and role not in ("inference", "agent")
+    if is_grade or not (role == "inference" or counts or (usd is not None and role != "tool")):
         return None
-    failed = span.status.status_code is StatusCode.ERROR and not stated.get("input_tokens")
-    return Call(time=span.start_time or 0, failed=failed, **stated)
+    return Call(
+        time=span.start_time or 0,
+        model=text(attributes, *dialects.MODELS),
+        responder=text(attributes, *dialects.RESPONDERS),
+        provider=text(attributes, *dialects.PROVIDERS),
+        tier=tier,
+        cost_usd=usd,
+        failed=span.status.status_code is StatusCode.ERROR and not counts.get("input"),
+    ).with_counts(counts)
+
+
+def _cost_of(span: ReadableSpan, attributes: Mapping[str, Any], role: str, *, is_call: bool) -> Cost | None:
+    usd = number(attributes, "truecount.cost.usd")
+    if usd is None and role == "tool" and not is_call:
+        usd = dialects.cost_of(attributes)
+    if usd is None:
+        return None
+    kind = text(attributes, "truecount.cost.kind") or ("tool" if role == "tool" else "other")
+    name = text(attributes, "truecount.cost.name", *dialects.TOOLS)
+    return Cost(time=span.start_time or 0, usd=usd, kind=kind, name=name)
+
+
+def _merged(first: Call, second: Call) -> Call:
+    costs = [call.cost_usd for call in (first, second) if call.cost_usd is not None]
+    return replace(
+        first,
+        model=first.model or second.model,
+        responder=first.responder or second.responder,
+        provider=first.provider or second.provider,
+        tier=first.tier or second.tier,
+        cost_usd=max(costs, default=None),
+    ).with_counts(dialects.greatest(first.counts, second.counts))

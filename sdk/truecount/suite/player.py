@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any
 
 import truecount
-from truecount.results import Call
+from truecount.results import Call, Cost
 from truecount.suite import loading, users
 from truecount.suite.cases import digest
 from truecount.suite.endpoints import ChatModel, Endpoint, Sandbox
@@ -60,9 +60,11 @@ class Player:
     def play(self, given: dict[str, Any], seed: int) -> None:
         random.seed(seed)
         self._meter.begin(
-            lambda call, response_id: self._note(call, digest(response_id) in given["responses"])
+            lambda call, response_id: self._note(call, digest(response_id) in given["responses"]),
+            self._note_cost,
         )
-        with truecount.decision("trial") as block, suppress(Ended), ExitStack() as stack:
+        # The runner grades a crash itself, by its kind.
+        with truecount.decision("trial", grade_crashes=False) as block, suppress(Ended), ExitStack() as stack:
             turn = Turn(
                 messages=[],
                 tools=(),
@@ -123,6 +125,10 @@ class Player:
         elif (price := self._setup.price) and call.input_tokens and call.cost_usd is None and not call.aside:
             call.cost_usd = (call.input_tokens * price[0] + (call.output_tokens or 0) * price[1]) / 10**6
         self._send({"call": asdict(call), "usd": estimate(call)})
+
+    def _note_cost(self, cost: Cost) -> None:
+        cost.aside = _part.get() != "agent"
+        self._send({"cost": asdict(cost), "usd": cost.usd})
 
 
 def _check_agent(agent: Any, reference: str) -> None:

@@ -97,19 +97,26 @@ class Schedule:
     def _trial(self, worker: Worker, case: Case, number: int) -> Entry:
         seed = case.seed(self._setup.seed, number)
         start, events = time.time_ns(), []
+        calls: dict[str, Event] = {}
         for event in worker.play(case.given, seed):
             events.append(event)
             if "call" in event:
+                # A second span may tell more of a call that has been paid for.
+                paid = calls.get(id := event["call"]["id"], {}).get("usd") or 0
+                calls[id] = event
+                self._spend(None if event["usd"] is None else event["usd"] - paid)
+            elif "cost" in event:
                 self._spend(event["usd"])
         self._to_grade.put((case, events, graded := Future[Any]()))
         while wait([graded], timeout=0.1).not_done:
             if self.stopped == "interrupted":
                 raise StoppedError
         trajectory, faults = graded.result()
-        calls = [event for event in events if "call" in event]
-        own = [event["usd"] for event in calls if not event["call"]["aside"]]
+        costs = [event["cost"] for event in events if "cost" in event]
+        own = [event["usd"] for event in calls.values() if not event["call"]["aside"]]
         if self._limits.budget is not None and trajectory.answer and not own:
             self.stopped = self.stopped or "unpriced"  # it may be spending where nothing sees it
+        own += [cost["usd"] for cost in costs if not cost["aside"]]
         actions = [asdict(action) for action in trajectory.actions]
         return {
             "case": case.id,
@@ -117,14 +124,15 @@ class Schedule:
             "seed": seed,
             "faults": faults,
             "cost_usd": round(sum(own), 12) if own and None not in own else None,
-            "spent_usd": round(sum(event["usd"] or 0 for event in calls), 12),
+            "spent_usd": round(sum(its["usd"] or 0 for its in (*calls.values(), *costs)), 12),
             "messages": trajectory.messages,
             "actions": [
                 {name: action[name] for name in ("tool", "arguments", "result", "error")}
                 for action in actions
             ],
             "state": trajectory.state,
-            "calls": [event["call"] for event in calls],
+            "calls": [event["call"] for event in calls.values()],
+            "costs": costs,
             "start": start,
             "end": time.time_ns(),
         }

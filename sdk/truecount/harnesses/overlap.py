@@ -1,0 +1,66 @@
+"""Whether an imported run was traced to the service too.
+
+A log has no response ids by which to join its calls to the traced ones, so this can only warn.
+"""
+
+from collections.abc import Collection, Mapping
+from datetime import UTC, datetime
+
+from truecount.answers import Caveat
+from truecount.client.connection import Connection
+from truecount.errors import TruecountError
+from truecount.results import Trial
+
+_MARGIN_SECONDS = 5
+
+
+def warnings(connection: Connection, harness: str, runs: Mapping[str, Collection[Trial]]) -> list[Caveat]:
+    try:
+        everything = [trial for trials in runs.values() for trial in trials]
+        if not (count := _traced_beside(connection, harness, everything)):
+            return []
+        if len(runs) > 1:
+            found = {run: _traced_beside(connection, harness, trials) for run, trials in runs.items()}
+            runs = {run: trials for run, trials in runs.items() if found[run]}
+            count = min(count, sum(found.values()))
+    except TruecountError as error:
+        message = (
+            f"If these runs were also traced, layer=all has them twice. That could not be checked: {error}"
+        )
+        return [{"code": "also_traced", "message": message, "count": None}]
+    message = (
+        f"Other calls to the same models were recorded during {', '.join(sorted(runs)[:20])}: {count:,}. If they"
+        " are the harness's own, an answer over both has them twice. --run reads the import alone."
+    )
+    return [{"code": "also_traced", "message": message, "count": count}] if count else []
+
+
+def _traced_beside(connection: Connection, harness: str, trials: Collection[Trial]) -> int:
+    models = {
+        f"{prefix}{name}"
+        for trial in trials
+        for call in trial.calls
+        for name in filter(None, (call.model, call.responder))
+        for prefix in ("", f"{call.provider}/" if call.provider else "")
+    }
+    if not models:
+        return 0
+    # Some libraries trace a model with its provider, and some without.
+    models |= {name.rpartition("/")[2] for name in models}
+    during = {
+        "from": _moment(min(trial.start for trial in trials), -_MARGIN_SECONDS),
+        "to": _moment(max(trial.end for trial in trials), _MARGIN_SECONDS),
+        "model": sorted(models),
+    }
+
+    def calls(**filters: str) -> int:
+        response = connection.request("GET", "/api/v1/spend", params=during | filters)
+        if response.status_code != 200:
+            raise connection.failure(response)
+        return int(response.json()["data"]["calls"])
+
+    return max(calls(layer="all") - calls(layer="benchmark", service=harness), 0)
+
+
+def _moment(nanoseconds: int, margin: int) -> str:
+    return datetime.fromtimestamp(max(nanoseconds // 10**9 + margin, 0), UTC).isoformat()

@@ -1,0 +1,83 @@
+"""The budget sees the calls and the usage that the service would."""
+
+import pytest
+from opentelemetry.sdk.trace import TracerProvider
+
+import truecount
+from truecount.suite import dialects
+from truecount.suite.metering import Meter
+from truecount.usage import PARTS
+from truecount_queries.rules.inputs import dialects as services
+
+
+class Metered(TracerProvider):
+    def __init__(self):
+        super().__init__(shutdown_on_exit=False)
+        self.calls, self.costs = {}, []
+        self.add_span_processor(meter := Meter())
+        meter.begin(lambda call, _: self.calls.update({call.id: call}), self.costs.append)
+
+    def span(self, attributes, library="library"):
+        return self.get_tracer(library).start_as_current_span("span", attributes=attributes)
+
+    def call(self, attributes, library="library"):
+        with self.span(attributes, library):
+            pass
+
+    def counts(self):
+        return [call.counts for call in self.calls.values()]
+
+
+@pytest.fixture
+def metered():
+    return Metered()
+
+
+def chat(input, **more):
+    usage = {f"gen_ai.usage.{name}_tokens": count for name, count in {"input": input, **more}.items()}
+    return {"gen_ai.operation.name": "chat", "gen_ai.request.model": "claude-sonnet-4-5", **usage}
+
+
+def test_it_knows_the_services_names_for_each_part_in_their_order():
+    def in_python(names):
+        return tuple(name for name in names if str(name).startswith(("gen_ai.", "llm.", "anthropic.")))
+
+    units = {part.name: part.unit for part in PARTS} | {"total": "total_tokens"}
+    assert {part: in_python(services.FIELDS[unit]) for part, unit in units.items()} == dialects.COUNTS
+    assert set(in_python(services.RAW_CACHE_NAMES)) == set(dialects.RAW_CACHE_NAMES)
+
+
+def test_parts_outside_their_wholes_are_added(metered):
+    metered.call(chat(100, output=10, total=510))
+    metered.call(chat(1000, output=10, cache_read_input=800))
+    metered.call({"langfuse.observation.usage_details": '{"input": 5, "input_cache_read": 4, "output": 1}'})
+    assert metered.counts() == [
+        {"input": 100, "output": 410, "reasoning": 400},
+        {"input": 1800, "output": 10, "cache_read": 800},
+        {"input": 9, "output": 1, "cache_read": 4},
+    ]
+
+
+def test_a_call_whose_tool_makes_another_is_its_own_and_a_total_is_not(metered):
+    with metered.span(chat(5000)), metered.span(chat(2000)), metered.span({"gen_ai.tool.name": "helper"}):
+        metered.call(chat(3000))
+    with metered.span(chat(7)), metered.span({"gen_ai.tool.name": "helper"}):
+        metered.call(chat(7))
+    assert metered.counts() == [{"input": 3000}, {"input": 2000}, {"input": 7}]
+
+
+def test_twins_are_one_call_and_alike_calls_are_not(metered):
+    with truecount.decision("t", tracer_provider=metered) as d:
+        for _ in range(2):
+            metered.call(chat(9, output=2))
+            d.record_response(input_tokens=9, output_tokens=2, cached_tokens=4)
+        metered.call(chat(50), "a")
+        metered.call(chat(50), "b")
+    assert metered.counts() == [{"input": 9, "output": 2, "cache_read": 4}] * 2 + [{"input": 50}] * 2
+
+
+def test_a_tools_cost_adds_to_the_call_that_it_wraps(metered):
+    with metered.span({"gen_ai.tool.name": "search", "augmentloop.cost.usd": 0.005}):
+        metered.call(chat(9))
+    [cost] = metered.costs
+    assert (metered.counts(), cost.usd, cost.kind, cost.name) == ([{"input": 9}], 0.005, "tool", "search")
