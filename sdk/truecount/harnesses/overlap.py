@@ -29,8 +29,8 @@ def warnings(connection: Connection, harness: str, runs: Mapping[str, Collection
         )
         return [{"code": "also_traced", "message": message, "count": None}]
     message = (
-        f"Other calls to the same models were recorded during {', '.join(sorted(runs)[:20])}: {count:,}. If they"
-        " are the harness's own, an answer over both has them twice. --run reads the import alone."
+        f"Other calls to the same models were made during {', '.join(sorted(runs)[:20])}: {count:,}. If"
+        " they are the harness's own, an answer over both has them twice. --run reads the import alone."
     )
     return [{"code": "also_traced", "message": message, "count": count}] if count else []
 

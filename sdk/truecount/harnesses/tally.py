@@ -67,7 +67,7 @@ class Tally:
             (
                 "unscored_grades",
                 Counter(score.name for score in scores if score.value not in (0, 1, None)),
-                "These have scores other than 0 and 1, so all theirs are left out until [thresholds] names them: {}.",
+                "These have scores other than 0 and 1, so they are left out until [thresholds] has them: {}.",
             ),
             (
                 "several_scores",

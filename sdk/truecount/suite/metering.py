@@ -64,7 +64,7 @@ class Meter(SpanProcessor):
         self.begin(lambda *_: None, lambda _: None)
 
     def begin(self, on_call: Callable[[Call, str], None], on_cost: Callable[[Cost], None]) -> None:
-        """Each call comes with its response id, and again under the same `id` if a second span tells of it."""
+        """Each call comes with its response id, and again with the same `id` if a second span tells of it."""
         self._on_call, self._on_cost = on_call, on_cost
         self._beneath: defaultdict[int, _Beneath] = defaultdict(_Beneath)
         self._seen: list[_Seen] = []
