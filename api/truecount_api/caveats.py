@@ -30,6 +30,7 @@ NOTICES = {
     "dropped_attributes": "Spans that lost attributes before they were sent",
     "altered_by_signoz": "Records whose key or token counts SigNoz may have altered",
     "unread_usage": "Records that look like usage or scores, and that no rule reads",
+    "running_totals": "Tool calls of Spring AI 1.x, after which it states running totals of tokens",
     "impossible_times": "Calls and grades whose time cannot be true, and was replaced",
 }
 _BESIDE = ThreadPoolExecutor(40, "caveats")  # as many as serve requests

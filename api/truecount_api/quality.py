@@ -77,6 +77,11 @@ CHECKS: dict[str, tuple[Severity, str, str]] = {
         "Send token counts as gen_ai.usage.input_tokens and gen_ai.usage.output_tokens, with the model,"
         " and scores as gen_ai.evaluation.name and gen_ai.evaluation.score.value.",
     ),
+    "running_totals": (
+        "high",
+        "Tool calls of Spring AI 1.x. Each call after one states the tokens of the earlier calls too.",
+        "Run the tool loop outside the model, with ToolCallAdvisor or internalToolExecutionEnabled(false).",
+    ),
     "model_scores_zero": (
         "high",
         "Models that are never right on a kind of decision, as a broken parser or prompt would make them.",

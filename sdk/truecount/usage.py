@@ -43,8 +43,10 @@ PARTS = (
 _STANDARD_TIERS = frozenset({"default", "standard", "auto", "standard_only", "on_demand", "unspecified"})
 
 
-def completed(stated: Mapping[str, int], *, cache_outside: bool = False) -> Counts:
-    """From counts as a library states them, with perhaps a `total`. `cache_outside` is what its names imply."""
+def completed(
+    stated: Mapping[str, int], *, cache_outside: bool = False, reasoning_outside: bool = False
+) -> Counts:
+    """From counts as a library states them, with perhaps a `total`. The flags are what its names imply."""
     counts = {name: count for name, count in stated.items() if count or name in ("input", "output")}
     total = counts.pop("total", None)
     if counts.get("cache_write_1h", 0) > counts.get("cache_write", 0):
@@ -54,10 +56,10 @@ def completed(stated: Mapping[str, int], *, cache_outside: bool = False) -> Coun
     # Which of the two the total adds to the input and the output, if it fits any reading.
     beyond = None if total is None or input is None else total - input - output
     if beyond in (0, reasoning, cache, cache + reasoning):
-        cache_outside = beyond not in (0, reasoning)
+        cache_outside, reasoning_outside = beyond not in (0, reasoning), False
     if input is not None and (cache_outside or cache > input):
         counts["input"] = input + cache
-    if reasoning > output:
+    if reasoning > output or (reasoning and reasoning_outside):
         counts["output"] = output + reasoning
     if total is not None and input is not None and (rest := total - counts["input"] - output) > 0:
         counts["output"] = max(counts.get("output", 0), output + rest)

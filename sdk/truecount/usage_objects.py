@@ -32,6 +32,9 @@ _DETAILS = {
         "cache_read": "cache_read",
         "cached_tokens": "cache_read",
         "cache_creation": "cache_write",
+        "flex_cache_read": "cache_read",
+        "priority_cache_read": "cache_read",
+        "ephemeral_5m_input_tokens": "cache_write_5m",
         "ephemeral_1h_input_tokens": "cache_write_1h",
         "audio": "input_audio",
         "audio_tokens": "input_audio",
@@ -39,6 +42,8 @@ _DETAILS = {
     "output": {
         "reasoning": "reasoning",
         "reasoning_tokens": "reasoning",
+        "flex_reasoning": "reasoning",
+        "priority_reasoning": "reasoning",
         "audio": "output_audio",
         "audio_tokens": "output_audio",
     },
@@ -58,11 +63,22 @@ def counts_in(stated: Mapping[str, Any]) -> Counts | None:
     if totals := [stated[key] for key in _TOTALS if key in stated]:
         counts["total"] = totals[0]
     is_whole = all(isinstance(n, int | float) and 0 <= n <= 10**12 and n == int(n) for n in counts.values())
-    return usage.completed({name: int(count) for name, count in counts.items()}) if is_whole else None
+    if not is_whole:
+        return None
+    counts = {name: int(count) for name, count in counts.items()}
+    # LangChain may state the writes by their lifetimes alone.
+    if brief := counts.pop("cache_write_5m", 0):
+        counts["cache_write"] = max(counts.get("cache_write", 0), brief + counts.get("cache_write_1h", 0))
+    # MLflow uses Anthropic's names with the cache inside the input, as its total shows.
+    if "total" in counts and stated.get("input_tokens") == counts["total"] - counts.get("output", 0):
+        counts["input"] = int(stated["input_tokens"])
+    return usage.completed(counts)
 
 
 def tier_in(stated: Mapping[str, Any]) -> str:
-    tiers = (stated.get(key) for key in ("speed", "service_tier", "serviceTier"))
+    tiers = [stated.get(key) for key in ("speed", "service_tier", "serviceTier")]
+    if isinstance(details := stated.get("input_token_details"), Mapping):  # LangChain counts by tier
+        tiers += [name for name in ("flex", "priority") if name in details]
     return next(filter(None, (usage.tier(name) for name in tiers if isinstance(name, str))), "")
 
 

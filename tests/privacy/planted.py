@@ -60,6 +60,30 @@ def attributes(carrier):
     }
 
 
+def among_counts(where, **counts):
+    """An object of counts, which outlasts the content, with text wherever JSON can hold some."""
+    planted = {
+        "note": word(f"{where}word"),
+        word(f"{where}key"): 1,
+        "details": [word(f"{where}list"), {"text": prose(f"{where}prose") + ' \\"'}],
+    }
+    return counts | planted
+
+
+def usage_objects():
+    anthropic = among_counts("vercel", input_tokens=1000, cache_read_input_tokens=0)
+    return {
+        "langfuse.observation.usage_details": json.dumps(among_counts("usage", input=1000, output=7)),
+        "langfuse.observation.cost_details": json.dumps({"total": 0, "card": CARD}),
+        "langsmith.metadata.usage_metadata": prose("nojson"),
+        "mlflow.chat.tokenUsage": json.dumps(word("string")),
+        "ai.response.providerMetadata": json.dumps({"anthropic": {"usage": anthropic}}),
+        "lk.llm_metrics": json.dumps(among_counts("livekit", prompt_cached_tokens=10)),
+        "evaluations.0.evaluation.explanation": word("feedback"),
+        "evaluations.0.evaluation.metadata": json.dumps({"why": word("feedbackmetadata")}),
+    }
+
+
 def grade(evaluation, source, **more):
     return {
         "gen_ai.evaluation.name": evaluation,
@@ -87,7 +111,15 @@ def bodies():
         "gen_ai.operation.name": "chat",
         "gen_ai.usage.input_tokens": 1000,
         "gen_ai.request.model": "gpt-4o-mini",
-        "output.value": json.dumps({"id": "reply-1", "model": "gpt-4o-mini", "choices": [prose("reply")]}),
+        "output.value": json.dumps(
+            {
+                "id": "reply-1",
+                "model": "gpt-4o-mini",
+                "choices": [prose("reply")],
+                "usage": among_counts("reply", prompt_tokens=1000),
+            }
+        ),
+        **usage_objects(),
         "truecount.label.customer": "ada",
         "truecount.altered": "one key was rounded",
         "app.team": "Payments and refunds",

@@ -1,12 +1,13 @@
 {% from 'macros/causes.sql' import cause_of %}
 {% from 'macros/content.sql' import attributes_of %}
+{% from 'macros/records.sql' import is_feedback %}
 {% set explanation = attribute_names('explanation') | first %}
 
 {% macro due() -%} expired = {after:String} AND received < toDateTime({cutoff:Int64}) {%- endmacro %}
 
 {# Whether the rules read the attribute with this `name`, or `[attributes]` maps it. #}
 {% macro is_needed() -%}
-    (name IN {attributes:Array(String)} OR startsWith(name, '{{ dialects.LABEL_PREFIX }}'))
+    (name IN {attributes:Array(String)} OR startsWith(name, '{{ dialects.LABEL_PREFIX }}') OR {{ is_feedback('name') }})
 {%- endmacro %}
 
 {% macro needed(map) -%} mapFilter((name, _) -> {{ is_needed() }}, {{ map }}) {%- endmacro %}
@@ -22,7 +23,7 @@
     ({{ evaluation }} != '' AND {{ _stated(attributes, 'reason') }} = ''
         AND ({{ _stated(attributes, 'source') }} IN ('math', 'reality')
             OR {{ _stated(attributes, 'source') }} NOT IN ('ai_judge', 'human')
-            AND {{ _stated(attributes, 'evaluator_type') }} NOT IN ('llm_judge', 'human')
+            AND {{ _stated(attributes, 'evaluator_type') }} NOT IN ('llm_judge', 'llm', 'human')
             AND NOT has({opinions:Array(String)}, {{ evaluation }})))
 {%- endmacro %}
 

@@ -1,8 +1,14 @@
 {# What the rules need of a raw row: no prompt or answer, and every value as text. #}
 {% from 'macros/causes.sql' import cause_of %}
 
+{% macro is_feedback(name) -%} match({{ name }}, $re${{ dialects.FEEDBACK }}$re$) {%- endmacro %}
+
+{% macro is_named_after_tool() -%}
+    ({% for name, value in dialects.NAMED_AFTER_TOOL.items() %}attributes_string['{{ name }}'] = '{{ value }}'{{ ' OR ' if not loop.last }}{% endfor %})
+{%- endmacro %}
+
 {% macro is_read() -%}
-    name IN {attributes:Array(String)} OR startsWith(name, '{{ dialects.LABEL_PREFIX }}')
+    name IN {attributes:Array(String)} OR startsWith(name, '{{ dialects.LABEL_PREFIX }}') OR {{ is_feedback('name') }}
 {%- endmacro %}
 
 {% macro known(map) -%}
@@ -43,7 +49,7 @@
 
 {% macro is_a_number_or_object(text) -%} (startsWith({{ text }}, '{') OR toFloat64OrZero(left({{ text }}, 20)) > 0) {%- endmacro %}
 
-{% macro attributes() -%}
+{% macro attributes(span_name='') -%}
     {% set all %}
     mapConcat(
         {{ known('attributes_string') }},
@@ -51,7 +57,8 @@
         mapApply((name, value) -> (name, toString(value)), {{ known('attributes_number') }}),
         mapApply((name, value) -> (name, toString(value)), {{ known('attributes_bool') }}),
         {{ dug_out("(attributes_string['{0}'] || content['{0}'])") }},
-        map('{{ attribute_names('unread') | first }}', {{ unread() }})
+        map('{{ attribute_names('unread') | first }}', {{ unread() }}
+            {%- if span_name %}, '{{ dialects.SPAN_NAME }}', if({{ is_named_after_tool() }}, {{ span_name }}, ''){% endif %})
     )
     {% endset %}
     {{ tidy(all) }}

@@ -35,12 +35,14 @@
 {%- endmacro %}
 
 {# SigNoz drops a span's NaN or infinite attribute, and leaves no mark. But a call that answered has two counts of
-   tokens, so one alone shows the loss. Embedding and ranking have no output, and a stated cost needs no tokens. #}
+   tokens, so one alone shows the loss. Embedding, ranking and deciding have no output, a stated cost needs no tokens,
+   and a total gives the output. #}
 {% macro lacks_a_count() -%}
     {% set descriptions = among('attributes_string', 'operation span_kind request_model response_model') %}
     ({{ states('input_tokens') }} != {{ states('output_tokens') }} AND status_code != 2
         AND NOT mapExists((_, usd) -> usd > 0, {{ among('attributes_number', 'stated_cost reported_cost') }})
-        AND NOT mapExists((_, text) -> match(text, '(?i)embed|rerank'), {{ descriptions }}))
+        AND NOT ({{ states('input_tokens') }} AND {{ states('total_tokens') }})
+        AND NOT mapExists((_, text) -> match(text, '(?i)embed|rerank|^decision$'), {{ descriptions }}))
 {%- endmacro %}
 
 {# A row's text attributes, with the signs that SigNoz altered it. A call with no input count is unpriced as it is.

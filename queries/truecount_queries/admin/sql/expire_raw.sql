@@ -1,4 +1,5 @@
 {% from 'macros/expiry.sql' import due, events_with, needed %}
+{% from 'macros/records.sql' import is_named_after_tool %}
 -- These rows have lost their content already.
 ALTER TABLE raw_{{ signal }} UPDATE
 {% for map in ['attributes_string', 'attributes_number', 'attributes_bool', 'resources_string'] %}
@@ -6,7 +7,7 @@ ALTER TABLE raw_{{ signal }} UPDATE
 {% endfor %}
 {% if signal == 'spans' %}
     events = {{ events_with(needed('attributes')) }},
-    name = '',
+    name = if({{ is_named_after_tool() }}, name, ''),
     trace_state = '',
 {% endif %}
     expired = 'raw'

@@ -10,7 +10,7 @@ WITH
         JSONExtract(if(position(links, 'FOLLOWS_FROM') > 0, links, '[]'),
             'Array(Tuple(traceId String, spanId String, refType String))')) AS first_link,
     arrayMap(text -> JSONExtract(text, 'Tuple(timeUnixNano UInt64, attributeMap Map(String, String))'), events) AS its_events,
-    {{ unexplained('arrayPushFront(arrayMap(event -> %s, its_events), %s)' % (tidy(known('event.attributeMap')), attributes())) }}
+    {{ unexplained('arrayPushFront(arrayMap(event -> %s, its_events), %s)' % (tidy(known('event.attributeMap')), attributes(plain_name('name')))) }}
         AS stated
 SELECT
     trace_id, span_id, '', start,

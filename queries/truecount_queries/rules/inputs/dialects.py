@@ -23,16 +23,31 @@ class Beside(NamedTuple):
 Name: TypeAlias = str | Within | Beside
 
 
-def _usage_in(attribute: str, sql: str = "{}") -> Within:
-    """An object of counts. Any text in it but a short word is blanked, since this outlasts the content."""
-    return Within(
-        attribute,
-        rf"""replaceRegexpAll({sql}, ':\\s*"(?:\\w{{21}}|\\w*[^\\w"])(?:[^"\\\\]|\\\\.)*"', ':""')""",
-    )
+# The words that usage objects are written in.
+USAGE_WORDS = (
+    "input|output|prompt|completion|candidate|thought|tool|use|total|token|count|cached?|content|creation|read"
+    "|write|ephemeral|above|5m|1hr?|detail|reasoning|thinking|audio|image|video|text|document|modality|citation"
+    "|num|search|queries|web|server|request|priority|flex|cost|ttl|s|_"
+)
+_ALL_BUT_USAGE = (
+    r'(?i)("(?:service_?tier|speed)":"\w{1,20}")'
+    rf'|(")(?:((?:{USAGE_WORDS})*")|(?:[^"\\]|\\.)*("))'
+    r"|[:,\[]-?\d{13,}"
+)
+
+
+def _usage_in(attribute: str, sql: str = "JSONExtractRaw({})") -> Within:
+    """An object of counts, which `sql` gives as JSON. It outlasts the content, so other text is blanked."""
+    return Within(attribute, rf"replaceRegexpAll({sql}, $re${_ALL_BUT_USAGE}$re$, '\\1\\2\\3\\4')")
 
 
 def _bare(attribute: str) -> Beside:
     return Beside(attribute, ("input_tokens",))
+
+
+def _of_a_cli(attribute: str) -> Beside:
+    """In the log records of Codex and Gemini CLI."""
+    return Beside(attribute, ("input_token_count",))
 
 
 def _in_usage_repr(name: str) -> Within:
@@ -50,10 +65,21 @@ _ID_IN_REPLY = Within(
         '')""",
 )
 
+# A span with one of these values is named after its tool. That name is read as the attribute `SPAN_NAME`.
+NAMED_AFTER_TOOL = {"langfuse.observation.type": "tool", "mlflow.spanType": '"TOOL"'}
+SPAN_NAME = "span#name"
+
 FIELDS: dict[str, tuple[Name, ...]] = {
     # Calls
     "operation": ("gen_ai.operation.name", "llm.request.type"),
-    "span_kind": ("openinference.span.kind", "ai.operationId", "langfuse.observation.type"),
+    "span_kind": (
+        "openinference.span.kind",
+        "ai.operationId",
+        "langfuse.observation.type",
+        "langsmith.span.kind",
+        "mlflow.spanType",
+        Beside("span.type", ("tool_name", "gen_ai.system")),
+    ),
     "agent_name": ("gen_ai.agent.name", "agent_name"),
     "provider": (
         "gen_ai.provider.name",
@@ -62,6 +88,9 @@ FIELDS: dict[str, tuple[Name, ...]] = {
         "llm.system",
         "llm.vendor",
         "ai.model.provider",
+        "decision.provider",
+        "mlflow.llm.provider",
+        "langfuse.observation.metadata.ls_provider",
     ),
     "request_model": (
         "gen_ai.request.model",
@@ -71,7 +100,9 @@ FIELDS: dict[str, tuple[Name, ...]] = {
         Within("embedding.invocation_parameters", "JSONExtractString({}, 'model')"),
         "ai.model.id",
         "langfuse.observation.model.name",
-        _bare("model"),
+        "decision.request.model_name",
+        "mlflow.llm.model",
+        Beside("model", ("input_tokens", "input_token_count", "mlflow.spanType")),
     ),
     "response_model": (
         "gen_ai.response.model",
@@ -80,8 +111,15 @@ FIELDS: dict[str, tuple[Name, ...]] = {
         "llm.model_name",
         "embedding.model_name",
         "ai.response.model",
+        "decision.response.model_name",
+        "decision.model_name",
     ),
-    "response_id": ("gen_ai.response.id", "ai.response.id", _ID_IN_REPLY),
+    "response_id": (
+        "gen_ai.response.id",
+        "ai.response.id",
+        _ID_IN_REPLY,
+        Beside("request_id", ("cache_creation_tokens",)),
+    ),
     "input_tokens": (
         "gen_ai.usage.input_tokens",
         "gen_ai.usage.prompt_tokens",
@@ -90,7 +128,9 @@ FIELDS: dict[str, tuple[Name, ...]] = {
         "ai.usage.inputTokens",
         "ai.usage.promptTokens",
         "ai.usage.tokens",
+        "decision.token_count.input",
         Beside("input_tokens", ("output_tokens",)),
+        Beside("input_token_count", ("output_token_count",)),
     ),
     "output_tokens": (
         "gen_ai.usage.output_tokens",
@@ -99,14 +139,19 @@ FIELDS: dict[str, tuple[Name, ...]] = {
         "llm.usage.completion_tokens",
         "ai.usage.outputTokens",
         "ai.usage.completionTokens",
+        "decision.token_count.output",
         _bare("output_tokens"),
+        _of_a_cli("output_token_count"),
     ),
     "total_tokens": (
         "gen_ai.usage.total_tokens",
         "llm.token_count.total",
         "llm.usage.total_tokens",
         "ai.usage.totalTokens",
+        _of_a_cli("total_token_count"),
     ),
+    # Gemini's input leaves out what its own tools fed it. Codex gives this name to its total.
+    "tool_use_tokens": (Beside("tool_token_count", ("thoughts_token_count",)),),
     "cache_read_tokens": (
         "gen_ai.usage.cache_read.input_tokens",
         "gen_ai.usage.cache_read_input_tokens",
@@ -120,7 +165,10 @@ FIELDS: dict[str, tuple[Name, ...]] = {
         "ai.usage.cachedInputTokens",
         "gen_ai.usage.input_cached_tokens",
         _in_usage_repr("cached_tokens"),
+        Within("lk.llm_metrics", """extract({}, '"prompt_cached_tokens": *([0-9]+)')"""),
         _bare("cache_read_tokens"),
+        _of_a_cli("cached_token_count"),
+        _of_a_cli("cached_content_token_count"),
     ),
     "cache_write_tokens": (
         "gen_ai.usage.cache_write.input_tokens",
@@ -134,6 +182,7 @@ FIELDS: dict[str, tuple[Name, ...]] = {
         "ai.usage.inputTokenDetails.cacheWriteTokens",
         _in_usage_repr("cache_creation_input_tokens"),
         _bare("cache_creation_tokens"),
+        _of_a_cli("cache_write_token_count"),
     ),
     "cache_write_1h_tokens": (
         "gen_ai.usage.details.cache_write_1h_tokens",
@@ -147,6 +196,10 @@ FIELDS: dict[str, tuple[Name, ...]] = {
         "llm.token_count.completion_details.reasoning",
         "ai.usage.outputTokenDetails.reasoningTokens",
         "ai.usage.reasoningTokens",
+        "gen_ai.usage.output_tokens.reasoning",
+        "gen_ai.usage.experimental.reasoning_tokens",
+        _of_a_cli("reasoning_token_count"),
+        _of_a_cli("thoughts_token_count"),
     ),
     "input_audio_tokens": (
         "gen_ai.usage.details.input_audio_tokens",
@@ -158,7 +211,10 @@ FIELDS: dict[str, tuple[Name, ...]] = {
         "gen_ai.usage.output_audio_tokens",
         "llm.token_count.completion_details.audio",
     ),
-    "cache_audio_read_tokens": ("gen_ai.usage.details.cache_audio_read_tokens",),
+    "cache_audio_read_tokens": (
+        "gen_ai.usage.details.cache_audio_read_tokens",
+        "gen_ai.usage.input_cached_audio_tokens",
+    ),
     "input_image_tokens": ("gen_ai.usage.details.input_image_tokens",),
     "output_image_tokens": ("gen_ai.usage.details.output_image_tokens",),
     "cache_image_read_tokens": ("gen_ai.usage.details.cache_image_read_tokens",),
@@ -167,9 +223,12 @@ FIELDS: dict[str, tuple[Name, ...]] = {
     "output_citation_tokens": ("gen_ai.usage.details.output_citation_tokens",),
     "web_searches": ("gen_ai.usage.details.web_searches",),
     "storage_searches": ("gen_ai.usage.details.storage_searches",),
+    # These are billed beside the call's own tokens, and their cached share is not stated.
+    "unpriceable_tokens": ("anthropic.usage.compaction.input_tokens",),
     "usage_object": (
         _usage_in("langfuse.observation.usage_details"),
         _usage_in("langsmith.metadata.usage_metadata"),
+        _usage_in("mlflow.chat.tokenUsage"),
         _usage_in(
             "ai.response.providerMetadata",
             "JSONExtractRaw({}, 'anthropic', 'usage') || JSONExtractRaw({}, 'google', 'usageMetadata')",
@@ -182,8 +241,11 @@ FIELDS: dict[str, tuple[Name, ...]] = {
         "truecount.service_tier",
         "openai.response.service_tier",
         "gen_ai.openai.response.service_tier",
+        "anthropic.response.service_tier",
+        Within("ai.response.providerMetadata", """extract({}, '"serviceTier": *"([a-z_]{1,20})"')"""),
         "openai.request.service_tier",
         "gen_ai.openai.request.service_tier",
+        _of_a_cli("service_tier"),
     ),
     "speed": (_bare("speed"),),
     "stated_cost": ("augmentloop.cost.usd",),
@@ -197,9 +259,20 @@ FIELDS: dict[str, tuple[Name, ...]] = {
         "gen_ai.usage.total_cost",
         _bare("cost_usd"),
     ),
+    "cost_object": (_usage_in("langfuse.observation.cost_details"),),
     "currency": ("gen_ai.usage.cost.currency",),
+    # Codex's spans repeat its log records' counts, without the model.
+    "repeats_a_log": ("codex.usage.total_tokens", "codex.usage.reasoning_output_tokens"),
     # Tool calls
-    "tool": ("gen_ai.tool.name", "tool.name", "ai.toolCall.name"),
+    "tool": (
+        "gen_ai.tool.name",
+        "tool.name",
+        "ai.toolCall.name",
+        "lk.function_tool.name",
+        "spring.ai.tool.definition.name",
+        Beside("tool_name", ("span.type",)),
+        SPAN_NAME,
+    ),
     # Costs that add to the calls
     "added_cost": ("truecount.cost.usd",),
     "cost_kind": ("truecount.cost.kind",),
@@ -235,13 +308,22 @@ FIELDS: dict[str, tuple[Name, ...]] = {
     "difficulty": ("augmentloop.decision.difficulty",),
     "case": ("truecount.case.id",),
     "trial": ("truecount.trial",),
-    "conversation": ("gen_ai.conversation.id", "session.id"),
+    "conversation": (
+        "gen_ai.conversation.id",
+        "session.id",
+        "langfuse.session.id",
+        "langsmith.metadata.thread_id",
+        "langsmith.metadata.session_id",
+        "gcp.vertex.agent.session_id",
+        "spring.ai.chat.client.conversation.id",
+        _of_a_cli("conversation.id"),
+    ),
     "run": ("truecount.run.id",),
     "layer": ("truecount.layer",),
     "agent_revision": ("truecount.revision.agent",),
     "environment_revision": ("truecount.revision.environment",),
     "simulator_revision": ("truecount.revision.simulator",),
-    "deployment": ("deployment.environment.name",),
+    "deployment": ("deployment.environment.name", "langfuse.environment"),
     # What was lost or changed on the way here
     "dropped_records": ("truecount.dropped.records",),
     "dropped_attributes": ("truecount.dropped.attributes",),
@@ -249,6 +331,19 @@ FIELDS: dict[str, tuple[Name, ...]] = {
     "unread": ("truecount.unread",),
 }
 LABEL_PREFIX = "truecount.label."
+# OpenInference lists grades among a span's attributes. The groups are a grade, its scope and its field.
+FEEDBACK = (
+    r"^((?:(trace|session)[.])?(?:evalu|annot)ations[.][0-9]{1,4})"
+    r"[.](?:evalu|annot)ation[.](name|score|label|annotator_kind)$"
+)
+FEEDBACK_FIELDS = {
+    "name": "evaluation",
+    "score": "value",
+    "label": "label",
+    "annotator_kind": "evaluator_type",
+}
+# MLflow writes every value as JSON, so a span that has this name has its text in quotes.
+QUOTING = "mlflow.spanType"
 
 # Read from a resource only. OpenLIT stamps `deployment.environment=default` on every span.
 RESOURCE_FIELDS: dict[str, tuple[str, ...]] = {
@@ -268,6 +363,9 @@ INFERENCE = frozenset(
         "llm",
         "generation",
         "embedding",
+        "chat_model",
+        "llm_request",
+        "decision",
         # LiteLLM names the function that was called.
         "acompletion",
         "atext_completion",
@@ -286,20 +384,27 @@ INFERENCE = frozenset(
 )
 AGENT = frozenset({"invoke_agent", "invoke_workflow", "agent", "chain"})
 TOOL = frozenset({"execute_tool", "tool", "ai.toolcall"})
+# LangSmith gives these the operation `chat` or `embeddings`, though they ask no model.
+NO_CALL = frozenset({"prompt", "retriever"})
 EVALUATOR = frozenset({"evaluator"})
 EMBEDDING = frozenset({"embeddings", "embedding", "aembedding", "ai.embed.doembed", "ai.embedmany.doembed"})
 SDK_SCOPE = "truecount"
 
-# Anthropic's and Bedrock's own names. On their models, the input beside them leaves the cache out.
-RAW_CACHE_NAMES = frozenset(
-    {
-        "gen_ai.usage.cache_read_input_tokens",
-        "gen_ai.usage.cache_creation_input_tokens",
-        "gen_ai.usage.cache_write_input_tokens",
-        "cache_read_tokens",
-        "cache_creation_tokens",
-    }
-)
+# Gemini CLI logs each call, and repeats it under the standard names without the thinking and the cache.
+REPEATING_SCOPES = frozenset({"gemini-cli"})
+# The operation of Spring AI 1.x's tool spans. Each call after one states the sum of the calls so far.
+RUNNING_TOTALS = "framework"
+
+# Names which show that a part is outside its whole. For the cache, that holds only on the models below.
+OUTSIDE = {
+    "gen_ai.usage.cache_read_input_tokens": "cache",
+    "gen_ai.usage.cache_creation_input_tokens": "cache",
+    "gen_ai.usage.cache_write_input_tokens": "cache",
+    "input_tokens": "cache",
+    "gen_ai.usage.experimental.reasoning_tokens": "reasoning",
+    "thoughts_token_count": "reasoning",
+    "gen_ai.usage.input_cached_audio_tokens": "cached_audio",
+}
 CACHE_OUTSIDE_FOR = "claude|anthropic|bedrock|amazon[.]"
 
 # Names that look like usage or a score. A number or a JSON object under one that is not read is reported.
@@ -311,7 +416,7 @@ UNREAD = (
     r"|(eval\w*|feedback|judge|grade|grader)[._]([\w.]+[._])?(score|rating)"
     r")$"
 )
-NOT_USAGE = r"(?i)max|limit|budget|remaining|estimate|per[._]|time|window|aggregated"
+NOT_USAGE = r"(?i)max|limit|budget|remaining|estimate|per[._]|time|window|aggregated|count_tokens"
 
 # Pydantic Evals runs its judges as agents, beneath the run that they judge.
 JUDGE_AGENTS = frozenset(

@@ -1,6 +1,7 @@
 """Attributes in any dialect, as records. This decides what is a grade (R2) and what is call-like (R3)."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import TypeAlias
 
@@ -86,6 +87,8 @@ class Reader:
         fields = {field: attributes[name] for field, name in shape.fields}
         if fields.get("altered") == "rounded_key":
             _set_rounded_ids_apart(fields, row.log_name or row.trace_id + row.span_id)
+        if shape.is_odd or (row.scope or resource.service) in dialects.REPEATING_SCOPES:
+            fields = _evened(row, shape, fields, resource)
         if not row.log_name:
             return self._span(row, shape, fields, resource)
         if "evaluation" in fields:
@@ -115,13 +118,15 @@ class Reader:
             row.failed,
             f"{row.scope} {shape.dialect}" if usage else "",
         )
-        if not shape.is_plain or role == "tool":
+        if shape.feedback:
+            span = replace(span, grades=(*span.grades, *self._feedback(row, shape, role, fields, resource)))
+        if not shape.is_plain or role == "tool" or "unread" in fields:
             span = self._with_rarer_fields(span, fields)
         return span if row.can_be(row.start) else _with_sound_times(span, row)
 
     def _logged_call(self, row: Extracted, shape: Shape, fields: Fields, resource: Resource) -> Span | None:
         """It lies beneath the span that it was logged on, as an instant."""
-        usage = read_usage(fields, has_raw_cache_names=shape.has_raw_cache_names)
+        usage = read_usage(fields, shape.outside)
         is_call = usage.input_tokens is not None and bool(usage.model)
         if not is_call and "unread" not in fields and not usage.input_tokens:
             return None
@@ -146,10 +151,8 @@ class Reader:
 
     def _grades(self, row: Extracted, role: str, fields: Fields, resource: Resource) -> tuple[Grade, ...]:
         grades, linked = [], bool(row.link[0])
-        if role not in (
-            "grade",
-            "evaluator",
-        ):  # then its error is not the grader's, nor its cost an outcome's
+        # On any other span, an error is not the grader's, nor a cost an outcome's.
+        if role not in ("grade", "evaluator"):
             fields = {name: value for name, value in fields.items() if name not in ("error", "added_cost")}
         if "evaluation" in fields:
             grades.append(self._grade(row, row.span_id, "span", row.start, fields, resource, linked))
@@ -160,6 +163,22 @@ class Reader:
                 stated, name = fields | stated if inherits else stated, f"{row.span_id}.{index}"
                 grades.append(self._grade(row, name, "event", time, stated, resource, linked and inherits))
         return tuple(grades)
+
+    def _feedback(
+        self, row: Extracted, shape: Shape, role: str, fields: Fields, resource: Resource
+    ) -> Iterator[Grade]:
+        """OpenInference's grades. Each is read as an event at the span's end."""
+        listed: defaultdict[tuple[str, str], Fields] = defaultdict(dict)
+        for name, scope, field, attribute in shape.feedback:
+            listed[name, scope][field] = row.attributes[attribute]
+        for (name, scope), stated in listed.items():
+            on, linked = row, bool(row.link[0]) and role in ("", "evaluator")
+            if scope == "trace":
+                stated["scope"] = "episode"
+            elif scope == "session" and "conversation" in fields:
+                stated["conversation"], on, linked = fields["conversation"], replace(row, span_id=""), False
+            if "evaluation" in stated:
+                yield self._grade(on, f"{row.span_id}.{name}", "event", row.end, stated, resource, linked)
 
     def _grade(
         self,
@@ -263,6 +282,28 @@ def packed_records_in(rows: bytes, config: Config) -> bytes:
     return msgspec.msgpack.encode(records_in(rows, Reader(config)))
 
 
+def _evened(row: Extracted, shape: Shape, fields: Fields, resource: Resource) -> Fields:
+    """The fields of a library that quotes its text, repeats its log records, or leaves a count alone."""
+    unread = [name for name in shape.loose if number(row.attributes[name])]
+    if dialects.QUOTING in row.attributes:
+        fields = {
+            field: bare for field, text in fields.items() if (bare := text.strip('"')) not in ("", "null")
+        }
+    is_repeat = (row.scope or resource.service) in dialects.REPEATING_SCOPES and shape.dialect == "gen_ai"
+    if "evaluation" not in fields and (
+        is_repeat or ("repeats_a_log" in fields and "request_model" not in fields)
+    ):
+        # A span may come without its log record, so it is reported unless that lies beneath it.
+        if not row.log_name:
+            unread += [name for field, name in shape.fields if field == "input_tokens"]
+        fields = {
+            field: text for field, text in fields.items() if field not in OF_CALLS and field != "operation"
+        }
+    if unread:
+        fields["unread"] = ",".join(filter(None, (fields.get("unread"), *unread)))
+    return fields
+
+
 def _set_rounded_ids_apart(fields: Fields, record: str) -> None:
     """A rounded id stands for many, so each record's becomes its own.
 
@@ -283,6 +324,8 @@ def _inherited(row: Extracted) -> int:
 @lru_cache(maxsize=256)
 def _role(operation: str, span_kind: str, grades: bool, names_a_tool: bool) -> str:
     kinds = (operation.lower(), span_kind.lower())
+    if kinds[1] in dialects.NO_CALL and not grades:
+        return ""
     for role, words in (
         ("inference", dialects.INFERENCE),
         ("agent", dialects.AGENT),
@@ -298,7 +341,7 @@ def _usage_of_call(role: str, shape: Shape, fields: Fields) -> Usage | None:
         return None
     if role != "inference":  # any span may have a provider's reply as its output
         fields.pop("reply_usage", None)
-    usage = read_usage(fields, has_raw_cache_names=shape.has_raw_cache_names)
+    usage = read_usage(fields, shape.outside)
     if role == "inference" or (usage.model and usage.response_id):
         return usage
     # A cost alone on a tool's span is the tool's.
@@ -331,6 +374,7 @@ def _notices(fields: Fields, *, untimed: bool = False) -> dict[str, int]:
         "dropped_attributes": "dropped_attributes" in fields,
         "altered_by_signoz": "altered" in fields,
         "impossible_times": untimed,
+        "running_totals": "tool" in fields and fields.get("operation") == dialects.RUNNING_TOTALS,
     }
     return {name: int(count) for name, count in notices.items() if count}
 

@@ -1,5 +1,6 @@
 """Which attribute holds each field. Traffic has few sets of names, so each set is worked out once."""
 
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
@@ -11,13 +12,27 @@ from truecount_queries.rules.records import Description
 from truecount_queries.schema.dimensions import DIMENSIONS
 
 OF_CALLS = frozenset(
-    {*COUNTS, "usage_object", "stated_cost", "reported_cost", "request_model", "response_model"}
+    {
+        *COUNTS,
+        "usage_object",
+        "cost_object",
+        "stated_cost",
+        "reported_cost",
+        "request_model",
+        "response_model",
+    }
 )
 NO_ABOUT: Description = {}
 
 _STATED = frozenset(dimension.name for dimension in DIMENSIONS if dimension.stated)
 _RARER = frozenset({"is_grader", "agent_name", "tool", "error", "grader", "grader_revision", "added_cost"})
 _NOTICES = frozenset({"dropped_records", "dropped_attributes", "altered", "unread"})
+_LOOSE = {
+    name.attribute: field
+    for field in ("input_tokens", "output_tokens", "reported_cost")
+    for name in dialects.FIELDS[field]
+    if isinstance(name, Beside)
+}
 
 
 class Shape(NamedTuple):
@@ -25,8 +40,13 @@ class Shape(NamedTuple):
     description: tuple[tuple[str, str], ...]
     may_be_a_call: bool
     is_plain: bool  # it has none of the rarer fields
-    has_raw_cache_names: bool
+    outside: frozenset[str]  # the parts that its names put outside their wholes
     dialect: str  # the first word of the name that its input tokens have
+    is_odd: bool  # it needs more than a look-up of each field
+    loose: tuple[str, ...]  # names like usage that are read only beside others, and stand alone
+    feedback: tuple[
+        tuple[str, str, str, str], ...
+    ]  # each is a grade's name, its scope, a field and its attribute
 
 
 class Shapes:
@@ -54,13 +74,18 @@ class Shapes:
     def _match(self, present: tuple[str, ...]) -> Shape:
         plan = _plan(present, self._names)
         fields = dict(plan)
+        loose = tuple(name for name in present if name in _LOOSE and _LOOSE[name] not in fields)
+        listed = filter(None, (re.match(dialects.FEEDBACK, name) for name in sorted(present)))
         return Shape(
             plan,
             tuple(pair for pair in plan if _describes(pair[0])),
             not OF_CALLS.isdisjoint(fields),
-            (_RARER | _NOTICES).isdisjoint(fields),
-            not dialects.RAW_CACHE_NAMES.isdisjoint(fields.values()),
+            (_RARER | _NOTICES).isdisjoint(fields) and not loose,
+            frozenset(dialects.OUTSIDE[name] for name in fields.values() if name in dialects.OUTSIDE),
             fields.get("input_tokens", fields.get("usage_object", "")).partition(".")[0],
+            bool(loose) or dialects.QUOTING in present or "repeats_a_log" in fields,
+            loose,
+            tuple((its[1], its[2] or "", dialects.FEEDBACK_FIELDS[its[3]], its[0]) for its in listed),
         )
 
 

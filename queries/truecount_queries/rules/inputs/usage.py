@@ -19,24 +19,25 @@ MAX_TOKENS = 10**12
 MAX_USD = 10**9
 PICO = Decimal("1e-12")
 # The fields that hold a count, each with its part.
-COUNTS = {part.unit: part.name for part in PARTS} | {"total_tokens": "total"}
+COUNTS = {part.unit: part.name for part in PARTS} | {"total_tokens": "total", "tool_use_tokens": "tool_use"}
 
 _PLACEHOLDERS = frozenset({"none", "null", "undefined"})
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
+_AMOUNTS = re.compile(r'"(\w*)":([-0-9][^,}]*)')
 _PLAIN = frozenset({"input", "output"})
 _NO_PARTS: Counts = {}
 
 
-def read_usage(fields: Mapping[str, str], *, has_raw_cache_names: bool = False) -> Usage:
+def read_usage(fields: Mapping[str, str], outside: frozenset[str] = frozenset()) -> Usage:
+    """`outside` has the parts that the record's names put outside their wholes."""
     get = fields.get
     stated = {COUNTS[field]: tokens(text) for field, text in fields.items() if field in COUNTS}
     counts = {part: count for part, count in stated.items() if count is not None}
-    garbled = len(counts) < len(stated)
+    garbled = len(counts) < len(stated) or "unpriceable_tokens" in fields
     request_model, response_model = get("request_model", ""), get("response_model", "")
     if not counts.keys() <= _PLAIN:
         seller = f"{request_model} {response_model} {get('provider', '')}"
-        outside = has_raw_cache_names and bool(re.search(dialects.CACHE_OUTSIDE_FOR, seller.lower()))
-        counts = usage.completed(counts, cache_outside=outside)
+        counts = _completed(counts, outside, seller)
     in_dollars = "reported_cost" in fields and get("currency", "USD").upper() == "USD"
     found = Usage(
         usable_id(get("response_id", "")),
@@ -48,7 +49,11 @@ def read_usage(fields: Mapping[str, str], *, has_raw_cache_names: bool = False) 
         counts or _NO_PARTS,
         stated_money(fields["stated_cost"]) if "stated_cost" in fields else None,
         # Libraries write 0 for a model whose price they do not know.
-        (stated_money(fields["reported_cost"]) or None) if in_dollars else None,
+        (stated_money(fields["reported_cost"]) or None)
+        if in_dollars
+        else _cost_in(fields["cost_object"])
+        if "cost_object" in fields
+        else None,
         garbled,
         _tier(fields) if "tier" in fields or "speed" in fields else "",
         get("operation", "").lower() in dialects.EMBEDDING
@@ -115,6 +120,23 @@ def tokens(text: str) -> int | None:
         return int(text)
     count = number(text)
     return int(count) if count is not None and 0 <= count <= MAX_TOKENS and count == int(count) else None
+
+
+def _completed(counts: Counts, outside: frozenset[str], seller: str) -> Counts:
+    if (fed := counts.pop("tool_use", 0)) and "input" in counts:
+        counts["input"] += fed
+    if "cached_audio" in outside:
+        counts["input_audio"] = counts.get("input_audio", 0) + counts.get("cache_audio_read", 0)
+    cache_outside = "cache" in outside and bool(re.search(dialects.CACHE_OUTSIDE_FOR, seller.lower()))
+    return usage.completed(counts, cache_outside=cache_outside, reasoning_outside="reasoning" in outside)
+
+
+def _cost_in(text: str) -> Decimal | None:
+    """Langfuse's costs by part, with or without their total."""
+    parts = _AMOUNTS.findall(text)
+    stated = [amount for name, amount in parts if name == "total"] or [amount for _, amount in parts]
+    amounts = [money(amount) for amount in stated]
+    return UNREADABLE if None in amounts else sum(filter(None, amounts), Decimal()) or None
 
 
 def _tier(fields: Mapping[str, str]) -> str:
