@@ -44,7 +44,7 @@ def test_it_knows_the_services_names_for_each_part_in_their_order():
 
     units = {part.name: part.unit for part in PARTS} | {"total": "total_tokens"}
     assert {part: in_python(services.FIELDS[unit]) for part, unit in units.items()} == dialects.COUNTS
-    assert set(in_python(services.RAW_CACHE_NAMES)) == set(dialects.RAW_CACHE_NAMES)
+    assert {name: services.OUTSIDE[name] for name in in_python(services.OUTSIDE)} == dialects.OUTSIDE
 
 
 def test_parts_outside_their_wholes_are_added(metered):

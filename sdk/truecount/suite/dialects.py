@@ -12,12 +12,14 @@ from truecount.usage import Counts
 from truecount.usage_attributes import NAMES, TIER
 from truecount.usage_objects import counts_in, tier_in
 
-# Anthropic's and Bedrock's own. On their models, the input beside them leaves the cache out.
-RAW_CACHE_NAMES = (
-    "gen_ai.usage.cache_read_input_tokens",
-    "gen_ai.usage.cache_creation_input_tokens",
-    "gen_ai.usage.cache_write_input_tokens",
-)
+# Names which show that a part is outside its whole. For the cache, that holds only on the models below.
+OUTSIDE = {
+    "gen_ai.usage.cache_read_input_tokens": "cache",
+    "gen_ai.usage.cache_creation_input_tokens": "cache",
+    "gen_ai.usage.cache_write_input_tokens": "cache",
+    "gen_ai.usage.experimental.reasoning_tokens": "reasoning",
+    "gen_ai.usage.input_cached_audio_tokens": "cached_audio",
+}
 _CACHE_OUTSIDE_FOR = re.compile("claude|anthropic|bedrock|amazon[.]", re.IGNORECASE)
 _OTHER_NAMES = {
     "input": ("gen_ai.usage.prompt_tokens", "llm.token_count.prompt", "llm.usage.prompt_tokens"),
@@ -47,8 +49,11 @@ _OTHER_NAMES = {
         "gen_ai.usage.details.reasoning_tokens",
         "gen_ai.usage.details.thoughts_tokens",
         "llm.token_count.completion_details.reasoning",
+        "gen_ai.usage.output_tokens.reasoning",
+        "gen_ai.usage.experimental.reasoning_tokens",
     ),
     "input_audio": ("gen_ai.usage.input_audio_tokens", "llm.token_count.prompt_details.audio"),
+    "cache_audio_read": ("gen_ai.usage.input_cached_audio_tokens",),
     "output_audio": ("gen_ai.usage.output_audio_tokens", "llm.token_count.completion_details.audio"),
 }
 COUNTS = {part: (name, *_OTHER_NAMES.get(part, ())) for part, name in NAMES.items()} | {
@@ -58,11 +63,13 @@ MODELS = ("gen_ai.request.model", "llm.request.model", "llm.model_name", "langfu
 RESPONDERS = ("gen_ai.response.model", "llm.response.model", "embedding.model_name")
 PROVIDERS = ("gen_ai.provider.name", "gen_ai.system", "llm.provider", "llm.system", "llm.vendor")
 KINDS = ("gen_ai.operation.name", "llm.request.type", "openinference.span.kind", "langfuse.observation.type")
+NO_CALL = ("prompt", "retriever")  # kinds of LangSmith's, whose operation says that they ask a model
 TOOLS = ("gen_ai.tool.name", "tool.name")
 _TIERS = (
     TIER,
     "openai.response.service_tier",
     "gen_ai.openai.response.service_tier",
+    "anthropic.response.service_tier",
     "openai.request.service_tier",
     "gen_ai.openai.request.service_tier",
 )
@@ -79,10 +86,14 @@ _USAGE_OBJECTS = ("langfuse.observation.usage_details", "langsmith.metadata.usag
 
 def usage_of(attributes: Mapping[str, Any], *, is_inference: bool) -> tuple[Counts, str]:
     """Its counts, and its service tier."""
-    stated = {part: number(attributes, *names) for part, names in COUNTS.items()}
+    found = {part: number(attributes, *names) for part, names in COUNTS.items()}
+    stated = {part: int(count) for part, count in found.items() if count is not None}
+    outside = {part for name, part in OUTSIDE.items() if name in attributes}
+    if "cached_audio" in outside:
+        stated["input_audio"] = stated.get("input_audio", 0) + stated.get("cache_audio_read", 0)
     seller = " ".join(str(attributes.get(name, "")) for name in (*MODELS, *RESPONDERS, *PROVIDERS))
-    outside = any(name in attributes for name in RAW_CACHE_NAMES) and bool(_CACHE_OUTSIDE_FOR.search(seller))
-    counts = usage.completed({p: int(n) for p, n in stated.items() if n is not None}, cache_outside=outside)
+    cache_outside = "cache" in outside and bool(_CACHE_OUTSIDE_FOR.search(seller))
+    counts = usage.completed(stated, cache_outside=cache_outside, reasoning_outside="reasoning" in outside)
     tier = usage.tier(text(attributes, *_TIERS) or "")
     for its in _objects(attributes, is_inference):
         counts, tier = greatest(counts, counts_in(its) or {}), tier or tier_in(its)

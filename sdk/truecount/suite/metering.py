@@ -100,6 +100,8 @@ class Meter(SpanProcessor):
 
 
 def _role(attributes: Mapping[str, Any]) -> str:
+    if attributes.get("langsmith.span.kind") in dialects.NO_CALL:
+        return ""
     kinds = {str(attributes.get(name, "")).lower() for name in dialects.KINDS}
     otherwise = "tool" if text(attributes, *dialects.TOOLS) else ""
     return next((role for role, words in _ROLES.items() if words & kinds), otherwise)
