@@ -1,6 +1,7 @@
 """Whether an exception makes a decision wrong. Libraries' exceptions are known by shape, and not imported."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -14,7 +15,7 @@ _OUTAGE = re.compile(
 )
 _OWN_REPLY = "HTTPException"  # a web framework's: its status is the agent's own, and no provider's
 _BUSY_WORDS = ("UNAVAILABLE", "RESOURCE_EXHAUSTED", "DEADLINE_EXCEEDED", "overloaded_error", "api_error")
-_STATUSES = (
+_STATUSES: tuple[Callable[[Any], Any], ...] = (
     lambda error: error.status_code,
     lambda error: error.status,
     lambda error: error.code,
