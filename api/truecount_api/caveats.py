@@ -47,12 +47,14 @@ class Sums(NamedTuple):
     rows: int
     held_calls: int  # by decisions
     paid_calls: int
+    crashed_runs: int
+    crashed_usd: float
 
     @classmethod
-    def read(cls, alike: str, rows: int, held_calls: int, paid_calls: int) -> "Sums":
+    def read(cls, alike: str, *sums: Any) -> "Sums":
         kind, in_layer, graded_by, step_for, notes, hint = alike.split(",")
         sets = sources_in(int(graded_by)), sources_in(int(step_for))
-        return cls(kind, in_layer == "1", *sets, notes.split(), hint, rows, held_calls, paid_calls)
+        return cls(kind, in_layer == "1", *sets, notes.split(), hint, *sums)
 
 
 class Caveats:
@@ -101,9 +103,9 @@ class Caveats:
             found.append(
                 _counted("not_steps", "Decisions left out for being no step of a graded episode", whole)
             )
+        if self._level != "step":
+            found += self.of_last_calls(*sources)
         if len(sources) == 1 and self._level == "outermost":
-            message = "Runs that seem graded by their last call alone, which hides the cost of the rest"
-            found.append(_counted("last_call_only", message, self.last_calls_only(sources[0])))
             message = "Calls that are paid for again, since they are in episodes that overlap"
             found.append(_counted("overlapping_episodes", message, self.counted_again(sources[0])))
         return [warning for warning in found if warning["count"]]
@@ -115,6 +117,24 @@ class Caveats:
             for warning in (*self._losses(), self._other_layers("Calls", elsewhere))
             if warning["count"]
         ]
+
+    def of_last_calls(self, *sources: str) -> list[Caveat]:
+        message = "Runs that seem graded by their last call alone, which hides the cost of the rest"
+        count = max(map(self.last_calls_only, sources or ("math", "reality")))
+        return [_counted("last_call_only", message, count)] if count else []
+
+    def crashes(self, source: str) -> list[Caveat]:
+        lost = [
+            row
+            for row in self._rows
+            if row.in_layer and row.kind != "grader_spend" and source not in (*row.graded_by, *row.step_for)
+        ]
+        runs, usd = sum(row.crashed_runs for row in lost), sum(row.crashed_usd for row in lost)
+        message = (
+            f"Runs that ended in an error with no {source} verdict, and so count as neither right nor wrong:"
+            f" {runs:,}. The cost per correct decision leaves out ${usd:,.6f} that crashed runs spent."
+        )
+        return [caveat("crashed", message, runs)] if runs or usd else []
 
     def last_calls_only(self, source: str) -> int:
         """Where every step is graded, as many first calls are as last ones."""

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from truecount.answers import Agreement, Breakdown, Caveat, Correction, Figures, Headline, Spend
+from truecount.answers import Agreement, Breakdown, Caveat, Correction, Crashes, Figures, Headline, Spend
 from truecount_analysis.intervals import Clusters, Rate
 from truecount_api import grade_words, parameters
 from truecount_api.answer import Answer, Row, answer, run
 from truecount_api.caveats import Caveats, unpriced
 from truecount_api.service import Service
 from truecount_queries import periods
+from truecount_queries.config import COST_KINDS
 from truecount_queries.errors import Invalid
 from truecount_queries.reports import catalogue
 
@@ -24,7 +25,7 @@ def headline(service: Service, asked: parameters.HeadlineParameters) -> Answer[H
         [row] = run(service, query, bound)
         caveats = Caveats(service, asked, bound, row)
         [found] = _with_intervals(service, [row], bound | {"by": []})
-        return {**found, "coverage": row["coverage"]}, warnings(caveats, asked, [row])
+        return {**found, **crashes(row), "coverage": row["coverage"]}, warnings(caveats, asked, [row])
 
     return answer(service, query, bound, asked.wait, read)
 
@@ -46,7 +47,7 @@ def breakdown(
             )
             raise Invalid(message, code="too_many_rows")
         table = [
-            {**_shown(row, asked), **found}
+            {**_shown(row, asked), **found, **crashes(row)}
             for row, found in zip(rows, _with_intervals(service, rows, bound), strict=True)
         ]
         if "reason" in asked.by and not with_content:
@@ -117,14 +118,18 @@ def spend(service: Service, asked: parameters.SpendParameters) -> Answer[Spend]:
             "grader_usd": float(row["grader_usd"]),
             "ungraded_usd": float(row["ungraded_usd"]),
         }
-        return data, unpriced("Calls", row["all_unpriced_calls"]) + caveats.of_spend()
+        if asked.by:
+            data["by"] = asked.by
+            data["rows"] = [{"kind": kind, "spend_usd": float(row[f"all_{kind}_usd"])} for kind in COST_KINDS]
+        found = unpriced("Calls and other costs", row["all_unpriced_calls"]) + caveats.of_spend()
+        return data, found + caveats.of_last_calls(*filter(None, [asked.source]))
 
     return answer(service, query, bound, asked.wait, read)
 
 
 def _with_intervals(service: Service, rows: list[Row], bound: dict[str, Any]) -> list[Figures]:
     clusters = {}
-    if any(row["decisions_with_case"] > 1 for row in rows):
+    if any(may_cluster(row) for row in rows):
         for row in run(
             service,
             "cases",
@@ -151,6 +156,14 @@ def figures(row: Row, source: str, clusters: Clusters | None) -> Figures:
     }
 
 
+def crashes(row: Row) -> Crashes:
+    return {"crashed": row["crashes"], "crashed_usd": float(row["crashed_spend"])}
+
+
+def may_cluster(row: Row) -> bool:
+    return bool(max(row["decisions_with_case"], row["decisions_with_conversation"]) > 1)
+
+
 def clusters_of(row: Row) -> Clusters:
     return Clusters(*(row[name] for name in Clusters._fields))
 
@@ -170,4 +183,5 @@ def _shown(row: Row, asked: parameters.BreakdownParameters) -> dict[str, str | N
 
 def warnings(caveats: Caveats, asked: parameters.HeadlineParameters, rows: list[Row]) -> list[Caveat]:
     found = caveats.of_verdicts(asked.source or "math", source_by_default=not asked.source)
+    found += caveats.crashes(asked.source or "math")
     return unpriced("Decisions", sum(row["unpriced_decisions"] for row in rows)) + found

@@ -17,7 +17,7 @@ AnySource = Literal["math", "reality", "provable", "ai_judge", "human", "unknown
 Values = Annotated[list[str], Field(default_factory=list, max_length=200, description="Repeat for several.")]
 
 LAYERS = ("online", "contract", "regression", "interactive", "benchmark", "all")
-BUCKETS = ("hour", "day", "week")
+BUCKETS = ("hour", "day", "week", "month")
 FILTERS = (*(its.name for its in DIMENSIONS), "evaluation", "grader", "reason", "grader_revision")
 KEYS = (*FILTERS, *BUCKETS)
 
@@ -59,7 +59,7 @@ class Period(Parameters):
         None, alias="from", description="Inclusive: RFC 3339, a date, or a time ago (`7d`)."
     )
     to: str | None = Field(None, description="Exclusive, written like `from`.")
-    tz: str = Field("UTC", description="The IANA zone of dates, and of `hour`, `day` and `week`.")
+    tz: str = Field("UTC", description="The IANA zone of dates, and of `hour`, `day`, `week` and `month`.")
 
     def period(self) -> tuple[int, int]:
         zone, now = periods.zone(self.tz), time.time_ns()
@@ -76,6 +76,7 @@ class Described(Period, Versioned):
     service: Values
     deployment: Values
     model: Values
+    lead_model: Values
     decision_type: Values
     difficulty: Values
     layer: Annotated[
@@ -84,6 +85,7 @@ class Described(Period, Versioned):
     run: Values
     case: Values
     trial: Values
+    conversation: Values
     agent_revision: Values
     environment_revision: Values
     simulator_revision: Values
@@ -151,12 +153,7 @@ class BreakdownParameters(HeadlineParameters):
     @field_validator("by")
     @classmethod
     def _split(cls, given: list[str]) -> list[str]:
-        keys = list(dict.fromkeys(key.strip() for text in given for key in text.split(",")))
-        for key in keys:
-            if key not in KEYS and not (key.startswith("label.") and key != "label."):
-                message = f"by={key!r} is not a key. {_suggestion(key, [*KEYS, 'label.KEY'])}"
-                raise Invalid(message, code="invalid_parameter")
-        return keys
+        return _keys(given, [*KEYS, "label.KEY"])
 
 
 class AgreementParameters(Leveled):
@@ -166,6 +163,14 @@ class AgreementParameters(Leveled):
 
 class SpendParameters(Scope):
     source: AnySource | None = Field(None, description="Count as graded only what this source has graded.")
+    by: list[str] = Field(
+        [], description="`kind`: also give the spend on models, tools, people and the rest."
+    )
+
+    @field_validator("by")
+    @classmethod
+    def _split(cls, given: list[str]) -> list[str]:
+        return _keys(given, ["kind"])
 
     def bind(self) -> dict[str, Any]:
         return super().bind() | {"source": self.source or ""}
@@ -237,6 +242,14 @@ class Audit(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     sql: str
+
+
+def _keys(given: list[str], known: list[str]) -> list[str]:
+    keys = list(dict.fromkeys(key.strip() for text in given for key in text.split(",")))
+    for key in keys:
+        if re.sub(r"(?s)^label\..+", "label.KEY", key) not in known:
+            raise Invalid(f"by={key!r} is not a key. {_suggestion(key, known)}", code="invalid_parameter")
+    return keys
 
 
 def _suggestion(name: str, options: list[str]) -> str:

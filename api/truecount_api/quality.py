@@ -209,7 +209,8 @@ def _broken_graders(service: Service, bound: dict[str, Any]) -> dict[str, tuple[
         for row in run(
             service, "breakdown", bound | fixed | {"source": source, "by": ["decision_type", "model"]}
         ):
-            kinds[row["by_decision_type"]][row["by_model"]] = Score(row["correct"], row["decisions"])
+            if row["decisions"]:
+                kinds[row["by_decision_type"]][row["by_model"]] = Score(row["correct"], row["decisions"])
         for kind, models in sorted(kinds.items()):
             where = f"{kind or 'decisions of no type'}, by {source}"
             zero += [

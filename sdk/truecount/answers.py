@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from typing_extensions import TypedDict
+from typing_extensions import NotRequired, TypedDict
 
 Verdict = Literal["correct", "incorrect"]
 
@@ -39,12 +39,19 @@ class Figures(TypedDict):
     cost_per_correct_usd: float | None
 
 
-class Headline(Figures):
+class Crashes(TypedDict):
+    """Runs that ended in an error and have no verdict. They are in no other figure."""
+
+    crashed: int
+    crashed_usd: float
+
+
+class Headline(Figures, Crashes):
     coverage: float | None
 
 
 class Breakdown(TypedDict):
-    """Each row has the keys in `by`, null where unstated, and the fields of `Figures`."""
+    """Each row has the keys in `by`, null where unstated, and the fields of `Figures` and `Crashes`."""
 
     by: list[str]
     rows: list[dict[str, Any]]
@@ -72,7 +79,14 @@ class Agreement(TypedDict):
     neither: int
 
 
+class SpendRow(TypedDict):
+    kind: str
+    spend_usd: float
+
+
 class Spend(TypedDict):
+    """It has `by` and `rows` if a split was asked for."""
+
     calls: int
     failed_calls: int
     input_tokens: int
@@ -82,6 +96,8 @@ class Spend(TypedDict):
     graded_usd: float
     grader_usd: float
     ungraded_usd: float
+    by: NotRequired[list[str]]
+    rows: NotRequired[list[SpendRow]]
 
 
 class DecisionRow(TypedDict):
@@ -112,6 +128,8 @@ class DecisionRow(TypedDict):
     response_id: str | None
     trace_id: str | None
     span_id: str | None
+    lead_model: str | None
+    conversation: str | None
 
 
 class Decisions(TypedDict):

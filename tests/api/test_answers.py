@@ -76,6 +76,8 @@ def test_an_empty_store_gives_zeros_nulls_and_a_hint(serve):
         "correct": 0,
         "spend_usd": 0,
         "unpriced": 0,
+        "crashed": 0,
+        "crashed_usd": 0,
     } | dict.fromkeys(
         ["correct_rate", "correct_rate_ci", "interval_method", "cost_per_correct_usd", "coverage"]
     )
@@ -143,6 +145,7 @@ def test_buckets_follow_the_zone(service, zone):
     buckets = {
         "day": lambda at: at.date().isoformat(),
         "week": lambda at: (at.date() - timedelta(days=at.weekday())).isoformat(),
+        "month": lambda at: at.date().replace(day=1).isoformat(),
         "hour": lambda at: at.replace(minute=0, second=0).isoformat(),
     }
     for key, bucket in buckets.items():
@@ -286,7 +289,7 @@ def test_a_misspelt_layer_is_refused(service, layer):
     assert problem(service.http.get(f"/api/v1/headline?layer={layer}")) == (422, "invalid_parameter")
 
 
-def test_a_stated_cost_that_a_wider_episode_lacks_is_warned_of(service):
+def test_a_wider_episode_takes_in_the_costs_that_inner_ones_state(service):
     case = Case("stated")
     for trace in "ab":
         case.span(f"{trace}/run", op="invoke_agent", key="T", cost=0.1)
@@ -294,10 +297,9 @@ def test_a_stated_cost_that_a_wider_episode_lacks_is_warned_of(service):
         for call in "12":
             case.span(f"{trace}/{call}", f"{trace}/run", op="chat", cost=0.01)
     send(service, case.records)
-    assert "cost_left_out" not in service.warnings("spend", service=case.name)
     send(service, [case.log(key="T", **PASS | {"source": "reality"})])
     for route in ("spend", "headline"):
-        assert service.warnings(route, service=case.name, source="reality")["cost_left_out"] == 2
+        assert service.data(route, service=case.name, source="reality")["spend_usd"] == 0.2
 
 
 def test_a_decision_that_leaves_a_run_is_not_found_there_by_the_index(service):
@@ -311,3 +313,58 @@ def test_a_decision_that_leaves_a_run_is_not_found_there_by_the_index(service):
     assert service.data("headline", run="left")["decisions"] == 2
     send(service, [case.span("copy/call", at=1, op="chat", id="moved", run="joined")])
     assert [service.data("headline", run=run)["decisions"] for run in ("left", "joined")] == [1, 2]
+
+
+def test_crashed_runs_stand_beside_the_figures(service):
+    case = Case("crashes")
+    for name, model, failed in (("fine", "zz-a", False), ("lost", "zz-b", True), ("graded", "zz-a", True)):
+        case.span(f"{name}/run", op="invoke_agent", failed=failed)
+        case.span(f"{name}/first", f"{name}/run", op="chat", model=model, cost=1.0)
+        case.span(f"{name}/last", f"{name}/run", op="chat", model=model, cost=2.0)
+    case.log("fine/run", **PASS)
+    case.log("graded/run", **FAIL)
+    send(service, case.records)
+    data = service.data("headline", service=case.name)
+    assert (data["spend_usd"], data["crashed"], data["crashed_usd"]) == (6, 1, 3)
+    assert service.warnings("headline", service=case.name) == {"crashed": 1}
+    assert service.data("headline", service=case.name, source="reality")["crashed"] == 2
+    rows = service.data("breakdown", service=case.name, by="month,lead_model")["rows"]
+    assert [(row["lead_model"], row["decisions"], row["crashed"], row["crashed_usd"]) for row in rows] == [
+        ("zz-a", 2, 0, 0),
+        ("zz-b", 0, 1, 3),
+    ]
+    rows = service.data("breakdown", service=case.name, by="evaluation")["rows"]
+    assert {row["evaluation"]: row["crashed"] for row in rows} == {None: 1, "exact": 0}
+
+
+def test_a_conversation_is_the_unit_of_an_interval_where_there_is_no_case(service):
+    case = Case("talks")
+    for number in range(40):
+        stated = {"gen_ai.conversation.id": f"talk-{number % 8}"}
+        decide(case, str(number), PASS if number % 8 < 4 else FAIL, **stated)
+    send(service, case.records)
+    interval = service.data("headline", service=case.name)["correct_rate_ci"]
+    assert interval == pytest.approx([0.215216, 0.784784], abs=1e-6)  # Wilson's for 4 of 8
+    [route] = service.data("routing", service=case.name)["rows"]
+    assert route["models"][0]["correct_rate_ci"] == pytest.approx(interval)
+    rows = service.data("breakdown", service=case.name, by="conversation")["rows"]
+    assert [row["decisions"] for row in rows] == [5] * 8
+    assert service.data("headline", conversation=rows[0]["conversation"])["correct"] == 5
+    assert "no_cases" in service.warnings("trials", service=case.name)
+
+
+def test_spend_splits_by_kind(service):
+    case = Case("kinds")
+    case.span("run", op="invoke_agent")
+    case.span("plan", "run", op="chat", cost=1.0)
+    case.span("search", "run", op="execute_tool", cost=0.5, **{"gen_ai.tool.name": "search"})
+    case.span("reply", "run", op="chat", cost=1.0)
+    case.log("run", **PASS, **{"truecount.cost.usd": 4.0, "truecount.cost.kind": "human"})
+    case.log("plan", **PASS | {"source": "reality"}, **{"truecount.cost.usd": 0.25})
+    send(service, case.records)
+    data = service.data("spend", service=case.name, by="kind", source="math")
+    kinds = {row["kind"]: row["spend_usd"] for row in data["rows"]}
+    assert kinds == {"model": 2, "tool": 0.5, "human": 4, "other": 0.25}
+    assert data["spend_usd"] == data["graded_usd"] == 6.75
+    assert "rows" not in service.data("spend", service=case.name)
+    assert problem(service.http.get("/api/v1/spend?by=colour")) == (422, "invalid_parameter")

@@ -34,7 +34,7 @@ class _Arm:
         self.sample = self.evidence.samples().get(())
         row = self.evidence.whole
         figures = counts.figures(row, bound["source"], self.sample.clusters if self.sample else None)
-        self.headline: Headline = {**figures, "coverage": row["coverage"]}
+        self.headline: Headline = {**figures, **counts.crashes(row), "coverage": row["coverage"]}
         self.warnings = counts.warnings(Caveats(service, selection, bound, row), selection, [row])
 
     def side(self) -> Side | None:

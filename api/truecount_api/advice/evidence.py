@@ -8,7 +8,7 @@ from typing import Any
 from truecount_analysis.intervals import Clusters, Rate
 from truecount_analysis.samples import Costs, Coverage, Pairs, Sample
 from truecount_api.answer import Row, run
-from truecount_api.counts import MAX_BREAKDOWN_ROWS, clusters_of, keys_of
+from truecount_api.counts import MAX_BREAKDOWN_ROWS, clusters_of, keys_of, may_cluster
 from truecount_api.parameters import BreakdownParameters
 from truecount_api.service import Service
 from truecount_queries.errors import Invalid
@@ -18,7 +18,7 @@ LISTED = 30
 
 
 class Evidence:
-    """Of one selection, by each of some groupings. It takes one scan, and another if there are cases."""
+    """Of one selection, by each of some groupings. It takes one scan, and another if decisions cluster."""
 
     def __init__(self, service: Service, selection: BreakdownParameters, *groupings: Sequence[str]) -> None:
         self._service = service
@@ -45,7 +45,7 @@ class Evidence:
         return any(row["decisions_with_case"] for row in self._sums)
 
     def samples(self, *by: str) -> dict[Key, Sample]:
-        if self.has_cases:
+        if self.has_cases or any(map(may_cluster, self._sums)):
             return {key: _in_cases(row) for key, row in self._grouped(self._by_case, by)}
         return {key: _independent(row) for key, row in self._grouped(self._sums, by) if row["decisions"]}
 

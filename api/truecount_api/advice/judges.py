@@ -28,7 +28,7 @@ def judges(service: Service, asked: JudgesParameters) -> Answer[Judges]:
     def read() -> tuple[Judges, list[Caveat]]:
         caveats = Caveats(service, asked, bound)
         rows = run(service, query, bound)
-        if any(row["decisions_with_case"] for row in rows):
+        if any(row["may_cluster"] for row in rows):
             bound["by_case"] = True  # in the receipt too
             rows = run(service, query, bound)
         by_judge: defaultdict[tuple[str, str], list[Row]] = defaultdict(list)

@@ -19,7 +19,7 @@ from truecount_queries import periods
 from truecount_queries.errors import Invalid
 
 BOUNDARIES = ("model", "agent_revision", "environment_revision", "simulator_revision", "grader_revision")
-SIDES = (*BOUNDARIES, "run", "period", "service", "deployment")
+SIDES = (*BOUNDARIES, "run", "period", "service", "deployment", "lead_model", "conversation")
 REFERENCE_WINDOWS = 4
 
 Margin = Annotated[

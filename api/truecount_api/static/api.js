@@ -1,7 +1,7 @@
 // The REST API, and the filters that live in the URL.
 
-const SCOPE = `from to tz service deployment model decision_type difficulty layer run case trial evaluation grader
-  agent_revision environment_revision simulator_revision`.split(/\s+/);
+const SCOPE = `from to tz service deployment model lead_model decision_type difficulty layer run case trial evaluation grader
+  conversation agent_revision environment_revision simulator_revision`.split(/\s+/);
 const OF_VERDICTS = ["source", "level", "reason", "grader_revision"];
 
 export const here = new URLSearchParams(location.search);

@@ -2,6 +2,9 @@
    A row with no case holds decisions that are each a case of their own. #}
 {% macro by_case(alone, together) -%} sum(if(its_case = '', {{ alone }}, {{ together }})) {%- endmacro %}
 
+{# What an interval takes for one draw. Pairs and trials go by real cases alone. #}
+{% set unit = "multiIf(case_id != '', 'case ' || case_id, conversation != '', 'conversation ' || conversation, '')" %}
+
 {% macro clusters() -%}
     {{ by_case('size', 1) }} AS cases,
     sum(size) AS decisions,

@@ -63,7 +63,7 @@
         chosen, standing{{ ', split' if split else ", ('', '') AS split" if general else '' }}
     FROM ({{ caller(true) }}) AS unfiltered
     {% if split %}
-    ARRAY JOIN if(hasAny({by:Array(String)}, ['evaluation', 'grader']),
+    LEFT ARRAY JOIN if(hasAny({by:Array(String)}, ['evaluation', 'grader']),
         arrayDistinct(arrayMap(m -> {{ split_of('m') }}, all_readings)), [('', '')]) AS split
     {% endif %}
 )
@@ -81,7 +81,7 @@
         {% for key in keys + ([among('layer', 'layer') ~ ' AS in_layer'] if any_layer else []) %}
         {{ key }},
         {% endfor %}
-        sum(n) AS n{% for name in measures.split() %}, sum({{ name }}) AS {{ name }}{% endfor %}
+        sum(n) AS n{% for name in measures.split() | unique %}, sum({{ name }}) AS {{ name }}{% endfor %}
 
     FROM counted_v1
     WHERE kind IN ('{{ kinds.split() | join("', '") }}'){{ ' AND ' ~ only if only }}

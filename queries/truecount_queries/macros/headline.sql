@@ -1,7 +1,7 @@
 {# R10, and the keys that it can be broken down by. #}
 {% from 'macros/filters.sql' import at_level, source_bit, telling_grade, verdict_filters with context %}
 
-{% set measures = 'cost_usd unpriced with_case' %}
+{% set measures = 'cost_usd unpriced with_case with_conversation' %}
 
 {% macro counted(also='') -%}
     {{ source_bit('source') }},
@@ -19,18 +19,30 @@
     sumIf(cost_usd, counted) AS spend,
     toFloat64(spend) / nullIf(sumIf(n - unpriced, is_correct), 0) AS cost_per_correct_usd,
     sumIf(unpriced, counted) AS unpriced_decisions,
-    sumIf(with_case, counted) AS decisions_with_case
+    sumIf(with_case, counted) AS decisions_with_case,
+    sumIf(with_conversation, counted) AS decisions_with_conversation
+{%- endmacro %}
+
+{# Whether a decision that holds a row's calls has a verdict: the row's own, or that of an episode above it. #}
+{% set covered = 'bitTest(bitOr(graded_by, step_for), source_bit)' %}
+{% set left_by_crash = "crashed AND kind != 'grader_spend' AND NOT " ~ covered %}
+
+{% macro crashes(also='') -%}
+    {% set lost = left_by_crash ~ (' AND ' ~ also if also else '') %}
+    sumIf(crashed_runs, {{ lost }}) AS crashes,
+    sumIf(spend_usd, {{ lost }}) AS crashed_spend
 {%- endmacro %}
 
 {% macro coverage() -%}
-    toFloat64(sumIf(spend_usd, in_layer AND kind != 'grader_spend' AND bitTest(bitOr(graded_by, step_for), source_bit)))
+    toFloat64(sumIf(spend_usd, in_layer AND kind != 'grader_spend' AND {{ covered }}))
         / nullIf(toFloat64(sumIf(spend_usd, in_layer AND kind != 'grader_spend')), 0) AS coverage
 {%- endmacro %}
 
 {% set of_rows = {
-    'hour': "toString(toUnixTimestamp(time - toIntervalSecond(toMinute(time, {tz:String}) * 60 + toSecond(time, {tz:String}))))",
+    'hour': "toString(intDiv(toUnixTimestamp64Nano(time), 1000000000) - toMinute(time, {tz:String}) * 60 - toSecond(time, {tz:String}))",
     'day': 'toDate32(time, {tz:String})',
     'week': 'toDate32(time, {tz:String}) - (toDayOfWeek(time, 0, {tz:String}) - 1)',
+    'month': 'month' if uses('utc') and not general else 'toDate32(time, {tz:String}) - (toDayOfMonth(time, {tz:String}) - 1)',
 } %}
 {% for dimension in dimensions %}{% set _ = of_rows.update({dimension.name: dimension.column}) %}{% endfor %}
 {% set of_grades = {

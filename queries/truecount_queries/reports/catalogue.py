@@ -29,6 +29,8 @@ class Query:
         used.add(f"side.{bound.get('side_key', '').partition('.')[0]}")
         if all(bound.get(end, "").endswith("-01T00:00:00Z") for end in _ALL_TIME):
             used.add("whole_months")
+        if bound.get("tz") == "UTC":
+            used.add("utc")
         if bound.get("level") == "step":
             used.add("steps")
         labels = str(len(bound.get("label_keys", ())))

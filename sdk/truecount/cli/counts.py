@@ -22,7 +22,7 @@ def headline(answer: Answer[answers.Headline]) -> Lines:
     yield Heading(f"Cost per correct decision, by {source}: {cost}")
     rate, coverage = percent(data["correct_rate"]), data["coverage"]
     if interval := data["correct_rate_ci"]:
-        clustered = ", clustered by case" if data["interval_method"] == _CLUSTERED else ""
+        clustered = ", clustered by case or conversation" if data["interval_method"] == _CLUSTERED else ""
         rate += f" (95% CI {percent(interval[0])} to {percent(interval[1])}{clustered})"
     yield from fields(
         [
@@ -30,6 +30,7 @@ def headline(answer: Answer[answers.Headline]) -> Lines:
             ("Rate", rate),
             ("Spend", f"{known_money(data['spend_usd'], data['unpriced'])}, wrong answers included"),
             ("Unpriced", counted(data["unpriced"], "decision") if data["unpriced"] else None),
+            ("Crashed", _crashes(data) and f"{_crashes(data)}, in none of the above"),
             ("Coverage", None if coverage is None else f"{percent(coverage)} of the agents' priced spend"),
         ]
     )
@@ -42,12 +43,21 @@ def breakdown(answer: Answer[answers.Breakdown]) -> Lines:
         yield Heading(f"No decisions graded by {source}")
         return
     yield Heading(f"Cost per correct decision, by {source}")
+    crashed = ["Crashed"] if any(map(_crashes, rows)) else []
     yield from table(
-        [*by, "Correct", "Rate", "95% CI", "Spend", "Per correct"],
-        ([*(row[key] or "(unstated)" for key in by), *_figures(row)] for row in rows),
-        text=[index for index, key in enumerate(by) if key not in ("hour", "day", "week")],
-        figures=5,
+        [*by, "Correct", "Rate", "95% CI", "Spend", "Per correct", *crashed],
+        (
+            [*(row[key] or "(unstated)" for key in by), *_figures(row), *(_crashes(row) for _ in crashed)]
+            for row in rows
+        ),
+        text=[index for index, key in enumerate(by) if key not in ("hour", "day", "week", "month")],
+        figures=5 + len(crashed),
     )
+
+
+def _crashes(row: Mapping[str, Any]) -> str:
+    runs, usd = row["crashed"], row["crashed_usd"]
+    return f"{counted(runs, 'run')}, {money(usd)}" if runs or usd else ""
 
 
 def _figures(row: Mapping[str, Any]) -> list[str]:
@@ -126,3 +136,10 @@ def spend(answer: Answer[answers.Spend]) -> Lines:
             ("Stated output tokens", count(data["output_tokens"])),
         ]
     )
+    if rows := data.get("rows"):
+        yield ""
+        yield from table(
+            ["Kind", "Spend"],
+            ([row["kind"], money(None if unknown else row["spend_usd"])] for row in rows),
+            figures=1,
+        )

@@ -21,6 +21,7 @@ _ORIGINS = {
 _DESCRIPTIVE = (
     "decision_type",
     "model",
+    "lead_model",
     "difficulty",
     "service",
     "deployment",
@@ -28,6 +29,7 @@ _DESCRIPTIVE = (
     "run",
     "case",
     "trial",
+    "conversation",
     "agent_revision",
     "environment_revision",
     "simulator_revision",

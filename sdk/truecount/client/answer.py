@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, get_args
 
-from truecount.answers import Caveat, DecisionRow, Difference, Figures, Receipt
+from truecount.answers import Caveat, Crashes, DecisionRow, Difference, Figures, Receipt
 from truecount.client.filters import AnySource
 from truecount.errors import TruecountError
 from truecount.loop import Candidate
@@ -48,8 +48,8 @@ def flat_table(data: Mapping[str, Any]) -> tuple[list[str], list[list[Any]]]:
         records = [{"check": check, **finding} for check, finding in data.items()]
     else:
         records = [data]
-    if "by" in data and "rows" in data:
-        fields = [*data["by"], *Figures.__annotations__]
+    if "by" in data and "rows" in data and "spend_usd" not in data:
+        fields = [*data["by"], *Figures.__annotations__, *Crashes.__annotations__]
     else:
         paged = Candidate if "recent_from" in data else DecisionRow
         fields = list(paged.__annotations__ if "next" in data else next(iter(records), ()))

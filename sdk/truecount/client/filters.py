@@ -32,12 +32,14 @@ class Described(Period, Versioned, total=False):
     service: Values
     deployment: Values
     model: Values
+    lead_model: Values
     decision_type: Values
     difficulty: Values
     layer: Values
     run: Values
     case: Values
     trial: Values
+    conversation: Values
     agent_revision: Values
     environment_revision: Values
     simulator_revision: Values
@@ -72,6 +74,7 @@ class AgreementFilters(Leveled, total=False):
 
 
 class SpendFilters(Scope, total=False):
+    by: Values
     source: AnySource | None
 
 

@@ -8,7 +8,7 @@ import { between, chance, count, outOf, perCorrect, percent, points, signedMoney
 export const title = "Compare";
 export const bar = { withSource: true };
 
-const KEYS = "model run period agent_revision environment_revision simulator_revision grader_revision service deployment".split(" ");
+const KEYS = "model lead_model run period agent_revision environment_revision simulator_revision grader_revision service deployment conversation".split(" ");
 
 export function controls() {
   const by = choice("Compare by", "by", KEYS);

@@ -8,7 +8,7 @@ import { verdicts } from "./decisions.js";
 export const title = "One decision";
 
 const TRACES = 5, CALLS = 200, DEEPEST = 16;
-const DESCRIPTION = "decision_type model service deployment difficulty layer run case trial agent_revision response_id id".split(" ");
+const DESCRIPTION = "decision_type model lead_model service deployment difficulty layer run case trial conversation agent_revision response_id id".split(" ");
 
 export async function draw() {
   const answer = await ask(`decisions/${encodeURIComponent(here.get("id") || "-")}`);

@@ -11,7 +11,7 @@ export const bar = { withSource: true };
 export async function draw() {
   const [grid, routing] = await Promise.all([ask("breakdown", filters), ask("routing", { ...filters, ...own("baseline", "margin") })]);
   const selection = { ...filters, source: grid.query.parameters.source };
-  if (!grid.data.rows.length) return [card(`No decision here has a ${selection.source} grade`), warnings(grid)];
+  if (!grid.data.rows.some((row) => row.decisions)) return [card(`No decision here has a ${selection.source} grade`), warnings(grid)];
   const table = JSON.stringify({ routes: routing.data.table, query: routing.query }, null, 2);
   const href = URL.createObjectURL(new Blob([table], { type: "application/json" }));
   return [
@@ -24,7 +24,7 @@ export async function draw() {
 }
 
 function heatMap(answer, selection) {
-  const { rows } = answer.data;
+  const rows = answer.data.rows.filter((row) => row.decisions);
   const figure = figuresOf(answer, selection);
   const [types, models] = ["decision_type", "model"].map((key) => [...new Set(rows.map((row) => row[key]))].sort());
   const cells = new Map(rows.map((row) => [JSON.stringify([row.decision_type, row.model]), row]));

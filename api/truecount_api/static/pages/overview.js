@@ -7,6 +7,7 @@ import { SOURCES, between, count, money, outOf, perCorrect, percent, spend } fro
 export const title = "What a correct decision costs";
 export const bar = { withSource: true };
 
+const KINDS = { model: "On models", tool: "On tools", human: "On people", other: "On other things" };
 const LENGTHS = { hour: 3600e3, day: 86400e3, week: 7 * 86400e3 };
 
 export async function draw() {
@@ -16,7 +17,7 @@ export async function draw() {
     ask("headline", filters),
     ask("headline", { ...filters, source: second }),
     ask("judges", { ...scope, grader: undefined }),
-    ask("spend", scope),
+    ask("spend", { ...scope, by: "kind" }),
     ask("correction", { ...filters, source }),
     overTime(source),
   ]);
@@ -24,7 +25,7 @@ export async function draw() {
   return [
     h("div.columns", headline(main, "lead"), headline(beside, "beside"), opinion(judges)),
     warnings(main, beside),
-    series.answer.data.rows.length > 0 && trends(series, source),
+    series.answer.data.rows.some((row) => row.decisions) && trends(series, source),
     h("div.columns", spending(spent), flattery(correction, source)),
   ];
 }
@@ -41,7 +42,7 @@ function headline(answer, kind) {
   const figure = figuresOf(answer, { ...filters, source: data.source });
   const heading = h("div", h("h2", `By ${data.source}`), h("small", SOURCES[data.source]));
   if (!data.decisions) return h(`section.card.${kind}`, heading, h("p.soft", `No decision here has a ${data.source} grade.`));
-  const clustered = data.interval_method === "wilson" ? "" : ", clustered by case";
+  const clustered = data.interval_method === "wilson" ? "" : ", clustered by case or conversation";
   return h(
     `section.card.${kind}`,
     heading,
@@ -50,6 +51,7 @@ function headline(answer, kind) {
       ["Correct", figure(outOf(data.correct, data.decisions), { verdict: "correct" })],
       ["Rate", figure([percent(data.correct_rate), h("small", between(data.correct_rate_ci) + clustered)])],
       ["Spend", figure(spend(data))],
+      ["Crashed", data.crashed + data.crashed_usd > 0 && figure([`${count(data.crashed)} runs, ${money(data.crashed_usd)}`, h("small", "in none of the above")])],
       ["Covers", data.coverage != null && figure(`${percent(data.coverage)} of agents' spend`)],
     ]),
   );
@@ -71,7 +73,7 @@ function opinion(answer) {
 }
 
 function trends({ unit, answer }, source) {
-  const rows = answer.data.rows;
+  const rows = answer.data.rows.filter((row) => row.decisions);
   const name = (row) => row[unit].slice(0, 16).replace("T", " ");
   function point(its, value, shown) {
     const [first, last] = [its[0], its.at(-1)];
@@ -109,6 +111,7 @@ function costsPerCorrect(rows) {
 function spending(answer) {
   const { data } = answer;
   const figure = figuresOf(answer, scope);
+  const kinds = data.rows.filter((row) => row.spend_usd);
   const known = (usd) => spend({ spend_usd: usd, unpriced: data.unpriced_calls });
   return card(
     "Every dollar, once",
@@ -117,6 +120,7 @@ function spending(answer) {
       ["Graded", figure(known(data.graded_usd))],
       ["Ungraded", figure(known(data.ungraded_usd))],
       ["Graders' own", figure(known(data.grader_usd))],
+      ...(kinds.some((row) => row.kind !== "model") ? kinds : []).map((row) => [KINDS[row.kind], figure(known(row.spend_usd))]),
       ["Of unknown cost", data.unpriced_calls > 0 && figure(`${count(data.unpriced_calls)} calls`)],
     ]),
   );

@@ -1,7 +1,7 @@
-{% from 'macros/cases.sql' import by_case, clusters with context %}
+{% from 'macros/cases.sql' import by_case, clusters, unit with context %}
 {% from 'macros/filters.sql' import cells with context %}
 {% from 'macros/headline.sql' import counted, grouped_key_columns, key_names, row_keys with context %}
--- How a breakdown's decisions and their costs cluster into cases: the sums that intervals and tests need.
+-- How a breakdown's decisions and their costs cluster into cases, or else conversations: the sums that intervals and tests need.
 SELECT
     grouped_by, {{ key_names() }},
     {{ clusters() }},
@@ -20,7 +20,7 @@ FROM (
         sum(n - unpriced) AS priced, sumIf(n - unpriced, is_correct) AS priced_passed,
         sum(cost_usd) AS its_usd, toFloat64(its_usd) AS spent, toFloat64(sumIf(cost_usd, is_correct)) AS spent_passing,
         toFloat64(sum(cost_squares)) AS squares
-    FROM {{ cells('decision', 'cost_usd unpriced cost_squares', row_keys + ['case_id AS its_case'], split=true) }} AS cell
+    FROM {{ cells('decision', 'cost_usd unpriced cost_squares', row_keys + [unit ~ ' AS its_case'], split=true) }} AS cell
     ARRAY JOIN {groupings:Array(Array(String))} AS grouped_by
     WHERE counted
     GROUP BY grouped_by, {{ key_names() }}, its_case

@@ -7,7 +7,7 @@ WITH
         arrayZip(arraySlice({{ parsed('readings') }}, 1, length(grades)), grades,
             arraySlice(its_labels, 1, length(grades)), arrayEnumerate(grades))) AS latest_first
 SELECT
-    {{ decision_columns() }},
+    {{ decision_columns() }}, lead_model, conversation,
     toUnixTimestamp64Nano(time) AS time_ns,
     arrayFilter((_, form) -> form != 'none', arrayMap((i, its_cost, origin, priced_as) -> toJSONString(CAST((
         i.id, i.start, i.service, i.model, i.response_id, i.trace_id, i.span_id, i.form = 'failed',

@@ -1,7 +1,7 @@
 {% from 'macros/decisions.sql' import decision_columns %}
 {% from 'macros/filters.sql' import at_level, decisions, source_bit, verdict_filters with context %}
 -- One page of decisions, latest first: those with a verdict from `source`, or all if it is empty.
-SELECT {{ decision_columns() }}, toUnixTimestamp64Nano(time) AS time_ns
+SELECT {{ decision_columns() }}, lead_model, conversation, toUnixTimestamp64Nano(time) AS time_ns
 FROM (
     WITH
         {{ source_bit('source') }},

@@ -1,6 +1,6 @@
 {% from 'macros/verdicts.sql' import is_from %}
 {% from 'macros/filters.sql' import cells with context %}
-{% from 'macros/headline.sql' import counted, coverage, figures, grouped_key_columns, key_names, measures, row_keys with context %}
+{% from 'macros/headline.sql' import counted, coverage, crashes, figures, grouped_key_columns, key_names, measures, row_keys with context %}
 {% import 'macros/warnings.sql' as warnings %}
 {% set boundaries = ['model', 'agent_revision', 'environment_revision', 'simulator_revision'] %}
 -- All that advice needs of one selection, by each of some groupings: the headline, how costs spread, and what is graded.
@@ -14,6 +14,7 @@ SELECT
     {{ grouped_key_columns() }},
     {{ figures() }},
     {{ coverage() }},
+    {{ crashes('in_layer') }},
     sumIf(n - unpriced, is_correct) AS priced_correct,
     toFloat64(sumIf(cost_usd, is_correct)) AS spend_on_correct,
     toFloat64(sumIf(cost_squares, counted)) AS spend_squares,

@@ -1,5 +1,5 @@
 {% from 'macros/filters.sql' import cells with context %}
-{% from 'macros/headline.sql' import counted, coverage, figures, measures with context %}
+{% from 'macros/headline.sql' import counted, coverage, crashes, figures, measures with context %}
 {% import 'macros/warnings.sql' as warnings %}
 -- What a correct decision costs, by one source of proof, and how much of the agents' spend it has graded.
 WITH
@@ -7,5 +7,6 @@ WITH
 SELECT
     {{ figures() }},
     {{ coverage() }},
+    {{ crashes('in_layer') }},
     {{ warnings.for_warnings() }}
 FROM {{ cells(warnings.kinds, measures ~ ' spend_usd ' ~ warnings.measures, any_layer=true) }}

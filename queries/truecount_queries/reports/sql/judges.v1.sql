@@ -1,11 +1,11 @@
-{% from 'macros/cases.sql' import clusters with context %}
+{% from 'macros/cases.sql' import clusters, unit with context %}
 {% from 'macros/filters.sql' import cells with context %}
 {% from 'macros/judges.sql' import judged, truth %}
 {# Stored sums do not tell cases apart, so they are read only on request. #}
-{% set case = "if({by_case:Bool}, case_id, '')" if general else 'case_id' if uses('by_case') else "''" %}
+{% set case = "if({by_case:Bool}, %s, '')" % unit if general else unit if uses('by_case') else "''" %}
 -- What each judge passed, of the right, the wrong and the unchecked decisions: in all, and by the judged model.
 SELECT grader, revision, in_all, judged_model, its_truth AS truth, {{ clusters() }},
-    sum(cased) AS decisions_with_case, sum(spent) AS cost_usd, sum(paid_for) AS payments, sum(unknown) AS unpriced_calls
+    sum(cased) AS may_cluster, sum(spent) AS cost_usd, sum(paid_for) AS payments, sum(unknown) AS unpriced_calls
 FROM (
     WITH
         {{ truth() }},
@@ -14,11 +14,11 @@ FROM (
     SELECT
         whose.1 AS grader, whose.2 AS revision, in_all, if(in_all, '', model) AS judged_model,
         if(is_decision, truth, '') AS its_truth, if(is_decision, cell.its_case, '') AS its_case,
-        sumIf(n, is_decision) AS size, sum(with_case) AS cased,
+        sumIf(n, is_decision) AS size, sum(with_case + with_conversation) AS cased,
         sumIf(n, is_decision AND NOT has(arrayMap(g -> (g.grader, g.revision, g.outcome), judged), (grader, revision, 'incorrect'))) AS passed,
         sumIf(spend_usd, NOT is_decision) AS spent, sumIf(n, NOT is_decision) AS paid_for,
         sumIf(unpriced_calls, NOT is_decision) AS unknown
-    FROM {{ cells('decision grader_spend', 'with_case spend_usd unpriced_calls', ['model', case ~ ' AS its_case'], grades=true) }} AS cell
+    FROM {{ cells('decision grader_spend', 'with_case with_conversation spend_usd unpriced_calls', ['model', case ~ ' AS its_case'], grades=true) }} AS cell
     ARRAY JOIN arrayDistinct(arrayMap(g -> (g.grader, g.revision), judged)) AS whose
     ARRAY JOIN [true, false] AS in_all
     WHERE NOT bitTest(step_for, judge_bit)

@@ -20,12 +20,13 @@ SELECT
     {{ names('its.' ~ name) }} AS {{ name }},
     {% endfor %}
     arrayFilter(note -> note != '', splitByChar(' ', its.notes)) AS notes, hint,
-    n, cost_usd, unpriced, spend_usd, calls, failed_calls, unpriced_calls, input_tokens, output_tokens
+    n, cost_usd, unpriced, spend_usd, calls, failed_calls, unpriced_calls, input_tokens, output_tokens,
+    tool_usd, human_usd, other_usd, crashed, crashed_runs
 FROM decisions AS its
 WHERE kind NOT IN ('skipped', 'commit');
 
 CREATE OR REPLACE VIEW decisions_v1 AS
-SELECT {{ decision_columns() }}, arraySort({{ names('its.has_steps_for') }}) AS has_steps_for
+SELECT {{ decision_columns() }}, arraySort({{ names('its.has_steps_for') }}) AS has_steps_for, lead_model, conversation
 FROM current_v1 AS its
 WHERE kind = 'decision';
 
