@@ -160,6 +160,15 @@ class Caveats:
                 n for (source, _, note), n in notes if note == name and (source in stated or not sources)
             )
             yield _counted(code, message, count)
+        ambiguous = sum(
+            row.rows
+            for row in self._rows
+            if row.in_layer and row.hint == "ambiguous_keys"
+            for source, _, note in (its.partition(":") for its in row.notes)
+            if note == "unmatched" and (source in stated or not sources)
+        )
+        message = "Grades that are not counted, since separate services state their key and they name none"
+        yield _counted("ambiguous_keys", message, ambiguous)
         if "unknown" not in sources:
             unknown = self._sum("decision", lambda row: "unknown" in row.graded_by)
             yield _counted(

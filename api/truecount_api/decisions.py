@@ -1,12 +1,14 @@
 """The decisions behind the counts: a page of them, or one explained."""
 
 import json
+from collections.abc import Iterable
 from functools import partial
 from typing import Any, cast
 
 from truecount.answers import (
     CallDetail,
     Caveat,
+    CostDetail,
     DecisionDetail,
     DecisionRow,
     Decisions,
@@ -14,7 +16,7 @@ from truecount.answers import (
     SpanDetail,
     Trace,
 )
-from truecount_api import grade_words, parameters
+from truecount_api import call_details, grade_words, lookup, parameters
 from truecount_api.answer import Answer, Row, answer, caveat, run
 from truecount_api.caveats import Caveats
 from truecount_api.service import Service
@@ -53,17 +55,29 @@ def explain(
 
     def read() -> tuple[DecisionDetail, list[Caveat]]:
         rows = run(service, query, bound)
+        named = [] if rows else lookup.named(service, id)
+        if named:
+            bound["ids"] = [named[0]["id"]]  # in the receipt too
+            rows = run(service, query, bound)
         if not rows:
             raise NotFound(
-                f"No decision has the id or response id {id!r}. A call that nothing grades is no decision,"
-                " and a response id that several calls share finds none."
+                f"No decision has the id, response id, key or conversation {id!r}. A call that nothing grades"
+                " is no decision, and a response id that several calls share finds none. A key that no grade"
+                f" states is sought in the spans of the last {lookup.KEY_DAYS} days."
             )
-        grades = _details(rows[0]["grade_list"])
+        grades = _details(map(json.loads, rows[0]["grade_list"]))
         grade_words.fill_in(service, rows[0]["id"], grades, with_content=with_content)
         for grade in grades:
             grade["why"] = _why(grade)
-        calls = cast(list[CallDetail], _details(rows[0]["call_list"]))
-        return {**_decision(rows[0]), "calls": calls, "grades": cast(list[GradeDetail], grades)}, []
+        prices = service.store.count.rules.prices
+        calls = _details(call_details.explained(json.loads(call), prices) for call in rows[0]["call_list"])
+        data: DecisionDetail = {
+            **_decision(rows[0]),
+            "calls": cast(list[CallDetail], calls),
+            "grades": cast(list[GradeDetail], grades),
+            "costs": [cast(CostDetail, _with_nulls(json.loads(cost))) for cost in rows[0]["cost_list"]],
+        }
+        return data, [_several(named)] if len(named) > 1 else []
 
     return answer(service, query, bound, asked.wait, read)
 
@@ -103,8 +117,14 @@ def _decision(row: Row) -> DecisionRow:
     return cast(DecisionRow, _with_nulls({name: row[name] for name in DecisionRow.__annotations__}))
 
 
-def _details(texts: list[str]) -> list[Row]:
-    ordered = sorted(map(json.loads, texts), key=lambda detail: (detail["time"], detail["id"]))
+def _several(named: list[Row]) -> Caveat:
+    total, others = named[0]["total"], ", ".join(row["id"] for row in named[1:])
+    message = f"{total:,} decisions have this key or conversation. This is the largest. Others: {others}."
+    return caveat("several_decisions", message, total)
+
+
+def _details(details: Iterable[Row]) -> list[Row]:
+    ordered = sorted(details, key=lambda detail: (detail["time"], detail["id"]))
     return [_with_nulls(detail | {"time": periods.rfc3339(detail["time"])}) for detail in ordered]
 
 

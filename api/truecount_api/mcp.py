@@ -83,7 +83,7 @@ TOOLS = {
     "decision": Tool(
         _OneDecision,
         lambda service, asked: decisions.explain(service, asked.id, asked),
-        "One decision's calls, cost and grades, by its id or a response id.",
+        "One decision's calls, cost and grades, by its id, a response id, a key or a conversation.",
     ),
 }
 

@@ -36,14 +36,22 @@ CHECKS: dict[str, tuple[Severity, str, str]] = {
     ),
     "unpriced": (
         "high",
-        "Calls of unknown cost, whose decisions are left out of the cost per correct.",
+        "Calls and added costs of unknown amount, whose decisions are left out of the cost per correct.",
         "Have every call state its model and tokens (streams need usage switched on), and price the models"
-        ' in the file that the config names with prices = "prices.csv".',
+        ' in the file that the config names with prices = "prices.csv".'
+        " State an added cost as a number of dollars.",
     ),
     "unscored_grades": (
         "high",
         "Grades whose score or label says neither right nor wrong.",
-        "Send a label of correct or incorrect, or set the passing score in the config file.",
+        "Send a label of correct or incorrect. Or, in the config file, list your own words under [labels], or"
+        " set the passing score under [thresholds], as { at_most = N } where less is better.",
+    ),
+    "ambiguous_keys": (
+        "high",
+        "Grades whose key is stated by separate services, so that they match no decision.",
+        "Set truecount.grade.service on those grades. Or, if one key means one thing in those services,"
+        " say so in the config file.",
     ),
     "last_call_only": (
         "high",
@@ -146,6 +154,7 @@ def quality(service: Service, asked: parameters.Scope) -> Answer[Quality]:
         to_paste = {
             "unknown_source": _source_lines(found["unknown_source"]),
             "unscored_grades": _threshold_lines(service, found["unscored_grades"]),
+            "ambiguous_keys": _shared_key_lines(found["ambiguous_keys"]),
             "unpriced": _price_lines(found["unpriced"]),
         }
         findings: dict[str, Finding] = {}
@@ -170,6 +179,8 @@ def _rank(finding: Finding) -> tuple[bool, int, int]:
 def _counted(check: str, rows: list[Row]) -> tuple[int, list[str]]:
     if check in ("shared_ids", "skipped"):
         return rows[0]["names"], [row["name"] for row in rows]
+    if check == "ambiguous_keys":
+        return rows[0]["total"], [example for row in rows for example in dict.fromkeys(row["examples"])]
     if check in NOTICES:
         return rows[0]["total"], rows[0]["examples"]
     if check == "unpriced":
@@ -183,6 +194,8 @@ def _counted(check: str, rows: list[Row]) -> tuple[int, list[str]]:
 
 
 def _unpriced_example(row: Row) -> str:
+    if row["name"].startswith("(added "):
+        return f"{row['name'].strip('()')}: {row['count']:,} that cannot be read"
     causes = {"with no price": row["priceable"], "with no token count": row["count"] - row["priceable"]}
     return f"{row['name'] or 'no model'}: " + ", ".join(f"{n:,} {cause}" for cause, n in causes.items() if n)
 
@@ -241,6 +254,15 @@ def _threshold_lines(service: Service, rows: list[Row]) -> Iterator[str]:
             yield f"# {name} has no number, only the labels {json.dumps(score['labels'])}"
         else:
             yield f"{name} = {highest!r}  # passes at or above; seen: {score['lowest']:g} to {highest:g}"
+    if words := sorted({word for score in scores if score["highest"] is None for word in score["labels"]}):
+        yield "[labels]"
+        yield f"incorrect = {json.dumps(words, ensure_ascii=False)}  # or under correct = [...]"
+
+
+def _shared_key_lines(rows: list[Row]) -> Iterator[str]:
+    if rows:
+        groups = json.dumps([row["name"].split(", ") for row in rows], ensure_ascii=False)
+        yield from ("[keys]", f"shared = {groups}")
 
 
 def _price_lines(rows: list[Row]) -> list[str]:

@@ -110,7 +110,7 @@ def _reading(service: Service) -> APIRouter:
     def decision(
         request: Request, id: str, asked: Annotated[parameters.Versioned, Query()]
     ) -> Answer[answers.DecisionDetail]:
-        """One decision, by its id or a response id: its calls, its cost's origin, and which grades stand."""
+        """One decision, by its id, a response id, a key or a conversation: its calls, costs and grades."""
         return decisions.explain(service, id, asked, with_content=is_admin(request))
 
     @api.get("/traces/{id}")

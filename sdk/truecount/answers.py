@@ -1,8 +1,8 @@
 """The shapes of the service's answers. The service's OpenAPI document is made from these too."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NotRequired
 
-from typing_extensions import NotRequired, TypedDict
+from typing_extensions import TypedDict
 
 Verdict = Literal["correct", "incorrect"]
 
@@ -137,6 +137,36 @@ class Decisions(TypedDict):
     next: str | None
 
 
+class UsagePart(TypedDict):
+    """Parts do not overlap. The rate is for `per` of them, and is null where none made the call's cost."""
+
+    part: str
+    count: int
+    rate_usd: float | None
+    per: int
+    cost_usd: float | None
+
+
+class RelatedSpan(TypedDict):
+    """Another span, and why it was or was not taken for the same call."""
+
+    reason: str
+    joined: bool
+    why: str
+    trace_id: str | None
+    span_id: str | None
+
+
+class CostDetail(TypedDict):
+    """A cost that is no call's."""
+
+    kind: str
+    name: str | None
+    cost_usd: float | None
+    trace_id: str | None
+    span_id: str | None
+
+
 class CallDetail(TypedDict):
     id: str
     time: str
@@ -151,6 +181,10 @@ class CallDetail(TypedDict):
     cost_usd: float | None
     cost_origin: str
     priced_as: str | None
+    tier: str | None
+    usage: list[UsagePart]
+    related: list[RelatedSpan]
+    note: str | None
 
 
 class GradeDetail(TypedDict):
@@ -179,6 +213,7 @@ class GradeDetail(TypedDict):
 class DecisionDetail(DecisionRow):
     calls: list[CallDetail]
     grades: list[GradeDetail]
+    costs: list[CostDetail]
 
 
 class SpanDetail(TypedDict):

@@ -1,5 +1,6 @@
 import hashlib
 import random
+import tomllib
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
@@ -368,3 +369,95 @@ def test_spend_splits_by_kind(service):
     assert data["spend_usd"] == data["graded_usd"] == 6.75
     assert "rows" not in service.data("spend", service=case.name)
     assert problem(service.http.get("/api/v1/spend?by=colour")) == (422, "invalid_parameter")
+
+
+def test_a_call_is_explained_by_its_parts_and_its_copies(service):
+    case = Case("parts")
+    usage = {"op": "chat", "model": "gpt-4o-mini", "input": 1000, "cache_read": 800, "output": 10}
+    case.span("run", op="invoke_agent", key="T-7", end=60)
+    wrapper = case.span("wrapper", "run", end=50, **usage)
+    case.span("call", "wrapper", **usage)
+    case.span("search", "run", op="execute_tool", cost=0.5, **{"gen_ai.tool.name": "search"})
+    case.log("run", **PASS)
+    send(service, case.records)
+    key = case.spans["run"].attributes["truecount.key"]
+    decision = service.data(f"decisions/{key}")
+    [call] = decision["calls"]
+    assert [(its["part"], its["count"], its["rate_usd"]) for its in call["usage"]] == [
+        ("input", 200, 0.15),
+        ("output", 10, 0.6),
+        ("cache_read", 800, 0.075),
+    ]
+    assert sum(its["cost_usd"] for its in call["usage"]) == pytest.approx(call["cost_usd"])
+    [related] = call["related"]
+    assert (related["reason"], related["joined"], related["span_id"]) == ("wrapper", True, wrapper.ref.span)
+    assert [(its["kind"], its["name"], its["cost_usd"]) for its in decision["costs"]] == [
+        ("tool", "search", 0.5)
+    ]
+    shown = service.cli("decisions", key).stdout
+    assert "800 at $0.075 per 1,000,000" in shown
+    assert f"Joined: span {wrapper.ref.span}" in shown
+    assert "$0.500000, search" in shown
+
+
+def test_a_key_or_a_conversation_finds_its_decision_and_no_neighbour(service):
+    case = Case("found")
+    case.span("batch")
+    for name in "ab":
+        case.span(name, "batch", key=name)
+        case.span(f"call-{name}", name, op="chat", id=name, **{"gen_ai.conversation.id": "found-talk"})
+    case.log("call-a", **PASS)
+    case.log(key="b", **PASS)
+    send(service, case.records)
+    for name in "ab":
+        answer = service.get(f"decisions/{case.spans[name].attributes['truecount.key']}")
+        assert (answer["data"]["response_id"], answer["warnings"]) == (f"found:{name}", [])
+    assert service.warnings("decisions/found-talk") == {"several_decisions": 2}
+
+
+def test_ambiguous_keys_and_unreadable_costs_are_found(service):
+    case = Case("twice")
+    for name in ("support", "review"):
+        case.span(f"{name}/call", op="chat", key="1042", cost=1.0, resource={"service": name})
+    case.log(key="1042", **PASS)
+    decide(case, "odd", PASS | {"truecount.cost.usd": "a lot"})
+    send(service, case.records)
+    assert service.warnings("headline", service=case.name)["ambiguous_keys"] == 1
+    assert "ambiguous_keys" not in service.warnings("headline", service=case.name, source="reality")
+    found = service.data("quality", service=case.name)
+    assert found["ambiguous_keys"]["count"] == 1
+    pasted = tomllib.loads(found["ambiguous_keys"]["cure"].partition("\n")[2])
+    assert pasted == {"keys": {"shared": [["review", "support"]]}}
+    assert found["unpriced"]["examples"] == ["added other costs: 1 that cannot be read"]
+
+
+def test_calls_and_costs_add_up_to_the_spend(service):
+    case = Case("adds")
+    case.span("run", op="invoke_agent", cost=3.0)
+    for name in "ab":
+        case.span(name, "run", op="chat", cost=1.0)
+    case.log("run", grader_cost=0.25, **PASS, **{"truecount.cost.usd": 4.0})
+    case.log(id="no-call", cost=0.5, **PASS)
+    send(service, case.records)
+    spent = service.data("spend", layer="all")["spend_usd"]
+    sql = "SELECT toFloat64((SELECT sum(cost_usd) FROM calls_v1) + (SELECT sum(cost_usd) FROM costs_v1))"
+    assert service.http.post("/api/v1/sql", json={"sql": sql}).json()["data"]["rows"] == [
+        [pytest.approx(spent)]
+    ]
+
+
+@pytest.mark.parametrize("route", ["spend", "decisions", "correction", "routing", "breakdown"])
+def test_last_calls_are_warned_of_wherever_they_bear(service, route):
+    assert service.warnings(route, service="nested", source="reality")["last_call_only"] == 1
+
+
+def test_the_first_hour_of_all_has_a_bucket_in_any_zone(service):
+    case = Case("dawn", 0)
+    span = case.span("call", at=0, op="chat", cost=1.0)
+    span.start = span.end = 0
+    case.event("call", at=0, **PASS)
+    decide(case, "soon", PASS, at=60)
+    send(service, case.records)
+    rows = service.data("breakdown", service=case.name, by="hour,month", tz="Asia/Kolkata")["rows"]
+    assert sum(row["decisions"] for row in rows) == 2
+    assert all(row["hour"].endswith(":00:00+05:30") for row in rows)

@@ -35,8 +35,9 @@ VERDICTS = [*SCOPES, {"reason": ["mismatch", "", *ODD], "grader_revision": ["", 
 LEVELS = [*VERDICTS, {"level": "step", "layer": "all"}]
 KEYS = [
     {"by": "hour,label.team", "tz": "Asia/Kathmandu"},
-    {"by": "day,week", "tz": "America/New_York", "source": "provable"},
+    {"by": "day,week,month", "tz": "America/New_York", "source": "provable"},
     {"by": f"label.{ODD[0]},model"},
+    {"by": "month,lead_model,conversation"},
     {"by": "evaluation,grader"},
     {"by": "reason,grader_revision"},
     {"by": "service,deployment,difficulty,layer,run,case,trial,agent_revision", "layer": "all"},

@@ -180,7 +180,7 @@ def test_only_the_administrator_sees_content(guarded):
             "/api/v1/sql?wait=60", json={"sql": f"SELECT * FROM {view}"}, headers=headers
         )
 
-    for view in sorted(VIEWS - {"episodes_v1", "skipped_v1"}):
+    for view in sorted(VIEWS - {"costs_v1", "episodes_v1", "skipped_v1"}):
         assert select(view, "r3ad").json()["data"]["rows"]
         assert "secret" not in select(view, "r3ad").text
     assert "administrator" in select("span_content_v1", "r3ad").json()["detail"]

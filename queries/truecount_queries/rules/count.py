@@ -258,7 +258,10 @@ def _unmatched(subject: Subject, time: int, about: Description, named: str) -> I
     items = [_grade_item(pointer, "") for pointer, _ in subject.grades]
     marks = _own_marks(subject)
     by_id = any(pointer.grade.response_id for pointer, _ in subject.grades)
-    yield Row(time, subject.key, "unmatched", about, [], items, marks, note=named, rests_on_sources=by_id)
+    hint = "ambiguous_keys" if named.startswith("ambiguous key") else ""
+    yield Row(
+        time, subject.key, "unmatched", about, [], items, marks, hint=hint, note=named, rests_on_sources=by_id
+    )
     yield from _fees(subject, time, about)
 
 

@@ -50,7 +50,8 @@ def decisions(
     client: Client,
     format: Format,
     id: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="A decision's id, or a response id.")
+        str | None,
+        typer.Argument(metavar="[ID]", help="A decision's id, a response id, a key or a conversation."),
     ] = None,
     every_page: Annotated[bool, typer.Option("--all", help="Print every page.")] = False,
     **filters: Any,

@@ -11,7 +11,8 @@ _ORIGINS = {
     "stated_on_call": "stated on the call",
     "stated_on_grade": "stated on a grade",
     "stated_on_span": "stated on the graded span",
-    "sum_of_calls": "the sum of its calls",
+    "sum_of_calls": "the sum of its calls and other costs",
+    "cache_hit": "since a cache served it",
     "failed": "since the call failed",
     "instrumentation": "reported by the instrumentation",
     "user_price": "from its tokens and your price file",
@@ -53,6 +54,16 @@ def decision(answer: Answer[answers.DecisionDetail]) -> Lines:
         yield ""
         yield Heading(f"Call {number:,} of {len(data['calls']):,}{', failed' if call['failed'] else ''}")
         yield from _call(call)
+        for sentence in filter(None, [call["note"], *map(_related, call["related"])]):
+            yield from paragraph(sentence, "  ")
+    if data["costs"]:
+        yield from ("", Heading("Other costs"))
+        yield from fields(
+            [
+                (cost["kind"].capitalize(), ", ".join(filter(None, (money(cost["cost_usd"]), cost["name"]))))
+                for cost in data["costs"]
+            ]
+        )
     for grade in sorted(data["grades"], key=lambda grade: not grade["standing"]):
         yield ""
         yield Heading(f"Grade by {words.source(grade['source'])}, {grade['evaluation']}: {grade['outcome']}")
@@ -65,14 +76,26 @@ def _call(call: answers.CallDetail) -> Lines:
         [
             ("Model", call["model"] or words.UNKNOWN),
             ("Tokens", f"{count(call['input_tokens'])} in, {count(call['output_tokens'])} out"),
+            *((f"  {its['part'].replace('_', ' ')}", _part(its)) for its in call["usage"]),
             ("Cost", _cost(call["cost_usd"], call["cost_origin"])),
             ("Priced as", call["priced_as"]),
+            ("Tier", call["tier"]),
             ("Time", moment(call["time"])),
             ("Response id", call["response_id"]),
             ("Trace", call["trace_id"]),
             ("Span", call["span_id"]),
         ]
     )
+
+
+def _part(part: answers.UsagePart) -> str:
+    if part["rate_usd"] is None:
+        return count(part["count"])
+    return f"{count(part['count'])} at ${part['rate_usd']:g} per {part['per']:,}: {money(part['cost_usd'])}"
+
+
+def _related(span: answers.RelatedSpan) -> str:
+    return f"{'Joined' if span['joined'] else 'Kept apart'}: span {span['span_id']}. {span['why']}"
 
 
 def _grade(grade: answers.GradeDetail) -> Lines:

@@ -84,7 +84,7 @@ class Client:
             filters["from_"], filters["to"] = period["from"], period["to"]
 
     def decision(self, id: str, **options: Unpack[takes.Versioned]) -> Answer[answers.DecisionDetail]:
-        """One decision, by its id or a response id: its calls, its cost's origin, and which grades stand."""
+        """One decision, by its id, a response id, a key or a conversation: its calls, costs and grades."""
         return self._ask("GET", f"decisions/{_segment('id', id)}", options)
 
     def trace(self, id: str, **options: Unpack[takes.Versioned]) -> Answer[answers.Trace]:

@@ -16,9 +16,13 @@ export async function draw() {
   const figure = figuresOf(answer, null);
   const tokens = (number) => figure(number == null ? UNKNOWN : count(number));
   const traces = [...new Set([data.trace_id, ...data.calls.map((call) => call.trace_id)])].filter(Boolean);
+  const related = (its) => h("small", `${its.joined ? "Joined" : "Kept apart"}: span ${its.span_id}. ${its.why}`);
+  const rate = (its) => (its.rate_usd == null ? "" : ` at $${its.rate_usd} per ${count(its.per)}: ${money(its.cost_usd)}`);
+  const part = (its) => h("small", `${count(its.count)} ${its.part.replaceAll("_", " ")}${rate(its)}`);
+  const cost = (its) => [its.kind, its.name, figure(money(its.cost_usd))];
   const call = (its) => [
-    [stated(its.model), " ", its.failed && badge("failed"), h("small", its.response_id)],
-    its.cost_origin.replaceAll("_", " "),
+    [stated(its.model), " ", its.failed && badge("failed"), h("small", its.response_id), h("small", its.note), its.related.map(related)],
+    [its.cost_origin.replaceAll("_", " "), its.tier && `, ${its.tier} tier`, its.usage.map(part)],
     tokens(its.input_tokens),
     tokens(its.output_tokens),
     figure(money(its.cost_usd)),
@@ -49,6 +53,7 @@ export async function draw() {
         table(["Model", "Cost from", "Input tokens", "Output tokens", "Cost"], data.calls.slice(0, CALLS).map(call), 3),
         onDemand("What was asked and answered", () => content(data)),
       ),
+    data.costs.length > 0 && card("Other costs", table(["Kind", "Name", "Cost"], data.costs.map(cost), 1)),
     await Promise.all(traces.slice(0, TRACES).map((id) => tree(id, data))),
     traces.length > TRACES && h("p.soft", `It has ${traces.length - TRACES} more traces.`),
   ];

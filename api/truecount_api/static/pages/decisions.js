@@ -1,6 +1,6 @@
 import { ask, filters, link, own } from "../api.js";
 import { badge, card, h, table, warnings } from "../dom.js";
-import { choice, form } from "../forms.js";
+import { choice, field, form } from "../forms.js";
 import { moment, money, stated } from "../words.js";
 
 export const title = "Decisions";
@@ -8,8 +8,15 @@ export const bar = { withSource: false };
 
 const SOURCES = ["math", "reality", "human", "ai_judge", "unknown"];
 
-export const controls = () =>
-  form("Show", choice("Graded by", "source", ["", "provable", ...SOURCES]), choice("Verdict", "verdict", ["", "correct", "incorrect"]));
+export const controls = () => [
+  form("Show", choice("Graded by", "source", ["", "provable", ...SOURCES]), choice("Verdict", "verdict", ["", "correct", "incorrect"])),
+  h("form", { onsubmit: find }, field("Id, key or conversation", "id"), h("button", { type: "submit" }, "Find")),
+];
+
+function find(event) {
+  event.preventDefault();
+  location.href = link("/decision", { id: new FormData(event.target).get("id").trim() });
+}
 
 export const verdicts = (decision) =>
   h("div.row", SOURCES.map((source) => decision.verdicts[source] && badge(decision.verdicts[source], `${source}: ${decision.verdicts[source]}`)));

@@ -18,6 +18,7 @@ from truecount_queries.errors import Invalid
 VIEWS = frozenset(
     {
         "calls_v1",
+        "costs_v1",
         "counted_v1",
         "current_v1",
         "decisions_v1",

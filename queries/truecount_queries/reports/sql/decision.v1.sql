@@ -1,6 +1,6 @@
 {% from 'macros/decisions.sql' import decision_columns, readable %}
 {% from 'macros/verdicts.sql' import is_scored, parsed, slot %}
--- One decision with its calls and all its grades. `ids` are tried as decisions, then as calls that an episode holds.
+-- One decision with its calls, its other costs and all its grades. `ids` are tried as decisions, then as calls that an episode holds.
 WITH
     -- R8: the latest scored grade stands; on a tie, the incorrect one.
     arrayReverseSort(g -> (g.1.turn, g.1.outcome = 'incorrect', g.4),
@@ -11,11 +11,15 @@ SELECT
     toUnixTimestamp64Nano(time) AS time_ns,
     arrayFilter((_, form) -> form != 'none', arrayMap((i, its_cost, origin, priced_as) -> toJSONString(CAST((
         i.id, i.start, i.service, i.model, i.response_id, i.trace_id, i.span_id, i.form = 'failed',
-        i.input_tokens, i.output_tokens, toFloat64(its_cost), origin, priced_as
+        i.input_tokens, i.output_tokens, toFloat64(its_cost), origin, priced_as,
+        i.parts, i.price_name, i.shared_id, i.related
     ), 'Tuple(id String, time Int64, service String, model String, response_id String, trace_id String,
         span_id String, failed Bool, input_tokens Nullable(Int64), output_tokens Nullable(Int64),
-        cost_usd Nullable(Float64), cost_origin String, priced_as String)')),
+        cost_usd Nullable(Float64), cost_origin String, priced_as String, parts Array(Int64), price_name String, shared_id Bool,
+        related Array(Tuple(reason String, trace_id String, span_id String)))')),
         items, item_costs, item_origins, item_priced_as), item_forms) AS call_list,
+    arrayMap(c -> toJSONString(CAST((c.kind, c.name, toFloat64(c.usd), c.trace_id, c.span_id),
+        'Tuple(kind String, name String, cost_usd Nullable(Float64), trace_id String, span_id String)')), costs) AS cost_list,
     arrayMap((m, g, label, nth) -> toJSONString(CAST((
         g.unit || g.name, g.time, m.source, m.basis, m.evaluation, m.grader, m.revision, m.outcome,
         {{ is_scored('m') }} AND nth = 1, label, g.value, g.error, g.reason, g.explanation,

@@ -9,6 +9,7 @@
     "arrayFilter((_, shared) -> pays AND shared, item_response_ids, item_shared) AS shared_ids",
     "arrayFilter((_, form, cost) -> cost IS NULL AND if(form = 'none', kind = 'decision', pays),
             arrayZip(item_models, arrayMap(tokens -> ifNull(tokens, 0) > 0, item_input_tokens)), item_forms, item_costs) AS unpriced_items",
+    "arrayMap(c -> toString(c.kind), arrayFilter(c -> pays AND c.usd IS NULL, costs)) AS unread_costs",
 ] %}
 -- What weakens the count, by check and by the evaluation, model or id at fault.
 SELECT check, name, count, priceable, examples, sum(count) OVER checks AS total, count() OVER checks AS names
@@ -27,6 +28,7 @@ FROM (
         {{ each('grader_errors', "m.outcome = 'error'") }},
         {{ each('voided_grades', "m.outcome = 'void'", 'chosen') }},
         if(kind = 'unmatched', {{ each('unmatched_grades', 'true') }}, []),
+        if(hint = 'ambiguous_keys', arrayMap(_ -> ('ambiguous_keys', extract(example, '(?s).*, which these services state: (.*)'), true), grades), []),
         if(startsWith(example, 'response id') OR startsWith(example, 'a span that has not arrived'),
             {{ each('orphaned_grades', 'true') }}, []),
         arrayMap(m -> ('duplicate_grades', m.evaluation, true), arrayFilter((_, nth) -> nth > 1, grades, nth_alike)),
@@ -34,6 +36,7 @@ FROM (
             arrayFilter((_, nth) -> nth > 1, differing, arrayEnumerateUniq(arrayMap(m -> {{ slot('m') }}, differing)))),
         arrayMap(its -> ('shared_ids', its, true), shared_ids),
         arrayMap(its -> ('unpriced', toString(its.1), toBool(its.2)), unpriced_items),
+        arrayMap(its -> ('unpriced', '(added ' || its || ' costs)', false), unread_costs),
         if(kind = 'notice', [(toString(hint), '', true)], [])
     ) AS finding
     GROUP BY check, name

@@ -65,6 +65,20 @@ FROM (SELECT kind, items, item_costs, item_origins, item_priced_as FROM decision
 ARRAY JOIN items AS item, item_costs AS its_cost, item_origins AS its_origin, item_priced_as AS its_price
 WHERE item.form != 'none';
 
+CREATE OR REPLACE VIEW costs_v1 AS
+WITH
+    arrayMap(c -> (toString(c.kind), toString(c.name), toBool(true), c.trace_id, c.span_id, c.usd), arrayFilter(_ -> pays, costs)) AS added_costs,
+    -- What is stated beyond any call's cost: by an episode, by a decision with no call, or as a grader's fee.
+    toDecimal128(spend_usd - arraySum(c -> ifNull(c.6, 0), added_costs)
+        - arraySum((form, usd) -> ifNull(usd, 0) * (pays AND form != 'none'), items.form, item_costs), 12) AS beyond_calls
+SELECT
+    if(its.kind = 'decision', id, '') AS decision_id, time, CAST(service, 'String') AS service,
+    cost.1 AS kind, cost.2 AS name, cost.3 AS added, toBool(its.kind = 'grader_spend') AS by_grader,
+    cost.4 AS trace_id, cost.5 AS span_id, cost.6 AS cost_usd
+FROM decisions AS its FINAL
+ARRAY JOIN arrayConcat(added_costs, arrayFilter(c -> c.6 != 0, [('model', '', toBool(false), '', '', beyond_calls)])) AS cost
+WHERE sign = 1;
+
 CREATE OR REPLACE VIEW episodes_v1 AS
 SELECT id AS decision_id, arraySort(item_ids) AS call_ids
 FROM current_v1

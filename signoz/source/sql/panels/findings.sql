@@ -6,9 +6,12 @@
     'unknown_source': "sum(size * arrayCount(m -> m.source = 'unknown', grades))",
     'unpriced': 'sum(size * unpriced_items)',
     'unscored_grades': "sum(size * arrayCount(m -> m.outcome = 'unscored', grades))",
+    'ambiguous_keys': "sumIf(size * length(grades), hint = 'ambiguous_keys')",
     'dropped_records': "sumIf(size, hint = 'dropped_records')",
     'dropped_attributes': "sumIf(size, hint = 'dropped_attributes')",
     'altered_by_signoz': "sumIf(size, hint = 'altered_by_signoz')",
+    'unread_usage': "sumIf(size, hint = 'unread_usage')",
+    'impossible_times': "sumIf(size, hint = 'impossible_times')",
     'unmatched_grades': "sumIf(size * length(grades), kind = 'unmatched')",
     'grader_errors': "sum(size * arrayCount(m -> m.outcome = 'error', grades))",
     'shared_ids': 'uniqExactArray(shared_ids)',
@@ -36,7 +39,7 @@ FROM (
             kind, hint, readings, sum(n) AS size,
             arrayFilter((id, shared) -> pays AND shared, item_response_ids, item_shared) AS shared_ids,
             arrayCount((form, cost) -> cost IS NULL AND if(form = 'none', kind = 'decision', pays), item_forms, item_costs)
-                AS unpriced_items
+                + arrayCount(its -> pays AND its.usd IS NULL, costs) AS unpriced_items
         FROM truecount.counted_v1
         WHERE troubled AND kind NOT IN ('skipped', 'commit') AND {{ chosen() | indent(8) }}
             AND {{ in_period() }}
