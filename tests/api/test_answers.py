@@ -328,6 +328,7 @@ def test_crashed_runs_stand_beside_the_figures(service):
     data = service.data("headline", service=case.name)
     assert (data["spend_usd"], data["crashed"], data["crashed_usd"]) == (6, 1, 3)
     assert service.warnings("headline", service=case.name) == {"crashed": 1}
+    assert service.warnings("routing", service=case.name)["crashed"] == 1
     assert service.data("headline", service=case.name, source="reality")["crashed"] == 2
     rows = service.data("breakdown", service=case.name, by="month,lead_model")["rows"]
     assert [(row["lead_model"], row["decisions"], row["crashed"], row["crashed_usd"]) for row in rows] == [

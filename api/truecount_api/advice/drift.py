@@ -58,6 +58,7 @@ def drift(service: Service, asked: DriftParameters) -> Answer[Drift]:
             "rows": [_shown(change, asked.by) for change in changes],
         }
         warnings = caveats.of_verdicts(bound["source"], source_by_default=not asked.source)
+        warnings += caveats.crashes(bound["source"])
         if not changes:
             message = (
                 f"Nothing can be compared: the reference has {sizes[0]:,} decisions, and the"

@@ -105,9 +105,8 @@ def routing(service: Service, asked: RoutingParameters) -> Answer[Routing]:
                 f"Types on which the baseline has no verdict, and the most used model stands in: {others:,}."
             )
             warnings.append(caveat("baseline_absent", message, others))
-        return {"rows": rows, "table": table}, warnings + caveats.of_verdicts(
-            source, source_by_default=not asked.source
-        )
+        warnings += caveats.of_verdicts(source, source_by_default=not asked.source)
+        return {"rows": rows, "table": table}, warnings + caveats.crashes(source)
 
     return answer(service, catalogue.find("routing", asked.version), bound, asked.wait, read)
 

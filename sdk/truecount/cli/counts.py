@@ -22,7 +22,7 @@ def headline(answer: Answer[answers.Headline]) -> Lines:
     yield Heading(f"Cost per correct decision, by {source}: {cost}")
     rate, coverage = percent(data["correct_rate"]), data["coverage"]
     if interval := data["correct_rate_ci"]:
-        clustered = ", clustered by case or conversation" if data["interval_method"] == _CLUSTERED else ""
+        clustered = ", clustered by case" if data["interval_method"] == _CLUSTERED else ""
         rate += f" (95% CI {percent(interval[0])} to {percent(interval[1])}{clustered})"
     yield from fields(
         [

@@ -42,7 +42,7 @@ function headline(answer, kind) {
   const figure = figuresOf(answer, { ...filters, source: data.source });
   const heading = h("div", h("h2", `By ${data.source}`), h("small", SOURCES[data.source]));
   if (!data.decisions) return h(`section.card.${kind}`, heading, h("p.soft", `No decision here has a ${data.source} grade.`));
-  const clustered = data.interval_method === "wilson" ? "" : ", clustered by case or conversation";
+  const clustered = data.interval_method === "wilson" ? "" : ", clustered by case";
   return h(
     `section.card.${kind}`,
     heading,
