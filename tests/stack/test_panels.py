@@ -66,6 +66,8 @@ def service(shared_serve, clickhouse):
     lossy = Case("lossy")
     lost = {"truecount.dropped.records": 3, "truecount.dropped.attributes": 5}
     lossy.span("call", op="chat", cost=1, **lost, **{"truecount.altered": "rounded_key"})
+    lossy.span("odd/call", **{"acme.usage.prompt_tokens": 7})
+    lossy.log("call", evaluation="exact", source="math", label="pass").time = 1
     records = [record for case in (*cases, lossy) for record in case.records]
     # In two rounds and with no merges, so that the panels meet rows that were taken back.
     clickhouse.client.command(f"SYSTEM STOP MERGES {DATABASE}.decisions")
