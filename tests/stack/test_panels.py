@@ -66,6 +66,8 @@ def service(shared_serve, clickhouse):
     lossy = Case("lossy")
     lost = {"truecount.dropped.records": 3, "truecount.dropped.attributes": 5}
     lossy.span("call", op="chat", cost=1, **lost, **{"truecount.altered": "rounded_key"})
+    lossy.span("fooled/call", cost=1, label="fail", **graded)
+    lossy.event("fooled/call", evaluation="tone", source="ai_judge", label="pass")
     lossy.span("odd/call", **{"acme.usage.prompt_tokens": 7})
     lossy.log("call", evaluation="exact", source="math", label="pass").time = 1
     records = [record for case in (*cases, lossy) for record in case.records]
@@ -139,6 +141,7 @@ class Rest:
                 row["unpriced"],
             )
             for row in self._ask("breakdown", source=self._source)["rows"]
+            if row["decisions"]
         ]
 
     def correct_rate_over_time(self):
@@ -185,7 +188,7 @@ class Rest:
 
     def _steps(self):
         rows = self._ask("breakdown", source=self._source, by=f"{self._bucket},decision_type")["rows"]
-        return sorted(rows, key=lambda row: row[self._bucket])
+        return sorted((row for row in rows if row["decisions"]), key=lambda row: row[self._bucket])
 
     def _before_the_end(self, days):
         return self._ask("headline", source=self._source, **{"from": rfc3339(self._end - days * 86_400_000)})
