@@ -1,11 +1,12 @@
 """Calls: found in their trees (R3), stood in for by grades (R5), and joined by response id (R4)."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
-from . import reading
+from . import other_costs, reading
 from .reading import TOKENS, clamp, first, greatest
-from .records import SECOND, Ref
+from .records import ATTRIBUTES, SECOND, Ref
+from .twins import find_twins
 
 
 class Usage:
@@ -15,7 +16,7 @@ class Usage:
         self.stated = [record.attributes for record in records]
 
     def tokens(self, name):
-        return greatest(reading.tokens(attributes, name) for attributes in self.stated)
+        return greatest(reading.usage(attributes)[name] for attributes in self.stated)
 
     def money(self, name):
         return greatest(reading.money(attributes, name) for attributes in self.stated)
@@ -26,6 +27,14 @@ class Usage:
     @property
     def model(self):
         return self.text("model") or self.text("responder")
+
+    @property
+    def total(self):
+        return (self.tokens("input") or 0) + (self.tokens("output") or 0)
+
+    @property
+    def is_stated(self):
+        return any(reading.states_tokens(its) or reading.states_a_cost(its) for its in self.stated)
 
     @property
     def shows_work(self):
@@ -52,7 +61,9 @@ class Usage:
         if unreadable or not self.counts["input"]:
             return None
         models = [model for model in (self.text("responder"), self.text("model")) if model]
-        return config.price(self.counts, models, time)
+        tiers = (reading.lower(attributes, "tier") for attributes in self.stated)
+        tier = first(tier for tier in tiers if tier not in ("", "default", "standard"))
+        return config.price(self.counts, models, tier, time)
 
 
 @dataclass(eq=False)
@@ -67,6 +78,25 @@ class Sighting:
     adopted: bool = False
     signature: tuple | None = None
     cache_hit: bool = False
+    attempt: bool = False
+    no_call: bool = False  # it only holds costs that found no call to go with
+    costs: list = field(default_factory=list)
+
+    @property
+    def usage(self):
+        return Usage(self.copies)
+
+    @property
+    def service(self):
+        return first(reading.text(copy.resource, "service") for copy in self.copies)
+
+    @property
+    def instrumentations(self):
+        return {copy.library for copy in self.copies}
+
+    @property
+    def logged(self):
+        return any(copy.ref == self.place and copy.name == "log" for copy in self.copies)
 
     @property
     def start(self):
@@ -94,13 +124,14 @@ class Sighting:
 class Call:
     def __init__(self, sightings):
         self.sightings = sorted(sightings, key=lambda sighting: (sighting.stand_in, sighting.start))
-        self.id = sightings[0].id
+        self.id = first(sighting.id for sighting in self.sightings)
+        self.no_call = sightings[0].no_call
         self.graders = all(sighting.graders for sighting in sightings)
         self.stand_in = all(sighting.stand_in for sighting in sightings)
         self.spans = [copy for s in self.sightings if not s.stand_in for copy in s.copies]
         self.grades = [copy for s in self.sightings if s.stand_in for copy in s.copies]
         self.usage = Usage(self.spans + self.grades)
-        self.cache_hit = sightings[0].cache_hit
+        self.cache_hit = any(sighting.cache_hit for sighting in sightings)
         # A cost that a grade states is the decision's (R9), and no sign that the call got anywhere.
         idle = Usage(self.spans).is_nothing and not Usage(self.grades).shows_work
         self.failed = not self.stand_in and self.spans[0].failed and idle
@@ -122,13 +153,21 @@ class Calls:
 
         stand_ins = self._give_ids([grade for grade in grades if grade.id and grade.id not in named])
         self._place(stand_ins)
-        originals = self._join_replays(runs)
-        groups = _grouped((self._name(s) or originals.get(s, s), s) for s in sightings + stand_ins)
-        self.all = [Call(group) for group in groups.values()]
+        holders = self._add_costs()
+        same = [*find_twins(sightings, forest), *self._join_replays(runs).items()]
+        same += _grouped((self._name(s) or s, s) for s in sightings + stand_ins + holders).values()
+        self.all = [Call(group) for group in _united(same)]
         self.of = {sighting: call for call in self.all for sighting in call.sightings}
-        self.by_id = {
-            call.id: call for call in self.all if call.id and self._name(call.sightings[0]) == call.id
-        }
+        self.by_id = {s.id: call for s, call in self.of.items() if s.id and self._name(s) == s.id}
+
+    def costs_with(self, call):
+        """A replay's are the first run's."""
+        runs, amounts = {}, []
+        for sighting in (sighting for sighting in call.sightings if sighting.costs):
+            run = sighting.place.trace, self.forest.outermost_agent(sighting.place)
+            if runs.setdefault(sighting.signature or run, run) == run:
+                amounts += sighting.costs
+        return amounts
 
     def sightings_under(self, ref):
         """The agents' calls at or beneath a span, if there is one."""
@@ -148,6 +187,29 @@ class Calls:
         if sighting.cache_hit:
             return sighting.id, sighting.signature or sighting.place.trace
         return None if sighting.id in self.shared else sighting.id
+
+    def _add_costs(self):
+        """Gives each span's cost to a call, and returns holders for those that find none."""
+        forest, holders, paid_with = self.forest, {}, []
+        for ref, span in sorted(forest.spans.items(), key=lambda its: its[1].start):
+            if (amount := other_costs.of_span(forest, ref)) is None:
+                continue
+            graders = bool(forest.grader_over(ref))
+            for top in forest.path(ref):
+                near = [s for s in self.in_trace[ref.trace] if s.graders == graders and top in forest.path(s.place)]
+                if near or other_costs.ends_the_search(forest, top):
+                    break
+            if near := sorted(without_failed(near), key=lambda s: s.start):
+                paid_with.append((([s for s in near if s.start <= span.start] or near[:1])[-1], amount))
+            else:
+                service = {name: its for name, its in span.resource.items() if name == ATTRIBUTES["service"]}
+                blank = replace(span, ref=top, attributes={}, resource=service, failed=False)
+                holder = Sighting(top, [blank], None, graders, no_call=True)
+                paid_with.append((holders.setdefault(top, holder), amount))
+        for sighting, amount in paid_with:
+            sighting.costs.append(amount)
+        self._place(holders.values())
+        return list(holders.values())
 
     def _sign_runs(self, sightings):
         """Gives the agents' calls of each run that has a signature."""
@@ -184,13 +246,27 @@ class Calls:
             span = forest.spans[ref]
             id = reading.response_id(span.attributes)
             beneath = [sighting for sighting in sightings if forest.sees(ref, sighting.place)]
+            near = [s for s in beneath if forest.is_near(ref, s.place) and not s.attempt]
+            any_far = any(not forest.is_near(ref, s.place) for s in beneath)
+            own = Sighting(ref, [span], id, graders=bool(forest.grader_over(ref)))
+            tokens = own.usage.total
+            asked = reading.is_inference(span.attributes) or (own.usage.model and tokens)
+            sums_up = tokens and tokens == sum(s.usage.total for s in beneath)
             if not beneath:
-                sightings.append(Sighting(ref, [span], id, graders=bool(forest.grader_over(ref))))
-            elif len(beneath) == 1 and not reading.is_agent(span.attributes):
-                inner = beneath[0]
+                sightings.append(own)
+            elif reading.is_agent(span.attributes) or (any_far and (sums_up or not asked)):
+                continue
+            elif len(near) == 1:
+                inner = near[0]
                 if not id or not inner.id or id == inner.id:
                     inner.copies = _by_start([span, *inner.copies])
                     inner.id = inner.id or id
+            elif asked and not near:
+                sightings.append(own)
+            elif asked and own.usage.is_stated and not any(s.id or s.usage.is_stated for s in near):
+                for attempt in near:
+                    attempt.attempt = True
+                sightings = [s for s in sightings if s not in near or s.failed] + [own]
         return sightings
 
     def _give_ids(self, grades):
@@ -227,7 +303,7 @@ def _find_cache_hits(sightings):
 
 
 def without_failed(sightings):
-    return [sighting for sighting in sightings if not sighting.failed] or sightings
+    return [sighting for sighting in sightings if not sighting.failed or sighting.costs] or sightings
 
 
 def _disagree(pieces):
@@ -238,6 +314,15 @@ def _disagree(pieces):
     starts = [min(clamp(record.start) for record in records) for records in pieces]
     ends = [max(clamp(record.end) for record in records) for records in pieces]
     return differ and max(starts) > min(ends)
+
+
+def _united(groups):
+    """Groups that share a member become one."""
+    of = {}
+    for group in groups:
+        whole = list(dict.fromkeys(member for its in group for member in of.get(its, [its])))
+        of |= dict.fromkeys(whole, whole)
+    return {id(whole): whole for whole in of.values()}.values()
 
 
 def _by_start(records):

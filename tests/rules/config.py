@@ -15,6 +15,10 @@ class Config:
         tables = tomllib.loads(toml, parse_float=Decimal)
         self.sources = tables.get("sources", {})
         self.thresholds = tables.get("thresholds", {})
+        self.labels = {
+            word.lower(): outcome for outcome, words in tables.get("labels", {}).items() for word in words
+        }
+        self.shared_keys = tables.get("keys", {}).get("shared", [])
         self.voids = tables.get("void", [])
         self.prices = list(csv.DictReader(prices.splitlines()))
 
@@ -27,13 +31,18 @@ class Config:
             for void in self.voids
         )
 
-    def price(self, usage, models, time):
+    def key_space(self, service):
+        return next((group[0] for group in self.shared_keys if service in group), service)
+
+    def price(self, usage, models, tier, time):
         """What the tokens cost under the first of the models that has a price at that time, or None."""
         undated = [re.sub(r"-(\d{4}-\d\d-\d\d|\d{8})$", "", model) for model in models]
         for model in [*models, *undated]:
             rows = [row for row in self.prices if row["model"] == model and _holds_from(row) <= time]
             if rows:
-                return _charge(usage, max(rows, key=_holds_from))
+                # These files have no rates for a tier, or for a cache that is kept for an hour.
+                unknown = tier or usage["cache_write_1h"]
+                return None if unknown else _charge(usage, max(rows, key=_holds_from))
         return None
 
 
@@ -42,7 +51,8 @@ def _holds_from(row):
 
 
 def _charge(usage, row):
-    counts = {**usage, "input": usage["input"] - usage["cache_read"] - usage["cache_write"]}
+    counts = {name: usage[name] for name in ("output", "cache_read", "cache_write")}
+    counts["input"] = usage["input"] - usage["cache_read"] - usage["cache_write"]
     total = sum(
         count * Decimal(row.get(f"{name}_usd_per_mtok") or row["input_usd_per_mtok"])
         for name, count in counts.items()

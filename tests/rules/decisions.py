@@ -1,19 +1,20 @@
 """Decisions, with what they cost (R9) and how they are described (R12)."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 
-from . import reading
+from . import other_costs, reading
 from .calls import Calls, Usage
 from .forest import Forest
 from .grades import find_grades
-from .reading import first, money, text
+from .reading import UNREADABLE, first, money, text
 from .subjects import Subjects
 
 DESCRIPTIVE = (
     "decision_type",
     "difficulty",
+    "conversation",
     "run",
     "layer",
     "deployment",
@@ -31,8 +32,19 @@ class Decision:
     grades: list
     time: int
     description: dict
-    cost: Decimal | None
+    calls_cost: Decimal | None
     cost_origin: str | None
+    other_costs: list = field(default_factory=list)
+    tokens: dict = field(default_factory=dict)
+
+    @property
+    def states_a_cost(self):
+        return self.cost_origin in ("span", "grade")
+
+    @property
+    def cost(self):
+        unknown = self.calls_cost is None or UNREADABLE in self.other_costs
+        return None if unknown else self.calls_cost + sum(self.other_costs)
 
 
 class Decisions:
@@ -41,7 +53,7 @@ class Decisions:
         self.forest = Forest(records)
         self.grades = find_grades(records, self.forest, config)
         self.calls = Calls(self.forest, self.grades)
-        subjects = Subjects(self.forest, self.calls)
+        subjects = Subjects(self.forest, self.calls, config)
         self.subject = {grade: subjects.of(grade) for grade in self.grades}
         about = defaultdict(list)
         for grade, subject in self.subject.items():
@@ -57,6 +69,28 @@ class Decisions:
             else:
                 self.unmatched.append(self._unmatched(subject, grades))
         self.all = [*self.of_call.values(), *self.episodes, *self.call_less]
+        for decision in self.all:
+            inside = [self.of_call[call] for call in decision.calls if len(decision.calls) > 1]
+            inside += [episode for episode in self.episodes if episode.calls < decision.calls]
+            for its in (decision, *inside):
+                decision.other_costs += other_costs.of_grades(its.grades)
+            for call in decision.calls:
+                decision.other_costs += self.calls.costs_with(call)
+            if decision.cost_origin == "calls" or (inside and not decision.cost_origin):
+                self._keep_inner_costs(decision, inside)
+
+    def known_cost(self, calls):
+        return sum(self.of_call[call].calls_cost or 0 for call in calls)
+
+    def _keep_inner_costs(self, episode, inside):
+        left, parts = set(episode.calls), []
+        for inner in sorted(inside, key=lambda its: -len(its.calls)):
+            if len(inner.calls) > 1 and inner.states_a_cost and inner.calls <= left:
+                left -= inner.calls
+                stated = inner.calls_cost
+                parts.append(None if stated is None else max(stated, self.known_cost(inner.calls)))
+        parts += [self.of_call[call].calls_cost for call in left]
+        episode.calls_cost = None if None in parts else sum(parts)
 
     def _single(self, call, grades):
         forest = self.forest
@@ -68,6 +102,7 @@ class Decisions:
             around += [grade.resource for grade in grades]
             around += [sighting.copies[0].resource for sighting in call.sightings]
             call.service = first(text(grade.resource, "service") for grade in grades + call.grades)
+        usage = Usage([g for g in telling if g.states_a_decision]) if call.no_call else call.usage
         alone_under = [span for span in self._own_spans(telling) if self.calls.under(span) == {call}]
         cost = _first_cost(
             cache_hit=Decimal(0) if call.cache_hit else None,
@@ -75,11 +110,12 @@ class Decisions:
             grade=first(money(grade.attributes, "cost") for grade in telling),
             span=first(money(forest.attributes(span), "cost") for span in alone_under),
             failed=Decimal(0) if call.failed else None,
-            library=call.usage.money("library_cost") or None,
-            prices=call.usage.price(self.config, time),
+            library=usage.money("library_cost") or None,
+            prices=usage.price(self.config, time),
+            no_call=Decimal(0) if call.no_call and not (usage.model or usage.shows_work) else None,
         )
         description = _describe(telling, around, call.usage.model, call.service)
-        return Decision(frozenset([call]), grades, time, description, *cost)
+        return Decision(frozenset([call]), grades, time, description, *cost, tokens=usage.counts)
 
     def _around(self, sighting):
         if sighting.stand_in:
@@ -92,7 +128,7 @@ class Decisions:
         telling = [grade for grade in grades if not grade.voided]
         spans = self._own_spans(telling)
         in_order = sorted(calls, key=lambda call: self.of_call[call].time)
-        parts = [self.of_call[call].cost for call in calls]
+        parts = [self.of_call[call].calls_cost for call in calls]
         cost = _first_cost(
             span=first(
                 money(self.forest.attributes(s), "cost") for s in spans if calls == self.calls.under(s)
@@ -108,6 +144,10 @@ class Decisions:
                 around.append(self.forest.spans[subject.found[0].place].resource)
         model = " + ".join(sorted({call.usage.model for call in calls} - {None}))
         description = _describe(telling, around, model, first(call.service for call in in_order))
+        chosen = [call.usage.model for call in in_order if call.usage.text("op") != "embeddings"]
+        description["lead_model"] = first([*chosen, *(c.usage.model for c in in_order), description["model"]])
+        around = map(self.forest.attributes, self.forest.path(in_order[0].sightings[0].place))
+        description["conversation"] = first([description["conversation"], *(text(its, "conversation") for its in around)])
         return Decision(calls, grades, self.of_call[in_order[0]].time, description, *cost)
 
     def _call_less(self, span, grades):
@@ -131,7 +171,8 @@ class Decisions:
 
 
 def _first_cost(**by_origin):
-    return next(((cost, origin) for origin, cost in by_origin.items() if cost is not None), (None, None))
+    cost, origin = next(((cost, origin) for origin, cost in by_origin.items() if cost is not None), (None, None))
+    return None if cost == UNREADABLE else cost, origin
 
 
 def _describe(grades, around, model=None, service=None):
@@ -141,9 +182,11 @@ def _describe(grades, around, model=None, service=None):
         name.removeprefix("truecount."): first(text(layer, name) for layer in layers)
         for name in (*DESCRIPTIVE, *labels)
     }
+    model = model or first(reading.model(grade.attributes) for grade in grades)
     return description | {
         "layer": description["layer"] or "online",
         "agent_revision": first(text(layer, "agent_revision") or text(layer, "version") for layer in layers),
-        "model": model or first(reading.model(grade.attributes) for grade in grades),
+        "model": model,
+        "lead_model": model,
         "service": service or first(text(grade.resource, "service") for grade in grades),
     }

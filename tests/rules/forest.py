@@ -1,9 +1,11 @@
 """The spans that stand (R1), and the ways up and across their trees."""
 
 from collections import defaultdict
+from dataclasses import replace
 
-from .reading import clamp, is_agent, is_graders_span
-from .records import Span
+from . import reading
+from .reading import can_be, clamp, is_agent, is_graders_span, sound, text
+from .records import ATTRIBUTES, Log, Ref, Span
 
 MOST_LINKS = 8
 
@@ -11,7 +13,12 @@ MOST_LINKS = 8
 class Forest:
     def __init__(self, records):
         spans = [record for record in records if isinstance(record, Span)]
+        spans += [_as_a_span(log) for log in records if isinstance(log, Log) and _is_a_call(log.attributes)]
         self.spans = {span.ref: span for span in sorted(spans, key=lambda span: span.end)}
+        self.untimed = {ref for ref, span in self.spans.items() if not can_be(span.start)}
+        for ref in self.untimed:
+            time = sound(self.spans[ref].end)
+            self.spans[ref] = replace(self.spans[ref], start=time, end=time)
         self.parents = {ref: span.parent for ref, span in self.spans.items()}
         self.traces = defaultdict(list)
         for ref in sorted(self.spans):
@@ -43,6 +50,23 @@ class Forest:
         path = self.path(ref)
         return top in path and not any(is_graders_span(self.attributes(r)) for r in path[: path.index(top)])
 
+    def is_near(self, top, ref):
+        path = self.path(ref)
+        between = map(self.attributes, path[1 : path.index(top)])
+        return not any(is_agent(its) or reading.is_tool(its) for its in between)
+
+    def crash_over(self, ref):
+        """The span of the run that holds this one, if that ended in an error (R10)."""
+        agent = self.outermost_agent(ref)
+        for above in reversed(self.path(ref)):
+            its = self.attributes(above)
+            is_work = reading.is_inference(its) or reading.is_tool(its) or reading.is_grade_span(its)
+            if above in self.spans and self.spans[above].failed and not is_work:
+                is_root = not (self.spans[above].parent or agent or reading.is_call_like(its))
+                if above == agent or is_root or text(its, "decision_type") or text(its, "case"):
+                    return above
+        return None
+
     def earliest(self, refs):
         return min(refs, key=lambda ref: (clamp(self.spans[ref].start), len(self.path(ref))), default=None)
 
@@ -67,3 +91,14 @@ class Forest:
         """What describes a span, most telling first: itself, its ancestors, its resource."""
         resource = [self.spans[ref].resource] if ref in self.spans else []
         return [self.attributes(above) for above in self.path(ref)] + resource
+
+
+def _is_a_call(logged):
+    return not text(logged, "evaluation") and reading.model(logged) and reading.tokens(logged, "input") is not None
+
+
+def _as_a_span(log):
+    time, name = sound(log.time, log.observed), repr(log)
+    attributes = log.attributes | {ATTRIBUTES["op"]: "chat"}
+    ref = Ref(log.on.trace if log.on else name, name)
+    return Span("log", ref, log.on, time, time, attributes, log.resource, library=f"{log.library} log")

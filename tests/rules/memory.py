@@ -3,6 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from hashlib import md5
+from time import time_ns
 
 from truecount_queries.config import Config
 from truecount_queries.counting.change import portions
@@ -19,6 +20,7 @@ from truecount_queries.rules.traces.trace import Trace
 from .records import Span
 
 RULES = Rulebook(Config())
+RECEIVED = time_ns()
 
 
 class Memory:
@@ -125,7 +127,8 @@ def _extracted(record):
     if not isinstance(record, Span):
         time = record.time or record.observed
         name = "L" + md5(repr((record.on, time, attributes)).encode()).hexdigest()
-        return Extracted(*(record.on or ("", "")), name, time, time, attributes, resource)
+        on = record.on or ("", "")
+        return Extracted(*on, name, time, record.observed, attributes, resource, RECEIVED, record.library)
     return Extracted(
         *record.ref,
         "",
@@ -133,6 +136,8 @@ def _extracted(record):
         record.end,
         attributes,
         resource,
+        RECEIVED,
+        record.library,
         record.parent.span if record.parent else "",
         tuple(record.links[0]) if record.links else ("", ""),
         record.failed,

@@ -31,11 +31,19 @@ ATTRIBUTES = {
     "output": "gen_ai.usage.output_tokens",
     "cache_read": "gen_ai.usage.cache_read.input_tokens",
     "cache_write": "gen_ai.usage.cache_creation.input_tokens",
+    "cache_write_1h": "anthropic.usage.cache_creation.ephemeral_1h_input_tokens",
+    "reasoning": "gen_ai.usage.reasoning.output_tokens",
+    "total": "gen_ai.usage.total_tokens",
+    "tier": "truecount.service_tier",
+    "tool": "gen_ai.tool.name",
+    "added_cost": "truecount.cost.usd",
+    "cost_kind": "truecount.cost.kind",
     "library_cost": "gen_ai.usage.cost",
     "cost": "augmentloop.cost.usd",
     "evaluation": "gen_ai.evaluation.name",
     "label": "gen_ai.evaluation.score.label",
     "value": "gen_ai.evaluation.score.value",
+    "direction": "truecount.grade.direction",
     "evaluator_type": "gen_ai.evaluation.evaluator.type",
     "evaluator_id": "gen_ai.evaluation.evaluator.id",
     "error": "error.type",
@@ -43,6 +51,8 @@ ATTRIBUTES = {
     "reason": "augmentloop.grade.reason",
     "scope": "truecount.grade.scope",
     "key": "truecount.key",
+    "key_service": "truecount.grade.service",
+    "conversation": "gen_ai.conversation.id",
     "grader": "truecount.grader",
     "grader_id": "truecount.grader.id",
     "grader_cost": "truecount.grader.cost.usd",
@@ -86,6 +96,7 @@ class Span:
     links: list[Ref] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
     failed: bool = False
+    library: str = ""
 
 
 @dataclass
@@ -95,6 +106,7 @@ class Log:
     observed: int
     attributes: dict
     resource: dict
+    library: str = ""
 
 
 class Case:
@@ -112,7 +124,7 @@ class Case:
         self.clock = 0
 
     def span(
-        self, name, parent=None, *, at=None, end=None, links=(), failed=False, resource=None, **attributes
+        self, name, parent=None, *, at=None, end=None, links=(), failed=False, resource=None, service=None, library="", **attributes
     ):
         start = self._time(at)
         self.spans[name] = Span(
@@ -122,9 +134,10 @@ class Case:
             start=start,
             end=start + SECOND // 2 if end is None else self._time(end),
             attributes=self._attributes(attributes),
-            resource=self._resource(resource),
+            resource=self._resource(resource, service),
             links=[self.ref(link) for link in links],
             failed=failed,
+            library=library,
         )
         self.records.append(self.spans[name])
         return self.spans[name]
@@ -134,10 +147,10 @@ class Case:
         self.spans[on].events.append(event)
         return event
 
-    def log(self, on=None, *, at=None, resource=None, **attributes):
+    def log(self, on=None, *, at=None, resource=None, service=None, library="", **attributes):
         time = self._time(at)
         ref = self.ref(on) if on else None
-        log = Log(ref, time, time + SECOND, self._attributes(attributes), self._resource(resource))
+        log = Log(ref, time, time + SECOND, self._attributes(attributes), self._resource(resource, service), library)
         self.records.append(log)
         return log
 
@@ -154,13 +167,13 @@ class Case:
 
     def _attributes(self, short):
         stated = {name: value for name, value in short.items() if value is not None}
-        for name in ("id", "key"):
+        for name in ("id", "key", "conversation"):
             if name in stated and stated[name].strip().lower() not in PLACEHOLDERS:
                 stated[name] = f"{self.name}:{stated[name]}"
         return {ATTRIBUTES.get(name, name): value for name, value in stated.items()}
 
-    def _resource(self, short):
-        return self._attributes({"service": self.name, **(short or {})})
+    def _resource(self, short, service=None):
+        return self._attributes({"service": service or self.name, **(short or {})})
 
 
 def bodies(records, content_type=PROTOBUF):
@@ -183,7 +196,7 @@ def _traces(spans):
     request = ExportTraceServiceRequest()
     for span in spans:
         group = request.resource_spans.add(resource={"attributes": _pairs(span.resource)})
-        message = group.scope_spans.add().spans.add(
+        message = group.scope_spans.add(scope={"name": span.library}).spans.add(
             **_ids(span.ref),
             parent_span_id=bytes.fromhex(span.parent.span) if span.parent else b"",
             name=span.name,
@@ -203,10 +216,11 @@ def _traces(spans):
 def _logs(logs):
     request = ExportLogsServiceRequest()
     for log in logs:
+        is_grade = ATTRIBUTES["input"] not in log.attributes or ATTRIBUTES["evaluation"] in log.attributes
         group = request.resource_logs.add(resource={"attributes": _pairs(log.resource)})
-        group.scope_logs.add().log_records.add(
+        group.scope_logs.add(scope={"name": log.library}).log_records.add(
             **(_ids(log.on) if log.on else {}),
-            event_name=GRADE_EVENT,
+            event_name=GRADE_EVENT if is_grade else "",
             time_unix_nano=log.time,
             observed_time_unix_nano=log.observed,
             attributes=_pairs(log.attributes),

@@ -10,11 +10,12 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from zoneinfo import ZoneInfo
 
+from . import other_costs
 from .calls import Usage
 from .config import Config
 from .decisions import DESCRIPTIVE, Decision, Decisions
 from .grades import SOURCES, standing
-from .reading import instant, money, text
+from .reading import UNREADABLE, instant, money, text
 from .records import SECOND
 
 VERDICT_KEYS = ("reason", "grader_revision")
@@ -41,6 +42,9 @@ class Expense:
     calls: int = 0
     failed_calls: int = 0
     tokens: dict = field(default_factory=dict)
+    unpriced: bool = False
+    crashed: bool = False
+    ends_a_crash: bool = False
 
 
 class Recount:
@@ -51,6 +55,10 @@ class Recount:
             if len(decision.calls) == 1 or not all(grade.voided for grade in decision.grades):
                 for call in decision.calls:
                     self.holders[call].append(decision)
+        calls = [call for call in self.decisions.of_call if not call.graders]
+        self.crash = {call: self.decisions.forest.crash_over(call.sightings[0].place) for call in calls}
+        in_order = sorted(calls, key=lambda call: self.decisions.of_call[call].time)
+        self.last_calls = {self.crash[call]: call for call in in_order if self.crash[call]}
         self.expenses = [*self._call_expenses(), *self._stated_expenses(), *self._grading_expenses()]
 
     def data(self, route, **filters):
@@ -104,6 +112,8 @@ class Recount:
             agents = [expense for expense in self._expenses(filters) if not expense.graders]
             graded = [expense for expense in agents if _is_graded(expense, [source])]
             figures["coverage"] = _ratio(_total(graded), _total(agents))
+            lost = [expense for expense in agents if expense.crashed and not _is_graded(expense, [source])]
+            figures |= {"crashed": sum(its.ends_a_crash for its in lost), "crashed_usd": _total(lost)}
         return figures
 
     def _breakdown(self, filters):
@@ -151,7 +161,7 @@ class Recount:
             "failed_calls": sum(expense.failed_calls for expense in expenses),
             "input_tokens": sum(expense.tokens.get("input", 0) for expense in expenses),
             "output_tokens": sum(expense.tokens.get("output", 0) for expense in expenses),
-            "unpriced_calls": sum(expense.calls for expense in expenses if expense.cost is None),
+            "unpriced_calls": sum(expense.unpriced for expense in expenses),
             "spend_usd": _total(expenses),
             "graded_usd": graded,
             "grader_usd": _total(expenses) - _total(agents),
@@ -164,16 +174,29 @@ class Recount:
     def _call_expenses(self):
         for call, alone in self.decisions.of_call.items():
             holders = self.holders[call]
-            counts = () if call.cache_hit else (int(not call.failed), int(call.failed), call.usage.counts)
-            yield Expense(min(holders, key=_rank), alone.cost, holders, call.graders, *counts)
+            largest, crash = min(holders, key=_rank), self.crash.get(call)
+            line = Expense(largest, alone.calls_cost, holders, call.graders, crashed=bool(crash))
+            line.ends_a_crash = self.last_calls.get(crash) is call
+            if not call.cache_hit:
+                line.tokens = alone.tokens
+            if not call.cache_hit and not call.no_call:
+                line.calls, line.failed_calls = int(not call.failed), int(call.failed)
+                line.unpriced = not call.failed and line.cost is None
+            yield line
+            for amount in self.decisions.calls.costs_with(call):
+                yield _other(largest, amount, holders, graders=call.graders, crashed=bool(crash))
 
     def _stated_expenses(self):
-        for episode in self.decisions.episodes:
-            known = _total(self.decisions.of_call[call] for call in episode.calls)
-            if (episode.cost or 0) > known and not self._above(episode):
-                yield Expense(episode, episode.cost - known, [episode])
+        for decision in self.decisions.all + self.decisions.unmatched:
+            above = self._above(decision)
+            amounts = other_costs.of_grades(decision.grades)
+            if len(decision.calls) > 1 and decision.states_a_cost and not any(its.states_a_cost for its in above):
+                amounts.append(max((decision.calls_cost or 0) - self.decisions.known_cost(decision.calls), 0))
+            crashed = bool(decision.calls) and all(map(self.crash.get, decision.calls))
+            holders = [] if decision in self.decisions.unmatched else [decision, *above]
+            yield from (_other(decision, amount, holders, crashed=crashed) for amount in amounts)
         for decision in self.decisions.call_less:
-            yield Expense(decision, decision.cost, [decision], tokens=Usage(decision.grades).counts)
+            yield Expense(decision, decision.calls_cost, [decision], tokens=Usage(decision.grades).counts)
 
     def _grading_expenses(self):
         for decision in self.decisions.all + self.decisions.unmatched:
@@ -187,6 +210,11 @@ class Recount:
     def _paid_through_calls(self, grade):
         grader = self.decisions.forest.grader_over(grade.seat)
         return grader and self.decisions.calls.any_of_a_grader_under(grader)
+
+
+def _other(decision, amount, holders, **more):
+    unknown = amount == UNREADABLE
+    return Expense(decision, None if unknown else amount, holders, unpriced=unknown, **more)
 
 
 def _rank(decision):
@@ -228,7 +256,7 @@ def _passes(filters, time, description):
     filters = {"layer": "all" if "run" in filters else "online", **filters}
     if filters["layer"] == "all":
         del filters["layer"]
-    descriptive = ("service", "model", *DESCRIPTIVE, *VERDICT_KEYS)
+    descriptive = ("service", "model", "lead_model", *DESCRIPTIVE, *VERDICT_KEYS)
     names = [name for name in filters if name in descriptive or name.startswith("label.")]
     return (
         all(_allows(filters, name, description.get(name)) for name in names)

@@ -22,13 +22,15 @@ class Subject(NamedTuple):
 
 
 class Subjects:
-    def __init__(self, forest, calls):
+    def __init__(self, forest, calls, config):
+        self.config = config
         self.forest = forest
         self.calls = calls
         self.keyed = defaultdict(list)
         for ref, span in forest.spans.items():
-            if text(span.attributes, "key") and not forest.grader_over(ref):
-                self.keyed[text(span.attributes, "key")].append(ref)
+            for name in ("key", "conversation"):
+                if text(span.attributes, name) and not forest.grader_over(ref):
+                    self.keyed[name, text(span.attributes, name)].append(ref)
 
     def of(self, grade):
         found, span, name = self._find(grade)
@@ -38,11 +40,13 @@ class Subjects:
     def _find(self, grade):
         wide = lower(grade.attributes, "scope") == "episode"
         key = text(grade.attributes, "key")
+        if not key and not grade.states_a_decision:
+            key = text(grade.attributes, "conversation")
         beneath = self.calls.sightings_under(grade.pointed)
         if grade.id:
             return self._by_id(grade, wide)
         if key and not beneath:
-            return self._by_key(key, wide)
+            return self._by_key(key, self.config.key_space(text(grade.attributes, "key_service")), wide)
         found, span = self._widen(grade.pointed) if wide and grade.pointed else (beneath, grade.pointed)
         return found, span, ("span", grade.pointed)
 
@@ -60,15 +64,31 @@ class Subjects:
             return *self._widen(places[0]), name
         return found, None if wide else grade.pointed, name
 
-    def _by_key(self, key, wide):
-        reach = {
-            ref: self._widen(ref) if wide else (self.calls.sightings_under(ref), ref)
-            for ref in self.keyed[key]
-        }
+    def _by_key(self, key, service, wide):
+        name = "key", key, service
+        stating = self._of(service, self.keyed["key", key]) or self._of(service, self.keyed["conversation", key])
+        reach = {ref: self._widen(ref) if wide else (self.calls.sightings_under(ref), ref) for ref in stating}
         found = [sighting for sightings, _ in reach.values() for sighting in sightings]
-        return found, reach[self.forest.earliest(reach)][1] if reach else None, ("key", key)
+        of_traces = [self._services(stating, trace) for trace in {s.place.trace for s in found}]
+        if not found or (not service and _are_separate(of_traces)):
+            return [], None, name
+        return found, reach[self.forest.earliest(reach)][1], name
+
+    def _of(self, service, refs):
+        return [ref for ref in refs if not service or service in self._services(refs, ref.trace)]
+
+    def _services(self, refs, trace):
+        resources = [self.forest.spans[ref].resource for ref in refs if ref.trace == trace]
+        return {self.config.key_space(text(resource, "service")) for resource in resources}
 
     def _widen(self, ref):
         if agent := self.forest.outermost_agent(ref):
             return self.calls.sightings_under(agent), agent
         return self.calls.sightings_in(ref.trace), self.forest.earliest_root(ref.trace)
+
+
+def _are_separate(of_traces):
+    together = of_traces[0]
+    for _ in of_traces:
+        together = together.union(*(services for services in of_traces if services & together))
+    return any(not services & together for services in of_traces)

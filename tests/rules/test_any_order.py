@@ -10,7 +10,7 @@ from truecount_queries.counting.change.workload import Allowance
 
 from .memory import Memory, as_read, one_count
 from .records import Case
-from .traffic import entangled, scenarios
+from .traffic import Scenario, entangled, other_costs, replayed, scenarios, twinned
 
 TINY = Allowance(6, 1, 12, 30, 60)
 PASS = {"evaluation": "check", "source": "math", "label": "pass"}
@@ -24,6 +24,30 @@ def apart(seed):
 
 def meeting(seed):
     return entangled(seed, 8, names=2 + seed % 7)
+
+
+def twins_and_costs(seed):
+    made = [Scenario(f"{seed} {number}") for number in range(5)]
+    for scenario, kind in zip(made, [twinned, twinned, twinned, other_costs, replayed], strict=True):
+        kind(scenario)
+        scenario.damage()
+    return [record for scenario in made for record in scenario.records]
+
+
+def alike(seed):
+    """Calls with one model and one size, over a few stretches of time, with few ids and instrumentations."""
+    chance, case = random.Random(seed), Case("alike")
+    pick = chance.choice
+    for number in range(25):
+        at, top = chance.randrange(900), f"{chance.randrange(15)}/run"
+        stated = CHAT | {"model": "m", "library": pick("aaab"), "id": pick([None, None, "r", f"r{number}"])}
+        if chance.random() < 0.2:
+            case.log(pick([top, None]), at=at, **stated)
+        else:
+            case.span(f"{top} {number}", top, at=at, end=at + pick([1, 20, 300, 8000]), **stated)
+        if chance.random() < 0.3:
+            case.log(top, id=pick([None, "r", "untraced"]), added_cost=pick([None, 2]), **PASS)
+    return case.records
 
 
 def hot(seed):
@@ -51,7 +75,7 @@ def assert_one_count(memory, records, seed=None):
     assert memory.rows == expected, seed
 
 
-@pytest.mark.parametrize("traffic", [apart, meeting, hot])
+@pytest.mark.parametrize("traffic", [apart, meeting, hot, twins_and_costs, alike])
 @pytest.mark.parametrize("seeds", SEEDS, ids=str)
 def test_any_rounds_and_erasures_give_one_count(monkeypatch, traffic, seeds):
     for seed in seeds:
@@ -141,6 +165,16 @@ def test_an_id_in_every_run_is_judged_from_a_few(order, shared):
         case.log(run, **PASS)
 
     assert counted(order(runs(60, fill))).most_read <= 6
+
+
+@pytest.mark.parametrize("libraries", [["a"], ["a", "b"]], ids=["alone", "with twins in their own traces"])
+def test_a_thousand_like_calls_chain_nothing(libraries):
+    case, batches = Case("alike"), []
+    for number in range(1000):
+        calls = [case.span(f"{number}/{its}", at=number / 4, library=its, model="m", **CHAT) for its in libraries]
+        batches.append(as_read(calls))
+    memory = counted(batches)
+    assert (len(memory.rows), memory.most_read) == (1000, 0)
 
 
 @pytest.mark.parametrize("by", ["id", "key", "link"])

@@ -3,7 +3,7 @@
 import re
 import tomllib
 from pathlib import Path
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qs
 
 import pytest
 
@@ -48,7 +48,8 @@ def records(name):
 def check_example(answerer, name):
     for question, figures in EXAMPLES[name]["expect"].items():
         route, _, query = question.partition("?")
-        check(answerer, route, {"service": name, **dict(parse_qsl(query))}, **figures)
+        filters = {key: its if len(its) > 1 else its[0] for key, its in parse_qs(query).items()}
+        check(answerer, route, {"service": name, **filters}, **figures)
 
 
 @pytest.mark.parametrize("name", EXAMPLES)

@@ -46,6 +46,7 @@ SLICES = [
     ("breakdown", {"by": "day", "tz": "America/New_York", **CUT_HOURS}),
     ("breakdown", {"by": "hour", "tz": "Asia/Kolkata"}),
     ("breakdown", {"by": "week,model", "tz": "America/New_York"}),
+    ("breakdown", {"by": "lead_model,conversation", "source": "provable"}),
     ("correction", {}),
     ("correction", {"level": "step"}),
     ("correction", LOCAL_DAYS),

@@ -22,6 +22,14 @@ tone = "ai_judge"
 
 [thresholds]
 stars = 3.5
+seconds = { at_most = 1 }
+
+[labels]
+correct = ["Resolved"]
+incorrect = ["reopened", "safe"]
+
+[keys]
+shared = [["intake", "worker"]]
 
 [[void]]
 grader_revision = "broken"
@@ -58,13 +66,16 @@ DESCRIPTIONS = {
 }
 OUTCOMES = [
     *[{"label": label} for label in ("correct", "correct", "PASS", "true", "Yes", "incorrect", "Fail", "no")],
-    *[{"value": value} for value in (1, 1, 1.0, "1", "1.0", 0, 0.0, "0", 0.5, 3.5, 4)],
+    *[{"value": value} for value in (1, 1, 1.0, "1", "1.0", 0, 0.0, "0")],
+    *[{"label": label} for label in ("resolved", "Reopened", "safe", "factual", "toxic", "y", "1", "0")],
+    *[{"direction": "minimize", **its} for its in ({"value": 0}, {"value": 1}, {"label": "no"})],
     {"label": "false", "value": 1},
     {"label": "so-so", "value": 1},
     {"label": "so-so"},
     {"error": "timeout"},
     {"error": "timeout", "value": 0},
 ]
+RATINGS = [{"value": 0.5}, {"value": 3.5}, {"value": 4, "direction": "minimize"}, {"label": "5"}]
 ORIGINS = [
     *[{"source": "math"}] * 8,
     *[{"source": "reality"}] * 5,
@@ -158,6 +169,14 @@ class Scenario(Case):
             "cache_read": self.maybe(0.15, count(0, 2500)),
             "cache_write": self.maybe(0.08, count(0, 1000)),
         }
+        if self.chance(0.25):
+            usage["reasoning"] = self.maybe(0.7, count(1, 1200))
+            if isinstance(usage["input"], int):
+                cache, reasoning = (usage["cache_read"] or 0) + (usage["cache_write"] or 0), usage["reasoning"] or 0
+                beyond = self.pick(0, cache, reasoning, cache + reasoning, count(1, 500))
+                usage["total"] = self.maybe(0.8, usage["input"] + (usage["output"] or 0) + beyond)
+        usage["cache_write_1h"] = self.maybe(0.02, count(1, 500))
+        usage["tier"] = self.maybe(0.06, self.pick("default", "Standard", "flex"))
         return {name: value for name, value in usage.items() if value is not None}
 
     def node(self, parent=None, word="span", *, trace=None, at=None, lasting=None, **attributes):
@@ -170,11 +189,17 @@ class Scenario(Case):
         return name
 
     def plain(self, parent=None, **attributes):
-        return self.node(parent, **self.description(0.06) | attributes)
+        return self.node(parent, **self.description(0.06) | {"failed": self.chance(0.06)} | attributes)
+
+    def tool(self, parent=None, **attributes):
+        amount = self.pick(*[self.dollars()] * 15, "n/a")
+        stated = self.pick({"cost": amount}, {"library_cost": self.dollars()}, {"added_cost": amount}, {})
+        return self.node(parent, "tool", tool=self.pick("search", "book"), **stated | attributes)
 
     def agent(self, parent=None, **attributes):
         repeated = self.usage() if self.chance(0.4) else {}
         stated = {"op": self.pick("invoke_agent", "invoke_workflow"), "cost": self.maybe(0.2, self.dollars())}
+        stated["failed"] = self.chance(0.1)
         return self.node(parent, "agent", **self.description(0.1) | repeated | stated | attributes)
 
     def call(self, parent=None, usage=None, **attributes):
@@ -194,10 +219,15 @@ class Scenario(Case):
 
     def opinion(self):
         """What a grade says, apart from what it is about."""
+        evaluation = self.pick("exact", "exact", "exact", "format", "stars", "mapped", "tone", "seconds")
+        # Scores other than 1 and 0 come seldom to `format`, so that it turns into a scale along the way.
+        is_rated = self.chance({"stars": 0.5, "seconds": 0.5, "format": 0.01}.get(evaluation, 0))
         return {
-            "evaluation": self.pick("exact", "exact", "exact", "format", "stars", "mapped", "tone"),
+            "evaluation": evaluation,
             **self.pick(*ORIGINS),
-            **self.pick(*OUTCOMES),
+            **self.pick(*RATINGS if is_rated else OUTCOMES),
+            "added_cost": self.maybe(0.06, self.dollars()),
+            "cost_kind": self.maybe(0.3, "human"),
             **self.description(0.05),
             "reason": self.maybe(0.5, self.pick("mismatch", "late", "fine")),
             "grader_id": self.maybe(0.5, self.pick("g1", "g2")),
@@ -445,7 +475,8 @@ def ticket(s):
             s.pick(s.call, s.call, s.call, s.failure)(s.pick(holder, holder, root))
         if s.chance(0.5):
             s.grade(s.pick(holder, root), key=s.maybe(0.3, "T"))
-    s.grades(s.maybe(0.3, s.plain()), key="T", source="reality", scope=s.maybe(0.25, "episode"))
+    about = {"key": "T", "key_service": s.pick(None, None, s.name, f"{s.name}+worker")}
+    s.grades(s.maybe(0.3, s.plain()), **about, source="reality", scope=s.maybe(0.25, "episode"))
     s.grade(None, key=s.pick("T", "U", "nobody's"))
 
 
@@ -491,7 +522,7 @@ def tangle(s):
     spans = [s.agent()]
     for _ in s.some(3, 8):
         parent = s.maybe(0.85, s.pick(*spans))
-        make = s.pick(s.call, s.call, s.call, s.agent, s.plain, s.failure)
+        make = s.pick(s.call, s.call, s.call, s.agent, s.plain, s.failure, s.tool)
         spans.append(make(parent, id=s.pick("a", "b", None, None, None), key=s.maybe(0.15, "T")))
     for _ in s.some(2, 5):
         s.grade(
@@ -500,6 +531,139 @@ def tangle(s):
             key=s.maybe(0.2, "T"),
             scope=s.maybe(0.15, "episode"),
         )
+
+
+def agent_as_a_tool(s):
+    top, usage = s.agent(), s.usage()
+    lead = s.call(top, usage)
+    between = s.pick(s.tool, s.tool, s.agent)(lead)
+    for _ in s.some(1, 2):
+        s.call(between, s.pick(usage, s.usage()))
+    if s.chance(0.3):
+        s.call(lead)
+    s.grades(s.pick(top, lead, between))
+
+
+def attempted(s):
+    top = s.agent()
+    routed = s.call(s.pick(top, s.call(top)), id=s.maybe(0.5, "r"))
+    for _ in s.some(1, 3):
+        s.failure(routed, input=s.maybe(0.1, 0))
+    s.node(routed, "attempt", op="chat", id=s.maybe(0.1, "r"))
+    s.grades(s.pick(top, routed), id=s.maybe(0.3, "r"))
+
+
+def twinned(s):
+    """Like calls, in turn or at once, each told of by up to three instrumentations and a log record."""
+    usage, tops = s.usage(), [s.agent()]
+    at, gap = s.tick(), s.pick(0.7, 0.7, 100, 400)
+    for _ in s.some(1, 3):
+        at, lasting, id = at + gap, s.pick(5, 5, 300, 9000) + s.random.random(), s.fresh("r")
+        for depth, library in enumerate(s.random.sample(["a", "b", "c"], s.pick(1, 2, 2, 3))):
+            tops.append(s.pick(tops[0], s.plain(), s.agent(input=None)))
+            its = s.pick(*[usage] * 6, usage | {"output": 901})
+            when = {"at": at + depth / 7, "lasting": s.pick(*[lasting - depth / 3] * 5, 1.1, lasting + 1)}
+            s.call(tops[-1], its, library=library, id=s.pick(None, None, id, s.fresh("r")), **when)
+        for nth in s.some(0, 2):
+            when = at + lasting + s.pick(0.1, 0.1, 4, 12) + nth / 3
+            s.log(s.maybe(0.7, tops[-1]), at=when, resource=s.resource("logs"), library=f"log {nth}", **usage)
+        if s.chance(0.3):
+            s.tool(tops[-1])
+    for top in s.random.sample(tops, 2):
+        s.grade(top, id=s.maybe(0.2, id), scope=s.maybe(0.15, "episode"))
+
+
+def recorded_by_hand(s):
+    usage, blocks = s.usage(), [s.plain(decision_type="route")]
+    for _ in s.some(1, 3):
+        blocks.append(block := s.pick(blocks[-1], s.plain(blocks[-1])))
+        id = s.fresh("r")
+        if s.chance(0.8):
+            s.call(s.pick(block, s.plain(block)), usage, library="a", id=s.maybe(0.6, id))
+        if s.chance(0.8):
+            s.call(block, usage | {"model": s.pick(*MODELS)}, library="truecount", id=s.maybe(0.3, id))
+    s.grades(s.pick(*blocks))
+
+
+def logged_calls(s):
+    top, usage = s.agent(), s.usage()
+    for _ in s.some(1, 3):
+        on = s.pick(top, None, s.call(top, usage))
+        s.log(on, at=s.tick(), resource=s.resource("logs"), id=s.maybe(0.4, s.fresh("r")), **usage)
+    s.grades(top)
+
+
+def other_costs(s):
+    spans = [s.pick(s.agent, s.plain)()]
+    for _ in s.some(2, 7):
+        parent = s.pick(spans[0], *spans)
+        make = s.pick(s.tool, s.tool, s.tool, s.call, s.call, s.failure, s.agent, s.plain)
+        more = {} if make == s.tool else {"added_cost": s.maybe(0.25, s.dollars())}
+        spans.append(make(parent, key=s.maybe(0.1, "T"), **more))
+    for _ in s.some(1, 4):
+        s.grade(s.pick(spans[0], *spans), added_cost=s.maybe(0.4, s.dollars()))
+    s.grade(None, key="T", added_cost=4)
+
+
+def stated_within(s):
+    """Episodes that state their costs, inside others that may."""
+    spans = [s.agent()]
+    for _ in s.some(1, 3):
+        spans.append(s.agent(s.pick(*spans), cost=s.maybe(0.7, s.dollars())))
+        for _ in s.some(1, 3):
+            s.call(spans[-1], cost=s.maybe(0.1, "n/a"))
+    for span in spans:
+        s.grade(span)
+
+
+def keys_of_services(s):
+    services = ["intake", "worker", s.name, f"{s.name}+worker"]
+    for _ in s.some(1, 3):
+        s.resources[trace := s.fresh("t")] = {"service": s.pick(*services)}
+        top = s.agent(trace=trace, **{s.pick("key", "key", "conversation"): "T"})
+        s.call(top)
+        if s.chance(0.3):
+            s.resources[trace] = {"service": s.pick(*services)}
+            s.call(top, key="T")
+    for _ in s.some(1, 3):
+        s.grade(None, key="T", key_service=s.maybe(0.6, s.pick(*services)))
+
+
+def conversation(s):
+    for _ in s.some(1, 3):
+        top = s.agent(conversation=s.maybe(0.6, "C"))
+        for _ in s.some(1, 2):
+            s.call(top, conversation=s.maybe(0.5, "C"))
+        if s.chance(0.5):
+            s.grade(top, conversation=s.maybe(0.3, "C"))
+    s.grades(None, **{s.pick("key", "conversation"): "C"})
+
+
+def crashing(s):
+    for _ in s.some(1, 3):
+        root = s.pick(s.agent, s.plain)(failed=s.chance(0.6), key="T")
+        inner = s.pick(s.agent, s.plain)(root, failed=s.chance(0.5), case=s.maybe(0.3, "c1"))
+        for _ in s.some(1, 3):
+            s.pick(s.call, s.call, s.failure, s.tool)(s.pick(root, inner))
+        if s.chance(0.4):
+            s.grade(s.pick(root, inner))
+    if s.chance(0.5):
+        s.grade(None, key="T")
+
+
+def wrong_clocks(s):
+    top = s.agent()
+    call = s.call(top)
+    if s.chance(0.5):
+        s.spans[call].start = s.pick(0, 1_772_000_000)
+    said = s.opinion() | {"evaluation": "exact", "error": None, "value": None}
+    s.grade(top, **said | {"label": s.pick("pass", "fail")})
+    said["label"] = s.pick("pass", "fail")
+    wrong = s.pick(1_772_000_000, instant("2090-01-01"))
+    if s.chance(0.5):
+        s.event(top, at=s.tick(), **said).time = wrong
+    else:
+        s.log(top, at=s.tick(), **said).time = wrong
 
 
 KINDS = [
@@ -526,4 +690,15 @@ KINDS = [
     graded_in_place,
     ring_of_parents,
     tangle,
+    agent_as_a_tool,
+    attempted,
+    twinned,
+    recorded_by_hand,
+    logged_calls,
+    other_costs,
+    stated_within,
+    keys_of_services,
+    conversation,
+    crashing,
+    wrong_clocks,
 ]

@@ -109,6 +109,7 @@ class _Drafts:
         about = description.of_episode(episode, telling, calls, items)
         # Mostly, nothing else is said of its calls, and one row is both the decision and their spend.
         pays = bool(telling) and all(len(call.above) == 1 and not call.grades for call in episode.calls)
+        pays = pays and len({bool(_crash(call)) for call in calls}) == 1
         shown = items if pays else [self._shown(call) for call in calls]
         yield self._decision(episode, about, calls, shown, telling, pays, "")
         yield from _fees(episode, items[0].start, about)
@@ -152,7 +153,7 @@ class _Drafts:
             stated,
             origin,
             hint,
-            pays and bool(self._ends_a_crash) and any(map(_crash, calls)),
+            bool(self._ends_a_crash) and all(map(_crash, calls)),
             tools.path,
             tools.error,
             tools.under,
@@ -167,11 +168,11 @@ class _Drafts:
 
     def _spend(self, episode: Subject, time: int, about: Description) -> Iterator[Row]:
         """R12: a call's spend is described by the largest episode that holds it."""
-        alike: defaultdict[tuple[frozenset[Finding], tuple[Subject, ...]], list[Subject]] = defaultdict(list)
+        alike: defaultdict[tuple[frozenset[Finding], tuple[Subject, ...], bool], list[Subject]] = defaultdict(list)
         for call in episode.calls:
             if episode is (call.above[0] if len(call.above) == 1 else min(call.above, key=self._largest)):
-                alike[self._findings_of(call), tuple(call.above)].append(call)
-        for (_, holders), calls in alike.items():
+                alike[self._findings_of(call), tuple(call.above), bool(_crash(call))].append(call)
+        for (_, holders, _), calls in alike.items():
             marks, hint = self._marks("held", [calls[0], *holders]), "in_several" if len(holders) > 1 else ""
             yield self._paying(time, episode.key, about, calls, marks, hint)
 
@@ -198,7 +199,8 @@ class _Drafts:
         """For a subject whose own row pays for nothing."""
         if added := self._outcomes.get(subject):
             marks = self._marks("held", holders)
-            yield Row(time, subject.key, "spend", about, marks=marks, pays=True, costs=added)
+            crashed = bool(holders) and all(map(_crash, subject.calls or [subject]))
+            yield Row(time, subject.key, "spend", about, marks=marks, pays=True, crashed=crashed, costs=added)
 
     def _costs_of(self, calls: list[Subject]) -> list[CostItem]:
         return [item for call in calls for item in self._costs.get(call, ())]

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from decimal import Decimal
 from functools import reduce
 
+from msgspec.structs import replace
+
 from truecount.usage import apart
 from truecount_queries.rules import keys
 from truecount_queries.rules.decisions import description
@@ -30,6 +32,7 @@ def call_item(call: Subject) -> CallItem:
         named = next((other for other, _ in call.copies if other.response_id), copy)
     if first.form == "costs":
         usage = reduce(merged, (its.grade.usage for its, _ in telling if its.grade.usage), usage)
+        usage = replace(usage, stated_cost=None)  # the earliest grade's holds, and not the greatest
     elif first.form != "span" and telling:
         start = min(start, telling[0][0].grade.time)
         service = description.first_service(pointer.grade for pointer, _ in telling) or service

@@ -40,7 +40,7 @@ def _bounds(node: Node, parent: Node) -> bool:
     is_its_own = span.key not in ("", parent.span.key) or any(
         name in span.about and name not in parent.about for name in ("decision_type", "case")
     )
-    return span.is_grader or (span.role != "tool" and not span.cost and (is_its_own or node is node.agent))
+    return span.is_grader or node is node.agent or (is_its_own and span.role != "tool" and not span.cost)
 
 
 def _start(copy: "Copy") -> int:

@@ -123,7 +123,7 @@ class Identified:
                 place = Sighting(holder, span.start, span.end, False, Usage(), span.resource.service, "costs")
                 holder = Copy(place, holder, False, keys.of_span(self.id, holder.id))
                 self.copies.append(holder)
-            holder.costs = tuple(nodes)
+            holder.costs, holder.failed = tuple(nodes), False  # or an episode would leave the costs out
 
     def _copy(self, call: Sighting, response_id: str) -> Copy:
         identity = self.identities.get(response_id)

@@ -79,24 +79,26 @@ def _join_all(alike: list["Copy"]) -> set["Copy"]:
 def _nested(copies: list["Copy"]) -> Iterator[list["Copy"]]:
     """Each call goes with the one that holds it most closely, which leaves the most for the others."""
     groups: list[list[Copy]] = []
-    # By who recorded a group and whether it has an id: when each ends, and its number.
-    open_to: defaultdict[tuple[frozenset[str], bool], list[tuple[int, int]]] = defaultdict(list)
+    # By who recorded a group, whether it has an id, and whether a log record began it: its end and its number.
+    open_to: defaultdict[tuple[frozenset[str], bool, bool], list[tuple[int, int]]] = defaultdict(list)
     for copy in sorted(copies, key=_outermost_first):
         call, logged = copy.sighting, copy.node.span.logged
         mine, has_id = call.instrumentations, bool(copy.response_id)
-        holders = [
-            (ends[place], kind, place)
-            for kind, ends in open_to.items()
-            if mine.isdisjoint(kind[0]) and not (has_id and kind[1])
-            if (place := bisect_left(ends, (call.end - LOGGED_WITHIN * logged, 0))) < len(ends)
-        ]
+        holders = []
+        for kind, ends in open_to.items():
+            theirs, they_have_id, by_a_log = kind
+            if mine.isdisjoint(theirs) and not (has_id and they_have_id) and (logged or not by_a_log):
+                late = LOGGED_TOGETHER if by_a_log else LOGGED_WITHIN * logged
+                place = bisect_left(ends, (call.end - late, 0))
+                if place < len(ends) and ends[place][0] <= call.end + LONGEST:
+                    holders.append((ends[place], kind, place))
         if holders:
-            entry, (theirs, they_have_id), place = min(holders, key=itemgetter(0))
-            del open_to[theirs, they_have_id][place]
+            entry, kind, place = min(holders, key=itemgetter(0))
+            del open_to[kind][place]
             groups[entry[1]].append(copy)
-            insort(open_to[mine | theirs, has_id or they_have_id], entry)
+            insort(open_to[mine | kind[0], has_id or kind[1], kind[2]], entry)
         else:
-            insort(open_to[mine, has_id], (call.end + LOGGED_TOGETHER * logged, len(groups)))
+            insort(open_to[mine, has_id, logged], (call.end, len(groups)))
             groups.append([copy])
     return (group for group in groups if len(group) > 1)
 
