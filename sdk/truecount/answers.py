@@ -1,6 +1,6 @@
 """The shapes of the service's answers. The service's OpenAPI document is made from these too."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -39,12 +39,19 @@ class Figures(TypedDict):
     cost_per_correct_usd: float | None
 
 
-class Headline(Figures):
+class Crashes(TypedDict):
+    """Runs that ended in an error and have no verdict. They are in no other figure."""
+
+    crashed: int
+    crashed_usd: float
+
+
+class Headline(Figures, Crashes):
     coverage: float | None
 
 
 class Breakdown(TypedDict):
-    """Each row has the keys in `by`, null where unstated, and the fields of `Figures`."""
+    """Each row has the keys in `by`, null where unstated, and the fields of `Figures` and `Crashes`."""
 
     by: list[str]
     rows: list[dict[str, Any]]
@@ -72,7 +79,14 @@ class Agreement(TypedDict):
     neither: int
 
 
+class SpendRow(TypedDict):
+    kind: str
+    spend_usd: float
+
+
 class Spend(TypedDict):
+    """It has `by` and `rows` if a split was asked for."""
+
     calls: int
     failed_calls: int
     input_tokens: int
@@ -82,6 +96,8 @@ class Spend(TypedDict):
     graded_usd: float
     grader_usd: float
     ungraded_usd: float
+    by: NotRequired[list[str]]
+    rows: NotRequired[list[SpendRow]]
 
 
 class DecisionRow(TypedDict):
@@ -112,11 +128,43 @@ class DecisionRow(TypedDict):
     response_id: str | None
     trace_id: str | None
     span_id: str | None
+    lead_model: str | None
+    conversation: str | None
 
 
 class Decisions(TypedDict):
     rows: list[DecisionRow]
     next: str | None
+
+
+class UsagePart(TypedDict):
+    """Parts do not overlap. The rate is for `per` of them, and is null where none made the call's cost."""
+
+    part: str
+    count: int
+    rate_usd: float | None
+    per: int
+    cost_usd: float | None
+
+
+class RelatedSpan(TypedDict):
+    """Another span, and why it was or was not taken for the same call."""
+
+    reason: str
+    joined: bool
+    why: str
+    trace_id: str | None
+    span_id: str | None
+
+
+class CostDetail(TypedDict):
+    """A cost that is no call's."""
+
+    kind: str
+    name: str | None
+    cost_usd: float | None
+    trace_id: str | None
+    span_id: str | None
 
 
 class CallDetail(TypedDict):
@@ -133,6 +181,10 @@ class CallDetail(TypedDict):
     cost_usd: float | None
     cost_origin: str
     priced_as: str | None
+    tier: str | None
+    usage: list[UsagePart]
+    related: list[RelatedSpan]
+    note: str | None
 
 
 class GradeDetail(TypedDict):
@@ -161,6 +213,7 @@ class GradeDetail(TypedDict):
 class DecisionDetail(DecisionRow):
     calls: list[CallDetail]
     grades: list[GradeDetail]
+    costs: list[CostDetail]
 
 
 class SpanDetail(TypedDict):
