@@ -196,7 +196,11 @@ class Calls:
                 continue
             graders = bool(forest.grader_over(ref))
             for top in forest.path(ref):
-                near = [s for s in self.in_trace[ref.trace] if s.graders == graders and top in forest.path(s.place)]
+                near = [
+                    s
+                    for s in self.in_trace[ref.trace]
+                    if s.graders == graders and top in forest.path(s.place)
+                ]
                 if near or other_costs.ends_the_search(forest, top):
                     break
             if near := sorted(without_failed(near), key=lambda s: s.start):

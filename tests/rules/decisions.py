@@ -60,12 +60,12 @@ class Decisions:
             about[subject.calls or subject.name].append(grade)
 
         self.of_call = {call: self._single(call, about.pop(frozenset([call]), [])) for call in self.calls.all}
-        self.episodes, self.call_less, self.unmatched = [], [], []
+        self.episodes, self.call_less, self.unmatched = [], {}, []
         for subject, grades in about.items():
             if isinstance(subject, frozenset):
                 self.episodes.append(self._episode(subject, grades))
             elif subject[0] == "span" and subject[1] and any(grade.states_a_decision for grade in grades):
-                self.call_less.append(self._call_less(subject[1], grades))
+                self.call_less[self._call_less(subject[1], grades)] = subject[1]
             else:
                 self.unmatched.append(self._unmatched(subject, grades))
         self.all = [*self.of_call.values(), *self.episodes, *self.call_less]
@@ -147,7 +147,9 @@ class Decisions:
         chosen = [call.usage.model for call in in_order if call.usage.text("op") != "embeddings"]
         description["lead_model"] = first([*chosen, *(c.usage.model for c in in_order), description["model"]])
         around = map(self.forest.attributes, self.forest.path(in_order[0].sightings[0].place))
-        description["conversation"] = first([description["conversation"], *(text(its, "conversation") for its in around)])
+        description["conversation"] = first(
+            [description["conversation"], *(text(its, "conversation") for its in around)]
+        )
         return Decision(calls, grades, self.of_call[in_order[0]].time, description, *cost)
 
     def _call_less(self, span, grades):
@@ -171,7 +173,9 @@ class Decisions:
 
 
 def _first_cost(**by_origin):
-    cost, origin = next(((cost, origin) for origin, cost in by_origin.items() if cost is not None), (None, None))
+    cost, origin = next(
+        ((cost, origin) for origin, cost in by_origin.items() if cost is not None), (None, None)
+    )
     return None if cost == UNREADABLE else cost, origin
 
 

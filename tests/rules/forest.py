@@ -94,7 +94,11 @@ class Forest:
 
 
 def _is_a_call(logged):
-    return not text(logged, "evaluation") and reading.model(logged) and reading.tokens(logged, "input") is not None
+    return (
+        not text(logged, "evaluation")
+        and reading.model(logged)
+        and reading.tokens(logged, "input") is not None
+    )
 
 
 def _as_a_span(log):

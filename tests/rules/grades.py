@@ -89,7 +89,8 @@ def find_grades(records, forest, config):
     scales = {
         (grade.source, grade.evaluation)
         for grade in grades
-        if _value(grade.attributes) not in (None, 0, 1) and not (grade.voided or text(grade.attributes, "error"))
+        if _value(grade.attributes) not in (None, 0, 1)
+        and not (grade.voided or text(grade.attributes, "error"))
     }
     for grade in grades:
         grade.outcome = _outcome(grade.attributes, config, (grade.source, grade.evaluation) in scales)
@@ -109,7 +110,9 @@ def standing(grades, source):
 def _stated_source(attributes):
     if lower(attributes, "source") in SOURCES:
         return lower(attributes, "source")
-    return {"llm_judge": "ai_judge", "llm": "ai_judge", "human": "human"}.get(lower(attributes, "evaluator_type"))
+    return {"llm_judge": "ai_judge", "llm": "ai_judge", "human": "human"}.get(
+        lower(attributes, "evaluator_type")
+    )
 
 
 def _source(attributes, config):

@@ -124,7 +124,18 @@ class Case:
         self.clock = 0
 
     def span(
-        self, name, parent=None, *, at=None, end=None, links=(), failed=False, resource=None, service=None, library="", **attributes
+        self,
+        name,
+        parent=None,
+        *,
+        at=None,
+        end=None,
+        links=(),
+        failed=False,
+        resource=None,
+        service=None,
+        library="",
+        **attributes,
     ):
         start = self._time(at)
         self.spans[name] = Span(
@@ -150,7 +161,9 @@ class Case:
     def log(self, on=None, *, at=None, resource=None, service=None, library="", **attributes):
         time = self._time(at)
         ref = self.ref(on) if on else None
-        log = Log(ref, time, time + SECOND, self._attributes(attributes), self._resource(resource, service), library)
+        log = Log(
+            ref, time, time + SECOND, self._attributes(attributes), self._resource(resource, service), library
+        )
         self.records.append(log)
         return log
 

@@ -55,10 +55,15 @@ class Recount:
             if len(decision.calls) == 1 or not all(grade.voided for grade in decision.grades):
                 for call in decision.calls:
                     self.holders[call].append(decision)
-        calls = [call for call in self.decisions.of_call if not call.graders]
-        self.crash = {call: self.decisions.forest.crash_over(call.sightings[0].place) for call in calls}
-        in_order = sorted(calls, key=lambda call: self.decisions.of_call[call].time)
-        self.last_calls = {self.crash[call]: call for call in in_order if self.crash[call]}
+        # Each of the agents' calls by itself, and each decision with no calls, with where it lies.
+        places = {
+            its: call.sightings[0].place for call, its in self.decisions.of_call.items() if not call.graders
+        }
+        places |= self.decisions.call_less
+        self.crash = {its: self.decisions.forest.crash_over(place) for its, place in places.items()}
+        self.last = {
+            self.crash[its]: its for its in sorted(places, key=lambda its: its.time) if self.crash[its]
+        }
         self.expenses = [*self._call_expenses(), *self._stated_expenses(), *self._grading_expenses()]
 
     def data(self, route, **filters):
@@ -112,8 +117,7 @@ class Recount:
             agents = [expense for expense in self._expenses(filters) if not expense.graders]
             graded = [expense for expense in agents if _is_graded(expense, [source])]
             figures["coverage"] = _ratio(_total(graded), _total(agents))
-            lost = [expense for expense in agents if expense.crashed and not _is_graded(expense, [source])]
-            figures |= {"crashed": sum(its.ends_a_crash for its in lost), "crashed_usd": _total(lost)}
+            figures |= _crashes(self._lost(filters))
         return figures
 
     def _breakdown(self, filters):
@@ -122,8 +126,22 @@ class Recount:
         for verdict in self._counted(filters.get("source", "math"), filters):
             values = verdict.description | _periods(verdict.decision.time, _zone(filters))
             groups[tuple(values.get(key) for key in keys)].append(verdict)
-        rows = [dict(zip(keys, values, strict=True)) | _figures(group) for values, group in groups.items()]
+        lost = defaultdict(list)
+        for expense in self._lost(filters) if set(keys).isdisjoint(VERDICT_KEYS) else ():
+            values = expense.decision.description | _periods(expense.decision.time, _zone(filters))
+            lost[tuple(values.get(key) for key in keys)].append(expense)
+        rows = [
+            dict(zip(keys, values, strict=True))
+            | _figures(groups[values])
+            | (_crashes(lost[values]) if set(keys).isdisjoint(VERDICT_KEYS) else {})
+            for values in {*groups, *(values for values, its in lost.items() if any(_crashes(its).values()))}
+        ]
         return {"rows": rows}
+
+    def _lost(self, filters):
+        """The spend of crashed runs that has no verdict."""
+        source = filters.get("source", "math")
+        return [its for its in self._expenses(filters) if its.crashed and not _is_graded(its, [source])]
 
     def _correction(self, filters):
         math, reality = self._counted("math", filters), self._counted("reality", filters)
@@ -174,9 +192,9 @@ class Recount:
     def _call_expenses(self):
         for call, alone in self.decisions.of_call.items():
             holders = self.holders[call]
-            largest, crash = min(holders, key=_rank), self.crash.get(call)
+            largest, crash = min(holders, key=_rank), self.crash.get(alone)
             line = Expense(largest, alone.calls_cost, holders, call.graders, crashed=bool(crash))
-            line.ends_a_crash = self.last_calls.get(crash) is call
+            line.ends_a_crash = self.last.get(crash) is alone
             if not call.cache_hit:
                 line.tokens = alone.tokens
             if not call.cache_hit and not call.no_call:
@@ -190,13 +208,22 @@ class Recount:
         for decision in self.decisions.all + self.decisions.unmatched:
             above = self._above(decision)
             amounts = other_costs.of_grades(decision.grades)
-            if len(decision.calls) > 1 and decision.states_a_cost and not any(its.states_a_cost for its in above):
+            if (
+                len(decision.calls) > 1
+                and decision.states_a_cost
+                and not any(its.states_a_cost for its in above)
+            ):
                 amounts.append(max((decision.calls_cost or 0) - self.decisions.known_cost(decision.calls), 0))
-            crashed = bool(decision.calls) and all(map(self.crash.get, decision.calls))
+            crashed = all(
+                map(self.crash.get, [self.decisions.of_call[call] for call in decision.calls] or [decision])
+            )
             holders = [] if decision in self.decisions.unmatched else [decision, *above]
             yield from (_other(decision, amount, holders, crashed=crashed) for amount in amounts)
         for decision in self.decisions.call_less:
-            yield Expense(decision, decision.calls_cost, [decision], tokens=Usage(decision.grades).counts)
+            crash = self.crash[decision]
+            line = Expense(decision, decision.calls_cost, [decision], tokens=Usage(decision.grades).counts)
+            line.crashed, line.ends_a_crash = bool(crash), self.last.get(crash) is decision
+            yield line
 
     def _grading_expenses(self):
         for decision in self.decisions.all + self.decisions.unmatched:
@@ -215,6 +242,10 @@ class Recount:
 def _other(decision, amount, holders, **more):
     unknown = amount == UNREADABLE
     return Expense(decision, None if unknown else amount, holders, unpriced=unknown, **more)
+
+
+def _crashes(lost):
+    return {"crashed": sum(expense.ends_a_crash for expense in lost), "crashed_usd": _total(lost)}
 
 
 def _rank(decision):

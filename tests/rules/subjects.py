@@ -66,7 +66,9 @@ class Subjects:
 
     def _by_key(self, key, service, wide):
         name = "key", key, service
-        stating = self._of(service, self.keyed["key", key]) or self._of(service, self.keyed["conversation", key])
+        stating = self._of(service, self.keyed["key", key]) or self._of(
+            service, self.keyed["conversation", key]
+        )
         reach = {ref: self._widen(ref) if wide else (self.calls.sightings_under(ref), ref) for ref in stating}
         found = [sighting for sightings, _ in reach.values() for sighting in sightings]
         of_traces = [self._services(stating, trace) for trace in {s.place.trace for s in found}]

@@ -171,7 +171,9 @@ def test_an_id_in_every_run_is_judged_from_a_few(order, shared):
 def test_a_thousand_like_calls_chain_nothing(libraries):
     case, batches = Case("alike"), []
     for number in range(1000):
-        calls = [case.span(f"{number}/{its}", at=number / 4, library=its, model="m", **CHAT) for its in libraries]
+        calls = [
+            case.span(f"{number}/{its}", at=number / 4, library=its, model="m", **CHAT) for its in libraries
+        ]
         batches.append(as_read(calls))
     memory = counted(batches)
     assert (len(memory.rows), memory.most_read) == (1000, 0)
@@ -193,15 +195,19 @@ def test_a_batch_grader_chains_nothing(by):
     assert [json.loads(row)[2] for row in memory.rows].count("decision") == 100
 
 
-def test_twenty_replays_change_no_row_but_for_their_grades():
+def test_twenty_replays_change_no_row_but_for_its_list_of_copies():
     def fill(case, number, run):
         for step, id in enumerate(["r1", None, "r2", None]):
             case.span(f"{run} {step}", run, id=id, **CHAT)
         if not number:
             case.log(run, **PASS)
 
+    def without_copies(memory):
+        rows = [json.loads(row) for row in memory.rows.elements()]
+        return [[*row[:4], [item[:-1] for item in row[4]], *row[5:]] for row in rows]
+
     first, *replays = runs(21, fill)
-    assert counted([*reversed(replays), first]).rows == counted([first]).rows
+    assert without_copies(counted([*reversed(replays), first])) == without_copies(counted([first]))
 
 
 @pytest.mark.parametrize("checks_on", ["the run", "each call"])

@@ -172,7 +172,10 @@ class Scenario(Case):
         if self.chance(0.25):
             usage["reasoning"] = self.maybe(0.7, count(1, 1200))
             if isinstance(usage["input"], int):
-                cache, reasoning = (usage["cache_read"] or 0) + (usage["cache_write"] or 0), usage["reasoning"] or 0
+                cache, reasoning = (
+                    (usage["cache_read"] or 0) + (usage["cache_write"] or 0),
+                    usage["reasoning"] or 0,
+                )
                 beyond = self.pick(0, cache, reasoning, cache + reasoning, count(1, 500))
                 usage["total"] = self.maybe(0.8, usage["input"] + (usage["output"] or 0) + beyond)
         usage["cache_write_1h"] = self.maybe(0.02, count(1, 500))

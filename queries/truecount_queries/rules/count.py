@@ -168,7 +168,9 @@ class _Drafts:
 
     def _spend(self, episode: Subject, time: int, about: Description) -> Iterator[Row]:
         """R12: a call's spend is described by the largest episode that holds it."""
-        alike: defaultdict[tuple[frozenset[Finding], tuple[Subject, ...], bool], list[Subject]] = defaultdict(list)
+        alike: defaultdict[tuple[frozenset[Finding], tuple[Subject, ...], bool], list[Subject]] = defaultdict(
+            list
+        )
         for call in episode.calls:
             if episode is (call.above[0] if len(call.above) == 1 else min(call.above, key=self._largest)):
                 alike[self._findings_of(call), tuple(call.above), bool(_crash(call))].append(call)
