@@ -93,7 +93,6 @@ class Decisions:
         episode.calls_cost = None if None in parts else sum(parts)
 
     def _single(self, call, grades):
-        forest = self.forest
         telling = [grade for grade in grades if call.stand_in or not grade.voided]
         around = [layer for sighting in call.sightings for layer in self._around(sighting)]
         time = call.sightings[0].start
@@ -108,7 +107,7 @@ class Decisions:
             cache_hit=Decimal(0) if call.cache_hit else None,
             call=Usage(call.spans).money("cost"),
             grade=first(money(grade.attributes, "cost") for grade in telling),
-            span=first(money(forest.attributes(span), "cost") for span in alone_under),
+            span=first(map(self._stated_on, alone_under)),
             failed=Decimal(0) if call.failed else None,
             library=usage.money("library_cost") or None,
             prices=usage.price(self.config, time),
@@ -130,9 +129,7 @@ class Decisions:
         in_order = sorted(calls, key=lambda call: self.of_call[call].time)
         parts = [self.of_call[call].calls_cost for call in calls]
         cost = _first_cost(
-            span=first(
-                money(self.forest.attributes(s), "cost") for s in spans if calls == self.calls.under(s)
-            ),
+            span=first(self._stated_on(s) for s in spans if calls == self.calls.under(s)),
             grade=first(money(grade.attributes, "cost") for grade in telling),
             calls=None if None in parts else sum(parts),
         )
@@ -167,6 +164,11 @@ class Decisions:
             return Decision(frozenset(), grades, graders_call.time, graders_call.description, None, None)
         description = _describe(grades, [grade.resource for grade in grades])
         return Decision(frozenset(), grades, grades[0].start, description, None, None)
+
+    def _stated_on(self, span):
+        """A tool's own cost is no decision's."""
+        attributes = self.forest.attributes(span)
+        return money(attributes, "cost") if reading.is_call_like(attributes) else None
 
     def _own_spans(self, grades):
         return [self.subject[grade].span for grade in grades if self.subject[grade].span]

@@ -14,23 +14,15 @@ CENT = {"op": "chat", "model": "zz-wren", "input": 5000, "output": 500}
 
 @EXAMPLES.add
 def claude_with_prompt_caching_through_the_vercel_sdk(case):
-    usage = {
-        "input_tokens": 10,
-        "output_tokens": 210,
-        "cache_creation_input_tokens": 20_000,
-        "cache_read_input_tokens": 20_000,
-    }
-    metadata = {"anthropic": {"usage": usage, "cacheCreationInputTokens": 20_000}}
-    stated = {
-        "ai.model.provider": "anthropic.messages",
-        "ai.response.providerMetadata": json.dumps(metadata),
-        "ai.usage.inputTokens": 10,
-        "ai.usage.outputTokens": 210,
-        "ai.usage.totalTokens": 220,
-        "ai.usage.cachedInputTokens": 20_000,
-    }
-    case.span("stream", library="ai", model="claude-sonnet-4-5", input=10, output=210, **stated)
-    case.expect("spend", calls=1, spend_usd=0.08418)
+    for input, written, read in ((50, 20_000, 0), (10, 0, 20_000)):
+        cache = {"cache_creation_input_tokens": written, "cache_read_input_tokens": read}
+        metadata = {"anthropic": {"usage": {"input_tokens": input, "output_tokens": 100, **cache}}}
+        stated = {
+            "ai.model.provider": "anthropic.messages",
+            "ai.response.providerMetadata": json.dumps(metadata),
+        }
+        case.span(f"{input}/generate", model="claude-sonnet-4-6", input=input, output=100, **stated)
+    case.expect("spend", calls=2, spend_usd=0.08418)
 
 
 @EXAMPLES.add
@@ -136,6 +128,15 @@ def like_log_records_some_seconds_apart_are_two_calls(case):
     case.log(at=0, library="a", **CENT)
     case.log(at=5, library="b", **CENT)
     case.expect("spend", calls=2)
+
+
+@EXAMPLES.add
+def the_twin_of_a_replayed_call_is_replayed_too(case):
+    for run, at in (("first", 0), ("replay", 3600)):
+        case.span(f"{run}/search", f"{run}/run", at=at, end=at + 3, library="a", **CENT)
+        case.span(f"{run} client/search", at=at + 1, end=at + 2, library="b", **CENT)
+        case.span(f"{run}/reply", f"{run}/run", op="chat", id="r", cost=0.02)
+    case.expect("spend", calls=2, spend_usd=0.03)
 
 
 @EXAMPLES.add

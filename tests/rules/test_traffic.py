@@ -151,6 +151,76 @@ class Reached:
     def parent_cycles(self):
         return [ref for ref, span in self._forest.spans.items() if span.parent != self._forest.parents[ref]]
 
+    def twins_in_one_trace(self):
+        return [call for call in self._twins() if len(self._traces([call])) == 1]
+
+    def twins_across_traces(self):
+        return [call for call in self._twins() if len(self._traces([call])) > 1]
+
+    def twins_that_are_logged(self):
+        return [call for call in self._twins() if any(s.logged for s in call.sightings)]
+
+    def twins_by_the_sdk(self):
+        return [call for call in self._twins() if "truecount" in {span.library for span in call.spans}]
+
+    def _twins(self):
+        spread = [
+            call for call in self._calls if call.sightings[1:] and not all(s.id for s in call.sightings)
+        ]
+        return [call for call in spread if len({span.library for span in call.spans}) > 1]
+
+    def attempts(self):
+        return [sighting for sighting in self._sightings if sighting.attempt]
+
+    def calls_above_far_calls(self):
+        return [
+            s
+            for s in self._sightings
+            if s.place and not s.stand_in and not s.graders
+            if any(its.place != s.place for its in self._found.calls.sightings_under(s.place))
+        ]
+
+    def totals_beyond_the_input_and_output(self):
+        return [call for call in self._calls if call.usage.text("total") and call.usage.text("reasoning")]
+
+    def tiers_with_no_rates(self):
+        return [
+            its for call, its in self._found.of_call.items() if call.usage.text("tier") and its.cost is None
+        ]
+
+    def costs_that_go_with_a_call(self):
+        return [sighting for sighting in self._sightings if sighting.costs and not sighting.no_call]
+
+    def costs_with_no_call(self):
+        return [call for call in self._calls if call.no_call]
+
+    def costs_of_outcomes(self):
+        return [grade for grade in self._matched if text(grade.attributes, "added_cost")]
+
+    def inner_episodes_that_state_costs(self):
+        stating = [episode for episode in self._found.episodes if episode.states_a_cost]
+        return [
+            (a, b) for a in stating for b in self._found.episodes if a.calls < b.calls and not b.states_a_cost
+        ]
+
+    def ones_on_a_scale(self):
+        bare = [grade for grade in self.unscored_grades() if not text(grade.attributes, "label")]
+        return [grade for grade in bare if text(grade.attributes, "value") == "1"]
+
+    def keys_of_a_named_service(self):
+        return [grade for grade in self._matched if text(grade.attributes, "key_service")]
+
+    def graded_conversations(self):
+        return [
+            grade for grade in self._matched if text(grade.attributes, "conversation") and not grade.pointed
+        ]
+
+    def crashes(self):
+        return self._recount.last
+
+    def grades_with_impossible_times(self):
+        return [grade for grade in self._matched if grade.untimed]
+
     def descriptions_from_above(self):
         return [
             call

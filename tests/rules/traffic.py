@@ -384,10 +384,12 @@ def replayed(s):
     """One run several times over, now and then with a call more or less."""
     ids = ["r", *(s.pick(None, None, s.fresh("r")) for _ in s.some(0, 3))]
     script = [{"usage": s.usage(), "id": id, "cost": None, "library_cost": None} for id in ids]
-    trace = s.maybe(0.2, "one")
+    trace, has_twins = s.maybe(0.2, "one"), s.chance(0.3)
     for _ in s.some(2, 4):
         top = s.pick(s.agent, s.agent, s.plain)(trace=trace)
         calls = [s.call(top, **step) for step in script[s.chance(0.15) :] or script]
+        if has_twins:
+            s.call(None, script[-1]["usage"], library="b", at=s.now + 0.01, lasting=0.2)
         if s.chance(0.15):
             s.pick(s.call, s.failure)(top)
         s.grade(s.pick(top, top, *calls), id=s.maybe(0.2, "r"), scope=s.maybe(0.15, "episode"))

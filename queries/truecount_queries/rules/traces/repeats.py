@@ -5,7 +5,7 @@ tokens of their calls that have none.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from xxhash import xxh3_128_hexdigest
@@ -34,19 +34,25 @@ def sign_runs(calls: list[Sighting]) -> None:
                 call.run = signature
 
 
-def join_replays(traces: Iterable["Identified"]) -> None:
+def join_replays(traces: Sequence["Identified"]) -> None:
     """Ids already join a replay's calls to the first run's. This joins those that no id names."""
     runs: defaultdict[str, list[list[Copy]]] = defaultdict(list)
     for trace in traces:
         for run in trace.runs_with_nameless_calls():
             runs[run[0].sighting.run].append(run)
+    moved: dict[str, str] = {}
     for alike in runs.values():
         if len(alike) > 1:
             first, *replays = sorted(map(_nameless, alike), key=lambda run: min(map(_earliness, run)))
             for replay in replays:
                 if [_likeness(copy.sighting) for copy in replay] == [_likeness(c.sighting) for c in first]:
                     for copy, original in zip(replay, first, strict=True):
+                        moved[copy.key] = min(original.key, moved.get(copy.key, original.key))
                         copy.key, copy.joined_as = original.key, "replay"
+    for trace in traces if moved else ():  # their twins outside the run go with them
+        for copy in trace.copies:
+            if copy.key in moved and copy.is_nameless and copy.joined_as != "replay":
+                copy.key = moved[copy.key]
 
 
 def _nameless(run: list["Copy"]) -> list["Copy"]:
