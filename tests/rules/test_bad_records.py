@@ -1,5 +1,6 @@
 """A bad span is read as far as it can be, and never stops its trace, its batch or later ones."""
 
+from datetime import UTC, datetime, timedelta
 from math import inf, nan
 
 import pytest
@@ -26,19 +27,20 @@ def a_stated_cost_prices_a_call_with_unreadable_tokens(case):
 
 
 @EXAMPLES.each("cost", "library_cost")
-def a_cost_that_is_no_cost_gives_way_to_the_prices(case, attribute):
+def a_cost_that_is_no_cost_is_unknown(case, attribute):
     costs = [-0.01, nan, inf, 1e300, 10**9 + 1, "free", [0.5]]
     for number, cost in enumerate(costs):
         case.span(f"call {number}", **CHAT, input=1000, **{attribute: cost})
-    case.expect("spend", calls=len(costs), unpriced_calls=0, spend_usd=len(costs) / 1000)
+    case.expect("spend", calls=len(costs), unpriced_calls=len(costs), spend_usd=0)
 
 
 @EXAMPLES.add
-def bad_costs_on_a_grade_are_ignored(case):
+def a_bad_cost_on_a_grade_makes_its_calls_cost_unknown(case):
     for number, cost in enumerate([-3, nan, 1e300]):
         case.span(f"call {number}", **CHAT, input=1000)
         case.log(f"call {number}", **RIGHT, cost=cost, grader_cost=cost)
-    case.expect("spend", graded_usd=0.003, grader_usd=0)
+    case.expect("spend", unpriced_calls=3, graded_usd=0, grader_usd=0)
+    case.expect("headline", decisions=3, unpriced=3)
 
 
 @EXAMPLES.add
@@ -94,12 +96,13 @@ def a_span_that_ends_before_it_starts_counts_at_its_start(case):
     case.expect("breakdown", {"by": "day"}, rows=[{"day": "2026-03-02", "decisions": 1, "spend_usd": 0.0001}])
 
 
-@EXAMPLES.each((0, "1970-01-01"), (1, "1970-01-01"), (2**63, "2100-01-01"), (2**64 - 1, "2100-01-01"))
-def an_absurd_time_still_counts(case, time, day):
+@EXAMPLES.each(0, 1, 2**63, 2**64 - 1)
+def an_absurd_time_counts_when_it_was_received(case, time):
     call, grade = case.span("call", **CHAT, input=100), case.log("call", **RIGHT)
     call.start = call.end = grade.time = grade.observed = time
     case.expect("headline", decisions=1, spend_usd=0.0001)
-    case.expect("breakdown", {"by": "day"}, rows=[{"day": day, "decisions": 1}])
+    today = datetime.now(UTC).date()
+    case.expect("headline", {"from": str(today), "to": str(today + timedelta(days=2))}, decisions=1)
 
 
 @pytest.fixture(scope="module")

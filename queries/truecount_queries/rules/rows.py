@@ -100,7 +100,7 @@ class Row(Value, frozen=True):
     rests_on_sources: bool = False  # mapping a source to `math` could change what its ids are (R4)
     costs: Sequence[CostItem] = ()  # they are paid for with its calls
     crashes: int = 0  # the runs that ended in an error whose last calls it pays for
-    # Of an episode that holds others which state their costs: each one's cost, and for each call the number of
-    # the one that it lies in, from 1. The calls that lie in none come last, under a cost that is not stated.
+    # Of an episode that holds others which state their costs: each one's cost, and for each call the number
+    # of the one that it lies in, from 1. The calls that lie in none come last, with no stated cost.
     inner_costs: Sequence[Decimal | None] = ()
     inner_places: Sequence[int] = ()

@@ -10,7 +10,7 @@ MAX_NAMED = 5
 
 
 def target(key: str, finders: list[Finder], service: str, widened: bool) -> Target:
-    """`finders` are those of the traces that state the key, and `service` is whose key it is, if that is said."""
+    """`finders` are those of the traces that state the key, and `service` is whose it is, if that is said."""
     stating = {its: its.trace.keyed[key] for its in finders if key in its.trace.keyed}
     stating = _of(service, stating) or _of(
         service, {its: its.trace.conversations[key] for its in finders if key in its.trace.conversations}

@@ -39,7 +39,7 @@ def notices(trace: Trace) -> Iterator[Row]:
 
 
 def _not_accounted_for(nodes: list[Node], trace: Trace) -> list[Node]:
-    """A span that has a grade, or a call with usage at, beneath or just above it, most likely repeats that."""
+    """A span with a grade, or a call with usage at, beneath or just above it, most likely repeats that."""
     calls = CallIndex(call for call in trace.calls if call.usage.above_zero)
     return [
         node

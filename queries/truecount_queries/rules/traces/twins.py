@@ -26,7 +26,7 @@ _DATE = re.compile(r"[-@_](20\d\d-?[01]\d-?[0-3]\d|latest)$")
 
 
 def join_within(copies: list["Copy"]) -> dict[str, list["Copy"]]:
-    """Gives the twins of one trace one key. Returns the calls that may have one elsewhere, by their likeness."""
+    """Gives the twins of one trace one key. Returns the calls that may have one elsewhere, by likeness."""
     is_mixed = len(copies) > 1 and len({copy.node.span.instrumentation for copy in copies}) > 1
     if is_mixed:
         _join_recorded(copies)
@@ -79,7 +79,7 @@ def _join_all(alike: list["Copy"]) -> set["Copy"]:
 def _nested(copies: list["Copy"]) -> Iterator[list["Copy"]]:
     """Each call goes with the one that holds it most closely, which leaves the most for the others."""
     groups: list[list[Copy]] = []
-    # By who recorded a group, whether it has an id, and whether a log record began it: its end and its number.
+    # By who recorded a group, whether it has an id, and whether a log record began it: its end and number.
     open_to: defaultdict[tuple[frozenset[str], bool, bool], list[tuple[int, int]]] = defaultdict(list)
     for copy in sorted(copies, key=_outermost_first):
         call, logged = copy.sighting, copy.node.span.logged
