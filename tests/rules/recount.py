@@ -10,11 +10,12 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from zoneinfo import ZoneInfo
 
+from . import other_costs
 from .calls import Usage
 from .config import Config
 from .decisions import DESCRIPTIVE, Decision, Decisions
 from .grades import SOURCES, standing
-from .reading import instant, money, text
+from .reading import UNREADABLE, instant, money, text
 from .records import SECOND
 
 VERDICT_KEYS = ("reason", "grader_revision")
@@ -41,6 +42,9 @@ class Expense:
     calls: int = 0
     failed_calls: int = 0
     tokens: dict = field(default_factory=dict)
+    unpriced: bool = False
+    crashed: bool = False
+    ends_a_crash: bool = False
 
 
 class Recount:
@@ -51,6 +55,15 @@ class Recount:
             if len(decision.calls) == 1 or not all(grade.voided for grade in decision.grades):
                 for call in decision.calls:
                     self.holders[call].append(decision)
+        # Each of the agents' calls by itself, and each decision with no calls, with where it lies.
+        places = {
+            its: call.sightings[0].place for call, its in self.decisions.of_call.items() if not call.graders
+        }
+        places |= self.decisions.call_less
+        self.crash = {its: self.decisions.forest.crash_over(place) for its, place in places.items()}
+        self.last = {
+            self.crash[its]: its for its in sorted(places, key=lambda its: its.time) if self.crash[its]
+        }
         self.expenses = [*self._call_expenses(), *self._stated_expenses(), *self._grading_expenses()]
 
     def data(self, route, **filters):
@@ -104,6 +117,7 @@ class Recount:
             agents = [expense for expense in self._expenses(filters) if not expense.graders]
             graded = [expense for expense in agents if _is_graded(expense, [source])]
             figures["coverage"] = _ratio(_total(graded), _total(agents))
+            figures |= _crashes(self._lost(filters))
         return figures
 
     def _breakdown(self, filters):
@@ -112,8 +126,22 @@ class Recount:
         for verdict in self._counted(filters.get("source", "math"), filters):
             values = verdict.description | _periods(verdict.decision.time, _zone(filters))
             groups[tuple(values.get(key) for key in keys)].append(verdict)
-        rows = [dict(zip(keys, values, strict=True)) | _figures(group) for values, group in groups.items()]
+        lost = defaultdict(list)
+        for expense in self._lost(filters) if set(keys).isdisjoint(VERDICT_KEYS) else ():
+            values = expense.decision.description | _periods(expense.decision.time, _zone(filters))
+            lost[tuple(values.get(key) for key in keys)].append(expense)
+        rows = [
+            dict(zip(keys, values, strict=True))
+            | _figures(groups[values])
+            | (_crashes(lost[values]) if set(keys).isdisjoint(VERDICT_KEYS) else {})
+            for values in {*groups, *(values for values, its in lost.items() if any(_crashes(its).values()))}
+        ]
         return {"rows": rows}
+
+    def _lost(self, filters):
+        """The spend of crashed runs that has no verdict."""
+        source = filters.get("source", "math")
+        return [its for its in self._expenses(filters) if its.crashed and not _is_graded(its, [source])]
 
     def _correction(self, filters):
         math, reality = self._counted("math", filters), self._counted("reality", filters)
@@ -151,7 +179,7 @@ class Recount:
             "failed_calls": sum(expense.failed_calls for expense in expenses),
             "input_tokens": sum(expense.tokens.get("input", 0) for expense in expenses),
             "output_tokens": sum(expense.tokens.get("output", 0) for expense in expenses),
-            "unpriced_calls": sum(expense.calls for expense in expenses if expense.cost is None),
+            "unpriced_calls": sum(expense.unpriced for expense in expenses),
             "spend_usd": _total(expenses),
             "graded_usd": graded,
             "grader_usd": _total(expenses) - _total(agents),
@@ -164,16 +192,38 @@ class Recount:
     def _call_expenses(self):
         for call, alone in self.decisions.of_call.items():
             holders = self.holders[call]
-            counts = () if call.cache_hit else (int(not call.failed), int(call.failed), call.usage.counts)
-            yield Expense(min(holders, key=_rank), alone.cost, holders, call.graders, *counts)
+            largest, crash = min(holders, key=_rank), self.crash.get(alone)
+            line = Expense(largest, alone.calls_cost, holders, call.graders, crashed=bool(crash))
+            line.ends_a_crash = self.last.get(crash) is alone
+            if not call.cache_hit:
+                line.tokens = alone.tokens
+            if not call.cache_hit and not call.no_call:
+                line.calls, line.failed_calls = int(not call.failed), int(call.failed)
+                line.unpriced = not call.failed and line.cost is None
+            yield line
+            for amount in self.decisions.calls.costs_with(call):
+                yield _other(largest, amount, holders, graders=call.graders, crashed=bool(crash))
 
     def _stated_expenses(self):
-        for episode in self.decisions.episodes:
-            known = _total(self.decisions.of_call[call] for call in episode.calls)
-            if (episode.cost or 0) > known and not self._above(episode):
-                yield Expense(episode, episode.cost - known, [episode])
+        for decision in self.decisions.all + self.decisions.unmatched:
+            above = self._above(decision)
+            amounts = other_costs.of_grades(decision.grades)
+            if (
+                len(decision.calls) > 1
+                and decision.states_a_cost
+                and not any(its.states_a_cost for its in above)
+            ):
+                amounts.append(max((decision.calls_cost or 0) - self.decisions.known_cost(decision.calls), 0))
+            crashed = all(
+                map(self.crash.get, [self.decisions.of_call[call] for call in decision.calls] or [decision])
+            )
+            holders = [] if decision in self.decisions.unmatched else [decision, *above]
+            yield from (_other(decision, amount, holders, crashed=crashed) for amount in amounts)
         for decision in self.decisions.call_less:
-            yield Expense(decision, decision.cost, [decision], tokens=Usage(decision.grades).counts)
+            crash = self.crash[decision]
+            line = Expense(decision, decision.calls_cost, [decision], tokens=Usage(decision.grades).counts)
+            line.crashed, line.ends_a_crash = bool(crash), self.last.get(crash) is decision
+            yield line
 
     def _grading_expenses(self):
         for decision in self.decisions.all + self.decisions.unmatched:
@@ -187,6 +237,15 @@ class Recount:
     def _paid_through_calls(self, grade):
         grader = self.decisions.forest.grader_over(grade.seat)
         return grader and self.decisions.calls.any_of_a_grader_under(grader)
+
+
+def _other(decision, amount, holders, **more):
+    unknown = amount == UNREADABLE
+    return Expense(decision, None if unknown else amount, holders, unpriced=unknown, **more)
+
+
+def _crashes(lost):
+    return {"crashed": sum(expense.ends_a_crash for expense in lost), "crashed_usd": _total(lost)}
 
 
 def _rank(decision):
@@ -228,7 +287,7 @@ def _passes(filters, time, description):
     filters = {"layer": "all" if "run" in filters else "online", **filters}
     if filters["layer"] == "all":
         del filters["layer"]
-    descriptive = ("service", "model", *DESCRIPTIVE, *VERDICT_KEYS)
+    descriptive = ("service", "model", "lead_model", *DESCRIPTIVE, *VERDICT_KEYS)
     names = [name for name in filters if name in descriptive or name.startswith("label.")]
     return (
         all(_allows(filters, name, description.get(name)) for name in names)
