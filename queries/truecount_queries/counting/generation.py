@@ -69,7 +69,7 @@ class Generation:
         after: Progress,
         records: str = "records",
     ) -> "Generation":
-        """Starts counting into a table that is empty. It will most likely find the scales that the last one did."""
+        """Starts counting into an empty table, under the scales that the count before it found."""
         start = Progress(number_after(after.generation), rules.basis, scales=after.scales)
         generation = cls(engine, rules, table, scratch, start, records)
         generation.commit(Change(), first=True)

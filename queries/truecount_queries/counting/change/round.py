@@ -180,8 +180,8 @@ class Round:
     def _met(self, units: set[Opened], met: set[str]) -> dict[str, tuple[Opened, list[int]]]:
         """The stored units that may hold twins of these units' calls. Adds the places to `met`.
 
-        Like calls by one instrumentation couple nothing. Each is filed under its place, and under its place with
-        that instrumentation, so the two lists tell whether another is there, and no unit need be read.
+        Like calls by one instrumentation couple nothing. Each is filed under its place, and again with its
+        instrumentation. So the two lists tell whether another is there, and no unit need be read.
         """
         visits = [
             (place, who, unit)
