@@ -6,13 +6,15 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from decimal import Decimal
+from typing import get_args
 
+from truecount.costs import CostKind
 from truecount.price_list import PriceList
 from truecount.prices import Discount, Price
 
 SOURCES = ("math", "reality", "ai_judge", "human")
 OPINIONS = ("ai_judge", "human")
-COST_KINDS = ("model", "tool", "human", "other")
+COST_KINDS: tuple[str, ...] = get_args(CostKind)
 
 
 @dataclass(frozen=True)

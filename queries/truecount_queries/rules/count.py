@@ -6,21 +6,24 @@ The rows of units that nothing couples are independent, so `count(a + b)` is `co
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
+from typing import TypeAlias
 
 from msgspec.structs import replace
 
 from truecount_queries.rules.decisions import costs, description, inner_episodes
-from truecount_queries.rules.decisions.causes import masked
+from truecount_queries.rules.decisions.crashes import Crashes
+from truecount_queries.rules.decisions.marks import Relatives, grade_item, own_marks
 from truecount_queries.rules.decisions.nesting import nest
 from truecount_queries.rules.decisions.subjects import Subject, Subjects
-from truecount_queries.rules.decisions.targets import Aimed
+from truecount_queries.rules.decisions.targets import Aimed, Target
 from truecount_queries.rules.limits import Budget
-from truecount_queries.rules.records import UNREADABLE, Description, Finding, Pointer
-from truecount_queries.rules.rows import CallItem, CostItem, GradeItem, Mark, Row
+from truecount_queries.rules.records import UNREADABLE, Description, Finding
+from truecount_queries.rules.rows import CallItem, CostItem, Mark, Row
 from truecount_queries.rules.traces.copies import Copy, Identified
 from truecount_queries.rules.traces.notices import notices
 from truecount_queries.rules.traces.tools import Tools
-from truecount_queries.rules.traces.tree import Node
+
+_Alike: TypeAlias = tuple[frozenset[Finding], tuple[Subject, ...], bool]  # calls' grades, holders and crash
 
 _NO_TOOLS = Tools()
 _in_order = attrgetter("start", "service", "trace_id", "span_id", "id")
@@ -43,20 +46,12 @@ class _Drafts:
         self._subjects = list(subjects)
         self._budget = budget
         self._items = {subject: costs.call_item(subject) for subject in self._subjects if subject.copies}
-        self._costs: dict[Subject, list[CostItem]] = {}  # that go with each call
-        self._outcomes: dict[Subject, list[CostItem]] = {}
-        last_calls: dict[Node, Subject] = {}
-        for subject in self._subjects:
-            if any(copy.costs for copy, _ in subject.copies):
-                self._costs[subject] = costs.going_with(subject)
-            if subject.grades and (its := costs.of_outcomes(subject.grades)):
-                self._outcomes[subject] = its
-            if subject.copies and (crash := _crash(subject)) and not description.is_a_graders_call(subject):
-                last_calls[crash] = max(last_calls.get(crash, subject), subject, key=self._lateness)
-        self._ends_a_crash = set(last_calls.values())
-        self._findings: dict[Subject, frozenset[Finding]] = {}
+        # Few subjects have any of these.
+        self._costs = {call: its for call in self._items if (its := costs.going_with(call))}
+        self._outcomes = {s: its for s in self._subjects if s.grades and (its := costs.of_outcomes(s.grades))}
+        self._crashes = Crashes(self._items)
+        self._relatives = Relatives(budget)
         self._hints: dict[Identified, dict[Copy, str]] = {}
-        self._marked: dict[tuple[str, frozenset[Finding]], list[Mark]] = {}
         self._starts: dict[Subject, int] = {}
 
     def rows(self) -> Iterator[Row]:
@@ -66,7 +61,7 @@ class _Drafts:
             elif not subject.copies:
                 about = description.of_unmatched(subject.grades)
                 pointer, target = subject.grades[0]
-                yield from _unmatched(subject, pointer.grade.time, about, target.named)
+                yield from _unmatched(subject, pointer.grade.time, about, target)
                 yield from self._outcomes_spend(subject, pointer.grade.time, about, [])
             elif subject.grades or not subject.above:
                 yield from self._of_call(subject)
@@ -77,19 +72,10 @@ class _Drafts:
         about = description.of_call(call, telling, item.service, item.model)
         if description.is_a_graders_call(call):
             payee = Mark("payee", Finding("", "", False, *copy.node.grader, "", None, "", ""))
-            yield Row(
-                item.start,
-                call.key,
-                "grader_spend",
-                about,
-                [item],
-                [],
-                [payee],
-                True,
-                costs=self._costs_of([call]),
-            )
+            paying = self._paying(item.start, call.key, about, [call], [payee], "")
+            yield replace(paying, kind="grader_spend", items=[item], crashed=False)
             if call.grades:
-                yield from _unmatched(call, item.start, about, "a call that a grader made")
+                yield from _unmatched(call, item.start, about, Target(call.key, "a call that a grader made"))
                 yield from self._outcomes_spend(call, item.start, about, [])
         elif not call.grades:
             yield self._paying(item.start, call.key, about, [call], [], "")
@@ -109,7 +95,7 @@ class _Drafts:
         about = description.of_episode(episode, telling, calls, items)
         # Mostly, nothing else is said of its calls, and one row is both the decision and their spend.
         pays = bool(telling) and all(len(call.above) == 1 and not call.grades for call in episode.calls)
-        pays = pays and len({bool(_crash(call)) for call in calls}) == 1
+        pays = pays and (self._crashes.calls.isdisjoint(calls) or self._crashes.calls.issuperset(calls))
         shown = items if pays else [self._shown(call) for call in calls]
         yield self._decision(episode, about, calls, shown, telling, pays, "")
         yield from _fees(episode, items[0].start, about)
@@ -128,9 +114,11 @@ class _Drafts:
         hint: str,
     ) -> Row:
         tools = next((target.tools for _, target in telling if target.tools), _NO_TOOLS)
-        marks = _own_marks(subject)
+        marks = own_marks(subject)
         if subject.above or subject.below:
-            marks += self._marks("above", subject.above) + self._marks("below", subject.below)
+            marks += self._relatives.marks("above", subject.above) + self._relatives.marks(
+                "below", subject.below
+            )
         stated, origin = costs.stated_of_episode(telling) if subject.calls else (None, "")
         added = self._costs_of(calls) if self._costs else []
         if self._outcomes:
@@ -146,36 +134,39 @@ class _Drafts:
             "decision",
             about,
             items,
-            [_grade_item(pointer, tools.error) for pointer, _ in subject.grades],
+            [grade_item(pointer, tools.error) for pointer, _ in subject.grades],
             marks,
             pays,
             stated is not None and all(inner_episodes.stated_cost(its) is None for its in subject.above),
             stated,
             origin,
             hint,
-            bool(self._ends_a_crash) and all(map(_crash, calls)),
+            self._crashes.calls.issuperset(calls),
             tools.path,
             tools.error,
             tools.under,
             "",
             1,
             any(map(_rests_on_sources, calls)),
-            sorted(added, key=repr),
-            len(self._ends_a_crash.intersection(calls)) if pays else 0,
+            added and sorted(added, key=repr),
+            self._crashes.runs(calls) if pays else 0,
             inner_costs,
             inner_places,
         )
 
     def _spend(self, episode: Subject, time: int, about: Description) -> Iterator[Row]:
         """R12: a call's spend is described by the largest episode that holds it."""
-        alike: defaultdict[tuple[frozenset[Finding], tuple[Subject, ...], bool], list[Subject]] = defaultdict(
-            list
-        )
+        alike: defaultdict[_Alike, list[Subject]] = defaultdict(list)
         for call in episode.calls:
             if episode is (call.above[0] if len(call.above) == 1 else min(call.above, key=self._largest)):
-                alike[self._findings_of(call), tuple(call.above), bool(_crash(call))].append(call)
+                alike[
+                    self._relatives.findings_of(call), tuple(call.above), call in self._crashes.calls
+                ].append(call)
         for (_, holders, _), calls in alike.items():
-            marks, hint = self._marks("held", [calls[0], *holders]), "in_several" if len(holders) > 1 else ""
+            marks, hint = (
+                self._relatives.marks("held", [calls[0], *holders]),
+                "in_several" if len(holders) > 1 else "",
+            )
             yield self._paying(time, episode.key, about, calls, marks, hint)
 
     def _paying(
@@ -190,9 +181,9 @@ class _Drafts:
             marks=marks,
             pays=True,
             hint=hint,
-            crashed=any(map(_crash, calls)),
+            crashed=calls[0] in self._crashes.calls,
             costs=self._costs_of(calls),
-            crashes=len(self._ends_a_crash.intersection(calls)),
+            crashes=self._crashes.runs(calls),
         )
 
     def _outcomes_spend(
@@ -200,15 +191,12 @@ class _Drafts:
     ) -> Iterator[Row]:
         """For a subject whose own row pays for nothing."""
         if added := self._outcomes.get(subject):
-            marks = self._marks("held", holders)
-            crashed = bool(holders) and all(map(_crash, subject.calls or [subject]))
+            marks = self._relatives.marks("held", holders)
+            crashed = bool(holders) and self._crashes.calls.issuperset(subject.calls or [subject])
             yield Row(time, subject.key, "spend", about, marks=marks, pays=True, crashed=crashed, costs=added)
 
     def _costs_of(self, calls: list[Subject]) -> list[CostItem]:
         return [item for call in calls for item in self._costs.get(call, ())]
-
-    def _lateness(self, call: Subject) -> tuple[int, str]:
-        return self._items[call].start, call.key
 
     def _shown(self, call: Subject) -> CallItem:
         """With the model and the service that only its own grades state."""
@@ -224,47 +212,23 @@ class _Drafts:
             self._starts[episode] = min(self._items[call].start for call in episode.calls)
         return -len(episode.calls), self._starts[episode], episode.key
 
-    def _marks(self, place: str, relatives: list[Subject]) -> list[Mark]:
-        self._budget.spend(len(relatives) // 8)
-        findings = frozenset().union(*map(self._findings_of, relatives))
-        self._budget.spend(4 * len(findings))  # the last stage takes far more for a mark than its draft does
-        if (place, findings) not in self._marked:  # the steps of an episode all have the same above them
-            self._marked[place, findings] = [Mark(place, finding) for finding in sorted(findings, key=repr)]
-        return self._marked[place, findings]
 
-    def _findings_of(self, subject: Subject) -> frozenset[Finding]:
-        """What a relative must know to tell, under any configuration, who has scored the subject."""
-        if subject not in self._findings:
-            findings = (pointer.grade.finding for pointer, _ in subject.grades)
-            self._findings[subject] = frozenset(
-                _blurred(finding) for finding in findings if not finding.fault
-            )
-        return self._findings[subject]
-
-
-def _own_marks(subject: Subject) -> list[Mark]:
-    turns: dict[int, int] = {}
-    grades = [pointer.grade for pointer, _ in subject.grades]
-    return [
-        Mark("own", grade.finding, turns.setdefault(grade.time * (not grade.untimed), len(turns)))
-        for grade in grades
-    ]
-
-
-def _blurred(finding: Finding) -> Finding:
-    """Whether a score decides depends only on whether it is 1 or 0, or has a threshold."""
-    score = None if finding.score is None else 1.0 if finding.score in (0, 1) else 0.5
-    names = finding.evaluation, finding.source, finding.by_checker, finding.grader
-    return Finding(*names, "", finding.label, score, finding.passed, "", finding.lower_is_better)
-
-
-def _unmatched(subject: Subject, time: int, about: Description, named: str) -> Iterator[Row]:
-    items = [_grade_item(pointer, "") for pointer, _ in subject.grades]
-    marks = _own_marks(subject)
+def _unmatched(subject: Subject, time: int, about: Description, target: Target) -> Iterator[Row]:
+    items = [grade_item(pointer, "") for pointer, _ in subject.grades]
+    marks = own_marks(subject)
     by_id = any(pointer.grade.response_id for pointer, _ in subject.grades)
-    hint = "ambiguous_keys" if named.startswith("ambiguous key") else ""
+    hint = "ambiguous_keys" if target.is_ambiguous else ""
     yield Row(
-        time, subject.key, "unmatched", about, [], items, marks, hint=hint, note=named, rests_on_sources=by_id
+        time,
+        subject.key,
+        "unmatched",
+        about,
+        [],
+        items,
+        marks,
+        hint=hint,
+        note=target.named,
+        rests_on_sources=by_id,
     )
     yield from _fees(subject, time, about)
 
@@ -272,32 +236,6 @@ def _unmatched(subject: Subject, time: int, about: Description, named: str) -> I
 def _fees(subject: Subject, time: int, about: Description) -> Iterator[Row]:
     for amount, marks in costs.fees(subject.grades):
         yield Row(time, subject.key, "grader_spend", about, marks=marks, stated_cost=amount)
-
-
-def _grade_item(pointer: Pointer, tool_error: str) -> GradeItem:
-    grade = pointer.grade
-    why = grade.reason or (tool_error and f"tool error: {tool_error}")
-    return GradeItem(
-        grade.name,
-        grade.unit,
-        grade.carrier,
-        grade.span_id if grade.carrier == "log" else "",
-        grade.time,
-        grade.value,
-        grade.error,
-        grade.reason,
-        grade.explanation,
-        why and masked(why),
-        grade.response_id or grade.stated_id,
-        grade.key,
-        grade.scope,
-        grade.usage.stated_cost if grade.usage and grade.usage.stated_cost != UNREADABLE else None,
-        None if pointer.calls_traced else grade.grader_cost,
-    )
-
-
-def _crash(call: Subject) -> Node | None:
-    return call.copies[0][0].node.crash
 
 
 def _rests_on_sources(call: Subject) -> bool:

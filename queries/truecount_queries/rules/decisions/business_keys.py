@@ -20,9 +20,8 @@ def target(key: str, finders: list[Finder], service: str, widened: bool) -> Targ
     if not calls:
         return Target(name, f"key {key} of {service}" if service else f"key {key}")
     if not service and len(calls) > 1 and (apart := _apart([_services(stating[its]) for its in calls])):
-        return Target(
-            name, f"ambiguous key {key}, which these services state: {', '.join(apart[:MAX_NAMED])}"
-        )
+        named = f"ambiguous key {key}, which these services state: {', '.join(apart[:MAX_NAMED])}"
+        return Target(name, named, is_ambiguous=True)
     # Of spans that start together, the outer one is the earlier.
     finder, node = min(
         ((finder, node) for finder, nodes in stating.items() for node in nodes),

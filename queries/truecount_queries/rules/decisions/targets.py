@@ -27,6 +27,7 @@ class Target(Struct):
     tools: Tools | None = None
     calls: list[str] | None = None  # of an episode
     span_about: Description | None = None
+    is_ambiguous: bool = False
 
 
 Aimed: TypeAlias = tuple[Pointer, Target]

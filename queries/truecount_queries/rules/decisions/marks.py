@@ -1,0 +1,69 @@
+"""What a row holds of grades: its own in full, and of its relatives' enough to tell who has scored them."""
+
+from truecount_queries.rules.decisions.causes import masked
+from truecount_queries.rules.decisions.subjects import Subject
+from truecount_queries.rules.limits import Budget
+from truecount_queries.rules.records import UNREADABLE, Finding, Pointer
+from truecount_queries.rules.rows import GradeItem, Mark
+
+
+class Relatives:
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
+        self._findings: dict[Subject, frozenset[Finding]] = {}
+        self._marked: dict[tuple[str, frozenset[Finding]], list[Mark]] = {}
+
+    def marks(self, place: str, relatives: list[Subject]) -> list[Mark]:
+        self._budget.spend(len(relatives) // 8)
+        findings = frozenset().union(*map(self.findings_of, relatives))
+        self._budget.spend(4 * len(findings))  # the last stage takes far more for a mark than its draft does
+        if (place, findings) not in self._marked:  # the steps of an episode all have the same above them
+            self._marked[place, findings] = [Mark(place, finding) for finding in sorted(findings, key=repr)]
+        return self._marked[place, findings]
+
+    def findings_of(self, subject: Subject) -> frozenset[Finding]:
+        """What a relative must know to tell, under any configuration, who has scored the subject."""
+        if subject not in self._findings:
+            findings = (pointer.grade.finding for pointer, _ in subject.grades)
+            self._findings[subject] = frozenset(
+                _blurred(finding) for finding in findings if not finding.fault
+            )
+        return self._findings[subject]
+
+
+def own_marks(subject: Subject) -> list[Mark]:
+    turns: dict[int, int] = {}
+    grades = [pointer.grade for pointer, _ in subject.grades]
+    return [
+        Mark("own", grade.finding, turns.setdefault(grade.time * (not grade.untimed), len(turns)))
+        for grade in grades
+    ]
+
+
+def grade_item(pointer: Pointer, tool_error: str) -> GradeItem:
+    grade = pointer.grade
+    why = grade.reason or (tool_error and f"tool error: {tool_error}")
+    return GradeItem(
+        grade.name,
+        grade.unit,
+        grade.carrier,
+        grade.span_id if grade.carrier == "log" else "",
+        grade.time,
+        grade.value,
+        grade.error,
+        grade.reason,
+        grade.explanation,
+        why and masked(why),
+        grade.response_id or grade.stated_id,
+        grade.key,
+        grade.scope,
+        grade.usage.stated_cost if grade.usage and grade.usage.stated_cost != UNREADABLE else None,
+        None if pointer.calls_traced else grade.grader_cost,
+    )
+
+
+def _blurred(finding: Finding) -> Finding:
+    """Whether a score decides depends only on whether it is 1 or 0, or has a threshold."""
+    score = None if finding.score is None else 1.0 if finding.score in (0, 1) else 0.5
+    names = finding.evaluation, finding.source, finding.by_checker, finding.grader
+    return Finding(*names, "", finding.label, score, finding.passed, "", finding.lower_is_better)
