@@ -1,21 +1,14 @@
-"""Small traces and log records in the libraries' own names, each with its right figures. Each is a service."""
+"""Small traces and logs in the libraries' own names, with their right figures. Each is a service."""
 
 import json
 from typing import NamedTuple
 
-from tests.libraries.test_dialects import pairs
+from tests.libraries.test_dialects import PLAIN, PRICES, READ, READ_AND_WRITTEN, pairs
 from tests.rules.comparison import check
 from tests.rules.records import JSON, MONDAY_NOON
 
 CONFIG = 'prices = "prices.csv"'
-FILES = {
-    "prices.csv": """model,input_usd_per_mtok,output_usd_per_mtok,cache_read_usd_per_mtok,cache_write_usd_per_mtok
-wren,1,10,0.1,2
-claude-wren,1,10,0.1,2
-"""
-}
-# Of 1,000 tokens in and 50 out, where 600 were read from the cache and 100 written to it.
-PLAIN, READ, READ_AND_WRITTEN = 0.0015, 0.00096, 0.00106
+FILES = {"prices.csv": PRICES + "claude-wren,1,10,0.1,2\n"}
 
 
 class Record(NamedTuple):
@@ -260,6 +253,18 @@ SAMPLES = {
     "MLflow, the cache outside": Sample(
         [span(mlflow("LLM", **ANTHROPIC_USAGE, total_tokens=350))], one_call(READ_AND_WRITTEN)
     ),
+    "MLflow, an older version": Sample(
+        [
+            span(
+                {
+                    "model": '"wren"',
+                    "mlflow.spanType": '"LLM"',
+                    "mlflow.chat.tokenUsage": '{"input_tokens": 1000, "output_tokens": 50}',
+                }
+            )
+        ],
+        one_call(PLAIN),
+    ),
     "Spring AI": Sample(
         [span({"gen_ai.operation.name": "framework"}), span(CHAT | standard("1000", "50"), 0)],
         one_call(PLAIN),
@@ -450,6 +455,21 @@ UNREAD = {
     "a log with no model": (log(standard()), "gen_ai.usage.input_tokens"),
 }
 SAMPLES |= {name: Sample([record], NOTHING, warns=("unread_usage",)) for name, (record, _) in UNREAD.items()}
+
+# Each is beneath a run that fails, so that its name shows in a candidate's path.
+TOOLS = {
+    "Langfuse's tool": {"langfuse.observation.type": "tool"},
+    "MLflow's tool": mlflow("TOOL"),
+    "LiveKit's tool": {"lk.function_tool.name": "look_up"},
+    "Claude Code's tool": {"span.type": "tool", "tool_name": "look_up"},
+}
+SAMPLES |= {
+    name: Sample(
+        [span(AGENT | feedback("evaluations.0.evaluation", name, score=0)), span(CALL, 0), span(tool, 0)],
+        one_call(PLAIN),
+    )
+    for name, tool in TOOLS.items()
+}
 
 
 def send(to):

@@ -37,3 +37,11 @@ def service(shared_serve):
 @pytest.mark.parametrize("folder", FOLDERS)
 def test_it_gives_its_figures(service, folder):
     check_figures(service, folder)
+
+
+def test_nothing_in_gradebooks_run_or_the_emitters_is_unread(serve):
+    service = serve()
+    service.send_files([*shared("data/gradebook-run").glob("otlp/0*"), *shared("data/emitters").glob("*/0*")])
+    check(service, "headline", {"service": "toy-world"}, decisions=420, correct=268)
+    assert round(service.data("headline", service="toy-world")["spend_usd"], 6) == 0.403804
+    assert not service.data("quality")["unread_usage"]["count"]

@@ -6,7 +6,7 @@ import pytest
 from genai_prices.data import providers
 
 from tests.libraries import samples
-from tests.libraries.samples import SAMPLES, UNREAD
+from tests.libraries.samples import SAMPLES, TOOLS, UNREAD
 from tests.privacy.test_content import RAW_VIEWS
 from tests.pull.signoz import until
 from truecount.usage import PARTS
@@ -30,6 +30,16 @@ def unread(service, name):
     return service.data("quality", service=name)["unread_usage"]
 
 
+def paths(service, name):
+    [row] = service.data("candidates", service=name)["rows"]
+    return row["tool_paths"]
+
+
+@pytest.mark.parametrize("name", TOOLS)
+def test_a_tool_is_known_by_its_name(service, name):
+    assert "'look_up'" in str(paths(service, name))
+
+
 @pytest.mark.parametrize("name", SAMPLES)
 def test_it_gives_its_figures(service, name):
     samples.check_sample(service, name)
@@ -46,8 +56,8 @@ def test_what_is_not_read_is_named(service, name):
 @pytest.mark.parametrize("flag", ["--keep-content", "--keep-raw"])
 def test_expiry_and_a_rebuild_change_nothing(serve, flag):
     def figures():
-        named = [unread(service, name) for name in UNREAD]
-        return service.data("spend", by="service"), service.data("breakdown", by="service"), named
+        named = [unread(service, name) for name in UNREAD] + [paths(service, name) for name in TOOLS]
+        return service.data("spend"), service.data("breakdown", by="service"), named
 
     def left(view):
         return service.http.post("/api/v1/sql", json={"sql": f"SELECT 1 FROM {view}"}).json()["data"]["rows"]

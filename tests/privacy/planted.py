@@ -40,7 +40,7 @@ def markers(text):
     return {match.decode("latin-1") for match in re.findall(MARKER, text.encode())}
 
 
-def attributes(carrier):
+def attributes(carrier, common=()):
     return {
         **{name: word(carrier + where) for where, name in CONTENT_NAMES.items()},
         "gen_ai.tool.call.arguments": {
@@ -49,6 +49,8 @@ def attributes(carrier):
             word(f"{carrier}flag"): True,
         },
         "gen_ai.tool.call.result": CARD,
+        # These are read, but only beside a library's own names.
+        **{name: prose(carrier + re.sub("[._]", "", name)) for name in common},
         "acme.prose": prose(f"{carrier}prose"),
         "acme.long": word(f"{carrier}long") + "x" * 100,
         "acme.address": word(f"{carrier}address") + "@mail.example",
@@ -135,7 +137,11 @@ def bodies():
             "traceId": TRACE,
             "spanId": CALL,
             "name": "chat gpt-4o-mini",
-            "attributes": _pairs(call | grade("on_span", "math") | attributes("span")),
+            "attributes": _pairs(
+                call
+                | grade("on_span", "math")
+                | attributes("span", ("model", "request_id", "tool_name", "speed", "conversation.id"))
+            ),
             "events": events,
             **times,
         },

@@ -5,12 +5,20 @@
 
 {% macro due() -%} expired = {after:String} AND received < toDateTime({cutoff:Int64}) {%- endmacro %}
 
-{# Whether the rules read the attribute with this `name`, or `[attributes]` maps it. #}
-{% macro is_needed() -%}
-    (name IN {attributes:Array(String)} OR startsWith(name, '{{ dialects.LABEL_PREFIX }}') OR {{ is_feedback('name') }})
+{% set is_common = "name IN ('%s')" % content.COMMON | join("', '") %}
+
+{# Whether this `name` is a common one, and the row has one of those that it is read beside. #}
+{% macro is_read_beside() -%}
+    hasAny({{ content.COMMON.values() | list }}[indexOf({{ content.COMMON | list }}, name)],
+        CAST(arrayConcat(mapKeys(attributes_string), mapKeys(attributes_number), mapKeys(content)), 'Array(String)'))
 {%- endmacro %}
 
-{% macro needed(map) -%} mapFilter((name, _) -> {{ is_needed() }}, {{ map }}) {%- endmacro %}
+{# Whether the rules read the attribute with this `name`, or `[attributes]` maps it. `common` tells that of a common name. #}
+{% macro is_needed(common=is_common) -%}
+    (name IN {attributes:Array(String)} OR startsWith(name, '{{ dialects.LABEL_PREFIX }}') OR {{ is_feedback('name') }} OR {{ common }})
+{%- endmacro %}
+
+{% macro needed(map, common=is_common) -%} mapFilter((name, _) -> {{ is_needed(common) }}, {{ map }}) {%- endmacro %}
 
 {% macro _stated(attributes, field) -%}
     arrayFirst(text -> text != '', [{% for name in attribute_names(field) %}lower(trimBoth({{ attributes }}['{{ name }}'])){{ ', ' if not loop.last }}{% endfor %}])

@@ -1,10 +1,12 @@
 {% from 'macros/content.sql' import as_text, is_readable, plain_links, plain_name, plain_state, with_inherited %}
-{% from 'macros/expiry.sql' import cause_among, due, events_with, explanation, is_needed, needed %}
-{% from 'macros/records.sql' import unread %}
+{% from 'macros/expiry.sql' import cause_among, due, events_with, explanation, is_common, is_needed, is_read_beside, needed %}
+{% from 'macros/records.sql' import may_count, unread %}
+{# A log record that counts is named by all that may be read in it, and its name must not change. #}
+{% set common = is_read_beside() if signal == 'spans' else '(%s AND %s)' % (is_common, may_count()) %}
 {% set kinds = ['string', 'number', 'bool'] %}
 {% macro unexplained(map) -%} mapFilter((name, _) -> name != '{{ explanation }}', {{ map }}) {%- endmacro %}
 {% macro thinned(map, kind='string') -%}
-    mapFilter((name, value) -> {{ is_needed() }} OR {{ is_readable(kind) }}, {{ unexplained(map) }})
+    mapFilter((name, value) -> {{ is_needed(common) }} OR {{ is_readable(kind) }}, {{ unexplained(map) }})
 {%- endmacro %}
 {% set all_needed -%}
     mapConcat({% for kind in kinds %}{{ as_text(needed('attributes_' ~ kind)) }}, {% endfor %}{{ as_text(needed('content')) }})
@@ -12,7 +14,7 @@
 -- It can be repeated, and leaves what the rules read as it was.
 ALTER TABLE raw_{{ signal }} UPDATE
     content = mapConcat(
-        {{ as_text(needed(unexplained('content'))) }},
+        {{ as_text(needed(unexplained('content'), common)) }},
         {{ cause_among(all_needed) }},
         -- A response id or a model may be known only from inside a reply, so it is dug out before the reply goes.
         mapFilter((_, value) -> value != '', map(

@@ -6,21 +6,16 @@ harmless: the rules read it, or it is short and plain and does not lie under a c
 
 from truecount_queries.rules.inputs import dialects
 
-# The names that the rules read. Their values are in the count's views anyway, but for the explanation.
-READ = sorted(
-    name.attribute if isinstance(name, dialects.Beside) else name
+_NAMES = [
+    name
     for names in (*dialects.FIELDS.values(), *dialects.RESOURCE_FIELDS.values(), dialects.DUG_OUT)
     for name in names
-    if not isinstance(name, dialects.Within)
-)
-# A name that anyone might use is shown only as any other would be.
-_COMMON = {
-    name.attribute
-    for names in dialects.FIELDS.values()
-    for name in names
-    if isinstance(name, dialects.Beside)
-}
-SHOWN = sorted({*READ, "gen_ai.response.finish_reasons"} - {*dialects.FIELDS["explanation"], *_COMMON})
+]
+# The names that the rules always read. Their values are in the count's views anyway, but for the explanation.
+READ = sorted(name for name in _NAMES if isinstance(name, str))
+# A name that anyone might use is shown as any other would be, and its text is kept only where it is read.
+COMMON = {name.attribute: list(name.others) for name in _NAMES if isinstance(name, dialects.Beside)}
+SHOWN = sorted({*READ, "gen_ai.response.finish_reasons"} - {*dialects.FIELDS["explanation"]})
 
 # These words mean content in anyone's names.
 _WORDS = (
