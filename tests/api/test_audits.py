@@ -115,6 +115,7 @@ def test_the_example_of_totals_is_the_breakdown(embedded):
     assert sorted(rows(embedded, sql)) == [
         [row["model"] or "", row["decisions"], row["correct"], pytest.approx(row["cost_per_correct_usd"])]
         for row in embedded.data("breakdown", by="model")["rows"]
+        if row["decisions"]  # a model may have only crashed runs
     ]
 
 

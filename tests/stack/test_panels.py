@@ -69,6 +69,8 @@ def service(shared_serve, clickhouse):
     lossy.span("fooled/call", cost=1, label="fail", **graded)
     lossy.event("fooled/call", evaluation="tone", source="ai_judge", label="pass")
     lossy.span("odd/call", **{"acme.usage.prompt_tokens": 7})
+    lossy.span("spring/call", op="chat", cost=1)
+    lossy.span("spring/tool", "spring/call", op="framework", tool="clock")
     lossy.log("call", evaluation="exact", source="math", label="pass").time = 1
     records = [record for case in (*cases, lossy) for record in case.records]
     # In two rounds and with no merges, so that the panels meet rows that were taken back.

@@ -144,7 +144,10 @@ def test_random_traffic_equals_the_recount_of_the_rest_across_kills(serve):
     service, chance = serve(CONFIG.toml, CONFIG.files), random.Random(5)
     arrivals = deliveries(5, count=300, readings=[1])[0]
     send(service, [record for _, record in arrivals])
-    names = chance.sample(sorted({name for name, _ in arrivals}), 8)
+    # An erasure by service leaves a scenario's records that have no service, or one that others have too.
+    senders = {(name, record.resource.get("service.name")) for name, record in arrivals}
+    mixed = {name for name, sender in senders if sender not in (name, f"{name}+worker")}
+    names = chance.sample(sorted({name for name, _ in arrivals} - mixed), 8)
     for name in names:
         service.http.post("/api/v1/admin/forget", params={"service": name}).raise_for_status()
         time.sleep(chance.uniform(0, 1))
