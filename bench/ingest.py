@@ -25,7 +25,8 @@ class Store:
     """A service, on a folder that may hold an earlier run's store."""
 
     def __init__(self, folder: Path, in_a_month: int) -> None:
-        self.service = Service(folder, 'prices = "prices.csv"', {"prices.csv": prices()})
+        files = {} if (folder / "prices.csv").exists() else {"prices.csv": prices()}
+        self.service = Service(folder, 'prices = "prices.csv"', files)
         self._in_a_month = in_a_month
         self._note = folder / "sent.json"
         self.sent = Sent(*json.loads(self._note.read_text())) if self._note.exists() else Sent()

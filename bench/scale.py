@@ -99,24 +99,25 @@ def _late_grade(store: Store) -> float:
     history, times = store.next(), []
 
     def graded() -> int:
-        return store.service.data("headline", source="reality", layer="all")["decisions"]
+        return store.service.data("headline", source="reality")["decisions"]
 
     while len(times) < 9:
         before, body = graded(), history.outcome(random.randrange(store.sent.decisions))
         began = time.perf_counter()
         store.service.send("traces", body)
-        if graded() == before + 1:  # some have an outcome already
+        if graded() == before + 1:  # some have an outcome already, or are trials
             times.append((time.perf_counter() - began) * 1000)
     return median(times)
 
 
 def _new_prices(store: Store) -> float:
-    """All of them double. The next run on this folder puts them back at its start."""
-    before = store.service.data("spend")["spend_usd"]
-    (store.service.folder / "prices.csv").write_text(prices(2))
+    """All of them double, or else halve again."""
+    before, file = store.service.data("spend")["spend_usd"], store.service.folder / "prices.csv"
+    doubles = file.read_text() == prices()
+    file.write_text(prices(2 if doubles else 1))
     began = time.perf_counter()
     store.service.http.post("/api/v1/admin/rebuild").raise_for_status()
     store.wait_until_counted()
     taken = (time.perf_counter() - began) * 1000
-    assert store.service.data("spend")["spend_usd"] == 2 * before
+    assert store.service.data("spend")["spend_usd"] == before * (2 if doubles else 0.5)
     return taken

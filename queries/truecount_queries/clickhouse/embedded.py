@@ -14,7 +14,7 @@ from clickhouse_connect.driver import Client
 
 from truecount_queries.clickhouse import lost_writes, private_files
 
-# Left alone, its caches would grow to gigabytes, and it would never be quite idle.
+# Left alone, its caches and its merges would grow to gigabytes, and it would never be quite idle.
 # A dropped table would stay on the disk for 8 minutes.
 # Replaced parts stay for a set time, so that a torn one of any size can give way to them (lost_writes.py).
 # Only the default profile can set the format of parts, and that is read only with a user beside it.
@@ -22,6 +22,7 @@ CONFIG = """<clickhouse>
     <columns_cache_size>0</columns_cache_size>
     <mark_cache_size>67108864</mark_cache_size>
     <query_condition_cache_size>8388608</query_condition_cache_size>
+    <merges_mutations_memory_usage_soft_limit>200000000</merges_mutations_memory_usage_soft_limit>
     <memory_worker_period_ms>1000</memory_worker_period_ms>
     <database_atomic_delay_before_drop_table_sec>5</database_atomic_delay_before_drop_table_sec>
     <merge_tree>

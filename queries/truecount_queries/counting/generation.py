@@ -90,8 +90,8 @@ class Generation:
         )
         piece, self._ahead = reading.first.result(), None
         end, until = after.after(batches), until or inbox.heads(self.engine).cursor
-        if piece[1] and not end.covers(until):
-            self._ahead = self._read(end, self.pending(end, until))
+        if piece[1] and (following := self.pending(end, until)):
+            self._ahead = self._read(end, following)
         return chain([piece], reading.rest)
 
     def advance(self, until: Cursor) -> bool:
