@@ -48,6 +48,12 @@ class Selection:
         self._ids: set[str] = set()  # of spans, each after its trace's, and of grades
         self._take_described_calls()
         self._mark_all()
+        self._erased_services = {
+            node.span.resource.shares_keys_with or node.span.resource.service
+            for unit in units
+            for node in unit.trace.tree.order
+            if self._has(unit.trace, node)
+        }
         self._take_grades_about(self._gone())
         self._mark_all()  # now with the graders whose grades have gone
 
@@ -160,7 +166,9 @@ class Selection:
         self._ids.update(grade.id for grade in naming if not self._is_anothers(grade))
 
     def _is_anothers(self, grade: Grade) -> bool:
-        """Two customers may use one key."""
+        """Two customers may use one key, and so may two services."""
+        if grade.key_service and grade.key_service not in self._erased_services:
+            return True
         stated = grade.about, grade.resource.about
         return self._selector.is_label and self._selector.verdict(*stated) is False
 

@@ -18,11 +18,12 @@
     trace_id NOT IN {{ planned(plan, 'trace') }} AND trace_id || span_id NOT IN {{ planned(plan, 'span') }}
 {%- endmacro %}
 
-{# Of the maps `stated` and `resource`. Two customers may use one key, so it takes nothing that has another's label. #}
+{# Of the maps `stated` and `resource`. Two customers may use one key, so it takes nothing that has another's label.
+   A grade that names its key's service is left to the rules. #}
 {% macro names_erased(plan) -%}
     (mapExists((name, value) -> name IN {response_ids:Array(String)} AND value IN {{ planned(plan, 'erased_response_id') }}, stated)
         OR mapExists((name, value) -> name IN {keys:Array(String)} AND value IN {{ planned(plan, 'erased_key') }}, mapConcat(stated, resource))
-        AND NOT mapExists((name, _) -> name IN {response_ids:Array(String)}, stated)
+        AND NOT mapExists((name, _) -> name IN {response_ids:Array(String)} OR name IN {{ attribute_names('key_service') }}, stated)
         AND NOT mapExists((name, value) -> startsWith({field:String}, 'label.') AND name IN {names:Array(String)} AND value != {value:String},
             mapConcat(stated, resource)))
 {%- endmacro %}

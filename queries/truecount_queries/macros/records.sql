@@ -80,6 +80,12 @@
         attributes Map(String, String), resource Map(String, String))')))), 1, 24)
 {%- endmacro %}
 
+{% macro is_grade() -%}
+    {% for map in ['attributes_string', 'attributes_number', 'content'] %}
+    {{ '(' if loop.first else 'OR ' }}mapContains({{ map }}, 'gen_ai.evaluation.name'){{ ')' if loop.last }}
+    {% endfor %}
+{%- endmacro %}
+
 {# Whether a log record may be a grade or tell of a call. #}
 {% macro may_count(maps=['attributes_string', 'attributes_number', 'content']) -%}
     arrayExists(name -> name IN ('{{ carriers('evaluation', 'input_tokens', 'usage_object', 'unread') | join("', '") }}')

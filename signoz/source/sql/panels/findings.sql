@@ -11,6 +11,7 @@
     'dropped_attributes': "sumIf(size, hint = 'dropped_attributes')",
     'altered_by_signoz': "sumIf(size, hint = 'altered_by_signoz')",
     'unread_usage': "sumIf(size, hint = 'unread_usage')",
+    'running_totals': "sumIf(size, hint = 'running_totals')",
     'impossible_times': "sumIf(size, hint = 'impossible_times')",
     'unmatched_grades': "sumIf(size * length(grades), kind = 'unmatched')",
     'grader_errors': "sum(size * arrayCount(m -> m.outcome = 'error', grades))",
