@@ -246,8 +246,15 @@ class Calls:
         forest = self.forest
         call_like = [ref for ref in trace if reading.is_call_like(forest.attributes(ref))]
         sightings = []
-        for ref in sorted(call_like, key=lambda ref: -len(forest.path(ref))):
+        # A log record comes after the spans beside it, which it may sum up.
+        for ref in sorted(call_like, key=lambda ref: (-len(forest.path(ref)), _is_logged(forest, ref))):
             span = forest.spans[ref]
+            if _is_logged(forest, ref) and (on := forest.parents[ref]):
+                beside = [s for s in sightings if forest.sees(on, s.place)]
+                alone = sum(_is_logged(forest, its) and forest.parents[its] == on for its in call_like) == 1
+                several = len(beside) > 1 or any(not forest.is_near(on, s.place) for s in beside)
+                if alone and several and 0 < Usage([span]).total == sum(s.usage.total for s in beside):
+                    continue
             id = reading.response_id(span.attributes)
             beneath = [sighting for sighting in sightings if forest.sees(ref, sighting.place)]
             near = [s for s in beneath if forest.is_near(ref, s.place) and not s.attempt]
@@ -327,6 +334,10 @@ def _united(groups):
         whole = list(dict.fromkeys(member for its in group for member in of.get(its, [its])))
         of |= dict.fromkeys(whole, whole)
     return {id(whole): whole for whole in of.values()}.values()
+
+
+def _is_logged(forest, ref):
+    return Sighting(ref, [forest.spans[ref]], None).logged
 
 
 def _by_start(records):

@@ -6,8 +6,14 @@ from .reading import first, lower, money, text
 
 def of_span(forest, ref):
     """The amount, or None. Tools' prices are not known here."""
-    tool, parent = text(forest.attributes(ref), "tool"), forest.attributes(forest.parents.get(ref))
-    is_copy = tool and tool == text(parent, "tool") and _stated(parent) is not None
+    tool, is_copy = text(forest.attributes(ref), "tool"), False
+    for above in map(forest.attributes, forest.path(ref)[1:] if tool else ()):
+        if _stated(above) is not None:
+            is_copy = text(above, "tool") == tool
+            break
+        has_a_role = reading.is_inference(above) or reading.is_agent(above) or reading.is_grade_span(above)
+        if text(above, "tool") != tool and (has_a_role or reading.is_tool(above)):
+            break
     return None if is_copy else _stated(forest.attributes(ref))
 
 
@@ -26,7 +32,9 @@ def ends_the_search(forest, ref):
     if not parent or reading.is_graders_span(own) or ref == forest.outermost_agent(ref):
         return True
     above = [forest.attributes(its) for its in forest.path(parent)]
-    brings_in = text(own, "key") not in (None, text(above[0], "key")) or any(
+    if text(own, "key") not in (None, first(text(its, "key") for its in above)):
+        return True
+    brings_in = any(
         text(own, name) and not any(text(its, name) for its in above) for name in ("decision_type", "case")
     )
     return brings_in and not reading.is_tool(own) and _stated(own) is None

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from .calls import without_failed
-from .reading import lower, text
+from .reading import is_grade_span, lower, text
 from .records import Ref
 
 
@@ -37,10 +37,16 @@ class Subjects:
         found = sorted(without_failed(found), key=lambda sighting: sighting.start)
         return Subject(frozenset(self.calls.of[sighting] for sighting in found), found, span, name)
 
+    def _points_nowhere(self, grade):
+        if grade.carrier == "log":
+            return not grade.seat
+        span = self.forest.spans[grade.seat]
+        return grade.carrier == "span" and is_grade_span(span.attributes) and not (span.parent or span.links)
+
     def _find(self, grade):
         wide = lower(grade.attributes, "scope") == "episode"
         key = text(grade.attributes, "key")
-        if not key and not grade.states_a_decision:
+        if not key and not grade.states_a_decision and self._points_nowhere(grade):
             key = text(grade.attributes, "conversation")
         beneath = self.calls.sightings_under(grade.pointed)
         if grade.id:

@@ -26,6 +26,53 @@ def claude_with_prompt_caching_through_the_vercel_sdk(case):
 
 
 @EXAMPLES.add
+def cache_writes_that_only_the_metadata_states(case):
+    stated = {"ai.response.providerMetadata": json.dumps({"anthropic": {"cacheCreationInputTokens": 20_000}})}
+    case.span("generate", model="claude-sonnet-4-6", input=50, output=100, **stated)
+    case.expect("spend", spend_usd=0.07665)
+
+
+@EXAMPLES.add
+def a_check_on_a_tool_where_every_span_names_the_conversation(case):
+    for turn, label in enumerate(("pass", "fail", "fail")):
+        case.span(f"{turn}/run", op="invoke_agent", conversation="C")
+        case.span(f"{turn}/call", f"{turn}/run", conversation="C", **CENT)
+        case.log(f"{turn}/run", label=label, conversation="C", **MATH)
+    case.span("0/tool", "0/run", tool="search", conversation="C")
+    case.log("0/tool", label="pass", conversation="C", **MATH)
+    case.expect("headline", decisions=3, correct=1)
+
+
+@EXAMPLES.add
+def a_cost_in_a_batch_goes_with_its_own_key(case):
+    case.span("first", "batch", key="A", **CENT)
+    case.span("review", "batch", key="B", added_cost=4)
+    case.span("other/call", key="B", **CENT)
+    case.log(None, key="A", label="pass", **MATH)
+    case.log(None, key="B", label="pass", **MATH | {"source": "reality"})
+    case.expect("headline", spend_usd=0.01)
+    case.expect("headline", {"source": "reality"}, spend_usd=4.01)
+
+
+@EXAMPLES.add
+def a_tool_that_its_client_and_its_server_both_trace(case):
+    case.span("call", "run", **CENT)
+    case.span("client", "run", tool="search", cost=0.005)
+    case.span("request", "client")
+    case.span("server", "request", tool="search", cost=0.005)
+    case.expect("spend", spend_usd=0.015)
+
+
+@EXAMPLES.add
+def a_log_record_that_sums_up_a_run(case):
+    case.span("run", op="invoke_agent")
+    case.span("plan", "run", **CENT)
+    case.span("answer", "run", **CENT)
+    case.log("run", model="zz-wren", input=10_000, output=1000)
+    case.expect("spend", calls=2, spend_usd=0.02)
+
+
+@EXAMPLES.add
 def gemini_with_thinking(case):
     case.span("call", op="generate_content", model="gemini-2.5-flash", input=1000, output=100, total=3100)
     case.expect("spend", output_tokens=2100, spend_usd=0.00555)

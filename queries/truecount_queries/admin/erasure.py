@@ -45,7 +45,8 @@ def plan(
     bound = {
         "erasure": secrets.token_hex(8),
         "attributes": reader.shapes.attributes,
-        "names": reader.shapes.names_of(selector.field),
+        "names": reader.shapes.names_of(selector.field)
+        + (reader.shapes.names_of("conversation") if selector.field == "key" else []),
         "keys": reader.shapes.names_of("key"),
         "response_ids": reader.shapes.names_of("response_id"),
         **vars(selector),

@@ -113,7 +113,10 @@ class Selection:
                 ids.add(grade.id)
         spent = self._spent_graders(trace, carried)
         for node in trace.tree.order:
-            own = selector.verdict({"key": node.span.key}, node.about, _of_resource(node.span.resource))
+            # A conversation serves as a key.
+            names_it = node.span.about.get("conversation") == selector.value
+            key = selector.value if names_it and not node.span.key else node.span.key
+            own = selector.verdict({"key": key}, node.about, _of_resource(node.span.resource))
             if (
                 whole
                 or own
@@ -201,7 +204,8 @@ class Selection:
             for span in trace.unit.spans.values()
             if span.id not in taken
         )
-        if anothers or len(grades) < len(own) or not all(call.node.id in taken for call in trace.calls):
+        is_whole = keys.trace_of(trace.id) and all(call.node.id in taken for call in trace.calls)
+        if anothers or len(grades) < len(own) or not is_whole:
             yield from (Entry("span", trace.id, trace.id + span_id) for span_id in taken)
         elif trace.tree.nodes.keys() - {""}:
             yield Entry("trace", trace.id, trace.id)

@@ -181,6 +181,7 @@ FIELDS: dict[str, tuple[Name, ...]] = {
         "llm.token_count.prompt_details.cache_write",
         "ai.usage.inputTokenDetails.cacheWriteTokens",
         _in_usage_repr("cache_creation_input_tokens"),
+        Within("ai.response.providerMetadata", """extract({}, '"cache(?:Creation|Write)InputTokens": ?([0-9]+)')"""),
         _bare("cache_creation_tokens"),
         _of_a_cli("cache_write_token_count"),
     ),

@@ -197,6 +197,10 @@ class Reader:
         finding = read_finding(fields, resource.grader_revision, time, self.config.voids)
         stated_id, usage = get("response_id", ""), _usage_of_grade(fields)
         response_id, service = usable_id(stated_id), get("key_service", "")
+        key = get("key", "")
+        # Libraries stamp the conversation on every span, so a grade is about it only as a last resort.
+        if "conversation" in fields and not (key or usage) and _points_nowhere(row, carrier, fields):
+            key = fields["conversation"]
         return Grade(
             name,
             row.unit,
@@ -207,7 +211,7 @@ class Reader:
             finding,
             resource,
             response_id,
-            get("key") or ("" if usage else get("conversation", "")),
+            key,
             usage,
             description(fields),
             linked,
@@ -314,6 +318,13 @@ def _set_rounded_ids_apart(fields: Fields, record: str) -> None:
         if value and abs(value) >= 2**53 and value == number(repr(float(value))):
             is_a_calls = name == "response_id" and "evaluation" not in fields
             fields[name] = "" if is_a_calls else f"{fields[name]} (rounded, in {record})"
+
+
+def _points_nowhere(row: Extracted, carrier: str, fields: Fields) -> bool:
+    if carrier == "log":
+        return not row.span_id
+    role = _role(fields.get("operation", ""), fields.get("span_kind", ""), True, False)
+    return carrier == "span" and role == "grade" and not (row.parent_id or row.link[0])
 
 
 def _inherited(row: Extracted) -> int:

@@ -2,13 +2,21 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from truecount_queries.rules.traces.calls import CallIndex
 from truecount_queries.rules.traces.tree import Node, Tree
 
 if TYPE_CHECKING:
     from truecount_queries.rules.traces.copies import Copy
+
+
+class _Place(NamedTuple):
+    """What a span passes on to those beneath it."""
+
+    top: Node  # beneath which their costs' calls are sought
+    key: str
+    paid_tool: str  # the tool call that they are part of, if that has a cost
 
 
 def with_their_calls(tree: Tree, copies: Sequence["Copy"]) -> Iterator[tuple[Node, "Copy | Node"]]:
@@ -20,27 +28,32 @@ def with_their_calls(tree: Tree, copies: Sequence["Copy"]) -> Iterator[tuple[Nod
         graders: CallIndex(copy for copy in copies if copy.node.id and copy.sighting.by_grader == graders)
         for graders in (False, True)
     }
-    tops: dict[Node, Node] = {}
+    places: dict[Node | None, _Place] = {}
     in_order: dict[Node, list[Copy]] = {}
     for node in tree.order:
-        index, parent = calls[node.graders], node.parent
-        top = tops[node] = node if not parent or _bounds(node, parent) or index.count(node) else tops[parent]
+        span, index, above = node.span, calls[node.graders], places.get(node.parent)
+        if not above:
+            top, above = node, _Place(node, "", "")
+        else:
+            top = node if _bounds(node, above) or index.count(node) else above.top
         # A second instrumentation's span of one tool call is no second cost.
-        is_copy = parent and parent.span.cost and node.span.tool and parent.span.tool == node.span.tool
-        if node.span.cost and not is_copy:
+        is_copy = bool(span.tool) and span.tool == above.paid_tool
+        paid_tool = span.tool if span.cost else "" if span.role and not is_copy else above.paid_tool
+        places[node] = _Place(top, span.key or above.key, paid_tool)
+        if span.cost and not is_copy:
             if top not in in_order:
                 in_order[top] = sorted(index.beneath(top), key=lambda copy: (_start(copy), copy.node.id))
             near = in_order[top]
             yield node, near[max(bisect_right(near, node.span.start, key=_start) - 1, 0)] if near else top
 
 
-def _bounds(node: Node, parent: Node) -> bool:
+def _bounds(node: Node, above: _Place) -> bool:
     """Whether it is the span of a decision or a grader, whose costs must not go to a call outside it."""
-    span = node.span
-    is_its_own = span.key not in ("", parent.span.key) or any(
-        name in span.about and name not in parent.about for name in ("decision_type", "case")
-    )
-    return span.is_grader or node is node.agent or (is_its_own and span.role != "tool" and not span.cost)
+    span, inherited = node.span, node.parent.about if node.parent else {}
+    if span.is_grader or node is node.agent or span.key not in ("", above.key):
+        return True
+    is_typed = any(name in span.about and name not in inherited for name in ("decision_type", "case"))
+    return is_typed and span.role != "tool" and not span.cost
 
 
 def _start(copy: "Copy") -> int:

@@ -65,12 +65,17 @@ def find_calls(tree: Tree) -> list[Sighting]:
     """A call-like span is a call, unless it is a copy or the total of what lies beneath it."""
     calls: dict[Node, Sighting] = {}
     found: dict[Node, _Beneath] = {}
+    logged_on: dict[Node, list[Sighting]] = {}
     for node in reversed(tree.order):
         span, beneath = node.span, found.pop(node, None)
+        if beneath and node in logged_on:
+            _drop_summary(logged_on[node], beneath, calls)
         if span.usage:
             beneath = _look_at(node, span.usage, beneath, calls)
         if not beneath or not node.parent or span.is_grader:
             continue
+        if span.logged and node in calls:
+            logged_on.setdefault(node.parent, []).append(calls[node])
         if span.role in ("tool", "agent") and node not in calls:
             beneath = _Beneath([], beneath.tokens, True, True)
         others = found.setdefault(node.parent, beneath)
@@ -82,6 +87,14 @@ def find_calls(tree: Tree) -> list[Sighting]:
             others.any_far |= beneath.any_far
             others.all_bare &= beneath.all_bare
     return list(reversed(calls.values()))
+
+
+def _drop_summary(logs: list[Sighting], beneath: _Beneath, calls: dict[Node, Sighting]) -> None:
+    """The only log record on a span may sum up the several calls that spans tell of there."""
+    tokens = _tokens(logs[0].usage)
+    if len(logs) == 1 and (len(beneath.near) > 2 or beneath.any_far) and beneath.tokens == 2 * tokens > 0:
+        beneath.near.remove(calls.pop(logs[0].node))
+        beneath.tokens = tokens
 
 
 def _look_at(node: Node, usage: Usage, beneath: _Beneath | None, calls: dict[Node, Sighting]) -> _Beneath:
