@@ -17,7 +17,8 @@ from truecount_queries.clickhouse import lost_writes, private_files
 # Left alone, its caches and its merges would grow to gigabytes, and it would never be quite idle.
 # A dropped table would stay on the disk for 8 minutes.
 # Replaced parts stay for a set time, so that a torn one of any size can give way to them (lost_writes.py).
-# Only the default profile can set the format of parts, and that is read only with a user beside it.
+# Only the default profile can set the format of parts, and how much a merge gathers for a projection.
+# It is read only with a user beside it.
 CONFIG = """<clickhouse>
     <columns_cache_size>0</columns_cache_size>
     <mark_cache_size>67108864</mark_cache_size>
@@ -35,7 +36,10 @@ CONFIG = """<clickhouse>
     <tmp_path>{spilled}</tmp_path>
     <backups><allowed_path>{backups}</allowed_path></backups>
     <users_config>{config}</users_config>
-    <profiles><default><compatibility>{oldest}</compatibility></default></profiles>
+    <profiles><default>
+        <compatibility>{oldest}</compatibility>
+        <min_insert_block_size_bytes>32000000</min_insert_block_size_bytes>
+    </default></profiles>
     <users><default><password/><networks><ip>127.0.0.1</ip></networks></default></users>
 </clickhouse>
 """

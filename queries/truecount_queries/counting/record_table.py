@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
 import numpy as np
@@ -37,16 +38,11 @@ class RecordTable:
         if not unseen:
             return
         rows = f"FROM {self._of_generation} AND ({' OR '.join(unseen)})"
-        for index, width, sql in (
-            (
-                self._places,
-                3,
-                f"SELECT unit, round, toUInt64(abs(weight) * 2 + (weight < 0)) {rows} AND weight != 0",
-            ),
-            (self._holders, 2, f"SELECT arrayJoin(names), unit {rows}"),
-        ):
-            for piece in self._engine.streamed(sql, "RowBinary", LONGEST_RUN * width * 8):
-                index.add(np.frombuffer(piece, np.uint64).reshape(-1, width))
+        weights = "toUInt64(abs(weight) * 2 + (weight < 0))"
+        with ThreadPoolExecutor(1) as beside:
+            holders = beside.submit(self._fill, self._holders, 2, f"SELECT arrayJoin(names), unit {rows}")
+            self._fill(self._places, 3, f"SELECT unit, round, {weights} {rows} AND weight != 0")
+            holders.result()
         self._indexed = committed[-1][1]
 
     def write(self, round: int, filings: Sequence[Filing]) -> None:
@@ -80,6 +76,10 @@ class RecordTable:
             yield from self._read(written[start : start + READ_AT_ONCE])
         if at_hand := {unit for round, unit in places if round == latest}:
             yield from (filing.body for filing in filings if filing.unit in at_hand)
+
+    def _fill(self, index: Index, width: int, sql: str) -> None:
+        for piece in self._engine.streamed(sql, "RowBinary", LONGEST_RUN * width * 8):
+            index.add(np.frombuffer(piece, np.uint64).reshape(-1, width))
 
     def _read(self, places: list[tuple[int, int]]) -> Iterable[bytes]:
         # As one text, since the engine takes long to parse many numbers.

@@ -11,6 +11,7 @@ from truecount_queries.periods import END_OF_TIME
 from truecount_queries.templates import filled, render
 
 ROWS_AT_ONCE = 500_000
+MAX_UNMERGED = 100  # stretches. More would leave too many parts
 
 _PRICE_NAMES = "SELECT DISTINCT arrayJoin(items.price_name) AS name FROM decisions"
 _RESTS_ON = """
@@ -55,9 +56,14 @@ class Restatement:
         """Gives the share that is done, as it goes."""
         parts = stretches(self._engine, "decisions", 0, END_OF_TIME)
         sql = render("counting/sql/restate.sql", next=table)
+        # Merges beside the copy would double its time and its memory. A server's user may not stop them.
+        if pauses_merges := self._engine.embedded and len(parts) <= MAX_UNMERGED:
+            self._engine.run(f"SYSTEM STOP MERGES {table}")
         for done, (start, end) in enumerate(parts, 1):
             self._engine.run_long(filled(sql, self._values | {"from": start, "to": end}))
             yield done / len(parts)
+        if pauses_merges:
+            self._engine.run(f"SYSTEM START MERGES {table}")
 
 
 def stretches(engine: Engine, table: str, start: int, end: int) -> list[tuple[int, int]]:

@@ -56,6 +56,7 @@ class Rounds:
 
     def advance(self, batches: list[Batch], until: Cursor) -> bool:
         """`until` is how far the inbox goes. Says whether there is more to read."""
+        self._live.records.catch_up(self._live.progress.rounds)  # at a start, before anything waits for it
         if self._slow and self._slow.next.done():
             self._commit_slow(self._slow)
         if batches:
