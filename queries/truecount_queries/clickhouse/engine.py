@@ -4,7 +4,7 @@ import io
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from functools import partial
 from logging import Logger
 from pathlib import Path
@@ -187,6 +187,12 @@ class Engine:
         with self._patient_client() as client:
             parts = client.raw_query(f"CHECK TABLE {table}", settings=by_part, fmt="JSON")
         return [part["message"] for part in json.loads(parts)["data"] if not part["is_passed"]]
+
+    def release_memory(self) -> None:
+        """The embedded engine keeps what it has freed for some seconds. Not every build can be asked."""
+        if self.embedded:
+            with suppress(EngineFault):
+                self.run("SYSTEM JEMALLOC PURGE", in_memory=True)
 
     def beside(self, database: str) -> "Engine":
         """Another database of the same ClickHouse."""

@@ -56,13 +56,17 @@ class Restatement:
         """Gives the share that is done, as it goes."""
         parts = stretches(self._engine, "decisions", 0, END_OF_TIME)
         sql = render("counting/sql/restate.sql", next=table)
-        # Merges beside the copy would double its time and its memory. A server's user may not stop them.
-        if pauses_merges := self._engine.embedded and len(parts) <= MAX_UNMERGED:
+        # Merges beside the copy would double its time and its memory, and a file for each column takes
+        # large buffers. A server's user may not be allowed to change either.
+        if sparing := self._engine.embedded and 1 < len(parts) <= MAX_UNMERGED:
             self._engine.run(f"SYSTEM STOP MERGES {table}")
+            self._engine.run(f"ALTER TABLE {table} MODIFY SETTING min_bytes_for_wide_part = 1000000000")
         for done, (start, end) in enumerate(parts, 1):
             self._engine.run_long(filled(sql, self._values | {"from": start, "to": end}))
+            self._engine.release_memory()
             yield done / len(parts)
-        if pauses_merges:
+        if sparing:
+            self._engine.run(f"ALTER TABLE {table} RESET SETTING min_bytes_for_wide_part")
             self._engine.run(f"SYSTEM START MERGES {table}")
 
 
