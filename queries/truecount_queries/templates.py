@@ -69,4 +69,6 @@ def filled(sql: str, values: Mapping[str, object]) -> str:
 
 
 def statements(sql: str) -> list[str]:
-    return [statement.strip() for statement in re.split(r";\s*$", sql, flags=re.M) if statement.strip()]
+    """A comment alone is none, as when a template has left out the statement after it."""
+    texts = (text.strip() for text in re.split(r";\s*$", sql, flags=re.M))
+    return [text for text in texts if any(line and not line.startswith("--") for line in text.splitlines())]

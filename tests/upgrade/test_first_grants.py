@@ -21,7 +21,7 @@ CODEC = (
 
 
 @pytest.mark.heavy
-def test_only_the_compression_needs_a_further_grant(serve, tmp_path):
+def test_only_compression_and_fewer_merges_need_further_grants(serve, tmp_path):
     users = [
         ("first", "pw", FIRST_GRANTS),
         ("later", "pw", [*FIRST_GRANTS, "GRANT ALTER MODIFY COLUMN ON later.*"]),
