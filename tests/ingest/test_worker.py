@@ -70,7 +70,7 @@ def test_a_large_round_is_read_under_the_configuration_though_its_worker_dies(se
         case = Case(name)
         for number in range(600):
             case.span(f"{number}/call", op="chat", cost=1.0, **{"app.tenant": "x" * 4000})
-            case.event(f"{number}/call", **PASS)
+            case.span(f"{number}/grade", f"{number}/call", **PASS)
         [found] = bodies(case.records)
         assert acknowledges(service, *found, timeout=60)
         return service.data("breakdown", by="label.tenant", wait=60)["rows"]

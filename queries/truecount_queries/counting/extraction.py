@@ -16,6 +16,7 @@ MAX_BYTES = 48 * 2**20
 MAX_PARTS = 64  # one of so many parts of a batch can be larger only by a single row
 WORKER_BYTES = 2 * 2**20  # more are read in another process, while this one counts the round before
 
+_END_OF_EVENTS = b"}]]]\n"  # a row that has any ends so
 _WORKER = Worker()
 _unpack = msgspec.msgpack.Decoder(Fresh).decode
 
@@ -67,7 +68,8 @@ def _read(
     sql = render("counting/sql/extract.sql", frozenset({by}), signal=signal)
     sql = filled(sql, {"attributes": reader.attributes, **values})
     rows = engine.encoded(sql, "JSONCompactEachRow")
-    if len(rows) > WORKER_BYTES:
+    # Grade events share their span's attributes, which the way back from the worker would copy for each.
+    if len(rows) > WORKER_BYTES and _END_OF_EVENTS not in rows:
         records = _unpack(_WORKER.run(packed_records_in, rows, reader.config))
     else:
         records = records_in(rows, reader)
