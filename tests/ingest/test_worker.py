@@ -79,6 +79,7 @@ def test_a_large_round_is_read_under_the_configuration_though_its_worker_dies(se
     for worker in workers_of(service):
         os.kill(worker, signal.SIGKILL)
     until(lambda: acknowledges(service, *request("between"), timeout=60))
+    assert service.data("headline")["correct"] == 601  # a round with a grade event is not the worker's
     rows = send("second")
     assert {row["label.tenant"]: row["correct"] for row in rows} == {None: 1, "x" * 4000: 1200}
     assert len(workers_of(service)) == 2
