@@ -52,6 +52,7 @@ class Cost(Value, frozen=True):
     kind: str
     name: str
     usd: Decimal
+    listed: bool = False  # it is the tool's price, and nothing states it
 
 
 class Resource(Value, frozen=True):
@@ -132,7 +133,7 @@ class Span(Value, frozen=True, omit_defaults=True, tag=1):
     link: Place | None = None
     key: str = ""
     failed: bool = False
-    instrumentation: str = ""  # of a call-like span: its scope and its dialect
+    instrumentation: str = ""  # of a call-like span: its scope and its dialect. Of a tool span: its scope
     tool: str = ""
     error: str = ""
     grader: tuple[str, str] = ("", "")  # its id and revision
@@ -140,6 +141,7 @@ class Span(Value, frozen=True, omit_defaults=True, tag=1):
     unread: str = ""  # the names of attributes that look like usage or scores, and are not read
     cost: Cost | None = None
     logged: bool = False  # it is a log record that tells of a call, under that record's name
+    tool_call_id: str = ""
 
 
 class Pointer(Value, frozen=True):

@@ -277,6 +277,7 @@ FIELDS: dict[str, tuple[Name, ...]] = {
         Beside("tool_name", ("span.type",)),
         SPAN_NAME,
     ),
+    "tool_call_id": ("gen_ai.tool.call.id", "ai.toolCall.id"),
     # Costs that add to the calls
     "added_cost": ("truecount.cost.usd",),
     "cost_kind": ("truecount.cost.kind",),

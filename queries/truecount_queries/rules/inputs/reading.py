@@ -116,7 +116,7 @@ class Reader:
             row.link if row.link[0] else None,
             get("key", ""),
             row.failed,
-            f"{row.scope} {shape.dialect}" if usage else "",
+            f"{row.scope} {shape.dialect}" if usage else row.scope if role == "tool" else "",
         )
         if shape.feedback:
             span = replace(span, grades=(*span.grades, *self._feedback(row, shape, role, fields, resource)))
@@ -254,6 +254,7 @@ class Reader:
             notices=_notices(fields),
             unread=get("unread", ""),
             cost=None if span.grades and span.is_grader else self._cost(span, fields),
+            tool_call_id=get("tool_call_id", ""),
         )
 
     def _cost(self, span: Span, fields: Fields) -> Cost | None:
@@ -265,8 +266,9 @@ class Reader:
             return None
         usage = read_usage(fields)
         rates = [price for price in self._tool_prices.get(tool, ()) if price[0] <= span.start]
-        amounts = (usage.stated_cost, usage.reported_cost, max(rates)[1] if rates else None)
-        return next((Cost("tool", tool, usd) for usd in amounts if usd is not None), None)
+        amounts = (usage.stated_cost, usage.reported_cost)
+        listed = Cost("tool", tool, max(rates)[1], listed=True) if rates else None
+        return next((Cost("tool", tool, usd) for usd in amounts if usd is not None), listed)
 
 
 _decode = msgspec.json.Decoder(Extracted).decode_lines
