@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from . import other_costs, reading
 from .reading import TOKENS, clamp, first, greatest
 from .records import ATTRIBUTES, SECOND, Ref
-from .twins import find_twins
+from .twins import find_twins, of_a_judge
 
 
 class Usage:
@@ -153,8 +153,15 @@ class Calls:
 
         stand_ins = self._give_ids([grade for grade in grades if grade.id and grade.id not in named])
         self._place(stand_ins)
+        same = [
+            *find_twins(sightings, forest),
+            *_grouped((self._name(s) or s, s) for s in sightings).values(),
+        ]
+        for group in _united(same):
+            for sighting in of_a_judge(group):
+                sighting.graders = True
         holders = self._add_costs()
-        same = [*find_twins(sightings, forest), *self._join_replays(runs).items()]
+        same += self._join_replays(runs).items()
         same += _grouped((self._name(s) or s, s) for s in sightings + stand_ins + holders).values()
         self.all = [Call(group) for group in _united(same)]
         self.of = {sighting: call for call in self.all for sighting in call.sightings}
@@ -172,6 +179,9 @@ class Calls:
     def sightings_under(self, ref):
         """The agents' calls at or beneath a span, if there is one."""
         return [s for s in self.sightings_in(ref.trace) if self.forest.sees(ref, s.place)] if ref else []
+
+    def failures_under(self, ref):
+        return [s for s in self.sightings_under(ref) if s.failed and not s.costs]
 
     def sightings_in(self, trace):
         return [sighting for sighting in self.in_trace[trace] if not sighting.graders]
@@ -191,9 +201,9 @@ class Calls:
     def _add_costs(self):
         """Gives each span's cost to a call, and returns holders for those that find none."""
         forest, holders, paid_with = self.forest, {}, []
-        for ref, span in sorted(forest.spans.items(), key=lambda its: its[1].start):
-            if (amount := other_costs.of_span(forest, ref)) is None:
-                continue
+        amounts = other_costs.of_spans(forest)
+        for ref in sorted(amounts, key=lambda ref: forest.spans[ref].start):
+            span, amount = forest.spans[ref], amounts[ref]
             graders = bool(forest.grader_over(ref))
             for top in forest.path(ref):
                 near = [

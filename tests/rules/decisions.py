@@ -8,7 +8,7 @@ from . import other_costs, reading
 from .calls import Calls, Usage
 from .forest import Forest
 from .grades import find_grades
-from .reading import UNREADABLE, first, money, text
+from .reading import UNREADABLE, first, lower, money, text
 from .subjects import Subjects
 
 DESCRIPTIVE = (
@@ -36,6 +36,7 @@ class Decision:
     cost_origin: str | None
     other_costs: list = field(default_factory=list)
     tokens: dict = field(default_factory=dict)
+    untraced: bool = False  # other costs are all that it has
 
     @property
     def states_a_cost(self):
@@ -43,7 +44,7 @@ class Decision:
 
     @property
     def cost(self):
-        unknown = self.calls_cost is None or UNREADABLE in self.other_costs
+        unknown = self.untraced or self.calls_cost is None or UNREADABLE in self.other_costs
         return None if unknown else self.calls_cost + sum(self.other_costs)
 
 
@@ -78,6 +79,30 @@ class Decisions:
                 decision.other_costs += self.calls.costs_with(call)
             if decision.cost_origin == "calls" or (inside and not decision.cost_origin):
                 self._keep_inner_costs(decision, inside)
+            decision.untraced = (
+                {self.of_call[call].cost_origin for call in decision.calls} == {"no_call"}
+                and not any(its.states_a_cost for its in (decision, *inside))
+                and not any(isinstance(amount, other_costs.OfAModel) for amount in decision.other_costs)
+            )
+
+    def spans_over_failures(self, calls, grades):
+        """The own spans of these grades' decision, where it would hold the failed calls but for R5."""
+        return [
+            span
+            for grade in grades
+            if (span := self.subject[grade].span) and self.calls.failures_under(span)
+            if not grade.id
+            or lower(grade.attributes, "scope") == "episode"
+            or self.calls.under(span) == calls
+        ]
+
+    def _failed_first(self, calls, grades, times):
+        """The model of a failed call that came before any other was chosen."""
+        spans = self.spans_over_failures(calls, grades)
+        failures = [s for span in spans for s in self.calls.failures_under(span) if _is_chosen(s.usage)]
+        chosen = [time for call, time in times.items() if _is_chosen(call.usage) and not call.no_call]
+        earliest = min(failures, key=lambda s: s.start, default=None)
+        return earliest.usage.model if earliest and all(earliest.start < time for time in chosen) else None
 
     def known_cost(self, calls):
         return sum(self.of_call[call].calls_cost or 0 for call in calls)
@@ -101,6 +126,8 @@ class Decisions:
             around += [grade.resource for grade in grades]
             around += [sighting.copies[0].resource for sighting in call.sightings]
             call.service = first(text(grade.resource, "service") for grade in grades + call.grades)
+        if call.no_call:
+            around += [grade.resource for grade in telling]
         usage = Usage([g for g in telling if g.states_a_decision]) if call.no_call else call.usage
         alone_under = [span for span in self._own_spans(telling) if self.calls.under(span) == {call}]
         cost = _first_cost(
@@ -114,6 +141,7 @@ class Decisions:
             no_call=Decimal(0) if call.no_call and not (usage.model or usage.shows_work) else None,
         )
         description = _describe(telling, around, call.usage.model, call.service)
+        description["lead_model"] = self._failed_first({call}, telling, {call: time}) or description["model"]
         return Decision(frozenset([call]), grades, time, description, *cost, tokens=usage.counts)
 
     def _around(self, sighting):
@@ -142,7 +170,10 @@ class Decisions:
         model = " + ".join(sorted({call.usage.model for call in calls} - {None}))
         description = _describe(telling, around, model, first(call.service for call in in_order))
         chosen = [call.usage.model for call in in_order if call.usage.text("op") != "embeddings"]
-        description["lead_model"] = first([*chosen, *(c.usage.model for c in in_order), description["model"]])
+        failed = self._failed_first(calls, telling, {call: self.of_call[call].time for call in calls})
+        description["lead_model"] = first(
+            [failed, *chosen, *(c.usage.model for c in in_order), description["model"]]
+        )
         around = map(self.forest.attributes, self.forest.path(in_order[0].sightings[0].place))
         description["conversation"] = first(
             [description["conversation"], *(text(its, "conversation") for its in around)]
@@ -172,6 +203,10 @@ class Decisions:
 
     def _own_spans(self, grades):
         return [self.subject[grade].span for grade in grades if self.subject[grade].span]
+
+
+def _is_chosen(usage):
+    return usage.model and usage.text("op") != "embeddings"
 
 
 def _first_cost(**by_origin):

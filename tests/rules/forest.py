@@ -62,10 +62,17 @@ class Forest:
             its = self.attributes(above)
             is_work = reading.is_inference(its) or reading.is_tool(its) or reading.is_grade_span(its)
             if above in self.spans and self.spans[above].failed and not is_work:
-                is_root = not (self.spans[above].parent or agent or reading.is_call_like(its))
-                if above == agent or is_root or text(its, "decision_type") or text(its, "case"):
+                in_a_task = any(_is_a_task(self.attributes(span)) for span in self.path(above))
+                is_a_leaf = above not in self.parents.values()
+                is_outside = not (agent or in_a_task or (reading.is_call_like(its) and is_a_leaf))
+                if above == agent or is_outside or _is_a_task(its):
                     return above
         return None
+
+    def is_a_named_run(self, ref):
+        return (
+            not self.spans[ref].parent or ref == self.outermost_agent(ref) or _is_a_task(self.attributes(ref))
+        )
 
     def earliest(self, refs):
         return min(refs, key=lambda ref: (clamp(self.spans[ref].start), len(self.path(ref))), default=None)
@@ -91,6 +98,10 @@ class Forest:
         """What describes a span, most telling first: itself, its ancestors, its resource."""
         resource = [self.spans[ref].resource] if ref in self.spans else []
         return [self.attributes(above) for above in self.path(ref)] + resource
+
+
+def _is_a_task(attributes):
+    return text(attributes, "decision_type") or text(attributes, "case")
 
 
 def _is_a_call(logged):

@@ -1,10 +1,72 @@
 """Costs that are no call's (R9): what spans and grades state, and where each is paid."""
 
+from collections import defaultdict
+from decimal import Decimal
+
 from . import reading
 from .reading import first, lower, money, text
+from .twins import SDK
 
 
-def of_span(forest, ref):
+class OfAModel(Decimal):
+    """An amount of the kind `model`."""
+
+
+def of_spans(forest):
+    """The amounts, by the span that each is paid at. Twins' spans have one between them."""
+    amounts = {ref: amount for ref in forest.spans if (amount := _of_span(forest, ref)) is not None}
+    alike = defaultdict(list)
+    for span in sorted(map(forest.spans.get, amounts), key=lambda span: (span.start, -span.end)):
+        if reading.is_tool(span.attributes) and (tool := text(span.attributes, "tool")):
+            alike[span.ref.trace, tool, bool(forest.grader_over(span.ref))].append(span)
+    for spans in alike.values():
+        for call in _tool_calls(forest, spans):
+            call.sort(key=lambda span: (span.library == SDK, not forest.outermost_agent(span.ref)))
+            amounts[call[0].ref] = max([amounts.pop(span.ref) for span in call])
+    return amounts
+
+
+def _tool_calls(forest, spans):
+    """One tool's spans, outermost first, as lists that tell of one call each."""
+    traced, recorded = ([span for span in spans if (span.library == SDK) == its] for its in (False, True))
+
+    def id_of(span):
+        return text(span.attributes, "tool_call_id")
+
+    def nearest(span, refs):
+        return next((ref for ref in forest.path(span.ref)[1:] if ref in refs), None)
+
+    def place(span):
+        return forest.outermost_agent(span.ref), nearest(span, [its.ref for its in traced])
+
+    def apart(call, other):
+        return not {span.library for span in call} & {span.library for span in other}
+
+    by_id, calls = [], []
+    for span in traced:
+        same = [
+            call for call in by_id if id_of(span) and id_of(call[0]) == id_of(span) and apart(call, [span])
+        ]
+        same[0].append(span) if same else by_id.append([span])
+    for its in by_id:
+        holding = [
+            call
+            for call in calls
+            if apart(call, its)
+            and place(call[0]) == place(its[0])
+            and call[0].end >= its[0].end
+            and not (id_of(its[0]) and any(map(id_of, call)))
+        ]
+        min(holding, key=lambda call: call[0].end).extend(its) if holding else calls.append(its)
+    blocks = [forest.parents[span.ref] for span in recorded]
+    for span, block in zip(recorded, blocks, strict=True):
+        free = [call for call in calls if apart(call, [span]) and block and nearest(call[0], blocks) == block]
+        if free:
+            free[0].append(span)
+    return calls
+
+
+def _of_span(forest, ref):
     """The amount, or None. Tools' prices are not known here."""
     tool, is_copy = text(forest.attributes(ref), "tool"), False
     for above in map(forest.attributes, forest.path(ref)[1:] if tool else ()):
@@ -22,7 +84,7 @@ def of_grades(grades):
     latest = {
         (grade.stated_source, grade.evaluation, lower(grade.attributes, "cost_kind") or "other"): amount
         for grade in grades
-        if not grade.voided and (amount := money(grade.attributes, "added_cost")) is not None
+        if not grade.voided and (amount := _added(grade.attributes)) is not None
     }
     return list(latest.values())
 
@@ -40,10 +102,15 @@ def ends_the_search(forest, ref):
     return brings_in and not reading.is_tool(own) and _stated(own) is None
 
 
+def _added(attributes):
+    amount = money(attributes, "added_cost")
+    return OfAModel(amount) if amount is not None and lower(attributes, "cost_kind") == "model" else amount
+
+
 def _stated(attributes):
     if reading.is_grade_span(attributes):
         return None
-    amounts = [money(attributes, "added_cost")]
+    amounts = [_added(attributes)]
     if reading.is_tool(attributes) and not reading.is_call_like(attributes):
         amounts += [money(attributes, "cost"), money(attributes, "library_cost") or None]
     return first(amounts)

@@ -36,6 +36,7 @@ ATTRIBUTES = {
     "total": "gen_ai.usage.total_tokens",
     "tier": "truecount.service_tier",
     "tool": "gen_ai.tool.name",
+    "tool_call_id": "gen_ai.tool.call.id",
     "added_cost": "truecount.cost.usd",
     "cost_kind": "truecount.cost.kind",
     "library_cost": "gen_ai.usage.cost",

@@ -61,9 +61,9 @@ class Recount:
         }
         places |= self.decisions.call_less
         self.crash = {its: self.decisions.forest.crash_over(place) for its, place in places.items()}
-        self.last = {
-            self.crash[its]: its for its in sorted(places, key=lambda its: its.time) if self.crash[its]
-        }
+        in_order = {its: places[its] for its in sorted(places, key=lambda its: its.time)}
+        runs = set(self.crash.values()) - {None}
+        self.last = {run: last for run in runs if (last := self._last_of(run, in_order))}
         self.expenses = [*self._call_expenses(), *self._stated_expenses(), *self._grading_expenses()]
 
     def data(self, route, **filters):
@@ -95,6 +95,22 @@ class Recount:
         """Whether some call's largest episodes are equal in size and time, so that either may describe it."""
         ranks = [sorted(map(_rank, holders)) for holders in self.holders.values()]
         return any(len(rank) > 1 and rank[0] == rank[1] for rank in ranks)
+
+    def _last_of(self, run, places):
+        """The call that a crashed run counts with. An attempt that was made again has none."""
+        its = [one for one in places if self.crash[one] == run]
+        if sound := [one for one in its if not any(call.failed for call in one.calls)]:
+            graded_at = [
+                span
+                for holder in self.holders[next(iter(sound[-1].calls), None)]
+                for span in self.decisions.spans_over_failures(holder.calls, holder.grades)
+            ]
+            return sound[-1] if set(graded_at) & set(self.decisions.forest.path(run)) else its[-1]
+        later = [
+            one for one, at in places.items() if at and at.trace == run.trace and one.time > its[-1].time
+        ]
+        retried = any(not (c.failed or c.no_call or c.cache_hit) for one in later for c in one.calls)
+        return None if retried and not self.decisions.forest.is_a_named_run(run) else its[-1]
 
     def _above(self, decision):
         one_call = next(iter(decision.calls), None)

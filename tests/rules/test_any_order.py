@@ -10,7 +10,7 @@ from truecount_queries.counting.change.workload import Allowance
 
 from .memory import Memory, as_read, one_count
 from .records import Case
-from .traffic import Scenario, entangled, other_costs, replayed, scenarios, twinned
+from .traffic import Scenario, entangled, other_costs, replayed, scenarios, twinned, twinned_judge
 
 TINY = Allowance(6, 1, 12, 30, 60)
 PASS = {"evaluation": "check", "source": "math", "label": "pass"}
@@ -27,8 +27,9 @@ def meeting(seed):
 
 
 def twins_and_costs(seed):
-    made = [Scenario(f"{seed} {number}") for number in range(5)]
-    for scenario, kind in zip(made, [twinned, twinned, twinned, other_costs, replayed], strict=True):
+    kinds = [twinned, twinned, twinned, other_costs, replayed, twinned_judge]
+    made = [Scenario(f"{seed} {number}") for number in range(len(kinds))]
+    for scenario, kind in zip(made, kinds, strict=True):
         kind(scenario)
         scenario.damage()
     return [record for scenario in made for record in scenario.records]
@@ -41,6 +42,7 @@ def alike(seed):
     for number in range(25):
         at, top = chance.randrange(900), f"{chance.randrange(15)}/run"
         stated = CHAT | {"model": "m", "library": pick("aaab"), "id": pick([None, None, "r", f"r{number}"])}
+        stated |= pick([{}, {}, {"model": "alias"}, {"model": "alias", "responder": "m"}, {"grader": True}])
         if chance.random() < 0.2:
             case.log(pick([top, None]), at=at, **stated)
         else:

@@ -8,14 +8,17 @@ from .records import send
 from .recount import Recount
 
 CONFIG = Config('[[void]]\ngrader_revision = "broken"')
+PRICES = {"prices.csv": "model,input_usd_per_mtok,output_usd_per_mtok,tool,usd_per_call\n,,,browse,5\n"}
 CHAT = {"op": "chat"}
+CENT = {"op": "chat", "input": 5000, "cost": 0.01}
+SEARCH = {"tool": "search", "cost": 1}
 RIGHT = {"evaluation": "answer", "source": "math", "label": "correct"}
 EXAMPLES = Examples()
 
 
 @pytest.fixture(scope="module")
 def service(shared_serve):
-    service = shared_serve(CONFIG.toml)
+    service = shared_serve(f'prices = "prices.csv"\n{CONFIG.toml}', PRICES)
     EXAMPLES.send(service)
     return service
 
@@ -94,6 +97,123 @@ def the_flattering_figure_is_unknown_where_no_correct_decision_has_a_price(case)
     case.expect("correction", naive={"correct": 1, "cost_per_correct_usd": None})
 
 
+@EXAMPLES.each(
+    ("c", "c", 10, 1), ("c", None, 8, 1), (None, None, 8, 1), ("c", "d", 8, 2), (None, None, 10, 2)
+)
+def two_instrumentations_of_a_tool_are_paired_by_id_or_time(case, first, second, end, calls):
+    case.span("call", "run", **CHAT, cost=0.5)
+    case.span("a", "run", at=5, end=9, library="a", **SEARCH, tool_call_id=first)
+    case.span("b", "run", at=6, end=end, library="b", **SEARCH, tool_call_id=second)
+    case.log("run", **RIGHT)
+    case.expect("headline", spend_usd=0.5 + calls)
+
+
+@EXAMPLES.each("a", "a b", "a truecount", "a b truecount", "truecount")
+def ten_parallel_tool_calls_are_ten(case, libraries):
+    for number in range(10):
+        for library in libraries.split():
+            case.span(f"{library} {number}", "run", at=1, end=9, library=library, **SEARCH)
+    case.expect("spend", spend_usd=10)
+
+
+@EXAMPLES.add
+def a_tool_that_an_agent_calls_within_the_same_tool_is_no_twin(case):
+    case.span("outer", at=0, end=9, library="a", **SEARCH)
+    case.span("agent", "outer", op="invoke_agent")
+    case.span("inner", "agent", library="b", **SEARCH)
+    case.expect("spend", spend_usd=2)
+
+
+@EXAMPLES.add
+def a_tool_recorded_by_hand_stays_with_the_run_that_called_it(case):
+    case.span("run", "block", op="invoke_agent")
+    case.span("call", "run", **CHAT, cost=0.5)
+    case.span("traced", "run", library="a", **SEARCH)
+    case.span("later", "block", **CHAT, cost=0.25)
+    case.span("recorded", "block", library="truecount", tool="search", added_cost=2)
+    case.log("run", **RIGHT)
+    case.expect("headline", spend_usd=2.5)
+    case.expect("spend", spend_usd=2.75)
+
+
+@EXAMPLES.each("span", "span elsewhere", "log", "log elsewhere")
+def a_twin_may_know_either_name_of_a_deployment(case, twin):
+    case.span("call", "run", at=1, end=3, library="a", **CENT, model="prod", responder="zz-2024-08-06")
+    parent = "other/run" if "elsewhere" in twin else "run"
+    if "log" in twin:
+        case.log(parent, at=3.01, library="b", **CENT, model="zz-2024-08-06")
+    else:
+        case.span(f"{parent} twin", parent, at=0, end=4, library="b", **CENT, model="zz-2024-08-06")
+    case.span("another model", "run", at=2, end=2.5, library="c", **CENT, model="yy")
+    case.expect("spend", calls=2, spend_usd=0.02)
+
+
+@EXAMPLES.each(("run", None), ("run", "j"), ("other/root", None), ("other/root", "j"))
+def a_judges_twin_is_the_judges(case, parent, id):
+    case.span("call", "run", **CHAT, cost=0.5)
+    case.span("judge", "run", **{"openinference.span.kind": "EVALUATOR"})
+    case.span("judging", "judge", at=5, end=9, library="a", **CENT, model="zz", id=id)
+    case.span(f"{parent} twin", parent, at=6, end=8, library="b", **CENT, model="zz", id="j")
+    case.span("tool", "run", **SEARCH)
+    case.log("run", **RIGHT)
+    case.expect("headline", spend_usd=1.5, coverage=1)
+    case.expect("spend", calls=2, grader_usd=0.01)
+
+
+@EXAMPLES.add
+def a_response_that_a_judge_fetches_stays_the_agents(case):
+    case.span("call", library="a", **CENT, id="r")
+    case.span("fetch", library="b", **CENT, id="r", grader=True)
+    case.expect("spend", ungraded_usd=0.01, grader_usd=0)
+
+
+@EXAMPLES.each((None, None, 1), (0, None, 0), (None, "model", 0))
+def a_decision_with_only_a_tools_cost_is_unpriced(case, cost, kind, unpriced):
+    case.span("run", op="invoke_agent")
+    case.span("tool", "run", tool="search", added_cost=1, cost_kind=kind)
+    case.log("run", **RIGHT, cost=cost)
+    case.expect("headline", decisions=1, unpriced=unpriced, spend_usd=1 - unpriced)
+    case.expect("spend", calls=0, spend_usd=1)
+
+
+@EXAMPLES.each(("run", None, 1), ("run", None, 2), ("run", "r0", 1), (None, None, 2))
+def the_model_that_failed_first_leads(case, on, id, calls):
+    case.span("run", op="invoke_agent", key="T")
+    case.span("search", "run", op="embeddings", model="vectors", failed=True)
+    case.span("first", "run", **CHAT, model="large", failed=True)
+    for number in range(calls):
+        case.span(f"fallback {number}", "run", **CENT, model="small", id=f"r{number}")
+    case.log(on, id=id, key="T", **RIGHT)
+    rows = [{"lead_model": "large", "model": "small", "decisions": 1}]
+    case.expect("breakdown", {"by": "lead_model,model"}, rows=rows)
+
+
+@EXAMPLES.each((None, None, 1), (5000, None, 1), (None, "route", 0))
+def a_run_crashes_beneath_a_root_that_catches_the_error(case, total, decision_type, crashed):
+    case.span("request", decision_type=decision_type)
+    case.span("run", "request", failed=True, input=total)
+    case.span("call", "run", **CENT)
+    case.expect("headline", crashed=crashed, crashed_usd=0.01 * crashed)
+
+
+@EXAMPLES.each((True, 0), (False, 1))
+def an_attempt_that_was_made_again_is_no_crash(case, again, crashed):
+    case.span("attempt", "request", failed=True)
+    case.span("call", "attempt", **CHAT, failed=True)
+    if again:
+        case.span("retry", "request", **CENT)
+    case.expect("headline", crashed=crashed)
+
+
+@EXAMPLES.each(("run", 0), ("plan", 1))
+def a_run_that_dies_on_a_call_has_crashed_unless_it_is_graded(case, on, crashed):
+    case.span("run", op="invoke_agent", failed=True)
+    case.span("plan", "run", **CENT)
+    case.span("answer", "run", **CHAT, failed=True)
+    case.log(on, **RIGHT)
+    case.expect("headline", decisions=1, crashed=crashed)
+
+
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_the_service_and_the_recount_agree_that(service, name):
     EXAMPLES[name].check(service)
@@ -111,6 +231,20 @@ def test_an_episode_outlasts_one_of_two_ways_to_it(service, case, expect):
     send(service, [case.span("later/call", **CHAT, key="T", cost=0.4)])
     expect("headline", decisions=1, spend_usd=0.2)
     expect("headline", {"source": "provable"}, decisions=1, spend_usd=0.6)
+
+
+@pytest.mark.parametrize(("stated", "usd"), [(None, 5.5), (2, 2.5)])
+def test_twins_of_a_tool_are_one_step_at_its_stated_cost_or_else_its_price(
+    service, case, expect, stated, usd
+):
+    case.span("call", "run", **CHAT, cost=0.5)
+    case.span("traced", "run", library="a", tool="browse")
+    case.span("recorded", "run", library="truecount", tool="browse", added_cost=stated)
+    case.log("run", **RIGHT | {"label": "incorrect"})
+    send(service, case.records)
+    expect("headline", spend_usd=usd)
+    [row] = service.data("candidates", service=case.name)["rows"]
+    assert [its["path"] for its in row["tool_paths"]] == ["browse"]
 
 
 def test_a_decision_with_no_call_has_its_earliest_grades_model(service, case):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from . import other_costs
 from .reading import first, lower, text
 from .records import Log, Span
 from .recount import Recount
@@ -218,6 +219,30 @@ class Reached:
     def crashes(self):
         return self._recount.last
 
+    def crashes_beneath_a_healthy_root(self):
+        return [run for run in self._recount.last if not self._forest.is_a_named_run(run)]
+
+    def twins_under_an_alias(self):
+        return [call for call in self._calls if {"deployed"} < {s.usage.model for s in call.sightings}]
+
+    def twins_outside_a_judge(self):
+        return [s for s in self._sightings if s.graders and not self._forest.grader_over(s.place)]
+
+    def twins_of_tools(self):
+        paid = other_costs.of_spans(self._forest)
+        spans = self._forest.spans.values()
+        return [span for span in spans if text(span.attributes, "tool_call_id") and span.ref not in paid]
+
+    def decisions_with_only_other_costs(self):
+        return [decision for decision in self._found.all if decision.untraced and decision.grades]
+
+    def lead_models_that_failed(self):
+        return [
+            its
+            for its in self._found.of_call.values()
+            if its.description["lead_model"] != its.description["model"]
+        ]
+
     def grades_with_impossible_times(self):
         return [grade for grade in self._matched if grade.untimed]
 
@@ -252,7 +277,7 @@ def test_the_traffic_reaches(reached, corner):
 
 def test_costs_come_from_every_origin(recount):
     singles = {decision.cost_origin for decision in recount.decisions.of_call.values() if decision.grades}
-    assert singles == {"call", "grade", "span", "failed", "library", "prices", "cache_hit", None}
+    assert singles == {"call", "grade", "span", "failed", "library", "prices", "cache_hit", "no_call", None}
     assert {episode.cost_origin for episode in recount.decisions.episodes} == {"span", "grade", "calls", None}
 
 

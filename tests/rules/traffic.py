@@ -566,7 +566,8 @@ def twinned(s):
         at, lasting, id = at + gap, s.pick(5, 5, 300, 9000) + s.random.random(), s.fresh("r")
         for depth, library in enumerate(s.random.sample(["a", "b", "c"], s.pick(1, 2, 2, 3))):
             tops.append(s.pick(tops[0], s.plain(), s.agent(input=None)))
-            its = s.pick(*[usage] * 6, usage | {"output": 901})
+            aliased = usage | {"model": "deployed", "responder": s.maybe(0.7, usage.get("model"))}
+            its = s.pick(*[usage] * 5, aliased, aliased, usage | {"output": 901})
             when = {"at": at + depth / 7, "lasting": s.pick(*[lasting - depth / 3] * 5, 1.1, lasting + 1)}
             s.call(tops[-1], its, library=library, id=s.pick(None, None, id, s.fresh("r")), **when)
         for nth in s.some(0, 2):
@@ -656,6 +657,60 @@ def crashing(s):
         s.grade(None, key="T")
 
 
+def caught(s):
+    """Attempts and runs that fail beneath a root which ends well."""
+    spans = [s.plain(failed=False)]
+    for _ in s.some(1, 3):
+        spans.append(inner := s.plain(spans[0], failed=s.chance(0.7), **s.pick({}, {}, s.usage())))
+        for _ in s.some(1, 3):
+            s.pick(s.call, s.failure)(inner)
+    if s.chance(0.6):
+        s.grade(s.pick(*spans))
+
+
+def fallback(s):
+    top = s.pick(s.agent, s.plain)(key="T")
+    for _ in s.some(1, 2):
+        s.pick(s.failure, s.failure, s.call)(top, op=s.pick("chat", "chat", "embeddings"))
+    again = s.pick(top, top, s.agent(key="T"))
+    calls = [s.call(again, id=id) for id in s.pick(["r"], ["r"], ["r", None])]
+    s.grade(s.pick(again, again, calls[0]), id=s.maybe(0.4, "r"), scope=s.maybe(0.15, "episode"))
+    s.grade(None, key=s.pick("T", "U"))
+
+
+def twinned_judge(s):
+    """A second instrumentation's span of a judge's call lies outside the judge's span."""
+    top, usage = s.agent(), s.usage()
+    s.call(top)
+    judge = s.node(top, "judge", grader=True)
+    s.call(judge, usage, library="a", id=s.maybe(0.4, "j"), lasting=30)
+    at, library = s.now + s.pick(0.1, 0.1, 0.1, 40), s.pick("b", "b", "b", "a")
+    s.call(s.pick(top, top, None), usage, library=library, id=s.maybe(0.6, "j"), at=at, lasting=5)
+    s.now += 50
+    s.tool(top)
+    s.grades(top)
+
+
+def twinned_tools(s):
+    """Calls of one tool, in turn or at once, each told of by up to two instrumentations and the SDK."""
+    block = s.plain()
+    tops = [block, s.agent(block)]
+    if s.chance(0.8):
+        s.call(s.pick(*tops))
+    at, gap = s.tick(), s.pick(0.7, 20)
+    for _ in s.some(1, 3):
+        at, id, top = at + gap, s.pick("again", s.fresh("c")), s.pick(*tops)
+        for depth, library in enumerate(s.random.sample(["a", "b", "truecount"], s.pick(1, 2, 2, 3))):
+            stated = {"tool": "search", "added_cost": s.dollars(), "cost_kind": s.maybe(0.1, "model")}
+            stated |= {"library": library, "tool_call_id": s.maybe(0.5, id)}
+            parent = block if library == "truecount" else s.pick(top, top, top, *tops)
+            span = s.node(parent, "tool", at=at + depth / 9, lasting=s.pick(9, 9, 10) - depth, **stated)
+            if s.chance(0.15):
+                tops.append(s.agent(span))
+    s.now = at + 1
+    s.grades(s.pick(*tops))
+
+
 def wrong_clocks(s):
     top = s.agent()
     call = s.call(top)
@@ -705,5 +760,9 @@ KINDS = [
     keys_of_services,
     conversation,
     crashing,
+    caught,
+    fallback,
+    twinned_judge,
+    twinned_tools,
     wrong_clocks,
 ]

@@ -14,9 +14,25 @@ def find_twins(sightings, forest):
     pairs = list(_recorded(sightings, forest))
     records = [record for _, record in pairs]
     sightings = [s for s in sightings if s not in records and s.usage.model]
-    within = _nested(sightings, lambda s: (s.place.trace, _likeness(s)))
+    within = _nested(sightings, lambda s: (s.place.trace, _likeness(s)), naming=None)
     paired = {sighting for group in within for sighting in group}
-    return pairs + within + _nested([s for s in sightings if s not in paired], _likeness)
+    return pairs + within + _nested([s for s in sightings if s not in paired], _likeness, naming=1)
+
+
+def of_a_judge(sightings):
+    """Of one call's sightings, those outside any grader's span, if they are a grader's all the same."""
+    judges = min((s for s in sightings if s.graders), key=lambda s: (s.start, -s.end), default=None)
+    outside = [s for s in sightings if not s.graders]
+
+    def is_beside(other):
+        pair = judges, other
+        return (
+            all(a.start - 10 * SECOND * a.logged <= b.end for a in pair for b in pair)
+            and _counts(judges) == _counts(other)
+            and not judges.instrumentations & other.instrumentations
+        )
+
+    return outside if judges and judges.usage.tokens("input") and all(map(is_beside, outside)) else []
 
 
 def _recorded(sightings, forest):
@@ -42,7 +58,8 @@ def _recorded(sightings, forest):
             yield [twin, record]
 
 
-def _nested(sightings, likeness):
+def _nested(sightings, likeness, naming):
+    """`naming` is how many of a group's members lend it their models' names."""
     groups = defaultdict(list)
     for sighting in sorted(sightings, key=lambda s: (s.start, -s.end)):
         alike = groups[likeness(sighting)]
@@ -50,6 +67,7 @@ def _nested(sightings, likeness):
             group
             for group in alike
             if _holds(group[0], sighting)
+            and any(_models(s) & _models(sighting) for s in group[:naming])
             and not any(s.instrumentations & sighting.instrumentations for s in group)
             and not (sighting.id and any(s.id for s in group))
         ]
@@ -67,8 +85,12 @@ def _holds(outer, inner):
 
 
 def _likeness(sighting):
-    model = re.sub(r"-(\d{4}-\d\d-\d\d|\d{8})$", "", sighting.usage.model.lower().split("/")[-1])
-    return sighting.service, model, _counts(sighting)
+    return sighting.service, _counts(sighting)
+
+
+def _models(sighting):
+    names = filter(None, map(sighting.usage.text, ("model", "responder")))
+    return {re.sub(r"-(\d{4}-\d\d-\d\d|\d{8})$", "", name.lower().split("/")[-1]) for name in names}
 
 
 def _counts(sighting):

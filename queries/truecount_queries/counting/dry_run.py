@@ -67,7 +67,7 @@ class DryRuns:
             if record := self._election.rules.reader.read(row):
                 fresh.setdefault(row.unit, []).append(record)
         for subject in Subjects(self.survey(fresh, SLOW), Budget(SLOW.budget)).by_key.values():
-            if subject.calls or not all(copy.sighting.by_grader for copy, _ in subject.copies):
+            if subject.calls or not all(copy.by_grader for copy, _ in subject.copies):
                 names = (pointer.grade.name for pointer, _ in subject.grades)
                 yield from (places[name] for name in names if name in places)
 

@@ -69,9 +69,9 @@ class _Drafts:
     def _of_call(self, call: Subject) -> Iterator[Row]:
         item, (copy, trace) = self._items[call], call.copies[0]
         telling = description.telling_grades(call)
-        about = description.of_call(call, telling, item.service, item.model)
+        about = description.of_call(call, telling, item)
         if description.is_a_graders_call(call):
-            payee = Mark("payee", Finding("", "", False, *copy.node.grader, "", None, "", ""))
+            payee = Mark("payee", Finding("", "", False, *description.grader_of(call), "", None, "", ""))
             paying = self._paying(item.start, call.key, about, [call], [payee], "")
             yield replace(paying, kind="grader_spend", items=[item], crashed=False)
             if call.grades:
@@ -127,6 +127,8 @@ class _Drafts:
         if UNREADABLE in (stated, *inner_costs):
             added.append(CostItem("model", "a stated cost that cannot be read", None, "", ""))
             stated, inner_costs, inner_places = None, [], []
+        if self._costs and stated is None and not inner_costs:
+            items = costs.unless_untraced(items, added)
         self._budget.spend(len(added))
         return Row(
             items[0].start,

@@ -91,6 +91,13 @@ def going_with(call: Subject) -> list[CostItem]:
     return items
 
 
+def unless_untraced(items: list[CallItem], added: list[CostItem]) -> list[CallItem]:
+    """A decision that has only other costs may have made untraced calls, so its cost is unknown."""
+    if all(item.cost_origin == "no_call" for item in items) and all(its.kind != "model" for its in added):
+        return [replace(item, cost=None, cost_origin="") for item in items]
+    return items
+
+
 def of_outcomes(grades: list[Aimed]) -> list[CostItem]:
     """As with verdicts, the latest that an evaluation states of a kind stands."""
     latest = {}

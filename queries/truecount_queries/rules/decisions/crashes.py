@@ -11,11 +11,37 @@ from truecount_queries.rules.traces.tree import Node
 class Crashes:
     def __init__(self, items: Mapping[Subject, CallItem]) -> None:
         self.calls = {call for call in items if call.copies[0][0].node.crash}
-        last: dict[Node | None, Subject] = {}
-        for call in sorted(self.calls, key=lambda call: (items[call].start, call.key)):
-            if not is_a_graders_call(call):
-                last[call.copies[0][0].node.crash] = call
-        self._last = set(last.values())
+        self._last: set[Subject] = set()
+        if self.calls:
+            self._find_last_calls(items)
 
     def runs(self, calls: Iterable[Subject]) -> int:
         return len(self._last.intersection(calls))
+
+    def _find_last_calls(self, items: Mapping[Subject, CallItem]) -> None:
+        last: dict[Node, Subject] = {}
+        last_sound: dict[Node, Subject] = {}  # that did not fail
+        latest: dict[str, int] = {}  # the start of such a call, in each trace
+        for call in sorted(items, key=lambda call: (items[call].start, call.key)):
+            item, run = items[call], call.copies[0][0].node.crash
+            if is_a_graders_call(call):
+                continue
+            if item.form == "call":
+                latest[item.trace_id] = item.start
+            if run:
+                last[run] = call
+                if item.form != "failed":
+                    last_sound[run] = call
+        for run, call in last.items():
+            if sound := last_sound.get(run):
+                # A failed call is left out of its run's decision, so it does not have the run's verdict.
+                self._last.add(sound if sound is call or _is_graded_whole(run, sound) else call)
+            elif run.is_a_named_run or items[call].start >= latest.get(items[call].trace_id, 0):
+                self._last.add(call)  # or else the span is an attempt, and another went through
+
+
+def _is_graded_whole(run: Node, call: Subject) -> bool:
+    """Whether a decision that holds one of its calls is graded at its span, or above."""
+    nodes = call.copies[0][1].trace.tree.nodes
+    spans = (target.own for subject in (call, *call.above) for _, target in subject.grades)
+    return any(own and nodes.get(own.id) is own and own.first <= run.first <= own.last for own in spans)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from operator import attrgetter
 
 from truecount_queries.rules.decisions.subjects import Subject
-from truecount_queries.rules.decisions.targets import Aimed, earliness
+from truecount_queries.rules.decisions.targets import Aimed, earliness, embeds
 from truecount_queries.rules.records import Description, Grade
 from truecount_queries.rules.rows import CallItem
 from truecount_queries.rules.traces.copies import Copy, Identified
@@ -15,7 +15,11 @@ from truecount_queries.rules.traces.tree import Node
 def is_a_graders_call(subject: Subject) -> bool:
     """R4: only if every copy is."""
     copies = subject.copies
-    return bool(copies) and copies[0][0].node.graders and all(copy.sighting.by_grader for copy, _ in copies)
+    return bool(copies) and copies[0][0].by_grader and all(copy.by_grader for copy, _ in copies)
+
+
+def grader_of(call: Subject) -> tuple[str, str]:
+    return next(copy.node.grader for copy, _ in call.copies if copy.node.graders)
 
 
 def telling_grades(subject: Subject) -> list[Aimed]:
@@ -30,13 +34,13 @@ def telling_grades(subject: Subject) -> list[Aimed]:
     return [aimed for aimed in subject.grades if aimed[0].grade.finding.fault != "void"]
 
 
-def of_call(call: Subject, telling: list[Aimed], service: str, model: str) -> Description:
+def of_call(call: Subject, telling: list[Aimed], item: CallItem) -> Description:
     layers = [copy.sighting.about for copy, _ in call.copies]
     if call.copies[0][0].sighting.form != "span":
         layers += [pointer.grade.resource.about for pointer, _ in telling]
         layers += [copy.sighting.last_resort or {} for copy, _ in call.copies]
-    about = _described(telling, layers, service, model)
-    about["lead_model"] = about["model"]
+    about = _described(telling, layers, item.service, item.model)
+    about["lead_model"] = _failed_first(telling, [call], [item]) or about["model"]
     return about
 
 
@@ -47,12 +51,8 @@ def of_episode(
     layers = [target.span_about or {} for _, target in telling or episode.grades]
     service = next((item.service for item in items if item.service), "")
     about = _described(telling, layers, service, " + ".join(sorted({item.model for item in items} - {""})))
-    leads = (
-        item.model for call, item in zip(calls, items, strict=True) if item.model and not _embeds(call, item)
-    )
-    about["lead_model"] = next(leads, "") or next(
-        (item.model for item in items if item.model), about["model"]
-    )
+    lead = _lead(calls, items) or next((item for item in items if item.model), None)
+    about["lead_model"] = _failed_first(telling, calls, items) or (lead.model if lead else about["model"])
     # Some libraries name the conversation only on the calls, or on the spans just above them.
     if "conversation" not in about and (its := calls[0].copies[0][0].node.about.get("conversation")):
         about["conversation"] = its
@@ -76,7 +76,7 @@ def ends_of_runs(trace: Identified) -> dict[Copy, str]:
     runs: defaultdict[Node | None, list[Copy]] = defaultdict(list)
     for copy in trace.copies:
         is_a_call = copy.sighting.form == "span" or (copy.node.agent and copy.sighting.form != "costs")
-        if is_a_call and not (copy.failed or copy.sighting.by_grader):
+        if is_a_call and not (copy.failed or copy.by_grader):
             runs[copy.node.agent].append(copy)
     hints: dict[Copy, str] = {}
     for run in runs.values():
@@ -86,8 +86,22 @@ def ends_of_runs(trace: Identified) -> dict[Copy, str]:
     return hints
 
 
+def _lead(calls: list[Subject], items: list[CallItem]) -> CallItem | None:
+    pairs = zip(calls, items, strict=True)
+    return next((item for call, item in pairs if item.model and not _embeds(call, item)), None)
+
+
+def _failed_first(telling: list[Aimed], calls: list[Subject], items: list[CallItem]) -> str:
+    """The model that was chosen for the work, if it failed and another took over."""
+    if failures := [target.failure for _, target in telling if target.failure]:
+        first, lead = min(failures, key=earliness).sighting, _lead(calls, items)
+        if not lead or first.start < lead.start:
+            return first.usage.model
+    return ""
+
+
 def _embeds(call: Subject, item: CallItem) -> bool:
-    return call.copies[0][0].sighting.usage.embeds or "embed" in item.model.lower()
+    return embeds(call.copies[0][0].sighting.usage, item.model)
 
 
 def _described(telling: list[Aimed], layers: list[Description], service: str, model: str) -> Description:

@@ -33,6 +33,7 @@ class Subjects:
         self._budget = budget
         self._finders: dict[str, Finder] = {}
         twins.join_across(traces)
+        twins.cede_to_graders(traces)
         join_replays(traces)
         by_name: list[Pointer] = []
         for trace in traces:
@@ -103,7 +104,7 @@ class Subjects:
     def _run_of_call(self, response_id: str) -> Target:
         call = self.by_key.get(keys.of_response(response_id))
         for copy, trace in call.copies if call else ():
-            if copy.node.id and not copy.sighting.by_grader:
+            if copy.node.id and not copy.by_grader:
                 return self._finder(trace).run_around(copy.node)
         return targets.of_response(response_id)
 

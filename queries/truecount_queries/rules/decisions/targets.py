@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from truecount_queries.rules import keys, limits
 from truecount_queries.rules.limits import Budget
-from truecount_queries.rules.records import Description, Grade, Pointer
+from truecount_queries.rules.records import Description, Grade, Pointer, Usage
 from truecount_queries.rules.traces.calls import CallIndex
 from truecount_queries.rules.traces.copies import Copy, Identified, from_grades
 from truecount_queries.rules.traces.tools import ToolIndex, Tools
@@ -28,6 +28,8 @@ class Target(Struct):
     calls: list[str] | None = None  # of an episode
     span_about: Description | None = None
     is_ambiguous: bool = False
+    own: Node | None = None  # its own span, where failed calls were left out of it
+    failure: Copy | None = None  # the first of those that asked a model, embeddings aside
 
 
 Aimed: TypeAlias = tuple[Pointer, Target]
@@ -36,10 +38,11 @@ Aimed: TypeAlias = tuple[Pointer, Target]
 class Finder:
     """Finds calls in one trace."""
 
-    __slots__ = ("_budget", "_keyed_calls", "_runs", "_tools", "calls", "trace")
+    __slots__ = ("_budget", "_keyed_calls", "_runs", "_tools", "calls", "failures", "trace")
 
     def __init__(self, trace: Identified, budget: Budget) -> None:
         self.trace, self.calls = trace, trace.agents_calls
+        self.failures = _first_failures(failed) if (failed := self.calls.failed()) else {}
         self._budget = budget
         self._tools = ToolIndex(trace.id, trace.trace.tree)
         self._runs: dict[Node | None, Target] = {}
@@ -53,12 +56,16 @@ class Finder:
         cost = own.span.usage.stated_cost if covers and own.span.usage else None
         members = [copies[0].key] if len(copies) == 1 else sorted({copy.key for copy in copies})
         if len(members) == 1:
-            return Target(members[0], "", cost, self._tools.beneath(own))
-        # A span that never arrives must not take the layer or the deployment with it.
-        resource = (own if own.arrived else min(copies, key=earliness).node).span.resource
-        about = resource.about | own.about
-        self._budget.spend(len(members) + len(about))
-        return Target(keys.of_calls(members), "", cost, self._tools.beneath(own), members, about)
+            target = Target(members[0], "", cost, self._tools.beneath(own))
+        else:
+            # A span that never arrives must not take the layer or the deployment with it.
+            resource = (own if own.arrived else min(copies, key=earliness).node).span.resource
+            about = resource.about | own.about
+            self._budget.spend(len(members) + len(about))
+            target = Target(keys.of_calls(members), "", cost, self._tools.beneath(own), members, about)
+        if own in self.failures:
+            target.own, target.failure = own, self.failures[own]
+        return target
 
     def gathered(self, copies: list[Copy], own: Node) -> Target:
         beneath = {copy.key for copy in self.calls.beneath(own)}
@@ -137,6 +144,8 @@ class TraceTargets:
         usage = node.span.usage
         if usage and usage.stated_cost is not None and self._only_call(node) == target.key:
             target.span_cost = usage.stated_cost
+        if node in self._finder.failures and self._only_call(node) == target.key:
+            target.own, target.failure = node, self._finder.failures[node]
         if tools := self._finder.tools(node):
             first = self._finder.calls.beneath(node, limit=3)  # a call, and perhaps its copies
             target.tools = tools if {copy.key for copy in first} == {target.key} else None
@@ -146,7 +155,7 @@ class TraceTargets:
         if self._sharing is None:
             sharing: defaultdict[str, list[Copy]] = defaultdict(list)
             for copy in self._trace.copies:
-                if copy.shared_id and not copy.sighting.by_grader:
+                if copy.shared_id and not copy.by_grader:
                     sharing[copy.response_id].append(copy)
             self._sharing = {id: CallIndex(copies) for id, copies in sharing.items()}
         copies = self._sharing[response_id].beneath(node) if response_id in self._sharing else []
@@ -155,7 +164,10 @@ class TraceTargets:
         if widened:
             return self._run_around(min(copies, key=earliness).node)
         beneath = self._finder.calls.beneath(node, limit=len(copies) + 1)
-        return self._counted(self._finder.target(copies, node, covers=beneath == copies))
+        target = self._finder.target(copies, node, covers=beneath == copies)
+        if beneath != copies:
+            target.own = target.failure = None
+        return self._counted(target)
 
     def _only_call(self, node: Node) -> str:
         """The key of the one call beneath a span, however many copies of it lie there."""
@@ -198,6 +210,25 @@ class TraceTargets:
 
 def of_response(response_id: str) -> Target:
     return Target(keys.of_response(response_id), f"response id {response_id}")
+
+
+def _first_failures(failed: list[Copy]) -> dict[Node, Copy | None]:
+    """For each span with failed calls at or beneath it, the earliest that could be its lead."""
+    first: dict[Node, Copy | None] = {}
+    for copy in sorted(failed, key=lambda copy: (not _may_lead(copy), earliness(copy))):
+        node: Node | None = copy.node
+        while node and node not in first:
+            first[node], node = copy if _may_lead(copy) else None, node.parent
+    return first
+
+
+def _may_lead(copy: Copy) -> bool:
+    usage = copy.sighting.usage
+    return bool(usage.model) and not embeds(usage, usage.model)
+
+
+def embeds(usage: Usage, model: str) -> bool:
+    return usage.embeds or "embed" in model.lower()
 
 
 def _tops(nodes: list[Node], widened: bool) -> list[Node] | None:

@@ -2,8 +2,10 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 from typing import TYPE_CHECKING, NamedTuple
 
+from truecount_queries.rules.traces import tool_twins
 from truecount_queries.rules.traces.calls import CallIndex
 from truecount_queries.rules.traces.tree import Node, Tree
 
@@ -25,11 +27,11 @@ def with_their_calls(tree: Tree, copies: Sequence["Copy"]) -> Iterator[tuple[Nod
     That call is beneath the nearest span that has any: the last to start before the cost, or else the first.
     """
     calls = {
-        graders: CallIndex(copy for copy in copies if copy.node.id and copy.sighting.by_grader == graders)
+        graders: CallIndex(copy for copy in copies if copy.node.id and copy.by_grader == graders)
         for graders in (False, True)
     }
     places: dict[Node | None, _Place] = {}
-    in_order: dict[Node, list[Copy]] = {}
+    costing: list[Node] = []
     for node in tree.order:
         span, index, above = node.span, calls[node.graders], places.get(node.parent)
         if not above:
@@ -41,10 +43,25 @@ def with_their_calls(tree: Tree, copies: Sequence["Copy"]) -> Iterator[tuple[Nod
         paid_tool = span.tool if span.cost else "" if span.role and not is_copy else above.paid_tool
         places[node] = _Place(top, span.key or above.key, paid_tool)
         if span.cost and not is_copy:
-            if top not in in_order:
-                in_order[top] = sorted(index.beneath(top), key=lambda copy: (_start(copy), copy.node.id))
-            near = in_order[top]
-            yield node, near[max(bisect_right(near, node.span.start, key=_start) - 1, 0)] if near else top
+            costing.append(node)
+    twins = tool_twins.find([node for node in costing if node.span.role == "tool"])
+    in_order: dict[Node, list[Copy]] = {}
+    for node in costing:
+        told, top = twins.get(node), places[node].top
+        if told and node is not told[0]:
+            continue
+        if top not in in_order:
+            beneath = calls[node.graders].beneath(top)
+            in_order[top] = sorted(beneath, key=lambda copy: (_start(copy), copy.node.id))
+        near = in_order[top]
+        holder = near[max(bisect_right(near, node.span.start, key=_start) - 1, 0)] if near else top
+        yield max(told, key=_weight) if told else node, holder
+
+
+def _weight(node: Node) -> tuple[bool, Decimal]:
+    """Of one tool call's costs, the greatest that is stated stands, and else its price."""
+    cost = node.span.cost
+    return (not cost.listed, cost.usd) if cost else (False, Decimal(0))
 
 
 def _bounds(node: Node, above: _Place) -> bool:

@@ -36,10 +36,6 @@ class Sighting(Struct, eq=False, gc=False):
         return self.error and not self.usage.above_zero
 
     @property
-    def by_grader(self) -> bool:
-        return self.node.graders and self.form in ("span", "costs")
-
-    @property
     def instrumentations(self) -> frozenset[str]:
         wrappers = (span.instrumentation for how, span in self.related if how == "wrapper")
         return frozenset((self.node.span.instrumentation, *wrappers))
@@ -172,6 +168,9 @@ class CallIndex(Generic[_Call]):
 
     def all(self) -> list[_Call]:
         return self._others or self._failed
+
+    def failed(self) -> list[_Call]:
+        return self._failed
 
     def beneath(self, node: Node, limit: int | None = None) -> list[_Call]:
         calls, start, stop = self._stretch(node)

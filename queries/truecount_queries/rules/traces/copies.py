@@ -28,6 +28,11 @@ class Copy(Struct, eq=False, gc=False):
     joined_as: str = ""  # a `twin`, `recorded` or a `replay`, if its key is another's for that reason
     stands_for: "tuple[Copy, ...]" = ()  # the SDK's record of it
     costs: tuple[Node, ...] = ()  # the spans whose costs go with it
+    ceded: bool = False  # it lies outside a grader's span, and tells of a call within
+
+    @property
+    def by_grader(self) -> bool:
+        return self.sighting.form in ("span", "costs") if self.node.graders else self.ceded
 
     @property
     def is_nameless(self) -> bool:
@@ -74,9 +79,17 @@ class Identified:
                 self.couplings.add(keys.KEY_BOX + span.about["conversation"])
         if has_costs:
             self._add_costs()
-        self.agents_calls = CallIndex([c for c in self.copies if c.node.id and not c.sighting.by_grader])
+        self.agents_calls = self._agents_calls()
         self.outgoing: Outgoing = {}
         self.grades = self._box_grades() if keys.is_box(self.id) else self._staying_grades()
+
+    def cede(self, copies: set[Copy]) -> None:
+        """These are a grader's after all, so the agents' decisions and costs must do without them."""
+        self.copies = [copy for copy in self.copies if copy.sighting.form != "costs"]
+        for copy in self.copies:
+            copy.ceded, copy.costs, copy.failed = copy in copies, (), copy.sighting.failed
+        self._add_costs()
+        self.agents_calls = self._agents_calls()
 
     def runs_with_nameless_calls(self) -> Iterator[list[Copy]]:
         """Of the runs that an id of their own tells from all others."""
@@ -90,6 +103,9 @@ class Identified:
                 named = any(copy.sighting.usage.response_id and not copy.shared_id for copy in run)
                 if named and any(copy.is_nameless for copy in run):
                     yield run
+
+    def _agents_calls(self) -> CallIndex[Copy]:
+        return CallIndex([copy for copy in self.copies if copy.node.id and not copy.by_grader])
 
     def _copies(self) -> list[Copy]:
         trace = self.trace

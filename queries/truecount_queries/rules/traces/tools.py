@@ -5,6 +5,7 @@ from itertools import groupby
 from operator import attrgetter
 
 from truecount_queries.rules.records import Span, Value
+from truecount_queries.rules.traces import tool_twins
 from truecount_queries.rules.traces.tree import Node, Tree
 
 MAX_CALLS = 1000  # more are not sorted, since every span of a deep trace may be graded
@@ -27,6 +28,8 @@ class ToolIndex:
     def __init__(self, trace_id: str, tree: Tree) -> None:
         self._trace_id = trace_id
         self._nodes = [node for node in tree.order if node.span.tool and _is_a_call(node)]
+        if self._nodes and (twins := tool_twins.find(self._nodes)):
+            self._nodes = [node for node in self._nodes if node not in twins or node is twins[node][0]]
         self._known: dict[tuple[int, int], tuple[str, str]] = {}
 
     def beneath(self, node: Node) -> Tools | None:

@@ -30,6 +30,11 @@ class Node(Struct, eq=False, gc=False):
         return self.span is not _ABSENT
 
     @property
+    def is_a_named_run(self) -> bool:
+        """It is a root, the outermost agent span or a task's span."""
+        return not self.span.parent_id or self is self.agent or _is_a_task(self)
+
+    @property
     def agent(self) -> "Node | None":
         """The outermost agent span at or above it."""
         return self.agent_above or (self if self.span.role == "agent" else None)
@@ -77,6 +82,7 @@ class Tree:
             order.append(node)
             if node in children:
                 stack += children[node]
+                node.last += 1  # for now, it tells only that some lie beneath
 
     def _cut_cycles(self) -> None:
         reached_from: dict[Node, Node] = {}
@@ -89,6 +95,17 @@ class Tree:
                 node = node.parent
             if node and path and reached_from[node] is origin:
                 min(path[path.index(node) :], key=lambda member: member.id).parent = None
+
+
+def nearest_above(node: Node, among: set[Node | None], known: dict[Node, Node | None]) -> Node | None:
+    """`known` remembers the way, for the next to ask."""
+    path, above = [], node.parent
+    while above and above not in among and above not in known:
+        path.append(above)
+        above = above.parent
+    found = known.get(above, above) if above else None
+    known.update(dict.fromkeys(path, found))
+    return found
 
 
 def _inherit(node: Node, budget: Budget) -> None:
@@ -104,12 +121,19 @@ def _inherit(node: Node, budget: Budget) -> None:
         budget.spend(len(msgpack.encode(span.grades)) // 64)
     if node.crash and node is node.agent and not _is_a_task(node.crash):
         node.crash = None  # a request that fails later is no crash of the agent's
-    if span.failed and not node.crash and span.role in ("", "agent"):
-        is_a_run = node is node.agent or not (span.parent_id or span.usage)
-        node.crash = node if is_a_run or _is_a_task(node) else None
+    if span.failed and not node.crash and span.role in ("", "agent") and _is_a_run(node):
+        node.crash = node
     if span.is_grader or node.graders:
         node.graders, node.grader = True, _grader(span) or (parent.grader if parent else span.grader)
         node.passes_to = (span.is_grader and span.link) or (parent and (parent.passes_to or parent))
+
+
+def _is_a_run(node: Node) -> bool:
+    """Within an agent's span or a task's, an error is a step's, and that span tells how the run ended."""
+    if node is node.agent or _is_a_task(node):
+        return True
+    is_a_step = node.agent or "case" in node.about or "decision_type" in node.about
+    return not is_a_step and (not node.span.usage or node.last > node.first)
 
 
 def _is_a_task(node: Node) -> bool:

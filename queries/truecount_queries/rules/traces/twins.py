@@ -1,43 +1,40 @@
 """R4, for twins: two instrumentations tell of one call, in spans that no id and no nesting joins."""
 
 import re
-from bisect import bisect_left, insort
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from truecount_queries.periods import SECOND
 from truecount_queries.rules import keys
 from truecount_queries.rules.inputs import dialects
-from truecount_queries.rules.traces.tree import Node
+from truecount_queries.rules.traces.pairing import LOGGED_TOGETHER, LOGGED_WITHIN, LONGEST, Told, nested
+from truecount_queries.rules.traces.tree import Node, nearest_above
 
 if TYPE_CHECKING:
     from truecount_queries.rules.traces.copies import Copy, Identified
 
-# A log record is written when its call has ended, and two about one call come close together.
-LOGGED_WITHIN, LOGGED_TOGETHER = 10 * SECOND, SECOND
 # Twins in different traces find each other by the stretches of time that they share.
-STRETCH, LONGEST = 256 * SECOND, 7200 * SECOND
+STRETCH = 256 * SECOND
 SEVERAL = "several"
 
 _DATE = re.compile(r"[-@_](20\d\d-?[01]\d-?[0-3]\d|latest)$")
 
 
 def join_within(copies: list["Copy"]) -> dict[str, list["Copy"]]:
-    """Gives the twins of one trace one key. Returns the calls that may have one elsewhere, by likeness."""
+    """Gives the twins of one trace one key. Returns the calls that may have one elsewhere, by counts."""
     is_mixed = len(copies) > 1 and len({copy.node.span.instrumentation for copy in copies}) > 1
     if is_mixed:
         _join_recorded(copies)
     alike: dict[str, list[Copy]] = {}
     for copy in copies:
         call, usage = copy.sighting, copy.sighting.usage
-        if usage.input_tokens and call.form == "span" and (model := usage.model) and not copy.joined_as:
-            likeness = f"{call.service} {_family(model)} {usage.input_tokens} {usage.output_tokens or 0}"
+        if usage.input_tokens and call.form == "span" and usage.model and not copy.joined_as:
+            likeness = f"{call.service} {usage.input_tokens} {usage.output_tokens or 0}"
             alike.setdefault(likeness, []).append(copy)
     for likeness, its in alike.items() if is_mixed else ():
-        joined = _join_all(its)
+        joined = _join_all(its, by_any_name=True)
         alike[likeness] = [copy for copy in its if copy not in joined]
     return alike
 
@@ -50,9 +47,10 @@ def meeting_places(single: dict[str, list["Copy"]]) -> dict[str, str]:
             call, logged = copy.sighting, copy.node.span.logged
             first, last = call.start - LOGGED_WITHIN * logged, call.end + LOGGED_TOGETHER * logged
             who = copy.node.span.instrumentation
-            for stretch in range(max(first, last - LONGEST) // STRETCH, last // STRETCH + 1):
-                if places.setdefault(name := f"{keys.TWINS}{stretch} {likeness}", who) != who:
-                    places[name] = SEVERAL
+            for model in _families(call.usage.request_model, call.usage.response_model):
+                for stretch in range(max(first, last - LONGEST) // STRETCH, last // STRETCH + 1):
+                    if places.setdefault(name := f"{keys.TWINS}{stretch} {model} {likeness}", who) != who:
+                        places[name] = SEVERAL
     return places
 
 
@@ -64,43 +62,54 @@ def join_across(traces: Iterable["Identified"]) -> None:
             if first.setdefault(likeness, copies) is not copies:
                 several.setdefault(likeness, [*first[likeness]]).extend(copies)
     for copies in several.values():
-        _join_all(copies)
+        _join_all(copies, by_any_name=False)  # only a group's first is sure to meet each of the others
 
 
-def _join_all(alike: list["Copy"]) -> set["Copy"]:
+def cede_to_graders(traces: Sequence["Identified"]) -> None:
+    """A second instrumentation's span of a judge's call may lie outside the judge's span."""
+    judging: dict[str, list[Copy]] = {c.key: [] for trace in traces for c in trace.copies if c.node.graders}
+    if not judging:
+        return
+    for trace in traces:
+        for copy in trace.copies:
+            if copy.key in judging and copy.sighting.form == "span":
+                judging[copy.key].append(copy)
+    ceded: set[Copy] = set()
+    for copies in judging.values():
+        if outside := [copy for copy in copies if not copy.node.graders]:
+            judges = min((copy for copy in copies if copy.node.graders), key=_outermost_first, default=None)
+            if judges and all(_is_beside(judges, copy) for copy in outside):
+                ceded.update(outside)
+    for trace in traces if ceded else ():
+        if its := ceded.intersection(trace.copies):
+            trace.cede(its)
+
+
+def _is_beside(one: "Copy", other: "Copy") -> bool:
+    """Whether two copies tell of one request. A grader may also fetch an agent's response, or name it."""
+    latest_start = max(its.sighting.start - LOGGED_WITHIN * its.node.span.logged for its in (one, other))
+    return (
+        latest_start <= min(one.sighting.end, other.sighting.end)
+        and bool(one.sighting.usage.input_tokens)
+        and _counts(one) == _counts(other)
+        and one.sighting.instrumentations.isdisjoint(other.sighting.instrumentations)
+    )
+
+
+def _join_all(alike: list["Copy"], *, by_any_name: bool) -> set["Copy"]:
     if len({copy.node.span.instrumentation for copy in alike}) < 2:
         return set()
-    groups = list(_nested(alike))
+    told = ((copy, copy.sighting.end, _told(copy)) for copy in sorted(alike, key=_outermost_first))
+    groups = nested(told, by_any_name=by_any_name)
     for group in groups:
         _join(group, "twin")
     return {copy for group in groups for copy in group}
 
 
-def _nested(copies: list["Copy"]) -> Iterator[list["Copy"]]:
-    """Each call goes with the one that holds it most closely, which leaves the most for the others."""
-    groups: list[list[Copy]] = []
-    # By who recorded a group, whether it has an id, and whether a log record began it: its end and number.
-    open_to: defaultdict[tuple[frozenset[str], bool, bool], list[tuple[int, int]]] = defaultdict(list)
-    for copy in sorted(copies, key=_outermost_first):
-        call, logged = copy.sighting, copy.node.span.logged
-        mine, has_id = call.instrumentations, bool(copy.response_id)
-        holders = []
-        for kind, ends in open_to.items():
-            theirs, they_have_id, by_a_log = kind
-            if mine.isdisjoint(theirs) and not (has_id and they_have_id) and (logged or not by_a_log):
-                late = LOGGED_TOGETHER if by_a_log else LOGGED_WITHIN * logged
-                place = bisect_left(ends, (call.end - late, 0))
-                if place < len(ends) and ends[place][0] <= call.end + LONGEST:
-                    holders.append((ends[place], kind, place))
-        if holders:
-            entry, kind, place = min(holders, key=itemgetter(0))
-            del open_to[kind][place]
-            groups[entry[1]].append(copy)
-            insort(open_to[mine | kind[0], has_id or kind[1], kind[2]], entry)
-        else:
-            insort(open_to[mine, has_id, logged], (call.end, len(groups)))
-            groups.append([copy])
-    return (group for group in groups if len(group) > 1)
+def _told(copy: "Copy") -> Told:
+    call = copy.sighting
+    models = _families(call.usage.request_model, call.usage.response_model)
+    return Told(call.instrumentations, models, bool(copy.response_id), copy.node.span.logged)
 
 
 def _join_recorded(copies: list["Copy"]) -> None:
@@ -113,7 +122,8 @@ def _join_recorded(copies: list["Copy"]) -> None:
     nearest: dict[Node, Node | None] = {}
     for copy in sorted(copies, key=_earliness, reverse=True):
         if copy.sighting.form == "span" and not _is_recorded(copy):
-            traced[_block_of(copy.node, blocks, nearest), *_counts(copy), bool(copy.response_id)].append(copy)
+            block = nearest_above(copy.node, blocks, nearest)
+            traced[block, *_counts(copy), bool(copy.response_id)].append(copy)
     ids = {copy.response_id for copy in copies if not _is_recorded(copy)}
     taken = {copy.response_id for copy in recorded} - {""}  # their ids have joined those already
     for copy in sorted(recorded, key=_earliness):
@@ -128,17 +138,6 @@ def _join_recorded(copies: list["Copy"]) -> None:
                 _join([other, copy], "recorded")
                 other.stands_for = (copy,)
                 break
-
-
-def _block_of(node: Node, blocks: set[Node | None], nearest: dict[Node, Node | None]) -> Node | None:
-    """The nearest of some spans above it. `nearest` remembers the way."""
-    path, above = [], node.parent
-    while above and above not in blocks and above not in nearest:
-        path.append(above)
-        above = above.parent
-    block = nearest.get(above, above) if above else None
-    nearest.update(dict.fromkeys(path, block))
-    return block
 
 
 def _join(group: list["Copy"], how: str) -> None:
@@ -168,6 +167,6 @@ def _earliness(copy: "Copy") -> tuple[int, str]:
 
 
 @lru_cache(maxsize=1024)
-def _family(model: str) -> str:
-    """One library may add the provider or the date to a model's name."""
-    return _DATE.sub("", model.lower().rpartition("/")[2])
+def _families(*models: str) -> frozenset[str]:
+    """One library may add the provider or the date to a model's name, or know only its deployment's."""
+    return frozenset(_DATE.sub("", model.lower().rpartition("/")[2]) for model in models if model)
