@@ -95,6 +95,10 @@ class Sighting:
         return {copy.library for copy in self.copies}
 
     @property
+    def embeds(self):
+        return any(reading.text(copy.attributes, "op") == "embeddings" for copy in self.copies)
+
+    @property
     def logged(self):
         return any(copy.ref == self.place and copy.name == "log" for copy in self.copies)
 

@@ -99,8 +99,10 @@ class Decisions:
     def _failed_first(self, calls, grades, times):
         """The model of a failed call that came before any other was chosen."""
         spans = self.spans_over_failures(calls, grades)
-        failures = [s for span in spans for s in self.calls.failures_under(span) if _is_chosen(s.usage)]
-        chosen = [time for call, time in times.items() if _is_chosen(call.usage) and not call.no_call]
+        failures = [
+            s for span in spans for s in self.calls.failures_under(span) if s.usage.model and not s.embeds
+        ]
+        chosen = [time for call, time in times.items() if call.usage.model and not call.sightings[0].embeds]
         earliest = min(failures, key=lambda s: s.start, default=None)
         return earliest.usage.model if earliest and all(earliest.start < time for time in chosen) else None
 
@@ -169,7 +171,7 @@ class Decisions:
                 around.append(self.forest.spans[subject.found[0].place].resource)
         model = " + ".join(sorted({call.usage.model for call in calls} - {None}))
         description = _describe(telling, around, model, first(call.service for call in in_order))
-        chosen = [call.usage.model for call in in_order if call.usage.text("op") != "embeddings"]
+        chosen = [call.usage.model for call in in_order if not call.sightings[0].embeds]
         failed = self._failed_first(calls, telling, {call: self.of_call[call].time for call in calls})
         description["lead_model"] = first(
             [failed, *chosen, *(c.usage.model for c in in_order), description["model"]]
@@ -203,10 +205,6 @@ class Decisions:
 
     def _own_spans(self, grades):
         return [self.subject[grade].span for grade in grades if self.subject[grade].span]
-
-
-def _is_chosen(usage):
-    return usage.model and usage.text("op") != "embeddings"
 
 
 def _first_cost(**by_origin):
