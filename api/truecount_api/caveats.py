@@ -31,6 +31,8 @@ NOTICES = {
     "altered_by_signoz": "Records whose key or token counts SigNoz may have altered",
     "unread_usage": "Records that look like usage or scores, and that no rule reads",
     "running_totals": "Tool calls of Spring AI 1.x, after which it states running totals of tokens",
+    "estimated_usage": "Streams that seem to have stated no usage, whose tokens and cost a library estimated",
+    "uncertain_cache": "Calls through the Vercel AI SDK whose cached tokens, and so cost, are in doubt",
     "impossible_times": "Calls and grades whose time cannot be true, and was replaced",
 }
 _BESIDE = ThreadPoolExecutor(40, "caveats")  # as many as serve requests

@@ -90,6 +90,16 @@ CHECKS: dict[str, tuple[Severity, str, str]] = {
         "Tool calls of Spring AI 1.x. Each call after one states the tokens of the earlier calls too.",
         "Run the tool loop outside the model, with ToolCallAdvisor or internalToolExecutionEnabled(false).",
     ),
+    "estimated_usage": (
+        "high",
+        "Streams that seem to have stated no usage. OpenLIT or LiteLLM estimated it, perhaps far too low.",
+        'Ask streams for their usage: stream_options={"include_usage": True}.',
+    ),
+    "uncertain_cache": (
+        "high",
+        "Calls to Claude or Bedrock that state no cache reads, or not whether the input includes the cache.",
+        "Use generateText or streamText of a current Vercel AI SDK, from version 6 on.",
+    ),
     "model_scores_zero": (
         "high",
         "Models that are never right on a kind of decision, as a broken parser or prompt would make them.",

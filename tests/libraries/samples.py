@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tests.libraries.test_dialects import PLAIN, PRICES, READ, READ_AND_WRITTEN, pairs
 from tests.rules.comparison import check
 from tests.rules.records import JSON, MONDAY_NOON
+from truecount_api.caveats import NOTICES
 
 CONFIG = 'prices = "prices.csv"'
 FILES = {"prices.csv": PRICES + "claude-wren,1,10,0.1,2\n"}
@@ -17,6 +18,7 @@ class Record(NamedTuple):
     is_log: bool = False
     link: int | None = None
     trace: int = 0
+    events: tuple = ()  # the attributes of each
 
 
 class Sample(NamedTuple):
@@ -75,6 +77,18 @@ def feedback(prefix, name, **stated):
     }
 
 
+def bedrock(metadata, version=None, model="claude-wren", **usage):
+    """As @ai-sdk/amazon-bedrock 2, 3 and 4 state a call, which go with the SDK's versions 4, 5 and 6."""
+    stated = {
+        "ai.operationId": "ai.generateText.doGenerate",
+        "ai.model.id": model,
+        "ai.model.provider": "amazon-bedrock",
+        "ai.response.providerMetadata": json.dumps({"bedrock": metadata}, separators=(",", ":")),
+    }
+    stated |= {"ai.request.headers.user-agent": f"ai/{version}.0.1"} if version else {}
+    return stated | {"ai.usage." + name.replace("__", "."): count for name, count in usage.items()}
+
+
 MODEL = {"gen_ai.request.model": "wren"}
 CHAT = {"gen_ai.operation.name": "chat", **MODEL}
 CALL = CHAT | standard()
@@ -112,6 +126,19 @@ ANTHROPIC_USAGE = {
     "cache_read_input_tokens": 600,
     "cache_creation_input_tokens": 100,
 }
+WRITTEN = {"usage": {"cacheWriteInputTokens": 100}}
+ALL_PARTS = {
+    "inputTokens": 1000,
+    "inputTokenDetails__noCacheTokens": 300,
+    "inputTokenDetails__cacheReadTokens": 600,
+    "inputTokenDetails__cacheWriteTokens": 100,
+    "cachedInputTokens": 600,
+    "outputTokens": 50,
+}
+SONNET = "global.anthropic.claude-sonnet-4-6"
+STREAM = CALL | {"gen_ai.provider.name": "openai"}
+OPENLIT = STREAM | {"gen_ai.client.token.usage": 1050, "gen_ai.request.stream": True}
+LITELLM = STREAM | {"litellm.call_id": "c1", "llm.is_streaming": "True"}
 UNPRICED = {"calls": 1, "unpriced_calls": 1}
 NOTHING = {"calls": 0}
 
@@ -340,6 +367,119 @@ SAMPLES = {
         [span(VERCEL | standard() | {"ai.response.providerMetadata": '{"openai":{"serviceTier":"flex"}}'})],
         UNPRICED,
     ),
+    "Vercel AI 4, Bedrock": Sample(
+        [
+            span(
+                bedrock(
+                    {"usage": {"cacheReadInputTokens": 200, "cacheWriteInputTokens": 100}},
+                    promptTokens=700,
+                    completionTokens=50,
+                )
+            )
+        ],
+        one_call((700 + 200 * 0.1 + 100 * 2 + 500) / 10**6),
+    ),
+    "Vercel AI 4, Anthropic": Sample(
+        [
+            span(
+                VERCEL
+                | standard(300, 50)
+                | {
+                    "ai.response.providerMetadata": json.dumps(
+                        {"anthropic": {"cacheCreationInputTokens": 100, "cacheReadInputTokens": 600}}
+                    )
+                }
+            )
+        ],
+        one_call(READ_AND_WRITTEN),
+    ),
+    "Vercel AI 4, OpenAI": Sample(
+        [
+            span(
+                VERCEL
+                | standard()
+                | {
+                    "ai.model.provider": "openai.chat",
+                    "ai.response.providerMetadata": '{"openai":{"cachedPromptTokens":600}}',
+                }
+            )
+        ],
+        one_call(READ),
+    ),
+    "Vercel AI 5, a stream of Bedrock": Sample(
+        [span(bedrock(WRITTEN, inputTokens=300, outputTokens=50, totalTokens=350, cachedInputTokens=600))],
+        one_call(READ_AND_WRITTEN),
+    ),
+    "Vercel AI 5, a stream of Bedrock with a small cache": Sample(
+        [span(bedrock({}, inputTokens=800, outputTokens=50, totalTokens=850, cachedInputTokens=200))],
+        one_call((800 + 200 * 0.1 + 500) / 10**6),
+        warns=("uncertain_cache",),
+    ),
+    "Vercel AI 5, a stream of Bedrock with no cache": Sample(
+        [span(bedrock({}, inputTokens=1000, outputTokens=50, totalTokens=1050, cachedInputTokens=0))],
+        one_call(PLAIN),
+    ),
+    "Vercel AI 5, Bedrock's writes without its reads": Sample(
+        [
+            span(
+                bedrock(WRITTEN, 5, promptTokens=900, completionTokens=50)
+                | {"ai.operationId": "ai.generateText"}
+            ),
+            span(bedrock(WRITTEN, 5, promptTokens=900, completionTokens=50), 0),
+        ],
+        one_call((900 + 100 * 2 + 500) / 10**6),
+        warns=("uncertain_cache",),
+    ),
+    "Vercel AI 6, Bedrock's writes without its reads": Sample(
+        [span(bedrock(WRITTEN, 6, promptTokens=1000, completionTokens=50))],
+        one_call((900 + 100 * 2 + 500) / 10**6),
+        warns=("uncertain_cache",),
+    ),
+    "Vercel AI 6, Bedrock": Sample([span(bedrock(WRITTEN, **ALL_PARTS))], one_call(READ_AND_WRITTEN)),
+    "Vercel AI 6, Bedrock's writes for an hour": Sample(
+        [span(bedrock({"usage": {"cacheDetails": [{"inputTokens": 100, "ttl": "1h"}]}}, **ALL_PARTS))],
+        UNPRICED,
+    ),
+    "Vercel AI 6, Bedrock's tier": Sample(
+        [span(bedrock({"serviceTier": {"type": "priority"}}, **ALL_PARTS))], UNPRICED
+    ),
+    "Vercel AI 5, Bedrock at the bundled prices": Sample(
+        [
+            span(
+                bedrock(
+                    {"usage": {"cacheWriteInputTokens": written}},
+                    model=SONNET,
+                    inputTokens=input,
+                    outputTokens=100,
+                    totalTokens=input + 100,
+                    cachedInputTokens=read,
+                )
+            )
+            for input, written, read in ((50, 20_000, 0), (10, 0, 20_000))
+        ],
+        {"calls": 2, "input_tokens": 40_060, "spend_usd": 0.08418},
+    ),
+    "OpenLIT, a stream with no usage": Sample([span(OPENLIT)], one_call(PLAIN), warns=("estimated_usage",)),
+    "OpenLIT, a stream with usage": Sample(
+        [span(OPENLIT | standard(cache_read__input_tokens=0))], one_call(PLAIN)
+    ),
+    "OpenLIT, no stream": Sample([span(OPENLIT | {"gen_ai.request.stream": False})], one_call(PLAIN)),
+    "OpenLIT, a provider whose streams have usage": Sample(
+        [span(OPENLIT | {"gen_ai.provider.name": "groq"})], one_call(PLAIN)
+    ),
+    "LiteLLM, a stream with no usage": Sample([span(LITELLM)], one_call(PLAIN), warns=("estimated_usage",)),
+    "LiteLLM, a stream with usage": Sample(
+        [span(LITELLM | {"metadata.usage_object": "{'prompt_tokens_details': {'cached_tokens': 0}}"})],
+        one_call(PLAIN),
+    ),
+    "a stream of a library that never estimates": Sample(
+        [span(STREAM | {"gen_ai.request.stream": True})], one_call(PLAIN)
+    ),
+    "an event that repeats its call's counts": Sample([span(CALL, events=[standard()])], one_call(PLAIN)),
+    "ordinary events": Sample(
+        [span({}, events=[{"exception.message": 'no "input_tokens": 9'}, {"max_output_tokens": 9}, {}])],
+        NOTHING,
+    ),
     "a total in place of the output": Sample(
         [span(CHAT | {"gen_ai.usage.input_tokens": 1000, "gen_ai.usage.total_tokens": 1050})], one_call(PLAIN)
     ),
@@ -450,6 +590,14 @@ UNREAD = {
     "a span's score": (span({"eval.tone.score": 0.5}), "eval.tone.score"),
     "a count alone": (span({"input_tokens": 9}), "input_tokens"),
     "a cost alone": (span({"cost_usd": 0.5}), "cost_usd"),
+    "an event's counts": (
+        span({}, events=[CALL, CALL]),
+        "gen_ai.usage.input_tokens, gen_ai.usage.output_tokens",
+    ),
+    "an event's own names": (
+        span({"acme.prompt_tokens": 9}, events=[{"llm.token_count.prompt": "9"}, {"judge.score": 0.5}]),
+        "acme.prompt_tokens, judge.score, llm.token_count.prompt",
+    ),
     "a log's counts": (log({"tokens.input": 9, "llm.cost": 0.5}), "llm.cost, tokens.input"),
     "a log's score": (log({"feedback.rating": 4}), "feedback.rating"),
     "a log with no model": (log(standard()), "gen_ai.usage.input_tokens"),
@@ -492,6 +640,7 @@ def send(to):
                 "parentSpanId": above.get("spanId", ""),
                 "startTimeUnixNano": start,
                 "endTimeUnixNano": MONDAY_NOON + 10**9 - index,
+                "events": [{"name": "noted", "attributes": pairs(its)} for its in record.events],
                 "links": [] if record.link is None else [ids[record.link]],
             }
             traces.append({"resource": resource, "scopeSpans": [{"scope": scope, "spans": [stated]}]})
@@ -504,9 +653,4 @@ def check_sample(service, name):
     check(service, "spend", filters, **sample.spend)
     if sample.headline:
         check(service, "headline", filters, **sample.headline)
-    noticed = service.warnings("spend", **filters).keys() & {
-        "unread_usage",
-        "running_totals",
-        "altered_by_signoz",
-    }
-    assert noticed == set(sample.warns)
+    assert service.warnings("spend", **filters).keys() & NOTICES.keys() == set(sample.warns)

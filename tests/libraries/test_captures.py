@@ -172,6 +172,13 @@ def test_a_capture_gives_its_counts_and_its_dollars(service, headlines, capture)
         )
 
 
+@pytest.mark.parametrize("capture", CAPTURES)
+def test_a_stream_whose_usage_was_estimated_is_warned_of(service, capture):
+    warnings = service.get("spend", service=f"wild-{capture}")["warnings"]
+    counts = [warning["count"] for warning in warnings if warning["code"] == "estimated_usage"]
+    assert counts == ([1] if capture in ("litellm", "openlit") else [])
+
+
 # The captures' prompt, their tool's arguments and their answer.
 SAID = r"""2\+2|["']a\\*["']: ?2|^"?4"?$|["'](content|text)\\*["']: ?\\*["']4"""
 READ_RAW = """

@@ -160,7 +160,7 @@ OPENSEARCH_SCORE = {
 
 
 def pairs(attributes):
-    kinds = {str: "stringValue", int: "intValue", float: "doubleValue"}
+    kinds = {str: "stringValue", int: "intValue", float: "doubleValue", bool: "boolValue"}
     return [{"key": name, "value": {kinds[type(value)]: value}} for name, value in attributes.items()]
 
 

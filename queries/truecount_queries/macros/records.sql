@@ -38,13 +38,24 @@
     (match({{ name }}, $re${{ dialects.UNREAD }}$re$) AND NOT match({{ name }}, $re${{ dialects.NOT_USAGE }}$re$))
 {%- endmacro %}
 
+{# The names of usage or scores in some events that are no grades, where none is read. Few are worth parsing. #}
+{% macro unread_in(events) -%}
+    arrayFlatten(arrayMap(
+        event -> mapKeys(mapFilter(
+            (name, value) -> {{ is_a_number_or_object('value') }} AND ({{ looks_like_usage('name') }}
+                OR name IN ('{{ carriers('input_tokens', 'output_tokens', 'usage_object', 'stated_cost', 'reported_cost', 'added_cost') | join("', '") }}')),
+            JSONExtract(event, 'attributeMap', 'Map(String, String)'))),
+        arrayFilter(event -> match(event, '(?i)(token|usage|cost|score|rating)[\\w.-]{0,40}":'), {{ events }})))
+{%- endmacro %}
+
 {# The names that look like usage or a score, and are not read. Expiry stores the list, since some of them go. #}
-{% macro unread() -%}
+{% macro unread(is_span=false) -%}
     {% set carriers = dialects.DUG_OUT.values() | map(attribute='attribute') | unique | join("', '") %}
-    if(content['{{ attribute_names('unread') | first }}'] != '', '', arrayStringConcat(arraySlice(arraySort(arrayFilter(
+    if(content['{{ attribute_names('unread') | first }}'] != '', '', arrayStringConcat(arraySlice(arraySort(arrayDistinct(arrayConcat(arrayFilter(
         name -> {{ looks_like_usage('toLowCardinality(name)') }} AND name NOT IN {attributes:Array(String)} AND name NOT IN ('{{ carriers }}'),
         CAST(arrayConcat(mapKeys(mapFilter((_, value) -> value > 0, attributes_number)),
-            mapKeys(mapFilter((_, value) -> {{ is_a_number_or_object('value') }}, mapConcat(attributes_string, content)))), 'Array(String)'))), 1, 8), ','))
+            mapKeys(mapFilter((_, value) -> {{ is_a_number_or_object('value') }}, mapConcat(attributes_string, content)))), 'Array(String)'))
+        {%- if is_span %}, {{ unread_in('content_events') }}{% endif %}))), 1, 8), ','))
 {%- endmacro %}
 
 {% macro is_a_number_or_object(text) -%} (startsWith({{ text }}, '{') OR toFloat64OrZero(left({{ text }}, 20)) > 0) {%- endmacro %}
@@ -57,7 +68,7 @@
         mapApply((name, value) -> (name, toString(value)), {{ known('attributes_number') }}),
         mapApply((name, value) -> (name, toString(value)), {{ known('attributes_bool') }}),
         {{ dug_out("(attributes_string['{0}'] || content['{0}'])") }},
-        map('{{ attribute_names('unread') | first }}', {{ unread() }}
+        map('{{ attribute_names('unread') | first }}', {{ unread(span_name != '') }}
             {%- if span_name %}, '{{ dialects.SPAN_NAME }}', if({{ is_named_after_tool() }}, {{ span_name }}, ''){% endif %})
     )
     {% endset %}

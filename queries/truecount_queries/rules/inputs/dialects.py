@@ -54,6 +54,11 @@ def _in_usage_repr(name: str) -> Within:
     return Within("metadata.usage_object", f"extract({{}}, '[\\'\"]{name}[\\'\"]: *([0-9]+)')")
 
 
+def _in_metadata(pattern: str) -> Within:
+    """What a provider told the Vercel AI SDK."""
+    return Within("ai.response.providerMetadata", f"extract({{}}, '{pattern}')")
+
+
 # Only from a provider's whole reply, or LangChain's: a model's own JSON answer may have an `id` too.
 _ID_IN_REPLY = Within(
     "output.value",
@@ -163,6 +168,7 @@ FIELDS: dict[str, tuple[Name, ...]] = {
         "llm.token_count.prompt_details.cache_read",
         "ai.usage.inputTokenDetails.cacheReadTokens",
         "ai.usage.cachedInputTokens",
+        _in_metadata('"(?:cacheReadInput|cachedPrompt|promptCacheHit)Tokens": ?([0-9]+)'),
         "gen_ai.usage.input_cached_tokens",
         _in_usage_repr("cached_tokens"),
         Within("lk.llm_metrics", """extract({}, '"prompt_cached_tokens": *([0-9]+)')"""),
@@ -181,16 +187,14 @@ FIELDS: dict[str, tuple[Name, ...]] = {
         "llm.token_count.prompt_details.cache_write",
         "ai.usage.inputTokenDetails.cacheWriteTokens",
         _in_usage_repr("cache_creation_input_tokens"),
-        Within(
-            "ai.response.providerMetadata",
-            """extract({}, '"cache(?:Creation|Write)InputTokens": ?([0-9]+)')""",
-        ),
+        _in_metadata('"cache(?:Creation|Write)InputTokens": ?([0-9]+)'),
         _bare("cache_creation_tokens"),
         _of_a_cli("cache_write_token_count"),
     ),
     "cache_write_1h_tokens": (
         "gen_ai.usage.details.cache_write_1h_tokens",
         "anthropic.usage.cache_creation.ephemeral_1h_input_tokens",
+        _in_metadata('"inputTokens": ?([0-9]+), ?"ttl": ?"1h"'),
     ),
     "output_reasoning_tokens": (
         "gen_ai.usage.reasoning.output_tokens",
@@ -246,7 +250,7 @@ FIELDS: dict[str, tuple[Name, ...]] = {
         "openai.response.service_tier",
         "gen_ai.openai.response.service_tier",
         "anthropic.response.service_tier",
-        Within("ai.response.providerMetadata", """extract({}, '"serviceTier": *"([a-z_]{1,20})"')"""),
+        _in_metadata('"serviceTier": *(?:[{]"type": *)?"([a-z_]{1,20})"'),
         "openai.request.service_tier",
         "gen_ai.openai.request.service_tier",
         _of_a_cli("service_tier"),
@@ -267,6 +271,15 @@ FIELDS: dict[str, tuple[Name, ...]] = {
     "currency": ("gen_ai.usage.cost.currency",),
     # Codex's spans repeat its log records' counts, without the model.
     "repeats_a_log": ("codex.usage.total_tokens", "codex.usage.reasoning_output_tokens"),
+    "sdk_version": (Within("ai.request.headers.user-agent", "extract({}, '(?:^| )ai/([0-9]{1,3})[.]')"),),
+    # OpenLIT and LiteLLM are known by these. Each estimates the tokens of a stream that states none.
+    "estimator": ("gen_ai.client.token.usage", "litellm.call_id"),
+    "streamed": (
+        "gen_ai.request.stream",
+        "gen_ai.request.is_stream",
+        "llm.is_streaming",
+        "litellm.request.streaming",
+    ),
     # Tool calls
     "tool": (
         "gen_ai.tool.name",
@@ -410,6 +423,12 @@ OUTSIDE = {
     "gen_ai.usage.input_cached_audio_tokens": "cached_audio",
 }
 CACHE_OUTSIDE_FOR = "claude|anthropic|bedrock|amazon[.]"
+# The Vercel AI SDK's names for the cache that do not tell whether the input has it.
+READS_IN_METADATA = "ai.response.providerMetadata#cache_read_tokens"
+CACHE_EITHER_WAY = frozenset(
+    {"ai.usage.cachedInputTokens", READS_IN_METADATA, "ai.response.providerMetadata#cache_write_tokens"}
+)
+ALWAYS_STATES_CACHE = "(?i)openai$|azure$|azure.ai.openai$"
 
 # Names that look like usage or a score. A number or a JSON object under one that is not read is reported.
 UNREAD = (

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from truecount_queries.config import COST_KINDS, OPINIONS, Config
 from truecount_queries.periods import DAY, END_OF_TIME, nanoseconds
 from truecount_queries.rules import limits
-from truecount_queries.rules.inputs import dialects
+from truecount_queries.rules.inputs import dialects, doubts
 from truecount_queries.rules.inputs.findings import read_finding
 from truecount_queries.rules.inputs.shapes import NO_ABOUT, OF_CALLS, Shape, Shapes, description
 from truecount_queries.rules.inputs.usage import (
@@ -175,8 +175,9 @@ class Reader:
             on, linked = row, bool(row.link[0]) and role in ("", "evaluator")
             if scope == "trace":
                 stated["scope"] = "episode"
-            elif scope == "session" and "conversation" in fields:
-                stated["conversation"], on, linked = fields["conversation"], replace(row, span_id=""), False
+            elif scope == "session" and (session := (resource.about | fields).get("conversation")):
+                stated["key"] = stated["conversation"] = session
+                on, linked = replace(row, span_id=""), False
             if "evaluation" in stated:
                 yield self._grade(on, f"{row.span_id}.{name}", "event", row.end, stated, resource, linked)
 
@@ -251,7 +252,7 @@ class Reader:
             tool=get("tool", ""),
             error=get("error", ""),
             grader=(get("grader", ""), get("grader_revision", "")),
-            notices=_notices(fields),
+            notices=_notices(fields, is_call=span.role == "inference"),
             unread=get("unread", ""),
             cost=None if span.grades and span.is_grader else self._cost(span, fields),
         )
@@ -287,12 +288,16 @@ def packed_records_in(rows: bytes, config: Config) -> bytes:
 
 
 def _evened(row: Extracted, shape: Shape, fields: Fields, resource: Resource) -> Fields:
-    """The fields of a library that quotes its text, repeats its log records, or leaves a count alone."""
+    """The fields of a library that quotes its text, repeats its log records, or leaves counts in doubt."""
     unread = [name for name in shape.loose if number(row.attributes[name])]
     if dialects.QUOTING in row.attributes:
         fields = {
             field: bare for field, text in fields.items() if (bare := text.strip('"')) not in ("", "null")
         }
+    if shape.cache_either_way:
+        fields = doubts.with_cache_inside(fields, dialects.READS_IN_METADATA in row.attributes)
+    if shape.may_be_estimated:
+        fields = doubts.with_estimate_noted(fields)
     is_repeat = (row.scope or resource.service) in dialects.REPEATING_SCOPES and shape.dialect == "gen_ai"
     if "evaluation" not in fields and (
         is_repeat or ("repeats_a_log" in fields and "request_model" not in fields)
@@ -379,7 +384,7 @@ def _added_cost(fields: Fields, kind: str, name: str) -> Cost | None:
     )
 
 
-def _notices(fields: Fields, *, untimed: bool = False) -> dict[str, int]:
+def _notices(fields: Fields, *, untimed: bool = False, is_call: bool = False) -> dict[str, int]:
     notices = {
         "dropped_records": tokens(fields.get("dropped_records", "")),
         "dropped_attributes": "dropped_attributes" in fields,
@@ -387,6 +392,8 @@ def _notices(fields: Fields, *, untimed: bool = False) -> dict[str, int]:
         "impossible_times": untimed,
         "running_totals": "tool" in fields and fields.get("operation") == dialects.RUNNING_TOTALS,
     }
+    if is_call and "doubt" in fields:  # the span above a call may repeat its counts
+        notices[fields["doubt"]] = 1
     return {name: int(count) for name, count in notices.items() if count}
 
 

@@ -42,6 +42,8 @@ class Shape(NamedTuple):
     is_plain: bool  # it has none of the rarer fields
     outside: frozenset[str]  # the parts that its names put outside their wholes
     dialect: str  # the first word of the name that its input tokens have
+    cache_either_way: bool  # its names do not tell whether the input has the cache
+    may_be_estimated: bool
     is_odd: bool  # it needs more than a look-up of each field
     loose: tuple[str, ...]  # names like usage that are read only beside others, and stand alone
     feedback: tuple[
@@ -76,14 +78,19 @@ class Shapes:
         fields = dict(plan)
         loose = tuple(name for name in present if name in _LOOSE and _LOOSE[name] not in fields)
         listed = filter(None, (re.match(dialects.FEEDBACK, name) for name in sorted(present)))
+        either_way = not dialects.CACHE_EITHER_WAY.isdisjoint(fields.values())
+        estimated = {"estimator", "streamed"} <= fields.keys() and "cache_read_tokens" not in fields
+        is_odd = bool(loose) or either_way or estimated
         return Shape(
             plan,
             tuple(pair for pair in plan if _describes(pair[0])),
             not OF_CALLS.isdisjoint(fields),
-            (_RARER | _NOTICES).isdisjoint(fields) and not loose,
+            (_RARER | _NOTICES).isdisjoint(fields) and not is_odd,
             frozenset(dialects.OUTSIDE[name] for name in fields.values() if name in dialects.OUTSIDE),
             fields.get("input_tokens", fields.get("usage_object", "")).partition(".")[0],
-            bool(loose) or dialects.QUOTING in present or "repeats_a_log" in fields,
+            either_way,
+            estimated,
+            is_odd or dialects.QUOTING in present or "repeats_a_log" in fields,
             loose,
             tuple((its[1], its[2] or "", dialects.FEEDBACK_FIELDS[its[3]], its[0]) for its in listed),
         )

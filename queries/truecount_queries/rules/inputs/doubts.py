@@ -1,0 +1,37 @@
+"""Calls whose counts are not, or may not be, what the provider billed. Each doubt is the name of a notice."""
+
+import re
+
+from truecount_queries.rules.inputs import dialects
+from truecount_queries.rules.inputs.usage import tokens
+
+
+def with_cache_inside(fields: dict[str, str], states_reads_in_metadata: bool) -> dict[str, str]:
+    """Until version 6, the Vercel AI SDK leaves Claude's and Bedrock's cache out of the input and the total.
+
+    Only some of its spans name their version, and only version 4 has the reads in its metadata.
+    """
+    get = fields.get
+    # Only those two providers tell of writes. Their own usage object needs no mending.
+    is_theirs = "cache_write_tokens" in fields or re.search(dialects.CACHE_OUTSIDE_FOR, get("provider", ""))
+    input = tokens(get("input_tokens", ""))
+    if input is None or not is_theirs or get("usage_object", "").startswith("{"):
+        return fields
+    cache = sum(tokens(get(field, "")) or 0 for field in ("cache_read_tokens", "cache_write_tokens"))
+    version = tokens(get("sdk_version", ""))
+    is_told = version is not None or states_reads_in_metadata or not 0 < cache <= input
+    if version is None or version < 6:
+        fields = {field: text for field, text in fields.items() if field != "total_tokens"}
+        fields["input_tokens"] = str(input + cache)
+    return fields if is_told and "cache_read_tokens" in fields else fields | {"doubt": "uncertain_cache"}
+
+
+def with_estimate_noted(fields: dict[str, str]) -> dict[str, str]:
+    """OpenAI's usage always has a cached count, so a stream that has tokens and lacks it came with none."""
+    is_estimate = (
+        fields["streamed"].lower() == "true"
+        and re.match(dialects.ALWAYS_STATES_CACHE, fields.get("provider", ""))
+        and tokens(fields.get("input_tokens", ""))
+        and "stated_cost" not in fields
+    )
+    return fields | {"doubt": "estimated_usage"} if is_estimate else fields
