@@ -68,6 +68,7 @@ def spans_a_second(bodies: Sequence[bytes]) -> float:
     """One thread decodes the bodies, and inserts their rows into one plain table."""
     with measure.folder() as folder, closing(Engine.in_folder(folder, "plain")) as engine:
         engine.run(PLAIN_TABLE)
+        engine.run("SET input_format_parallel_parsing = 1")  # the engine's default, and the quicker here
 
         def work() -> None:
             rows: list[RawSpan] = []

@@ -165,8 +165,8 @@ def test_pulling_moves_with_settling(serve, flags, clickhouse):
 
 @pytest.mark.parametrize("rows", [0, 3, 4])
 def test_a_servers_result_is_streamed_to_its_end(engine, rows):
-    pieces = engine.streamed(f"SELECT toUInt8(number) FROM numbers({rows})", "RowBinary", 2)
-    assert b"".join(pieces) == bytes(range(rows))
+    blocks = engine.numbers(f"SELECT number, bitNot(number) FROM numbers({rows}) SETTINGS max_block_size = 2")
+    assert [row for block in blocks for row in block.tolist()] == [[n, 2**64 - 1 - n] for n in range(rows)]
 
 
 def test_of_rivals_for_a_term_one_wins(engine):

@@ -1,6 +1,5 @@
 """One way to talk to ClickHouse, whether it is embedded or a server."""
 
-import io
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -15,6 +14,7 @@ from urllib.parse import urlsplit
 import clickhouse_connect
 from clickhouse_connect.driver import Client
 from clickhouse_connect.driver.exceptions import ClickHouseError
+from numpy.typing import NDArray
 
 from truecount_queries.clickhouse.embedded import held
 from truecount_queries.clickhouse.lost_writes import LostWrites
@@ -37,6 +37,8 @@ SETTINGS = {
     "max_query_size": 2**26,
     "max_ast_elements": 10**7,
     "max_expanded_ast_elements": 10**8,
+    # Inserts are a few megabytes each, and handing those round among threads nearly doubles their work.
+    "input_format_parallel_parsing": 0,
     "input_format_json_named_tuples_as_objects": 0,
     "output_format_json_quote_64bit_integers": 0,
 }
@@ -161,14 +163,10 @@ class Engine:
         with self._client(checked=checked) as client:
             return client.raw_query(sql, _bound(sql, parameters), fmt=fmt)
 
-    def streamed(self, sql: str, fmt: str, size: int) -> Iterator[bytes]:
-        """The same in pieces of so many bytes, for a result that may be large."""
-        with self._patient_client() as client, client.raw_stream(sql, fmt=fmt) as stream:
-            # Or else a server's response closes at its last byte, and the buffer cannot be read.
-            vars(stream)["auto_close"] = False
-            reader = io.BufferedReader(stream)  # type: ignore[type-var]
-            while piece := reader.read(size):
-                yield piece
+    def numbers(self, sql: str) -> Iterator[NDArray[Any]]:
+        """A result that may be large, and whose columns have one type, in blocks of rows."""
+        with self._patient_client() as client, client.query_np_stream(sql) as blocks:
+            yield from blocks
 
     def run(self, sql: str, parameters: Parameters | None = None, *, in_memory: bool = False) -> None:
         """`in_memory` says that it writes only to a scratch table, which spares it the disk's checks."""

@@ -1,14 +1,18 @@
 """Finds entries by a 64-bit hash, in a few sorted arrays. That is much quicker than asking the engine."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from tempfile import TemporaryFile
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-LONGEST_RUN = 4_000_000  # longer ones would take much memory to merge
+LONGEST_RUN = 2**22  # longer ones would take much memory to merge
 MAPPED_FROM = 250_000  # entries. The system may then keep a run on disk
+
+# A run is in the order of its hashes' other bits. These hold each entry's place while it is sorted,
+# since plain numbers sort five times as fast as numbers that have a place beside them.
+_LOW_BITS = np.uint64(LONGEST_RUN - 1)
 
 Column = NDArray[np.uint64]
 
@@ -24,31 +28,51 @@ class Index:
     def __init__(self) -> None:
         self._runs: list[_Run] = []
 
-    def add(self, entries: Column) -> None:
-        """Each row is a hash and its values."""
-        if not len(entries):
-            return
-        runs, merging, size = [*self._runs], [_Run(entries[:, 0], entries[:, 1:])], len(entries)
-        while runs and (last := len(runs[-1].hashes)) < 3 * size and last + size <= LONGEST_RUN:
-            merging.insert(0, runs.pop())
-            size += last
-        hashes = np.concatenate([run.hashes for run in merging])
-        order = hashes.argsort(kind="stable" if len(merging) > 1 else "quicksort")
-        values = np.concatenate([run.values for run in merging]).take(order, axis=0)
-        self._runs = [*runs, _Run(_kept(hashes[order]), _kept(values))]
+    def add(self, blocks: Iterable[Column]) -> None:
+        """Each row of a block is a hash and its values."""
+        waiting: list[_Run] = []
+        for block in blocks:
+            for start in range(0, len(block), LONGEST_RUN):
+                part = block[start : start + LONGEST_RUN]
+                if _size(waiting) + len(part) > LONGEST_RUN:
+                    self._merge(waiting)
+                    waiting = []
+                waiting.append(_Run(part[:, 0], part[:, 1:]))
+        if waiting:
+            self._merge(waiting)
 
     def find(self, hashes: Collection[int]) -> list[list[int]]:
         """The entries that have any of them."""
         wanted = np.sort(np.fromiter(hashes, np.uint64, len(hashes)))
+        least, greatest = wanted & ~_LOW_BITS, wanted | _LOW_BITS
         found: list[list[int]] = []
         for run in self._runs if len(wanted) else ():
-            first = run.hashes.searchsorted(wanted)
-            hit = run.hashes.take(first, mode="clip") == wanted
-            if hit.any():
-                first, counts = first[hit], run.hashes.searchsorted(wanted[hit], "right") - first[hit]
+            first = run.hashes.searchsorted(least)
+            near = (run.hashes.take(first, mode="clip") | _LOW_BITS) == greatest
+            if near.any():
+                first, counts = first[near], run.hashes.searchsorted(greatest[near], "right") - first[near]
                 places = np.repeat(first - (counts.cumsum() - counts), counts) + np.arange(counts.sum())
+                places = places[run.hashes[places] == np.repeat(wanted[near], counts)]
                 found += np.column_stack([run.hashes[places], run.values[places]]).tolist()
         return found
+
+    def _merge(self, merging: list[_Run]) -> None:
+        """Makes one run of these, and of the latest runs while they are not much longer."""
+        runs, size = [*self._runs], _size(merging)
+        while runs and (last := len(runs[-1].hashes)) < 3 * size and last + size <= LONGEST_RUN:
+            merging, size = [runs.pop(), *merging], size + last
+        hashes = np.concatenate([run.hashes for run in merging])
+        order = hashes & ~_LOW_BITS
+        order |= np.arange(size, dtype=np.uint64)
+        order.sort()
+        order &= _LOW_BITS
+        places = order.view(np.int64)
+        values = np.concatenate([run.values for run in merging]).take(places, axis=0)
+        self._runs = [*runs, _Run(_kept(hashes.take(places)), _kept(values))]
+
+
+def _size(runs: list[_Run]) -> int:
+    return sum(len(run.hashes) for run in runs)
 
 
 def _kept(array: Column) -> Column:

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 
 import msgspec
 import numpy as np
 
 from truecount_queries.clickhouse.engine import Engine
 from truecount_queries.counting.change.filing import Filing
-from truecount_queries.counting.index import LONGEST_RUN, Index
+from truecount_queries.counting.index import Index
 from truecount_queries.counting.progress import Rounds
 from truecount_queries.errors import Unavailable
 from truecount_queries.templates import filled, render
@@ -39,10 +40,11 @@ class RecordTable:
             return
         rows = f"FROM {self._of_generation} AND ({' OR '.join(unseen)})"
         weights = "toUInt64(abs(weight) * 2 + (weight < 0))"
+        holders = self._engine.numbers(f"SELECT arrayJoin(names), unit {rows}")
         with ThreadPoolExecutor(1) as beside:
-            holders = beside.submit(self._fill, self._holders, 2, f"SELECT arrayJoin(names), unit {rows}")
-            self._fill(self._places, 3, f"SELECT unit, round, {weights} {rows} AND weight != 0")
-            holders.result()
+            holding = beside.submit(self._holders.add, holders)
+            self._places.add(self._engine.numbers(f"SELECT unit, round, {weights} {rows} AND weight != 0"))
+            holding.result()
         self._indexed = committed[-1][1]
 
     def write(self, round: int, filings: Sequence[Filing]) -> None:
@@ -54,9 +56,12 @@ class RecordTable:
     def index(self, round: int, filings: Sequence[Filing]) -> None:
         """Once all earlier rounds are written. This one can then be read at once."""
         self._latest = round, filings
-        places = [(f.unit, round, abs(f.weight) * 2 + (f.weight < 0)) for f in filings if f.weight]
-        self._places.add(np.array(places, np.uint64))
-        self._holders.add(np.array([(name, f.unit) for f in filings for name in f.names], np.uint64))
+        units = np.array([f.unit for f in filings], np.uint64)
+        weights = np.array([f.weight for f in filings], np.int64)
+        coded = (abs(weights) * 2 + (weights < 0)).astype(np.uint64)
+        self._places.add([np.column_stack([units, np.full_like(units, round), coded])[weights != 0]])
+        names = np.fromiter(chain.from_iterable(f.names for f in filings), np.uint64)
+        self._holders.add([np.column_stack([names, units.repeat([len(f.names) for f in filings])])])
         self._indexed = round
 
     def weights(self, units: Collection[int]) -> dict[int, int]:
@@ -76,10 +81,6 @@ class RecordTable:
             yield from self._read(written[start : start + READ_AT_ONCE])
         if at_hand := {unit for round, unit in places if round == latest}:
             yield from (filing.body for filing in filings if filing.unit in at_hand)
-
-    def _fill(self, index: Index, width: int, sql: str) -> None:
-        for piece in self._engine.streamed(sql, "RowBinary", LONGEST_RUN * width * 8):
-            index.add(np.frombuffer(piece, np.uint64).reshape(-1, width))
 
     def _read(self, places: list[tuple[int, int]]) -> Iterable[bytes]:
         # As one text, since the engine takes long to parse many numbers.
