@@ -70,7 +70,7 @@ def test_a_large_round_is_read_under_the_configuration_though_its_worker_dies(se
         case = Case(name)
         for number in range(600):
             case.span(f"{number}/call", op="chat", cost=1.0, **{"app.tenant": "x" * 4000})
-            case.span(f"{number}/grade", f"{number}/call", **PASS)
+            case.event(f"{number}/call", **PASS)
         [found] = bodies(case.records)
         assert acknowledges(service, *found, timeout=60)
         return service.data("breakdown", by="label.tenant", wait=60)["rows"]
@@ -79,7 +79,7 @@ def test_a_large_round_is_read_under_the_configuration_though_its_worker_dies(se
     for worker in workers_of(service):
         os.kill(worker, signal.SIGKILL)
     until(lambda: acknowledges(service, *request("between"), timeout=60))
-    assert service.data("headline")["correct"] == 601  # a round with a grade event is not the worker's
+    assert service.data("headline")["correct"] == 601
     rows = send("second")
     assert {row["label.tenant"]: row["correct"] for row in rows} == {None: 1, "x" * 4000: 1200}
     assert len(workers_of(service)) == 2

@@ -17,7 +17,6 @@ MAX_BYTES = 48 * 2**20
 MAX_PARTS = 64  # one of so many parts of a batch can be larger only by a single row
 WORKER_BYTES = 2 * 2**20  # more are read in another process, while this one counts the round before
 
-_END_OF_EVENTS = b"}]]]\n"  # a row that has any ends so
 _WORKER = Worker()
 _unpack = msgspec.msgpack.Decoder(Fresh).decode
 
@@ -69,10 +68,7 @@ def _read(
     sql = render("counting/sql/extract.sql", frozenset({by}), signal=signal)
     sql = filled(sql, {"attributes": reader.shapes.attributes, **values})
     rows = engine.encoded(sql, "JSONCompactEachRow")
-    # Grade events share their span's attributes, which the way back from the worker would copy for each.
-    if len(rows) > WORKER_BYTES and _END_OF_EVENTS not in rows:
-        records = _unpack(_WORKER.run(packed_records_in, rows, reader.config))
-    else:
-        records = records_in(rows, reader)
+    packed = len(rows) > WORKER_BYTES and _WORKER.run(packed_records_in, rows, reader.config)
+    records = _unpack(packed) if packed else records_in(rows, reader)
     for unit, its in records.items():
         fresh[unit] += its

@@ -93,10 +93,10 @@ class Generation:
 
         The next round's are read meanwhile: up to `until`, or else to where the inbox has come by now.
         """
-        self.records.catch_up(self._staged.rounds)
         reading = (
             self._ahead if self._ahead and self._ahead.batches is batches else self._read(after, batches)
         )
+        self.records.catch_up(self._staged.rounds)
         piece, self._ahead = reading.first.result(), None
         end, until = after.after(batches), until or inbox.heads(self.engine).cursor
         if piece[1] and (following := self.pending(end, until)):

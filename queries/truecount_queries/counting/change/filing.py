@@ -1,6 +1,6 @@
 """How a round sees stored records, and what it adds to them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import Protocol, TypeAlias
 
 import msgspec
@@ -29,7 +29,7 @@ class Filing(Value, frozen=True):
         # Without records it keeps no name either, as that may be an erased key.
         body = _encode((unit, records)) if records else b""
         weight = max(len(records), len(body) // BYTES_PER_WEIGHT)
-        return cls(hashed(unit), -max(weight, 1) if replaces else weight, list(map(hashed, names)), body)
+        return cls(hashed(unit), -max(weight, 1) if replaces else weight, [*hashes(names)], body)
 
 
 class Filed(Protocol):
@@ -50,3 +50,7 @@ class Filed(Protocol):
 
 def hashed(name: str) -> int:
     return xxh3_64_intdigest(name.encode())
+
+
+def hashes(names: Iterable[str]) -> Iterator[int]:
+    return map(xxh3_64_intdigest, map(str.encode, names))

@@ -5,10 +5,11 @@ The difference is the change. So a row that is counted is never read back.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import msgspec
+from msgspec import Struct
 from xxhash import xxh3_64_intdigest
 
 from truecount_queries.counting.change.filing import Filed, Filing, Fresh, hashed
@@ -37,6 +38,28 @@ class Change:
     sought: set[int] = field(default_factory=set)  # it holds as long as nothing is filed under these
 
 
+class _Versions(Struct, gc=False):
+    """A unit with its ids judged."""
+
+    before: Identified | None
+    after: Identified
+    couplings: set[str]  # of either
+
+
+class _IdentifiedUnits(dict[Opened, _Versions]):
+    """Each is worked out when it is first asked for, and its ids must be judged by then."""
+
+    def __init__(self, identities: Identities) -> None:
+        self._identities = identities
+
+    def __missing__(self, unit: Opened) -> _Versions:
+        before = Identified(trace, self._identities.before) if (trace := unit.before) else None
+        after = Identified(unit.after, self._identities.after)
+        couplings = before.couplings | after.couplings if before else after.couplings
+        self[unit] = versions = _Versions(before, after, couplings)
+        return versions
+
+
 class Round:
     def __init__(self, filed: Filed, is_math: IsMath, allowance: Allowance, fresh: Fresh) -> None:
         workload = Workload({hashed(name): len(records) for name, records in fresh.items()}, allowance)
@@ -44,20 +67,18 @@ class Round:
         self._budget = Budget(allowance.budget)
         self._units = Units(filed, workload, is_math, self._budget)
         self._identities = Identities(self._units)
-        self._identified: dict[Opened, tuple[Identified | None, Identified]] = {}
-        self._coupled: dict[Opened, set[str]] = {}
+        self._identified = _IdentifiedUnits(self._identities)
 
     def change(self, *, replacing: bool = False) -> Change:
         """If `replacing`, the fresh records are all that is left of their units' own."""
         group = self._group(self._file(replacing))
         change = Change(sought=self._units.sought)
-        for unit in group:
-            self._note_names(unit)
+        versions = [self._identified[unit] for unit in group]
+        for unit, its in zip(group, versions, strict=True):
+            self._note_names(unit, its.before, its.after)
         change.filings = [filing for unit in self._units.by_name.values() if (filing := unit.filing())]
-        before = [its for unit in group if (its := self._identify(unit)[0])]
-        after = [self._identify(unit)[1] for unit in group]
-        added = dict(self._drafts(after, change, 1))
-        for version, draft in self._drafts(before, change, -1):
+        added = dict(self._drafts([its.after for its in versions], change, 1))
+        for version, draft in self._drafts([its.before for its in versions if its.before], change, -1):
             if not added.pop(version, None):
                 change.drafts.append(signed(-1, version, draft))
         change.drafts += (signed(1, version, draft) for version, draft in added.items())
@@ -75,9 +96,9 @@ class Round:
             for unit in frontier:
                 self._send(unit, {}, unit.after.outgoing, onward)
                 if not keys.is_box(unit.name):
-                    self._send(unit, {}, self._identify(unit)[1].outgoing, onward)
+                    self._send(unit, {}, self._identified[unit].after.outgoing, onward)
             frontier = set(self._units.open(onward)) - units
-        return [self._identify(unit)[1] for unit in self._group(units)]
+        return [self._identified[unit].after for unit in self._group(units)]
 
     def _file(self, replacing: bool) -> set[Opened]:
         """Adds the records, and sends grades on. That ends, since a grade follows only so many links."""
@@ -115,7 +136,8 @@ class Round:
         onward: Fresh = defaultdict(list)
         for unit in moved:
             if not keys.is_box(unit.name):
-                before, after = self._identify(unit)
+                versions = self._identified[unit]
+                before, after = versions.before, versions.after
                 if after.outgoing or (before and before.outgoing):
                     self._send(unit, before.outgoing if before else {}, after.outgoing, onward)
                     self._identities.share(after.identities)
@@ -127,7 +149,7 @@ class Round:
             if unit.name.startswith(keys.KEY_BOX):
                 stating.setdefault(unit.name, [])
             elif not keys.is_box(unit.name):
-                after = self._identify(unit)[1]
+                after = self._identified[unit].after
                 for key in (*after.keyed, *after.conversations):
                     stating[keys.KEY_BOX + key].append(unit)
         boxes = [box for box in self._boxes(stating) if box.unit.forwarded]
@@ -153,13 +175,14 @@ class Round:
         while frontier:
             seekers: defaultdict[str, list[Opened]] = defaultdict(list)
             for unit in frontier:
-                for name in self._couplings(unit):
+                for name in self._identified[unit].couplings:
                     if name not in sought:
                         seekers[name].append(unit)
             sought.update(seekers)
             # A key couples traces only through a grade that names it.
             stated = {name: seekers.pop(name) for name in [*seekers] if name.startswith(keys.KEY_BOX)}
-            seekers |= {box.name: stated[box.name] for box in self._boxes(stated) if self._couplings(box)}
+            boxes = [box for box in self._boxes(stated) if self._identified[box].couplings]
+            seekers |= {box.name: stated[box.name] for box in boxes}
             wanted = {
                 name: (seekers[name][0], [*units, *(unit.hash for unit in seekers[name])])
                 for name, units in self._units.holders(seekers).items()
@@ -171,7 +194,10 @@ class Round:
             self._identities.judge_ids_of(twins.union(*found.values()) - group)
             # A unit may stay listed under a name that it has lost.
             frontier = {
-                unit for name, units in found.items() for unit in units if name in self._couplings(unit)
+                unit
+                for name, units in found.items()
+                for unit in units
+                if name in self._identified[unit].couplings
             }
             frontier = (frontier | twins) - group
             group |= frontier
@@ -186,7 +212,8 @@ class Round:
         visits = [
             (place, who, unit)
             for unit in units
-            for identified in filter(None, self._identify(unit))
+            for identified in (self._identified[unit].before, self._identified[unit].after)
+            if identified
             for place, who in identified.meeting_places.items()
         ]
         stored = self._units.listed([place for place, _, _ in visits])
@@ -201,21 +228,7 @@ class Round:
         met.update(wanted)
         return wanted
 
-    def _identify(self, unit: Opened) -> tuple[Identified | None, Identified]:
-        if unit not in self._identified:
-            before = Identified(unit.before, self._identities.before) if unit.before else None
-            self._identified[unit] = before, Identified(unit.after, self._identities.after)
-        return self._identified[unit]
-
-    def _couplings(self, unit: Opened) -> set[str]:
-        """Kept, since a large trace is asked once for each of its ids."""
-        if unit not in self._coupled:
-            before, after = self._identify(unit)
-            self._coupled[unit] = before.couplings | after.couplings if before else after.couplings
-        return self._coupled[unit]
-
-    def _note_names(self, unit: Opened) -> None:
-        before, after = self._identify(unit)
+    def _note_names(self, unit: Opened, before: Identified | None, after: Identified) -> None:
         unit.names |= after.couplings - before.couplings if before else after.couplings
         for place, who in after.meeting_places.items():
             if not before or before.meeting_places.get(place) != who:
@@ -229,10 +242,8 @@ class Round:
             if name.startswith(keys.ID_BOX) and (id := name.removeprefix(keys.ID_BOX)) in after.trace.ids:
                 unit.names.add(self._identities.name_for(id))
 
-    def _drafts(
-        self, traces: Collection[Identified], change: Change, sign: int
-    ) -> Iterator[tuple[int, bytes]]:
-        for row in count(list(traces), self._budget):
+    def _drafts(self, traces: list[Identified], change: Change, sign: int) -> Iterator[tuple[int, bytes]]:
+        for row in count(traces, self._budget):
             version, draft = encoded(row)
             self._budget.spend(len(draft) // 64)
             for item in row.items:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 
-from truecount_queries.counting.change.filing import Filed, Filing, decode, hashed
+from truecount_queries.counting.change.filing import Filed, Filing, decode, hashed, hashes
 from truecount_queries.counting.change.workload import Workload
 from truecount_queries.rules.limits import Budget
 from truecount_queries.rules.records import Forwarded, Record, SetAside, Witnesses
@@ -89,7 +89,7 @@ class Units:
 
     def open(self, names: Collection[str]) -> list[Opened]:
         """Whether or not anything of them is stored."""
-        self._load(map(hashed, names))
+        self._load(hashes(names))
         return [self.by_name.get(name) or self.create(name) for name in names]
 
     def create(self, name: str) -> Opened:
@@ -97,8 +97,7 @@ class Units:
         return self._keep(Unit(name), is_stored=False)
 
     def existing(self, names: Collection[str]) -> set[str]:
-        by_hash = {hashed(name): name for name in names}
-        self.sought.update(by_hash)
+        by_hash = self._seek(names)
         return {by_hash[unit] for unit in self._filed.weights(by_hash)} | (self.by_name.keys() & names)
 
     def holders(self, names: Collection[str]) -> dict[str, list[int]]:
@@ -126,9 +125,13 @@ class Units:
 
     def listed(self, names: Collection[str]) -> dict[str, list[int]]:
         """A unit is there once for each time that it was filed under the name."""
-        by_hash = {hashed(name): name for name in names}
-        self.sought.update(by_hash)
+        by_hash = self._seek(names)
         return {by_hash[name]: units for name, units in self._filed.holders(by_hash).items()}
+
+    def _seek(self, names: Collection[str]) -> dict[int, str]:
+        by_hash = dict(zip(hashes(names), names, strict=True))
+        self.sought.update(by_hash)
+        return by_hash
 
     def _load(self, units: Iterable[int]) -> None:
         new = set(units) - self._loaded

@@ -277,16 +277,26 @@ _decode = msgspec.json.Decoder(Extracted).decode_lines
 
 def records_in(rows: bytes, reader: Reader) -> dict[str, list[Record]]:
     """By unit. Each line holds the fields of `Extracted`, as a JSON array."""
+    return _by_unit(_decode(rows), reader)
+
+
+def packed_records_in(rows: bytes, config: Config) -> bytes | None:
+    """The same for another process, unless they would grow too much on the way back.
+
+    Grade events share their span's attributes in memory, and packing copies those for each.
+    """
+    extracted = _decode(rows)
+    if sum(_inherited(row) for row in extracted if len(row.events) > 1) > 4 * len(rows):
+        return None
+    return msgspec.msgpack.encode(_by_unit(extracted, Reader(config)))
+
+
+def _by_unit(rows: list[Extracted], reader: Reader) -> dict[str, list[Record]]:
     records: defaultdict[str, list[Record]] = defaultdict(list)
-    for row in _decode(rows):
+    for row in rows:
         if record := reader.read(row):
             records[row.trace_id or row.log_name].append(record)
     return records
-
-
-def packed_records_in(rows: bytes, config: Config) -> bytes:
-    """The same for another process."""
-    return msgspec.msgpack.encode(records_in(rows, Reader(config)))
 
 
 def _evened(row: Extracted, shape: Shape, fields: Fields, resource: Resource) -> Fields:

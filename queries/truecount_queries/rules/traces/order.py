@@ -22,7 +22,7 @@ class Unit:
         """Returns those that changed something."""
         if self.set_aside:
             return []
-        added = [record for record in records if self._add(record)]
+        added = list(filter(self._add, records))
         if len(self.spans) + len(self.logs) > limits.TRACE_RECORDS:
             why = f"it has over {limits.TRACE_RECORDS:,} spans and log records"
             self.set_aside = SetAside(f"trace {self.name}", why)
