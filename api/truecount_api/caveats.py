@@ -32,7 +32,7 @@ NOTICES = {
     "unread_usage": "Records that look like usage or scores, and that no rule reads",
     "running_totals": "Tool calls of Spring AI 1.x, after which it states running totals of tokens",
     "estimated_usage": "Streams that seem to have stated no usage, whose tokens and cost a library estimated",
-    "uncertain_cache": "Calls through the Vercel AI SDK whose cached tokens, and so cost, are in doubt",
+    "uncertain_cache": "Calls whose library leaves their cached tokens, and so their cost, in doubt",
     "impossible_times": "Calls and grades whose time cannot be true, and was replaced",
 }
 _BESIDE = ThreadPoolExecutor(40, "caveats")  # as many as serve requests
@@ -72,6 +72,13 @@ class Caveats:
         self._level = bound.get("level")
         # Planning takes most of a query's time, and one core. So another runs beside the answer's own.
         self._found = row or _BESIDE.submit(service.store.engine.rows, statement("caveats", bound))
+        # A run is named by its import alone, so a filter on it leaves out what was traced.
+        has_imports = not scope.run and not {"all", "benchmark"}.isdisjoint(scope.layer)
+        self._traced = (
+            _BESIDE.submit(service.store.engine.rows, statement("also_traced", bound))
+            if has_imports
+            else None
+        )
 
     @cached_property
     def _rows(self) -> list[Sums]:
@@ -181,6 +188,11 @@ class Caveats:
     def _losses(self) -> Iterator[Caveat]:
         skipped = self._service.store.count.status.progress.skipped
         yield _counted("skipped", "Traces or keys too large to count", skipped)
+        if self._traced:
+            message = (
+                "Calls to an imported run's models during that run, which count twice if they are its own"
+            )
+            yield _counted("also_traced", message, self._traced.result()[0]["traced_calls"])
         for code, message in NOTICES.items():
             yield _counted(
                 code, message, sum(row.rows for row in self._rows if row.in_layer and row.hint == code)

@@ -97,8 +97,9 @@ CHECKS: dict[str, tuple[Severity, str, str]] = {
     ),
     "uncertain_cache": (
         "high",
-        "Calls to Claude or Bedrock that state no cache reads, or not whether the input includes the cache.",
-        "Use generateText or streamText of a current Vercel AI SDK, from version 6 on.",
+        "Calls whose library states no cache reads, or not whether the input includes the cache.",
+        "With the Vercel AI SDK, use generateText or streamText of a current release, from version 6 on."
+        " In place of OpenTelemetry's openai-v2, use an instrumentation that states cached tokens.",
     ),
     "model_scores_zero": (
         "high",

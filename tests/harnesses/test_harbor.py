@@ -98,12 +98,18 @@ def test_a_run_that_was_also_traced_is_warned_of(service, cli, tmp_path):
     for path in folder.rglob("*.json"):
         path.write_text(path.read_text().replace("2026-03-02", "2026-04-02").replace("mine", "traced"))
     assert "also_traced" not in imported(cli, folder)[1]
+    assert "also_traced" not in service.warnings("spend", layer="all")
     during = str(int(datetime(2026, 4, 2, 12, 0, 9, tzinfo=UTC).timestamp()) * 10**9)
     stated = {"gen_ai.request.model": {"stringValue": "m"}, "gen_ai.usage.input_tokens": {"intValue": "10"}}
     call = span(startTimeUnixNano=during, endTimeUnixNano=during, attributes=pairs(stated))
     service.send("traces", as_protobuf(traces(call)))
     [run], warnings = imported(cli, folder)
     assert ("also_traced" in warnings, tokens(service, run)) == (True, (10, 0))
+    for route in ("spend", "headline"):
+        warned = service.get(route, layer="all")["warnings"]
+        assert [its["count"] for its in warned if its["code"] == "also_traced"] == [1]
+    for has_it_once in ({}, {"run": run}, {"layer": "benchmark"}, {"layer": "all", "service": "harbor"}):
+        assert "also_traced" not in service.warnings("spend", **has_it_once)
 
 
 def test_errors_and_a_job_that_is_imported_before_its_end_and_after(service, cli, tmp_path):

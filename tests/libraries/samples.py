@@ -459,6 +459,15 @@ SAMPLES = {
         ],
         {"calls": 2, "input_tokens": 40_060, "spend_usd": 0.08418},
     ),
+    "Vercel AI 5, OpenAI with no cached count": Sample(
+        [span(VERCEL | standard(1024) | {"ai.model.provider": "openai.responses"})],
+        one_call(0.001524, input_tokens=1024),
+        "ai",
+        warns=("uncertain_cache",),
+    ),
+    "Vercel AI 5, OpenAI and too short to be cached": Sample(
+        [span(VERCEL | standard() | {"ai.model.provider": "openai.responses"})], one_call(PLAIN), "ai"
+    ),
     "OpenLIT, a stream with no usage": Sample([span(OPENLIT)], one_call(PLAIN), warns=("estimated_usage",)),
     "OpenLIT, a stream with usage": Sample(
         [span(OPENLIT | standard(cache_read__input_tokens=0))], one_call(PLAIN)

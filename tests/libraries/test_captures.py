@@ -179,6 +179,12 @@ def test_a_stream_whose_usage_was_estimated_is_warned_of(service, capture):
     assert counts == ([1] if capture in ("litellm", "openlit") else [])
 
 
+@pytest.mark.parametrize("capture", CAPTURES)
+def test_cached_tokens_that_a_library_drops_are_warned_of(service, capture):
+    warnings = service.warnings("spend", service=f"wild-{capture}")
+    assert ("uncertain_cache" in warnings) == (capture in {*CACHE_UNSTATED, "colliding-ids"})  # openai-v2
+
+
 # The captures' prompt, their tool's arguments and their answer.
 SAID = r"""2\+2|["']a\\*["']: ?2|^"?4"?$|["'](content|text)\\*["']: ?\\*["']4"""
 READ_RAW = """

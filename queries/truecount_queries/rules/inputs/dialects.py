@@ -429,7 +429,11 @@ READS_IN_METADATA = "ai.response.providerMetadata#cache_read_tokens"
 CACHE_EITHER_WAY = frozenset(
     {"ai.usage.cachedInputTokens", READS_IN_METADATA, "ai.response.providerMetadata#cache_write_tokens"}
 )
-ALWAYS_STATES_CACHE = "(?i)openai$|azure$|azure.ai.openai$"
+# These providers' usage always has a count of cached tokens, which is 0 for a shorter input than this.
+ALWAYS_STATES_CACHE = "(?i)(openai|azure|azure.ai.openai)([.](chat|responses))?$"
+SHORTEST_CACHED = 1024
+# Instrumentations that drop that count: OpenTelemetry's `openai-v2`, and version 5 of the Vercel AI SDK.
+CACHE_DROPPING_SCOPES = frozenset({"opentelemetry.instrumentation.openai_v2", "ai"})
 
 # Names that look like usage or a score. A number or a JSON object under one that is not read is reported.
 UNREAD = (

@@ -26,6 +26,17 @@ def with_cache_inside(fields: dict[str, str], states_reads_in_metadata: bool) ->
     return fields if is_told and "cache_read_tokens" in fields else fields | {"doubt": "uncertain_cache"}
 
 
+def with_lost_cache_noted(fields: dict[str, str]) -> dict[str, str]:
+    """A call that is long enough to be cached, and is priced as if none of it were."""
+    is_lost = (
+        fields.keys().isdisjoint(("cache_read_tokens", "stated_cost", "reported_cost"))
+        and (tokens(fields.get("input_tokens", "")) or 0) >= dialects.SHORTEST_CACHED
+        and re.match(dialects.ALWAYS_STATES_CACHE, fields.get("provider", ""))
+        and "output_tokens" in fields  # an embedding has no cache
+    )
+    return fields | {"doubt": "uncertain_cache"} if is_lost else fields
+
+
 def with_estimate_noted(fields: dict[str, str]) -> dict[str, str]:
     """OpenAI's usage always has a cached count, so a stream that has tokens and lacks it came with none."""
     is_estimate = (

@@ -39,6 +39,7 @@ Fields: TypeAlias = dict[str, str]
 
 EARLIEST = 365 * DAY  # a clock that was not set, or seconds taken for nanoseconds, give a time in 1970
 CLOCKS_DIFFER = DAY
+_ODD_SCOPES = dialects.REPEATING_SCOPES | dialects.CACHE_DROPPING_SCOPES
 
 
 class Extracted(Value, frozen=True):
@@ -87,7 +88,7 @@ class Reader:
         fields = {field: attributes[name] for field, name in shape.fields}
         if fields.get("altered") == "rounded_key":
             _set_rounded_ids_apart(fields, row.log_name or row.trace_id + row.span_id)
-        if shape.is_odd or (row.scope or resource.service) in dialects.REPEATING_SCOPES:
+        if shape.is_odd or (row.scope or resource.service) in _ODD_SCOPES:
             fields = _evened(row, shape, fields, resource)
         if not row.log_name:
             return self._span(row, shape, fields, resource)
@@ -120,7 +121,7 @@ class Reader:
         )
         if shape.feedback:
             span = replace(span, grades=(*span.grades, *self._feedback(row, shape, role, fields, resource)))
-        if not shape.is_plain or role == "tool" or "unread" in fields:
+        if not shape.is_plain or role == "tool" or "unread" in fields or "doubt" in fields:
             span = self._with_rarer_fields(span, fields)
         return span if row.can_be(row.start) else _with_sound_times(span, row)
 
@@ -308,6 +309,8 @@ def _evened(row: Extracted, shape: Shape, fields: Fields, resource: Resource) ->
         }
     if shape.cache_either_way:
         fields = doubts.with_cache_inside(fields, dialects.READS_IN_METADATA in row.attributes)
+    if row.scope in dialects.CACHE_DROPPING_SCOPES:
+        fields = doubts.with_lost_cache_noted(fields)
     if shape.may_be_estimated:
         fields = doubts.with_estimate_noted(fields)
     is_repeat = (row.scope or resource.service) in dialects.REPEATING_SCOPES and shape.dialect == "gen_ai"
