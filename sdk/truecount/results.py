@@ -1,7 +1,7 @@
 """Finished trials, ours or another harness's, and the traces that tell the service of them.
 
-Ids are made from each trial's own name, so a trial that is sent again is counted once. No response id is
-sent: one that was replayed or cached would merge the trial with the decision that first had it.
+Ids are made from each trial's own name, so a trial that is sent again is counted once. A response id that was
+replayed or cached would merge the trial with the decision that first had it, so few calls state theirs.
 """
 
 import hashlib
@@ -40,6 +40,8 @@ class Call:
     failed: bool = False
     aside: bool = False  # a judge's or a simulated user's, and so no part of the decision's cost
     id: str = ""  # its own within the trial, where its place may change
+    response_id: str | None = None  # which joins it to its traced copy
+    end: int = 0
 
     @property
     def counts(self) -> Counts:
@@ -147,7 +149,9 @@ def _spans(trial: Trial) -> Iterator[Span]:
     whole.parent_span_id, whole.end_time_unix_nano = b"", max(trial.end, trial.start, 0)
     yield whole
     for at, call in enumerate(trial.calls):
-        yield span("chat", ["call", call.id or at], call.time, _of_call(call), call.failed)
+        made = span("chat", ["call", call.id or at], call.time, _of_call(call), call.failed)
+        made.end_time_unix_nano = max(call.end, made.end_time_unix_nano)
+        yield made
     for at, cost in enumerate(trial.costs):
         yield span("cost", ["cost", at], cost.time, _of_cost(cost))
     for at, (tool, failed) in enumerate(trial.tools):
@@ -166,6 +170,7 @@ def _of_call(call: Call) -> dict[str, Any]:
         "gen_ai.operation.name": "chat",
         "gen_ai.request.model": call.model,
         "gen_ai.response.model": call.responder,
+        "gen_ai.response.id": call.response_id,
         "gen_ai.provider.name": call.provider,
         **usage_attributes(call.counts, call.tier),
         "augmentloop.cost.usd": call.cost_usd,

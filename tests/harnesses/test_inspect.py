@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from tests.rules.records import Case, send
 from tests.service import ENVIRONMENT, shared
 from tests.suite.world import BOOKING, write
 
@@ -140,6 +141,28 @@ def test_a_log_has_its_published_figures_and_twice_is_once(
     assert bool(spend["grader_usd"]) == (source == "ai_judge")
     assert service.data("headline", run=run)["decisions"] == (0 if source == "ai_judge" else trials["trials"])
     assert service.data("spend")["calls"] == 0
+
+
+def test_a_run_that_was_also_traced_counts_once(serve, run, monkeypatch):
+    from inspect_ai.log import read_eval_log
+
+    service, path, traced = serve(), shared("data/inspect/ten_samples.eval"), Case("agent", start=0)
+    monkeypatch.setenv("TRUECOUNT_URL", service.url)
+    for event in (
+        its for sample in read_eval_log(path).samples for its in sample.events if its.event == "model"
+    ):
+        id, usage = event.call.response["id"], event.output.usage
+        stated = {"gen_ai.response.id": id, "input": usage.input_tokens, "output": usage.output_tokens}
+        traced.span(f"{id}/call", at=event.timestamp.timestamp() + 0.01, model="gpt-4o-mini", **stated)
+    name, _ = imported(run, path)
+    alone = service.data("spend", run=name)
+    send(service, traced.records)
+    assert "also_traced" in service.warnings("spend", layer="all")
+    for _ in range(2):
+        assert imported(run, path) == (name, set())
+        assert service.data("spend", layer="all") == service.data("spend", run=name) == alone
+        assert not service.warnings("spend", layer="all")
+    assert service.data("trials", run=name)["pass_at_k"]["1"] == pytest.approx(0.8)
 
 
 def test_a_judge_by_any_name_an_unknown_scorer_an_error_and_a_cut_file(service, cli, tmp_path, monkeypatch):

@@ -176,10 +176,12 @@ class Decisions:
         description["lead_model"] = first(
             [failed, *chosen, *(c.usage.model for c in in_order), description["model"]]
         )
-        around = map(self.forest.attributes, self.forest.path(in_order[0].sightings[0].place))
-        description["conversation"] = first(
-            [description["conversation"], *(text(its, "conversation") for its in around)]
-        )
+        place = in_order[0].sightings[0].place
+        resource = self.forest.spans[place].resource if place in self.forest.spans else {}
+        if description["conversation"] in (None, text(resource, "conversation")):
+            description["conversation"] = first(
+                text(its, "conversation") for its in self.forest.lineage(place)
+            )
         return Decision(calls, grades, self.of_call[in_order[0]].time, description, *cost)
 
     def _call_less(self, span, grades):

@@ -28,9 +28,9 @@ class Subjects:
         self.calls = calls
         self.keyed = defaultdict(list)
         for ref, span in forest.spans.items():
-            for name in ("key", "conversation"):
-                if text(span.attributes, name) and not forest.grader_over(ref):
-                    self.keyed[name, text(span.attributes, name)].append(ref)
+            for name, stated in (("key", span.attributes), ("conversation", span.resource | span.attributes)):
+                if text(stated, name) and not forest.grader_over(ref):
+                    self.keyed[name, text(stated, name)].append(ref)
 
     def of(self, grade):
         found, span, name = self._find(grade)

@@ -44,6 +44,26 @@ def a_check_on_a_tool_where_every_span_names_the_conversation(case):
 
 
 @EXAMPLES.add
+def an_outcome_about_a_session_that_only_the_resource_names(case):
+    for turn in range(2):
+        case.span(f"{turn}/call", resource={"conversation": "S"}, **CENT)
+    case.log(None, key="S", label="pass", **MATH)
+    case.expect("headline", {"conversation": f"{case.name}:S"}, decisions=1, spend_usd=0.02)
+
+
+@EXAMPLES.add
+def the_calls_conversations_come_before_their_process_s_session(case):
+    process = {"conversation": "process"}
+    for turn in "AB":
+        case.span(f"{turn}/run", op="invoke_agent", resource=process)
+        for step in range(2):
+            case.span(f"{turn}/call{step}", f"{turn}/run", conversation=turn, resource=process, **CENT)
+        case.log(f"{turn}/run", label="pass", **MATH)
+    case.expect("headline", decisions=2, interval_method="wilson")
+    case.expect("headline", {"conversation": f"{case.name}:A"}, decisions=1, spend_usd=0.02)
+
+
+@EXAMPLES.add
 def a_cost_in_a_batch_goes_with_its_own_key(case):
     case.span("first", "batch", key="A", **CENT)
     case.span("review", "batch", key="B", added_cost=4)

@@ -114,7 +114,7 @@ class Selection:
         spent = self._spent_graders(trace, carried)
         for node in trace.tree.order:
             # A conversation serves as a key.
-            names_it = node.span.about.get("conversation") == selector.value
+            names_it = (node.span.resource.about | node.span.about).get("conversation") == selector.value
             key = selector.value if names_it and not node.span.key else node.span.key
             own = selector.verdict({"key": key}, node.about, _of_resource(node.span.resource))
             if (

@@ -63,7 +63,7 @@ def _import(
         for done, path in enumerate(found):
             advance_to(done, len(found))
             try:
-                yield from map(tally.add, read(path, tally))
+                yield from map(tally.add, overlap.joined(connection, harness, read(path, tally)))
             except UnreadableError as error:
                 unread += 1
                 note(str(error))

@@ -88,6 +88,8 @@ def _trial(log: EvalLog, sample: EvalSample, judges: set[str]) -> Trial:
         call.failed = bool(event.error) and not event.output.usage
         if event.cache == "read":
             call.cost_usd = 0.0
+        else:
+            call.response_id, call.end = _response_id(event), _end(event, call.time)
         calls.append(call)
         judges.update([scorer] if scorer else [])
     calls = calls or [_call(model, usage, min(times), None) for model, usage in sample.model_usage.items()]
@@ -109,6 +111,16 @@ def _trial(log: EvalLog, sample: EvalSample, judges: set[str]) -> Trial:
             "truecount.revision.environment": str(spec.task_version),
         },
     )
+
+
+def _response_id(event: ModelEvent) -> str | None:
+    """Older logs have it only in the provider's reply."""
+    stated = event.output.response_id or (event.call and (event.call.response or {}).get("id"))
+    return stated if isinstance(stated, str) else None
+
+
+def _end(event: ModelEvent, start: int) -> int:
+    return max(nanoseconds(event.completed) if event.completed else 0, start + 1)
 
 
 def _our_case(sample: EvalSample) -> str:

@@ -1,8 +1,6 @@
-"""Whether an imported run was traced to the service too.
+"""Whether an imported run was traced to the service too. If so, response ids join its calls to those."""
 
-A log has no response ids by which to join its calls to the traced ones, so this can only warn.
-"""
-
+from collections import Counter
 from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 
@@ -12,6 +10,24 @@ from truecount.errors import TruecountError
 from truecount.results import Trial
 
 _MARGIN_SECONDS = 5
+
+
+def joined(connection: Connection, harness: str, trials: list[Trial]) -> list[Trial]:
+    """Calls keep their response ids only where traced calls may have them too.
+
+    Elsewhere an id could only merge two runs that a caching proxy served. A call that keeps its id keeps its
+    end too, so it is the later version of its span (R1), and importing it again takes nothing back.
+    """
+    named = [call for trial in trials for call in trial.calls if call.end]
+    uses = Counter(call.response_id for call in named)
+    try:
+        was_traced = any(uses) and _traced_beside(connection, harness, trials)
+    except TruecountError:  # which `warnings` reports
+        was_traced = False
+    for call in named:
+        if not (was_traced and call.response_id and uses[call.response_id] == 1):
+            call.response_id, call.end = None, 0
+    return trials
 
 
 def warnings(connection: Connection, harness: str, runs: Mapping[str, Collection[Trial]]) -> list[Caveat]:

@@ -18,7 +18,7 @@ ALTER TABLE raw_{{ signal }} UPDATE
         {{ cause_among(all_needed) }},
         -- A response id or a model may be known only from inside a reply, so it is dug out before the reply goes.
         mapFilter((_, value) -> value != '', map(
-            '{{ attribute_names('unread') | first }}', {{ unread() }},
+            '{{ attribute_names('unread') | first }}', {{ unread(signal == 'spans') }},
         {% for name, within in dialects.DUG_OUT.items() %}
             {% set text = "(attributes_string['{0}'] || content['{0}'])".format(within.attribute) %}
             '{{ name }}', if(has({attributes:Array(String)}, '{{ within.attribute }}'), '', {{ within.sql.replace('{}', text) }}){{ ',' if not loop.last }}

@@ -54,7 +54,13 @@ def of_episode(
     lead = _lead(calls, items) or next((item for item in items if item.model), None)
     about["lead_model"] = _failed_first(telling, calls, items) or (lead.model if lead else about["model"])
     # Some libraries name the conversation only on the calls, or on the spans just above them.
-    if "conversation" not in about and (its := calls[0].copies[0][0].node.about.get("conversation")):
+    # That comes before a resource's, which may be a whole process's.
+    node = calls[0].copies[0][0].node
+    of_resource = node.span.resource.about.get("conversation")
+    if (its := node.about.get("conversation", of_resource)) and about.get("conversation") in (
+        None,
+        of_resource,
+    ):
         about["conversation"] = its
     return about
 

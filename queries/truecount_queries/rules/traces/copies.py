@@ -74,9 +74,10 @@ class Identified:
             if span.key and not node.graders:
                 self.keyed.setdefault(span.key, []).append(node)
                 self.couplings.add(keys.KEY_BOX + span.key)
-            if "conversation" in span.about and not node.graders:
-                self.conversations.setdefault(span.about["conversation"], []).append(node)
-                self.couplings.add(keys.KEY_BOX + span.about["conversation"])
+            conversation = span.about.get("conversation") or span.resource.about.get("conversation")
+            if conversation and not node.graders:
+                self.conversations.setdefault(conversation, []).append(node)
+                self.couplings.add(keys.KEY_BOX + conversation)
         if has_costs:
             self._add_costs()
         self.agents_calls = self._agents_calls()

@@ -12,6 +12,8 @@
     'altered_by_signoz': "sumIf(size, hint = 'altered_by_signoz')",
     'unread_usage': "sumIf(size, hint = 'unread_usage')",
     'running_totals': "sumIf(size, hint = 'running_totals')",
+    'estimated_usage': "sumIf(size, hint = 'estimated_usage')",
+    'uncertain_cache': "sumIf(size, hint = 'uncertain_cache')",
     'impossible_times': "sumIf(size, hint = 'impossible_times')",
     'unmatched_grades': "sumIf(size * length(grades), kind = 'unmatched')",
     'grader_errors': "sum(size * arrayCount(m -> m.outcome = 'error', grades))",

@@ -1,5 +1,5 @@
 {% from 'macros/signoz.sql' import changed, states with context %}
-{% from 'macros/records.sql' import is_feedback, may_count %}
+{% from 'macros/records.sql' import is_feedback, may_count, unread_in %}
 {% set may_count = may_count(['attributes_string', 'attributes_number']) %}
 -- A trace is wanted whole once it holds a call or a grade, or a grader links to it.
 INSERT INTO pulled (trace_id, digest, step)
@@ -12,7 +12,7 @@ WITH found AS (
         {% endfor %}
             OR arrayExists(name -> {{ is_feedback('name') }}, mapKeys(attributes_string))
             OR arrayExists(event -> position(event, 'gen_ai.evaluation.name') > 0, events) AS grades,
-        {{ may_count }} OR {{ states('output_tokens cache_read_tokens cache_write_tokens stated_cost reported_cost
+        {{ may_count }} OR notEmpty({{ unread_in('events') }}) OR {{ states('output_tokens cache_read_tokens cache_write_tokens stated_cost reported_cost
             added_cost request_model response_model') }}
         {% for name in dialects.FIELDS.request_model + dialects.FIELDS.cost_object if name.sql is defined %}
             OR mapContains(attributes_string, '{{ name.attribute }}')
