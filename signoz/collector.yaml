@@ -17,11 +17,27 @@ processors:
   transform/exact_integers:
     error_mode: ignore
     trace_statements:
-      - set(span.cache["all"], span.attributes)
+      # SigNoz flattens a span's maps, and keeps its arrays as text. So the arrays are emptied, and the rest is flattened.
+      - set(span.cache["flat"], span.attributes)
+      - truncate_all(span.cache["flat"], 0)
+      - set(span.cache["arrays"], ToKeyValueString(span.cache["flat"], "\t", "\n"))
+      - replace_pattern(span.cache["arrays"], "(?m)^([^\"\\\\[:cntrl:]]+)\t\\[.*|.+", "\"$$1\":\"\",")
+      - merge_maps(span.cache["flat"], ParseJSON(Format("{%s\"\":\"\"}", [span.cache["arrays"]])), "update")
+      # Level by level at first, since in one go it leaves a dot out of the names in an array of arrays.
+      - &one_level flatten(span.cache["flat"], depth=1)
+      - *one_level
+      - *one_level
+      - *one_level
+      - *one_level
+      - flatten(span.cache["flat"])
+      - set(span.cache["all"], span.cache["flat"])
       - truncate_all(span.cache["all"], 0)
       - set(span.cache["lines"], ToKeyValueString(span.cache["all"], "\t", "\n"))
       - replace_pattern(span.cache["lines"], "(?m)^([^\"\\\\[:cntrl:]]+)\t(-?(?:9\\d{15}|\\d{17,}))$$|.+", "\"$$1\":\"$$2\",")
-      - merge_maps(span.attributes, ParseJSON(Format("{%s\"\":\"\"}", [span.cache["lines"]])), "update")
+      # What was emptied comes back. A span with no such number is left as it is.
+      - merge_maps(span.cache["flat"], span.attributes, "update")
+      - merge_maps(span.cache["flat"], ParseJSON(Format("{%s\"\":\"\"}", [span.cache["lines"]])), "update")
+      - set(span.attributes, span.cache["flat"]) where IsMatch(span.cache["lines"], "\\d")
     log_statements:
       - set(log.cache["all"], log.attributes)
       - truncate_all(log.cache["all"], 0)

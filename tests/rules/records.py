@@ -252,6 +252,8 @@ def _pairs(attributes):
 def _value(value):
     if isinstance(value, list):
         return AnyValue(array_value=ArrayValue(values=[_value(item) for item in value]))
+    if isinstance(value, dict):
+        return AnyValue(kvlist_value={"values": _pairs(value)})
     kind = {bool: "bool_value", int: "int_value", float: "double_value", str: "string_value"}[type(value)]
     return AnyValue(**{kind: value})
 

@@ -311,6 +311,37 @@ def test_large_integers_become_text_and_nothing_else_changes(collector, clickhou
         assert (its_numbers, its_bools) == (numbers, {"flag": True})
 
 
+def test_a_spans_maps_are_stored_as_our_receiver_stores_them(collector, clickhouse, serve):
+    large, deep = 2**53 + 1, -(2**63)
+    for _ in range(12):
+        deep = {"in": [deep]}
+    order = {"lines": [{"sku": large, "count": 2}, [large + 1, [0.5, large + 2]], "text"], "paid": True}
+    plain = {"prompt": "{", "list": ["[", large], "maps": [{"id": large}], "none": [], "flag": False}
+    case, service = recent("maps"), serve()
+    case.span("large", order=order, deep=deep, said={"text": f"\nsmall\t{large}\n", "empty": {}}, **plain)
+    case.span("small", order={"lines": [[1, "a"]]}, **plain)
+    case.span("beside no number", order={"id": large, "total": math.nan})
+    send(collector, case.records)
+    send(service, case.records)
+    sql = "SELECT attributes_string, attributes_number, attributes_bool FROM {} ORDER BY name"
+    ours = service.http.post("/api/v1/sql", json={"sql": sql.format("raw_spans_v1")}).json()["data"]["rows"]
+    stored = clickhouse.client.query(sql.format("signoz_traces.signoz_index_v3")).result_rows
+    assert stored[0] == ({"order.id": str(large)}, {}, {})
+    assert stored[1][0]["order.lines.1.1.1"] == str(large + 2)
+    assert [list(row) for row in stored[1:]] == ours[1:]
+
+
+def test_large_ids_in_a_map_stay_apart(collector, count):
+    case = recent("nested")
+    for number in range(3):
+        stated = {"truecount": {"label": {"customer": 2**60 + number}, "key": 2**61 + number}}
+        case.span(f"{number}/call", op="chat", cost=2.0**number, **stated)
+        case.log(**PASS, **{"truecount.key": 2**61 + number})
+    send(collector, case.records)
+    headline = count(**{"label.customer": 2**60 + 1})
+    assert (headline["decisions"], headline["spend_usd"]) == (1, 2)
+
+
 def test_what_a_plain_collector_alters_is_marked(start_collector, clickhouse, count):
     config = local_settings(clickhouse, f"http://127.0.0.1:{free_port()}")
     del config["service"]["pipelines"]["traces"]["processors"]
