@@ -14,8 +14,6 @@ from tests.rules.test_property import TOTALS, deliveries, mismatches
 from tests.rules.traffic import CONFIG
 from tests.upkeep.disk import everything_stored
 
-pytestmark = pytest.mark.slow
-
 PAID = {"evaluation": "paid", "source": "reality", "label": "pass"}
 CUSTOMER = "truecount.label.customer"
 CRM = {"service": "crm"}
@@ -59,6 +57,7 @@ def two_customers():
     return case
 
 
+@pytest.mark.slow
 def test_a_customer_goes_from_every_table_and_the_other_stays(serve):
     service, case = serve(), two_customers()
     send(service, case.records)
@@ -88,6 +87,70 @@ def test_a_customer_goes_from_every_table_and_the_other_stays(serve):
     assert count(service) == (6, 2, 55)
 
 
+def with_every_kind_of_cost(case, name, usd):
+    """A customer's traffic, of 15 times `usd`. Only calls and one agent span say whose it is."""
+    whose, said, now = {CUSTOMER: name}, {"gen_ai.input.messages": f"{name} says"}, case.clock
+    chat = {"op": "chat", "model": f"{name}-model", "input": 100, "cost": usd}
+    case.span(f"{name}/agent", op="invoke_agent", conversation=f"{name}-chat", cost=3 * usd, **whose)
+    case.span(f"{name}/call", f"{name}/agent", library="a", at=now + 1, end=now + 9, **chat)
+    case.span(f"{name}-twin/call", library="b", at=now + 2, end=now + 8, **chat, **said)
+    case.log(f"{name}/agent", at=now + 60, **chat | {"input": 200})
+    case.span(f"{name}/tool", f"{name}/agent", tool=f"{name}-search", cost=usd)
+    escalation = {"added_cost": 4 * usd, "truecount.cost.name": f"{name}-refund", "grader_cost": usd}
+    case.log(conversation=f"{name}-chat", resource=CRM, **PAID, **escalation)
+    case.log(conversation=f"{name}-chat", resource=CRM, **said)
+    case.log(**chat | {"input": 300}, **whose)
+    case.span(f"{name}-alone/tool", tool=f"{name}-fax", cost=2 * usd, **whose)
+
+    # In a trace that both share, these lie around the call.
+    graded = {"evaluations.0.evaluation.name": f"{name}-check", "evaluations.0.evaluation.score": 1}
+    case.span(f"both/step{usd}", "both/root", **graded)
+    case.span(f"both/{name}-wrapper", f"both/step{usd}", op="chat", **said)
+    case.span(f"both/{name}-call", f"both/{name}-wrapper", **chat | {"input": 400}, **whose)
+    case.span(f"both/{name}-tool", "both/root", tool=f"{name}-maps", cost=2 * usd)
+
+
+def test_costs_twins_and_conversations_go_with_their_customer(serve):
+    service, case = serve(), Case("shop")
+    case.span("both/root")
+    with_every_kind_of_cost(case, "acme", 1.0)
+    with_every_kind_of_cost(case, "beta", 100.0)
+    send(service, case.records)
+    assert count(service) == (0, 2, 1515)
+    erased = forget(service, **{"label.customer": "acme"})
+    assert (erased["spend_usd"], erased["calls"], count(service)) == (15, 4, (0, 1, 1500))
+    stored = everything_stored(service)
+    assert ([line for line in stored.splitlines() if "acme" in line], stored.count("beta says")) == ([], 3)
+    assert case.ref("acme-twin/call").span not in stored
+
+
+@pytest.mark.slow
+def test_a_conversation_a_twin_and_an_outcome_go_by_themselves(serve):
+    service, case = serve(), Case("parts")
+    chat = {"op": "chat", "model": "m", "input": 100}
+    case.span("a/call", conversation="C", key="K", op="chat", cost=1.0)
+    case.log(conversation="C", **PAID)
+    case.span("b/call", library="a", at=1, end=9, cost=2.0, id="b", conversation="D", **chat)
+    case.span("twin/call", library="b", at=2, end=8, conversation="D", **chat)
+    case.log(id="b", resource=CRM, added_cost=4.0, grader_cost=8.0, **PAID)
+    case.span("c/call", op="chat", cost=16.0, conversation="E")
+    case.log(conversation="E", at=100, cost=32.0, **chat)
+    case.log(conversation="E", **PAID)
+    send(service, case.records)
+    for selector, spend, left in [
+        ({"key": "parts:C"}, 1, (0, 2, 62)),
+        ({"trace": case.ref("twin/call").trace}, 0, (0, 2, 62)),
+        ({"service": "crm"}, 12, (0, 1, 50)),
+        ({"trace": case.ref("c/call").trace}, 16, (0, 1, 34)),
+        ({"key": "parts:E"}, 32, (0, 0, 2)),
+    ]:
+        assert (forget(service, **selector).get("spend_usd", 0), count(service)) == (spend, left), selector
+    assert service.data("quality")["unmatched_grades"]["count"] == 0
+    assert service.cli("verify").returncode == 0
+    twin = case.ref("twin/call").span
+    assert twin not in everything_stored(service)
+
+
 @pytest.mark.heavy
 def test_a_run_a_trace_a_key_and_a_service(service):
     case = Case("each")
@@ -113,6 +176,7 @@ def test_a_run_a_trace_a_key_and_a_service(service):
     assert service.cli("verify").returncode == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["early", "late"])
 def test_what_customers_share_is_parted_rightly(service, name):
     case = Case(f"sharing-{name}")
@@ -134,6 +198,7 @@ def test_what_customers_share_is_parted_rightly(service, name):
     assert (left, count(service, service=case.name)) == ([["batch/tool"], [f"{stays}/call"]], (1, 0, 1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("query", ["", "run=", "run=a&run=b", "run=a&label.x=b", "trace=abc"])
 def test_it_takes_exactly_one_thing(service, query):
     assert problem(service.http.post(f"/api/v1/admin/forget?{query}")) == (422, "invalid_parameter")

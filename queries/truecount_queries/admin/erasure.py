@@ -48,6 +48,7 @@ def plan(
         "names": reader.shapes.names_of(selector.field)
         + (reader.shapes.names_of("conversation") if selector.field == "key" else []),
         "keys": reader.shapes.names_of("key"),
+        "conversations": reader.shapes.names_of("conversation"),
         "response_ids": reader.shapes.names_of("response_id"),
         **vars(selector),
     }

@@ -1,13 +1,16 @@
 """What an erasure takes: the spans that a value describes, all beneath them, and the grades about them."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import NamedTuple
 
 from truecount_queries.rules import keys
 from truecount_queries.rules.count import count
+from truecount_queries.rules.decisions import costs
 from truecount_queries.rules.decisions.subjects import Subject, Subjects
+from truecount_queries.rules.decisions.targets import Aimed
 from truecount_queries.rules.limits import Budget
 from truecount_queries.rules.records import Grade, Resource
 from truecount_queries.rules.traces.copies import Copy, Identified
@@ -26,13 +29,15 @@ class Selector:
 
     def verdict(self, *descriptions: Mapping[str, str]) -> bool | None:
         """By the first that states the field, if any does."""
-        stated = next(filter(None, (about.get(self.field) for about in descriptions)), None)
+        if self.field == "key" and _first("conversation", descriptions) == self.value:
+            return True  # a conversation serves as a key
+        stated = _first(self.field, descriptions)
         return None if stated is None else stated == self.value
 
 
 class Entry(NamedTuple):
     # A trace, span or grade is erased by its id. A response_id or key takes all else that names it.
-    # A call or a decision is for the preview.
+    # A call or a decision is for the preview. So is a cost, which has a subject's key and an amount.
     what: str
     trace: str
     id: str
@@ -47,6 +52,8 @@ class Selection:
         self._subjects = Subjects(units, Budget()).by_key.values()
         self._ids: set[str] = set()  # of spans, each after its trace's, and of grades
         self._take_described_calls()
+        self._mark_all()
+        self._take_parts_of_calls()
         self._mark_all()
         self._erased_services = {
             node.span.resource.shares_keys_with or node.span.resource.service
@@ -77,6 +84,14 @@ class Selection:
         for subject in self._subjects:
             if subject.grades and all(pointer.grade.id in self._ids for pointer, _ in subject.grades):
                 yield Entry("decision", "", subject.key)
+            if usd := self._erased_costs(subject):
+                yield Entry("cost", subject.key, f"{usd:f}")
+
+    def _erased_costs(self, subject: Subject) -> Decimal:
+        """Of what is no call: tools, outcomes and graders' fees."""
+        added = (item for item in costs.going_with(subject) if item.trace_id + item.span_id in self._ids)
+        staying = [aimed for aimed in subject.grades if aimed[0].grade.id not in self._ids]
+        return sum(item.usd or 0 for item in added) + _cost_of(subject.grades) - _cost_of(staying)
 
     def _take_described_calls(self) -> None:
         """A call may have the value only through a grade, or through its episode."""
@@ -87,6 +102,19 @@ class Selection:
             for copy, own in self._copies(subject):
                 if copy[0].node.id and (own or (own is None and subject.key in described)):
                     self._ids.add(copy[1].id + copy[0].node.id)
+
+    def _take_parts_of_calls(self) -> None:
+        """Left behind, a call's wrapper would become the call, and its tools' costs would go to another."""
+        for unit in self._units:
+            trace, above_staying = unit.trace, set[Node | None]()
+            staying = {call.node for call in trace.calls if not self._has(trace, call.node)}
+            for node in reversed(trace.tree.order):
+                if node in staying or node in above_staying:
+                    above_staying.update((node, node.parent))
+            for copy in [copy for copy in unit.copies if self._has(trace, copy.node)]:
+                for node in (*_wrappers(copy, trace), *copy.costs):
+                    if node not in above_staying and self._verdict_on(node) is not False:
+                        self._ids.add(trace.id + node.id)
 
     def _copies(self, call: Subject) -> Iterator[tuple[tuple[Copy, Identified], bool | None]]:
         """A cached call may have served several customers, so each copy goes by its own trace's grades."""
@@ -107,16 +135,13 @@ class Selection:
         whole = selector == Selector("trace", trace.id)
         carried: defaultdict[str, list[Grade]] = defaultdict(list)
         for grade in trace.own_grades:
-            carried[grade.span_id].append(grade)
+            carried[_lies_on(grade)].append(grade)
             resource = _of_resource(grade.resource) if grade.carrier == "log" else {}
             if whole or selector.verdict(_of_grade(grade), resource):
                 ids.add(grade.id)
         spent = self._spent_graders(trace, carried)
         for node in trace.tree.order:
-            # A conversation serves as a key.
-            names_it = node.span.about.get("conversation") == selector.value
-            key = selector.value if names_it and not node.span.key else node.span.key
-            own = selector.verdict({"key": key}, node.about, _of_resource(node.span.resource))
+            own = self._verdict_on(node)
             if (
                 whole
                 or own
@@ -128,6 +153,9 @@ class Selection:
                 ids.update(
                     grade.id for grade in carried[node.id] if selector.verdict(_of_grade(grade)) is not False
                 )
+
+    def _verdict_on(self, node: Node) -> bool | None:
+        return self._selector.verdict({"key": node.span.key}, node.about, _of_resource(node.span.resource))
 
     def _has(self, trace: Trace, node: Node) -> bool:
         return trace.id + node.id in self._ids
@@ -151,6 +179,11 @@ class Selection:
             for subject in self._subjects
             if subject.copies
             and all(own or unit.id + copy.node.id in self._ids for (copy, unit), own in self._copies(subject))
+            and all(
+                self._has(unit.trace, node)
+                for copy, unit in subject.copies
+                for node in _wrappers(copy, unit.trace)
+            )
         }
         return [
             *calls,
@@ -181,7 +214,11 @@ class Selection:
         staying = {""}
         for unit in self._units:
             for node in unit.trace.tree.order:
-                (going if self._has(unit.trace, node) else staying).add(node.span.key)
+                if self._has(unit.trace, node):
+                    going.add(node.span.key)
+                if not node.graders:
+                    stated = node.span.key, node.span.about.get("conversation", "")
+                    (going if self._has(unit.trace, node) else staying).update(stated)
         return going - staying
 
     def _grades(self) -> Iterator[Grade]:
@@ -195,7 +232,7 @@ class Selection:
     def _entries_of(self, trace: Trace) -> Iterator[Entry]:
         taken = {node.id for node in trace.tree.order if node.arrived and self._has(trace, node)}
         own = trace.own_grades
-        grades = [grade for grade in own if grade.id in self._ids or grade.span_id in taken]
+        grades = [grade for grade in own if grade.id in self._ids or _lies_on(grade) in taken]
         if not taken and not grades:
             return
         yield from (Entry("grade", trace.id, grade.id) for grade in grades)
@@ -204,11 +241,31 @@ class Selection:
             for span in trace.unit.spans.values()
             if span.id not in taken
         )
-        is_whole = keys.trace_of(trace.id) and all(call.node.id in taken for call in trace.calls)
+        paid = [call.node for call in trace.calls] + [node for node in trace.tree.order if node.span.cost]
+        is_whole = keys.trace_of(trace.id) and all(node.id in taken for node in paid)
         if anothers or len(grades) < len(own) or not is_whole:
-            yield from (Entry("span", trace.id, trace.id + span_id) for span_id in taken)
+            for name in taken:
+                yield Entry("log" if trace.unit.spans[name].logged else "span", trace.id, trace.id + name)
         elif trace.tree.nodes.keys() - {""}:
             yield Entry("trace", trace.id, trace.id)
+
+
+def _first(field: str, descriptions: Iterable[Mapping[str, str]]) -> str | None:
+    return next(filter(None, (about.get(field) for about in descriptions)), None)
+
+
+def _wrappers(copy: Copy, trace: Trace) -> list[Node]:
+    return [trace.tree.node(span.id) for how, span in copy.sighting.related if how == "wrapper"]
+
+
+def _cost_of(grades: list[Aimed]) -> Decimal:
+    fees = sum((amount for amount, _ in costs.fees(grades)), costs.ZERO)
+    return fees + sum(item.usd or 0 for item in costs.of_outcomes(grades))
+
+
+def _lies_on(grade: Grade) -> str:
+    """An event about a whole conversation points at no span, but is named after its own."""
+    return grade.name.partition(".")[0] if grade.carrier == "event" else grade.span_id
 
 
 def _of_grade(grade: Grade) -> dict[str, str]:

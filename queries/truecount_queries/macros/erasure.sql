@@ -19,10 +19,11 @@
 {%- endmacro %}
 
 {# Of the maps `stated` and `resource`. Two customers may use one key, so it takes nothing that has another's label.
-   A grade that names its key's service is left to the rules. #}
-{% macro names_erased(plan) -%}
+   A grade that names its key's service is left to the rules. So is one that has only a conversation, which libraries stamp on everything. #}
+{% macro names_erased(plan, is_grade='true') -%}
     (mapExists((name, value) -> name IN {response_ids:Array(String)} AND value IN {{ planned(plan, 'erased_response_id') }}, stated)
-        OR mapExists((name, value) -> name IN {keys:Array(String)} AND value IN {{ planned(plan, 'erased_key') }}, mapConcat(stated, resource))
+        OR mapExists((name, value) -> (name IN {keys:Array(String)} OR name IN {conversations:Array(String)} AND NOT {{ is_grade }})
+            AND value IN {{ planned(plan, 'erased_key') }}, mapConcat(stated, resource))
         AND NOT mapExists((name, _) -> name IN {response_ids:Array(String)} OR name IN {{ attribute_names('key_service') }}, stated)
         AND NOT mapExists((name, value) -> startsWith({field:String}, 'label.') AND name IN {names:Array(String)} AND value != {value:String},
             mapConcat(stated, resource)))

@@ -119,7 +119,8 @@ def forgotten(answer: Answer[answers.Forgotten]) -> Lines:
     yield from fields(
         [
             ("Decisions", count(data["decisions"])),
-            ("Calls", f"{count(data['calls'])}, with {money(data['spend_usd'])} of known spend"),
+            ("Calls", count(data["calls"])),
+            ("Known spend", money(data["spend_usd"])),
             ("Grades", count(data["grades"])),
             ("Whole traces", count(data["traces"])),
             ("Spans of other traces", count(data["other_spans"])),
