@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from truecount_queries.config import COST_KINDS, OPINIONS, Config
 from truecount_queries.periods import DAY, END_OF_TIME, nanoseconds
 from truecount_queries.rules import limits
-from truecount_queries.rules.inputs import dialects
+from truecount_queries.rules.inputs import dialects, doubts
 from truecount_queries.rules.inputs.findings import read_finding
 from truecount_queries.rules.inputs.shapes import NO_ABOUT, OF_CALLS, Shape, Shapes, description
 from truecount_queries.rules.inputs.usage import (
@@ -116,7 +116,7 @@ class Reader:
             row.link if row.link[0] else None,
             get("key", ""),
             row.failed,
-            f"{row.scope} {shape.dialect}" if usage else "",
+            f"{row.scope} {shape.dialect}" if usage else row.scope if role == "tool" else "",
         )
         if shape.feedback:
             span = replace(span, grades=(*span.grades, *self._feedback(row, shape, role, fields, resource)))
@@ -175,8 +175,9 @@ class Reader:
             on, linked = row, bool(row.link[0]) and role in ("", "evaluator")
             if scope == "trace":
                 stated["scope"] = "episode"
-            elif scope == "session" and "conversation" in fields:
-                stated["conversation"], on, linked = fields["conversation"], replace(row, span_id=""), False
+            elif scope == "session" and (session := (resource.about | fields).get("conversation")):
+                stated["key"] = stated["conversation"] = session
+                on, linked = replace(row, span_id=""), False
             if "evaluation" in stated:
                 yield self._grade(on, f"{row.span_id}.{name}", "event", row.end, stated, resource, linked)
 
@@ -251,9 +252,10 @@ class Reader:
             tool=get("tool", ""),
             error=get("error", ""),
             grader=(get("grader", ""), get("grader_revision", "")),
-            notices=_notices(fields),
+            notices=_notices(fields, is_call=span.role == "inference"),
             unread=get("unread", ""),
             cost=None if span.grades and span.is_grader else self._cost(span, fields),
+            tool_call_id=get("tool_call_id", ""),
         )
 
     def _cost(self, span: Span, fields: Fields) -> Cost | None:
@@ -265,8 +267,9 @@ class Reader:
             return None
         usage = read_usage(fields)
         rates = [price for price in self._tool_prices.get(tool, ()) if price[0] <= span.start]
-        amounts = (usage.stated_cost, usage.reported_cost, max(rates)[1] if rates else None)
-        return next((Cost("tool", tool, usd) for usd in amounts if usd is not None), None)
+        amounts = (usage.stated_cost, usage.reported_cost)
+        listed = Cost("tool", tool, max(rates)[1], listed=True) if rates else None
+        return next((Cost("tool", tool, usd) for usd in amounts if usd is not None), listed)
 
 
 _decode = msgspec.json.Decoder(Extracted).decode_lines
@@ -274,25 +277,39 @@ _decode = msgspec.json.Decoder(Extracted).decode_lines
 
 def records_in(rows: bytes, reader: Reader) -> dict[str, list[Record]]:
     """By unit. Each line holds the fields of `Extracted`, as a JSON array."""
+    return _by_unit(_decode(rows), reader)
+
+
+def packed_records_in(rows: bytes, config: Config) -> bytes | None:
+    """The same for another process, unless they would grow too much on the way back.
+
+    Grade events share their span's attributes in memory, and packing copies those for each.
+    """
+    extracted = _decode(rows)
+    if sum(_inherited(row) for row in extracted if len(row.events) > 1) > 4 * len(rows):
+        return None
+    return msgspec.msgpack.encode(_by_unit(extracted, Reader(config)))
+
+
+def _by_unit(rows: list[Extracted], reader: Reader) -> dict[str, list[Record]]:
     records: defaultdict[str, list[Record]] = defaultdict(list)
-    for row in _decode(rows):
+    for row in rows:
         if record := reader.read(row):
             records[row.trace_id or row.log_name].append(record)
     return records
 
 
-def packed_records_in(rows: bytes, config: Config) -> bytes:
-    """The same for another process."""
-    return msgspec.msgpack.encode(records_in(rows, Reader(config)))
-
-
 def _evened(row: Extracted, shape: Shape, fields: Fields, resource: Resource) -> Fields:
-    """The fields of a library that quotes its text, repeats its log records, or leaves a count alone."""
+    """The fields of a library that quotes its text, repeats its log records, or leaves counts in doubt."""
     unread = [name for name in shape.loose if number(row.attributes[name])]
     if dialects.QUOTING in row.attributes:
         fields = {
             field: bare for field, text in fields.items() if (bare := text.strip('"')) not in ("", "null")
         }
+    if shape.cache_either_way:
+        fields = doubts.with_cache_inside(fields, dialects.READS_IN_METADATA in row.attributes)
+    if shape.may_be_estimated:
+        fields = doubts.with_estimate_noted(fields)
     is_repeat = (row.scope or resource.service) in dialects.REPEATING_SCOPES and shape.dialect == "gen_ai"
     if "evaluation" not in fields and (
         is_repeat or ("repeats_a_log" in fields and "request_model" not in fields)
@@ -379,7 +396,7 @@ def _added_cost(fields: Fields, kind: str, name: str) -> Cost | None:
     )
 
 
-def _notices(fields: Fields, *, untimed: bool = False) -> dict[str, int]:
+def _notices(fields: Fields, *, untimed: bool = False, is_call: bool = False) -> dict[str, int]:
     notices = {
         "dropped_records": tokens(fields.get("dropped_records", "")),
         "dropped_attributes": "dropped_attributes" in fields,
@@ -387,6 +404,8 @@ def _notices(fields: Fields, *, untimed: bool = False) -> dict[str, int]:
         "impossible_times": untimed,
         "running_totals": "tool" in fields and fields.get("operation") == dialects.RUNNING_TOTALS,
     }
+    if is_call and "doubt" in fields:  # the span above a call may repeat its counts
+        notices[fields["doubt"]] = 1
     return {name: int(count) for name, count in notices.items() if count}
 
 
