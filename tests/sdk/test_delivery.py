@@ -154,6 +154,18 @@ def test_a_count_of_drops_outlives_its_process_and_its_own_refusal(sink):
 
 
 @slow
+def test_a_count_of_drops_is_not_lost_to_a_refusal_as_the_process_ends(sink):
+    # The sending thread wakes once more, after the count was written for the next process.
+    lingering = "import atexit, time; atexit.register(time.sleep, 0.5)\n"
+    restless = "from truecount.delivery import sender; sender._LOOK_AGAIN_SECONDS = 0.01"
+    sink.status = 400
+    run(lingering + restless + DECIDE, sink.url)
+    sink.status = 200
+    run(DECIDE, sink.url)
+    assert dropped(sink) == 2
+
+
+@slow
 def test_records_that_the_endpoint_rejects_are_counted(sink):
     answer = ExportTraceServiceResponse(partial_success={"rejected_spans": 1, "error_message": "no id"})
     sink.reply = (answer.SerializeToString(), [("Content-Type", "application/x-protobuf")])

@@ -46,6 +46,7 @@ class Sender:
         self._unreported = 0
         self._dropped_since_flush = False
         self._gave_up = False
+        self._finished = False  # the drops are written down, and nothing has been recorded or asked since
         self._warned: dict[str, float] = {}
         self._sending = threading.Thread(target=self._send_forever, name="truecount-send", daemon=True)
         self._keeping = threading.Thread(target=self._keep_forever, name="truecount-keep", daemon=True)
@@ -57,13 +58,20 @@ class Sender:
             self._sending.start()
 
     def add(self, body: bytes) -> None:
+        self._finished = False
         if not self._backlog.add(body):
             self.drop(Loss(1, "too many are already waiting to be sent"))
 
     def drop(self, loss: Loss) -> None:
+        self._count(loss)
+        self._tell(loss)
+
+    def _count(self, loss: Loss) -> None:
         with self._changed:
             self._unreported += loss.records
             self._dropped_since_flush = True
+
+    def _tell(self, loss: Loss) -> None:
         self._warn("Truecount is dropping spans: %s.", loss.reason)
 
     def flush(self, seconds: float) -> bool:
@@ -131,8 +139,13 @@ class Sender:
         return posting.post(self._transport, body, self._destination.timeout * min(1 + self._failures, 6))
 
     def _conclude(self, losses: list[Loss]) -> None:
+        with self._changed:
+            # Nobody would report these now, so what was refused stays in the spool for the next process.
+            self._changed.wait_for(lambda: not (losses and self._finished))
+            for loss in losses:
+                self._count(loss)
         for loss in losses:
-            self.drop(loss)
+            self._tell(loss)
         # An endpoint that refuses everything would refuse each report too, without end.
         if not losses:
             self._report_drops()
@@ -193,7 +206,7 @@ class Sender:
             self._cannot_keep = f"{self._backlog.spool.folder} takes no more ({reason or repr(error)})"
 
     def _urge(self) -> None:
-        self._urged = True
+        self._urged, self._finished = True, False
         self._changed.notify_all()
 
     def _drain(self, deadline: float) -> None:
@@ -234,7 +247,7 @@ class Sender:
             lost = backlog.discard() if self._cannot_keep or self._must_keep else 0
             dropped, self._unreported = self._unreported + lost, 0
             kept, told = backlog.in_files, self._gave_up
-            self._gave_up = bool(kept or lost)
+            self._gave_up, self._finished = bool(kept or lost), True
         if dropped:
             with suppress(OSError):
                 backlog.spool.write(bodies.of_drops(dropped, self._resource), 1, bounded=False)
