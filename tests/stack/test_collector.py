@@ -17,7 +17,7 @@ import pytest
 import yaml
 
 from tests.pull.conftest import Pulling
-from tests.pull.signoz import SigNoz, until
+from tests.pull.signoz import DECODERS, SigNoz, until
 from tests.rules.records import PROTOBUF, SECOND, Case, bodies, send
 from tests.service import Service, free_port, shared
 
@@ -311,24 +311,25 @@ def test_large_integers_become_text_and_nothing_else_changes(collector, clickhou
         assert (its_numbers, its_bools) == (numbers, {"flag": True})
 
 
-def test_a_spans_maps_are_stored_as_our_receiver_stores_them(collector, clickhouse, serve):
+def test_a_spans_maps_are_stored_as_our_receiver_stores_them(collector, clickhouse):
     large, deep = 2**53 + 1, -(2**63)
     for _ in range(12):
         deep = {"in": [deep]}
     order = {"lines": [{"sku": large, "count": 2}, [large + 1, [0.5, large + 2]], "text"], "paid": True}
     plain = {"prompt": "{", "list": ["[", large], "maps": [{"id": large}], "none": [], "flag": False}
-    case, service = recent("maps"), serve()
+    case = recent("maps")
     case.span("large", order=order, deep=deep, said={"text": f"\nsmall\t{large}\n", "empty": {}}, **plain)
     case.span("small", order={"lines": [[1, "a"]]}, **plain)
     case.span("beside no number", order={"id": large, "total": math.nan})
     send(collector, case.records)
-    send(service, case.records)
-    sql = "SELECT attributes_string, attributes_number, attributes_bool FROM {} ORDER BY name"
-    ours = service.http.post("/api/v1/sql", json={"sql": sql.format("raw_spans_v1")}).json()["data"]["rows"]
-    stored = clickhouse.client.query(sql.format("signoz_traces.signoz_index_v3")).result_rows
-    assert stored[0] == ({"order.id": str(large)}, {}, {})
-    assert stored[1][0]["order.lines.1.1.1"] == str(large + 2)
-    assert [list(row) for row in stored[1:]] == ours[1:]
+    maps = "attributes_string", "attributes_number", "attributes_bool"
+    sql = f"SELECT name, ({', '.join(maps)}) FROM signoz_traces.signoz_index_v3"
+    stored = dict(clickhouse.client.query(sql).result_rows)
+    assert stored.pop("beside no number") == ({"order.id": str(large)}, {}, {})
+    assert stored["large"][0]["order.lines.1.1.1"] == str(large + 2)
+    [(_, body)] = bodies(case.records[:2])
+    ours = DECODERS["traces"].from_protobuf(body).spans
+    assert stored == {span["name"]: tuple(span[name] for name in maps) for span in ours}
 
 
 def test_large_ids_in_a_map_stay_apart(collector, count):

@@ -199,6 +199,22 @@ def test_what_customers_share_is_parted_rightly(service, name):
 
 
 @pytest.mark.slow
+def test_a_logged_cache_hit_and_a_shared_span_stay_with_the_other_customer(service):
+    case, chat = Case("logged"), {"model": "m", "input": 100, "cost": 1.0}
+    case.span("first/call", op="chat", id="cached", **chat, **{CUSTOMER: "first"})
+    case.log("second/run", at=3600, id="cached", **chat, **{CUSTOMER: "second"})
+    case.log("second/run", id="next", **chat | {"input": 200}, **{CUSTOMER: "second"})
+    case.span("shared/root", added_cost=4.0)
+    case.span("shared/first", "shared/root", op="chat", cost=1.0, **{CUSTOMER: "first"})
+    case.span("shared/other", "shared/root", op="chat", cost=8.0)
+    send(service, case.records)
+    assert count(service, service="logged") == (0, 0, 15)
+    erased = forget(service, **{"label.customer": "first"})
+    assert (erased["other_spans"], "other_logs" in erased) == (1, False)
+    assert count(service, service="logged") == (0, 0, 14)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("query", ["", "run=", "run=a&run=b", "run=a&label.x=b", "trace=abc"])
 def test_it_takes_exactly_one_thing(service, query):
     assert problem(service.http.post(f"/api/v1/admin/forget?{query}")) == (422, "invalid_parameter")
