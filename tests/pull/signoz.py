@@ -109,7 +109,7 @@ def _span(row):
     finite = {name: text for name, text in row["attributes_string"].items() if _is_kept(text)}
     return row | {
         "ts_bucket_start": _bucket(start),
-        "timestamp": f"{start // 10**9}.{start % 10**9:09d}",
+        "timestamp": f"{start // 10**9:010d}.{start % 10**9:09d}",
         "has_error": row["status_code"] == 2,
         "attributes_string": finite,
         "scope": {"name": row["scope_name"]},
