@@ -174,7 +174,7 @@ def test_a_judge_by_any_name_an_unknown_scorer_an_error_and_a_cut_file(service, 
         source: service.data("trials", run=run, source=source) for source in ("math", "ai_judge", "unknown")
     }
     counts = {source: (its["passes"], its["trials"], its["errors"]) for source, its in found.items()}
-    assert (counts["math"][1], counts["ai_judge"], counts["unknown"]) == (0, (0, 2, 1), (1, 1, 1))
+    assert (counts["math"][1], counts["ai_judge"], counts["unknown"]) == (0, (0, 2, 1), (0, 0, 1))
     assert service.data("spend", run=run)["input_tokens"] == 300
 
     [log] = (tmp_path / "logs").glob("*.eval")

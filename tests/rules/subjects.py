@@ -54,7 +54,7 @@ class Subjects:
         if key and not beneath:
             return self._by_key(key, self.config.key_space(text(grade.attributes, "key_service")), wide)
         found, span = self._widen(grade.pointed) if wide and grade.pointed else (beneath, grade.pointed)
-        return found, span, ("span", grade.pointed)
+        return found, span, ("span", grade.pointed) if grade.pointed else ("nowhere", id(grade))
 
     def _by_id(self, grade, wide):
         if grade.id in self.calls.shared:
