@@ -163,6 +163,14 @@ def test_pulling_moves_with_settling(serve, flags, clickhouse):
     assert copies == 0
 
 
+@pytest.mark.slow
+def test_numbers_keep_their_type_after_an_empty_first_block(engine):
+    names = "arrayJoin(if(number = 0, [], [bitNot(number)]))"
+    blocks = list(engine.numbers(f"SELECT {names}, number FROM numbers(2) SETTINGS max_block_size = 1"))
+    assert {block.dtype.name for block in blocks} == {"uint64"}
+    assert [row for block in blocks for row in block.tolist()] == [[2**64 - 2, 1]]
+
+
 @pytest.mark.parametrize("rows", [0, 3, 4])
 def test_a_servers_result_is_streamed_to_its_end(engine, rows):
     blocks = engine.numbers(f"SELECT number, bitNot(number) FROM numbers({rows}) SETTINGS max_block_size = 2")

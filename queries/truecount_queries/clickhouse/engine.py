@@ -12,6 +12,7 @@ from typing import Any, Self
 from urllib.parse import urlsplit
 
 import clickhouse_connect
+import numpy as np
 from clickhouse_connect.driver import Client
 from clickhouse_connect.driver.exceptions import ClickHouseError
 from numpy.typing import NDArray
@@ -163,10 +164,11 @@ class Engine:
         with self._client(checked=checked) as client:
             return client.raw_query(sql, _bound(sql, parameters), fmt=fmt)
 
-    def numbers(self, sql: str) -> Iterator[NDArray[Any]]:
-        """A result that may be large, and whose columns have one type, in blocks of rows."""
+    def numbers(self, sql: str) -> Iterator[NDArray[np.uint64]]:
+        """A result that may be large, and whose columns are all UInt64, in blocks of rows."""
         with self._patient_client() as client, client.query_np_stream(sql) as blocks:
-            yield from blocks
+            # The client gives arrays of objects if the first block is empty, as `arrayJoin` can leave it.
+            yield from (np.asarray(block, np.uint64) for block in blocks)
 
     def run(self, sql: str, parameters: Parameters | None = None, *, in_memory: bool = False) -> None:
         """`in_memory` says that it writes only to a scratch table, which spares it the disk's checks."""
