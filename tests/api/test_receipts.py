@@ -99,7 +99,7 @@ def service(shared_serve, clickhouse):
     for number, text in enumerate(ODD):
         stated = {"cost": 2**number, "model": text, f"truecount.label.{ODD[0]}": text}
         decide(odd, str(number), PASS, PASS | judge, case=f"c{number % 2}", **stated)
-    decide(odd, "unchecked", FAIL | judge)
+    decide(odd, "unchecked", FAIL | judge, key="ticket")
     records = [record for case in (odd, *scenarios(5, 120)) for record in case.records]
     service.http.headers.update(ADMIN)
     # In two rounds and with no merges, so that the queries meet rows that were taken back.
