@@ -221,7 +221,10 @@ class Selection:
                 if self._has(unit.trace, node):
                     going.add(node.span.key)
                 if not node.graders:
-                    stated = node.span.key, node.span.about.get("conversation", "")
+                    stated = (
+                        node.span.key,
+                        (node.span.resource.about | node.span.about).get("conversation", ""),
+                    )
                     (going if self._has(unit.trace, node) else staying).update(stated)
         return going - staying
 
