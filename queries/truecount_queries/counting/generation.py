@@ -24,7 +24,7 @@ from truecount_queries.intake.inbox import Batch, Cursor
 from truecount_queries.rules.rows import Row
 from truecount_queries.templates import filled, render
 
-ROUND_ROWS = 40_000
+ROUND_ROWS = 80_000
 
 # The engine reads the next round and commits the last on the other core, while the rules work on this one.
 _BESIDE = ThreadPoolExecutor(4, "beside-rounds")
