@@ -10,6 +10,7 @@ from truecount_api.counts import clusters_of
 from truecount_api.loop import candidates
 from truecount_api.loop.parameters import online
 from truecount_api.loop.standing import Standings
+from truecount_api.loop.wording import Wording
 from truecount_api.service import Service
 from truecount_queries import periods
 
@@ -22,10 +23,11 @@ def fixes(service: Service, standings: Standings) -> list[Fix]:
         id for id in standings.reviewed() if standings.of(id).cases or standings.of(id).fixed_at is not None
     ]
     found = candidates.clusters(service, online(), standings, *followed) if followed else []
-    return [_fix(service, standings, cluster) for cluster in found]
+    wording = Wording(service, found)
+    return [_fix(service, standings, cluster, wording) for cluster in found]
 
 
-def _fix(service: Service, standings: Standings, cluster: Row) -> Fix:
+def _fix(service: Service, standings: Standings, cluster: Row, wording: Wording) -> Fix:
     standing = standings.of(cluster["candidate"])
     fixed_at = standing.fixed_at
     its = {
@@ -47,7 +49,7 @@ def _fix(service: Service, standings: Standings, cluster: Row) -> Fix:
         found = comparison.Comparison(
             "inconclusive", f"Nothing is graded {'since' if before else 'before'} the fix."
         )
-    names = candidates.names_of(cluster, candidates.redactor(service))
+    names = wording.names(cluster, candidates.redactor(service))
     return {
         "candidate": cluster["candidate"],
         "status": standings.status(cluster),
