@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.api.cases import FAIL, PASS
+from tests.api.cases import FAIL, PASS, decide
 from tests.loop.traffic import queue, ran, reviewed
 from tests.rules.records import Case, send
 from truecount_queries.templates import statements
@@ -24,6 +24,7 @@ def service(shared_serve):
     for number in range(3):
         ran(CASE, f"order {number} was lost", tools=["find", "pay!"], cost=2.0, at=40 + number)
     ran(CASE, "gone", at=50)
+    decide(CASE, "apart", PASS, model="other")
     secret = ran(CASE, "password=swordfish for ada@mail.example", grade={"evaluation": ODD}, at=60)
     CASE.event(secret, **PASS | {"evaluation": f"{ODD}2"})
     CASE.event(secret, **FAIL | {"source": "ai_judge", "gen_ai.evaluation.explanation": "About a divorce"})
