@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from . import reading
 from .reading import first, lower, money, text
-from .twins import SDK
+from .twins import SDK, leeway
 
 
 class OfAModel(Decimal):
@@ -54,7 +54,7 @@ def _tool_calls(forest, spans):
             for call in calls
             if apart(call, its)
             and place(call[0]) == place(its[0])
-            and call[0].end >= its[0].end
+            and call[0].end + leeway(its[0]) >= its[0].end
             and not (id_of(its[0]) and any(map(id_of, call)))
         ]
         min(holding, key=lambda call: call[0].end).extend(its) if holding else calls.append(its)

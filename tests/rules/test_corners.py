@@ -214,6 +214,23 @@ def a_run_that_dies_on_a_call_has_crashed_unless_it_is_graded(case, on, crashed)
     case.expect("headline", decisions=1, crashed=crashed)
 
 
+@EXAMPLES.each((1.001, 3.002, 1), (1.001, 3.3, 2), (3.01, 3.02, 2))
+def two_handlers_of_one_framework_start_and_end_in_turn(case, at, end, times):
+    for name, offset, stated in (("call", 0, CENT | {"model": "m"}), ("tool", 10, SEARCH)):
+        case.span(f"first {name}", "run", at=offset + 1, end=offset + 3, library="a", **stated)
+        case.span(f"second {name}", "run", at=offset + at, end=offset + end, library="b", **stated)
+    case.expect("spend", calls=times, spend_usd=1.01 * times)
+
+
+@EXAMPLES.each("ab", "aa")
+def ten_like_calls_that_two_handlers_see_in_turn(case, libraries):
+    for number in range(10):
+        for turn, library in enumerate(libraries):
+            at, name = number / 100 + turn / 1000, f"{number} {turn}/call"
+            case.span(name, at=at, end=at + 2 + number % 3 / 10, library=library, model="m", **CENT)
+    case.expect("spend", calls=20 // len(set(libraries)))
+
+
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_the_service_and_the_recount_agree_that(service, name):
     EXAMPLES[name].check(service)

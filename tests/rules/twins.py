@@ -81,7 +81,13 @@ def _nested(sightings, likeness, naming):
 def _holds(outer, inner):
     if outer.logged:
         return inner.logged and inner.end <= outer.end + SECOND
-    return outer.end - 7200 * SECOND <= inner.end <= outer.end + 10 * SECOND * inner.logged
+    late = 10 * SECOND if inner.logged else leeway(inner)
+    return outer.end - 7200 * SECOND <= inner.end <= outer.end + late
+
+
+def leeway(span):
+    """How long after its holder it may end."""
+    return max(0, min(SECOND // 4, (span.end - span.start) // 2))
 
 
 def _likeness(sighting):

@@ -11,6 +11,8 @@ from truecount_queries.periods import SECOND
 # A log record is written when its call has ended, and two about one call come close together.
 LOGGED_WITHIN, LOGGED_TOGETHER = 10 * SECOND, SECOND
 LONGEST = 7200 * SECOND
+# A framework calls its handlers in turn, so the span that starts second may also end second.
+STAGGERED = SECOND // 4
 
 _Work = TypeVar("_Work")
 
@@ -32,18 +34,21 @@ class Told(NamedTuple):
         )
 
 
-def nested(outermost_first: Iterable[tuple[_Work, int, Told]], *, by_any_name: bool) -> list[list[_Work]]:
-    """Each comes with its end. It goes with the one that holds it most closely, which leaves most for others.
+def nested(
+    outermost_first: Iterable[tuple[_Work, int, int, Told]], *, by_any_name: bool
+) -> list[list[_Work]]:
+    """Each has its start and end. It goes with the one that holds it most closely, leaving most for others.
 
     A group answers to its first member's names, or `by_any_name` to those of all its members.
     """
     groups: list[list[_Work]] = []
     open_to: defaultdict[Told, list[tuple[int, int]]] = defaultdict(list)  # groups' ends and numbers
-    for work, end, mine in outermost_first:
+    for work, start, end, mine in outermost_first:
         holders = []
+        after_a_span = LOGGED_WITHIN if mine.logged else min(STAGGERED, max(end - start, 0) // 2)
         for theirs, ends in open_to.items():
             if theirs.fits(mine):
-                late = LOGGED_TOGETHER if theirs.logged else LOGGED_WITHIN * mine.logged
+                late = LOGGED_TOGETHER if theirs.logged else after_a_span
                 place = bisect_left(ends, (end - late, 0))
                 if place < len(ends) and ends[place][0] <= end + LONGEST:
                     holders.append((ends[place], theirs, place))

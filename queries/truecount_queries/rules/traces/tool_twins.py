@@ -47,11 +47,11 @@ def _by_time(calls: dict[Node, list[Node]]) -> Iterator[list[Node]]:
     """Only within a run, and never with a span above: that one's tool has called itself."""
     tools: set[Node | None] = {node for call in calls.values() for node in call}
     known: dict[Node, Node | None] = {}
-    beside: defaultdict[tuple[Node | None, Node | None], list[tuple[Node, int, Told]]] = defaultdict(list)
+    beside: defaultdict[tuple[Node | None, ...], list[tuple[Node, int, int, Told]]] = defaultdict(list)
     for node, call in calls.items():
         span, who = node.span, frozenset(its.span.instrumentation for its in call)
         told = Told(who, frozenset([span.tool]), bool(span.tool_call_id))
-        beside[node.agent, nearest_above(node, tools, known)].append((node, span.end, told))
+        beside[node.agent, nearest_above(node, tools, known)].append((node, span.start, span.end, told))
     for its in beside.values():
         yield from nested(its, by_any_name=False)
 

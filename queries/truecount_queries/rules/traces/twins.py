@@ -99,7 +99,8 @@ def _is_beside(one: "Copy", other: "Copy") -> bool:
 def _join_all(alike: list["Copy"], *, by_any_name: bool) -> set["Copy"]:
     if len({copy.node.span.instrumentation for copy in alike}) < 2:
         return set()
-    told = ((copy, copy.sighting.end, _told(copy)) for copy in sorted(alike, key=_outermost_first))
+    in_order = sorted(alike, key=_outermost_first)
+    told = ((copy, copy.sighting.start, copy.sighting.end, _told(copy)) for copy in in_order)
     groups = nested(told, by_any_name=by_any_name)
     for group in groups:
         _join(group, "twin")
