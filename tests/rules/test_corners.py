@@ -231,6 +231,18 @@ def ten_like_calls_that_two_handlers_see_in_turn(case, libraries):
     case.expect("spend", calls=20 // len(set(libraries)))
 
 
+@EXAMPLES.each(
+    ("us.anthropic.claude-sonnet-4-20250514-v1:0", "claude-sonnet-4-20250514-v1:0", 1),
+    ("anthropic.claude-sonnet-4-20250514-v1:0", "claude-sonnet-4", 1),
+    ("us.amazon.nova-pro-v1:0", "nova-lite-v1:0", 2),
+    ("gpt-4.1", "gpt-5.1", 2),
+)
+def one_library_shortens_bedrocks_name_for_a_model(case, long, short, calls):
+    case.span("graph/call", at=0, end=3, library="a", model=long, **CENT)
+    case.span("client/call", at=1, end=2, library="b", model=short, **CENT)
+    case.expect("spend", calls=calls)
+
+
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_the_service_and_the_recount_agree_that(service, name):
     EXAMPLES[name].check(service)

@@ -96,7 +96,8 @@ def _likeness(sighting):
 
 def _models(sighting):
     names = filter(None, map(sighting.usage.text, ("model", "responder")))
-    return {re.sub(r"-(\d{4}-\d\d-\d\d|\d{8})$", "", name.lower().split("/")[-1]) for name in names}
+    names = (re.sub(r"^([a-z-]+\.){1,2}(?=[a-z])", "", name.lower().split("/")[-1]) for name in names)
+    return {re.sub(r"(-\d{4}-\d\d-\d\d|-\d{8})?(-v\d+:\d+)?$", "", name) for name in names}
 
 
 def _counts(sighting):

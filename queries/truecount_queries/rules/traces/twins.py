@@ -20,6 +20,8 @@ STRETCH = 256 * SECOND
 SEVERAL = "several"
 
 _DATE = re.compile(r"[-@_](20\d\d-?[01]\d-?[0-3]\d|latest)$")
+# Bedrock puts a region and the maker before a name, as in `us.anthropic.`, and a version like `-v1:0` after.
+_OF_BEDROCK = re.compile(r"^([a-z-]+\.)?[a-z]+\.(?=[a-z])|-v\d+:\d+$")
 
 
 def join_within(copies: list["Copy"]) -> dict[str, list["Copy"]]:
@@ -170,4 +172,5 @@ def _earliness(copy: "Copy") -> tuple[int, str]:
 @lru_cache(maxsize=1024)
 def _families(*models: str) -> frozenset[str]:
     """One library may add the provider or the date to a model's name, or know only its deployment's."""
-    return frozenset(_DATE.sub("", model.lower().rpartition("/")[2]) for model in models if model)
+    names = (model.lower().rpartition("/")[2] for model in models if model)
+    return frozenset(_DATE.sub("", _OF_BEDROCK.sub("", name)) for name in names)
