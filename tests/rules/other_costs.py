@@ -13,8 +13,12 @@ class OfAModel(Decimal):
 
 
 def of_spans(forest):
-    """The amounts, by the span that each is paid at. Twins' spans have one between them."""
-    amounts = {ref: amount for ref in forest.spans if (amount := _of_span(forest, ref)) is not None}
+    """The amounts, by the span that each is paid at. Twins have one between them. Prices are not known."""
+    stated = defaultdict(list)
+    for ref in sorted(forest.spans, key=lambda ref: len(forest.path(ref))):
+        if (amount := _stated(forest.attributes(ref))) is not None:
+            stated[_outermost_copy(forest, ref)].append(amount)
+    amounts = {ref: max(its) for ref, its in stated.items()}
     alike = defaultdict(list)
     for span in sorted(map(forest.spans.get, amounts), key=lambda span: (span.start, -span.end)):
         if reading.is_tool(span.attributes) and (tool := text(span.attributes, "tool")):
@@ -66,17 +70,17 @@ def _tool_calls(forest, spans):
     return calls
 
 
-def _of_span(forest, ref):
-    """The amount, or None. Tools' prices are not known here."""
-    tool, is_copy = text(forest.attributes(ref), "tool"), False
-    for above in map(forest.attributes, forest.path(ref)[1:] if tool else ()):
+def _outermost_copy(forest, ref):
+    """Of the spans with a cost that tell of one tool call, one beneath another."""
+    tool = text(forest.attributes(ref), "tool")
+    for place in forest.path(ref)[1:] if tool else ():
+        above = forest.attributes(place)
         if _stated(above) is not None:
-            is_copy = text(above, "tool") == tool
-            break
+            return _outermost_copy(forest, place) if text(above, "tool") == tool else ref
         has_a_role = reading.is_inference(above) or reading.is_agent(above) or reading.is_grade_span(above)
         if text(above, "tool") != tool and (has_a_role or reading.is_tool(above)):
             break
-    return None if is_copy else _stated(forest.attributes(ref))
+    return ref
 
 
 def of_grades(grades):

@@ -243,6 +243,24 @@ def one_library_shortens_bedrocks_name_for_a_model(case, long, short, calls):
     case.expect("spend", calls=calls)
 
 
+@EXAMPLES.each((1, 2), (2, 1), (2, 0))
+def a_tools_server_states_another_cost_than_its_client(case, outer, inner):
+    case.span("call", "run", **CENT)
+    case.span("client", "run", tool="search", cost=outer)
+    case.span("request", "client")
+    case.span("server", "request", tool="search", cost=inner)
+    case.expect("spend", spend_usd=2.01)
+
+
+@pytest.mark.parametrize("stated", [2, 7])
+def test_a_cost_that_is_stated_beneath_a_tools_span_comes_before_its_price(service, case, expect, stated):
+    case.span("call", "run", **CENT)
+    case.span("client", "run", tool="browse")
+    case.span("server", "client", tool="browse", cost=stated)
+    send(service, case.records)
+    expect("spend", spend_usd=stated + 0.01)
+
+
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_the_service_and_the_recount_agree_that(service, name):
     EXAMPLES[name].check(service)

@@ -18,7 +18,7 @@ class _Place(NamedTuple):
 
     top: Node  # beneath which their costs' calls are sought
     key: str
-    paid_tool: str  # the tool call that they are part of, if that has a cost
+    paid: Node | None  # the outermost span of the tool call that they are part of, if that has a cost
 
 
 def with_their_calls(tree: Tree, copies: Sequence["Copy"]) -> Iterator[tuple[Node, "Copy | Node"]]:
@@ -31,31 +31,32 @@ def with_their_calls(tree: Tree, copies: Sequence["Copy"]) -> Iterator[tuple[Nod
         for graders in (False, True)
     }
     places: dict[Node | None, _Place] = {}
-    costing: list[Node] = []
+    costing: dict[Node, list[Node]] = {}  # each with its copies beneath it
     for node in tree.order:
         span, index, above = node.span, calls[node.graders], places.get(node.parent)
         if not above:
-            top, above = node, _Place(node, "", "")
+            top, above = node, _Place(node, "", None)
         else:
             top = node if _bounds(node, above) or index.count(node) else above.top
         # A second instrumentation's span of one tool call is no second cost.
-        is_copy = bool(span.tool) and span.tool == above.paid_tool
-        paid_tool = span.tool if span.cost else "" if span.role and not is_copy else above.paid_tool
-        places[node] = _Place(top, span.key or above.key, paid_tool)
-        if span.cost and not is_copy:
-            costing.append(node)
+        paid = above.paid
+        if not (paid and span.tool and span.tool == paid.span.tool):
+            paid = node if span.cost else None if span.role else paid
+        places[node] = _Place(top, span.key or above.key, paid)
+        if paid and span.cost:
+            costing.setdefault(paid, []).append(node)
     twins = tool_twins.find([node for node in costing if node.span.role == "tool"])
     in_order: dict[Node, list[Copy]] = {}
     for node in costing:
-        told, top = twins.get(node), places[node].top
-        if told and node is not told[0]:
+        told, top = twins.get(node, [node]), places[node].top
+        if node is not told[0]:
             continue
         if top not in in_order:
             beneath = calls[node.graders].beneath(top)
             in_order[top] = sorted(beneath, key=lambda copy: (_start(copy), copy.node.id))
         near = in_order[top]
         holder = near[max(bisect_right(near, node.span.start, key=_start) - 1, 0)] if near else top
-        yield max(told, key=_weight) if told else node, holder
+        yield max((copy for its in told for copy in costing[its]), key=_weight), holder
 
 
 def _weight(node: Node) -> tuple[bool, Decimal]:
