@@ -80,7 +80,7 @@ class Sighting:
     cache_hit: bool = False
     attempt: bool = False
     no_call: bool = False  # it only holds costs that found no call to go with
-    costs: list = field(default_factory=list)
+    costs: list = field(default_factory=list)  # each a span and its amount
 
     @property
     def usage(self):
@@ -173,12 +173,12 @@ class Calls:
 
     def costs_with(self, call):
         """A replay's are the first run's."""
-        runs, amounts = {}, []
+        runs, costs = {}, []
         for sighting in (sighting for sighting in call.sightings if sighting.costs):
             run = sighting.place.trace, self.forest.outermost_agent(sighting.place)
             if runs.setdefault(sighting.signature or run, run) == run:
-                amounts += sighting.costs
-        return amounts
+                costs += sighting.costs
+        return other_costs.once_across_runs(self.forest, costs)
 
     def sightings_under(self, ref):
         """The agents' calls at or beneath a span, if there is one."""
@@ -207,7 +207,7 @@ class Calls:
         forest, holders, paid_with = self.forest, {}, []
         amounts = other_costs.of_spans(forest)
         for ref in sorted(amounts, key=lambda ref: forest.spans[ref].start):
-            span, amount = forest.spans[ref], amounts[ref]
+            span = forest.spans[ref]
             graders = bool(forest.grader_over(ref))
             for top in forest.path(ref):
                 near = [
@@ -218,14 +218,14 @@ class Calls:
                 if near or other_costs.ends_the_search(forest, top):
                     break
             if near := sorted(without_failed(near), key=lambda s: s.start):
-                paid_with.append((([s for s in near if s.start <= span.start] or near[:1])[-1], amount))
+                paid_with.append((([s for s in near if s.start <= span.start] or near[:1])[-1], span))
             else:
                 service = {name: its for name, its in span.resource.items() if name == ATTRIBUTES["service"]}
                 blank = replace(span, ref=top, attributes={}, resource=service, failed=False)
                 holder = Sighting(top, [blank], None, graders, no_call=True)
-                paid_with.append((holders.setdefault(top, holder), amount))
-        for sighting, amount in paid_with:
-            sighting.costs.append(amount)
+                paid_with.append((holders.setdefault(top, holder), span))
+        for sighting, span in paid_with:
+            sighting.costs.append((span, amounts[span.ref]))
         self._place(holders.values())
         return list(holders.values())
 

@@ -30,6 +30,28 @@ def of_spans(forest):
     return amounts
 
 
+def once_across_runs(forest, costs):
+    """The amounts of the spans that go with one call, whose twins may each have a run of their own."""
+
+    def are_twins(one, other):
+        runs = {(span.ref.trace, forest.outermost_agent(span.ref)) for span in (one, other)}
+        tools = {reading.is_tool(span.attributes) and text(span.attributes, "tool") for span in (one, other)}
+        return len(runs) == 2 and one.library != other.library and len(tools) == 1 and all(tools)
+
+    calls = []
+    for span, amount in sorted(costs, key=lambda cost: (cost[0].start, -cost[0].end)):
+        holding = [
+            call
+            for call in calls
+            if call[0][0].end + leeway(span) >= span.end and all(are_twins(its, span) for its, _ in call)
+        ]
+        if holding:
+            min(holding, key=lambda call: call[0][0].end).append((span, amount))
+        else:
+            calls.append([(span, amount)])
+    return [max(amount for _, amount in call) for call in calls]
+
+
 def _tool_calls(forest, spans):
     """One tool's spans, outermost first, as lists that tell of one call each."""
     traced, recorded = ([span for span in spans if (span.library == SDK) == its] for its in (False, True))

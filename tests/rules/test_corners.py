@@ -261,6 +261,18 @@ def test_a_cost_that_is_stated_beneath_a_tools_span_comes_before_its_price(servi
     expect("spend", spend_usd=stated + 0.01)
 
 
+@EXAMPLES.each(("a/", "b/", "b", 1), ("a ", "b ", "b", 1), ("a/", "b/", "a", 2))
+def each_handler_builds_a_tree_of_its_own(case, first, second, second_library, times):
+    for tree, library, late in ((first, "a", 0), (second, second_library, 0.001)):
+        case.span(f"{tree}run", at=late, end=9 + late, op="invoke_agent")
+        case.span(f"{tree}call", f"{tree}run", at=1 + late, end=3 + late, library=library, model="m", **CENT)
+        for n in range(2):
+            case.span(f"{tree}tool{n}", f"{tree}run", at=4 + late, end=6 + late, library=library, **SEARCH)
+    case.log(f"{first}run", **RIGHT)
+    case.expect("headline", decisions=1, spend_usd=2.01)
+    case.expect("spend", calls=times, spend_usd=2.01 * times)
+
+
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_the_service_and_the_recount_agree_that(service, name):
     EXAMPLES[name].check(service)

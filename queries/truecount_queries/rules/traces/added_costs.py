@@ -59,6 +59,11 @@ def with_their_calls(tree: Tree, copies: Sequence["Copy"]) -> Iterator[tuple[Nod
         yield max((copy for its in told for copy in costing[its]), key=_weight), holder
 
 
+def told_twice(runs: dict[Node, str]) -> set[Node]:
+    """Of the spans whose costs go with one call's copies, those that another run's span stands for."""
+    return {node for call in tool_twins.across_runs(runs) for node in {*call} - {max(call, key=_weight)}}
+
+
 def _weight(node: Node) -> tuple[bool, Decimal]:
     """Of one tool call's costs, the greatest that is stated stands, and else its price."""
     cost = node.span.cost

@@ -19,6 +19,16 @@ def find(tools: list[Node]) -> dict[Node, list[Node]]:
     return {node: call for nodes in alike.values() for call in _calls(nodes) if call[1:] for node in call}
 
 
+def across_runs(runs: dict[Node, str]) -> list[list[Node]]:
+    """Each handler of a framework may build a tree of its own. `runs` names the one that each span is in."""
+    alike: defaultdict[str, list[tuple[Node, int, int, Told]]] = defaultdict(list)
+    for node in sorted(runs, key=lambda node: (node.span.start, -node.span.end, runs[node], node.id)):
+        if (span := node.span).role == "tool" and span.tool:
+            told = Told(frozenset([span.instrumentation, runs[node]]), frozenset([span.tool]), False)
+            alike[span.tool].append((node, span.start, span.end, told))
+    return [call for its in alike.values() for call in nested(its, by_any_name=False)]
+
+
 def _calls(nodes: list[Node]) -> list[list[Node]]:
     """Of one tool's spans, outermost first."""
     traced = [node for node in nodes if not _is_recorded(node)]
