@@ -56,9 +56,7 @@ class Recount:
                 for call in decision.calls:
                     self.holders[call].append(decision)
         # Each of the agents' calls by itself, and each decision with no calls, with where it lies.
-        places = {
-            its: call.sightings[0].place for call, its in self.decisions.of_call.items() if not call.graders
-        }
+        places = {its: self._place(call) for call, its in self.decisions.of_call.items() if not call.graders}
         places |= self.decisions.call_less
         self.crash = {its: self.decisions.forest.crash_over(place) for its, place in places.items()}
         in_order = {its: places[its] for its in sorted(places, key=lambda its: its.time)}
@@ -95,6 +93,12 @@ class Recount:
         """Whether some call's largest episodes are equal in size and time, so that either may describe it."""
         ranks = [sorted(map(_rank, holders)) for holders in self.holders.values()]
         return any(len(rank) > 1 and rank[0] == rank[1] for rank in ranks)
+
+    def _place(self, call):
+        """Its earliest, unless one at the same time is in a run that crashed."""
+        first, crash_over = call.sightings[0], self.decisions.forest.crash_over
+        beside = (s.place for s in call.sightings if not (s.stand_in or s.graders) and s.start <= first.end)
+        return next(filter(crash_over, beside), first.place)
 
     def _last_of(self, run, places):
         """The call that a crashed run counts with. An attempt that was made again has none."""

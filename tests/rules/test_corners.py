@@ -273,6 +273,14 @@ def each_handler_builds_a_tree_of_its_own(case, first, second, second_library, t
     case.expect("spend", calls=times, spend_usd=2.01 * times)
 
 
+@EXAMPLES.each((0.99, 1), (1.01, 1), (-30, 0))
+def a_gateway_tells_of_a_crashed_runs_call(case, at, crashed):
+    case.span("run", at=0, end=9, op="invoke_agent", failed=True)
+    case.span("call", "run", at=1, end=3, id="r", **CENT)
+    case.span("gateway/call", at=at, end=at + 1.9, id="r", **CENT)
+    case.expect("headline", crashed=crashed, crashed_usd=0.01 * crashed)
+
+
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_the_service_and_the_recount_agree_that(service, name):
     EXAMPLES[name].check(service)

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping
 from truecount_queries.rules.decisions.description import is_a_graders_call
 from truecount_queries.rules.decisions.subjects import Subject
 from truecount_queries.rules.rows import CallItem
+from truecount_queries.rules.traces.copies import Copy, Identified
 from truecount_queries.rules.traces.tree import Node
 
 
 class Crashes:
     def __init__(self, items: Mapping[Subject, CallItem]) -> None:
-        self.calls = {call for call in items if call.copies[0][0].node.crash}
+        self.calls = {call for call in items if _place(call)[0].node.crash}
         self._last: set[Subject] = set()
         if self.calls:
             self._find_last_calls(items)
@@ -23,7 +24,7 @@ class Crashes:
         last_sound: dict[Node, Subject] = {}  # that did not fail
         latest: dict[str, int] = {}  # the start of such a call, in each trace
         for call in sorted(items, key=lambda call: (items[call].start, call.key)):
-            item, run = items[call], call.copies[0][0].node.crash
+            item, run = items[call], _place(call)[0].node.crash
             if is_a_graders_call(call):
                 continue
             if item.form == "call":
@@ -40,8 +41,19 @@ class Crashes:
                 self._last.add(call)  # or else the span is an attempt, and another went through
 
 
+def _place(call: Subject) -> tuple[Copy, Identified]:
+    """Its earliest copy may be a gateway's, whose clock is behind and whose trace shows no crash."""
+    first = call.copies[0]
+    if len(call.copies) > 1:
+        for copy, trace in call.copies:
+            is_beside = copy.sighting.form == "span" and copy.sighting.start <= first[0].sighting.end
+            if copy.node.crash and is_beside and not copy.by_grader:
+                return copy, trace
+    return first
+
+
 def _is_graded_whole(run: Node, call: Subject) -> bool:
     """Whether a decision that holds one of its calls is graded at its span, or above."""
-    nodes = call.copies[0][1].trace.tree.nodes
+    nodes = _place(call)[1].trace.tree.nodes
     spans = (target.own for subject in (call, *call.above) for _, target in subject.grades)
     return any(own and nodes.get(own.id) is own and own.first <= run.first <= own.last for own in spans)
