@@ -177,8 +177,8 @@ class Calls:
         for sighting in (sighting for sighting in call.sightings if sighting.costs):
             run = sighting.place.trace, self.forest.outermost_agent(sighting.place)
             if runs.setdefault(sighting.signature or run, run) == run:
-                costs += sighting.costs
-        return other_costs.once_across_runs(self.forest, costs)
+                costs += [(span, run, amount) for span, amount in sighting.costs]
+        return other_costs.once_across_runs(costs)
 
     def sightings_under(self, ref):
         """The agents' calls at or beneath a span, if there is one."""

@@ -30,26 +30,26 @@ def of_spans(forest):
     return amounts
 
 
-def once_across_runs(forest, costs):
-    """The amounts of the spans that go with one call, whose twins may each have a run of their own."""
+def once_across_runs(costs):
+    """The amounts that go with one call. Each comes after its span, and the run of the copy that has it."""
 
     def are_twins(one, other):
-        runs = {(span.ref.trace, forest.outermost_agent(span.ref)) for span in (one, other)}
         tools = {reading.is_tool(span.attributes) and text(span.attributes, "tool") for span in (one, other)}
-        return len(runs) == 2 and one.library != other.library and len(tools) == 1 and all(tools)
+        return one.library != other.library and len(tools) == 1 and all(tools)
 
     calls = []
-    for span, amount in sorted(costs, key=lambda cost: (cost[0].start, -cost[0].end)):
+    for span, run, amount in sorted(costs, key=lambda cost: (cost[0].start, -cost[0].end)):
         holding = [
             call
             for call in calls
-            if call[0][0].end + leeway(span) >= span.end and all(are_twins(its, span) for its, _ in call)
+            if call[0][0].end + leeway(span) >= span.end
+            and all(its_run != run and are_twins(its, span) for its, its_run, _ in call)
         ]
         if holding:
-            min(holding, key=lambda call: call[0][0].end).append((span, amount))
+            min(holding, key=lambda call: call[0][0].end).append((span, run, amount))
         else:
-            calls.append([(span, amount)])
-    return [max(amount for _, amount in call) for call in calls]
+            calls.append([(span, run, amount)])
+    return [max(amount for *_, amount in call) for call in calls]
 
 
 def _tool_calls(forest, spans):

@@ -268,9 +268,10 @@ def each_handler_builds_a_tree_of_its_own(case, first, second, second_library, t
         case.span(f"{tree}call", f"{tree}run", at=1 + late, end=3 + late, library=library, model="m", **CENT)
         for n in range(2):
             case.span(f"{tree}tool{n}", f"{tree}run", at=4 + late, end=6 + late, library=library, **SEARCH)
+            case.span(f"{tree}server{n}", f"{tree}tool{n}", at=5, library="mcp", tool="search", cost=2)
     case.log(f"{first}run", **RIGHT)
-    case.expect("headline", decisions=1, spend_usd=2.01)
-    case.expect("spend", calls=times, spend_usd=2.01 * times)
+    case.expect("headline", decisions=1, spend_usd=4.01)
+    case.expect("spend", calls=times, spend_usd=4.01 * times)
 
 
 @EXAMPLES.each((0.99, 1), (1.01, 1), (-30, 0))

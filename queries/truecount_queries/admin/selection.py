@@ -112,7 +112,7 @@ class Selection:
                 if node in staying or node in above_staying:
                     above_staying.update((node, node.parent))
             for copy in [copy for copy in unit.copies if self._has(trace, copy.node)]:
-                for node in (*_wrappers(copy, trace), *copy.costs):
+                for node in (*_wrappers(copy, trace), *(its for paid in copy.costs for its in paid.spans)):
                     if node not in above_staying and self._verdict_on(node) is not False:
                         self._ids.add(trace.id + node.id)
 

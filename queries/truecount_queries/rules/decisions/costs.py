@@ -15,7 +15,7 @@ from truecount_queries.rules.decisions.targets import Aimed
 from truecount_queries.rules.inputs.usage import all_counts, merged
 from truecount_queries.rules.records import UNREADABLE, Cost, Finding, Usage
 from truecount_queries.rules.rows import CallItem, CostItem, Mark, Related
-from truecount_queries.rules.traces.added_costs import told_twice
+from truecount_queries.rules.traces.added_costs import Paid, once_each
 from truecount_queries.rules.traces.calls import MAX_RELATED
 from truecount_queries.rules.traces.tree import Node
 
@@ -82,17 +82,17 @@ def call_item(call: Subject) -> CallItem:
 
 def going_with(call: Subject) -> list[CostItem]:
     """The costs that are paid with a call. A replay's are the first run's."""
-    paid: list[tuple[Node, str]] = []
+    places: dict[Paid, tuple[str, str]] = {}
     runs: dict[object, object] = {}  # where each first showed
     for copy, trace in call.copies:
         if copy.costs:
-            place = trace.id, copy.node.agent
+            place = trace.id, agent.id if (agent := copy.node.agent) else ""
             if runs.setdefault(copy.sighting.run or place, place) == place:
-                paid += [(node, trace.id) for node in copy.costs]
-    if len(runs) > 1:
-        twice = told_twice({node: f"{unit}/{node.agent and node.agent.id}" for node, unit in paid})
-        paid = [(node, unit) for node, unit in paid if node not in twice]
-    return [_item(node.span.cost, unit, node.id) for node, unit in paid if node.span.cost] if paid else []
+                places |= dict.fromkeys(copy.costs, place)
+    if not places:
+        return []
+    paid = once_each({its: "/".join(place) for its, place in places.items()}) if len(runs) > 1 else places
+    return [_item(cost, places[its][0], its.stating.id) for its in paid if (cost := its.stating.span.cost)]
 
 
 def unless_untraced(items: list[CallItem], added: list[CostItem]) -> list[CallItem]:

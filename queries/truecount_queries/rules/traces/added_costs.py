@@ -13,6 +13,14 @@ if TYPE_CHECKING:
     from truecount_queries.rules.traces.copies import Copy
 
 
+class Paid(NamedTuple):
+    """One cost, which several spans may tell of."""
+
+    node: Node  # that stands for them all
+    stating: Node  # whose amount holds
+    spans: tuple[Node, ...]
+
+
 class _Place(NamedTuple):
     """What a span passes on to those beneath it."""
 
@@ -21,7 +29,7 @@ class _Place(NamedTuple):
     paid: Node | None  # the outermost span of the tool call that they are part of, if that has a cost
 
 
-def with_their_calls(tree: Tree, copies: Sequence["Copy"]) -> Iterator[tuple[Node, "Copy | Node"]]:
+def with_their_calls(tree: Tree, copies: Sequence["Copy"]) -> Iterator[tuple[Paid, "Copy | Node"]]:
     """Each span that has a cost, with the call that it goes with, or else the decision's span that has none.
 
     That call is beneath the nearest span that has any: the last to start before the cost, or else the first.
@@ -56,12 +64,18 @@ def with_their_calls(tree: Tree, copies: Sequence["Copy"]) -> Iterator[tuple[Nod
             in_order[top] = sorted(beneath, key=lambda copy: (_start(copy), copy.node.id))
         near = in_order[top]
         holder = near[max(bisect_right(near, node.span.start, key=_start) - 1, 0)] if near else top
-        yield max((copy for its in told for copy in costing[its]), key=_weight), holder
+        spans = tuple(copy for its in told for copy in costing[its])
+        yield Paid(node, max(spans, key=_weight), spans), holder
 
 
-def told_twice(runs: dict[Node, str]) -> set[Node]:
-    """Of the spans whose costs go with one call's copies, those that another run's span stands for."""
-    return {node for call in tool_twins.across_runs(runs) for node in {*call} - {max(call, key=_weight)}}
+def once_each(runs: dict[Paid, str]) -> list[Paid]:
+    """Of the costs that go with one call's copies, each with that copy's run, those that are no repeats."""
+    left = {paid.node: paid for paid in runs}
+    for call in tool_twins.across_runs({paid.node: run for paid, run in runs.items()}):
+        standing = max(call, key=lambda node: _weight(left[node].stating))
+        for node in {*call} - {standing}:
+            del left[node]
+    return list(left.values())
 
 
 def _weight(node: Node) -> tuple[bool, Decimal]:

@@ -27,7 +27,7 @@ class Copy(Struct, eq=False, gc=False):
     cache_hit: bool = False
     joined_as: str = ""  # a `twin`, `recorded` or a `replay`, if its key is another's for that reason
     stands_for: "tuple[Copy, ...]" = ()  # the SDK's record of it
-    costs: tuple[Node, ...] = ()  # the spans whose costs go with it
+    costs: tuple[added_costs.Paid, ...] = ()  # that go with it
     ceded: bool = False  # it lies outside a grader's span, and tells of a call within
 
     @property
@@ -131,16 +131,16 @@ class Identified:
         return copies
 
     def _add_costs(self) -> None:
-        held: defaultdict[Copy | Node, list[Node]] = defaultdict(list)
-        for node, holder in added_costs.with_their_calls(self.trace.tree, self.copies):
-            held[holder].append(node)
-        for holder, nodes in held.items():
+        held: defaultdict[Copy | Node, list[added_costs.Paid]] = defaultdict(list)
+        for paid, holder in added_costs.with_their_calls(self.trace.tree, self.copies):
+            held[holder].append(paid)
+        for holder, costs in held.items():
             if isinstance(holder, Node):
-                span = min((node.span for node in nodes), key=lambda its: (its.start, its.id))
+                span = min((paid.node.span for paid in costs), key=lambda its: (its.start, its.id))
                 place = Sighting(holder, span.start, span.end, False, Usage(), span.resource.service, "costs")
                 holder = Copy(place, holder, False, keys.of_span(self.id, holder.id))
                 self.copies.append(holder)
-            holder.costs, holder.failed = tuple(nodes), False  # or an episode would leave the costs out
+            holder.costs, holder.failed = tuple(costs), False  # or an episode would leave the costs out
 
     def _copy(self, call: Sighting, response_id: str) -> Copy:
         identity = self.identities.get(response_id)

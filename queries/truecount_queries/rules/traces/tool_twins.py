@@ -20,7 +20,7 @@ def find(tools: list[Node]) -> dict[Node, list[Node]]:
 
 
 def across_runs(runs: dict[Node, str]) -> list[list[Node]]:
-    """Each handler of a framework may build a tree of its own. `runs` names the one that each span is in."""
+    """Each handler of a framework may build a tree of its own. `runs` names each span's tree."""
     alike: defaultdict[str, list[tuple[Node, int, int, Told]]] = defaultdict(list)
     for node in sorted(runs, key=lambda node: (node.span.start, -node.span.end, runs[node], node.id)):
         if (span := node.span).role == "tool" and span.tool:
