@@ -17,6 +17,7 @@ _REASONS = {
     "recorded": (True, "The SDK and an instrumentation recorded the same tokens in one decision block."),
     "replay": (True, "It is the same call in a replay of the run, which counts once."),
     "other_id": (False, "It lies around this call, but has another response id, so it adds nothing to it."),
+    "other_work": (False, "It lies beneath this call, but asked another model, so the two count apart."),
     "tool_between": (False, "It asked a model itself. The calls beneath its tool or agent count apart."),
 }
 _SHARED = "Calls with other token counts have its response id too, so the id joins nothing."

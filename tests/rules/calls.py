@@ -281,6 +281,8 @@ class Calls:
                 sightings.append(own)
             elif reading.is_agent(span.attributes) or (any_far and (sums_up or not asked)):
                 continue
+            elif len(near) == 1 and _does_other_work(own, near[0]):
+                sightings.append(own)
             elif len(near) == 1:
                 inner = near[0]
                 if not id or not inner.id or id == inner.id:
@@ -312,6 +314,15 @@ class Calls:
             if len({place for place, _ in pieces}) > 1 and _disagree([records for _, records in pieces]):
                 self.shared.add(id)
         return [sighting for sighting in stand_ins if sighting.place or sighting.id not in self.shared]
+
+
+def _does_other_work(outer, inner):
+    def differ(one, other):
+        return one and other and one != other
+
+    output = outer.usage.tokens("output")
+    unlike = differ(outer.id, inner.id) and differ(output, inner.usage.tokens("output"))
+    return output and differ(outer.usage.model, inner.usage.model) and (unlike or inner.embeds > outer.embeds)
 
 
 def _find_cache_hits(sightings):

@@ -158,8 +158,9 @@ class Decisions:
         spans = self._own_spans(telling)
         in_order = sorted(calls, key=lambda call: self.of_call[call].time)
         parts = [self.of_call[call].calls_cost for call in calls]
+        places = {s.place for call in calls for s in call.sightings if not (s.stand_in or s.no_call)}
         cost = _first_cost(
-            span=first(self._stated_on(s) for s in spans if calls == self.calls.under(s)),
+            span=first(self._stated_on(s) for s in spans if calls == self.calls.under(s) and s not in places),
             grade=first(money(grade.attributes, "cost") for grade in telling),
             calls=None if None in parts else sum(parts),
         )

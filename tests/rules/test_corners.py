@@ -282,6 +282,18 @@ def a_gateway_tells_of_a_crashed_runs_call(case, at, crashed):
     case.expect("headline", crashed=crashed, crashed_usd=0.01 * crashed)
 
 
+@EXAMPLES.each(
+    ("chat", "inner", 4, 2), ("embeddings", "", 0, 2), ("chat", "inner", 500, 1), ("chat", "outer", 4, 1)
+)
+def a_call_lies_directly_beneath_another(case, op, id, output, calls):
+    case.span("outer", at=0, end=9, op="chat", id="outer", model="large", input=5000, output=500, cost=0.05)
+    case.span("inner", "outer", at=1, op=op, id=id, model="small", input=90, output=output, cost=0.001)
+    case.log("outer", **RIGHT)
+    case.expect("spend", calls=calls)
+    if calls == 2:
+        case.expect("headline", decisions=1, spend_usd=0.051)
+
+
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_the_service_and_the_recount_agree_that(service, name):
     EXAMPLES[name].check(service)

@@ -58,6 +58,8 @@ class Finder:
         if len(members) == 1:
             target = Target(members[0], "", cost, self._tools.beneath(own))
         else:
+            if cost is not None and any(copy.node is own and copy.sighting.form == "span" for copy in copies):
+                cost = None  # the span is itself one of the calls, so the cost is that call's alone
             # A span that never arrives must not take the layer or the deployment with it.
             resource = (own if own.arrived else min(copies, key=earliness).node).span.resource
             about = resource.about | own.about

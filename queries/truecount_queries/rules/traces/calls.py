@@ -105,6 +105,9 @@ def _look_at(node: Node, usage: Usage, beneath: _Beneath | None, calls: dict[Nod
     asked_a_model = span.role == "inference" or bool(usage.model and tokens)
     if span.role == "agent" or (beneath.any_far and (is_total or not asked_a_model)):
         return beneath
+    if len(near) == 1 and _is_other_work(near[0].usage, usage):
+        call.related, calls[node] = (("other_work", near[0].node.span),), call
+        return _Beneath([*near, call], beneath.tokens + tokens, beneath.any_far)
     if len(near) == 1:
         before = _tokens(near[0].usage)
         _wrap(near[0], span, usage)
@@ -121,6 +124,16 @@ def _look_at(node: Node, usage: Usage, beneath: _Beneath | None, calls: dict[Nod
             del calls[attempt.node]
     calls[node] = call
     return _Beneath([call], beneath.tokens + tokens, beneath.any_far, is_bare)
+
+
+def _is_other_work(inner: Usage, outer: Usage) -> bool:
+    """Such as a guardrail. A gateway's record may have another id and model too, but has the same output."""
+    if not (outer.output_tokens and outer.model and inner.model) or outer.model == inner.model:
+        return False
+    if inner.embeds and not outer.embeds:
+        return True
+    ids, outputs = (inner.response_id, outer.response_id), (inner.output_tokens, outer.output_tokens)
+    return all(ids + outputs) and ids[0] != ids[1] and outputs[0] != outputs[1]
 
 
 def _tokens(usage: Usage) -> int:
