@@ -76,8 +76,8 @@ class Restatement:
             self._engine.run(f"SYSTEM STOP MERGES {table}")
             self._engine.run(f"ALTER TABLE {table} MODIFY SETTING min_bytes_for_wide_part = 1000000000")
         for done, (start, end) in enumerate(parts, 1):
-            self._engine.run_long(filled(sql, self._values | {"from": start, "to": end}))
             self._engine.release_memory()
+            self._engine.run_long(filled(sql, self._values | {"from": start, "to": end}))
             yield done / len(parts)
         if sparing:
             self._engine.run(f"ALTER TABLE {table} RESET SETTING min_bytes_for_wide_part")
