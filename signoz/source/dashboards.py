@@ -122,7 +122,7 @@ _FINDINGS = table(
     "What weakens the count",
     "`truecount doctor` adds examples, cures, and checks of the graders themselves.",
     sql("panels/findings"),
-    height=21,  # A row takes two lines, and those that do not fit are hidden.
+    height=24,  # A row takes two lines, and those that do not fit are hidden.
 )
 
 _UPKEEP = [

@@ -69,6 +69,9 @@ def service(shared_serve, clickhouse):
     lossy.span("fooled/call", cost=1, label="fail", **graded)
     lossy.event("fooled/call", evaluation="tone", source="ai_judge", label="pass")
     lossy.span("odd/call", **{"acme.usage.prompt_tokens": 7})
+    asked = {"op": "chat", "model": "m", "output": 5, "gen_ai.provider.name": "openai"}
+    lossy.span("stream/call", input=9, **asked, **{"litellm.call_id": "c1", "llm.is_streaming": "True"})
+    lossy.span("cached/call", input=2000, library="opentelemetry.instrumentation.openai_v2", **asked)
     lossy.span("spring/call", op="chat", cost=1)
     lossy.span("spring/tool", "spring/call", op="framework", tool="clock")
     lossy.log("call", evaluation="exact", source="math", label="pass").time = 1
