@@ -67,6 +67,7 @@ def _traced_beside(connection: Connection, harness: str, trials: Collection[Tria
         "from": _moment(min(trial.start for trial in trials), -_MARGIN_SECONDS),
         "to": _moment(max(trial.end for trial in trials), _MARGIN_SECONDS),
         "model": sorted(models),
+        "wait": 30,  # a run is often imported as soon as it ends, before its traces are counted
     }
 
     def calls(**filters: str) -> int:
