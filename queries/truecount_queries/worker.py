@@ -41,5 +41,4 @@ def _last_as_long_as_the_service() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches both, and the service still has requests
     threading.Thread(target=end_with_it, daemon=True).start()
-    os.nice(10)  # on few cores, the count comes before more work for it
     gc.set_threshold(100_000)  # its work builds many objects that all live to the end

@@ -24,7 +24,7 @@ from truecount_queries.intake.inbox import Batch, Cursor
 from truecount_queries.rules.rows import Row
 from truecount_queries.templates import filled, render
 
-ROUND_ROWS = 80_000
+ROUND_ROWS = 40_000
 
 # The engine reads the next round and commits the last on the other core, while the rules work on this one.
 _BESIDE = ThreadPoolExecutor(4, "beside-rounds")
@@ -57,7 +57,7 @@ class Generation:
         self._staged = progress  # as it will be once the commit under way ends
         self._has_committed = False
         self._committing: Future[None] | None = None
-        self._ahead: Future[_Reading | None] | None = None
+        self._ahead: _Reading | None = None
 
     @classmethod
     def begin(
@@ -78,13 +78,13 @@ class Generation:
 
     def pending(self, after: Position, until: Cursor) -> list[Batch]:
         """The next round's batches."""
-        if (ahead := self._read_ahead()) and ahead.after == after:
-            return ahead.batches
+        if self._ahead and self._ahead.after == after:
+            return self._ahead.batches
         return inbox.pending(self.engine, after.cursor, until, ROUND_ROWS)
 
     @property
     def is_reading_ahead(self) -> bool:
-        return self._read_ahead() is not None
+        return self._ahead is not None
 
     def extracted(
         self, after: Position, batches: list[Batch], until: Cursor | None = None
@@ -93,12 +93,14 @@ class Generation:
 
         The next round's are read meanwhile: up to `until`, or else to where the inbox has come by now.
         """
-        ahead, self._ahead = self._read_ahead(), None
-        reading = ahead if ahead and ahead.batches is batches else self._read(after, batches)
+        reading = (
+            self._ahead if self._ahead and self._ahead.batches is batches else self._read(after, batches)
+        )
         self.records.catch_up(self._staged.rounds)
-        piece = reading.first.result()
-        if piece[1]:
-            self._ahead = _BESIDE.submit(self._read_following, after.after(batches), until)
+        piece, self._ahead = reading.first.result(), None
+        end, until = after.after(batches), until or inbox.heads(self.engine).cursor
+        if piece[1] and (following := self.pending(end, until)):
+            self._ahead = self._read(end, following)
         return chain([piece], reading.rest)
 
     def advance(self, until: Cursor) -> bool:
@@ -153,14 +155,6 @@ class Generation:
     def _read(self, after: Position, batches: list[Batch]) -> _Reading:
         pieces = extraction.of_batches(self.engine, self.rules.reader, batches)
         return _Reading(after, batches, _BESIDE.submit(next, pieces), pieces)
-
-    def _read_following(self, after: Position, until: Cursor | None) -> _Reading | None:
-        until = until or inbox.heads(self.engine).cursor
-        batches = inbox.pending(self.engine, after.cursor, until, ROUND_ROWS)
-        return self._read(after, batches) if batches else None
-
-    def _read_ahead(self) -> _Reading | None:
-        return self._ahead.result() if self._ahead else None
 
     def _await_commit(self) -> None:
         if self._committing:
