@@ -1,7 +1,7 @@
 """The decisions behind the counts: a page of them, or one explained."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import partial
 from typing import Any, cast
 
@@ -22,7 +22,7 @@ from truecount_api.caveats import Caveats
 from truecount_api.service import Service
 from truecount_queries import periods
 from truecount_queries.errors import NotFound
-from truecount_queries.reports import catalogue, paging, reasons
+from truecount_queries.reports import catalogue, paging
 from truecount_queries.rules import keys
 
 MAX_SPANS = 2000
@@ -65,7 +65,7 @@ def explain(
                 " is no decision, and a response id that several calls share finds none. A key that no grade"
                 f" states is sought in the spans of the last {lookup.KEY_DAYS} days."
             )
-        grades = _details(_grades(service, rows[0]))
+        grades = _details(map(json.loads, rows[0]["grade_list"]))
         grade_words.fill_in(service, rows[0]["id"], grades, with_content=with_content)
         for grade in grades:
             grade["why"] = _why(grade)
@@ -115,12 +115,6 @@ def _decision(row: Row) -> DecisionRow:
         "cost_usd": None if row["cost_usd"] is None else float(row["cost_usd"]),
     }
     return cast(DecisionRow, _with_nulls({name: row[name] for name in DecisionRow.__annotations__}))
-
-
-def _grades(service: Service, decision: Row) -> Iterator[Row]:
-    words = reasons.of_grades(service.store.engine, decision["time_ns"], decision["id"])
-    for grade in map(json.loads, decision["grade_list"]):
-        yield grade | words.get(grade["id"], {"reason": "", "explanation": ""})
 
 
 def _several(named: list[Row]) -> Caveat:

@@ -1,6 +1,7 @@
 """The candidate queue: clusters, ranked, with all their text redacted."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from copy import deepcopy
 from itertools import chain, islice
 from typing import Any, cast
@@ -14,11 +15,11 @@ from truecount_api.answer import Answer, Row, answer, caveat, run
 from truecount_api.caveats import Caveats, unpriced
 from truecount_api.loop.parameters import QUEUED, CandidatesParameters, Clustered
 from truecount_api.loop.standing import Standings
-from truecount_api.loop.wording import Member, Wording
 from truecount_api.service import Service
 from truecount_queries import periods
 from truecount_queries.errors import NotFound
 from truecount_queries.reports import catalogue
+from truecount_queries.rules.decisions.causes import masked
 
 MAX_RANKED = 5000
 EXAMPLES = 4
@@ -40,7 +41,7 @@ def candidates(service: Service, asked: CandidatesParameters) -> Answer[Candidat
             and (not asked.evaluation or (row["evaluation"] or "") in asked.evaluation)
         ]
         start = int(asked.cursor or 0)
-        page = queue.shown(*rows[start : start + asked.limit])
+        page = [queue.shown(row) for row in rows[start : start + asked.limit]]
         data: Candidates = {
             "rows": page,
             "next": str(start + asked.limit) if len(rows) > start + asked.limit else None,
@@ -57,7 +58,7 @@ def candidate(service: Service, id: str, asked: Clustered) -> Answer[Candidate]:
 
     def read() -> tuple[Candidate, list[Caveat]]:
         queue = Ranked(service, bound, also=id)
-        [found] = queue.shown(queue.find(id))
+        found = queue.shown(queue.find(id))
         return found, queue.warnings([found])
 
     return answer(service, query, bound, asked.wait, read)
@@ -85,6 +86,12 @@ def shares_of(cluster: Row) -> set[str]:
 
 def redactor(service: Service) -> Redactor:
     return Redactor(service.store.count.config.redactions)
+
+
+def names_of(cluster: Row, redact: Redactor) -> list[str | None]:
+    """Its type, evaluation and reason. That is redacted first, since a mask could hide half of a match."""
+    kind, evaluation, why = redact([cluster[name] for name in ("type", "evaluation", "why")])
+    return [name or None for name in (kind, evaluation, masked(why) if why else cluster["cause"])]
 
 
 class Ranked:
@@ -116,19 +123,17 @@ class Ranked:
             raise unknown(id)
         return found
 
-    def shown(self, *rows: Candidate) -> list[Candidate]:
-        """With their reasons and examples, redacted, which takes too long to do for all."""
-        found = [self._found[row["id"]] for row in rows]
-        examples = [_examples(cluster["paths"]) for cluster in found]
-        wording = Wording(self._service, found, (member for its in examples for _, member in its))
-        shown = [deepcopy(row) for row in rows]
-        for row, cluster, its_examples in zip(shown, found, examples, strict=True):
-            redact = redactor(self._service)
-            row["decision_type"], row["evaluation"], row["reason"] = wording.names(cluster, redact)
-            for path in row["tool_paths"]:
-                path["path"] = redact(path["path"])
-            row["examples"] = [_example(*its, wording, redact) for its in its_examples]
-        return shown
+    def shown(self, row: Candidate) -> Candidate:
+        """Redacted, which takes too long to do for all."""
+        redact, row = redactor(self._service), deepcopy(row)
+        row["decision_type"], row["evaluation"], row["reason"] = names_of(self._found[row["id"]], redact)
+        for path in row["tool_paths"]:
+            path["path"] = redact(path["path"])
+        for its in row["examples"]:
+            its["model"], its["tool_path"], its["reason"] = redact(
+                [its["model"], its["tool_path"], its["reason"]]
+            )
+        return row
 
     def warnings(self, page: list[Candidate]) -> list[Caveat]:
         cut = [
@@ -163,7 +168,7 @@ class Ranked:
             "status": self.standings.status(row),
             "decision_type": row["type"] or None,
             "evaluation": row["evaluation"] or None,
-            "reason": None,
+            "reason": row["cause"] or None,
             "sources": list(filter(None, cluster.sources)),
             "queues": [name for name, holds in queues.items() if holds],
             "size": row["size"],
@@ -179,7 +184,7 @@ class Ranked:
             "overridden": sorted(standing.factors),
             "path_count": row["path_count"],
             "tool_paths": [{"path": path or "(no tools)", "size": -size} for size, path, _ in paths],
-            "examples": [],
+            "examples": list(islice(_examples(row["paths"]), EXAMPLES)),
             "merged": sorted(standing.merged),
             "cases": sorted(standing.cases),
         }
@@ -192,19 +197,15 @@ def _counts(rows: list[Row]) -> Counts:
     return Counts(size, recent, float(spend) / (size - lacking) if size > lacking else None)
 
 
-def _examples(paths: list[Any]) -> list[tuple[str, Member]]:
-    """Each with its path: the latest on each, then the dearest, then the first."""
-    turns = zip(*([(path, Member(*its)) for its in examples] for _, path, examples in paths), strict=True)
-    return list(islice(dict.fromkeys(chain.from_iterable(turns)), EXAMPLES))
-
-
-def _example(path: str, member: Member, wording: Wording, redact: Redactor) -> Example:
-    model, tool_path, reason = redact([member.model or None, path or None, wording.reason(member)])
-    return {
-        "decision_id": member.id,
-        "time": periods.rfc3339(member.time_ns),
-        "model": model,
-        "cost_usd": None if member.cost_usd < 0 else member.cost_usd,
-        "tool_path": tool_path,
-        "reason": reason,
-    }
+def _examples(paths: list[Any]) -> Iterator[Example]:
+    """The latest on each path, then the dearest, then the first."""
+    turns = zip(*([(path, *example) for example in examples] for _, path, examples in paths), strict=True)
+    for path, time, id, model, cost, reason in dict.fromkeys(chain.from_iterable(turns)):
+        yield {
+            "decision_id": id,
+            "time": periods.rfc3339(time),
+            "model": model or None,
+            "cost_usd": None if cost < 0 else cost,
+            "tool_path": path or None,
+            "reason": reason or None,
+        }

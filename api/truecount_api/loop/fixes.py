@@ -10,7 +10,6 @@ from truecount_api.counts import clusters_of
 from truecount_api.loop import candidates
 from truecount_api.loop.parameters import online
 from truecount_api.loop.standing import Standings
-from truecount_api.loop.wording import Wording
 from truecount_api.service import Service
 from truecount_queries import periods
 
@@ -23,11 +22,10 @@ def fixes(service: Service, standings: Standings) -> list[Fix]:
         id for id in standings.reviewed() if standings.of(id).cases or standings.of(id).fixed_at is not None
     ]
     found = candidates.clusters(service, online(), standings, *followed) if followed else []
-    wording = Wording(service, found)
-    return [_fix(service, standings, cluster, wording) for cluster in found]
+    return [_fix(service, standings, cluster) for cluster in found]
 
 
-def _fix(service: Service, standings: Standings, cluster: Row, wording: Wording) -> Fix:
+def _fix(service: Service, standings: Standings, cluster: Row) -> Fix:
     standing = standings.of(cluster["candidate"])
     fixed_at = standing.fixed_at
     its = {
@@ -49,7 +47,7 @@ def _fix(service: Service, standings: Standings, cluster: Row, wording: Wording)
         found = comparison.Comparison(
             "inconclusive", f"Nothing is graded {'since' if before else 'before'} the fix."
         )
-    names = wording.names(cluster, candidates.redactor(service))
+    names = candidates.names_of(cluster, candidates.redactor(service))
     return {
         "candidate": cluster["candidate"],
         "status": standings.status(cluster),

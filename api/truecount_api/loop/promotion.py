@@ -35,8 +35,7 @@ def promote(service: Service, id: str, asked: PromoteParameters) -> Answer[Promo
             if refusal and not asked.dry_run:
                 raise refusal
             members = _members(service, candidate, standings, asked)
-            [shown] = queue.shown(candidate)
-            drafted = _drafts(service, shown, candidate["decision_type"] or "", members)
+            drafted = _drafts(service, queue.shown(candidate), candidate["decision_type"] or "", members)
             chosen, duplicates = _choose(drafted, taken, asked.cases)
         except Conflict:
             if not asked.dry_run:

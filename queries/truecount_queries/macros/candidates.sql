@@ -1,25 +1,26 @@
 {# Which decisions are worth a look, and the clusters that they fall in. #}
-{% from 'macros/decisions.sql' import cluster_hash %}
 {% from 'macros/filters.sql' import cells, conditions with context %}
 {% from 'macros/verdicts.sql' import parsed, reading, scored, standing %}
 
-{# FINAL would take five times as long, so only the rows that were ever taken back are summed by sign. #}
+{# This reads the table itself, since the service redacts a reason by the team's own patterns too.
+   FINAL would take five times as long, so only the rows that were ever taken back are summed by sign. #}
 {% macro rows() -%}
-{% set taken_back = '(SELECT draft FROM clustered_v1 WHERE sign = -1)' %}
+{% set taken_back = '(SELECT version FROM decisions WHERE sign = -1)' %}
 (
 {% for revived in [false, true] %}
     {{ 'UNION ALL' if revived }}
     SELECT
-        id, time, month, decision_type, model, agent_revision, case_id, tool_path, tools_under,
-        cost_usd, unpriced, held_calls, failed_by, step_for, readings, cluster_hashes
-    FROM clustered_v1
-    WHERE sign = 1
+        id, time, toStartOfMonth(time) AS month, decision_type, model, agent_revision, case_id, tool_path, tool_error, tools_under,
+        cost_usd, unpriced, held_calls, failed_by, step_for, readings,
+        grades.reason AS its_reasons, grades.explanation AS explanations, grades.cause AS causes
+    FROM decisions
+    WHERE kind = 'decision' AND sign = 1
 {{ conditions() }}
     {% if revived %}
-        AND draft IN (SELECT draft FROM clustered_v1 WHERE draft IN {{ taken_back }} GROUP BY draft HAVING sum(sign) > 0)
-    LIMIT 1 BY draft
+        AND version IN (SELECT version FROM decisions WHERE version IN {{ taken_back }} GROUP BY version HAVING sum(sign) > 0)
+    LIMIT 1 BY version
     {% else %}
-        AND draft NOT IN {{ taken_back }}
+        AND version NOT IN {{ taken_back }}
     {% endif %}
 {% endfor %}
 )
@@ -76,20 +77,25 @@
     FROM {% endfor %}{{ rows }}{{ ')' * varargs | length }}
 {%- endmacro %}
 
-{# Such decisions, with their `signs`, each an (evaluation, cluster's hash, source, grade's number, what is unusual),
-   and `joined`, their clusters' ids. #}
+{# Such decisions, with `signs`, their (evaluation, cause, source, unmasked cause), and `joined`, their clusters' ids. #}
 {% macro with_signs(rows) -%}
     {% set explained %}
-    CAST(arrayMap((m, its_hash, nth) -> tupleConcat(m, (its_hash, nth)),
-        arraySlice(read, 1, length(cluster_hashes)), cluster_hashes, arrayEnumerate(cluster_hashes)),
-        'Array(Tuple({{ reading }}, its_hash UInt64, nth UInt32))') AS explained, {{ graded_above('read') }}
+    -- An opinion's explanation is prose, and would make a cluster of each failure.
+    CAST(arrayMap((m, reason, explanation, cause) -> tupleConcat(m, multiIf(
+            reason != '', (cause, reason),
+            explanation != '' AND m.source NOT IN ('ai_judge', 'human'), (explanation, explanation),
+            (cause, if(tool_error = '', '', 'tool error: ' || tool_error)))),
+        arraySlice(read, 1, length(causes)), its_reasons, explanations, causes),
+        'Array(Tuple({{ reading }}, cause String, why String))') AS explained, {{ graded_above('read') }}
     {%- endset %}
     {% set signs %}
-    if(notEmpty(failing), arrayMap(m -> (m.evaluation, m.its_hash, m.source, m.nth, ''), failing),
-        arrayMap(cause -> ('', {{ cluster_hash('toString(decision_type)', "''", 'cause') }}, '', 0, cause),
+    if(notEmpty(failing), arrayMap(m -> (m.evaluation, m.cause, m.source, m.why), failing),
+        arrayMap(cause -> ('', cause, '', ''),
             arrayFilter((_, holds) -> holds AND step_for = 0 AND failed_by = 0, ['rare tool path', 'cost outlier'], [is_rare, is_dear]))) AS signs
     {%- endset %}
-    {% set own = "arrayMap(s -> leftPad(lower(hex(s.2)), 16, '0'), signs) AS own" %}
+    {% set own %}
+    arrayMap(s -> leftPad(lower(hex(sipHash64(concat(toString(decision_type), '\0', s.1, '\0', s.2)))), 16, '0'), signs) AS own
+    {%- endset %}
     {% set merged = 'arrayMap(one -> if(has({merged:Array(String)}, one), {into:Array(String)}[indexOf({merged:Array(String)}, one)], one), own)' %}
     {{ extended(rows,
         parsed('readings') ~ ' AS read', explained, scored('explained') ~ ' AS scored', standing('scored') ~ ' AS standing',
@@ -101,11 +107,11 @@
 {% macro in_clusters(rows) -%}
 (
     SELECT
-        * EXCEPT (readings, cluster_hashes, read, explained, graded_above, scored, standing, failing, signs, own, joined, sorted),
-        of_one[1].1 AS candidate, of_one.3 AS its_signs, of_one[1].2 AS is_own, of_one[1].3 AS first_sign
+        * EXCEPT (readings, its_reasons, explanations, causes, read, explained, graded_above, scored, standing, failing, signs, own, joined, sorted),
+        cluster[1].1 AS candidate, cluster.3 AS its_signs, cluster[1].2 AS is_own, cluster[1].3 AS first_sign
     FROM {{ extended(with_signs(rows),
         'arraySort(s -> (s.1, NOT s.2, s.4), arrayZip(joined, arrayMap((a, b) -> a = b, own, joined), signs, arrayEnumerate(signs))) AS sorted') }}
-    ARRAY JOIN arraySplit((_, nth) -> nth = 1, sorted, arrayEnumerateUniq(sorted.1)) AS of_one
+    ARRAY JOIN arraySplit((_, nth) -> nth = 1, sorted, arrayEnumerateUniq(sorted.1)) AS cluster
     {% if uses('ids') %}
     WHERE empty({ids:Array(String)}) OR has({ids:Array(String)}, candidate)
     {% endif %}

@@ -30,34 +30,3 @@
     {% endfor %}
     grades.time AS grade_times, arrayMap(reason -> {{ reason }}, grades.reason) AS reasons
 {%- endmacro %}
-
-{# What explains one decision, but for its grades' own words. #}
-{% macro details() -%}
-    items.parts AS item_parts, items.price_name AS item_price_names, items.related AS item_related,
-    {% for field in ['name', 'unit', 'carrier', 'logged_on', 'value', 'error', 'stated_cost', 'grader_cost'] %}
-    grades.{{ field }} AS grade_{{ field }}s,
-    {% endfor %}
-    arraySlice(marks.finding.label, 1, length(grade_times)) AS grade_labels
-{%- endmacro %}
-
-{# Each grade's "SOURCE OUTCOME". Parsing `readings` takes long, but a pattern is matched once for each that differs. #}
-{% macro gists() -%}
-    {% set reading = '[[,]\\["\\w+","(\\w+)",(?:"(?:[^"\\\\]|\\\\.)*",){4}"(\\w*)",\\d+\\]' %}
-    arrayResize(splitByChar(',', replaceRegexpAll(readings, $re${{ reading }}$re$, '\\1 \\2,')), length(grades.cause))
-{%- endmacro %}
-
-{# An opinion's explanation is prose, and would make a cluster of each failure. A grade with a reason keeps none. #}
-{% macro is_explained(gist, explanation) -%}
-    ({{ explanation }} != '' AND {{ gist }} NOT IN ('ai_judge incorrect', 'human incorrect'))
-{%- endmacro %}
-
-{% macro cluster_hash(decision_type, evaluation, cause) -%}
-    sipHash64(concat({{ decision_type }}, '\0', {{ evaluation }}, '\0', {{ cause }}))
-{%- endmacro %}
-
-{# For each grade, the hash of the cluster that it puts its decision in while it stands. It is 0 unless the grade is incorrect. #}
-{% macro cluster_hashes() -%}
-    arrayMap((gist, evaluation, explanation, cause) -> endsWith(gist, ' incorrect') * {{ cluster_hash('toString(decision_type)', 'evaluation',
-        'if(%s, explanation, cause)' % is_explained('gist', 'explanation')) }},
-        {{ gists() }}, arraySlice(marks.finding.evaluation, 1, length(grades.cause)), grades.explanation, grades.cause)
-{%- endmacro %}

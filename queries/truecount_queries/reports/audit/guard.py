@@ -18,7 +18,6 @@ from truecount_queries.errors import Invalid
 VIEWS = frozenset(
     {
         "calls_v1",
-        "clustered_v1",
         "costs_v1",
         "counted_v1",
         "current_v1",
@@ -40,7 +39,6 @@ _PURE = re.compile(
     (to|array|map|tuple|JSON|simpleJSON|visitParam|bit|round|multiSearch|multiMatch|splitBy|replace|extract|trim
     |position|substring|has|count|date|add|subtract|parseDateTime|formatReadable|fromUnixTimestamp|accurateCast
     |intDiv|is|lower|upper|left|right|length|startsWith|endsWith|concat|base64|sipHash|cityHash|xxHash|log|exp|empty)\w*
-    |byteSwap|reinterpretAsUInt\d+
     |abs|age|and|assumeNotNull|cast|ceil|ceiling|coalesce|divide|equals|floor|formatDateTime|greater|greaterOrEquals
     |greatest|grouping|hex|if|ifNotFinite|ifNull|ilike|indexOf|lag|lead|least|less|lessOrEquals|like|ln|lpad|ltrim|match
     |md5|minus|mod|modulo|multiIf|multiply|negate|not|notEmpty|notEquals|notILike|notLike|now|now64|nullIf|or|plus|pow

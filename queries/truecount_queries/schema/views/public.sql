@@ -1,5 +1,5 @@
 {% from 'macros/causes.sql' import redacted %}
-{% from 'macros/decisions.sql' import cluster_hashes, decision_columns, details, readable %}
+{% from 'macros/decisions.sql' import decision_columns, readable %}
 {% from 'macros/verdicts.sql' import names, parsed %}
 -- What users are promised. docs/views.md describes each column.
 
@@ -8,19 +8,9 @@ SELECT {{ readable(redacted('reason')) }}
 FROM decisions;
 
 CREATE OR REPLACE VIEW current_v1 AS
-SELECT {{ readable(redacted('reason')) }},
-    {{ details() }}
+SELECT {{ readable(redacted('reason')) }}
 FROM decisions FINAL
 WHERE sign = 1;
-
--- It is apart from counted_v1, since each column of a view is planned in every query of it.
-CREATE OR REPLACE VIEW clustered_v1 AS
-SELECT
-    sign, version AS draft, id, time, toStartOfMonth(time) AS month, {{ dimensions | map(attribute='column') | join(', ') }}, labels,
-    tool_path, tools_under, cost_usd, unpriced, held_calls, failed_by, step_for, readings,
-    {{ cluster_hashes() }} AS cluster_hashes
-FROM decisions
-WHERE kind = 'decision';
 
 CREATE OR REPLACE VIEW totals_v1 AS
 SELECT
