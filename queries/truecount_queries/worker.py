@@ -1,44 +1,104 @@
-"""Further processes, which take work off the interpreter that counts."""
+"""Further processes, which take work off the interpreter that serves requests."""
 
 import gc
 import multiprocessing
-import os
 import signal
 import threading
+import traceback
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-from typing import ParamSpec, TypeVar
+from contextlib import suppress
+from functools import partial
+from multiprocessing.connection import Connection
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar, cast
 
 Arguments = ParamSpec("Arguments")
+Caller = TypeVar("Caller")
 T = TypeVar("T")
 
 
+class _Callback(NamedTuple):
+    method: str
+    arguments: tuple[object, ...]
+
+
+class _Outcome(NamedTuple):
+    value: object = None
+    error: Exception | None = None
+
+
 class Worker:
-    """Its process starts when it is first needed, and again if it has died."""
+    """It does one job at a time. Its process starts when it is first needed, and again if it has died."""
 
     def __init__(self) -> None:
-        self._starting = threading.Lock()
-        self._pool: ProcessPoolExecutor | None = None
+        self._turn = threading.Lock()
+        self._pipe: Connection | None = None
 
     def run(self, work: Callable[Arguments, T], *arguments: Arguments.args, **options: Arguments.kwargs) -> T:
-        with self._starting:
-            self._pool = pool = self._pool or ProcessPoolExecutor(
-                1, multiprocessing.get_context("spawn"), _last_as_long_as_the_service
-            )
-        try:
-            return pool.submit(work, *arguments, **options).result()
-        except BrokenExecutor:
-            if self._pool is pool:
-                self._pool = None
-            raise
+        return cast(T, self._finish(partial(work, *arguments, **options), None))
+
+    def run_for(
+        self,
+        caller: Caller,
+        work: Callable[Concatenate[Caller, Arguments], T],
+        *arguments: Arguments.args,
+        **options: Arguments.kwargs,
+    ) -> T:
+        """The work gets a stand-in for `caller`, whose methods run here, on this thread."""
+        return cast(T, self._finish(partial(work, cast(Caller, _StandIn()), *arguments, **options), caller))
+
+    def _finish(self, job: Callable[[], object], caller: object) -> object:
+        with self._turn:
+            pipe = self._pipe = self._pipe or _start()
+            try:
+                pipe.send(job)
+                while isinstance(reply := pipe.recv(), _Callback):
+                    pipe.send(getattr(caller, reply.method)(*reply.arguments))
+            except BaseException:
+                self._pipe = None
+                pipe.close()  # which ends a process that is in the middle of the job
+                raise
+        if reply.error:
+            raise reply.error
+        return reply.value
 
 
-def _last_as_long_as_the_service() -> None:
-    def end_with_it() -> None:
-        if service := multiprocessing.parent_process():
-            service.join()
-        os._exit(0)
+def _start() -> Connection:
+    ours, theirs = multiprocessing.Pipe()
+    with theirs:
+        multiprocessing.get_context("spawn").Process(target=_work, args=[theirs], daemon=True).start()
+    return ours
 
+
+# The rest runs in the worker.
+
+_service: Connection
+
+
+class _StandIn:
+    def __getattr__(self, method: str) -> Callable[..., Any]:
+        if method.startswith("_"):  # pickle looks for methods of its own
+            raise AttributeError(method)
+
+        def call(*arguments: object) -> Any:
+            _service.send(_Callback(method, arguments))
+            return _service.recv()
+
+        return call
+
+
+def _work(service: Connection) -> None:
+    global _service
+    _service = service
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches both, and the service still has requests
-    threading.Thread(target=end_with_it, daemon=True).start()
     gc.set_threshold(100_000)  # its work builds many objects that all live to the end
+    with suppress(EOFError, OSError):  # the service has ended
+        while True:
+            service.send(_outcome_of(service.recv()))
+
+
+def _outcome_of(job: Callable[[], object]) -> _Outcome:
+    try:
+        return _Outcome(job())
+    except Exception as error:
+        error.add_note(traceback.format_exc())  # pickle drops the traceback
+        return _Outcome(error=error.with_traceback(None))

@@ -1,4 +1,4 @@
-"""Bodies of a busy exporter's size are decoded in a second process, and large rounds are read in a third."""
+"""Workers decode bodies of a busy exporter's size, and read and count large rounds."""
 
 import os
 import signal
@@ -63,7 +63,7 @@ def test_it_is_replaced_when_it_dies_and_ends_with_the_service(serve):
     until(lambda: not is_running(worker))
 
 
-def test_a_large_round_is_read_under_the_configuration_though_its_worker_dies(serve):
+def test_a_large_round_is_counted_under_the_configuration_though_its_workers_die(serve):
     service = serve('[attributes]\n"app.tenant" = "label.tenant"')
 
     def send(name):
@@ -82,4 +82,4 @@ def test_a_large_round_is_read_under_the_configuration_though_its_worker_dies(se
     assert service.data("headline")["correct"] == 601
     rows = send("second")
     assert {row["label.tenant"]: row["correct"] for row in rows} == {None: 1, "x" * 4000: 1200}
-    assert len(workers_of(service)) == 2
+    assert len(workers_of(service)) == 3

@@ -26,8 +26,8 @@ MEDIUM_BODY_BYTES = 64 * 2**10  # a service that never gets more starts no secon
 LARGE_BODY_BYTES = 4 * 2**20
 
 # Rows take many times a body's memory, so few are decoded at once. A larger one holds up no smaller one.
-# Medium ones go to the worker, where the second waits so that it is never idle.
-_SMALL, _MEDIUM, _LARGE = (ThreadPoolExecutor(threads, "decoder") for threads in (1, 2, 1))
+# Medium ones go to the worker.
+_SMALL, _MEDIUM, _LARGE = (ThreadPoolExecutor(1, "decoder") for _ in range(3))
 _WORKER = Worker()
 
 

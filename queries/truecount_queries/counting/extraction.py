@@ -1,12 +1,9 @@
 """From raw rows to fresh records, in pieces of bounded size."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-import msgspec
-
 from truecount_queries.clickhouse.engine import Engine, EngineFault
-from truecount_queries.counting.change.filing import Fresh
+from truecount_queries.counting.change.filing import Fresh, Piece
 from truecount_queries.intake.inbox import Batch, Cursor
 from truecount_queries.rules import keys
 from truecount_queries.rules.inputs.reading import Reader, packed_records_in, records_in
@@ -18,21 +15,20 @@ MAX_PARTS = 64  # one of so many parts of a batch can be larger only by a single
 WORKER_BYTES = 2 * 2**20  # more are read in another process, while this one counts the round before
 
 _WORKER = Worker()
-_unpack = msgspec.msgpack.Decoder(Fresh).decode
 
 
-def of_batches(engine: Engine, reader: Reader, batches: Sequence[Batch]) -> Iterator[tuple[Fresh, bool]]:
+def of_batches(engine: Engine, reader: Reader, batches: Sequence[Batch]) -> Iterator[tuple[Piece, bool]]:
     """Each piece comes with whether it is the last."""
     pieces = [(batches, 0, 1)]
     while pieces:
         some, part, parts = pieces.pop()
-        fresh: Fresh = defaultdict(list)
+        piece = Piece()
         try:
             for signal in ("spans", "logs"):
                 if wanted := [(batch.writer, batch.seq) for batch in some if getattr(batch, signal)]:
                     limit = MAX_BYTES if parts < MAX_PARTS else 0
                     values = {"batches": wanted, "part": part, "parts": parts, "max_bytes": limit}
-                    _read(engine, reader, signal, "part" if parts > 1 else "", values, fresh)
+                    _read(engine, reader, signal, "part" if parts > 1 else "", values, piece)
         except EngineFault as fault:
             if fault.name != "TOO_MANY_ROWS_OR_BYTES":
                 raise
@@ -41,7 +37,7 @@ def of_batches(engine: Engine, reader: Reader, batches: Sequence[Batch]) -> Iter
             else:
                 pieces += [(some, part, parts * 2), (some, part + parts, parts * 2)]
         else:
-            yield fresh, not pieces
+            yield piece, not pieces
 
 
 def of_units(engine: Engine, reader: Reader, units: Sequence[str], through: Cursor | None) -> Fresh:
@@ -49,7 +45,7 @@ def of_units(engine: Engine, reader: Reader, units: Sequence[str], through: Curs
 
     With no cursor, it is the rows that were never acknowledged.
     """
-    fresh: Fresh = {unit: [] for unit in units}
+    piece = Piece([{unit: [] for unit in units}])
     values = {
         "units": list(units),
         "traces": sorted({*map(keys.trace_of, units)}),
@@ -58,17 +54,15 @@ def of_units(engine: Engine, reader: Reader, units: Sequence[str], through: Curs
         "max_bytes": 0,
     }
     for signal in ("spans", "logs"):
-        _read(engine, reader, signal, "unlisted" if through is None else "units", values, fresh)
-    return fresh
+        _read(engine, reader, signal, "unlisted" if through is None else "units", values, piece)
+    return piece.records()
 
 
 def _read(
-    engine: Engine, reader: Reader, signal: str, by: str, values: Mapping[str, object], fresh: Fresh
+    engine: Engine, reader: Reader, signal: str, by: str, values: Mapping[str, object], piece: Piece
 ) -> None:
     sql = render("counting/sql/extract.sql", frozenset({by}), signal=signal)
     sql = filled(sql, {"attributes": reader.shapes.attributes, **values})
     rows = engine.encoded(sql, "JSONCompactEachRow")
     packed = len(rows) > WORKER_BYTES and _WORKER.run(packed_records_in, rows, reader.config)
-    records = _unpack(packed) if packed else records_in(rows, reader)
-    for unit, its in records.items():
-        fresh[unit] += its
+    piece.parts.append(packed or records_in(rows, reader))

@@ -1,10 +1,8 @@
 """One count of the raw rows: its table, its records, and its commits."""
 
-import gc
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from itertools import chain
 from typing import NamedTuple
 
@@ -14,7 +12,7 @@ from truecount_queries import meters
 from truecount_queries.clickhouse.engine import Engine
 from truecount_queries.counting import extraction
 from truecount_queries.counting.change import portions
-from truecount_queries.counting.change.filing import Fresh
+from truecount_queries.counting.change.filing import Fresh, Piece
 from truecount_queries.counting.change.round import Change, encoded, signed
 from truecount_queries.counting.progress import Position, Progress, number_after
 from truecount_queries.counting.record_table import RecordTable
@@ -33,8 +31,8 @@ _BESIDE = ThreadPoolExecutor(4, "beside-rounds")
 class _Reading(NamedTuple):
     after: Position
     batches: list[Batch]
-    first: "Future[tuple[Fresh, bool]]"
-    rest: Iterator[tuple[Fresh, bool]]
+    first: "Future[tuple[Piece, bool]]"
+    rest: Iterator[tuple[Piece, bool]]
 
 
 class Generation:
@@ -88,7 +86,7 @@ class Generation:
 
     def extracted(
         self, after: Position, batches: list[Batch], until: Cursor | None = None
-    ) -> Iterator[tuple[Fresh, bool]]:
+    ) -> Iterator[tuple[Piece, bool]]:
         """Their records in pieces, each with whether it is the last.
 
         The next round's are read meanwhile: up to `until`, or else to where the inbox has come by now.
@@ -107,9 +105,9 @@ class Generation:
         """Counts the next batches whole, and says whether there were any."""
         start = self._staged.counted
         if batches := self.pending(start, until):
-            with timed_round():
-                for fresh, is_last in self.extracted(start, batches, until):
-                    self.take(fresh, start.after(batches) if is_last else None)
+            with meters.ROUND_SECONDS.time(), portions.uncollected():
+                for piece, is_last in self.extracted(start, batches, until):
+                    self.take(piece.records(), start.after(batches) if is_last else None)
         if self._staged.counted.covers(until):
             self.finish()
         return bool(batches)
@@ -176,14 +174,3 @@ def _mark(sign: int, progress: Progress) -> bytes:
     """The row that says how far the count has come. Its version is its round, so that the latest is found."""
     _, draft = encoded(Row(0, "", "commit", {}, note=msgspec.json.encode(progress).decode(), times=0))
     return signed(sign, progress.round, draft)
-
-
-@contextmanager
-def timed_round() -> Iterator[None]:
-    # A round builds millions of objects that all live to its end, so collecting among them is waste.
-    gc.disable()
-    try:
-        with meters.ROUND_SECONDS.time():
-            yield
-    finally:
-        gc.enable()

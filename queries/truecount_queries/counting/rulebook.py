@@ -1,8 +1,9 @@
 """A configuration, made ready for counting."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 
 from truecount.prices import PriceBook, Rates
 from truecount.usage import PARTS
@@ -18,13 +19,8 @@ class Rulebook:
         self.config = config
         self.basis = Basis.of(config)
         self.reader = Reader(replace(config, price_list=None))  # its config goes to a worker with each round
+        self.is_math = partial(_is_math, dict(config.sources))  # and so does this
         self.prices = PriceBook(config.prices, config.discounts, config.price_list)
-
-    def is_math(self, finding: Finding) -> bool:
-        """R4 takes evidence on an id from `math` grades alone."""
-        return (
-            source_of(finding.evaluation, finding.source, finding.by_checker, self.config.sources) == "math"
-        )
 
     def last_stage(self, price_names: Iterable[str], scales: Iterable[str]) -> dict[str, object]:
         """The values that last_stage.sql takes, for rows that have these price names."""
@@ -57,6 +53,11 @@ class Rulebook:
         for condition in ("since", "daily_from", "daily_to", "above_tokens"):
             values[condition] = [getattr(its, condition) for its in rates]
         return values
+
+
+def _is_math(sources: Mapping[str, str], finding: Finding) -> bool:
+    """R4 takes evidence on an id from `math` grades alone."""
+    return source_of(finding.evaluation, finding.source, finding.by_checker, sources) == "math"
 
 
 def _dollars(rate: Decimal | None) -> str:

@@ -1,6 +1,7 @@
 """How a round sees stored records, and what it adds to them."""
 
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import Protocol, TypeAlias
 
 import msgspec
@@ -14,6 +15,25 @@ BYTES_PER_WEIGHT = 512
 
 _encode = msgspec.msgpack.Encoder().encode
 decode = msgspec.msgpack.Decoder(tuple[str, list[Record]]).decode
+_unpack = msgspec.msgpack.Decoder(Fresh).decode
+
+
+@dataclass
+class Piece:
+    """Fresh records. Those that a worker has read stay packed until they reach the process that counts."""
+
+    parts: list[Fresh | bytes] = field(default_factory=list)
+
+    @property
+    def is_packed(self) -> bool:
+        return any(isinstance(part, bytes) for part in self.parts)
+
+    def records(self) -> Fresh:
+        fresh: Fresh = {}
+        for part in self.parts:
+            for unit, its in (_unpack(part) if isinstance(part, bytes) else part).items():
+                fresh.setdefault(unit, []).extend(its)
+        return fresh
 
 
 class Filing(Value, frozen=True):

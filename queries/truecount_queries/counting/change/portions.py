@@ -1,9 +1,11 @@
 """Splits fresh records into rounds that stay within an allowance. Any part of them can be counted first."""
 
+import gc
 from collections.abc import Callable, Iterator
-from typing import TypeVar
+from contextlib import contextmanager
+from typing import Protocol, TypeVar
 
-from truecount_queries.counting.change.filing import Filed, Fresh, hashed
+from truecount_queries.counting.change.filing import Filed, Fresh, Piece, hashed
 from truecount_queries.counting.change.round import Change, Round
 from truecount_queries.counting.change.workload import (
     GROUP_RECORDS,
@@ -23,6 +25,31 @@ T = TypeVar("T")
 Changes = Iterator[
     tuple[Change, bool]
 ]  # each with whether it is the last. Commit one before asking for the next
+
+
+class Count(Filed, Protocol):
+    """What quick rounds add to."""
+
+    def commit(self, change: Change, is_last: bool) -> None: ...
+
+    def defer(self, fresh: Fresh) -> None: ...
+
+
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """A round builds millions of objects that all live to its end, so collecting among them is waste."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+def add_quickly(count: Count, is_math: IsMath, piece: Piece) -> None:
+    with uncollected():
+        for change, is_last in quick(count, is_math, piece.records(), count.defer):
+            change.sought = set()  # nothing else is filed meanwhile, and it is large to send
+            count.commit(change, is_last)
 
 
 def quick(filed: Filed, is_math: IsMath, fresh: Fresh, defer: Callable[[Fresh], None]) -> Changes:

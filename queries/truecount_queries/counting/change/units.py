@@ -98,7 +98,8 @@ class Units:
 
     def existing(self, names: Collection[str]) -> set[str]:
         by_hash = self._seek(names)
-        return {by_hash[unit] for unit in self._filed.weights(by_hash)} | (self.by_name.keys() & names)
+        stored = self._filed.weights(list(by_hash)) if names else ()
+        return {by_hash[unit] for unit in stored} | (self.by_name.keys() & names)
 
     def holders(self, names: Collection[str]) -> dict[str, list[int]]:
         """Some may have lost the name. Where many have had it, those are left out."""
@@ -126,7 +127,8 @@ class Units:
     def listed(self, names: Collection[str]) -> dict[str, list[int]]:
         """A unit is there once for each time that it was filed under the name."""
         by_hash = self._seek(names)
-        return {by_hash[name]: units for name, units in self._filed.holders(by_hash).items()}
+        stored = self._filed.holders(list(by_hash)) if names else {}
+        return {by_hash[name]: units for name, units in stored.items()}
 
     def _seek(self, names: Collection[str]) -> dict[int, str]:
         by_hash = dict(zip(hashes(names), names, strict=True))
@@ -137,7 +139,7 @@ class Units:
         new = set(units) - self._loaded
         self._loaded |= new
         self.sought |= new
-        weights = self._filed.weights(new)
+        weights = self._filed.weights(new) if new else {}
         self._workload.add(weights)
         self._workload.check()
         for body in self._filed.bodies(weights) if weights else ():

@@ -7,24 +7,30 @@ The stored position stays before it, and after a restart it is read again.
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field
+from functools import partial
 
+from truecount_queries import meters
 from truecount_queries.counting import extraction
 from truecount_queries.counting.change import portions
 from truecount_queries.counting.change.filing import Fresh
 from truecount_queries.counting.change.round import Change, Round, filed_under
 from truecount_queries.counting.change.workload import Allowance
-from truecount_queries.counting.generation import Generation, timed_round
+from truecount_queries.counting.generation import Generation
 from truecount_queries.counting.progress import Position
+from truecount_queries.counting.record_table import RecordTable
 from truecount_queries.intake.inbox import Batch, Cursor
+from truecount_queries.worker import Worker
 
 SLOW_SHARE = 1 / 3  # of the time, at most, that slow rounds take while others come
 # A slow round costs the same for one more record of a large trace as for many. So it waits this long,
 # at most, for the quick ones to read what has already arrived.
 READ_ON_SECONDS = 2.0
 MAX_DEFERRED = 200_000  # records. With more, quick rounds wait
+
+_WORKER = Worker()
 
 
 @dataclass
@@ -42,6 +48,24 @@ class _SlowRound:
     next: "Future[tuple[Change, bool]]" = field(default_factory=Future)
     filed_meanwhile: set[int] = field(default_factory=set)
     began: float = field(default_factory=time.monotonic)
+
+
+@dataclass
+class _LiveCount:
+    """As a round sees it, from this process or from the worker."""
+
+    records: RecordTable
+    commit: Callable[[Change, bool], None]
+    defer: Callable[[Fresh], None]
+
+    def weights(self, units: Collection[int]) -> dict[int, int]:
+        return self.records.weights(units)
+
+    def holders(self, names: Collection[int]) -> dict[int, list[int]]:
+        return self.records.holders(names)
+
+    def bodies(self, units: Collection[int]) -> list[bytes]:
+        return list(self.records.bodies(units))
 
 
 class Rounds:
@@ -100,15 +124,22 @@ class Rounds:
 
     def _quick(self, batches: list[Batch]) -> None:
         live = self._live
-        with timed_round():
-            for fresh, is_last_piece in live.extracted(self.read, batches):
-                for change, is_last in portions.quick(live.records, live.rules.is_math, fresh, self._defer):
-                    if is_last and is_last_piece:
-                        self.read = self.read.after(batches)
-                    if change.filings or self._counted != live.progress.counted:
-                        live.commit(change, self._counted)
-                    if self._slow:
-                        self._slow.filed_meanwhile |= filed_under(change.filings)
+        with meters.ROUND_SECONDS.time():
+            for piece, is_last in live.extracted(self.read, batches):
+                commit = partial(self._commit_quick, self.read.after(batches) if is_last else self.read)
+                count = _LiveCount(live.records, commit, self._defer)
+                if piece.is_packed:
+                    _WORKER.run_for(count, portions.add_quickly, live.rules.is_math, piece)
+                else:
+                    portions.add_quickly(count, live.rules.is_math, piece)
+
+    def _commit_quick(self, piece_end: Position, change: Change, is_last: bool) -> None:
+        if is_last:
+            self.read = piece_end
+        if change.filings or self._counted != self._live.progress.counted:
+            self._live.commit(change, self._counted)
+        if self._slow:
+            self._slow.filed_meanwhile |= filed_under(change.filings)
 
     def _defer(self, fresh: Fresh) -> None:
         self._deferred = self._deferred or _Deferred(self.read)
@@ -151,5 +182,5 @@ class Rounds:
 
 
 def _next_change(changes: portions.Changes) -> tuple[Change, bool]:
-    with timed_round():
+    with meters.ROUND_SECONDS.time(), portions.uncollected():
         return next(changes)
