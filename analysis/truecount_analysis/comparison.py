@@ -2,21 +2,19 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from math import ceil
-from statistics import NormalDist
 from typing import Literal
 
 from truecount_analysis import significance
 from truecount_analysis.differences import Difference, Paired, Unpaired
-from truecount_analysis.intervals import ALPHA, Interval, z_for
+from truecount_analysis.intervals import ALPHA, Interval
+from truecount_analysis.methods import Method
+from truecount_analysis.planning import Plan
 from truecount_analysis.samples import Pairs, Sample, Side
 from truecount_analysis.shortfall import shortfall_of
 
 Verdict = Literal["better", "worse", "no_worse", "inconclusive"]
+Strata = Mapping[tuple[str, str], Sample]
 
-POWER = 0.8
-WIDEST_GAP = 0.1  # a larger one in a small sample is mostly luck, and planning for it would ask too little
-NARROWEST_GAP = 0.01
 MIX_MOVED = 0.1
 
 
@@ -24,18 +22,29 @@ MIX_MOVED = 0.1
 class Comparison:
     verdict: Verdict
     reason: str
+    method: Method
     difference: Difference | None = None
     interval: Interval | None = None
-    samples_needed: int | None = None  # more cases on each side; a decision with no case is one
+    p_value: float | None = None
     mix_differs: bool = False
     shortfall: float = 0  # the share of the candidate's work that is graded less than the baseline's
-    samples_to_pass: int | None = None  # the same, for `no_worse` alone
+    plan: Plan | None = None  # where more samples would settle it
+
+    @property
+    def passes(self) -> bool:
+        return self.verdict in ("better", "no_worse")
+
+    @property
+    def interval_method(self) -> str | None:
+        if not (self.difference and self.interval):
+            return None
+        return self.difference.method + f"_{self.method}" * (self.method is Method.CONFIDENCE_SEQUENCE)
 
 
 def compare(
-    baseline: Side, candidate: Side, pairs: Pairs | None, margin: float, alpha: float = ALPHA
+    baseline: Side, candidate: Side, pairs: Pairs | None, margin: float, method: Method, alpha: float = ALPHA
 ) -> Comparison:
-    before, after = _strata(baseline, candidate)
+    before, after = strata(baseline, candidate)
     mix_differs = _mix_differs(before, after)
     untried = sum(sample.decisions for key, sample in before.items() if key not in after) * mix_differs
     shortfall, cause = max(
@@ -51,22 +60,20 @@ def compare(
     if mix_differs and not (isinstance(difference, Paired) and of_one_kind):
         if not (shared := sorted(before.keys() & after.keys())):
             reason = "The two sides have no kind of decision in common."
-            return Comparison("inconclusive", reason, mix_differs=True, shortfall=shortfall)
+            return Comparison("inconclusive", reason, method, mix_differs=True, shortfall=shortfall)
         difference = Unpaired([(before[key].rate, after[key].rate) for key in shared])
 
-    smaller = min(baseline.sample, candidate.sample, key=lambda sample: sample.rate.size)
-    worth = 1 if isinstance(difference, Paired) else smaller.rate.size / smaller.clusters.cases
-    to_pass = difference.estimate + margin
-    needed: int | None = _samples_needed(difference, max(-difference.estimate, to_pass), alpha, worth)
-    needed_to_pass: int | None = _samples_needed(difference, to_pass, alpha, worth)
-    if min(baseline.sample.clusters.cases, candidate.sample.clusters.cases) < 2:
+    cases = baseline.sample.clusters.cases, candidate.sample.clusters.cases
+    plan: Plan | None = Plan(difference, cases, margin, method, alpha)
+    if min(cases) < 2:
         reason = "One sample shows nothing of how results vary."
         return Comparison(
-            "inconclusive", reason, difference, None, needed, mix_differs, shortfall, needed_to_pass
+            "inconclusive", reason, method, difference, None, None, mix_differs, shortfall, plan
         )
 
-    low, high = interval = difference.interval(z_for(alpha))
-    significant = difference.p_value is not None and difference.p_value < alpha
+    low, high = interval = difference.interval(method.z(difference.size, alpha))
+    p_value = difference.p_value(method)
+    significant = p_value is not None and p_value < alpha
     # As if all that is missing had been wrong.
     at_worst = low - shortfall * candidate.sample.rate.value
     verdict: Verdict = "inconclusive"
@@ -77,11 +84,11 @@ def compare(
     elif high < 0 and low <= -margin and significant:
         verdict, reason = "worse", "The whole interval is below zero, and it reaches past the margin."
     elif low > -margin or shortfall * candidate.sample.rate.value > difference.estimate + margin > 0:
-        reason, needed, needed_to_pass = f"The candidate may only look good because {cause}.", None, None
+        reason, plan = f"The candidate may only look good because {cause}.", None
     else:
         reason = "The interval holds both a fall as large as the margin, and no fall."
-    needed = needed if verdict == "inconclusive" else None
-    return Comparison(verdict, reason, difference, interval, needed, mix_differs, shortfall, needed_to_pass)
+    plan = plan if verdict == "inconclusive" else None
+    return Comparison(verdict, reason, method, difference, interval, p_value, mix_differs, shortfall, plan)
 
 
 def plain_difference(baseline: Sample, candidate: Sample, pairs: Pairs | None) -> Difference:
@@ -91,16 +98,7 @@ def plain_difference(baseline: Sample, candidate: Sample, pairs: Pairs | None) -
     return Unpaired([(baseline.rate, candidate.rate)])
 
 
-def _samples_needed(difference: Difference, gap: float, alpha: float, worth: float) -> int:
-    """To show, with our power, that the truth is `gap` away from what a verdict must rule out."""
-    gap = min(max(gap, NARROWEST_GAP), WIDEST_GAP)
-    reach = z_for(alpha) + NormalDist().inv_cdf(POWER)
-    # A fall needs flips, however few were seen; and the last term is for the tests' continuity.
-    total = reach**2 * max(difference.variance, gap) / gap**2 + 2 / gap
-    return max(ceil((total - difference.size) / worth), ceil(difference.size / worth / 10))
-
-
-def _strata(*sides: Side) -> Iterator[Mapping[tuple[str, str], Sample]]:
+def strata(*sides: Side) -> Iterator[Strata]:
     """A difficulty that only one side states is no difference in their work."""
     by_difficulty = all(any(difficulty for _, difficulty in side.strata) for side in sides)
     for side in sides:
@@ -115,6 +113,6 @@ def _strata(*sides: Side) -> Iterator[Mapping[tuple[str, str], Sample]]:
         )
 
 
-def _mix_differs(*sides: Mapping[tuple[str, str], Sample]) -> bool:
+def _mix_differs(*sides: Strata) -> bool:
     moved, p_value = significance.of_mixes(*({key: s.decisions for key, s in side.items()} for side in sides))
     return moved >= MIX_MOVED or p_value < ALPHA

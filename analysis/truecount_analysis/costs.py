@@ -1,6 +1,7 @@
-"""Differences in cost. A cost is a ratio of sums, whose logarithm is nearer to normal than itself."""
+"""Intervals and tests of costs. Each is a ratio of sums, whose logarithm is nearer to normal than itself."""
 
 from math import exp, log, sqrt
+from typing import NamedTuple
 
 from scipy.special import stdtr
 
@@ -8,31 +9,54 @@ from truecount_analysis.intervals import Interval, Z, t_for
 from truecount_analysis.samples import Pairs, Sample
 
 LEAST_CASES = 30  # costs are too skewed to test on fewer
+# A sample that lacks its share of the dear cases looks both cheaper and steadier than the truth. So the upper
+# end allows for so many more of them, each as dear as the case that a random dollar went to.
+UNSEEN_DEAR_CASES = 20
 
 
-def per_correct(
-    baseline: Sample, candidate: Sample, pairs: Pairs | None
-) -> tuple[float | None, Interval | None]:
-    """The candidate's less the baseline's. Each side's interval is recovered into one, as Newcombe does."""
+class Change(NamedTuple):
+    """In cost per correct: the candidate's less the baseline's, and the one over the other."""
+
+    difference: float | None = None
+    difference_ci: Interval | None = None
+    ratio: float | None = None
+    ratio_ci: Interval | None = None
+
+
+def interval(sample: Sample) -> Interval | None:
+    """Of the cost per correct."""
+    cost, cases = sample.cost_per_correct, _priced_cases(sample)
+    if cost is None or cases < 2:
+        return None
+    if not cost:
+        return 0.0, 0.0
+    factor = exp(t_for(cases) * _log_error(sample))
+    unseen = UNSEEN_DEAR_CASES * max(_spread(sample), 0) / sample.clusters.cases
+    return cost / factor, cost * (factor + unseen)
+
+
+def change(baseline: Sample, candidate: Sample, pairs: Pairs | None) -> Change:
+    """Each side's interval is recovered into one, as Newcombe does."""
     a, b = baseline.cost_per_correct, candidate.cost_per_correct
     if a is None or b is None:
-        return None, None
-    cases = min(baseline.clusters.cases, candidate.clusters.cases)
-    if cases < 2:
-        return b - a, None
-    error_a, error_b, correlation = _log_error(baseline), _log_error(candidate), 0.0
+        return Change()
+    ratio = b / a if a else None
+    if not ((of_a := interval(baseline)) and (of_b := interval(candidate))):
+        return Change(b - a, None, ratio)
+    correlation = 0.0
     if pairs and a and b:
         x, y = baseline.costs, candidate.costs
         joint = pairs.xx / x.x / y.x - pairs.xy / x.x / y.y - pairs.yx / x.y / y.x + pairs.yy / x.y / y.y
-        correlation = joint / error_a / error_b
-    t = t_for(cases)
+        correlation = joint / _log_error(baseline) / _log_error(candidate)
 
     def reach(one: float, other: float) -> float:
         return sqrt(max(one**2 + other**2 - 2 * correlation * one * other, 0))
 
-    below = reach(b * (1 - exp(-t * error_b)), a * (exp(t * error_a) - 1))
-    above = reach(b * (exp(t * error_b) - 1), a * (1 - exp(-t * error_a)))
-    return b - a, (b - a - below, b - a + above)
+    difference_ci = b - a - reach(b - of_b[0], of_a[1] - a), b - a + reach(of_b[1] - b, a - of_a[0])
+    if not ratio:
+        return Change(b - a, difference_ci, ratio, None if ratio is None else (0.0, 0.0))
+    below, above = reach(log(b / of_b[0]), log(of_a[1] / a)), reach(log(of_b[1] / b), log(a / of_a[0]))
+    return Change(b - a, difference_ci, ratio, (ratio * exp(-below), ratio * exp(above)))
 
 
 def per_decision_p_value(before: Sample, after: Sample) -> float | None:
@@ -41,7 +65,7 @@ def per_decision_p_value(before: Sample, after: Sample) -> float | None:
     if a is None or b is None or min(*sizes, before.costs.n, after.costs.n) < LEAST_CASES:
         return None
     if not (a and b):
-        return None if a == b else _from_nothing(before if a else after, min(sizes))
+        return 1.0 if a == b else _from_nothing(before if a else after, min(sizes))
     # A small sample of skewed costs hides its spread, so the wider of the two serves for both.
     spread = max(_spread(before), _spread(after), 1e-12)
     t = abs(log(b / a)) / sqrt(spread * (1 / sizes[0] + 1 / sizes[1]))
@@ -58,8 +82,12 @@ def _spread(sample: Sample) -> float:
     return (c.xx / c.x**2 - 2 * c.xn / c.x / c.n + c.nn / c.n**2) * sample.clusters.cases
 
 
+def _priced_cases(sample: Sample) -> int:
+    return min(sample.clusters.cases, round(sample.costs.n))
+
+
 def _log_error(sample: Sample) -> float:
-    c, cases = sample.costs, sample.clusters.cases
+    c, cases = sample.costs, _priced_cases(sample)
     scatter = c.xx / c.x**2 - 2 * c.xy / c.x / c.y + c.yy / c.y**2 if c.x else 0
     # The second term is what Wilson's interval allows for failures where none was seen.
     return sqrt(max(scatter, 0) * cases / (cases - 1) + (Z / cases) ** 2)

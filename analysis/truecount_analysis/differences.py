@@ -5,6 +5,7 @@ from math import copysign, hypot, sqrt
 
 from truecount_analysis import significance
 from truecount_analysis.intervals import Interval, Rate, Z
+from truecount_analysis.methods import Method, worth
 
 _EDGE = 1 - 1e-9
 
@@ -13,11 +14,13 @@ class Unpaired:
     """Newcombe's interval and the pooled z-test. Several strata are weighted as Mantel and Haenszel do."""
 
     def __init__(self, strata: Sequence[tuple[Rate, Rate]]) -> None:
-        weights = [a.size * b.size / (a.size + b.size) for a, b in strata]
-        self._strata = [(weight / sum(weights), a, b) for weight, (a, b) in zip(weights, strata, strict=True)]
+        self.size = sum(worth(a.size, b.size) for a, b in strata)
+        self._strata = [(worth(a.size, b.size) / self.size, a, b) for a, b in strata]
+        self.rates = (
+            sum(weight * a.value for weight, a, _ in self._strata),
+            sum(weight * b.value for weight, _, b in self._strata),
+        )
         self.estimate = sum(weight * (b.value - a.value) for weight, a, b in self._strata)
-        # As if both sides were as small as the smaller.
-        self.size = sum(min(a.size, b.size) for a, b in strata)
         self.method = "newcombe" + "_stratified" * (len(strata) > 1)
         if any(rate.method != "wilson" for stratum in strata for rate in stratum):
             self.method += "_clustered_by_case"
@@ -30,21 +33,30 @@ class Unpaired:
             above += [weight * (b_high - b.value), weight * (a.value - a_low)]
         return self.estimate - hypot(*below), self.estimate + hypot(*above)
 
-    @property
-    def p_value(self) -> float | None:
+    def p_value(self, method: Method) -> float | None:
         variance = 0.0
         for weight, a, b in self._strata:
             pooled = (a.value * a.size + b.value * b.size) / (a.size + b.size)
             variance += weight**2 * pooled * (1 - pooled) * (1 / a.size + 1 / b.size)
-        return significance.of_z(self.estimate / sqrt(variance)) if variance > 1e-18 else None
+        if variance < 1e-18:
+            return None
+        return method.p_value(significance.of_z(self.estimate / sqrt(variance)), self.size)
 
     @property
-    def variance(self) -> float:
-        """Of one observation from each side. The rates are drawn towards a half, so that it errs high."""
-        return sum(
-            weight * (eased := (rate.value * rate.size + 2) / (rate.size + 4)) * (1 - eased)
-            for weight, *rates in self._strata
-            for rate in rates
+    def standard_error(self) -> float:
+        return sqrt(
+            sum(
+                weight**2 * r.value * (1 - r.value) / r.size for weight, *rates in self._strata for r in rates
+            )
+        )
+
+    def grown(self, baseline: float, candidate: float) -> "Unpaired":
+        """With the same rates, and each side so many times as large."""
+        return Unpaired(
+            [
+                (Rate(a.value, a.size * baseline), Rate(b.value, b.size * candidate))
+                for _, a, b in self._strata
+            ]
         )
 
 
@@ -55,7 +67,7 @@ class Paired:
     spread may hold whole flips that were never seen, so cases that all agree give no false certainty.
     """
 
-    def __init__(self, differences: Mapping[float, int], *, one_trial_each: bool) -> None:
+    def __init__(self, differences: Mapping[float, float], *, one_trial_each: bool) -> None:
         self._differences = differences
         self._one_trial_each = one_trial_each
         self.size = float(sum(differences.values()))
@@ -71,17 +83,19 @@ class Paired:
 
         return end(-_EDGE), end(_EDGE)
 
-    @property
-    def p_value(self) -> float | None:
-        if self._one_trial_each:
-            return significance.mcnemar(self._differences.get(1, 0), self._differences.get(-1, 0))
-        return significance.of_z(self._score(0))
+    def p_value(self, method: Method) -> float | None:
+        if self._one_trial_each and method is Method.FIXED_SAMPLE:
+            return significance.mcnemar(*(round(self._differences.get(flip, 0)) for flip in (1, -1)))
+        return method.p_value(significance.of_z(self._score(0)), self.size)
 
     @property
-    def variance(self) -> float:
-        """Of one case, with a flip each way added so that it errs high."""
-        squares = sum(value**2 * count for value, count in self._differences.items())
-        return (squares + 2) / (self.size + 2)
+    def standard_error(self) -> float:
+        return sqrt(sum(n * (d - self.estimate) ** 2 for d, n in self._differences.items())) / self.size
+
+    def grown(self, baseline: float, candidate: float) -> "Paired":
+        """With the same flips in so many times the cases. Both sides have the same."""
+        counts = {value: count * min(baseline, candidate) for value, count in self._differences.items()}
+        return Paired(counts, one_trial_each=self._one_trial_each)
 
     def _score(self, mean: float) -> float:
         def slope(tilt: float) -> float:

@@ -1,25 +1,38 @@
 """What differs between a reference window and a recent one, with false alarms controlled across all of it."""
 
-from collections.abc import Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from truecount_analysis import costs, significance
-from truecount_analysis.intervals import ALPHA
+from truecount_analysis.differences import Unpaired
+from truecount_analysis.intervals import ALPHA, Rate
+from truecount_analysis.methods import Method, worth
 from truecount_analysis.samples import Coverage, Sample
 
-Measure = Literal["correct_rate", "cost_per_decision", "graded_share", "decision_type_mix", "model_mix"]
-Slice = tuple[str, ...]
+Measure = Literal["correct_rate", "cost_per_decision", "graded_share", "mix"]
+Slice = tuple[tuple[str, str], ...]  # keys with their values. The whole has none
 
 # With enough data any change is significant, so these are the least that are called drift.
 LEAST_POINTS, LEAST_COST_CHANGE, LEAST_MIX_MOVED = 0.02, 0.05, 0.05
+FEWEST_CASES = 5
+# Of the false alarms that are borne.
+SHARES: dict[Measure, float] = {
+    "correct_rate": 0.55,
+    "cost_per_decision": 0.15,
+    "graded_share": 0.15,
+    "mix": 0.15,
+}
 
 
 @dataclass(frozen=True)
 class Window:
+    """It has the whole, each decision type, and the slices that were asked for."""
+
     samples: Mapping[Slice, Sample]
     coverage: Mapping[Slice, Coverage]
-    mixes: Mapping[Measure, Mapping[str, Coverage]]
+    mixes: Mapping[str, Mapping[str, Coverage]]  # by a key, and by its value
     repeats: float = 1  # how many decisions a decision's case has, on average
 
 
@@ -30,6 +43,7 @@ class Change:
     reference: float
     recent: float
     p_value: float
+    size: float
     large: bool
 
     @property
@@ -37,69 +51,133 @@ class Change:
         return self.large and self.p_value < ALPHA
 
 
-def changes(reference: Window, recent: Window) -> list[Change]:
+class Untested(NamedTuple):
+    slice: Slice
+    measure: Measure
+    reason: Literal["new", "gone", "too_few", "unpriced"]
+    decisions: int  # in both windows
+
+
+def changes(reference: Window, recent: Window, method: Method) -> list[Change]:
     """All that could be tested, with adjusted p-values, the surest drift first."""
-    found = [*_of_slices(reference, recent), *_of_mixes(reference, recent)]
-    adjusted = significance.holm([change.p_value for change in found])
-    ordered = sorted(zip(found, adjusted, strict=True), key=lambda pair: (pair[0].p_value, pair[0].slice))
-    return sorted(
-        (replace(change, p_value=p) for change, p in ordered), key=lambda change: not change.drifted
-    )
+    found = [*_of_samples(reference, recent), *_of_coverage(reference, recent), *_of_mixes(reference, recent)]
+    adjusted = [
+        replace(change, p_value=min(method.p_value(change.p_value, change.size) / share, 1))
+        for change, share in zip(found, _shares(found), strict=True)
+    ]
+    return sorted(adjusted, key=lambda its: (not its.drifted, its.p_value, len(its.slice), its.slice))
 
 
-def overdue(reference: Window, recent: Window) -> int:
-    """How many more of the recent calls would be graded, at each slice's usual share."""
+def untested(reference: Window, recent: Window) -> list[Untested]:
+    """The largest first. A slice whose rate is untested has an untested cost too."""
+    found = []
+    for key in reference.samples.keys() | recent.samples.keys():
+        before, after = reference.samples.get(key), recent.samples.get(key)
+        size = sum(sample.decisions for sample in (before, after) if sample)
+        if not (before and after):
+            found.append(Untested(key, "correct_rate", "gone" if before else "new", size))
+        elif (cases := _cases(before, after)) < FEWEST_CASES:
+            found.append(Untested(key, "correct_rate", "too_few", size))
+        elif costs.per_decision_p_value(before, after) is None:
+            reason: Literal["too_few", "unpriced"] = "too_few" if cases < costs.LEAST_CASES else "unpriced"
+            found.append(Untested(key, "cost_per_decision", reason, size))
+    return sorted(found, key=lambda its: (-its.decisions, its.slice))
+
+
+def overdue(reference: Window, recent: Window, keys: Sequence[str]) -> int:
+    """How many more of the recent calls would be graded, at the usual share of each slice by these keys."""
     expected = (
         usual.value * now.calls - now.graded_calls
         for key, now in recent.coverage.items()
-        if (usual := reference.coverage.get(key, Coverage()).graded)
+        if _keys(key) == tuple(keys) and (usual := reference.coverage.get(key, Coverage()).graded)
     )
     return max(round(sum(expected)), 0)
 
 
-def _of_slices(reference: Window, recent: Window) -> Iterator[Change]:
-    for key in reference.samples.keys() & recent.samples.keys():
-        before, after = reference.samples[key], recent.samples[key]
-        a, b = before.rate, after.rate
-        large = abs(b.value - a.value) >= LEAST_POINTS
-        yield Change("correct_rate", key, a.value, b.value, significance.of_rates(a, b), large)
+def _shares(found: list[Change]) -> list[float]:
+    """A measure's share is split evenly among its levels, and a level's among its tests.
+
+    So many small slices do not blunt the test of their type. One that is all of its type pools with it.
+    """
+    tests = Counter((change.measure, _keys(change.slice)) for change in found)
+    levels = Counter(measure for measure, _ in tests)
+    in_use = sum(SHARES[measure] for measure in levels)
+    alike = [replace(change, slice=()) for change in found]
+    pooled: defaultdict[Change, float] = defaultdict(float)
+    for change, test in zip(found, alike, strict=True):
+        measure = change.measure
+        pooled[test] += SHARES[measure] / in_use / levels[measure] / tests[measure, _keys(change.slice)]
+    return [pooled[test] for test in alike]
+
+
+def _of_samples(reference: Window, recent: Window) -> Iterator[Change]:
+    shared = {
+        key: (before, after)
+        for key, before in sorted(reference.samples.items())
+        if (after := recent.samples.get(key)) and _cases(before, after) >= FEWEST_CASES
+    }
+    types = [
+        (before.rate, after.rate)
+        for key, before in sorted(reference.samples.items())
+        if _keys(key) == ("decision_type",) and (after := recent.samples.get(key))
+    ]
+    for key, (before, after) in shared.items():
+        yield _of_rates(key, types if types and not key else [(before.rate, after.rate)])
         if (p_value := costs.per_decision_p_value(before, after)) is not None:
             old, new = before.cost_per_decision or 0, after.cost_per_decision or 0
-            yield Change(
-                "cost_per_decision", key, old, new, p_value, abs(new - old) >= LEAST_COST_CHANGE * old
-            )
-    shares = {
-        key: (reference.coverage[key], recent.coverage[key])
-        for key in reference.coverage.keys() & recent.coverage.keys()
-    }
-    if recent.coverage.keys() - reference.coverage.keys():  # a new slice has no past but the whole's
-        shares[()] = Coverage.of_all(reference.coverage.values()), Coverage.of_all(recent.coverage.values())
-    for key, (earlier, later) in shares.items():
-        usual, now = earlier.graded, later.graded
+            size = worth(before.clusters.cases, after.clusters.cases)
+            large = abs(new - old) >= LEAST_COST_CHANGE * old
+            yield Change("cost_per_decision", key, old, new, p_value, size, large)
+
+
+def _of_rates(key: Slice, strata: list[tuple[Rate, Rate]]) -> Change:
+    """Several are taken at a common mix, so that more hard work is no fall in quality."""
+    difference = Unpaired(strata)
+    old, new = difference.rates
+    # The normal curve flatters where few decisions are wrong, so the exact test has to agree.
+    sizes = (sum(rate.size for rate in side) for side in zip(*strata, strict=True))
+    exact = significance.of_rates(*map(Rate, (old, new), sizes))
+    p_value = max(exact, difference.p_value(Method.FIXED_SAMPLE) or 0)
+    return Change("correct_rate", key, old, new, p_value, difference.size, abs(new - old) >= LEAST_POINTS)
+
+
+def _of_coverage(reference: Window, recent: Window) -> Iterator[Change]:
+    for key in sorted(reference.coverage.keys() & recent.coverage.keys()):
+        usual, now = reference.coverage[key].graded, recent.coverage[key].graded
         if usual and now and (usual.value or now.value):
-            large = abs(now.value - usual.value) >= LEAST_MIX_MOVED * usual.value
-            yield Change(
-                "graded_share", key, usual.value, now.value, significance.of_rates(usual, now), large
+            # A conversation is mostly graded whole, or not at all.
+            a, b = (
+                Rate(usual.value, usual.size / reference.repeats),
+                Rate(now.value, now.size / recent.repeats),
             )
+            large = abs(b.value - a.value) >= LEAST_MIX_MOVED * a.value
+            p_value = significance.of_rates(a, b)
+            yield Change("graded_share", key, a.value, b.value, p_value, worth(a.size, b.size), large)
 
 
 def _of_mixes(reference: Window, recent: Window) -> Iterator[Change]:
     """Each is told by the kind whose share moved most."""
-    for measure, before in reference.mixes.items():
-        after = recent.mixes[measure]
-        old, new = _counts(before, reference.repeats), _counts(after, recent.repeats)
+    for key, before in reference.mixes.items():
+        old, new = _counts(before, reference.repeats), _counts(recent.mixes[key], recent.repeats)
         if old and new and len(kinds := sorted(old.keys() | new.keys())) > 1:
             moved, p_value = significance.of_mixes(old, new)
-            shares = [
-                (old.get(k, 0) / sum(old.values()), new.get(k, 0) / sum(new.values()), k) for k in kinds
-            ]
+            sizes = sum(old.values()), sum(new.values())
+            shares = [(old.get(kind, 0) / sizes[0], new.get(kind, 0) / sizes[1], kind) for kind in kinds]
             was, now, kind = max(shares, key=lambda share: (round(abs(share[1] - share[0]), 9), share[1]))
-            yield Change(measure, (kind,), was, now, p_value, moved >= LEAST_MIX_MOVED)
+            yield Change("mix", ((key, kind),), was, now, p_value, worth(*sizes), moved >= LEAST_MIX_MOVED)
 
 
 def _counts(kinds: Mapping[str, Coverage], repeats: float) -> dict[str, float]:
     """Of calls, graded or not. An episode's calls, and a case's repeats, are no new draws of the mix."""
     graded = Coverage.of_all(kinds.values())
-    worth = graded.graded.size / graded.calls if graded.graded else 1
-    counts = {kind: max(its.calls, its.decisions) * worth / repeats for kind, its in kinds.items()}
+    each = graded.graded.size / graded.calls if graded.graded else 1
+    counts = {kind: max(its.calls, its.decisions) * each / repeats for kind, its in kinds.items()}
     return {kind: count for kind, count in counts.items() if count}
+
+
+def _cases(*samples: Sample) -> int:
+    return min(sample.clusters.cases for sample in samples)
+
+
+def _keys(key: Slice) -> tuple[str, ...]:
+    return tuple(name for name, _ in key)

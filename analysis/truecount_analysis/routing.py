@@ -3,60 +3,89 @@
 from collections.abc import Callable, Mapping
 from typing import Literal, NamedTuple
 
-from truecount_analysis.comparison import Comparison, compare
+from truecount_analysis.comparison import Comparison, strata
 from truecount_analysis.intervals import ALPHA
-from truecount_analysis.samples import Coverage, Pairs, Sample, Side
+from truecount_analysis.samples import Coverage, Sample, Side
 
 PRICED = 0.99  # of a model's decisions, for its cost to be known
+FEWEST_CASES = 10  # a model with fewer is never switched to, so it makes no other's switch harder
+
+Compared = Callable[[str, float], Comparison]  # a model against the current one, at an error rate
+
+
+class Proposal(NamedTuple):
+    model: str
+    cost_share: float  # of the current model's, on the current model's work
+    comparison: Comparison
 
 
 class Advice(NamedTuple):
-    proposed: str
     verdict: Literal["switch", "promising", "keep"]
     reason: str
-    cost_ratio: float | None = None
-    comparison: Comparison | None = None
-    samples_needed: int | None = None
+    proposal: Proposal | None = None
+    next_to_try: Proposal | None = None
 
 
 def known_cost(sample: Sample) -> float | None:
     return sample.cost_per_decision if sample.costs.n >= PRICED * sample.decisions else None
 
 
-def most_used(models: Mapping[str, Side]) -> str:
-    """Graded or not. Of those that are used alike, the dearest, since advice is of most use there."""
+def most_used(models: Mapping[str, Side], lately: Mapping[str, float]) -> str:
+    """Graded or not. Of those that are used alike, the dearest, since advice is of most use there.
 
-    def rank(name: str) -> tuple[int, float, str]:
+    `lately` is the share of each one's work that is recent.
+    """
+
+    def rank(name: str) -> tuple[int, float, float, str]:
         sample, graded = models[name].sample, Coverage.of_all(models[name].coverage.values()).graded
-        share = graded.value if graded and graded.value else 1
-        return round(sample.decisions / share), known_cost(sample) or 0, name
+        in_all = sample.decisions / (graded.value if graded and graded.value else 1)
+        return round(in_all * lately.get(name, 0)), round(in_all), known_cost(sample) or 0, name
 
     return max(models, key=rank)
 
 
-def advise(
-    models: Mapping[str, Side], current: str, margin: float, pairs_with: Callable[[str], Pairs | None]
-) -> Advice:
-    now = models[current].sample
-    cost = known_cost(now)
-    if cost is None:
+def advise(models: Mapping[str, Side], current: str, margin: float, compared: Compared) -> Advice:
+    if known_cost(models[current].sample) is None:
+        return Advice("keep", "The current model's cost is not known, so none is known to be cheaper.")
+    shares = {name: _cost_share(models[current], side) for name, side in models.items() if name != current}
+    cheaper = sorted((share, name) for name, share in shares.items() if share is not None and share < 1)
+    rivals = {name for _, name in cheaper if models[name].sample.clusters.cases >= FEWEST_CASES}
+    # Any rival might be the lucky one. A wrong switch is an error to one side, which takes half the rate.
+    alpha = ALPHA * min(2 / max(len(rivals), 1), 1)
+    promising: list[Proposal] = []
+    for share, name in cheaper:
+        alone = compared(name, ALPHA)
+        if alone.verdict == "worse" or (alone.difference and round(-alone.difference.estimate, 9) > margin):
+            continue
+        found = compared(name, alpha)
+        if found.passes and name in rivals:
+            reason = "It is cheaper, and established to be within the margin."
+            return Advice("switch", reason, Proposal(name, share, found), _best(promising, rivals))
+        promising.append(Proposal(name, share, found))
+    if not (best := _best(promising, rivals)):
         return Advice(
-            current, "keep", "The current model's cost is not known, so none is known to be cheaper."
+            "keep", "No cheaper model is within the margin." if cheaper else "No priced model is cheaper."
         )
-    costs = {name: known_cost(side.sample) for name, side in models.items()}
-    cheaper = {name: its for name, its in costs.items() if its is not None and its < cost}
-    good = [name for name in cheaper if round(now.rate.value - models[name].sample.rate.value, 9) <= margin]
-    for name in sorted(good, key=lambda name: (cheaper[name], name)):
-        # Any of the cheaper ones might have been the lucky one.
-        found = compare(models[current], models[name], pairs_with(name), margin, ALPHA / len(cheaper))
-        ratio = cost / cheaper[name] if cheaper[name] else None
-        if found.verdict in ("better", "no_worse"):
-            return Advice(
-                name, "switch", "It is cheaper, and established to be within the margin.", ratio, found
-            )
-        if found.difference and found.mix_differs and round(-found.difference.estimate, 9) > margin:
-            continue  # it only had easier decisions
-        reason = "It is cheaper, and within the margin so far." if found.samples_to_pass else found.reason
-        return Advice(name, "promising", reason, ratio, found, found.samples_to_pass)
-    reason = "No cheaper model is within the margin." if cheaper else "No priced model is cheaper."
-    return Advice(current, "keep", reason, 1.0)
+    is_open = best.comparison.plan or best.comparison.passes
+    reason = "It is cheaper, and within the margin so far." if is_open else best.comparison.reason
+    return Advice("promising", reason, best, best)
+
+
+def _best(promising: list[Proposal], rivals: set[str]) -> Proposal | None:
+    """The cheapest, but a few lucky decisions outrank no real sample."""
+    return min(promising, key=lambda its: (its.model not in rivals, its.cost_share), default=None)
+
+
+def _cost_share(current: Side, other: Side) -> float | None:
+    """At the current model's mix of difficulties, since harder work costs more."""
+    now, then = known_cost(current.sample), known_cost(other.sample)
+    if not now or then is None:
+        return None
+    ours, theirs = strata(current, other)
+    shared = [
+        (sample.costs, cost)
+        for key, sample in ours.items()
+        if key in theirs and (cost := theirs[key].cost_per_decision) is not None
+    ]
+    spent = sum(costs.x for costs, _ in shared)
+    return round(sum(costs.n * cost for costs, cost in shared) / spent if spent else then / now, 12)

@@ -132,6 +132,17 @@ def demo(
 
 
 @contextmanager
+def scratch() -> Iterator[str]:
+    """An empty service for one command, with its URL."""
+    from truecount_api.server import running
+
+    with TemporaryDirectory(prefix="truecount-") as folder:
+        settings = Settings(port=0, data_dir=Path(folder), otlp_http_port=0, otlp_grpc_port=0)
+        with running(settings) as url:
+            yield url
+
+
+@contextmanager
 def _service(settings: Settings) -> Iterator[tuple[str, threading.Event]]:
     """Gives the URL, and an event that is set when the process is told to stop."""
     from truecount_api.server import running

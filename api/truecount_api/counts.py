@@ -5,7 +5,9 @@ from datetime import datetime
 from typing import Any
 
 from truecount.answers import Agreement, Breakdown, Caveat, Correction, Crashes, Figures, Headline, Spend
-from truecount_analysis.intervals import Clusters, Rate
+from truecount_analysis import costs
+from truecount_analysis.intervals import Clusters
+from truecount_analysis.samples import Costs, Sample
 from truecount_api import grade_words, parameters
 from truecount_api.answer import Answer, Row, answer, run
 from truecount_api.caveats import Caveats, unpriced
@@ -128,21 +130,20 @@ def spend(service: Service, asked: parameters.SpendParameters) -> Answer[Spend]:
 
 
 def _with_intervals(service: Service, rows: list[Row], bound: dict[str, Any]) -> list[Figures]:
-    clusters = {}
+    samples = {}
     if any(may_cluster(row) for row in rows):
         for row in run(
             service,
             "cases",
             bound | {"groupings": [bound["by"]], "limit": MAX_BREAKDOWN_ROWS},
         ):
-            clusters[keys_of(row, bound["by"])] = clusters_of(row)
-    return [figures(row, bound["source"], clusters.get(keys_of(row, bound["by"]))) for row in rows]
+            samples[keys_of(row, bound["by"])] = in_cases(row)
+    return [figures(row, bound["source"], samples.get(keys_of(row, bound["by"]))) for row in rows]
 
 
-def figures(row: Row, source: str, clusters: Clusters | None) -> Figures:
-    rate = Rate(row["correct_rate"], row["decisions"]) if row["decisions"] else None
-    if rate and clusters:
-        rate = Rate.of(clusters)._replace(value=rate.value)
+def figures(row: Row, source: str, by_case: Sample | None) -> Figures:
+    sample = by_case or independent(row) if row["decisions"] else None
+    rate = sample.rate._replace(value=row["correct_rate"]) if sample else None
     return {
         "source": source,
         "decisions": row["decisions"],
@@ -153,6 +154,7 @@ def figures(row: Row, source: str, clusters: Clusters | None) -> Figures:
         "spend_usd": float(row["spend"]),
         "unpriced": row["unpriced_decisions"],
         "cost_per_correct_usd": row["cost_per_correct_usd"],
+        "cost_per_correct_ci": costs.interval(sample) if sample else None,
     }
 
 
@@ -166,6 +168,20 @@ def may_cluster(row: Row) -> bool:
 
 def clusters_of(row: Row) -> Clusters:
     return Clusters(*(row[name] for name in Clusters._fields))
+
+
+def independent(row: Row) -> Sample:
+    """Each decision is a case of its own."""
+    size, correct, spend = row["decisions"], row["correct"], float(row["spend"])
+    priced, passed = size - row["unpriced_decisions"], row["priced_correct"]
+    return Sample(
+        Clusters(size, size, correct, size_squares=size, correct_squares=correct, products=correct),
+        Costs(priced, passed, spend, priced, passed, row["spend_squares"], spend, row["spend_on_correct"]),
+    )
+
+
+def in_cases(row: Row) -> Sample:
+    return Sample(clusters_of(row), Costs(*(row[f"cost_{name}"] for name in Costs._fields)))
 
 
 def keys_of(row: Row, by: Sequence[str]) -> tuple[str, ...]:

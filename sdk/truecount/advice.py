@@ -7,6 +7,8 @@ from typing_extensions import TypedDict
 from truecount.answers import Figures, Headline
 
 Interval = tuple[float, float]
+Method = Literal["fixed_sample", "confidence_sequence"]
+GateOutcome = Literal["pass", "regression", "over_budget", "not_enough_data"]
 
 
 class SomeCases(TypedDict):
@@ -85,13 +87,23 @@ class Comparison(TypedDict):
     regressed: Flips
     slices: list[MovedSlice]
     boundaries: list[Boundary]
+    method: Method
+    cost_per_correct_ratio: float | None
+    cost_per_correct_ratio_ci: Interval | None
 
 
 class Gate(TypedDict):
-    outcome: Literal["pass", "regression", "over_budget", "not_enough_data"]
+    """The lists of cases are null unless the `kind` is `cases`."""
+
+    outcome: GateOutcome
     reason: str
     budget_usd: float | None
     comparison: Comparison | None
+    kind: Literal["rate", "cases"] | None
+    max_cost_rise: float | None
+    broken: SomeCases | None
+    flaky: SomeCases | None
+    missing: SomeCases | None
 
 
 class ModelFigures(Figures):
@@ -100,7 +112,7 @@ class ModelFigures(Figures):
 
 
 class Route(TypedDict):
-    """Under `keep`, `proposed` is `current`."""
+    """Under `keep`, `proposed` is `current`. `next_to_try` is a cheaper model that is only promising."""
 
     decision_type: str | None
     current: str
@@ -115,6 +127,10 @@ class Route(TypedDict):
     difference_ci: Interval | None
     interval_method: str | None
     models: list[ModelFigures]
+    next_to_try: str | None
+    next_to_try_samples_needed: int | None
+    method: Method
+    volume_days: float
 
 
 class Routing(TypedDict):
@@ -189,12 +205,21 @@ class AuditSample(TypedDict):
 class Change(TypedDict):
     """`p_value` is adjusted for the number of tests. A mix is told by the kind that moved most."""
 
-    measure: Literal["correct_rate", "cost_per_decision", "graded_share", "decision_type_mix", "model_mix"]
+    measure: str  # correct_rate, cost_per_decision, graded_share, or a key with _mix after it
     slice: dict[str, str | None]
     reference: float
     recent: float
     p_value: float
     drifted: bool
+
+
+class Untested(TypedDict):
+    """A slice whose rate is untested has an untested cost too. `decisions` are those of both windows."""
+
+    measure: str
+    slice: dict[str, str | None]
+    reason: Literal["new", "gone", "too_few", "unpriced"]
+    decisions: int
 
 
 class Lateness(TypedDict):
@@ -213,3 +238,5 @@ class Drift(TypedDict):
     recent_decisions: int
     lateness: Lateness
     rows: list[Change]
+    method: Method
+    untested: list[Untested]

@@ -37,6 +37,7 @@ class Figures(TypedDict):
     spend_usd: float
     unpriced: int
     cost_per_correct_usd: float | None
+    cost_per_correct_ci: tuple[float, float] | None
 
 
 class Crashes(TypedDict):

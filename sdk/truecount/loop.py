@@ -4,7 +4,7 @@ from typing import Literal
 
 from typing_extensions import TypedDict
 
-from truecount.advice import Interval
+from truecount.advice import Interval, Method
 
 Queue = Literal["failure", "negative_feedback", "rare_path", "cost_outlier", "drift"]
 Status = Literal["open", "promoted", "fixed", "reopened", "dismissed"]
@@ -166,6 +166,7 @@ class Fix(TypedDict):
     difference: float | None
     difference_ci: Interval | None
     p_value: float | None
+    method: Method
 
 
 class Differences(TypedDict):

@@ -5,13 +5,14 @@ from collections import Counter
 import numpy as np
 
 from tests.analysis.draws import pairs, sample, side
-from truecount_analysis import costs, drift, judges, routing, trials
+from truecount_analysis import costs, judges, regressions, routing, trials
 from truecount_analysis.comparison import compare
 from truecount_analysis.intervals import Rate
-from truecount_analysis.samples import Coverage
+from truecount_analysis.methods import Method
 
 RUNS = 2000
 MARGIN = 0.05
+FIXED = Method.FIXED_SAMPLE
 
 
 def cases(draw, rate, count):
@@ -27,7 +28,7 @@ def both(draw, rate, fall, count, times, paired):
     rates = cases(draw, rate, count)
     a = tried(draw, rates, times)
     b = tried(draw, (rates if paired else cases(draw, rate, count)) * (1 - fall / rate), times)
-    return compare(side(a), side(b), pairs(a, b) if paired else None, MARGIN)
+    return compare(side(a), side(b), pairs(a, b) if paired else None, MARGIN, FIXED)
 
 
 def within(truth, interval):
@@ -54,10 +55,43 @@ def cost_covered(draw, paired):
     )
     a, b = tried(draw, rates, 5), tried(draw, other_rates * 0.875, 5)
     paid = sizes * draw.gamma(4, 0.25, (20, 5)), other_sizes * draw.gamma(4, 0.125, (20, 5))
-    _, interval = costs.per_correct(
-        sample(a, paid[0]), sample(b, paid[1]), pairs(a, b, *paid) if paired else None
-    )
-    return within(np.exp(0.7**2 / 2) * (0.5 / 0.7 - 1 / 0.8), interval)
+    found = costs.change(sample(a, paid[0]), sample(b, paid[1]), pairs(a, b, *paid) if paired else None)
+    return within(np.exp(0.7**2 / 2) * (0.5 / 0.7 - 1 / 0.8), found.difference_ci)
+
+
+# How costs are drawn, and their mean.
+COSTS = {
+    "lognormal 1": (lambda draw, size: draw.lognormal(0, 1, size), np.exp(1 / 2)),
+    "lognormal 1.5": (lambda draw, size: draw.lognormal(0, 1.5, size), np.exp(1.5**2 / 2)),
+    "lognormal 2": (lambda draw, size: draw.lognormal(0, 2, size), np.exp(2)),
+    "Pareto 2.2": (lambda draw, size: draw.pareto(2.2, size) + 1, 2.2 / 1.2),
+}
+
+
+def cost_interval(draw, shape, count):
+    """As a multiple of the truth."""
+    paid, mean = COSTS[shape]
+    return np.divide(costs.interval(sample(draw.random(count) < 0.8, paid(draw, (count, 1)))), mean / 0.8)
+
+
+def cost_per_correct_covered(draw, shape, count):
+    return within(1, cost_interval(draw, shape, count))
+
+
+def budget_passed(draw, shape, count):
+    return cost_interval(draw, shape, count)[1] <= 1 / 1.1
+
+
+def conversations_covered(draw):
+    return within(0.8, sample(tried(draw, cases(draw, 0.8, 40), 10)).rate.interval())
+
+
+def suite_closed(draw, times):
+    """Seven cases that always pass, and three that pass nine times in ten, under the same agent twice."""
+    rates = np.array([1] * 7 + [0.9] * 3)
+    runs = ([regressions.Tried(times, int(n)) for n in draw.binomial(times, rates)] for _ in range(2))
+    found = regressions.regressions({str(n): both for n, both in enumerate(zip(*runs, strict=True))})
+    return bool(found.broken or found.fell_together)
 
 
 def estimate_covered(draw):
@@ -80,20 +114,14 @@ def wrongly_passed(draw, count, times, paired):
 def wrongly_switched(draw, count, rate):
     """Six cheaper models, each worse by just the margin."""
     models = {f"m{n}": side(draw.random(count) < rate - MARGIN * bool(n), costs=7 - n) for n in range(7)}
-    return routing.advise(models, "m0", MARGIN, lambda _: None).verdict == "switch"
+    return switches(models, FIXED)
 
 
-def false_alarm(draw, count):
-    def window(size):
-        samples, coverage = {}, {}
-        for number, calls in enumerate(draw.multinomial(size * 12, [1 / 12] * 12)):
-            graded = int(draw.binomial(calls, 0.8))
-            key = (f"slice{number}",)
-            samples[key] = sample(draw.random(graded) < 0.6 + number / 32, draw.lognormal(0, 1, (graded, 1)))
-            coverage[key] = Coverage(int(calls), graded, graded, graded)
-        return drift.Window(samples, coverage, {"model_mix": {key[0]: its for key, its in coverage.items()}})
+def switches(models, method):
+    def compared(name, alpha):
+        return compare(models["m0"], models[name], None, MARGIN, method, alpha)
 
-    return any(change.drifted for change in drift.changes(window(4 * count), window(count)))
+    return routing.advise(models, "m0", MARGIN, compared).verdict == "switch"
 
 
 def fall_caught(draw, rate, times, paired):
@@ -101,7 +129,7 @@ def fall_caught(draw, rate, times, paired):
     first = both(draw, rate, 0.1, 20, times, paired)
     if first.verdict != "inconclusive":
         return first.verdict == "worse"
-    return both(draw, rate, 0.1, 20 + first.samples_needed, times, paired).verdict == "worse"
+    return both(draw, rate, 0.1, 20 + first.plan.to_settle, times, paired).verdict == "worse"
 
 
 WAYS = ((True, "paired"), (False, "unpaired"))
@@ -125,6 +153,15 @@ SIMULATIONS = {
         },
     ),
     "A cost difference's does": ((0.93, 1), {way: (cost_covered, paired) for paired, way in WAYS}),
+    "Cost per correct's does, with heavy tails": (
+        (0.93, 1),
+        {f"{shape}, {n} decisions": (cost_per_correct_covered, shape, n) for shape in COSTS for n in (50, 1000)},
+    ),
+    "A headline's does, at 40 conversations x 10": ((0.93, 1), {"rate 0.8": (conversations_covered,)}),
+    "A budget passes, of a candidate 10% over it": (
+        (0, 0.05),
+        {f"{shape}, 100 decisions": (budget_passed, shape, 100) for shape in COSTS},
+    ),
     "A judge's corrected estimate's does": ((0.93, 1), {"100 checked, 500 not": (estimate_covered,)}),
     "`worse`, of an equal candidate": (
         (0, 0.05),
@@ -138,9 +175,9 @@ SIMULATIONS = {
         (0, 0.05),
         {f"{n} each, rate {rate}": (wrongly_switched, n, rate) for n in (100, 2000) for rate in (0.8, 0.99)},
     ),
-    "Any drift alarm, in 12 steady slices": (
-        (0, 0.05),
-        {f"{n} calls a slice": (false_alarm, n) for n in (50, 500)},
+    "A gate on ten cases closes, with three of them flaky and nothing changed": (
+        (0, 0.1),
+        {f"{k} trials": (suite_closed, k) for k in (3, 10)},
     ),
     "A 10-point fall is `worse` at the samples asked for": (
         (0.8, 1),
@@ -153,17 +190,17 @@ SIMULATIONS = {
 }
 
 
-def shares(name, runs=RUNS):
+def shares(simulation, runs=RUNS):
     found = {}
-    for setting, (world, *arguments) in SIMULATIONS[name][1].items():
+    for setting, (world, *arguments) in simulation[1].items():
         draw = np.random.default_rng(1)
         results = [world(draw, *arguments) for _ in range(runs)]
         found[setting] = np.mean([result for result in results if result is not None])
     return found
 
 
-def row(name, found):
-    (low, high), _ = SIMULATIONS[name]
+def row(name, simulation, found):
+    (low, high), _ = simulation
     bound = f"at least {low:.0%}" if low else f"at most {high:.0%}"
     return (
         f"| {name} | {bound} | {'; '.join(f'{setting}: {share:.1%}' for setting, share in found.items())} |"
@@ -171,5 +208,5 @@ def row(name, found):
 
 
 if __name__ == "__main__":
-    for name in SIMULATIONS:
-        print(row(name, shares(name)), flush=True)
+    for name, simulation in SIMULATIONS.items():
+        print(row(name, simulation, shares(simulation)), flush=True)

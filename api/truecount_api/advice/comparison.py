@@ -1,7 +1,7 @@
 """A candidate against a baseline."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from truecount.advice import Boundary, Comparison, Flip, Flips, MovedSlice
 from truecount.answers import Caveat, Headline
@@ -10,7 +10,8 @@ from truecount_analysis import costs, significance
 from truecount_analysis.comparison import plain_difference
 from truecount_analysis.differences import Paired
 from truecount_analysis.intervals import ALPHA
-from truecount_analysis.samples import Side
+from truecount_analysis.methods import Method
+from truecount_analysis.samples import Pairs, Side
 from truecount_api import counts
 from truecount_api.advice import evidence
 from truecount_api.advice.evidence import Evidence, Key
@@ -26,14 +27,14 @@ SLICES = ((), *((key,) for key in STRATA))  # the whole, and each of those alone
 EXAMPLES = 50
 
 
-class _Arm:
+class Arm:
     def __init__(self, service: Service, selection: BreakdownParameters) -> None:
         bound = selection.bind()
         self.evidence = Evidence(service, selection, STRATA, *SLICES)
         self.work = self.evidence.work("decision_type")
         self.sample = self.evidence.samples().get(())
         row = self.evidence.whole
-        figures = counts.figures(row, bound["source"], self.sample.clusters if self.sample else None)
+        figures = counts.figures(row, bound["source"], self.sample)
         self.headline: Headline = {**figures, **counts.crashes(row), "coverage": row["coverage"]}
         self.warnings = counts.warnings(Caveats(service, selection, bound, row), selection, [row])
 
@@ -42,12 +43,22 @@ class _Arm:
             return None
         strata = {(kind, tier): sample for (kind, tier), sample in self.evidence.samples(*STRATA).items()}
         coverage = {kind: evidence.coverage(row) for (kind,), row in self.work.items()}
-        return Side(self.sample, strata, coverage, self.evidence.trials_with_verdicts())
+        trials = self.evidence.trials_with_verdicts() if self.evidence.has_cases else None
+        return Side(self.sample, strata, coverage, trials)
 
     def values_of(self, key: str) -> list[str | None]:
         return [
             value or None for value in sorted({v for row in self.work.values() for v in row[f"all_{key}"]})
         ]
+
+
+class Compared(NamedTuple):
+    data: Comparison
+    warnings: list[Caveat]
+    arms: tuple[Arm, Arm]
+    layers: set[str]
+    pairs: Pairs | None
+    shortfall: float
 
 
 class Comparer:
@@ -56,13 +67,13 @@ class Comparer:
         self._asked = asked
         *self._selections, both = asked.sides()
         self._both = Evidence(service, both, *SLICES)
-        self._sides = evidence.sides_of(asked.by, asked.baseline, asked.candidate, *self._selections)
+        self._sides = evidence.sides_of(asked.key, asked.baseline, asked.candidate, *self._selections)
         self.query = catalogue.find("compare", asked.version)
         self.bound: dict[str, Any] = both.bind() | self._sides | {"margin": asked.margin}
 
-    def read(self) -> tuple[Comparison, list[Caveat]]:
+    def read(self) -> Compared:
         asked = self._asked
-        one, other = (_Arm(self._service, selection) for selection in self._selections)
+        one, other = (Arm(self._service, selection) for selection in self._selections)
         for arm, value in ((one, asked.baseline), (other, asked.candidate)):
             if not (arm.sample if asked.by == "grader_revision" else arm.work) and asked.by != "period":
                 raise evidence.unknown(asked.by, value, self._known())
@@ -70,16 +81,16 @@ class Comparer:
         by_case = self._both.pairs(self._sides) if cased else {}
         rows = by_case.get((), {}).get((), [])
         pairs = evidence.as_pairs(rows) if rows else None
+        layers = {layer or "" for arm in (one, other) for layer in arm.values_of("layer")}
+        method, cost = Method.for_layers(layers), costs.Change()
         if (before := one.side()) and (after := other.side()):
-            found = statistics.compare(before, after, pairs, asked.margin)
-            cost, cost_ci = costs.per_correct(
-                before.sample, after.sample, pairs if pairs and pairs.complete else None
-            )
+            found = statistics.compare(before, after, pairs, asked.margin, method)
+            cost = costs.change(before.sample, after.sample, pairs if pairs and pairs.complete else None)
         else:
             reason = (
                 f"The {'candidate' if before else 'baseline'} has no {one.headline['source']} verdict yet."
             )
-            found, cost, cost_ci = statistics.Comparison("inconclusive", reason), None, None
+            found = statistics.Comparison("inconclusive", reason, method)
         difference = found.difference
         paired = isinstance(difference, Paired)
         data: Comparison = {
@@ -87,21 +98,24 @@ class Comparer:
             "verdict": found.verdict,
             "reason": found.reason,
             "margin": asked.margin,
-            "samples_needed": found.samples_needed,
+            "samples_needed": found.plan.to_settle if found.plan else None,
             "paired": paired,
             "mix_adjusted": found.mix_differs and not paired,
             "difference": difference.estimate if difference else None,
             "difference_ci": found.interval,
-            "interval_method": difference.method if difference and found.interval else None,
-            "p_value": difference.p_value if difference and found.interval else None,
-            "cost_per_correct_difference_usd": cost,
-            "cost_per_correct_difference_ci": cost_ci,
+            "interval_method": found.interval_method,
+            "p_value": found.p_value,
+            "cost_per_correct_difference_usd": cost.difference,
+            "cost_per_correct_difference_ci": cost.difference_ci,
             "baseline": one.headline,
             "candidate": other.headline,
             "improved": _flips(rows, 1),
             "regressed": _flips(rows, -1),
-            "slices": _slices(one, other, by_case if paired else {}),
+            "slices": _slices(one, other, by_case if paired else {}, method),
             "boundaries": list(self._boundaries(one, other)) if difference else [],
+            "method": method.value,
+            "cost_per_correct_ratio": cost.ratio,
+            "cost_per_correct_ratio_ci": cost.ratio_ci,
         }
         warnings = list(_warnings(data, found))
         if pairs and pairs.shared and not pairs.complete:
@@ -114,25 +128,27 @@ class Comparer:
             warnings.append(caveat("cases_differ", message, pairs.only_baseline + pairs.only_candidate))
         for name, arm in (("Baseline", one), ("Candidate", other)):
             warnings += [warning | {"message": f"{name}: {warning['message']}"} for warning in arm.warnings]
-        return data, warnings
+        return Compared(data, warnings, (one, other), layers, pairs, found.shortfall)
 
     def _known(self) -> list[str]:
-        key = self._asked.by
+        key = self._asked.key
         anywhere = self._asked.selection(layer=self._asked.layer or ["all" if key == "run" else "online"])
         return [value for (value,) in Evidence(self._service, anywhere, [key]).work(key)]
 
-    def _boundaries(self, one: _Arm, other: _Arm) -> Iterator[Boundary]:
+    def _boundaries(self, one: Arm, other: Arm) -> Iterator[Boundary]:
         for key in BOUNDARIES:
-            if key != self._asked.by and one.values_of(key) != other.values_of(key):
+            if key != self._asked.by.removeprefix("lead_") and one.values_of(key) != other.values_of(key):
                 yield {"key": key, "baseline": one.values_of(key), "candidate": other.values_of(key)}
 
 
 def compare(service: Service, asked: CompareParameters) -> Answer[Comparison]:
     comparer = Comparer(service, asked)
-    return answer(service, comparer.query, comparer.bound, asked.wait, comparer.read)
+    return answer(service, comparer.query, comparer.bound, asked.wait, lambda: comparer.read()[:2])
 
 
-def _slices(one: _Arm, other: _Arm, by_case: dict[Key, dict[Key, list[Row]]]) -> list[MovedSlice]:
+def _slices(
+    one: Arm, other: Arm, by_case: dict[Key, dict[Key, list[Row]]], method: Method
+) -> list[MovedSlice]:
     slices: list[MovedSlice] = []
     for key in STRATA:
         before, after = one.evidence.samples(key), other.evidence.samples(key)
@@ -143,7 +159,10 @@ def _slices(one: _Arm, other: _Arm, by_case: dict[Key, dict[Key, list[Row]]]) ->
             a, b = before[value], after[value]
             difference = plain_difference(a, b, evidence.as_pairs(pairs.get(value, ())))
             # Slices are small, and the correction looks far into the tails, so the test must be exact.
-            exact = isinstance(difference, Paired)
+            if isinstance(difference, Paired):
+                p_value = difference.p_value(method)
+            else:
+                p_value = method.p_value(significance.of_rates(a.rate, b.rate), difference.size)
             slices.append(
                 {
                     "key": key,
@@ -151,7 +170,7 @@ def _slices(one: _Arm, other: _Arm, by_case: dict[Key, dict[Key, list[Row]]]) ->
                     "baseline_rate": a.rate.value,
                     "candidate_rate": b.rate.value,
                     "difference": difference.estimate,
-                    "p_value": difference.p_value if exact else significance.of_rates(a.rate, b.rate),
+                    "p_value": p_value,
                     "moved": False,
                 }
             )

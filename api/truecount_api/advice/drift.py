@@ -3,13 +3,14 @@
 import time
 from collections import defaultdict
 
-from truecount.advice import Change, Drift
+from truecount.advice import Change, Drift, Untested
 from truecount.answers import Caveat
 from truecount_analysis import drift as statistics
-from truecount_analysis.drift import Measure, Window
+from truecount_analysis.drift import Slice, Window
+from truecount_analysis.methods import Method
 from truecount_analysis.samples import Coverage
 from truecount_api.advice import evidence
-from truecount_api.advice.evidence import Evidence, Key
+from truecount_api.advice.evidence import Evidence
 from truecount_api.advice.parameters import DriftParameters
 from truecount_api.answer import Answer, answer, caveat, run
 from truecount_api.caveats import Caveats
@@ -18,7 +19,8 @@ from truecount_api.service import Service
 from truecount_queries import periods
 from truecount_queries.reports import catalogue, paging
 
-MIXES: dict[Measure, str] = {"decision_type_mix": "decision_type", "model_mix": "model"}
+MIXES = ("decision_type", "model")  # beside those of `by`
+LISTED = 100
 DECISIONS_FOR_LATENESS = 200_000
 ENOUGH = 20  # of a type, for its own lateness to count
 
@@ -38,12 +40,14 @@ def drift(service: Service, asked: DriftParameters) -> Answer[Drift]:
         delays = _delays(service, during(*reference))
         # Failures are often known sooner than successes, so what has come in early is no fair sample.
         due = max(now - delays[-1] * periods.SECOND, 0) if delays else now
+        method = Method.for_layers(bound["layer"] or ["online"])
         before, after = (
             _window(service, during(start, min(end, due)), asked.by) for start, end in (reference, recent)
         )
-        changes = statistics.changes(before, after)
+        changes = statistics.changes(before, after, method)
+        untested = statistics.untested(before, after)
         fallen = any(c.drifted and c.measure == "graded_share" and c.recent < c.reference for c in changes)
-        sizes = [sum(sample.decisions for sample in window.samples.values()) for window in (before, after)]
+        sizes = [its.samples[()].decisions if () in its.samples else 0 for its in (before, after)]
         data: Drift = {
             "drifted": any(change.drifted for change in changes) if changes else None,
             "reference_decisions": sizes[0],
@@ -53,9 +57,11 @@ def drift(service: Service, asked: DriftParameters) -> Answer[Drift]:
                 "p95_seconds": delays[1] if delays else None,
                 "p99_seconds": delays[2] if delays else None,
                 "due_before": periods.rfc3339(due),
-                "overdue_calls": statistics.overdue(before, after) if fallen else 0,
+                "overdue_calls": statistics.overdue(before, after, asked.by) if fallen else 0,
             },
-            "rows": [_shown(change, asked.by) for change in changes],
+            "rows": [_shown(change) for change in changes],
+            "method": method.value,
+            "untested": [_untested(its) for its in untested[:LISTED]],
         }
         warnings = caveats.of_verdicts(bound["source"], source_by_default=not asked.source)
         warnings += caveats.crashes(bound["source"])
@@ -65,6 +71,9 @@ def drift(service: Service, asked: DriftParameters) -> Answer[Drift]:
                 f" recent window {sizes[1]:,} that are due."
             )
             warnings.append(caveat("too_few_decisions", message))
+        elif count := sum(its.measure == "correct_rate" for its in untested):
+            message = f"Slices whose rate is untested, as one window has too little of them: {count:,}."
+            warnings.append(caveat("untested", message, count))
         if recent[1] - due > (recent[1] - recent[0]) / 100:
             message = (
                 f"Decisions since {periods.rfc3339(due)[:16]}Z are left out, as their outcomes"
@@ -96,32 +105,49 @@ def _delays(service: Service, reference: BreakdownParameters) -> list[int]:
 
 
 def _window(service: Service, selection: BreakdownParameters, by: list[str]) -> Window:
-    keys = list(dict.fromkeys((*by, *MIXES.values())))
-    found = Evidence(service, selection, by, (), keys)
+    keys = list(dict.fromkeys((*by, *MIXES)))
+    levels = [[], ["decision_type"], by]
+    found = Evidence(service, selection, *levels, keys)
     work = found.work(*keys)
 
-    def coverage(*wanted: str) -> dict[Key, Coverage]:
-        groups: defaultdict[Key, list[Coverage]] = defaultdict(list)
+    def coverage(wanted: list[str]) -> dict[Slice, Coverage]:
+        groups: defaultdict[Slice, list[Coverage]] = defaultdict(list)
         for values, row in work.items():
-            groups[tuple(values[keys.index(key)] for key in wanted)].append(evidence.coverage(row))
+            groups[tuple((key, values[keys.index(key)]) for key in wanted)].append(evidence.coverage(row))
         return {key: Coverage.of_all(parts) for key, parts in groups.items()}
 
     whole = found.samples().get(())
     return Window(
-        found.samples(*by),
-        coverage(*by),
-        {measure: {kind: its for (kind,), its in coverage(key).items()} for measure, key in MIXES.items()},
+        {
+            tuple(zip(level, values, strict=True)): its
+            for level in levels
+            for values, its in found.samples(*level).items()
+        },
+        {key: its for level in levels for key, its in coverage(level).items()},
+        {key: {kind: its for ((_, kind),), its in coverage([key]).items()} for key in keys},
         whole.clusters.size_squares / whole.decisions if whole else 1,
     )
 
 
-def _shown(change: statistics.Change, by: list[str]) -> Change:
-    keys = [MIXES[change.measure]] if change.measure in MIXES else by if change.slice else []
+def _shown(change: statistics.Change) -> Change:
     return {
-        "measure": change.measure,
-        "slice": {key: value or None for key, value in zip(keys, change.slice, strict=True)},
+        "measure": f"{change.slice[0][0]}_mix" if change.measure == "mix" else change.measure,
+        "slice": _named(change.slice),
         "reference": change.reference,
         "recent": change.recent,
         "p_value": change.p_value,
         "drifted": change.drifted,
     }
+
+
+def _untested(its: statistics.Untested) -> Untested:
+    return {
+        "measure": its.measure,
+        "slice": _named(its.slice),
+        "reason": its.reason,
+        "decisions": its.decisions,
+    }
+
+
+def _named(values: Slice) -> dict[str, str | None]:
+    return {key: value or None for key, value in values}

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from truecount_analysis.intervals import Clusters, Rate
-from truecount_analysis.samples import Costs, Coverage, Pairs, Sample
+from truecount_analysis.intervals import Rate
+from truecount_analysis.regressions import Tried
+from truecount_analysis.samples import Coverage, Pairs, Sample
 from truecount_api.answer import Row, run
-from truecount_api.counts import MAX_BREAKDOWN_ROWS, clusters_of, keys_of, may_cluster
+from truecount_api.counts import MAX_BREAKDOWN_ROWS, in_cases, independent, keys_of, may_cluster
 from truecount_api.parameters import BreakdownParameters
 from truecount_api.service import Service
 from truecount_queries.errors import Invalid
@@ -46,14 +47,17 @@ class Evidence:
 
     def samples(self, *by: str) -> dict[Key, Sample]:
         if self.has_cases or any(map(may_cluster, self._sums)):
-            return {key: _in_cases(row) for key, row in self._grouped(self._by_case, by)}
-        return {key: _independent(row) for key, row in self._grouped(self._sums, by) if row["decisions"]}
+            return {key: in_cases(row) for key, row in self._grouped(self._by_case, by)}
+        return {key: independent(row) for key, row in self._grouped(self._sums, by) if row["decisions"]}
 
     def trials_with_verdicts(self) -> Rate | None:
-        rows = self._ask("trials", ()) if self.has_cases else []
+        rows = self._ask("trials", ())
         scored = sum(row["trials"] * row["cases"] for row in rows)
         tried = scored + sum(row["errors"] + row["ungraded"] for row in rows)
         return Rate((scored - sum(row["crashes"] for row in rows)) / tried, tried) if tried else None
+
+    def trials_by_case(self) -> dict[str, Tried]:
+        return {row["case_id"]: Tried(row["trials"], row["passes"]) for row in self._ask("case_trials", ())}
 
     def work(self, *by: str) -> dict[Key, Row]:
         """The rows of the query `evidence`."""
@@ -127,17 +131,3 @@ def unknown(key: str, value: str, known: Iterable[str]) -> Invalid:
     )
     there = f"There are: {listed}." if names else "There is none; see `layer` and the period."
     return Invalid(f"Under these filters nothing has the {key} {value!r}. {there}", code="unknown_value")
-
-
-def _independent(row: Row) -> Sample:
-    """Each decision is a case of its own."""
-    size, correct, spend = row["decisions"], row["correct"], float(row["spend"])
-    priced, passed = size - row["unpriced_decisions"], row["priced_correct"]
-    return Sample(
-        Clusters(size, size, correct, size_squares=size, correct_squares=correct, products=correct),
-        Costs(priced, passed, spend, priced, passed, row["spend_squares"], spend, row["spend_on_correct"]),
-    )
-
-
-def _in_cases(row: Row) -> Sample:
-    return Sample(clusters_of(row), Costs(*(row[f"cost_{name}"] for name in Costs._fields)))

@@ -1,9 +1,13 @@
 """A comparison as a release gate, which passes only on evidence."""
 
-from truecount.advice import Comparison, Gate
+from typing import Literal, NamedTuple
+
+from truecount.advice import Comparison, Gate, GateOutcome, SomeCases
 from truecount.answers import Caveat
-from truecount.cli.words import money
-from truecount_api.advice.comparison import Comparer
+from truecount.cli.words import counted, money
+from truecount_analysis import regressions
+from truecount_analysis.regressions import Regressions, Tried
+from truecount_api.advice.comparison import EXAMPLES, Compared, Comparer
 from truecount_api.advice.parameters import GateParameters
 from truecount_api.answer import Answer, answer
 from truecount_api.service import Service
@@ -11,6 +15,13 @@ from truecount_queries.errors import Invalid
 
 # Under these warnings, the failures may be among what is not counted.
 _INCOMPLETE = ("settling", "settling_failed", "recounting", "pull_stalled", "backfilling")
+_SAMPLES_OF_WORK = {"online", "benchmark"}  # in these layers a case stands for others like it
+DEFAULT_COST_RISE = 1.0
+
+
+class _Ruling(NamedTuple):
+    outcome: GateOutcome
+    reason: str
 
 
 def gate(service: Service, asked: GateParameters) -> Answer[Gate]:
@@ -18,17 +29,17 @@ def gate(service: Service, asked: GateParameters) -> Answer[Gate]:
 
     def read() -> tuple[Gate, list[Caveat]]:
         try:
-            comparison, warnings = comparer.read()
+            compared = comparer.read()
         except Invalid as refusal:
             if refusal.code != "unknown_value":
                 raise
-            return {
-                "outcome": "not_enough_data",
-                "reason": str(refusal),
-                "budget_usd": asked.budget,
-                "comparison": None,
-            }, []
-        return _judged(comparison, asked.budget), warnings
+            return _gate(_Ruling("not_enough_data", str(refusal)), asked, None, None), []
+        cases = _by_case(compared) if _kind(asked, compared) == "cases" else None
+        ruling = _on_cases(cases, compared) if cases else _on_rate(compared.data)
+        if ruling.outcome == "pass":
+            objections = filter(None, (_on_budget(compared.data, asked), _on_rise(compared.data, asked)))
+            ruling = min(objections, key=lambda its: its.outcome != "over_budget", default=ruling)
+        return _gate(ruling, asked, compared.data, cases), compared.warnings
 
     result = answer(service, comparer.query, comparer.bound, asked.wait, read)
     for warning in result["warnings"]:
@@ -37,26 +48,103 @@ def gate(service: Service, asked: GateParameters) -> Answer[Gate]:
     return result
 
 
-def _judged(comparison: Comparison, budget: float | None) -> Gate:
-    found: Gate = {
-        "outcome": "pass",
-        "reason": comparison["reason"],
-        "budget_usd": budget,
-        "comparison": comparison,
-    }
+def _kind(asked: GateParameters, compared: Compared) -> Literal["rate", "cases"]:
+    if asked.kind:
+        return asked.kind
+    pairs = compared.pairs
+    if not pairs or not pairs.shared or pairs.without_case or _SAMPLES_OF_WORK & compared.layers:
+        return "rate"
+    return "cases" if regressions.is_too_small(pairs.shared + pairs.only_baseline, asked.margin) else "rate"
+
+
+def _by_case(compared: Compared) -> Regressions:
+    before, after = (arm.evidence.trials_by_case() for arm in compared.arms)
+    return regressions.regressions({case: (its, after.get(case, Tried())) for case, its in before.items()})
+
+
+def _on_rate(comparison: Comparison) -> _Ruling:
+    outcomes: dict[str, GateOutcome] = {"worse": "regression", "inconclusive": "not_enough_data"}
+    return _Ruling(outcomes.get(comparison["verdict"], "pass"), comparison["reason"])
+
+
+def _on_cases(cases: Regressions, compared: Compared) -> _Ruling:
+    if cases.broken:
+        return _Ruling("regression", f"{counted(len(cases.broken), 'case')} passed before, and not now.")
+    if cases.fell_together:
+        return _Ruling("regression", "The cases pass less often than before, by more than luck explains.")
+    if cases.missing:
+        reason = f"{counted(len(cases.missing), 'case')} passed before, with no verdict now."
+        return _Ruling("not_enough_data", reason)
+    if not cases.passing:
+        return _Ruling("not_enough_data", "The candidate passes none of the baseline's cases.")
+    if compared.shortfall > compared.data["margin"]:
+        return _Ruling("not_enough_data", "Less of the candidate is graded, and that may hide a failure.")
+    return _Ruling(
+        "pass", "No case that passed now fails" + (", but for flaky ones." if cases.flaky else ".")
+    )
+
+
+def _on_budget(comparison: Comparison, asked: GateParameters) -> _Ruling | None:
+    if asked.budget is None:
+        return None
     candidate = comparison["candidate"]
-    cost = candidate["cost_per_correct_usd"]
-    if comparison["verdict"] == "worse":
-        return found | {"outcome": "regression"}
-    if comparison["verdict"] == "inconclusive":
-        return found | {"outcome": "not_enough_data"}
-    if budget is not None and candidate["unpriced"]:
-        reason = (
-            f"The budget cannot be checked: {candidate['unpriced']:,} of the candidate's"
-            " decisions have no price."
-        )
-        return found | {"outcome": "not_enough_data", "reason": reason}
-    if budget is not None and (cost is None or cost > budget):
-        reason = f"A correct decision costs {money(cost)}, and the budget is {money(budget)}."
-        return found | {"outcome": "over_budget", "reason": reason if cost else "No decision is correct."}
-    return found
+    if candidate["unpriced"]:
+        reason = f"The budget cannot be checked. Decisions with no price: {candidate['unpriced']:,}."
+        return _Ruling("not_enough_data", reason)
+    if not candidate["correct"]:
+        return _Ruling("over_budget", "No decision is correct.")
+    if not (interval := candidate["cost_per_correct_ci"]):
+        return _Ruling("not_enough_data", "One case shows nothing of how costs vary.")
+    reason = (
+        f"A correct decision costs {money(candidate['cost_per_correct_usd'])} (95% CI {money(interval[0])} to"
+        f" {money(interval[1])}), and the budget is {money(asked.budget)}."
+    )
+    return _against(interval, asked.budget, reason)
+
+
+def _on_rise(comparison: Comparison, asked: GateParameters) -> _Ruling | None:
+    """With no limit and no budget, it objects only to a proven large rise that buys no proven gain."""
+    is_stated = asked.max_cost_rise is not None
+    if not is_stated and (asked.budget is not None or comparison["verdict"] == "better"):
+        return None
+    rise = DEFAULT_COST_RISE if asked.max_cost_rise is None else asked.max_cost_rise
+    sides, interval = (
+        (comparison["baseline"], comparison["candidate"]),
+        comparison["cost_per_correct_ratio_ci"],
+    )
+    if sides[1]["cost_per_correct_usd"] == 0 and not sides[1]["unpriced"]:
+        return None
+    if not interval or (is_stated and any(side["unpriced"] for side in sides)):
+        reason = "The rise in cost cannot be checked: a cost per correct is unknown, or the baseline is free."
+        return _Ruling("not_enough_data", reason) if is_stated else None
+    reason = (
+        f"A correct decision costs {comparison['cost_per_correct_ratio']:.2f} times the baseline's (95% CI"
+        f" {interval[0]:.2f} to {interval[1]:.2f}), and `max_cost_rise` allows {1 + rise:g} times."
+    )
+    ruling = _against(interval, 1 + rise, reason)
+    return ruling if is_stated or (ruling and ruling.outcome == "over_budget") else None
+
+
+def _against(interval: tuple[float, float], limit: float, reason: str) -> _Ruling | None:
+    if interval[1] <= limit:
+        return None
+    return _Ruling("over_budget" if interval[0] > limit else "not_enough_data", reason)
+
+
+def _gate(
+    ruling: _Ruling, asked: GateParameters, comparison: Comparison | None, cases: Regressions | None
+) -> Gate:
+    def some(names: list[str]) -> SomeCases:
+        return {"count": len(names), "examples": names[:EXAMPLES]}
+
+    return {
+        "outcome": ruling.outcome,
+        "reason": ruling.reason,
+        "budget_usd": asked.budget,
+        "comparison": comparison,
+        "kind": "cases" if cases else "rate" if comparison else None,
+        "max_cost_rise": asked.max_cost_rise,
+        "broken": some(cases.broken) if cases else None,
+        "flaky": some(cases.flaky) if cases else None,
+        "missing": some(cases.missing) if cases else None,
+    }

@@ -66,12 +66,17 @@ class CompareParameters(Narrowable):
             raise invalid("With by=period, the baseline and the candidate take the place of `from` and `to`.")
         return self
 
+    @property
+    def key(self) -> str:
+        """A model is judged on all the work that it was given, with what it handed on."""
+        return "lead_model" if self.by == "model" else self.by
+
     def sides(self) -> tuple[BreakdownParameters, BreakdownParameters, BreakdownParameters]:
         """The baseline, the candidate, and what holds both."""
         if self.by != "period":
-            both = self.selection(**{self.by: [self.baseline, self.candidate]})
+            both = self.selection(**{self.by: []} | {self.key: [self.baseline, self.candidate]})
             one, other = (
-                both.model_copy(update={self.by: [name]}) for name in (self.baseline, self.candidate)
+                both.model_copy(update={self.key: [name]}) for name in (self.baseline, self.candidate)
             )
             return one, other, both
         now = time.time_ns()
@@ -99,10 +104,19 @@ class GateParameters(CompareParameters):
     budget: float | None = Field(
         None, gt=0, allow_inf_nan=False, description="The most that a correct decision may cost, in dollars."
     )
+    max_cost_rise: float | None = Field(
+        None, ge=0, allow_inf_nan=False, description="The rise in cost per correct that is borne: 0.2 is 20%."
+    )
+    kind: Literal["rate", "cases"] | None = Field(
+        None,
+        description="What to gate on. Default: `cases` for a suite that is too small to judge a rate by.",
+    )
 
 
 class RoutingParameters(Narrowable):
-    baseline: str | None = Field(None, description="The current model. Default: each type's most used.")
+    baseline: str | None = Field(
+        None, description="The current model. Default: each type's most used lately."
+    )
     margin: Margin = 0.05
 
 

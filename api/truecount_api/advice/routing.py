@@ -1,94 +1,129 @@
 """For each type of decision, the cheapest model that is good enough."""
 
-import time
 from collections import defaultdict
+from dataclasses import replace
 from functools import cache
 
 from truecount.advice import ModelFigures, Route, Routing
 from truecount.answers import Caveat
+from truecount_analysis import costs
 from truecount_analysis import routing as statistics
+from truecount_analysis.comparison import Comparison, compare
+from truecount_analysis.methods import Method
 from truecount_analysis.samples import Pairs, Sample, Side
-from truecount_api.advice import evidence
+from truecount_api.advice import evidence, volume
 from truecount_api.advice.evidence import Evidence, Key
 from truecount_api.advice.parameters import RoutingParameters
+from truecount_api.advice.volume import Volume
 from truecount_api.answer import Answer, Row, answer, caveat
 from truecount_api.caveats import Caveats, unpriced
+from truecount_api.parameters import BreakdownParameters
 from truecount_api.service import Service
-from truecount_queries import periods
 from truecount_queries.reports import catalogue
 
-CELL = ("decision_type", "model")
-VOLUME_DAYS, MONTH_DAYS = 7, 30
+CELL = ("decision_type", "lead_model")
+MONTH_DAYS = 30
+
+
+class _Adviser:
+    def __init__(self, service: Service, asked: RoutingParameters, selection: BreakdownParameters) -> None:
+        self._service, self._asked, self._selection = service, asked, selection
+        self.found = Evidence(service, selection, CELL, (*CELL, "difficulty"), ())
+        self.work = self.found.work(*CELL)
+        if asked.baseline is not None and asked.baseline not in (models := {model for _, model in self.work}):
+            raise evidence.unknown("model", asked.baseline, models)
+        self.lately = defaultdict(Volume, volume.lately(service, selection))
+        self._pairs_by_type = cache(self._read_pairs)
+        self._with_trials = cache(self._read_with_trials)
+        self._models = _sides(self.found, self.work)
+
+    def routes(self) -> list[Route]:
+        return [self._route(kind) for kind in sorted(self._models)]
+
+    def _route(self, kind: str) -> Route:
+        asked, models = self._asked, self._models[kind]
+        current = asked.baseline if asked.baseline in models else self._most_used(kind)
+        assert current is not None
+        advice = statistics.advise(
+            models, current, asked.margin, lambda name, alpha: self._compared(kind, current, name, alpha)
+        )
+        proposal, next_to_try = advice.proposal, advice.next_to_try
+        found = proposal.comparison if proposal else None
+        saved = 1 - proposal.cost_share if proposal else 0
+        is_priced = statistics.known_cost(models[current].sample) is not None
+        recent = self.lately[kind, current]
+        return {
+            "decision_type": kind or None,
+            "current": current,
+            "proposed": proposal.model if proposal else current,
+            "verdict": advice.verdict,
+            "reason": advice.reason,
+            "samples_needed": _needed(proposal),
+            "cost_ratio": 1 / (1 - saved) if is_priced and saved < 1 else None,
+            "saving_usd": saved * self.work[kind, current]["all_spend"] if is_priced else None,
+            "monthly_saving_usd": saved * recent.spend_usd * MONTH_DAYS / recent.days if is_priced else None,
+            "difference": found.difference.estimate if found and found.difference else None,
+            "difference_ci": found.interval if found else None,
+            "interval_method": found.interval_method if found else None,
+            "models": [
+                _figures(name, models[name].sample, asked.source or "math") for name in sorted(models)
+            ],
+            "next_to_try": next_to_try.model if next_to_try else None,
+            "next_to_try_samples_needed": _needed(next_to_try),
+            "method": (found.method if found else self._method(kind, *models)).value,
+            "volume_days": recent.days,
+        }
+
+    def _most_used(self, kind: str) -> str:
+        """Among runs, the latest is no more current than the others."""
+        models, lately = self._models[kind], {}
+        if self._method(kind, *models) is Method.CONFIDENCE_SEQUENCE:
+            lately = {
+                name: self.lately[kind, name].calls / max(self.work[kind, name]["all_calls"], 1)
+                for name in models
+            }
+        return statistics.most_used(models, lately)
+
+    def _compared(self, kind: str, current: str, other: str, alpha: float) -> Comparison:
+        """As `/compare` does. Trials with no verdict take a query to find, and can only take a pass away."""
+        models, margin, method = self._models[kind], self._asked.margin, self._method(kind, current, other)
+        pairs = self._pairs(kind, current, other)
+        found = compare(models[current], models[other], pairs, margin, method, alpha)
+        if found.passes and self.found.has_cases:
+            baseline, candidate = self._with_trials(kind, current), self._with_trials(kind, other)
+            return compare(baseline, candidate, pairs, margin, method, alpha)
+        return found
+
+    def _method(self, kind: str, *models: str) -> Method:
+        return Method.for_layers({layer for name in models for layer in self.work[kind, name]["all_layer"]})
+
+    def _pairs(self, kind: str, *models: str) -> Pairs | None:
+        if not all(self.work[kind, name]["decisions_with_case"] for name in models):
+            return None
+        return evidence.as_pairs(self._pairs_by_type(*models).get((kind,), ()))
+
+    def _read_pairs(self, current: str, other: str) -> dict[Key, list[Row]]:
+        both = self._selection.model_copy(update={"lead_model": [current, other]})
+        sides = evidence.sides_of("lead_model", current, other, both, both)
+        return Evidence(self._service, both, CELL[:1]).pairs(sides)[CELL[:1]]
+
+    def _read_with_trials(self, kind: str, model: str) -> Side:
+        cell = self._selection.model_copy(update={"decision_type": [kind], "lead_model": [model]})
+        return replace(self._models[kind][model], trials=Evidence(self._service, cell).trials_with_verdicts())
 
 
 def routing(service: Service, asked: RoutingParameters) -> Answer[Routing]:
     selection = asked.selection()
+    if not asked.lead_model:  # a filter on `model` would leave out the work that was handed on
+        selection = selection.model_copy(update={"model": [], "lead_model": asked.model})
     bound = selection.bind() | {"baseline": asked.baseline, "margin": asked.margin}
     source = asked.source or "math"
 
-    @cache
-    def pairs(current: str, proposed: str) -> dict[Key, list[Row]]:
-        both = selection.model_copy(update={"model": [current, proposed]})
-        sides = evidence.sides_of("model", current, proposed, both, both)
-        return Evidence(service, both, CELL[:1]).pairs(sides)[CELL[:1]]
-
     def read() -> tuple[Routing, list[Caveat]]:
-        pairs.cache_clear()
-        found = Evidence(service, selection, CELL, (*CELL, "difficulty"), ())
-        caveats = Caveats(service, selection, bound, found.whole)
-        work = found.work(*CELL)
-        if asked.baseline is not None and asked.baseline not in (models := {model for _, model in work}):
-            raise evidence.unknown("model", asked.baseline, models)
-        end = min(time.time_ns(), selection.period()[1])
-        last_week = {
-            "start": periods.rfc3339(max(end - VOLUME_DAYS * periods.DAY, 0)),
-            "to": periods.rfc3339(end),
-        }
-        lately = Evidence(service, selection.model_copy(update=last_week), CELL).work(*CELL)
-
-        def route(kind: str, models: dict[str, Side]) -> Route:
-            current = asked.baseline if asked.baseline in models else statistics.most_used(models)
-            assert current is not None
-
-            def pairs_with(proposed: str) -> Pairs | None:
-                return (
-                    evidence.as_pairs(pairs(current, proposed).get((kind,), ())) if found.has_cases else None
-                )
-
-            advice = statistics.advise(models, current, asked.margin, pairs_with)
-            comparison = advice.comparison
-            difference = comparison.difference if comparison else None
-            now, then = (statistics.known_cost(models[name].sample) for name in (current, advice.proposed))
-            saved = 1 - then / now if now and then is not None else None
-            week = lately[kind, current]["all_spend"] if (kind, current) in lately else 0
-            return {
-                "decision_type": kind or None,
-                "current": current,
-                "proposed": advice.proposed,
-                "verdict": advice.verdict,
-                "reason": advice.reason,
-                "samples_needed": advice.samples_needed,
-                "cost_ratio": advice.cost_ratio,
-                "saving_usd": None if saved is None else saved * work[kind, current]["all_spend"],
-                "monthly_saving_usd": None if saved is None else saved * week * MONTH_DAYS / VOLUME_DAYS,
-                "difference": difference.estimate if difference else None,
-                "difference_ci": comparison.interval if comparison else None,
-                "interval_method": difference.method if difference else None,
-                "models": [_figures(name, side.sample, source) for name, side in sorted(models.items())],
-            }
-
-        rows = [route(kind, models) for kind, models in sorted(_sides(found, work).items())]
-        # Told to use `current`, a router would move a type off a busier model that nothing has graded.
-        unseen = {
-            kind
-            for (kind, model), its in work.items()
-            for row in rows
-            if model
-            and not its["decisions"]
-            and kind == row["decision_type"]
-            and row["current"] != asked.baseline
-            and its["all_calls"] > work[kind, row["current"]]["all_calls"]
-        }
+        adviser = _Adviser(service, asked, selection)
+        caveats = Caveats(service, selection, bound, adviser.found.whole)
+        rows = adviser.routes()
+        unseen = {row["decision_type"] for row in rows if _has_busier(adviser, row, asked.baseline)}
         table = {
             row["decision_type"]: row["proposed"] if row["verdict"] == "switch" else row["current"]
             for row in rows
@@ -109,6 +144,23 @@ def routing(service: Service, asked: RoutingParameters) -> Answer[Routing]:
         return {"rows": rows, "table": table}, warnings + caveats.crashes(source)
 
     return answer(service, catalogue.find("routing", asked.version), bound, asked.wait, read)
+
+
+def _has_busier(adviser: _Adviser, route: Route, baseline: str | None) -> bool:
+    """Told to use `current`, a router would move the type off a busier model that nothing has graded."""
+
+    def use(kind: str, model: str) -> tuple[int, int]:
+        return adviser.lately[kind, model].calls, adviser.work[kind, model]["all_calls"]
+
+    return route["current"] != baseline and any(
+        model and not its["decisions"] and use(kind, model) > use(kind, route["current"])
+        for (kind, model), its in adviser.work.items()
+        if kind == route["decision_type"]
+    )
+
+
+def _needed(proposal: statistics.Proposal | None) -> int | None:
+    return proposal.comparison.plan.to_pass if proposal and proposal.comparison.plan else None
 
 
 def _sides(found: Evidence, work: dict[Key, Row]) -> dict[str, dict[str, Side]]:
@@ -139,4 +191,5 @@ def _figures(model: str, sample: Sample, source: str) -> ModelFigures:
         "unpriced": sample.decisions - round(sample.costs.n),
         "cost_per_correct_usd": sample.cost_per_correct,
         "cost_per_decision_usd": statistics.known_cost(sample),
+        "cost_per_correct_ci": costs.interval(sample),
     }

@@ -2,6 +2,7 @@
 
 from truecount.loop import Fix, OnlineRate
 from truecount_analysis import comparison
+from truecount_analysis.methods import Method
 from truecount_analysis.ranking import FEEDBACK
 from truecount_analysis.samples import Costs, Coverage, Sample, Side
 from truecount_api.advice.parameters import CompareParameters
@@ -14,6 +15,7 @@ from truecount_api.service import Service
 from truecount_queries import periods
 
 MARGIN = CompareParameters.model_fields["margin"].default
+METHOD = Method.CONFIDENCE_SEQUENCE  # a fix is watched online, day after day
 _MOVED = " But its evaluation fails no less often than before, for other reasons: see the candidates."
 
 
@@ -38,15 +40,13 @@ def _fix(service: Service, standings: Standings, cluster: Row) -> Fix:
     sides = {row["is_after"]: row for row in run(service, "fix", online() | standings.merges() | its)}
     before, after = sides.get(0), sides.get(1)
     if fixed_at is None:
-        found = comparison.Comparison("inconclusive", "No fix is marked yet.")
+        found = _inconclusive("No fix is marked yet.")
     elif after and not after["thumbs"] and FEEDBACK in candidates.evaluations_of(cluster):
-        found = comparison.Comparison("inconclusive", "No feedback of any kind has come since the fix.")
+        found = _inconclusive("No feedback of any kind has come since the fix.")
     elif before and after:
-        found = comparison.compare(_side(before), _side(after), None, MARGIN)
+        found = comparison.compare(_side(before), _side(after), None, MARGIN, METHOD)
     else:
-        found = comparison.Comparison(
-            "inconclusive", f"Nothing is graded {'since' if before else 'before'} the fix."
-        )
+        found = _inconclusive(f"Nothing is graded {'since' if before else 'before'} the fix.")
     names = candidates.names_of(cluster, candidates.redactor(service))
     return {
         "candidate": cluster["candidate"],
@@ -62,8 +62,13 @@ def _fix(service: Service, standings: Standings, cluster: Row) -> Fix:
         "why": found.reason + _MOVED * (found.verdict == "better" and _has_moved(before, after)),
         "difference": found.difference.estimate if found.difference else None,
         "difference_ci": found.interval,
-        "p_value": found.difference.p_value if found.difference and found.interval else None,
+        "p_value": found.p_value,
+        "method": METHOD.value,
     }
+
+
+def _inconclusive(reason: str) -> comparison.Comparison:
+    return comparison.Comparison("inconclusive", reason, METHOD)
 
 
 def _has_moved(before: Row | None, after: Row | None) -> bool:

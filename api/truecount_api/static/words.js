@@ -36,6 +36,11 @@ export function duration(seconds) {
   return `${Number((seconds / size).toPrecision(3))} ${unit}`;
 }
 
+export const METHODS = {
+  fixed_sample: "A fixed sample, which holds for one look",
+  confidence_sequence: "A confidence sequence, which holds however often you look",
+};
+
 export const SOURCES = {
   math: "A checker computed the answer",
   reality: "The outcome showed it",

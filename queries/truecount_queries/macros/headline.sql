@@ -1,7 +1,7 @@
 {# R10, and the keys that it can be broken down by. #}
 {% from 'macros/filters.sql' import at_level, source_bit, telling_grade, verdict_filters with context %}
 
-{% set measures = 'cost_usd unpriced with_case with_conversation' %}
+{% set measures = 'cost_usd cost_squares unpriced with_case with_conversation' %}
 
 {% macro counted(also='') -%}
     {{ source_bit('source') }},
@@ -17,7 +17,11 @@
     correct / nullIf(decisions, 0) AS correct_rate,
     -- Wrong answers' spend is in. Decisions of unknown cost are out, on both sides of the division.
     sumIf(cost_usd, counted) AS spend,
-    toFloat64(spend) / nullIf(sumIf(n - unpriced, is_correct), 0) AS cost_per_correct_usd,
+    sumIf(n - unpriced, is_correct) AS priced_correct,
+    toFloat64(spend) / nullIf(priced_correct, 0) AS cost_per_correct_usd,
+    -- For its interval.
+    toFloat64(sumIf(cost_usd, is_correct)) AS spend_on_correct,
+    toFloat64(sumIf(cost_squares, counted)) AS spend_squares,
     sumIf(unpriced, counted) AS unpriced_decisions,
     sumIf(with_case, counted) AS decisions_with_case,
     sumIf(with_conversation, counted) AS decisions_with_conversation

@@ -1,12 +1,14 @@
 """The commands that weigh evidence."""
 
 import json
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from truecount.cli import findings, gate_files
+from truecount.arguments import invalid
+from truecount.cli import findings, gate_files, saved_runs
 from truecount.cli.options import asks
 from truecount.cli.output import Format, show
 from truecount.client import Client
@@ -49,12 +51,18 @@ def gate(
     by: By = None,
     markdown: Annotated[Path | None, _file("Write a summary here.")] = None,
     junit: Annotated[Path | None, _file("Write JUnit XML here.")] = None,
+    offline: Annotated[
+        bool, typer.Option("--offline", help="The sides are saved runs. It needs no service.")
+    ] = False,
     **filters: Any,
 ) -> None:
     """A release gate. Exits 0 on a pass, 3 on a regression, 4 on too little data and 5 over budget."""
     name = f"{candidate} against {baseline}"
     try:
-        answer = client.gate(baseline, candidate, by=by, **filters)
+        if offline and by not in (None, "run"):
+            raise invalid("With --offline the sides are runs, so leave out --by.")
+        with saved_runs.served(baseline, candidate) if offline else nullcontext(client) as asked:
+            answer = asked.gate(baseline, candidate, by="run" if offline else by, **filters)
     except TruecountError as error:
         # Else an earlier run's pass would be left in the files.
         gate_files.write(name, error, markdown, junit)
@@ -70,7 +78,8 @@ def routing(
     client: Client,
     format: Format,
     baseline: Annotated[
-        str | None, typer.Option(metavar="MODEL", help="The current model. Default: each type's most used.")
+        str | None,
+        typer.Option(metavar="MODEL", help="The current model. Default: each type's most used lately."),
     ] = None,
     export: Annotated[Path | None, _file("Write each type's model here, as JSON for a router.")] = None,
     **filters: Any,

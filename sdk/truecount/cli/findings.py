@@ -11,6 +11,10 @@ from truecount.client import Answer
 
 _EXAMPLES = 8
 _UNSTATED = "(unstated)"
+_METHODS = {
+    "fixed_sample": "a fixed sample, which holds for one look",
+    "confidence_sequence": "a confidence sequence, which holds however often you look",
+}
 
 
 def trials(answer: Answer[advice.Trials]) -> Lines:
@@ -49,9 +53,27 @@ def gate(answer: Answer[advice.Gate]) -> Lines:
     yield Heading(f"Gate: {data['outcome'].replace('_', ' ')}")
     if not data["comparison"] or data["reason"] != data["comparison"]["reason"]:
         yield from paragraph(data["reason"])
+    yield from fields(gated_on(data))
     if data["comparison"]:
         yield ""
         yield from _comparison(data["comparison"], answer.query["parameters"])
+
+
+def gated_on(data: advice.Gate) -> list[tuple[str, str | None]]:
+    def listed(some: advice.SomeCases | None) -> str | None:
+        return _listed(some["count"], some["examples"]) if some and some["count"] else None
+
+    kinds = {
+        "rate": "the correct rate",
+        "cases": "these cases alone, and not the rate on other work",
+        None: None,
+    }
+    return [
+        ("Gated on", kinds[data["kind"]]),
+        ("Broken", listed(data["broken"])),
+        ("Flaky", listed(data["flaky"])),
+        ("Missing", listed(data["missing"])),
+    ]
 
 
 def sides(data: advice.Comparison, names: Mapping[str, Any]) -> list[list[str]]:
@@ -59,6 +81,7 @@ def sides(data: advice.Comparison, names: Mapping[str, Any]) -> list[list[str]]:
 
     def row(name: str, side: answers.Headline) -> list[str]:
         cost = words.per_correct(side["cost_per_correct_usd"], side["correct"])
+        cost += between(side["cost_per_correct_ci"], money)
         return [name, f"{side['correct']:,}/{side['decisions']:,}", percent(side["correct_rate"]), cost]
 
     return [
@@ -77,6 +100,7 @@ def differences(data: advice.Comparison) -> list[tuple[str, str | None]]:
     return [
         ("Rate", points(data["difference"]) + between(data["difference_ci"], points)),
         ("Test", method + ("" if p_value is None else f", p = {p_value:.3g}")),
+        ("Method", _METHODS[data["method"]]),
         (
             "Per correct",
             words.signed_money(cost) + between(data["cost_per_correct_difference_ci"], words.signed_money),
@@ -129,7 +153,9 @@ def routing(answer: Answer[advice.Routing]) -> Lines:
                 ),
                 ("Needed", f"{needed:,} more cases or decisions for each" if needed else ""),
             ]
-        yield from fields(facts)
+        if row["verdict"] == "switch" and row["next_to_try"]:
+            facts.append(("Next to try", _model(models[row["next_to_try"]])))
+        yield from fields([*facts, ("Method", _METHODS[row["method"]])])
         yield from paragraph(row["reason"], "  ")
 
 
@@ -217,6 +243,7 @@ def drift(answer: Answer[advice.Drift]) -> Lines:
                 f"half in {duration(late['median_seconds'])}, 99% in {duration(late['p99_seconds'])}",
             ),
             ("Overdue", counted(late["overdue_calls"], "call") if late["overdue_calls"] else None),
+            ("Method", _METHODS[data["method"]]),
         ]
     )
     if found:
@@ -224,9 +251,16 @@ def drift(answer: Answer[advice.Drift]) -> Lines:
         yield from table(
             ["Measure", "Slice", "Before", "Recent", "p"], map(_change, found), text=[1], figures=3
         )
+    if untested := data["untested"][:_EXAMPLES]:
+        rows = ([its["measure"], _where(its["slice"]), its["reason"].replace("_", " ")] for its in untested)
+        yield from ("", *table(["Untested", "Slice", "Why"], rows, text=[1]))
+
+
+def _where(values: Mapping[str, str | None]) -> str:
+    return ", ".join(value or _UNSTATED for value in values.values()) or "all"
 
 
 def _change(row: advice.Change) -> list[str]:
     shown = money if row["measure"] == "cost_per_decision" else percent
-    where = ", ".join(value or _UNSTATED for value in row["slice"].values()) or "all"
+    where = _where(row["slice"])
     return [row["measure"], where, shown(row["reference"]), shown(row["recent"]), f"{row['p_value']:.2g}"]

@@ -43,9 +43,8 @@ def _markdown(name: str, result: Result) -> Lines:
         for row in (map(_text, header), ["---", "--:", "--:", "--:"], *(map(_text, row) for row in rows)):
             yield f"| {' | '.join(row)} |"
         yield ""
-        yield from (
-            f"- **{label}**: {_text(value)}" for label, value in findings.differences(comparison) if value
-        )
+        facts = [*findings.gated_on(result.data), *findings.differences(comparison)]
+        yield from (f"- **{label}**: {_text(value)}" for label, value in facts if value)
     yield from (f"- **Warning**: {_text(warning['message'])}" for warning in result.warnings)
     yield from ("", f"Receipt: {_text(receipt(result.query))}")
 

@@ -97,6 +97,8 @@ class CompareFilters(HeadlineFilters, total=False):
 
 class GateFilters(CompareFilters, total=False):
     budget: float | None
+    max_cost_rise: float | None
+    kind: Literal["rate", "cases"] | None
 
 
 class JudgesFilters(Scope, total=False):

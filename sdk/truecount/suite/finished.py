@@ -68,16 +68,7 @@ class Finished:
 
     def _trial(self, result: Entry) -> results.Trial:
         data, faults, revisions = self._cases[result["case"]].data, result["faults"], self._plan["revisions"]
-        outcome, kind = grading.outcome_of(faults), faults[0][0] if faults else None
-        score = results.Score(
-            name=grading.EVALUATIONS[self._layer],
-            value=None if outcome == "error" else float(outcome == "passed"),
-            error=kind if outcome == "error" else None,
-            source="math",
-            grader="truecount",
-            revision=revisions["grader"],
-            reason=kind,
-        )
+        score = grading.score_of(faults, self._layer, revisions["grader"])
         labels = data.get("labels", {})
         return results.Trial(
             origin=self._origin,
@@ -92,7 +83,7 @@ class Finished:
             costs=[results.Cost(**cost) for cost in result.get("costs", ())],
             tools=[(action["tool"], action["error"] is not None) for action in result.get("actions", ())],
             scores=[score],
-            crashed=kind in grading.CRASHES,
+            crashed=score.reason in grading.CRASHES,
             cost_usd=0.0 if self._layer == "contract" else None,
             more={
                 "augmentloop.decision.difficulty": data.get("difficulty"),

@@ -8,6 +8,7 @@ from copy import deepcopy
 from dataclasses import asdict, replace
 from typing import Any, Literal
 
+from truecount.results import Score
 from truecount.suite import expectations
 from truecount.suite.cases import Case, digest
 from truecount.suite.episode import Event, described, trajectory_of
@@ -111,6 +112,19 @@ def judge(case: Case, suite: Suite, events: Sequence[Event]) -> tuple[Trajectory
         absent = {rule["tool"] for _, rule in rules_of(expected)} - set(offered)
         found = [("grader_error", f"the environment has no tool {min(absent)!r}")] if absent else found
     return trajectory, sorted(found, key=lambda fault: fault[0] in ERRORS)
+
+
+def score_of(faults: Sequence[Fault], layer: str, revision: str) -> Score:
+    outcome, kind = outcome_of(faults), faults[0][0] if faults else None
+    return Score(
+        name=EVALUATIONS[layer],
+        value=None if outcome == "error" else float(outcome == "passed"),
+        error=kind if outcome == "error" else None,
+        source="math",
+        grader="truecount",
+        revision=revision,
+        reason=kind,
+    )
 
 
 def outcome_of(faults: Sequence[Sequence[str]]) -> Outcome:

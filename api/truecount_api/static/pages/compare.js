@@ -3,7 +3,7 @@ import { reach } from "../charts.js";
 import { badge, card, facts, h, table, warnings } from "../dom.js";
 import { choice, field, form, known } from "../forms.js";
 import { figuresOf } from "../receipt.js";
-import { between, chance, count, outOf, perCorrect, percent, points, signedMoney, spend, stated } from "../words.js";
+import { METHODS, between, chance, count, money, outOf, perCorrect, percent, points, signedMoney, spend, stated } from "../words.js";
 
 export const title = "Compare";
 export const bar = { withSource: true };
@@ -22,8 +22,8 @@ export async function draw() {
   const { data, query } = answer;
   const selection = { ...filters, source: data.baseline.source };
   const bound = query.parameters;
-  const of = (side) => (data.by === "period" ? { from: bound[`${side}_from`], to: bound[`${side}_to`] } : { [data.by]: bound[side] });
-  const both = data.by === "period" ? { from: bound.from, to: bound.to } : { [data.by]: [bound.baseline, bound.candidate] };
+  const of = (side) => (data.by === "period" ? { from: bound[`${side}_from`], to: bound[`${side}_to`] } : { [bound.side_key]: bound[side] });
+  const both = data.by === "period" ? { from: bound.from, to: bound.to } : { [bound.side_key]: [bound.baseline, bound.candidate] };
   const figure = figuresOf(answer, { ...selection, ...both });
 
   const side = (name, label) =>
@@ -33,7 +33,7 @@ export async function draw() {
       h("div", h("p.big", figure(percent(data[name].correct_rate), of(name))), h("small", between(data[name].correct_rate_ci))),
       facts([
         ["Correct", figure(outOf(data[name].correct, data[name].decisions), of(name))],
-        ["Per correct", figure(perCorrect(data[name]), of(name))],
+        ["Per correct", figure([perCorrect(data[name]), h("small", between(data[name].cost_per_correct_ci, money))], of(name))],
         ["Spend", figure(spend(data[name]), of(name))],
       ]),
     );
@@ -70,6 +70,7 @@ export async function draw() {
         ["Correct rate", figure([points(data.difference), h("small", between(data.difference_ci, points))])],
         ["Cost per correct", figure([signedMoney(data.cost_per_correct_difference_usd), h("small", between(data.cost_per_correct_difference_ci, signedMoney))])],
         ["Test", figure(`${method}, p ${chance(data.p_value)}`)],
+        ["Method", METHODS[data.method]],
         ["Needs", data.samples_needed && figure(`${count(data.samples_needed)} more cases or decisions on each side`)],
       ]),
     ),

@@ -1,16 +1,17 @@
 import { ask, filters, own } from "../api.js";
 import { badge, card, facts, h, table, warnings } from "../dom.js";
 import { figuresOf } from "../receipt.js";
-import { chance, count, duration, moment, money, percent, stated } from "../words.js";
+import { METHODS, chance, count, duration, moment, money, percent, stated } from "../words.js";
 
 export const title = "What has changed lately";
 export const bar = { withSource: true };
 
 const SHOWN = 40;
+const where = (row) => Object.values(row.slice).map(stated).join(", ") || "all";
 
 export async function draw() {
   const answer = await ask("drift", { ...filters, ...own("by", "reference_from", "reference_to") });
-  const { rows, lateness, drifted } = answer.data;
+  const { rows, lateness, drifted, untested, method } = answer.data;
   const bound = answer.query.parameters;
   const figure = figuresOf(answer, { ...filters, source: bound.source, from: bound.from, to: bound.to });
   const before = { from: bound.reference_from, to: bound.reference_to };
@@ -19,7 +20,7 @@ export async function draw() {
     const shown = row.measure === "cost_per_decision" ? money : percent;
     return [
       [row.measure.replaceAll("_", " "), " ", row.drifted && badge("drifted")],
-      Object.values(row.slice).map(stated).join(", ") || "all",
+      where(row),
       figure(shown(row.reference), { ...row.slice, ...before }),
       figure(shown(row.recent), row.slice),
       figure(chance(row.p_value), row.slice),
@@ -34,6 +35,7 @@ export async function draw() {
         facts([
           ["Recent", figure([`${count(answer.data.recent_decisions)} decisions`, h("small", `since ${moment(bound.from)}`)])],
           ["Reference", figure([`${count(answer.data.reference_decisions)} decisions`, h("small", `since ${moment(before.from)}`)], before)],
+          ["Method", METHODS[method]],
         ]),
       ),
       card(
@@ -48,5 +50,7 @@ export async function draw() {
     warnings(answer),
     rows.length > 0 &&
       card("The surest changes", table(["Measure", "Slice", "Reference", "Recent", "Adjusted p"], rows.slice(0, Math.max(found, SHOWN)).map(change), 3)),
+    untested.length > 0 &&
+      card("Untested", table(["Measure", "Slice", "Why"], untested.slice(0, SHOWN).map((row) => [row.measure.replaceAll("_", " "), where(row), row.reason.replace("_", " ")]))),
   ];
 }

@@ -3,7 +3,7 @@ import { scatter } from "../charts.js";
 import { badge, card, facts, h, table, warnings } from "../dom.js";
 import { field, form, known } from "../forms.js";
 import { figuresOf, open } from "../receipt.js";
-import { between, count, money, outOf, perCorrect, percent, stated } from "../words.js";
+import { METHODS, between, count, money, outOf, perCorrect, percent, stated } from "../words.js";
 
 export const title = "Which model for which decision";
 export const bar = { withSource: true };
@@ -17,7 +17,7 @@ export async function draw() {
   return [
     heatMap(grid, selection),
     h("div.row.apart", h("h2", "Routing advice"), h("a", { href, download: "routes.json" }, "Export as JSON")),
-    form("Advise", field("Current model", "baseline", "each type's most used", () => known("model")), field("Margin", "margin", "0.05")),
+    form("Advise", field("Current model", "baseline", "each type's most used lately", () => known("model")), field("Margin", "margin", "0.05")),
     h("div.columns", routing.data.rows.map((row) => advice(routing, row, selection))),
     warnings(routing),
   ];
@@ -33,7 +33,7 @@ function heatMap(answer, selection) {
     if (!row) return "";
     const button = figure([perCorrect(row), h("small", `${percent(row.correct_rate)} of ${count(row.decisions)}`)], { decision_type, model });
     button.classList.add("heat");
-    button.title = between(row.correct_rate_ci);
+    button.title = [between(row.correct_rate_ci), between(row.cost_per_correct_ci, money)].filter(Boolean).join("; ");
     button.style.setProperty("--share", `${row.correct_rate ** 2 * 100}%`);
     return button;
   }
@@ -50,7 +50,7 @@ function advice(answer, row, selection) {
   const moves = row.verdict !== "keep";
   function model(name) {
     const its = row.models.find((each) => each.model === name);
-    return figure([name, h("small", `${outOf(its.correct, its.decisions)} correct, ${money(its.cost_per_decision_usd)} each`)], { model: name });
+    return figure([name, h("small", `${outOf(its.correct, its.decisions)} correct, ${money(its.cost_per_decision_usd)} each`)], { lead_model: name });
   }
   const points = row.models
     .filter((each) => each.cost_per_decision_usd != null)
@@ -61,7 +61,7 @@ function advice(answer, row, selection) {
       interval: each.correct_rate_ci,
       tone: each.model === row.current ? "current" : each.model === row.proposed ? "good" : null,
       title: `${each.model}: ${percent(each.correct_rate)} correct at ${money(each.cost_per_decision_usd)} a decision`,
-      open: () => open(answer, { ...ofType, model: each.model }),
+      open: () => open(answer, { ...ofType, lead_model: each.model }),
     }));
   return card(
     null,
@@ -72,8 +72,10 @@ function advice(answer, row, selection) {
       ["Current", model(row.current)],
       ["Proposed", moves && model(row.proposed)],
       ["Cheaper", moves && figure(row.cost_ratio ? `${row.cost_ratio.toFixed(1)} times` : "free")],
-      ["Saving", moves && figure([`${money(row.monthly_saving_usd)} a month`, h("small", `at the last 7 days' volume; ${money(row.saving_usd)} so far`)])],
+      ["Saving", moves && figure([`${money(row.monthly_saving_usd)} a month`, h("small", `at the recent volume; ${money(row.saving_usd)} so far`)])],
       ["Needs", row.samples_needed && figure(`${count(row.samples_needed)} more samples of each`)],
+      ["Next to try", row.verdict === "switch" && row.next_to_try && model(row.next_to_try)],
+      ["Method", METHODS[row.method]],
     ]),
     moves && h("a", { href: link("/compare", { ...ofType, model: undefined, baseline: row.current, candidate: row.proposed }) }, "Compare the two"),
   );

@@ -48,6 +48,7 @@ function headline(answer, kind) {
     heading,
     h("div", h("p.big", figure(perCorrect(data))), h("small", "per correct decision, wrong answers included")),
     facts([
+      ["95% CI", data.cost_per_correct_ci && figure(data.cost_per_correct_ci.map(money).join(" to "))],
       ["Correct", figure(outOf(data.correct, data.decisions), { verdict: "correct" })],
       ["Rate", figure([percent(data.correct_rate), h("small", between(data.correct_rate_ci) + clustered)])],
       ["Spend", figure(spend(data))],

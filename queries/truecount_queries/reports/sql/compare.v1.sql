@@ -3,4 +3,5 @@
 {% include 'reports/sql/evidence.v1.sql' %};
 {% include 'reports/sql/cases.v1.sql' %};
 {% include 'reports/sql/trials.v1.sql' %};
+{% include 'reports/sql/case_trials.v1.sql' %};
 {% include 'reports/sql/pairs.v1.sql' %}

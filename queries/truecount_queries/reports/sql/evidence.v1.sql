@@ -2,7 +2,7 @@
 {% from 'macros/filters.sql' import cells with context %}
 {% from 'macros/headline.sql' import counted, coverage, crashes, figures, grouped_key_columns, key_names, measures, row_keys with context %}
 {% import 'macros/warnings.sql' as warnings %}
-{% set boundaries = ['model', 'agent_revision', 'environment_revision', 'simulator_revision'] %}
+{% set described = ['layer', 'model', 'agent_revision', 'environment_revision', 'simulator_revision'] %}
 -- All that advice needs of one selection, by each of some groupings: the headline, how costs spread, and what is graded.
 WITH
     {{ counted('in_layer') }},
@@ -15,9 +15,6 @@ SELECT
     {{ figures() }},
     {{ coverage() }},
     {{ crashes('in_layer') }},
-    sumIf(n - unpriced, is_correct) AS priced_correct,
-    toFloat64(sumIf(cost_usd, is_correct)) AS spend_on_correct,
-    toFloat64(sumIf(cost_squares, counted)) AS spend_squares,
     max(is_work) AS has_work,
     -- A failed call that was tried again is in no decision, and hides nothing.
     sumIf(calls, is_work) AS all_calls,
@@ -26,14 +23,14 @@ SELECT
     sumIf(n, counted OR is_spoilt) AS attempted,
     sumIf(n, is_spoilt) AS spoilt,
     CAST(sumMap(its_evaluations, arrayWithConstant(length(its_evaluations), n)), 'Map(String, Int64)') AS evaluations,
-    {% for name in boundaries %}
+    {% for name in described %}
     groupUniqArrayIf(100)(its_{{ name }}, counted) AS all_{{ name }},
     {% endfor %}
     groupUniqArrayArray(100)(arrayMap(g -> g.revision, its_grades)) AS all_grader_revision,
     {{ warnings.for_warnings() }}
 {% set keys = [] %}
-{% for name in boundaries %}{% set _ = keys.append('%s AS its_%s' % (name, name)) %}{% endfor %}
-FROM {{ cells(warnings.kinds, measures ~ ' cost_squares spend_usd ' ~ warnings.measures, row_keys + keys, grades=true, any_layer=true) }} AS cell
+{% for name in described %}{% set _ = keys.append('%s AS its_%s' % (name, name)) %}{% endfor %}
+FROM {{ cells(warnings.kinds, measures ~ ' spend_usd ' ~ warnings.measures, row_keys + keys, grades=true, any_layer=true) }} AS cell
 ARRAY JOIN {groupings:Array(Array(String))} AS grouped_by
 GROUP BY grouped_by, {{ key_names() }}
 HAVING has_work OR empty(grouped_by)

@@ -1,5 +1,5 @@
 {% from 'macros/candidates.sql' import decisions, evaluations, with_signs with context %}
-{% from 'macros/cases.sql' import clusters %}
+{% from 'macros/cases.sql' import clusters, unit with context %}
 {% from 'macros/filters.sql' import cells with context %}
 {% set after = 'toUnixTimestamp64Nano(time) >= {fixed_at:Int64} AND NOT has({unfixed:Array(String)}, agent_revision)' %}
 -- Before a fix and after it: the decisions that could have joined a cluster, of which the correct ones did not.
@@ -8,7 +8,7 @@ SELECT is_after, {{ clusters() }}, sum(its_calls) AS graded_calls, sum(its_thumb
     sum(its_failures) AS failures, any(all_calls) AS calls
 FROM (
     SELECT
-        {{ after }} AS is_after, case_id AS its_case, count() AS size,
+        {{ after }} AS is_after, {{ unit }} AS its_case, count() AS size,
         countIf(NOT hasAny(joined, {ids:Array(String)})) AS passed, sum(held_calls) AS its_calls,
         countIf(arrayExists(g -> g.evaluation = 'user_feedback', standing)) AS its_thumbs,
         countIf(arrayExists(m -> has({evaluations:Array(String)}, m.evaluation), failing)) AS its_failures
