@@ -163,7 +163,9 @@ def _of_mixes(reference: Window, recent: Window) -> Iterator[Change]:
             moved, p_value = significance.of_mixes(old, new)
             sizes = sum(old.values()), sum(new.values())
             shares = [(old.get(kind, 0) / sizes[0], new.get(kind, 0) / sizes[1], kind) for kind in kinds]
-            was, now, kind = max(shares, key=lambda share: (round(abs(share[1] - share[0]), 9), share[1]))
+            was, now, kind = max(
+                shares, key=lambda share: (round(abs(share[1] - share[0]), 9), share[1] - share[0])
+            )
             yield Change("mix", ((key, kind),), was, now, p_value, worth(*sizes), moved >= LEAST_MIX_MOVED)
 
 

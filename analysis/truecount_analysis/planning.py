@@ -11,7 +11,6 @@ from truecount_analysis.methods import Method
 POWER = 0.8
 WIDEST_GAP = 0.1  # a larger one in a small sample is mostly luck, and planning for it would ask too little
 NARROWEST_GAP = 0.01
-MOST_CASES = 2**24
 
 _BAD_LUCK = NormalDist().inv_cdf(POWER)  # in standard errors
 
@@ -43,4 +42,7 @@ class Plan:
             bound = grown.interval(self.method.z(grown.size, self.alpha))[end]
             return abs(bound - grown.estimate) + _BAD_LUCK * grown.standard_error < gap
 
-        return bisect_left(range(MOST_CASES), True, lo=ceil(min(self.cases) / 10), key=suffices)
+        least = enough = ceil(min(self.cases) / 10)
+        while not suffices(enough):
+            least, enough = enough + 1, enough * 4
+        return bisect_left(range(enough), True, lo=least, key=suffices)

@@ -50,8 +50,7 @@ def advise(models: Mapping[str, Side], current: str, margin: float, compared: Co
     shares = {name: _cost_share(models[current], side) for name, side in models.items() if name != current}
     cheaper = sorted((share, name) for name, share in shares.items() if share is not None and share < 1)
     rivals = {name for _, name in cheaper if models[name].sample.clusters.cases >= FEWEST_CASES}
-    # Any rival might be the lucky one. A wrong switch is an error to one side, which takes half the rate.
-    alpha = ALPHA * min(2 / max(len(rivals), 1), 1)
+    alpha = ALPHA / max(len(rivals), 1)  # any of them might be the lucky one
     promising: list[Proposal] = []
     for share, name in cheaper:
         alone = compared(name, ALPHA)

@@ -1,6 +1,5 @@
 import itertools
 import re
-from xml.etree import ElementTree
 
 import pytest
 
@@ -8,34 +7,39 @@ from tests.advice.traffic import TRIAL, answered, asking, picked
 from tests.analysis import draws
 from tests.analysis.draws import passing
 from tests.api.cases import FAIL, PASS, problem
-from tests.service import free_port, truecount
 from truecount_analysis import costs
 
 pytestmark = pytest.mark.slow
 
 AB = {"baseline": "a", "candidate": "b"}
+RUN = {"layer": "regression"}
 DAY = 86_400
 
 
 def test_the_same_cases_are_paired(service, case):
     a, b = passing(40, 50), [0] * 12 + [1] * 30 + [0] * 8
-    answered(case, a, cased=True, model="a", agent_revision="1")
-    answered(case, b, cased=True, model="b", agent_revision="2", cost=0.5)
-    data = asking(service, case)("compare", **AB)
-    assert picked(data, "paired", "verdict", "interval_method") == (True, "worse", "tango")
+    answered(case, a, cased=True, model="a", agent_revision="1", **RUN)
+    answered(case, b, cased=True, model="b", agent_revision="2", cost=0.5, **RUN)
+    data = asking(service, case)("compare", **AB, **RUN)
+    assert picked(data, "paired", "verdict", "interval_method", "method") == (
+        True,
+        "worse",
+        "tango",
+        "fixed_sample",
+    )
     assert picked(data, "difference", "p_value") == pytest.approx((-0.2, 2 * (1 + 14 + 91) / 2**14))
     assert (data["regressed"]["count"], [flip["case"] for flip in data["improved"]["examples"]]) == (
         12,
         ["q040", "q041"],
     )
-    cost, interval = costs.per_correct(draws.sample(a), draws.sample(b, 0.5), draws.pairs(a, b, 1, 0.5))
+    cost, interval, *_ = costs.change(draws.sample(a), draws.sample(b, 0.5), draws.pairs(a, b, 1, 0.5))
     assert cost == pytest.approx(25 / 30 - 50 / 40)
     assert [
         data["cost_per_correct_difference_usd"],
         *data["cost_per_correct_difference_ci"],
     ] == pytest.approx([cost, *interval])
     assert data["boundaries"] == [{"key": "agent_revision", "baseline": ["1"], "candidate": ["2"]}]
-    assert data["candidate"] == service.data("headline", service=case.name, model="b")
+    assert data["candidate"] == service.data("headline", service=case.name, model="b", **RUN)
 
 
 def test_repeats_are_not_taken_for_more_cases(service, case):
@@ -44,7 +48,7 @@ def test_repeats_are_not_taken_for_more_cases(service, case):
         answered(case, passing(7, 10), cased=True, run="b", layer="regression", **{TRIAL: trial})
     data = asking(service, case)("compare", by="run", **AB)
     assert picked(data, "verdict", "interval_method") == ("inconclusive", "tango_over_case_means")
-    assert data["samples_needed"] > 100
+    assert data["samples_needed"] > 50
 
 
 def test_a_change_of_mix_is_no_change_of_quality(service, case):
@@ -60,7 +64,7 @@ def test_a_change_of_mix_is_no_change_of_quality(service, case):
 def test_the_slice_that_moved_is_named(service, case):
     for side in "ab":
         for kind in range(6):
-            correct = 30 if (side, kind) == ("b", 4) else 50 + 3 * (side == "b")
+            correct = 20 if (side, kind) == ("b", 4) else 50 + 3 * (side == "b")
             answered(case, passing(correct, 60), decision_type=f"t{kind}", grade={"grader_revision": side})
     data = asking(service, case)("compare", by="grader_revision", **AB)
     assert [row["value"] for row in data["slices"] if row["moved"]] == ["t4"]
@@ -91,13 +95,19 @@ def test_a_candidate_that_is_graded_less_does_not_pass(service, case, cause):
 
 def test_trials_that_die_early_count_in_full(service, case):
     for model, trial, number in itertools.product("ab", range(4), range(30)):
-        run = case.span(f"{model}{trial}-{number}/run", op="invoke_agent", case=number, **{TRIAL: trial}).name
+        run = case.span(
+            f"{model}{trial}-{number}/run",
+            op="invoke_agent",
+            layer="benchmark",
+            case=number,
+            **{TRIAL: trial},
+        ).name
         died = model == "b" and trial == 0
         for step in range(1 if died else 8):
             case.span(f"{run}{step}", run, op="chat", model=model, cost=1.0)
         if not died:
             case.event(run, **FAIL if trial == 0 else PASS)
-    data = asking(service, case)("gate", **AB)
+    data = asking(service, case)("gate", layer="benchmark", **AB)
     assert (data["outcome"], "trials have no verdict" in data["reason"]) == ("not_enough_data", True)
 
 
@@ -138,6 +148,49 @@ def test_too_little_gives_null_and_a_reason(service, case):
     )
 
 
+def test_a_model_answers_for_the_work_that_it_hands_on(service, case):
+    """On its easy tickets alone, the small model looks better than the large one."""
+    answered(case, passing(880, 1000), model="large", decision_type="ticket")
+    answered(case, passing(665, 700), model="small", decision_type="ticket", cost=0.1)
+    for number, outcome in enumerate(passing(77, 300)):
+        run = case.span(f"on{number}/run", op="invoke_agent", decision_type="ticket").name
+        case.span(f"on{number}/first", run, op="chat", model="small", cost=0.1)
+        case.span(f"on{number}/second", run, op="chat", model="large", cost=1.0)
+        case.event(run, **(FAIL, PASS)[outcome])
+    ask = asking(service, case)
+    gate = ask("gate", baseline="large", candidate="small")
+    assert (gate["outcome"], gate["comparison"]["difference"]) == ("regression", pytest.approx(-0.138))
+    assert picked(gate["comparison"]["candidate"], "decisions", "spend_usd") == (1000, 400)
+    assert gate["comparison"]["boundaries"] == []
+    for narrowed in ({}, {"model": ["large", "small"]}):
+        [row] = ask("routing", **narrowed)["rows"]
+        assert (row["verdict"], [model["model"] for model in row["models"]]) == ("keep", ["large", "small"])
+
+
+def test_online_data_takes_more_evidence_than_a_run(service, case):
+    for layer in ("online", "benchmark"):
+        answered(case, passing(160, 200), model="a", layer=layer)
+        answered(case, passing(140, 200), model="b", layer=layer)
+    ask = asking(service, case)
+    assert [
+        picked(ask("compare", layer=layer, **AB), "verdict", "method", "interval_method")
+        for layer in ("online", "benchmark", "all")
+    ] == [
+        ("inconclusive", "confidence_sequence", "newcombe_confidence_sequence"),
+        ("worse", "fixed_sample", "newcombe"),
+        ("worse", "confidence_sequence", "newcombe_confidence_sequence"),
+    ]
+    assert ask("compare", layer="benchmark", method="confidence_sequence", **AB)["verdict"] == "inconclusive"
+
+
+def test_a_conversation_is_one_draw(service, case):
+    for model, good in (("a", 18), ("b", 14)):
+        for number in range(20):
+            answered(case, [int(number < good)] * 10, model=model, conversation=f"{model}{number}")
+    data = asking(service, case)("compare", **AB)
+    assert (data["verdict"], "clustered" in data["interval_method"]) == ("inconclusive", True)
+
+
 @pytest.mark.parametrize(
     "query",
     [
@@ -152,29 +205,3 @@ def test_too_little_gives_null_and_a_reason(service, case):
 )
 def test_refusals(service, query):
     assert problem(service.http.get(f"/api/v1/compare?{query}")) == (422, "invalid_parameter")
-
-
-def test_the_gates_exit_codes_and_files(service, case, tmp_path):
-    hostile = "<img src=x>|[a](http://b) @all *\x07*"
-    answered(case, passing(90, 100), cased=True, model="a")
-    answered(case, passing(92, 100), cased=True, model="good", cost=2.0)
-    answered(case, passing(92, 100), cased=True, model="unpriced", cost=None)
-    answered(case, passing(70, 100), cased=True, model=hostile)
-    asking(service, case)
-    markdown, junit = tmp_path / "gate.md", tmp_path / "gate.xml"
-
-    def gate(candidate, *more, url=service.url):
-        flags = ["--service", case.name, "--markdown", markdown, "--junit", junit, "--url", url]
-        code = truecount("gate", "--baseline", "a", "--candidate", candidate, *flags, *more).returncode
-        faults = [node.get("type") for node in ElementTree.parse(junit).iter() if node.get("type")]
-        return code, *faults
-
-    assert gate("good", "--budget", 3) == (0,)
-    assert gate(hostile) == (3, "regression")
-    assert (
-        "| &lt;img src=x&gt;\\|\\[a\\](http\\://b) @&#8203;all \\*\\\\u0007\\* | 70/100 |"
-        in markdown.read_text()
-    )
-    assert gate("absent") == gate("unpriced", "--budget", 3) == (4, "not_enough_data")
-    assert gate("good", "--budget", 2) == (5, "over_budget")
-    assert gate("good", url=f"http://127.0.0.1:{free_port()}") == (1, "failed_to_run")

@@ -1,4 +1,4 @@
-"""Seeded worlds that are looked at again and again. `python -m tests.analysis.looks` prints the docs' tables."""
+"""Seeded worlds that are looked at again and again. Running this module prints the docs' tables."""
 
 import numpy as np
 
@@ -49,7 +49,11 @@ def ever_differs_in_pairs(draw, daily):
     for gained, lost, passed, failed in counts.tolist():
         size, flips = gained + lost + passed + failed, {1: gained, -1: lost, 0: passed + failed}
         pairs = Pairs({flip: count for flip, count in flips.items() if count})
-        if ever([compare(side(size, passed + lost), side(size, passed + gained), pairs, 0, SEQUENCE)], "better", "worse"):
+        if ever(
+            [compare(side(size, passed + lost), side(size, passed + gained), pairs, 0, SEQUENCE)],
+            "better",
+            "worse",
+        ):
             return True
     return False
 
@@ -70,19 +74,22 @@ def ever_switches(draw, rivals):
     return any(switches(models, SEQUENCE) for models in looks)
 
 
-def topped_up(draw, fall, *wanted):
-    """From 50 cases a side, with as many more as each answer asks for, until one is a verdict."""
+def topped_up(draw, method, fall, *wanted):
+    """From 50 cases a side, with as many more as each answer asks for, until one is a verdict.
+
+    `method` is the first look's. A run that has been topped up is asked about with the sequence.
+    """
     size, correct, more = 0, np.zeros(2, int), 50
     while True:
         size, correct = size + more, correct + draw.binomial(more, [0.8, 0.8 - fall])
-        found = compare(*(side(size, its) for its in correct), None, MARGIN, SEQUENCE)
+        found = compare(*(side(size, its) for its in correct), None, MARGIN, method)
         if not found.plan:
             return found.verdict in wanted
-        more = found.plan.to_settle
+        more, method = found.plan.to_settle, SEQUENCE
 
 
 def ever_drifts(draw, daily, sliding):
-    """Two types on three models, after four weeks of reference. The recent window grows, or is the last week."""
+    """Two types on three models. The recent window grows, or is the last week."""
     slices = [(("decision_type", kind), ("model", model)) for kind in "ab" for model in "xyz"]
     calls = draw.poisson(daily, (34 + LOOKS, 6))
     graded = draw.binomial(calls, 0.8)
@@ -117,7 +124,10 @@ WRONG = 0, 0.05
 SIMULATIONS = {
     "`better` or `worse`, of an equal candidate": (
         WRONG,
-        {f"{n} a day, rate {rate}": (ever_differs, rate, n) for rate, n in ((0.8, 10), (0.8, 500), (0.98, 50))}
+        {
+            f"{n} a day, rate {rate}": (ever_differs, rate, n)
+            for rate, n in ((0.8, 10), (0.8, 500), (0.98, 50))
+        }
         | {"paired, 10 a day": (ever_differs_in_pairs, 10)},
     ),
     "The same, if the fixed-sample test were used": ((0.2, 1), {"10 a day": (ever_differs, 0.8, 10, FIXED)}),
@@ -136,11 +146,22 @@ SIMULATIONS = {
     "Topping up as advised ends in a wrong verdict": (
         WRONG,
         {
-            "`better` or `worse`, if equal": (topped_up, 0, "better", "worse"),
-            "a pass, if worse by the margin": (topped_up, MARGIN, "better", "no_worse"),
+            "`better` or `worse`, if equal": (topped_up, SEQUENCE, 0, "better", "worse"),
+            "a pass, if worse by the margin": (topped_up, SEQUENCE, MARGIN, "better", "no_worse"),
         },
     ),
-    "It ends in `worse`, after a 10-point fall": ((0.95, 1), {"rate 0.8": (topped_up, 0.1, "worse")}),
+    "The same, from a first look at a finished run": (
+        WRONG,
+        {
+            "`better`, if equal": (topped_up, FIXED, 0, "better"),
+            "`worse`, if equal": (topped_up, FIXED, 0, "worse"),
+            "a pass, if worse by the margin": (topped_up, FIXED, MARGIN, "better", "no_worse"),
+        },
+    ),
+    "It ends in `worse`, after a 10-point fall": (
+        (0.95, 1),
+        {"rate 0.8": (topped_up, SEQUENCE, 0.1, "worse")},
+    ),
     "Any drift alarm, in six steady slices": (
         WRONG,
         {

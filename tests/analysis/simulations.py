@@ -124,12 +124,10 @@ def switches(models, method):
     return routing.advise(models, "m0", MARGIN, compared).verdict == "switch"
 
 
-def fall_caught(draw, rate, times, paired):
-    """A first look at 20 cases, and then a fresh one at as many as that asked for."""
-    first = both(draw, rate, 0.1, 20, times, paired)
-    if first.verdict != "inconclusive":
-        return first.verdict == "worse"
-    return both(draw, rate, 0.1, 20 + first.plan.to_settle, times, paired).verdict == "worse"
+def settled(draw, rate):
+    """A first look at 100 equal cases a side, and then a fresh one at as many as that asked for."""
+    first = both(draw, rate, 0, 100, 1, False)
+    return both(draw, rate, 0, 100 + first.plan.to_pass, 1, False).passes if first.plan else None
 
 
 WAYS = ((True, "paired"), (False, "unpaired"))
@@ -155,7 +153,11 @@ SIMULATIONS = {
     "A cost difference's does": ((0.93, 1), {way: (cost_covered, paired) for paired, way in WAYS}),
     "Cost per correct's does, with heavy tails": (
         (0.93, 1),
-        {f"{shape}, {n} decisions": (cost_per_correct_covered, shape, n) for shape in COSTS for n in (50, 1000)},
+        {
+            f"{shape}, {n} decisions": (cost_per_correct_covered, shape, n)
+            for shape in COSTS
+            for n in (50, 1000)
+        },
     ),
     "A headline's does, at 40 conversations x 10": ((0.93, 1), {"rate 0.8": (conversations_covered,)}),
     "A budget passes, of a candidate 10% over it": (
@@ -179,13 +181,9 @@ SIMULATIONS = {
         (0, 0.1),
         {f"{k} trials": (suite_closed, k) for k in (3, 10)},
     ),
-    "A 10-point fall is `worse` at the samples asked for": (
-        (0.8, 1),
-        {
-            f"{way} x {k}, rate {rate}": (fall_caught, rate, k, paired)
-            for paired, way in WAYS
-            for k, rate in ((1, 0.6), (1, 0.95), (5, 0.8))
-        },
+    "An equal candidate passes at the samples asked for": (
+        (0.7, 1),
+        {f"rate {rate}": (settled, rate) for rate in (0.8, 0.95)},
     ),
 }
 

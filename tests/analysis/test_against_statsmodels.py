@@ -13,6 +13,7 @@ from statsmodels.stats.multitest import multipletests
 from truecount_analysis import judges, significance
 from truecount_analysis.differences import Paired, Unpaired
 from truecount_analysis.intervals import Rate, Z
+from truecount_analysis.methods import Method
 
 CHANCE = random.Random(1)
 COUNTS = [(20, 20, 19, 20), (0, 5, 5, 5)] + [
@@ -29,7 +30,9 @@ def test_two_rates(x, m, y, n):
     assert found.interval() == pytest.approx(
         proportion.confint_proportions_2indep(y, n, x, m, method="newcomb")
     )
-    assert found.p_value == pytest.approx(proportion.proportions_ztest([y, x], [n, m])[1])
+    assert found.p_value(Method.FIXED_SAMPLE) == pytest.approx(
+        proportion.proportions_ztest([y, x], [n, m])[1]
+    )
     table = [[x, m - x], [y, n - y]]
     if min(m, n) < 200:
         one_sided = min(fisher_exact(table, alternative=way).pvalue for way in ("less", "greater"))
@@ -43,7 +46,9 @@ def test_two_rates(x, m, y, n):
 def test_pairs(gained, lost, same):
     size = gained + lost + same
     found = Paired({d: n for d, n in ((1, gained), (-1, lost), (0, same)) if n}, one_trial_each=True)
-    assert found.p_value == pytest.approx(mcnemar([[same, gained], [lost, 0]], exact=True).pvalue)
+    assert found.p_value(Method.FIXED_SAMPLE) == pytest.approx(
+        mcnemar([[same, gained], [lost, 0]], exact=True).pvalue
+    )
     for end in (end for end in found.interval() if abs(end) < 1):
         # Tango's statistic, in its closed form.
         b = -gained - lost + (2 * size - gained + lost) * end
@@ -57,7 +62,7 @@ def test_strata():
     found = Unpaired([(Rate(x / m, m), Rate(y / n, n)) for x, m, y, n in counts])
     pooled = StratifiedTable([[[x, m - x], [y, n - y]] for x, m, y, n in counts])
     assert found.estimate == pytest.approx(-0.055)
-    assert found.p_value == pytest.approx(pooled.test_null_odds().pvalue, rel=0.02)
+    assert found.p_value(Method.FIXED_SAMPLE) == pytest.approx(pooled.test_null_odds().pvalue, rel=0.02)
 
 
 def test_holm_and_mixes():

@@ -82,7 +82,7 @@ class Comparer:
         rows = by_case.get((), {}).get((), [])
         pairs = evidence.as_pairs(rows) if rows else None
         layers = {layer or "" for arm in (one, other) for layer in arm.values_of("layer")}
-        method, cost = Method.for_layers(layers), costs.Change()
+        method, cost = asked.method_for(layers), costs.Change()
         if (before := one.side()) and (after := other.side()):
             found = statistics.compare(before, after, pairs, asked.margin, method)
             cost = costs.change(before.sample, after.sample, pairs if pairs and pairs.complete else None)
@@ -206,6 +206,8 @@ def _warnings(data: Comparison, found: statistics.Comparison) -> Iterator[Caveat
         yield caveat(
             "mix_differs", f"The mix of decisions differs, so the difference is taken within {within}."
         )
+    if found.plan and found.method is Method.FIXED_SAMPLE:
+        yield evidence.ONE_LOOK
     if found.shortfall:
         message = (
             f"About {found.shortfall:.1%} less of the candidate is graded. It passes only if that"

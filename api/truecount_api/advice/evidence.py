@@ -8,7 +8,7 @@ from typing import Any
 from truecount_analysis.intervals import Rate
 from truecount_analysis.regressions import Tried
 from truecount_analysis.samples import Coverage, Pairs, Sample
-from truecount_api.answer import Row, run
+from truecount_api.answer import Row, caveat, run
 from truecount_api.counts import MAX_BREAKDOWN_ROWS, in_cases, independent, keys_of, may_cluster
 from truecount_api.parameters import BreakdownParameters
 from truecount_api.service import Service
@@ -16,6 +16,11 @@ from truecount_queries.errors import Invalid
 
 Key = tuple[str, ...]
 LISTED = 30
+ONE_LOOK = caveat(
+    "one_look",
+    "`samples_needed` is for a new and larger run."
+    " If you add to this one, ask with `method=confidence_sequence`.",
+)
 
 
 class Evidence:

@@ -8,6 +8,7 @@ from truecount.cli.words import counted, money
 from truecount_analysis import regressions
 from truecount_analysis.regressions import Regressions, Tried
 from truecount_api.advice.comparison import EXAMPLES, Compared, Comparer
+from truecount_api.advice.evidence import ONE_LOOK
 from truecount_api.advice.parameters import GateParameters
 from truecount_api.answer import Answer, answer
 from truecount_api.service import Service
@@ -39,7 +40,8 @@ def gate(service: Service, asked: GateParameters) -> Answer[Gate]:
         if ruling.outcome == "pass":
             objections = filter(None, (_on_budget(compared.data, asked), _on_rise(compared.data, asked)))
             ruling = min(objections, key=lambda its: its.outcome != "over_budget", default=ruling)
-        return _gate(ruling, asked, compared.data, cases), compared.warnings
+        warnings = [warning for warning in compared.warnings if not (cases and warning == ONE_LOOK)]
+        return _gate(ruling, asked, compared.data, cases), warnings
 
     result = answer(service, comparer.query, comparer.bound, asked.wait, read)
     for warning in result["warnings"]:

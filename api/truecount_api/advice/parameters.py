@@ -2,10 +2,12 @@
 
 import re
 import time
+from collections.abc import Collection
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from truecount_analysis.methods import Method
 from truecount_api.parameters import (
     BUCKETS,
     AnySource,
@@ -50,11 +52,20 @@ class TrialsParameters(Verdicts):
         return super().bind() | {"level": "outermost"}
 
 
-class CompareParameters(Narrowable):
+class Weighing(Narrowable):
+    margin: Margin = 0.05
+    method: Method | None = Field(
+        None, description="Default: `confidence_sequence` on online data, else `fixed_sample`."
+    )
+
+    def method_for(self, layers: Collection[str]) -> Method:
+        return self.method or Method.for_layers(layers)
+
+
+class CompareParameters(Weighing):
     by: str = Field("model", description=f"What differs: {', '.join(SIDES)} or label.KEY.")
     baseline: str = Field(description="Its value. A period is FROM..TO, and either end may be left out.")
     candidate: str
-    margin: Margin = 0.05
 
     @model_validator(mode="after")
     def _check_sides(self) -> Self:
@@ -113,11 +124,10 @@ class GateParameters(CompareParameters):
     )
 
 
-class RoutingParameters(Narrowable):
+class RoutingParameters(Weighing):
     baseline: str | None = Field(
         None, description="The current model. Default: each type's most used lately."
     )
-    margin: Margin = 0.05
 
 
 class JudgesParameters(Scope):

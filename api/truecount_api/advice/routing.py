@@ -77,7 +77,7 @@ class _Adviser:
     def _most_used(self, kind: str) -> str:
         """Among runs, the latest is no more current than the others."""
         models, lately = self._models[kind], {}
-        if self._method(kind, *models) is Method.CONFIDENCE_SEQUENCE:
+        if any("online" in self.work[kind, name]["all_layer"] for name in models):
             lately = {
                 name: self.lately[kind, name].calls / max(self.work[kind, name]["all_calls"], 1)
                 for name in models
@@ -95,7 +95,9 @@ class _Adviser:
         return found
 
     def _method(self, kind: str, *models: str) -> Method:
-        return Method.for_layers({layer for name in models for layer in self.work[kind, name]["all_layer"]})
+        return self._asked.method_for(
+            {layer for name in models for layer in self.work[kind, name]["all_layer"]}
+        )
 
     def _pairs(self, kind: str, *models: str) -> Pairs | None:
         if not all(self.work[kind, name]["decisions_with_case"] for name in models):
@@ -130,6 +132,8 @@ def routing(service: Service, asked: RoutingParameters) -> Answer[Routing]:
             if row["decision_type"] and row["decision_type"] not in unseen
         }
         warnings = unpriced("Decisions", sum(model["unpriced"] for row in rows for model in row["models"]))
+        if any(row["samples_needed"] and row["method"] == Method.FIXED_SAMPLE for row in rows):
+            warnings.append(evidence.ONE_LOOK)
         if unseen:
             message = (
                 f"Types left out of the table, as their most used model has no verdict: {len(unseen):,}."

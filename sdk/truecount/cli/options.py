@@ -62,6 +62,9 @@ _FILTERS = {
     ),
     "k": _option(int, "--k", "N", "The largest k. Default: the most trials of a case, up to 20."),
     "margin": _option(float, "--margin", "FRACTION", "The fall in the rate that is borne. Default 0.05."),
+    "method": _option(
+        str, "--method", "METHOD", "confidence_sequence, the default on online data, or fixed_sample."
+    ),
     "budget": _option(float, "--budget", "USD", "The most that a correct decision may cost."),
     "max_cost_rise": _option(
         float, "--max-cost-rise", "FRACTION", "The rise in cost per correct that is borne: 0.2 is 20%."

@@ -93,6 +93,7 @@ class TrialsFilters(Verdicts, total=False):
 
 class CompareFilters(HeadlineFilters, total=False):
     margin: float | None
+    method: Literal["fixed_sample", "confidence_sequence"] | None
 
 
 class GateFilters(CompareFilters, total=False):
