@@ -17,6 +17,8 @@ Slice = tuple[tuple[str, str], ...]  # keys with their values. The whole has non
 # With enough data any change is significant, so these are the least that are called drift.
 LEAST_POINTS, LEAST_COST_CHANGE, LEAST_MIX_MOVED = 0.02, 0.05, 0.05
 FEWEST_CASES = 5
+# A window that slides is a new sample each week, where a confidence sequence allows for one that grows.
+SLIDING = 3
 # Of the false alarms that are borne.
 SHARES: dict[Measure, float] = {
     "correct_rate": 0.55,
@@ -61,8 +63,9 @@ class Untested(NamedTuple):
 def changes(reference: Window, recent: Window, method: Method) -> list[Change]:
     """All that could be tested, with adjusted p-values, the surest drift first."""
     found = [*_of_samples(reference, recent), *_of_coverage(reference, recent), *_of_mixes(reference, recent)]
+    factor = SLIDING if method is Method.CONFIDENCE_SEQUENCE else 1
     adjusted = [
-        replace(change, p_value=min(method.p_value(change.p_value, change.size) / share, 1))
+        replace(change, p_value=min(method.p_value(change.p_value, change.size) * factor / share, 1))
         for change, share in zip(found, _shares(found), strict=True)
     ]
     return sorted(adjusted, key=lambda its: (not its.drifted, its.p_value, len(its.slice), its.slice))

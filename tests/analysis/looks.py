@@ -165,8 +165,8 @@ SIMULATIONS = {
     "Any drift alarm, in six steady slices": (
         WRONG,
         {
-            "the last week, 30 calls a day each": (ever_drifts, 30, True),
-            "a growing window": (ever_drifts, 30, False),
+            "the last week, 400 calls a day each": (ever_drifts, 400, True),
+            "a growing window": (ever_drifts, 400, False),
         },
     ),
 }
