@@ -65,7 +65,9 @@ TOOLS = {
         advice.TrialsParameters, trials.trials, "pass@k and pass^k over repeated trials of cases."
     ),
     "judges": Tool(
-        advice.JudgesParameters, judges.judges, "How often each AI judge is wrong, against proofs or audits."
+        advice.JudgesParameters,
+        judges.judges,
+        "How often each AI judge is wrong on each question (`evaluation`), against proofs or audits.",
     ),
     "drift": Tool(advice.DriftParameters, drift.drift, "What has changed lately, against an earlier window."),
     "candidates": Tool(

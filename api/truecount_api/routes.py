@@ -167,12 +167,12 @@ def _advising(service: Service) -> APIRouter:
 
     @api.get("/judges")
     def list_judges(asked: Annotated[takes.JudgesParameters, Query()]) -> Answer[advice.Judges]:
-        """How often each judge is wrong, against proofs or a person's audit."""
+        """How often each judge is wrong on each question, against proofs or a person's audit."""
         return judges.judges(service, asked)
 
     @api.get("/judges/sample")
     def audit_sample(asked: Annotated[takes.SampleParameters, Query()]) -> Answer[advice.AuditSample]:
-        """Decisions that only a judge has seen, drawn at random for a person to audit."""
+        """Questions that only a judge has answered, drawn at random for a person to audit."""
         return judges.sample(service, asked)
 
     @api.get("/drift")

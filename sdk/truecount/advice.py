@@ -145,13 +145,19 @@ class JudgedModel(Errors):
 
 
 class Judge(Errors):
-    """The estimate is of the `unchecked` decisions, which only this judge saw. It is in no headline."""
+    """One judge on one question. The estimate is of the `unchecked` decisions, and is in no headline.
+
+    `apportioned_usd` is the part of `cost_usd` that is a share of what the judge's questions cost together.
+    """
 
     grader: str | None
     grader_revision: str | None
+    evaluation: str
+    asks_correctness: Literal["named", "assumed"] | None
     judged: int
     kappa: float | None
     cost_usd: float | None
+    apportioned_usd: float
     favours_own_family: bool | None
     unchecked: int
     unchecked_passed: int
@@ -166,7 +172,7 @@ class Judges(TypedDict):
 
 
 class ToAudit(TypedDict):
-    """As CSV this is an outcome file, once a person has filled in `label`."""
+    """As CSV this is an outcome file, once a person has answered `evaluation` in `label`."""
 
     decision_id: str
     decided_at: str

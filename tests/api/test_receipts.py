@@ -200,6 +200,8 @@ def test_a_general_form_agrees_with_what_runs(service, on_server, query, asked):
         "against": "any",
         "judge": [],
         "question": [],
+        "correctness": ["correct"],
+        "assumed": [["judge", "", "exact"]],
         "by_case": True,
         "limit": 10_000,
         "size": 20,

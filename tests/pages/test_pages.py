@@ -139,6 +139,7 @@ def test_the_console_and_an_audit(service, page):
     drawn(page, f"{service.url}/judges?service=hostile").get_by_text("Draw a sample").click()
     page.get_by_text("What was asked").click()
     expect(page.locator("pre")).to_have_text(HOSTILE)
+    expect(page.get_by_text("Judge it on this alone")).to_contain_text("exact")
     page.get_by_role("button", name="Incorrect").click()
     expect(page.get_by_role("status")).to_have_text("Recorded as incorrect")
     assert service.data("decisions/hostile:one")["verdicts"]["human"] == "incorrect"

@@ -1,4 +1,4 @@
-"""Each judge against the truth, and a sample for a person to audit."""
+"""Each judge's answers to each question against the truth, and a sample for a person to audit."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -10,6 +10,7 @@ from truecount_analysis import significance
 from truecount_analysis.intervals import ALPHA, Clusters, Rate
 from truecount_api.advice import evidence
 from truecount_api.advice.parameters import JudgesParameters, SampleParameters
+from truecount_api.advice.questions import Question, Questions
 from truecount_api.answer import Answer, Row, answer, caveat, run
 from truecount_api.caveats import Caveats
 from truecount_api.counts import clusters_of
@@ -26,23 +27,29 @@ def judges(service: Service, asked: JudgesParameters) -> Answer[Judges]:
     query, bound = catalogue.find("judges", asked.version), asked.bind() | {"by_case": False}
 
     def read() -> tuple[Judges, list[Caveat]]:
-        caveats = Caveats(service, asked, bound)
+        caveats, questions = Caveats(service, asked, bound), Questions(service, asked, bound)
+        bound.update(questions.bind())  # in the receipt too
         rows = run(service, query, bound)
         if any(row["may_cluster"] for row in rows):
-            bound["by_case"] = True  # in the receipt too
+            bound["by_case"] = True
             rows = run(service, query, bound)
-        by_judge: defaultdict[tuple[str, str], list[Row]] = defaultdict(list)
+        known = {question.grader for question in questions.answered}
+        for name in set(asked.grader) - known:
+            raise evidence.unknown("judge", name, known)
+        by_question: defaultdict[Question, list[Row]] = defaultdict(list)
         for row in rows:
-            by_judge[row["grader"], row["revision"]].append(row)
+            by_question[Question(row["grader"], row["revision"], row["evaluation"])].append(row)
+        # A traced call names no question, and a fee may be for one that got no answer.
+        shared: defaultdict[tuple[str, str], list[Row]] = defaultdict(list)
+        for question, its in by_question.items():
+            if question not in questions.answered:
+                shared[question.judge] += its
         found = [
-            _judge(*name, its)
-            for name, its in sorted(by_judge.items())
+            _judge(question, questions, its, shared[question.judge])
+            for question, its in sorted(by_question.items())
             if any(row["decisions"] for row in its)
         ]
-        for name in set(asked.grader) - {judge["grader"] or "" for judge in found}:
-            known = run(service, query, bound | {"judge": []})
-            raise evidence.unknown("judge", name, {row["grader"] for row in known if row["decisions"]})
-        warnings = caveats.of_verdicts("ai_judge")
+        warnings = caveats.of_verdicts("ai_judge") + _assumptions(questions, by_question)
         if count := sum(row["unpriced_calls"] for row in rows if row["in_all"]):
             warnings.append(caveat("unpriced", f"Judges' calls of unknown cost: {count:,}.", count))
         return {"rows": found}, warnings
@@ -55,6 +62,7 @@ def sample(service: Service, asked: SampleParameters) -> Answer[AuditSample]:
     query, bound = catalogue.find("audit_sample", asked.version), asked.bind()
 
     def read() -> tuple[AuditSample, list[Caveat]]:
+        bound.update(Questions(service, asked, bound).bind())
         drawn = run(service, query, bound)
         subjects = {
             row["decision_id"]: row
@@ -77,12 +85,33 @@ def _to_audit(decision: Row, subject: Row) -> ToAudit:
         "span_id": subject["span_id"] or None,
         "scope": "episode" if subject["stated_scope"].lower() == "episode" else None,
         "source": "human",
-        "evaluation": "audit",
+        "evaluation": decision["evaluation"],
         "label": None,
     }
 
 
-def _judge(grader: str, revision: str, rows: list[Row]) -> Judge:
+def _assumptions(questions: Questions, by_question: Mapping[Question, list[Row]]) -> list[Caveat]:
+    names = {
+        question.evaluation
+        for question, rows in by_question.items()
+        if questions.asks_correctness(question) == "assumed" and any(row["indirect"] for row in rows)
+    }
+    message = (
+        "A judge's only question is taken to ask whether the decision is correct, and is held against grades"
+        f" of other names: {', '.join(sorted(names)[:20])}. If it asks something else, its errors mean"
+        " nothing. Name those that do ask it in `correctness`, or give `none`."
+    )
+    return [caveat("assumed_question", message, len(names))] if names else []
+
+
+def _paid(rows: list[Row]) -> float | None:
+    totals = [row for row in rows if row["in_all"]]
+    priced = sum(row["payments"] - row["unpriced_calls"] for row in totals)
+    return float(sum(row["cost_usd"] for row in totals)) if priced else None
+
+
+def _judge(question: Question, questions: Questions, rows: list[Row], shared: list[Row]) -> Judge:
+    grader, asks_correctness = question.grader, questions.asks_correctness(question)
     by_model: defaultdict[str | None, dict[str, Clusters]] = defaultdict(dict)
     for row in rows:
         if row["decisions"]:
@@ -102,6 +131,11 @@ def _judge(grader: str, revision: str, rows: list[Row]) -> Judge:
     estimate = None
     if not unchecked.decisions:
         note = "Everything that this judge saw has been checked."
+    elif not (right.decisions or wrong.decisions or asks_correctness):
+        note = (
+            "No proof and no person has answered this question. Audit it, or if it asks whether the decision"
+            " is correct, name it in `correctness`."
+        )
     elif not (right.decisions and wrong.decisions):
         note = "No estimate: its errors are unknown until both right and wrong decisions are checked."
     elif estimate := statistics.corrected(Rate.of(unchecked), Rate.of(right), Rate.of(wrong)):
@@ -110,17 +144,20 @@ def _judge(grader: str, revision: str, rows: list[Row]) -> Judge:
         )
     else:
         note = "No estimate: the checks so far do not show this judge telling right from wrong here."
-    totals = [row for row in rows if row["in_all"]]
-    priced = sum(row["payments"] - row["unpriced_calls"] for row in totals)
+    own, common, share = _paid(rows), _paid(shared), questions.share(question)
+    its_part = (common or 0) * share
     return {
         "grader": grader or None,
-        "grader_revision": revision or None,
+        "grader_revision": question.revision or None,
+        "evaluation": question.evaluation,
+        "asks_correctness": asks_correctness,
         "judged": sum(clusters.decisions for clusters in seen.values()),
         **_errors(seen),
         "kappa": statistics.kappa(
             right.correct, wrong.correct, right.decisions - right.correct, wrong.decisions - wrong.correct
         ),
-        "cost_usd": float(sum(row["cost_usd"] for row in totals)) if priced else None,
+        "cost_usd": None if own is None and common is None else (own or 0) + its_part,
+        "apportioned_usd": its_part if share < 1 else 0.0,
         "favours_own_family": _favours(
             [its for model, its in by_model.items() if model in kin],
             [its for model, its in by_model.items() if model not in kin],

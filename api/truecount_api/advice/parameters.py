@@ -111,6 +111,13 @@ class JudgesParameters(Scope):
     against: Literal["any", "math", "reality", "provable", "human"] = Field(
         "any", description="The truth. `any` is a proof where there is one, else a person's audit."
     )
+    correctness: Annotated[
+        Values,
+        Field(
+            description="The evaluations that ask whether a decision is correct, and so are held against any"
+            " proof. Default: those with names such as `correctness`, and a judge's only one."
+        ),
+    ]
 
     def bind(self) -> dict[str, Any]:
         # As filters of all grades, these two would take the proofs away.

@@ -86,13 +86,13 @@ def routing(
 
 @asks(takes.JudgesFilters)
 def judges(client: Client, format: Format, **filters: Any) -> None:
-    """How often each judge is wrong, against proofs or a person's audit."""
+    """How often each judge is wrong on each question, against proofs or a person's audit."""
     show(client.judges(**filters), format, findings.judges)
 
 
 @asks(takes.SampleFilters)
 def audit(client: Client, format: Format, **filters: Any) -> None:
-    """Draw decisions that only a judge has seen. As CSV, fill in `label` and import them."""
+    """Draw questions that only a judge has answered. As CSV, fill in `label` and import them."""
     show(client.audit_sample(**filters), format, findings.audit_sample)
 
 

@@ -145,7 +145,9 @@ def judges(answer: Answer[advice.Judges]) -> Lines:
         yield Heading("No decisions graded by ai_judge")
     for number, row in enumerate(answer.data["rows"]):
         yield from [""] * bool(number)
-        yield Heading(" ".join(filter(None, [row["grader"] or "An unnamed judge", row["grader_revision"]])))
+        judge = " ".join(filter(None, [row["grader"] or "An unnamed judge", row["grader_revision"]]))
+        yield Heading(f"{judge}, on {row['evaluation']}")
+        passing = "are correct" if row["asks_correctness"] else "deserve a pass"
         right, estimate = row["checked"] - row["wrong"], row["estimated_correct_rate"]
         reach = between(row["estimated_correct_rate_ci"])
         yield from fields(
@@ -163,11 +165,14 @@ def judges(answer: Answer[advice.Judges]) -> Lines:
                     f"{row['false_fails']:,} of {right:,} right answers{between(row['false_fail_rate_ci'])}",
                 ),
                 ("Kappa", words.UNKNOWN if row["kappa"] is None else f"{row['kappa']:.2f}"),
-                ("Cost", money(row["cost_usd"])),
+                (
+                    "Cost",
+                    money(row["cost_usd"]) + ", by its share of the answers" * bool(row["apportioned_usd"]),
+                ),
                 ("Bias", "it favours its own family" if row["favours_own_family"] else None),
                 (
                     "Estimate",
-                    None if estimate is None else f"{percent(estimate)} of the rest are correct{reach}",
+                    None if estimate is None else f"{percent(estimate)} of the rest {passing}{reach}",
                 ),
             ]
         )
@@ -190,13 +195,16 @@ def judges(answer: Answer[advice.Judges]) -> Lines:
 
 def audit_sample(answer: Answer[advice.AuditSample]) -> Lines:
     rows = answer.data["rows"]
-    yield Heading(f"{counted(len(rows), 'decision')} to audit")
+    yield Heading(f"{counted(len({row['decision_id'] for row in rows}), 'decision')} to audit")
     yield from (
-        f"{row['decision_id']}  {words.moment(row['decided_at'])}  {row['decision_type'] or ''}"
+        f"{row['decision_id']}  {words.moment(row['decided_at'])}  {row['evaluation']}"
+        f"  {row['decision_type'] or ''}"
         for row in rows
     )
     if rows:
-        yield from ("", "With --format csv, fill in `label` and run `truecount import grades`.")
+        yield ""
+        yield "With --format csv, put pass or fail on each `evaluation` in `label`."
+        yield "Then run `truecount import grades`."
 
 
 def drift(answer: Answer[advice.Drift]) -> Lines:

@@ -66,6 +66,7 @@ _FILTERS = {
     "against": _option(
         str, "--against", "SOURCE", "The truth: math, reality, provable or human. Default: any of them."
     ),
+    **_several("correctness", "An evaluation that asks whether a decision is correct, or none."),
     "size": _option(int, "--size", "N", "Decisions in the sample. Default 20."),
     "seed": _option(int, "--seed", "N", "The same seed draws the same sample."),
     "reference_from": _option(str, "--reference-from", "TIME", "Default: four windows before its end."),

@@ -101,6 +101,7 @@ class GateFilters(CompareFilters, total=False):
 
 class JudgesFilters(Scope, total=False):
     against: Literal["any", "math", "reality", "provable", "human"] | None
+    correctness: Values
 
 
 class SampleFilters(JudgesFilters, total=False):

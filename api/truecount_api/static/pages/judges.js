@@ -1,16 +1,23 @@
-import { ask, own, scope } from "../api.js";
+import { ask, here, own, scope } from "../api.js";
 import { content, inSignoz } from "../content.js";
 import { badge, card, facts, failure, h, onDemand, table, warnings } from "../dom.js";
-import { choice, form, needsToken, tokenForm } from "../forms.js";
+import { choice, field, form, needsToken, tokenForm } from "../forms.js";
 import { figuresOf } from "../receipt.js";
 import { UNKNOWN, between, count, moment, money, outOf, percent, points, stated } from "../words.js";
 
 export const title = "How far the judges can be trusted";
 export const bar = { withSource: false };
-export const controls = () => form("Check", choice("Held against", "against", ["any", "math", "reality", "provable", "human"]));
+export const controls = () =>
+  form(
+    "Check",
+    choice("Held against", "against", ["any", "math", "reality", "provable", "human"]),
+    here.getAll("correctness").length < 2 && field("Asks whether it is correct", "correctness", "an evaluation, or none"),
+  );
+
+const asked = { ...scope, ...own("against"), correctness: here.getAll("correctness") };
 
 export async function draw() {
-  const answer = await ask("judges", { ...scope, ...own("against") });
+  const answer = await ask("judges", asked);
   const { rows } = answer.data;
   if (!rows.length) return card("No judge has graded these decisions");
   const unchecked = rows.some((row) => row.unchecked);
@@ -26,7 +33,7 @@ export async function draw() {
 }
 
 function judge(answer, row) {
-  const figure = figuresOf(answer, { ...scope, source: "ai_judge", grader: row.grader });
+  const figure = figuresOf(answer, { ...scope, source: "ai_judge", grader: row.grader, evaluation: row.evaluation });
   const error = (heading, rate, interval, part, whole, verdict) =>
     h("div", h("small", heading), h("p.big", figure(percent(rate), { verdict })), h("small", [outOf(part, whole), between(interval)].filter(Boolean).join(", ")));
   const model = (its) => [
@@ -38,7 +45,7 @@ function judge(answer, row) {
   const estimate = row.estimated_correct_rate;
   return card(
     null,
-    h("div.row", h("h2", row.grader ?? "An unnamed judge"), row.grader_revision && badge("revision", row.grader_revision), row.favours_own_family && badge("own_family_favoured")),
+    h("div.row", h("h2", `${row.grader ?? "An unnamed judge"}, on ${row.evaluation}`), row.grader_revision && badge("revision", row.grader_revision), row.favours_own_family && badge("own_family_favoured")),
     h(
       "div.columns",
       error("Wrong answers that it passed", row.false_pass_rate, row.false_pass_rate_ci, row.false_passes, row.wrong, "correct"),
@@ -46,18 +53,18 @@ function judge(answer, row) {
       facts([
         ["Checked", figure(outOf(row.checked, row.judged))],
         ["Kappa", figure(row.kappa?.toFixed(2) ?? UNKNOWN)],
-        ["Cost", figure(money(row.cost_usd))],
+        ["Cost", figure([money(row.cost_usd), row.apportioned_usd > 0 && h("small", "by its share of the answers")])],
       ]),
     ),
     estimate != null &&
-      h("p", badge("estimate"), " ", figure(`${percent(estimate)} of the other ${count(row.unchecked)}`), ` are correct (${between(row.estimated_correct_rate_ci)}).`),
+      h("p", badge("estimate"), " ", figure(`${percent(estimate)} of the other ${count(row.unchecked)}`), ` ${row.asks_correctness ? "are correct" : "deserve a pass"} (${between(row.estimated_correct_rate_ci)}).`),
     h("small", row.estimate_note),
     table(["Judged model", "Wrong, passed", "Right, failed", "Leniency"], row.models.map(model), 3),
   );
 }
 
 async function sample() {
-  const { data } = await ask("judges/sample", { ...scope, ...own("against", "seed"), size: 10 });
+  const { data } = await ask("judges/sample", { ...asked, ...own("seed"), size: 10 });
   return data.rows.map((row) => {
     const status = h("div", { role: "status" });
     async function record(label) {
@@ -74,6 +81,7 @@ async function sample() {
       "div.card",
       h("p", `${stated(row.decision_type)}, ${moment(row.decided_at)}`, h("small", row.response_id ?? row.key ?? row.decision_id)),
       onDemand("What was asked and answered", details),
+      h("p", "Judge it on this alone: ", h("strong", row.evaluation)),
       h("div.row", h("button", { onclick: () => record("correct") }, "Correct"), h("button", { onclick: () => record("incorrect") }, "Incorrect")),
       status,
     );

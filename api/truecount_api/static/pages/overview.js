@@ -59,16 +59,16 @@ function headline(answer, kind) {
 
 function opinion(answer) {
   const heading = h("div", h("div.row.apart", h("h2", "By an AI judge"), badge("opinion")), h("small", "Never part of the headline"));
-  const [judge] = answer.data.rows.toSorted((a, b) => b.judged - a.judged);
+  const [judge] = answer.data.rows.toSorted((a, b) => !a.asks_correctness - !b.asks_correctness || b.judged - a.judged);
   if (!judge) return h("section.card.opinion", heading, h("p.soft", "No judge has graded these decisions."));
-  const figure = figuresOf(answer, { ...scope, source: "ai_judge", grader: judge.grader });
+  const figure = figuresOf(answer, { ...scope, source: "ai_judge", grader: judge.grader, evaluation: judge.evaluation });
   const passed = judge.checked - judge.wrong - judge.false_fails + judge.false_passes + judge.unchecked_passed;
   return h(
     "section.card.opinion",
     heading,
-    h("div", h("p.big", figure(percent(passed / judge.judged))), h("small", `passed by ${judge.grader ?? "an unnamed judge"}`)),
+    h("div", h("p.big", figure(percent(passed / judge.judged))), h("small", `passed by ${judge.grader ?? "an unnamed judge"}, on ${judge.evaluation}`)),
     judge.wrong > 0 && h("p", "It passed ", figure(outOf(judge.false_passes, judge.wrong)), " answers that are known to be wrong."),
-    h("a", { href: link("/judges", scope) }, answer.data.rows.length > 1 ? `All ${answer.data.rows.length} judges` : "How far to trust it"),
+    h("a", { href: link("/judges", scope) }, answer.data.rows.length > 1 ? "All judges and their questions" : "How far to trust it"),
   );
 }
 
