@@ -67,6 +67,7 @@ class Cost:
     kind: str
     name: str | None = None
     aside: bool = False
+    id: str = ""  # its own within the trial
 
 
 @dataclass(kw_only=True)
@@ -96,6 +97,7 @@ class Trial:
     tools: Sequence[tuple[str, bool]] = ()  # each one's name, and whether it failed
     scores: list[Score] = field(default_factory=list)
     crashed: bool = False
+    withdrawn: bool = False  # its scores take back those that were sent before
     cost_usd: float | None = None  # of the whole, where its calls do not tell
     more: Mapping[str, object] = field(default_factory=dict)  # attributes that describe it
     key: str = ""  # in place of `case` and `trial`, where those may not be known yet
@@ -150,7 +152,8 @@ def _spans(trial: Trial) -> Iterator[Span]:
     yield whole
     for at, call in enumerate(trial.calls):
         made = span("chat", ["call", call.id or at], call.time, _of_call(call), call.failed)
-        made.end_time_unix_nano = max(call.end, made.end_time_unix_nano)
+        # The version that ends later stands (R1), so a call that was once sent as the agent's is set aside.
+        made.end_time_unix_nano = max(call.end, made.end_time_unix_nano) + call.aside
         yield made
     for at, cost in enumerate(trial.costs):
         yield span("cost", ["cost", at], cost.time, _of_cost(cost))
@@ -160,9 +163,11 @@ def _spans(trial: Trial) -> Iterator[Span]:
     for score in trial.scores:
         # The type makes it a decision even with no call.
         whose = {"augmentloop.decision.type": trial.decision_type, "augmentloop.cost.usd": trial.cost_usd}
-        yield span(
+        made = span(
             f"grade {score.name}"[:200], ["grade", score.name, trial.end], trial.end, _of_score(score) | whose
         )
+        made.end_time_unix_nano += trial.withdrawn
+        yield made
 
 
 def _of_call(call: Call) -> dict[str, Any]:

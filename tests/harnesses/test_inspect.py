@@ -25,7 +25,7 @@ def mock(reply):
             output = ModelOutput.from_content("mockllm", said)
         else:
             output = ModelOutput.for_tool_call("mockllm", *said)
-        output.usage = ModelUsage(input_tokens=10, input_tokens_cache_read=90, output_tokens=1)
+        output.usage = ModelUsage(input_tokens=10, input_tokens_cache_read=90, output_tokens=1, total_cost=1)
         return output
     return get_model("mockllm/model", custom_outputs=answer, memoize=False)
 """
@@ -99,6 +99,65 @@ def flaky():
 
 task = Task(dataset=[Sample(input="a", target="a")], solver=flaky(), scorer=includes())
 eval(task, model=mock(lambda _: "a"), retry_on_error=1, log_dir="logs", display="none")
+"""
+WATCHED = """
+from inspect_ai.approval import Approval, ApprovalPolicy, approver
+from inspect_ai.log import write_eval_log
+from inspect_ai.scorer import includes
+from inspect_ai.solver import generate, use_tools
+from inspect_ai.tool import tool
+
+@tool
+def think():
+    async def execute():
+        '''Asks a model.'''
+        return (await mock(lambda _: "a").generate("Think.")).completion
+    return execute
+
+@approver
+def monitor():
+    async def approve(message, call, view, history):
+        await mock(lambda _: "Safe.").generate("Is it safe?")
+        return Approval(decision="approve")
+    return approve
+
+steps = [use_tools(think()), generate()]
+task = Task(dataset=[Sample(input="a", target="a")], solver=steps, scorer=includes())
+agent = mock(lambda messages: "a" if len(messages) > 1 else ("think", {}))
+[log] = eval(task, model=agent, approval=[ApprovalPolicy(monitor(), "*")], log_dir="logs", display="none")
+log.eval.task_id = "older"
+for event in log.samples[0].events:
+    if event.event == "model":
+        event.origin = None
+write_eval_log(log, "older/log.eval")
+"""
+INVALIDATED = """
+from pathlib import Path
+from inspect_ai import eval_retry
+from inspect_ai.log import ProvenanceData, invalidate_samples, write_eval_log
+
+Path("task.py").write_text('''
+from inspect_ai import Task, task
+from inspect_ai.dataset import Sample
+from inspect_ai.scorer import includes
+
+@task
+def three():
+    samples = [Sample(input="a", target=target) for target in ("Default", "Default", "absent")]
+    return Task(dataset=samples, scorer=includes())
+''')
+from inspect_ai.model._providers.mockllm import MockLLM
+
+async def generate(*_, **__):
+    output = ModelOutput.from_content("mockllm", "Default")
+    output.usage = ModelUsage(input_tokens=100, output_tokens=1, total_cost=1)
+    return output
+
+MockLLM.generate = generate  # a retry makes its model anew
+[log] = eval("task.py", model="mockllm/model", log_dir="first", display="none")
+log = invalidate_samples(log, [log.samples[0].uuid], ProvenanceData(author="someone"))
+write_eval_log(log, "second/log.eval")
+eval_retry("second/log.eval", log_dir="third", display="none")
 """
 
 
@@ -188,6 +247,30 @@ def test_tokens_that_a_retry_lost_are_warned_of(service, cli, tmp_path, monkeypa
     in_inspect(RETRIED)
     run, warnings = imported(cli, "logs")
     assert (service.data("spend", run=run)["input_tokens"], warnings) == (100, {"totals_differ"})
+
+
+def test_an_approvers_calls_are_not_the_agents_and_a_tools_are(service, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    in_inspect(WATCHED)
+    for folder in ("logs", "older"):
+        run, warnings = imported(cli, folder)
+        headline, spend = (service.data(route, run=run) for route in ("headline", "spend"))
+        assert (headline["spend_usd"], spend["grader_usd"], warnings) == (3, 1, set())
+
+
+def test_an_invalidated_sample_is_taken_back_and_its_retry_stands(service, cli, tmp_path, monkeypatch):
+    def after(folder):
+        run, warnings = imported(cli, folder)
+        trials, headline, spend = (service.data(route, run=run) for route in ("trials", "headline", "spend"))
+        counts = trials["passes"], trials["trials"], trials["errors"]
+        return *counts, headline["spend_usd"], spend["grader_usd"], warnings
+
+    monkeypatch.chdir(tmp_path)
+    in_inspect(INVALIDATED)
+    assert after("first") == (2, 3, 0, 3, 0, set())
+    assert after("second") == (1, 2, 1, 2, 1, {"invalidated"})
+    assert after("first")[:5] == (1, 2, 1, 2, 1)
+    assert after("third")[:5] == (2, 3, 0, 3, 1)
 
 
 @pytest.mark.parametrize("layer", ["regression", "interactive"])

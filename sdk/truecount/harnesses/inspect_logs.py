@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,8 @@ from truecount.usage import completed
 _CODE = re.compile(r"(inspect_ai/)?(answer|choice|exact|f1|includes|match|math|pattern)[0-9]*")
 _OURS = {name.replace(".", "_") for name in EVALUATIONS.values()}
 _WORDS = {"c": 1, "yes": 1, "true": 1, "p": 0.5, "i": 0, "n": 0, "no": 0, "false": 0}
+# These watch, grade or play against the agent. Calls for its tools, helpers and compaction are its own.
+_NOT_THE_AGENTS = ("approval", "review", "sentinel", "scorer", "environment")
 _NOT_LOGS = ("logs.json", "listing.json", "eval-set.json")
 
 
@@ -48,6 +51,8 @@ def read(path: Path, tally: Tally) -> list[Trial]:
             trials.append(_trial(log, sample, judges))
     except Exception as error:
         tally.warn("partial_log", path, f"it is damaged after {len(trials):,} trials ({_first_line(error)})")
+    if count := sum(trial.withdrawn for trial in trials):
+        tally.warn("invalidated", path, f"its invalidated samples neither pass nor fail: {count:,}")
     planned = len(log.eval.dataset.sample_ids or ()) * (log.eval.config.epochs or 1)
     if log.status != "success" or len(trials) < max(planned, 1):
         of = f" of {planned:,}" if planned > len(trials) else ""
@@ -82,9 +87,12 @@ def _trial(log: EvalLog, sample: EvalSample, judges: set[str]) -> Trial:
     spec, times = log.eval, [nanoseconds(event.timestamp) for event in sample.events]
     times = times or [nanoseconds(sample.started_at or spec.created)]
     calls: list[Call] = []
+    approving = _unmarked_approvals(sample)
     for event, scorer in _model_events(sample):
         call = _call(event.model, event.output.usage, nanoseconds(event.timestamp), event.output.model)
-        call.id, call.aside = f"{call.time}:{len(calls)}", scorer is not None or event.role == "grader"
+        call.id = f"{call.time}:{len(calls)}"
+        is_graders = scorer is not None or event.role == "grader"
+        call.aside = is_graders or event.origin in _NOT_THE_AGENTS or id(event) in approving
         call.failed = bool(event.error) and not event.output.usage
         if event.cache == "read":
             call.cost_usd = 0.0
@@ -93,6 +101,8 @@ def _trial(log: EvalLog, sample: EvalSample, judges: set[str]) -> Trial:
         calls.append(call)
         judges.update([scorer] if scorer else [])
     calls = calls or [_call(model, usage, min(times), None) for model, usage in sample.model_usage.items()]
+    if sample.invalidation:  # a retry takes its place, and must not be charged for it
+        calls = [replace(call, aside=True) for call in calls]
     return Trial(
         # A retry has a log of its own, with the same task id and the samples that were done.
         origin=f"inspect {spec.task_id}",
@@ -106,6 +116,7 @@ def _trial(log: EvalLog, sample: EvalSample, judges: set[str]) -> Trial:
         calls=calls,
         tools=[(event.function, event.error is not None) for event in sample.events if event.event == "tool"],
         scores=list(_scores(log, sample)),
+        withdrawn=sample.invalidation is not None,
         more={
             "truecount.revision.agent": spec.revision.commit if spec.revision else None,
             "truecount.revision.environment": str(spec.task_version),
@@ -141,6 +152,26 @@ def _model_events(sample: EvalSample) -> Iterator[tuple[ModelEvent, str | None]]
             yield event, scorers.get(event.span_id) or step
 
 
+def _unmarked_approvals(sample: EvalSample) -> set[int]:
+    """Older logs state no origin. An approver's calls lie between a tool call's proposal and its approval."""
+    found: set[int] = set()
+    earlier: list[ModelEvent] = []
+    for event in sample.events:
+        if isinstance(event, ModelEvent) and event.origin is None:
+            earlier.append(event)
+        elif event.event == "approval":
+            beside = [its for its in earlier if its.span_id == event.span_id]
+            if proposals := [at for at, its in enumerate(beside) if _proposes(its, event.call.id)]:
+                found.update(map(id, beside[proposals[-1] + 1 :]))
+    return found
+
+
+def _proposes(event: ModelEvent, call_id: str) -> bool:
+    return any(
+        its.id == call_id for choice in event.output.choices for its in choice.message.tool_calls or ()
+    )
+
+
 def _call(model: str, usage: ModelUsage | None, time: int, responder: str | None) -> Call:
     provider, _, name = model.partition("/")
     call = Call(
@@ -162,10 +193,11 @@ def _call(model: str, usage: ModelUsage | None, time: int, responder: str | None
 
 def _scores(log: EvalLog, sample: EvalSample) -> Iterator[Score]:
     values = {name: score.value for name, score in (sample.scores or {}).items()}
-    if sample.error and not values:
+    if (sample.error or sample.invalidation) and not values:
         names = [scorer.name for scorer in log.eval.scorers or ()]
         names = names or [score.scorer for score in (log.results.scores if log.results else ())]
         values = dict.fromkeys(names or ["sample"], math.nan)
+    error = "invalidated" if sample.invalidation else "sample_error" if sample.error else "unscored"
     for scorer, whole in values.items():
         is_ours = scorer in _OURS and _our_case(sample)
         parts: dict[Any, Any] = (
@@ -176,11 +208,11 @@ def _scores(log: EvalLog, sample: EvalSample) -> Iterator[Score]:
             else {None: whole}
         )
         for part, stated in parts.items():
-            value = _number(stated)
+            value = None if sample.invalidation else _number(stated)
             yield Score(
                 name=scorer if part is None else f"{scorer}.{part}",
                 value=value,
-                error=None if value is not None else "sample_error" if sample.error else "unscored",
+                error=None if value is not None else error,
                 source="math" if is_ours else "ai_judge" if "model_graded_" in scorer else None,
                 deterministic=bool(_CODE.fullmatch(scorer)),
                 grader=scorer,
