@@ -33,10 +33,15 @@ def is_agents_fault(error: BaseException) -> bool:
         return any(map(is_agents_fault, error.exceptions))
     if not isinstance(error, Exception) or any(map(_CANCELLATION.fullmatch, _names(error))):
         return False
-    causes: list[BaseException] = [error]
+    return not any(map(_is_outage, causes_of(error)))
+
+
+def causes_of(error: BaseException) -> list[BaseException]:
+    """Itself, and what it was raised `from`."""
+    causes = [error]
     while (cause := causes[-1].__cause__) is not None and len(causes) < _MAX_CAUSES:
         causes.append(cause)
-    return not any(map(_is_outage, causes))
+    return causes
 
 
 def _is_outage(error: Any) -> bool:

@@ -74,7 +74,7 @@ class CaseItem(pytest.Item):
             for kind, detail in trial["faults"]
         ]
         if len(trials) * len(run["cases"]) < run["summary"]["planned"]:
-            lines.append(f"The run stopped early: {run['stopped']}.")
+            lines.append(f"The run stopped early: {run['stopped']}. {run['refusal'] or ''}".strip())
         if lines:
             pytest.fail("\n".join(lines), pytrace=False)
 

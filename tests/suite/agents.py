@@ -77,6 +77,13 @@ def obedient(turn):
                 own.record_response(model="zz", cost_usd=0.001)
                 own.record_tool("search", cost_usd=0.002)
                 own.add_cost(0.004, "human")
+        case "traced twice":
+            tool = {"gen_ai.tool.name": "search", "augmentloop.cost.usd": 0.003}
+            with truecount.decision("own") as own:
+                own.record_response(model="zz", cost_usd=0.001)
+                with trace.get_tracer("framework").start_as_current_span("search", attributes=tool):
+                    trace.get_tracer("library").start_span("search", attributes=tool).end()
+                own.record_tool("search", cost_usd=0.002)
         case "cassette":
             turn.record_response(model="zz", response_id="recorded-1", cost_usd=5)
         case "reseed":

@@ -25,14 +25,15 @@ def play(run):
 
 @pytest.fixture
 def endpoint():
-    """Serves a function of a path and a body, which gives a body, or a status."""
+    """Serves a function of a path and a body, which gives a body, a status, or both."""
     servers = []
 
     def start(answer, retry_after=0):
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 reply = answer(self.path, json.loads(self.rfile.read(int(self.headers["content-length"]))))
-                self.send_response(reply if isinstance(reply, int) else 200)
+                status, reply = reply if isinstance(reply, tuple) else (200, reply)
+                self.send_response(reply if isinstance(reply, int) else status)
                 self.send_header("retry-after", str(retry_after))
                 self.end_headers()
                 self.wfile.write(json.dumps(reply).encode())

@@ -1,7 +1,12 @@
 """The budget sees the calls and the usage that the service would."""
 
+import time
+
 import pytest
+from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
 from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 import truecount
 from truecount.suite import dialects
@@ -13,9 +18,12 @@ from truecount_queries.rules.inputs import dialects as services
 class Metered(TracerProvider):
     def __init__(self):
         super().__init__(shutdown_on_exit=False)
-        self.calls, self.costs = {}, []
+        self.calls, self.costs, self.began = {}, {}, time.time_ns()
         self.add_span_processor(meter := Meter())
-        meter.begin(lambda call, _: self.calls.update({call.id: call}), self.costs.append)
+        meter.begin(
+            lambda call, _: self.calls.update({call.id: call}),
+            lambda cost: self.costs.update({cost.id: cost}),
+        )
 
     def span(self, attributes, library="library"):
         return self.get_tracer(library).start_as_current_span("span", attributes=attributes)
@@ -79,5 +87,67 @@ def test_twins_are_one_call_and_alike_calls_are_not(metered):
 def test_a_tools_cost_adds_to_the_call_that_it_wraps(metered):
     with metered.span({"gen_ai.tool.name": "search", "augmentloop.cost.usd": 0.005}):
         metered.call(chat(9))
-    [cost] = metered.costs
+    [cost] = metered.costs.values()
     assert (metered.counts(), cost.usd, cost.kind, cost.name) == ([{"input": 9}], 0.005, "tool", "search")
+
+
+def tool(usd, name="search", id=None):
+    stated = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": name, "augmentloop.cost.usd": usd}
+    return stated | ({"gen_ai.tool.call.id": id} if id else {})
+
+
+def timed(metered, library, start, end, attributes):
+    """In tenths of a second."""
+    began = metered.began
+    span = metered.get_tracer(library).start_span(
+        "span", attributes=attributes, start_time=began + start * 10**8
+    )
+    span.end(began + end * 10**8)
+
+
+def nested(metered, _):
+    with metered.span(tool(1), "a"), metered.span({}):
+        metered.call(tool(2), "b")
+        metered.call(tool(2), "b")
+        metered.call(tool(4, "fetch"), "b")
+
+
+def by_id(metered, _):
+    for library, id in ("a", "1"), ("a", "2"), ("b", "1"), ("b", "3"), ("a", "1"):
+        metered.call(tool(1, id=id), library)
+
+
+def by_time(metered, _):
+    for library, start, end in ("a", 0, 10), ("b", 1, 11), ("a", 20, 30), ("b", 31, 40), ("b", 32, 39):
+        timed(metered, library, start, end, tool(1))
+
+
+def by_hand(metered, decision):
+    for _ in range(2):
+        metered.call(tool(1))
+    for _ in range(3):
+        decision.record_tool("search", cost_usd=2)
+    for _ in range(2):
+        decision.add_cost(8, "human")
+
+
+TOOL_CALLS = [(nested, 6), (by_id, 4), (by_time, 4), (by_hand, 22)]
+
+
+@pytest.mark.parametrize(("work", "usd"), TOOL_CALLS)
+def test_a_tool_call_is_paid_for_once(metered, work, usd):
+    with truecount.decision("t", tracer_provider=metered) as decision:
+        work(metered, decision)
+    assert sum(cost.usd for cost in metered.costs.values()) == usd
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("work", "usd"), TOOL_CALLS)
+def test_the_service_pays_the_same_for_those_tools(service, metered, work, usd):
+    metered.add_span_processor(SimpleSpanProcessor(spans := InMemorySpanExporter()))
+    with truecount.decision(work.__name__, tracer_provider=metered) as decision:
+        decision.record_response(model="zz", cost_usd=100)
+        work(metered, decision)
+    body = encode_spans(spans.get_finished_spans()).SerializeToString()
+    service.send("traces", body)
+    assert service.data("spend", decision_type=work.__name__)["spend_usd"] == 100 + usd

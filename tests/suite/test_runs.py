@@ -243,7 +243,7 @@ def test_no_spend_slips_past_a_budget_even_in_the_last_trial(play, input, stoppe
 
 @pytest.mark.slow
 def test_the_artifact_and_the_service_have_every_part_and_cost(service, cli):
-    for input, usd in (("reasons", 0.015675), ("searches", 0.007)):
+    for input, usd in (("reasons", 0.015675), ("searches", 0.007), ("traced twice", 0.004)):
         asked = (write(input, input=input), "--agent", OBEDIENT, "--run", input, "--format", "json")
         [trial] = json.loads(cli("run", *asked).out)["trials"]
         assert trial["cost_usd"] == service.data("headline", run=input)["spend_usd"] == usd
@@ -373,7 +373,7 @@ def test_a_chat_endpoint_a_sandbox_and_a_model_as_the_user(play, endpoint):
     ("reply", "kind"),
     [
         (503, "provider_error"),
-        (400, "agent_crash"),
+        (413, "agent_crash"),
         ({"a": 1}, "provider_error"),
         ({"choices": [{"message": {}, "finish_reason": "error"}]}, "provider_error"),
     ],

@@ -40,6 +40,11 @@ _STOPS = {
         " record its calls, give --price, or leave out --budget",
     ),
     "time_limit": ("not_enough_data", "The time limit was reached"),
+    "refused": (
+        "provider_refused",
+        "The provider refuses the run's requests, which is no fault of the agent's. See to the key, the"
+        " credit, the model or the case; another model or case needs a new run",
+    ),
 }
 
 
@@ -201,6 +206,8 @@ def _print(artifact: Mapping[str, Any], format: Format) -> None:
 
 def _exit(artifact: Mapping[str, Any]) -> None:
     summary = artifact["summary"]
+    if artifact["refusal"]:
+        note(artifact["refusal"])
     if artifact["stopped"]:
         code, why = _STOPS[artifact["stopped"]]
         raise TruecountError(code, f"{why}. To go on, {_resuming(artifact['run'])}.")

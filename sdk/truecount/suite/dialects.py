@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
+from opentelemetry.sdk.trace import ReadableSpan
+
 from truecount import usage
 from truecount.usage import Counts
 from truecount.usage_attributes import NAMES, TIER
@@ -65,6 +67,7 @@ PROVIDERS = ("gen_ai.provider.name", "gen_ai.system", "llm.provider", "llm.syste
 KINDS = ("gen_ai.operation.name", "llm.request.type", "openinference.span.kind", "langfuse.observation.type")
 NO_CALL = ("prompt", "retriever")  # kinds of LangSmith's, whose operation says that they ask a model
 TOOLS = ("gen_ai.tool.name", "tool.name")
+SDK_SCOPE = "truecount"
 _TIERS = (
     TIER,
     "openai.response.service_tier",
@@ -104,6 +107,10 @@ def cost_of(attributes: Mapping[str, Any]) -> float | None:
     stated = number(attributes, "augmentloop.cost.usd")
     # Libraries write a cost of 0 for a model whose price they do not know.
     return stated if stated is not None else number(attributes, *_LIBRARY_COSTS) or None
+
+
+def scope_of(span: ReadableSpan) -> str:
+    return span.instrumentation_scope.name if span.instrumentation_scope else ""
 
 
 def greatest(one: Counts, other: Counts) -> Counts:

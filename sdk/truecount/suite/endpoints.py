@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import uuid
 from collections.abc import Callable
 from typing import Any
@@ -9,14 +10,24 @@ from typing import Any
 import httpx
 
 from truecount.client.connection import json_of
+from truecount.suite import refusals
 from truecount.suite.interface import InfrastructureError, Tool, ToolError, Turn
 
 ATTEMPTS = 3
+_COMPLETIONS = "/chat/completions"
 Wait = Callable[[float], None]
 
 
 class RefusedError(Exception):
-    """The request itself was wrong."""
+    """An answer that is an error."""
+
+    def __init__(self, message: str, status: int, body: str) -> None:
+        super().__init__(message)
+        self.status = status
+        self.body = body
+
+    def cause(self, *, is_ours: bool) -> refusals.Cause:
+        return refusals.cause_of(self.status, self.body, is_ours=is_ours)
 
 
 class Endpoint:
@@ -45,31 +56,51 @@ class Endpoint:
             is_busy = response.status_code == 429 or response.is_server_error
             if not (is_busy and wait) or attempt == ATTEMPTS:
                 break
+            if refusals.cause_of(response.status_code, response.text, is_ours=True) == "account":
+                break
             asked = response.headers.get("retry-after", "")
             wait(min(int(asked), 30) if asked.isdecimal() else attempt)
-        if not response.is_success:
-            text = response.text.replace(self._key, "[key]") if self._key else response.text
-            is_callers_fault = response.status_code in (400, 413, 422)
-            message = f"{url.path} answered {response.status_code}: {' '.join(text.split())[:200]}"
-            raise RefusedError(message) if is_callers_fault else InfrastructureError(message)
-        return json_of(response)
+        answer, status = json_of(response), response.status_code
+        if path == _COMPLETIONS and response.is_success:
+            match answer:
+                case {"error": {"code": int(stated)}} if not answer.get("choices"):
+                    status = stated  # a gateway's 200, sent before its provider refused
+        if 200 <= status < 300:
+            return answer
+        text = response.text.replace(self._key, "[key]") if self._key else response.text
+        raise RefusedError(f"{url.path} answered {status}: {' '.join(text.split())[:300]}", status, text)
 
 
 class ChatModel:
-    """OpenAI's chat completions."""
+    """OpenAI's chat completions. A refusal that is not the agent's doing is told to `on_refusal`."""
 
-    def __init__(self, endpoint: Endpoint, model: str | None, wait: Wait) -> None:
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        model: str | None,
+        wait: Wait,
+        on_refusal: Callable[[refusals.Refusal], None],
+    ) -> None:
         self._endpoint = endpoint
         self._model = model
         self._wait = wait
+        self._on_refusal = on_refusal
+        self._takes_seed = True
 
-    def complete(self, turn: Turn, messages: list[dict[str, Any]]) -> dict[str, Any]:
-        request: dict[str, Any] = {"messages": messages, "seed": turn.seed}
+    def complete(self, turn: Turn, messages: list[dict[str, Any]], *, is_ours: bool = True) -> dict[str, Any]:
+        request: dict[str, Any] = {"messages": messages}
         if self._model:
             request["model"] = self._model
         if turn.tools:
             request["tools"] = [{"type": "function", "function": _function(tool)} for tool in turn.tools]
-        match body := self._endpoint.post("/chat/completions", request, self._wait):
+        try:
+            body = self._post(request, turn.seed, is_ours)
+        except RefusedError as error:
+            if (cause := error.cause(is_ours=is_ours)) == "agent":
+                raise
+            self._on_refusal(refusals.Refusal(cause, str(error)))
+            raise InfrastructureError(str(error)) from None
+        match body:
             case {"choices": [{"message": dict(message)} as choice, *_]}:
                 usage = body.get("usage") or {}
                 billed = usage.get("cost") if isinstance(usage.get("cost"), int | float) else None
@@ -79,12 +110,28 @@ class ChatModel:
                 return message
         raise InfrastructureError("The endpoint's answer is no chat completion.")
 
+    def _post(self, request: dict[str, Any], seed: int, is_ours: bool) -> Any:
+        """Not every provider that refuses a seed says so, so the request is tried without it."""
+        if not self._takes_seed:
+            return self._endpoint.post(_COMPLETIONS, request, self._wait)
+        try:
+            return self._endpoint.post(_COMPLETIONS, request | {"seed": seed}, self._wait)
+        except RefusedError as error:
+            if error.status not in refusals.BAD_REQUEST or error.cause(is_ours=is_ours) != "request":
+                raise
+        body = self._endpoint.post(_COMPLETIONS, request, self._wait)
+        self._takes_seed = False
+        print(f"{self._model or 'The endpoint'} refuses a seed, so it is sent none.", file=sys.stderr)
+        return body
+
     def __call__(self, turn: Turn) -> str:
         """As an agent: it calls tools until it has something to say."""
+        is_ours = "messages" not in turn.memory
         messages = turn.memory.setdefault("messages", turn.messages[:-1])
         messages.append(turn.messages[-1])
         while True:
-            messages.append(message := self.complete(turn, messages))
+            messages.append(message := self.complete(turn, messages, is_ours=is_ours))
+            is_ours = False
             if not message.get("tool_calls"):
                 return text_of(message)
             for call in message["tool_calls"]:
@@ -131,6 +178,8 @@ class Sandbox:
         try:
             answer = self._post("/execute", tool=tool, arguments=arguments)
         except RefusedError as refusal:
+            if refusal.status not in refusals.BAD_REQUEST:
+                raise
             raise ToolError(str(refusal)) from None
         match answer:
             case {"error": error} if error:

@@ -26,7 +26,9 @@ class Finished:
         self._spend = round(sum(result["spent_usd"] for result in self._results), 12)
         self.lost_usd = round(journal.spent - self._spend, 9)  # on trials that were cut short
 
-    def save(self, skipped: Mapping[str, str], planned: int, stopped: str | None) -> None:
+    def save(
+        self, skipped: Mapping[str, str], planned: int, stopped: str | None, refusal: str | None
+    ) -> None:
         trials = [
             {"outcome": grading.outcome_of(result["faults"])}
             | {name: value for name, value in result.items() if name not in _NOT_IN_THE_ARTIFACT}
@@ -40,6 +42,7 @@ class Finished:
             "layer": self._layer,
             "evaluation": grading.EVALUATIONS[self._layer],
             "stopped": stopped,
+            "refusal": refusal,
             "summary": {
                 "planned": planned,
                 "passed": outcomes["passed"],

@@ -15,6 +15,7 @@ from opentelemetry.trace import StatusCode
 from truecount.results import Call, Cost
 from truecount.suite import dialects
 from truecount.suite.dialects import number, text
+from truecount.suite.tool_costs import ToolCosts
 
 _ROLES = {
     "inference": {
@@ -29,7 +30,6 @@ _ROLES = {
     "agent": {"invoke_agent", "invoke_workflow", "agent", "chain"},
     "tool": {"execute_tool", "tool"},
 }
-_SDK = "truecount"
 
 
 @dataclass
@@ -55,7 +55,7 @@ class _Seen:
             return self.response_id == other.response_id
         nested = (self.call.time - other.call.time) * (self.end - other.end) <= 0
         alike = bool(self.call.input_tokens) and self.call.tokens == other.call.tokens
-        return alike and (nested or _SDK in self.scopes | other.scopes)
+        return alike and (nested or dialects.SDK_SCOPE in self.scopes | other.scopes)
 
 
 class Meter(SpanProcessor):
@@ -65,7 +65,7 @@ class Meter(SpanProcessor):
 
     def begin(self, on_call: Callable[[Call, str], None], on_cost: Callable[[Cost], None]) -> None:
         """Each call comes with its response id, and again with the same `id` if a second span tells of it."""
-        self._on_call, self._on_cost = on_call, on_cost
+        self._on_call, self._costs = on_call, ToolCosts(on_cost)
         self._beneath: defaultdict[int, _Beneath] = defaultdict(_Beneath)
         self._seen: list[_Seen] = []
 
@@ -74,8 +74,7 @@ class Meter(SpanProcessor):
         role = _role(attributes)
         call = _call_of(span, attributes, role)
         with self._one_at_a_time:
-            if cost := _cost_of(span, attributes, role, is_call=bool(call)):
-                self._on_cost(cost)
+            self._costs.on_end(span, role, _cost_of(span, attributes, role, is_call=bool(call)))
             beneath = self._beneath.pop(span.context.span_id, _Beneath())
             if call and not _is_its_own(call, role, beneath):
                 call = None
@@ -85,9 +84,8 @@ class Meter(SpanProcessor):
                 above.calls += beneath.calls + bool(call)
                 above.tokens += beneath.tokens + (sum(call.tokens) if call else 0)
             if call:
-                scope = span.instrumentation_scope.name if span.instrumentation_scope else ""
                 response_id = str(attributes.get("gen_ai.response.id", ""))
-                self._note(_Seen(call, response_id, span.end_time or 0, {scope}))
+                self._note(_Seen(call, response_id, span.end_time or 0, {dialects.scope_of(span)}))
 
     def _note(self, new: _Seen) -> None:
         if seen := next(filter(new.is_same_call, self._seen), None):

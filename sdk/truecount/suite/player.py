@@ -20,7 +20,7 @@ from typing import Any
 
 import truecount
 from truecount.results import Call, Cost
-from truecount.suite import loading, users
+from truecount.suite import loading, refusals, users
 from truecount.suite.cases import digest
 from truecount.suite.endpoints import ChatModel, Endpoint, Sandbox
 from truecount.suite.episode import Ended, Episode, Event, described
@@ -46,7 +46,7 @@ class Player:
         if is_url(setup.agent):
             marked = {"baggage": f"truecount.layer={setup.layer}"}
             endpoint = Endpoint(setup.agent, "TRUECOUNT_AGENT_KEY", marked)
-            self._agent: Any = ChatModel(endpoint, setup.model, self._wait)
+            self._agent: Any = ChatModel(endpoint, setup.model, self._wait, self._note_refusal)
             self.revision = setup.model or "endpoint"
         else:
             self._agent = loading.resolve(setup.agent)
@@ -54,7 +54,7 @@ class Player:
             _check_agent(self._agent, setup.agent)
         self._sandbox = setup.sandbox and Endpoint(setup.sandbox, "TRUECOUNT_SANDBOX_KEY")
         self._user = setup.user and ChatModel(
-            Endpoint(setup.user, "TRUECOUNT_USER_KEY"), setup.user_model, self._wait
+            Endpoint(setup.user, "TRUECOUNT_USER_KEY"), setup.user_model, self._wait, self._note_refusal
         )
 
     def play(self, given: dict[str, Any], seed: int) -> None:
@@ -104,6 +104,9 @@ class Player:
                 error = error.exceptions[0]
             if isinstance(error, InfrastructureError):
                 episode.end("provider_error", str(error))
+            if (cause := refusals.cause_behind(error)) != "agent":
+                self._note_refusal(refusals.Refusal(cause, described(error)[:300]))
+                episode.end("provider_error", described(error)[:300])
             places = traceback.extract_tb(error.__traceback__)[-1:]
             where = "".join(f", in {Path(its.filename).name}, line {its.lineno}" for its in places)
             episode.end("agent_crash", described(error)[:300] + where)
@@ -112,6 +115,9 @@ class Player:
         """A provider's rate limit must not become the agent's timeout."""
         self._send({"waits": seconds})
         time.sleep(seconds)
+
+    def _note_refusal(self, refusal: refusals.Refusal) -> None:
+        self._send({"refused": refusal})
 
     def _emit(self, event: Event) -> None:
         if "in" in event:

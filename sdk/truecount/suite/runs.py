@@ -80,7 +80,7 @@ class Run:
             elif left:
                 schedule.play(left, worker)
             finished = Finished(self.name, self._cases, journal)
-            finished.save(self._skipped, len(planned), schedule.stopped)
+            finished.save(self._skipped, len(planned), schedule.stopped, schedule.refusal)
             return finished
 
     def _plan(self, agent: str | None) -> Entry:

@@ -15,10 +15,11 @@ from truecount.suite.cases import Case
 from truecount.suite.episode import Event
 from truecount.suite.interface import Suite
 from truecount.suite.journal import Entry, Journal
+from truecount.suite.refusals import Refusal
 from truecount.suite.settings import Limits, Setup
 from truecount.suite.workers import StoppedError, Worker
 
-Stop = Literal["budget", "unpriced", "time_limit", "interrupted"]
+Stop = Literal["budget", "unpriced", "time_limit", "refused", "interrupted"]
 
 
 class Schedule:
@@ -26,6 +27,7 @@ class Schedule:
         self, setup: Setup, limits: Limits, suite: Suite, journal: Journal, on_result: Callable[[], None]
     ) -> None:
         self.stopped: Stop | None = None
+        self.refusal: str | None = None
         self._setup = setup
         self._limits = limits
         self._suite = suite
@@ -98,6 +100,7 @@ class Schedule:
         seed = case.seed(self._setup.seed, number)
         start, events = time.time_ns(), []
         calls: dict[str, Event] = {}
+        added: dict[str, Entry] = {}
         for event in worker.play(case.given, seed):
             events.append(event)
             if "call" in event:
@@ -106,13 +109,18 @@ class Schedule:
                 calls[id] = event
                 self._spend(None if event["usd"] is None else event["usd"] - paid)
             elif "cost" in event:
-                self._spend(event["usd"])
+                paid = added.get(id := event["cost"]["id"], {}).get("usd") or 0
+                added[id] = event["cost"]
+                self._spend(event["usd"] - paid)
         self._to_grade.put((case, events, graded := Future[Any]()))
         while wait([graded], timeout=0.1).not_done:
             if self.stopped == "interrupted":
                 raise StoppedError
         trajectory, faults = graded.result()
-        costs = [event["cost"] for event in events if "cost" in event]
+        # What it did before the refusal may have failed it. If not, it is left for a resumed run to play.
+        if self._stop_if_refused(case, events) and grading.outcome_of(faults) == "error":
+            raise StoppedError
+        costs = list(added.values())
         own = [event["usd"] for event in calls.values() if not event["call"]["aside"]]
         if self._limits.budget is not None and trajectory.answer and not own:
             self.stopped = self.stopped or "unpriced"  # it may be spending where nothing sees it
@@ -136,6 +144,18 @@ class Schedule:
             "start": start,
             "end": time.time_ns(),
         }
+
+    def _stop_if_refused(self, case: Case, events: list[Event]) -> bool:
+        """Once other trials have results, a request that will never be taken is the trouble of one case."""
+        for refusal in (Refusal(*event["refused"]) for event in events if "refused" in event):
+            if refusal.cause == "account" or (refusal.cause == "request" and not self._journal.results):
+                with self._changed:
+                    # Trials under way go on, as their calls may have been paid for.
+                    self.stopped = self.stopped or "refused"
+                    self.refusal = self.refusal or f"{case.id}: {refusal.message}"
+                    self._changed.notify_all()
+                return True
+        return False
 
     def _spend(self, usd: float | None) -> None:
         self._journal.add({"spent": usd})
