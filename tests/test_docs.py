@@ -63,6 +63,13 @@ def test_the_examples_of_choices(toy):
         assert (result.returncode, result.stdout.startswith("No ")) == (0, False), (line, result.stderr)
 
 
+@pytest.mark.slow
+def test_the_examples_of_cascades(toy, tmp_path):
+    for line in blocks((ROOT / "docs/cascades.md").read_text(), "sh")[0].splitlines():
+        result = toy.cli(*shlex.split(line.replace("routes.json", str(tmp_path / "routes.json")))[1:])
+        assert (result.returncode, "needs_checker" in result.stderr) == (0, True), (line, result.stderr)
+
+
 def test_the_api_pages_examples_have_answers(toy):
     paths = re.findall(r"curl 'http://127.0.0.1:8420(.*)'", API)
     assert paths

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from starlette.types import Receive, Scope, Send
 
 from truecount_api import counts, decisions, parameters, quality
-from truecount_api.advice import comparison, drift, judges, routing, trials
+from truecount_api.advice import cascades, comparison, drift, judges, routing, trials
 from truecount_api.advice import parameters as advice
 from truecount_api.loop import candidates, measures, suite
 from truecount_api.loop.parameters import CandidatesParameters
@@ -47,6 +47,11 @@ TOOLS = {
             "Which model to use for each type of decision: the cheapest that is good enough."
             " Only `switch` is established."
         ),
+    ),
+    "cascades": Tool(
+        advice.CascadesParameters,
+        cascades.cascades,
+        "Which cheap models to try first, and which to escalate to, where a checker runs on each answer.",
     ),
     "headline": Tool(
         parameters.HeadlineParameters,

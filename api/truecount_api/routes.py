@@ -9,9 +9,10 @@ from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ValidationError
 
 from truecount import advice, answers
+from truecount.cascades import Cascades
 from truecount_api import audits, counts, decisions, outcomes, parameters, quality, rebuild, receipts, upkeep
 from truecount_api.access import Role
-from truecount_api.advice import comparison, drift, gate, judges, routing, trials
+from truecount_api.advice import cascades, comparison, drift, gate, judges, routing, trials
 from truecount_api.advice import parameters as takes
 from truecount_api.answer import Answer
 from truecount_api.problems import DOCUMENTED, reasons
@@ -164,6 +165,11 @@ def _advising(service: Service) -> APIRouter:
     def routing_advice(asked: Annotated[takes.RoutingParameters, Query()]) -> Answer[advice.Routing]:
         """For each type of decision, the cheapest model that is good enough."""
         return routing.routing(service, asked)
+
+    @api.get("/cascades")
+    def find_cascades(asked: Annotated[takes.CascadesParameters, Query()]) -> Answer[Cascades]:
+        """The orders in which to try models, behind a checker, that nothing beats on both rate and cost."""
+        return cascades.cascades(service, asked)
 
     @api.get("/judges")
     def list_judges(asked: Annotated[takes.JudgesParameters, Query()]) -> Answer[advice.Judges]:

@@ -41,7 +41,7 @@ def test_every_tool_gives_what_rest_does(service, mode):
             Client(streamable_http_client(f"{service.url}/mcp", http_client=http), mode=mode) as client,
         ):
             tools = (await client.list_tools()).tools
-            assert len(tools) == sum(tool.annotations.read_only_hint for tool in tools) == 14
+            assert len(tools) == sum(tool.annotations.read_only_hint for tool in tools) == 15
             for name in (tool.name for tool in tools):
                 given = {"id": decision} if name == "decision" else arguments.get(name, {})
                 found = (await client.call_tool(name, given)).structured_content

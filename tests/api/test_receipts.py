@@ -169,6 +169,7 @@ def test_an_odd_value_selects_its_own_decision(service, cli):
         ("compare", {"baseline": "zz-heron", "candidate": "zz-finch"}),
         ("gate", {"baseline": ODD[0], "candidate": ODD[2]}),
         ("routing", {}),
+        ("cascades", {"layer": "all"}),
         ("drift", {"from": "2026-03-08", "to": "2026-03-12"}),
         ("suite", {}),
     ],

@@ -93,7 +93,7 @@ def test_each_command_offers_what_its_route_takes(service):
         takes = {f"--{parameter['name'].replace('_', '-')}" for parameter in operation.get("parameters", [])}
         takes |= {"--label"} if "--model" in takes else set()
         takes |= {"decisions": {"--all"}, "queries": {"--version"}, "import grades": imports}.get(name, set())
-        takes |= {"gate": {"--markdown", "--junit"}, "routing": {"--export"}}.get(name, set())
+        takes |= {"gate": {"--markdown", "--junit"}, "routing": {"--export", "--cascades"}}.get(name, set())
         assert flags(offered[name]) == takes | {"--url", "--token", "--format"}, name
 
 

@@ -11,6 +11,7 @@ from truecount_api.parameters import (
     AnySource,
     BreakdownParameters,
     HeadlineParameters,
+    Leveled,
     Scope,
     Values,
     Verdicts,
@@ -104,6 +105,38 @@ class GateParameters(CompareParameters):
 class RoutingParameters(Narrowable):
     baseline: str | None = Field(None, description="The current model. Default: each type's most used.")
     margin: Margin = 0.05
+
+
+class CascadesParameters(Leveled):
+    source: Literal["math"] | None = Field(None, description="Only a checker can drive a cascade.")
+    level: Literal["outermost"] = Field("outermost", description="A cascade tries whole decisions again.")
+    false_pass_rate: float = Field(
+        0, ge=0, le=1, description="The share of wrong answers that the checker passes at run time."
+    )
+    checker_cost: float | None = Field(
+        None,
+        ge=0,
+        le=1e6,
+        description="Dollars for one check. Default: what the checker is recorded to cost.",
+    )
+    max_models: int = Field(3, ge=2, le=3, description="The most models in a cascade.")
+    min_cases: int | None = Field(
+        None, ge=1, lt=2**32, description="Weigh every model that leaves so many cases shared by all."
+    )
+
+    @field_validator("source", mode="before")
+    @classmethod
+    def _refuse_all_but_checkers(cls, source: Any) -> Any:
+        if source not in (None, "math"):
+            raise Invalid(
+                f"source={source} cannot drive a cascade. That takes a checker which can tell a wrong answer"
+                " at run time, so only math verdicts will do.",
+                code="source_not_math",
+            )
+        return source
+
+    def bind(self) -> dict[str, Any]:
+        return super().bind() | {"source": "math"}
 
 
 class JudgesParameters(Scope):

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from truecount.cli import findings, gate_files
+from truecount.cli import cascading, findings, gate_files
 from truecount.cli.options import asks
 from truecount.cli.output import Format, show
 from truecount.client import Client
@@ -73,13 +73,15 @@ def routing(
         str | None, typer.Option(metavar="MODEL", help="The current model. Default: each type's most used.")
     ] = None,
     export: Annotated[Path | None, _file("Write each type's model here, as JSON for a router.")] = None,
+    cascades: cascading.Wanted = False,
     **filters: Any,
 ) -> None:
     """For each type of decision, the cheapest model that is good enough."""
     answer = client.routing(baseline, **filters)
+    more = cascading.for_export(client, export, filters) if cascades else {}
     if export:
         export.write_text(
-            json.dumps({"routes": answer.data["table"], "query": answer.query}, indent=2) + "\n"
+            json.dumps({"routes": answer.data["table"], "query": answer.query} | more, indent=2) + "\n"
         )
     show(answer, format, findings.routing)
 
@@ -102,4 +104,4 @@ def drift(client: Client, format: Format, **filters: Any) -> None:
     show(client.drift(**filters), format, findings.drift)
 
 
-ALL = (trials, compare, gate, routing, judges, audit, drift)
+ALL = (trials, compare, gate, routing, cascading.cascades, judges, audit, drift)

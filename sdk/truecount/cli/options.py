@@ -63,6 +63,17 @@ _FILTERS = {
     "k": _option(int, "--k", "N", "The largest k. Default: the most trials of a case, up to 20."),
     "margin": _option(float, "--margin", "FRACTION", "The fall in the rate that is borne. Default 0.05."),
     "budget": _option(float, "--budget", "USD", "The most that a correct decision may cost."),
+    "false_pass_rate": _option(
+        float,
+        "--false-pass-rate",
+        "FRACTION",
+        "The share of wrong answers that the checker passes. Default 0.",
+    ),
+    "checker_cost": _option(float, "--checker-cost", "USD", "What one check costs. Default: as recorded."),
+    "max_models": _option(int, "--max-models", "N", "The most models in a cascade: 2, or 3 by default."),
+    "min_cases": _option(
+        int, "--min-cases", "N", "Weigh every model that leaves so many cases shared by all."
+    ),
     "against": _option(
         str, "--against", "SOURCE", "The truth: math, reality, provable or human. Default: any of them."
     ),

@@ -9,6 +9,7 @@ from urllib.parse import quote
 from truecount import advice, answers
 from truecount import loop as looping
 from truecount.arguments import invalid, text
+from truecount.cascades import Cascades
 from truecount.client import filters as takes
 from truecount.client.answer import Answer
 from truecount.client.connection import TIMEOUT_SECONDS, Connection, json_of
@@ -115,6 +116,10 @@ class Client:
     ) -> Answer[advice.Routing]:
         """For each type of decision, the cheapest model that is good enough."""
         return self._ask("GET", "routing", {"baseline": baseline, **filters})
+
+    def cascades(self, **filters: Unpack[takes.CascadesFilters]) -> Answer[Cascades]:
+        """The orders in which to try models, behind a checker, that nothing beats on both rate and cost."""
+        return self._ask("GET", "cascades", filters)
 
     def judges(self, **filters: Unpack[takes.JudgesFilters]) -> Answer[advice.Judges]:
         """How often each judge is wrong, against proofs or a person's audit."""

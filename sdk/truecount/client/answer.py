@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, get_args
 
 from truecount.answers import Caveat, Crashes, DecisionRow, Difference, Figures, Receipt
+from truecount.cascades import Cascade
 from truecount.client.filters import AnySource
 from truecount.errors import TruecountError
 from truecount.loop import Candidate
@@ -50,6 +51,8 @@ def flat_table(data: Mapping[str, Any]) -> tuple[list[str], list[list[Any]]]:
         records = [data]
     if "by" in data and "rows" in data and "spend_usd" not in data:
         fields = [*data["by"], *Figures.__annotations__, *Crashes.__annotations__]
+    elif "searches" in data:
+        fields = list(Cascade.__annotations__)
     else:
         paged = Candidate if "recent_from" in data else DecisionRow
         fields = list(paged.__annotations__ if "next" in data else next(iter(records), ()))

@@ -99,6 +99,15 @@ class GateFilters(CompareFilters, total=False):
     budget: float | None
 
 
+class CascadesFilters(Verdicts, total=False):
+    source: Literal["math"] | None
+    level: Literal["outermost"] | None
+    false_pass_rate: float | None
+    checker_cost: float | None
+    max_models: Literal[2, 3] | None
+    min_cases: int | None
+
+
 class JudgesFilters(Scope, total=False):
     against: Literal["any", "math", "reality", "provable", "human"] | None
 

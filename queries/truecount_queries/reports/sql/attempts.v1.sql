@@ -4,7 +4,7 @@
 {% from 'macros/filters.sql' import among, cells with context %}
 {% from 'macros/headline.sql' import counted, covered with context %}
 {% set keys = ['decision_type', 'lead_model', 'case_id', 'run', 'trial'] %}
-{% set measures = 'cost_usd unpriced spend_usd calls unpriced_calls' %}
+{% set measures = 'cost_usd unpriced spend_usd calls unpriced_calls crashed_runs' %}
 {% set passed_on = 'case_id, run, trial, kind, graded_by, failed_by, step_for, has_steps_for, crashed, chosen, standing, n, '
     ~ measures.split() | join(', ') %}
 -- Each lead model's trials of each case. The `scored` ones passed or failed, and have a known cost.
@@ -19,7 +19,8 @@ SELECT
     toUInt32(countIf(is_decided AND is_unpriced)) AS unpriced_trials,
     toUInt32(countIf(result = 'apart')) AS apart,
     toUInt32(countIf(is_scored AND its_decisions > 1)) AS several,
-    toUInt32(sumIf(its_ungraded_calls, is_scored)) AS ungraded_calls
+    toUInt32(sumIf(its_ungraded_calls, is_scored)) AS ungraded_calls,
+    toUInt32(sum(its_ungraded_crashes)) AS ungraded_crashes
 FROM (
     WITH
         {{ counted() }},
@@ -45,7 +46,8 @@ FROM (
         sumIf(unpriced, counted) + sumIf(unpriced_calls, crashed AND is_ungraded) > 0 AS is_unpriced,
         sumIf(spend_usd, is_fee) AS its_fees,
         sumIf(n, counted) AS its_decisions,
-        sumIf(calls, is_ungraded AND NOT crashed) AS its_ungraded_calls
+        sumIf(calls, is_ungraded AND NOT crashed) AS its_ungraded_calls,
+        sumIf(crashed_runs, is_ungraded) AS its_ungraded_crashes
     FROM (
         SELECT decision_type AS its_type, lead_model AS its_lead, false AS cut_off, {{ passed_on }}
         FROM {{ cells('decision spend grader_spend', measures, keys, grades=true,
@@ -59,7 +61,7 @@ FROM (
             -- A run that ended on a call which its provider failed is the infrastructure's fault.
             toBool(argMax(failed_calls, (pays, time, failed_calls)) OVER its_trace > 0) AS cut_off,
             {{ passed_on }}
-        FROM {{ cells('decision spend', measures ~ ' crashed_runs failed_calls input_tokens output_tokens',
+        FROM {{ cells('decision spend', measures ~ ' failed_calls input_tokens output_tokens',
             keys + ['time', 'pays', 'item_trace_ids[1] AS trace'], grades=true, only="case_id != '' AND crashed") }}
         WINDOW its_trace AS (PARTITION BY case_id, run, trial, trace)
     )
