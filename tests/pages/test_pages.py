@@ -129,6 +129,24 @@ def test_the_grid_shows_what_rest_does_and_exports_its_routes(service, page):
     assert routes == service.data("routing", **{"label.drivers": "simulated"})["table"]
 
 
+def test_the_grid_draws_cascades_and_exports_them_on_request(service, page):
+    drawn(page, f"{service.url}/grid?{TOY}").get_by_label("False-pass rate").fill("0.1")
+    with page.expect_navigation():
+        page.get_by_role("button", name="Advise").click()
+    rows = service.data("cascades", false_pass_rate=0.1, **{"label.drivers": "simulated"})["rows"]
+    expect(drawn(page).locator(".point.cascade")).to_have_count(len(rows))
+    listed = "".join(page.locator(".cascades li").all_text_contents())
+    assert all(money(row["cost_per_correct_usd"]) in listed for row in rows)
+    expect(page.locator(".warnings")).to_contain_text("needs the checker at run time")
+    with page.expect_download() as download:
+        page.get_by_text("Export with cascades").click()
+    assert json.loads(Path(download.value.path()).read_text())["cascades"]["rows"] == rows != []
+    page.locator(".point.cascade").first.press("Enter")
+    expect(page.locator("dialog")).to_contain_text("cascades v1")
+    drawn(page, f"{service.url}/grid?{TOY}&source=reality")
+    assert (page.locator(".heat").count() > 0, page.locator(".cascades, .failure").count()) == (True, 0)
+
+
 def test_the_console_and_an_audit(service, page):
     drawn(page, f"{service.url}/sql").get_by_label("One SELECT").press("Control+Enter")
     expect(page.locator("tbody")).to_contain_text(HOSTILE)

@@ -85,12 +85,14 @@ export function scatter(label, points) {
       rules(1, y, width, roundPercent),
       powers.length > 0 && ticks.map((cost, at) => at % every === 0 && svg("text", { x: x(cost), y: height - 6, "text-anchor": "middle" }, roundMoney(cost))),
       points
-        .toSorted((a, b) => Boolean(b.tone) - Boolean(a.tone))
+        .toSorted((a, b) => (a.tone === "cascade") - (b.tone === "cascade") || Boolean(b.tone) - Boolean(a.tone))
         .map((p) =>
           point(
             p,
             svg("line", { x1: x(p.cost), x2: x(p.cost), y1: y(p.interval[0]), y2: y(p.interval[1]) }),
-            svg("circle", { cx: x(p.cost), cy: y(p.rate), r: p.tone ? 5.5 : 4 }),
+            p.tone === "cascade"
+              ? svg("path", { d: `M${x(p.cost)},${y(p.rate) - 5}l5,5l-5,5l-5,-5z` })
+              : svg("circle", { cx: x(p.cost), cy: y(p.rate), r: p.tone ? 5.5 : 4 }),
             name(p),
           ),
         )

@@ -1,4 +1,5 @@
 import { ask, filters, link, own } from "../api.js";
+import { askForCascades, cascadeList, cascadePoints, checkerFields, exportWithCascades } from "../cascades.js";
 import { scatter } from "../charts.js";
 import { badge, card, facts, h, table, warnings } from "../dom.js";
 import { field, form, known } from "../forms.js";
@@ -9,17 +10,17 @@ export const title = "Which model for which decision";
 export const bar = { withSource: true };
 
 export async function draw() {
-  const [grid, routing] = await Promise.all([ask("breakdown", filters), ask("routing", { ...filters, ...own("baseline", "margin") })]);
+  const [grid, routing, cascades] = await Promise.all([ask("breakdown", filters), ask("routing", { ...filters, ...own("baseline", "margin") }), askForCascades()]);
   const selection = { ...filters, source: grid.query.parameters.source };
   if (!grid.data.rows.some((row) => row.decisions)) return [card(`No decision here has a ${selection.source} grade`), warnings(grid)];
   const table = JSON.stringify({ routes: routing.data.table, query: routing.query }, null, 2);
   const href = URL.createObjectURL(new Blob([table], { type: "application/json" }));
   return [
     heatMap(grid, selection),
-    h("div.row.apart", h("h2", "Routing advice"), h("a", { href, download: "routes.json" }, "Export as JSON")),
-    form("Advise", field("Current model", "baseline", "each type's most used", () => known("model")), field("Margin", "margin", "0.05")),
-    h("div.columns", routing.data.rows.map((row) => advice(routing, row, selection))),
-    warnings(routing),
+    h("div.row.apart", h("h2", "Routing advice"), h("div.row", h("a", { href, download: "routes.json" }, "Export as JSON"), exportWithCascades(routing, cascades))),
+    form("Advise", field("Current model", "baseline", "each type's most used", () => known("model")), field("Margin", "margin", "0.05"), checkerFields(cascades)),
+    h("div.columns", routing.data.rows.map((row) => advice(routing, row, selection, cascades))),
+    warnings(routing, cascades),
   ];
 }
 
@@ -44,7 +45,7 @@ function heatMap(answer, selection) {
   );
 }
 
-function advice(answer, row, selection) {
+function advice(answer, row, selection, cascades) {
   const ofType = { ...selection, decision_type: row.decision_type };
   const figure = figuresOf(answer, ofType);
   const moves = row.verdict !== "keep";
@@ -63,6 +64,7 @@ function advice(answer, row, selection) {
       title: `${each.model}: ${percent(each.correct_rate)} correct at ${money(each.cost_per_decision_usd)} a decision`,
       open: () => open(answer, { ...ofType, model: each.model }),
     }));
+  points.push(...cascadePoints(cascades, ofType));
   return card(
     null,
     h("div.row.apart", h("h2", stated(row.decision_type)), badge(row.verdict)),
@@ -76,5 +78,6 @@ function advice(answer, row, selection) {
       ["Needs", row.samples_needed && figure(`${count(row.samples_needed)} more samples of each`)],
     ]),
     moves && h("a", { href: link("/compare", { ...ofType, model: undefined, baseline: row.current, candidate: row.proposed }) }, "Compare the two"),
+    cascadeList(cascades, ofType),
   );
 }
