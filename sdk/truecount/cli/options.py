@@ -70,6 +70,17 @@ _FILTERS = {
         float, "--max-cost-rise", "FRACTION", "The rise in cost per correct that is borne: 0.2 is 20%."
     ),
     "kind": _option(str, "--kind", "KIND", "rate or cases. Default: cases for a small suite."),
+    "false_pass_rate": _option(
+        float,
+        "--false-pass-rate",
+        "FRACTION",
+        "The share of wrong answers that the checker passes. Default 0.",
+    ),
+    "checker_cost": _option(float, "--checker-cost", "USD", "What one check costs. Default: as recorded."),
+    "max_models": _option(int, "--max-models", "N", "The most models in a cascade: 2, or 3 by default."),
+    "min_cases": _option(
+        int, "--min-cases", "N", "Weigh every model that leaves so many cases shared by all."
+    ),
     "against": _option(
         str, "--against", "SOURCE", "The truth: math, reality, provable or human. Default: any of them."
     ),
