@@ -32,7 +32,8 @@ def interval(sample: Sample) -> Interval | None:
         return 0.0, 0.0
     factor = exp(t_for(cases) * _log_error(sample))
     unseen = UNSEEN_DEAR_CASES * max(_spread(sample), 0) / sample.clusters.cases
-    return cost / factor, cost * (factor + unseen)
+    # Sums over cases are floats, whose last digits follow the order of the rows.
+    return float(f"{cost / factor:.6g}"), float(f"{cost * (factor + unseen):.6g}")
 
 
 def change(baseline: Sample, candidate: Sample, pairs: Pairs | None) -> Change:

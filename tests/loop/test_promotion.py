@@ -173,7 +173,7 @@ def test_a_fix_is_followed_and_reopened_when_the_failure_returns(service, case, 
         [found] = [its for its in service.data("loop")["rows"] if its["candidate"] == row["id"]]
         return found
 
-    for number in range(40):
+    for number in range(60):
         ran(case, "lost" if number % 4 == 0 else None, asked=f"q{number}", answer="no", agent_revision="v1")
     send(service, case.records)
     [row] = queue(service, case)
@@ -184,7 +184,7 @@ def test_a_fix_is_followed_and_reopened_when_the_failure_returns(service, case, 
         "unknown_value",
     )
 
-    for number in range(40):
+    for number in range(60):
         ran(case, agent_revision="v2", at=DAY + number * 5)
     send(service, case.records)
     reviewed(service, row, "fixed", agent_revision="v2")
@@ -201,7 +201,7 @@ def test_a_fix_is_followed_and_reopened_when_the_failure_returns(service, case, 
     # The old revision fails while the new one is rolled out.
     ran(case, "lost", asked="old", answer="no", agent_revision="v1")
     ran(case, agent_revision="v2")
-    assert (fix()["status"], fix()["before"]["failures"], fix()["after"]["failures"]) == ("fixed", 11, 0)
+    assert (fix()["status"], fix()["before"]["failures"], fix()["after"]["failures"]) == ("fixed", 16, 0)
 
     ran(case, "lost", asked="again", answer="no", agent_revision="v3")
     assert (fix()["status"], fix()["after"]["failures"]) == ("reopened", 1)
