@@ -80,7 +80,14 @@ def test_an_empty_store_gives_zeros_nulls_and_a_hint(serve):
         "crashed": 0,
         "crashed_usd": 0,
     } | dict.fromkeys(
-        ["correct_rate", "correct_rate_ci", "interval_method", "cost_per_correct_usd", "coverage"]
+        [
+            "correct_rate",
+            "correct_rate_ci",
+            "interval_method",
+            "cost_per_correct_usd",
+            "cost_per_correct_ci",
+            "coverage",
+        ]
     )
     assert service.data("correction")["factor"] is None
     assert service.data("decisions") == {"rows": [], "next": None}
