@@ -1,5 +1,6 @@
 """Whether a candidate is better than a baseline, worse, or no worse; or how much more it takes to tell."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
@@ -9,11 +10,11 @@ from truecount_analysis.differences import Difference, Paired, Unpaired
 from truecount_analysis.intervals import ALPHA, Interval
 from truecount_analysis.methods import Method
 from truecount_analysis.planning import Plan
-from truecount_analysis.samples import Pairs, Sample, Side
+from truecount_analysis.samples import Pairs, Sample, Side, Stratum
 from truecount_analysis.shortfall import shortfall_of
 
 Verdict = Literal["better", "worse", "no_worse", "inconclusive"]
-Strata = Mapping[tuple[str, str], Sample]
+Strata = Mapping[Stratum, Sample]
 
 MIX_MOVED = 0.1
 
@@ -51,7 +52,7 @@ def compare(
         shortfall_of(baseline, candidate, pairs),
         (
             untried / baseline.sample.decisions,
-            "it has no verdict on a type or difficulty that the baseline has",
+            "it has no verdict on a type, difficulty or layer that the baseline has",
         ),
     )
     difference = plain_difference(baseline.sample, candidate.sample, pairs)
@@ -99,18 +100,14 @@ def plain_difference(baseline: Sample, candidate: Sample, pairs: Pairs | None) -
 
 
 def strata(*sides: Side) -> Iterator[Strata]:
-    """A difficulty that only one side states is no difference in their work."""
-    by_difficulty = all(any(difficulty for _, difficulty in side.strata) for side in sides)
+    """A difficulty that only one side states is no difference in work. Nor are layers, if none is shared."""
+    by_difficulty = all(any(key.difficulty for key in side.strata) for side in sides)
+    by_layer = bool(set.intersection(*({key.layer for key in side.strata} for side in sides)))
     for side in sides:
-        kinds = {kind for kind, _ in side.strata}
-        yield (
-            side.strata
-            if by_difficulty
-            else {
-                (kind, ""): Sample.of_all(sample for key, sample in side.strata.items() if key[0] == kind)
-                for kind in kinds
-            }
-        )
+        merged: defaultdict[Stratum, list[Sample]] = defaultdict(list)
+        for (layer, kind, difficulty), sample in side.strata.items():
+            merged[Stratum(layer * by_layer, kind, difficulty * by_difficulty)].append(sample)
+        yield {key: its[0] if len(its) == 1 else Sample.of_all(its) for key, its in merged.items()}
 
 
 def _mix_differs(*sides: Strata) -> bool:

@@ -8,6 +8,7 @@ from scipy.special import stdtr
 from truecount_analysis.intervals import Interval, Z, t_for
 from truecount_analysis.samples import Pairs, Sample
 
+PRICED = 0.99  # of some decisions, for their cost to be known
 LEAST_CASES = 30  # costs are too skewed to test on fewer
 # A sample that lacks its share of the dear cases looks both cheaper and steadier than the truth. So the upper
 # end allows for so many more of them, each as dear as the case that a random dollar went to.
@@ -41,14 +42,15 @@ def change(baseline: Sample, candidate: Sample, pairs: Pairs | None) -> Change:
     a, b = baseline.cost_per_correct, candidate.cost_per_correct
     if a is None or b is None:
         return Change()
-    ratio = b / a if a else None
+    is_known = all(side.costs.n >= PRICED * side.decisions for side in (baseline, candidate))
+    ratio = b / a if a and is_known else None
     if not ((of_a := interval(baseline)) and (of_b := interval(candidate))):
         return Change(b - a, None, ratio)
     correlation = 0.0
     if pairs and a and b:
-        x, y = baseline.costs, candidate.costs
-        joint = pairs.xx / x.x / y.x - pairs.xy / x.x / y.y - pairs.yx / x.y / y.x + pairs.yy / x.y / y.y
-        correlation = joint / _log_error(baseline) / _log_error(candidate)
+        correlation = (
+            _joint_scatter(baseline, candidate, pairs) / _log_error(baseline) / _log_error(candidate)
+        )
 
     def reach(one: float, other: float) -> float:
         return sqrt(max(one**2 + other**2 - 2 * correlation * one * other, 0))
@@ -58,6 +60,16 @@ def change(baseline: Sample, candidate: Sample, pairs: Pairs | None) -> Change:
         return Change(b - a, difference_ci, ratio, None if ratio is None else (0.0, 0.0))
     below, above = reach(log(b / of_b[0]), log(of_a[1] / a)), reach(log(of_b[1] / b), log(a / of_a[0]))
     return Change(b - a, difference_ci, ratio, (ratio * exp(-below), ratio * exp(above)))
+
+
+def ratio_on_these_cases(baseline: Sample, candidate: Sample, pairs: Pairs) -> Interval | None:
+    """Where the cases are given, none is unseen. What is in doubt shows in how their own ratios differ."""
+    ratio, cases = change(baseline, candidate, pairs).ratio, pairs.shared
+    if not ratio or cases < 2:
+        return None
+    scatter = _scatter(baseline) + _scatter(candidate) - 2 * _joint_scatter(baseline, candidate, pairs)
+    factor = exp(t_for(cases) * sqrt(scatter * cases / (cases - 1))) if scatter > 1e-12 else 1
+    return round(ratio / factor, 9), round(ratio * factor, 9)
 
 
 def per_decision_p_value(before: Sample, after: Sample) -> float | None:
@@ -87,8 +99,18 @@ def _priced_cases(sample: Sample) -> int:
     return min(sample.clusters.cases, round(sample.costs.n))
 
 
+def _scatter(sample: Sample) -> float:
+    """The variance of the logarithm of the cost per correct."""
+    c = sample.costs
+    return max(c.xx / c.x**2 - 2 * c.xy / c.x / c.y + c.yy / c.y**2, 0) if c.x else 0
+
+
+def _joint_scatter(baseline: Sample, candidate: Sample, pairs: Pairs) -> float:
+    a, b = baseline.costs, candidate.costs
+    return pairs.xx / a.x / b.x - pairs.xy / a.x / b.y - pairs.yx / a.y / b.x + pairs.yy / a.y / b.y
+
+
 def _log_error(sample: Sample) -> float:
-    c, cases = sample.costs, _priced_cases(sample)
-    scatter = c.xx / c.x**2 - 2 * c.xy / c.x / c.y + c.yy / c.y**2 if c.x else 0
+    cases = _priced_cases(sample)
     # The second term is what Wilson's interval allows for failures where none was seen.
-    return sqrt(max(scatter, 0) * cases / (cases - 1) + (Z / cases) ** 2)
+    return sqrt(_scatter(sample) * cases / (cases - 1) + (Z / cases) ** 2)

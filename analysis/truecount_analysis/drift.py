@@ -17,6 +17,7 @@ Slice = tuple[tuple[str, str], ...]  # keys with their values. The whole has non
 # With enough data any change is significant, so these are the least that are called drift.
 LEAST_POINTS, LEAST_COST_CHANGE, LEAST_MIX_MOVED = 0.02, 0.05, 0.05
 FEWEST_CASES = 5
+MOST = 0.8  # of a window
 # A window that slides is a new sample each week, where a confidence sequence allows for one that grows.
 SLIDING = 3
 # Of the false alarms that are borne.
@@ -119,18 +120,24 @@ def _of_samples(reference: Window, recent: Window) -> Iterator[Change]:
         for key, before in sorted(reference.samples.items())
         if (after := recent.samples.get(key)) and _cases(before, after) >= FEWEST_CASES
     }
-    types = [
-        (before.rate, after.rate)
-        for key, before in sorted(reference.samples.items())
-        if _keys(key) == ("decision_type",) and (after := recent.samples.get(key))
-    ]
     for key, (before, after) in shared.items():
-        yield _of_rates(key, types if types and not key else [(before.rate, after.rate)])
+        yield _of_rates(key, (not key and _types(reference, recent)) or [(before.rate, after.rate)])
         if (p_value := costs.per_decision_p_value(before, after)) is not None:
             old, new = before.cost_per_decision or 0, after.cost_per_decision or 0
             size = worth(before.clusters.cases, after.clusters.cases)
             large = abs(new - old) >= LEAST_COST_CHANGE * old
             yield Change("cost_per_decision", key, old, new, p_value, size, large)
+
+
+def _types(reference: Window, recent: Window) -> list[tuple[Rate, Rate]]:
+    """The rates of those that both windows have, if these can stand for the whole."""
+    shared = sorted(
+        key for key in reference.samples.keys() & recent.samples.keys() if _keys(key) == ("decision_type",)
+    )
+    for samples in (reference.samples, recent.samples):
+        if sum(samples[key].decisions for key in shared) < MOST * samples[()].decisions:
+            return []
+    return [(reference.samples[key].rate, recent.samples[key].rate) for key in shared]
 
 
 def _of_rates(key: Slice, strata: list[tuple[Rate, Rate]]) -> Change:

@@ -47,6 +47,8 @@ def regressions(cases: Mapping[str, tuple[Tried, Tried]]) -> Regressions:
 def _is_broken(before: Tried, after: Tried, alpha: float) -> bool:
     if before.passes == before.trials and 2 * after.passes < after.trials:
         return True
+    if 2 * before.passes > before.trials and not after.passes and after.trials >= 3:
+        return True
     return (
         significance.of_rates(*(Rate(its.passes / its.trials, its.trials) for its in (before, after))) < alpha
     )

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 from typing import Literal, NamedTuple
 
 from truecount_analysis.comparison import Comparison, strata
+from truecount_analysis.costs import PRICED
 from truecount_analysis.intervals import ALPHA
 from truecount_analysis.samples import Coverage, Sample, Side
 
-PRICED = 0.99  # of a model's decisions, for its cost to be known
 FEWEST_CASES = 10  # a model with fewer is never switched to, so it makes no other's switch harder
 
 Compared = Callable[[str, float], Comparison]  # a model against the current one, at an error rate

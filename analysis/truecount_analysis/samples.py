@@ -97,9 +97,15 @@ class Pairs:
         return bool(self.shared) and not (self.only_baseline or self.only_candidate or self.without_case)
 
 
+class Stratum(NamedTuple):
+    layer: str = ""
+    decision_type: str = ""
+    difficulty: str = ""
+
+
 @dataclass(frozen=True)
 class Side:
     sample: Sample
-    strata: Mapping[tuple[str, str], Sample]  # by decision type and difficulty
+    strata: Mapping[Stratum, Sample]
     coverage: Mapping[str, Coverage]  # by decision type
     trials: Rate | None = None  # the share of its trials that have a verdict, where it has cases

@@ -48,7 +48,9 @@ class Worker:
 
     def _finish(self, job: Callable[[], object], caller: object) -> object:
         with self._turn:
-            pipe = self._pipe = self._pipe or _start()
+            if not self._pipe or self._pipe.poll():  # between jobs, only its end can be read
+                self._pipe = _start()
+            pipe = self._pipe
             try:
                 pipe.send(job)
                 while isinstance(reply := pipe.recv(), _Callback):

@@ -120,3 +120,10 @@ def test_more_hard_work_is_a_change_of_mix_alone(service, case):
     data = asking(service, case)("drift", by="label.customer")
     assert drifted(data) == {("label.customer_mix", "big"), ("decision_type_mix", "hard")}
     assert picked(data["rows"][0], "reference", "recent") == pytest.approx((0.2, 0.5))
+
+
+def test_a_type_that_is_renamed_is_tested_in_the_whole(service, case):
+    for at, kind, correct in ((-20 * DAY, "old", 180), (-2 * DAY, "new", 100)):
+        answered(case, passing(correct, 200), at=at, decision_type=kind)
+        answered(case, [1], at=at, decision_type="rare")
+    assert ("correct_rate",) in drifted(asking(service, case)("drift"))

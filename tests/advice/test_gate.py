@@ -104,6 +104,14 @@ SUITES = {
     "one flake": ([ALL] * 3, [ALL, ALL, passing(9, 10)], "pass", [], ["q009"], []),
     "flaky before": ([ALL, passing(9, 10)], [passing(9, 10)] * 2, "pass", [], ["q009"], []),
     "mostly failing": ([ALL] * 3, [ALL, *[passing(9, 10)] * 2], "regression", ["q009"], [], []),
+    "flaky, and now never": (
+        [ALL, ALL, passing(9, 10)],
+        [passing(9, 10)] * 3,
+        "regression",
+        ["q009"],
+        [],
+        [],
+    ),
     "all turn flaky": ([ALL] * 3, [ALL, ALL, [0] * 10], "regression", [], [f"q00{n}" for n in range(10)], []),
     "one left out": ([ALL], [[1] * 9], "not_enough_data", [], [], ["q009"]),
     "one error": ([ALL], [[1] * 9 + [ERROR]], "not_enough_data", [], [], ["q009"]),
@@ -131,6 +139,31 @@ def test_a_small_suite_is_gated_on_its_cases(service, case):
     assert picked(on_rate, "kind", "outcome", "broken") == ("rate", "not_enough_data", None)
     assert on_rate["comparison"]["samples_needed"] == 63
     assert ("one_look" in on_rate["warnings"], "one_look" in gate("unchanged")["warnings"]) == (True, False)
+
+
+def test_repeats_with_no_trial_number_hide_no_regression(service, case):
+    for repeat in range(10):
+        answered(
+            case, [int(n != repeat or n == 9) for n in range(10)], cased=True, run="a", layer="regression"
+        )
+        answered(case, [0] * 9 + [1], cased=True, run="b", layer="regression")
+    assert asking(service, case)("gate", by="run", **AB)["outcome"] == "regression"
+
+
+def test_a_small_suite_shows_its_own_rise_in_cost(service, case):
+    for run, factor in (("a", 1), ("same", 1), ("dear", 5)):
+        for number in range(10):
+            answered(
+                case,
+                [1],
+                **{"truecount.case.id": number},
+                run=run,
+                layer="regression",
+                cost=0.01 * factor * 1.5**number,
+            )
+    ask = asking(service, case)
+    assert ask("gate", by="run", baseline="a", candidate="dear")["outcome"] == "over_budget"
+    assert ask("gate", by="run", baseline="a", candidate="same", max_cost_rise=0)["outcome"] == "pass"
 
 
 def test_ten_cases_of_a_benchmark_show_too_little(service, case):
@@ -174,6 +207,9 @@ def test_saved_runs_are_gated_with_no_service(tmp_path):
         0,
         pytest.approx(0.00015),
     )
+    saved = json.loads((tmp_path / "truecount-runs/sound/run.json").read_text())
+    (tmp_path / "short.json").write_text(json.dumps(saved | {"trials": saved["trials"][1:]}))
+    assert command("gate --baseline sound --candidate short.json").returncode == 4
     for candidate, cause in (("absent", "is no saved run"), ("cases/c1.case.yaml", "is not a run.json")):
         refused = command(f"gate --baseline sound --candidate {candidate}")
         assert (refused.returncode, cause in refused.stderr) == (2, True)

@@ -104,6 +104,7 @@ def test_the_monthly_saving_is_at_the_volume_of_the_days_that_there_are(service,
         for hour in ago:
             answered(case, [1] * ago.step, at=-hour * HOUR, decision_type=kind, model="dear")
         answered(case, [1] * 2, decision_type=kind, model="cheap", cost=0.5)
+    answered(case, [1], at=-20 * DAY, decision_type="one day", model="dear")
     rows = asking(service, case)("routing")["rows"]
     assert {row["decision_type"]: row["monthly_saving_usd"] for row in rows} == dict.fromkeys(
         hours, 24 * 30 / 2
@@ -113,8 +114,31 @@ def test_the_monthly_saving_is_at_the_volume_of_the_days_that_there_are(service,
 def test_the_current_model_is_the_one_in_use_now(service, case):
     for day in range(40):
         answered(case, passing(9, 10), at=-day * DAY, model="new" if day < 8 else "old", decision_type="t")
+    answered(case, [None], at=30 * DAY, decision_type="later")
     data = asking(service, case)("routing")
-    assert (data["rows"][0]["current"], data["table"]) == ("new", {"t": "new"})
+    assert (*picked(data["rows"][0], "current", "monthly_saving_usd"), data["table"]) == (
+        "new",
+        None,
+        {"t": "new"},
+    )
+
+
+def test_ungraded_calls_count_against_a_model_where_only_grades_state_the_type(service, case):
+    answered(case, passing(570, 600), model="a", grade={"decision_type": "t"})
+    answered(case, passing(580, 600) + [None] * 400, model="b", cost=0.1, grade={"decision_type": "t"})
+    ask = asking(service, case)
+    for narrowed in ({}, {"decision_type": "t"}):
+        assert ask("routing", baseline="a", **narrowed)["rows"][0]["verdict"] == "promising"
+        assert ask("gate", baseline="a", candidate="b", **narrowed)["outcome"] == "not_enough_data"
+
+
+def test_an_easy_suite_does_not_make_up_for_worse_work_online(service, case):
+    answered(case, passing(480, 600), model="a")
+    answered(case, passing(60, 100), model="b", cost=0.1)
+    answered(case, [1] * 600, model="b", cost=0.1, layer="regression")
+    ask = asking(service, case)
+    assert ask("routing", baseline="a", layer="all")["rows"][0]["verdict"] == "keep"
+    assert ask("compare", baseline="a", candidate="b", layer="all")["difference"] == pytest.approx(-0.2)
 
 
 @pytest.mark.parametrize("layer", ["benchmark", "online"])

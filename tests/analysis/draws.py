@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from truecount_analysis.intervals import Clusters
-from truecount_analysis.samples import Costs, Coverage, Pairs, Sample, Side
+from truecount_analysis.samples import Costs, Coverage, Pairs, Sample, Side, Stratum
 
 
 def sample(outcomes, costs=1.0):
@@ -21,7 +21,7 @@ def sample(outcomes, costs=1.0):
 
 def side(outcomes, costs=1.0):
     whole = sample(outcomes, costs)
-    return Side(whole, {("", ""): whole}, {"": Coverage(*[whole.decisions] * 4)})
+    return Side(whole, {Stratum(): whole}, {"": Coverage(*[whole.decisions] * 4)})
 
 
 def pairs(a, b, costs_a=1.0, costs_b=1.0):

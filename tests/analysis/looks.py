@@ -9,7 +9,7 @@ from truecount_analysis.differences import Unpaired
 from truecount_analysis.intervals import Clusters, Rate
 from truecount_analysis.methods import Method
 from truecount_analysis.planning import Plan
-from truecount_analysis.samples import Costs, Coverage, Pairs, Sample, Side
+from truecount_analysis.samples import Costs, Coverage, Pairs, Sample, Side, Stratum
 
 RUNS = 400
 LOOKS = 100
@@ -25,7 +25,7 @@ def summed(size, correct, spend=None, squares=None):
 
 def side(size, correct, cost=1):
     whole = summed(size, correct, cost * size, cost**2 * size)
-    return Side(whole, {("", ""): whole}, {"": Coverage(*[whole.decisions] * 4)})
+    return Side(whole, {Stratum(): whole}, {"": Coverage(*[whole.decisions] * 4)})
 
 
 def days(draw, rate, daily, cost=1):

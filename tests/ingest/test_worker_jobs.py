@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 
@@ -36,3 +37,10 @@ def test_a_job_calls_back_and_a_failure_on_either_side_spoils_no_later_job():
         worker.run(os._exit, 1)
     assert worker.run_for(shelf, add_twice, "a") != first
     assert shelf == ["a", 1, "a", 2]
+
+
+def test_a_death_between_jobs_fails_none():
+    worker = Worker()
+    os.kill(first := worker.run(os.getpid), signal.SIGKILL)
+    os.waitid(os.P_PID, first, os.WEXITED | os.WNOWAIT)
+    assert worker.run(os.getpid) != first

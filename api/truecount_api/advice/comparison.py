@@ -11,7 +11,7 @@ from truecount_analysis.comparison import plain_difference
 from truecount_analysis.differences import Paired
 from truecount_analysis.intervals import ALPHA
 from truecount_analysis.methods import Method
-from truecount_analysis.samples import Pairs, Side
+from truecount_analysis.samples import Pairs, Side, Stratum
 from truecount_api import counts
 from truecount_api.advice import evidence
 from truecount_api.advice.evidence import Evidence, Key
@@ -22,15 +22,15 @@ from truecount_api.parameters import BreakdownParameters
 from truecount_api.service import Service
 from truecount_queries.reports import catalogue
 
-STRATA = ("decision_type", "difficulty")
-SLICES = ((), *((key,) for key in STRATA))  # the whole, and each of those alone
+SLICED_BY = ("decision_type", "difficulty")
+SLICES = ((), *((key,) for key in SLICED_BY))  # the whole, and each of those alone
 EXAMPLES = 50
 
 
 class Arm:
     def __init__(self, service: Service, selection: BreakdownParameters) -> None:
         bound = selection.bind()
-        self.evidence = Evidence(service, selection, STRATA, *SLICES)
+        self.evidence = Evidence(service, selection, Stratum._fields, *SLICES)
         self.work = self.evidence.work("decision_type")
         self.sample = self.evidence.samples().get(())
         row = self.evidence.whole
@@ -41,8 +41,9 @@ class Arm:
     def side(self) -> Side | None:
         if not self.sample:
             return None
-        strata = {(kind, tier): sample for (kind, tier), sample in self.evidence.samples(*STRATA).items()}
-        coverage = {kind: evidence.coverage(row) for (kind,), row in self.work.items()}
+        strata = {Stratum(*key): sample for key, sample in self.evidence.samples(*Stratum._fields).items()}
+        work = {kind: row for (kind,), row in self.evidence.work_of_every_type("decision_type").items()}
+        coverage = evidence.coverage_by_type([kind for (kind,) in self.work], work)
         trials = self.evidence.trials_with_verdicts() if self.evidence.has_cases else None
         return Side(self.sample, strata, coverage, trials)
 
@@ -150,7 +151,7 @@ def _slices(
     one: Arm, other: Arm, by_case: dict[Key, dict[Key, list[Row]]], method: Method
 ) -> list[MovedSlice]:
     slices: list[MovedSlice] = []
-    for key in STRATA:
+    for key in SLICED_BY:
         before, after = one.evidence.samples(key), other.evidence.samples(key)
         if len(before.keys() | after.keys()) < 2:
             continue
@@ -202,7 +203,7 @@ def _warnings(data: Comparison, found: statistics.Comparison) -> Iterator[Caveat
         message = f"The {boundary['key']} differs too ({one} against {other}), and may be the cause."
         yield caveat("boundary_differs", message)
     if found.mix_differs:
-        within = "each case" if data["paired"] else "each type and difficulty that both have"
+        within = "each case" if data["paired"] else "each layer, type and difficulty that both have"
         yield caveat(
             "mix_differs", f"The mix of decisions differs, so the difference is taken within {within}."
         )

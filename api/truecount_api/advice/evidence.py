@@ -1,7 +1,7 @@
 """Reads the sums that the statistics take."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -68,6 +68,11 @@ class Evidence:
         """The rows of the query `evidence`."""
         return {key: row for key, row in self._grouped(self._sums, by) if row["has_work"]}
 
+    def work_of_every_type(self, *by: str) -> dict[Key, Row]:
+        if not self._selection.decision_type:
+            return self.work(*by)
+        return Evidence(self._service, self._selection.model_copy(update={"decision_type": []}), by).work(*by)
+
     def pairs(self, sides: dict[str, str]) -> dict[Key, dict[Key, list[Row]]]:
         """By the grouping, and then by its keys' values."""
         rows = self._ask("pairs", self._keys, **sides)
@@ -114,6 +119,16 @@ def coverage(row: Row) -> Coverage:
         row["spoilt"],
         row["evaluations"],
     )
+
+
+def coverage_by_type(kept: Collection[str], work: Mapping[str, Row]) -> dict[str, Coverage]:
+    """Of some types. If only grades state the type, each has a share of the ungraded calls."""
+    found = {kind: coverage(work[kind]) for kind in kept if kind in work}
+    if "" in work and "" not in found and not work[""]["decisions"]:
+        graded = sum(row["graded_calls"] for row in work.values())
+        share = sum(its.graded_calls for its in found.values()) / max(graded, 1)
+        found[""] = Coverage(round(work[""]["all_calls"] * share))
+    return found
 
 
 def as_pairs(rows: Iterable[Row]) -> Pairs:

@@ -5,7 +5,8 @@ from typing import Literal, NamedTuple
 from truecount.advice import Comparison, Gate, GateOutcome, SomeCases
 from truecount.answers import Caveat
 from truecount.cli.words import counted, money
-from truecount_analysis import regressions
+from truecount_analysis import costs, regressions
+from truecount_analysis.intervals import Interval
 from truecount_analysis.regressions import Regressions, Tried
 from truecount_api.advice.comparison import EXAMPLES, Compared, Comparer
 from truecount_api.advice.evidence import ONE_LOOK
@@ -36,12 +37,16 @@ def gate(service: Service, asked: GateParameters) -> Answer[Gate]:
                 raise
             return _gate(_Ruling("not_enough_data", str(refusal)), asked, None, None), []
         cases = _by_case(compared) if _kind(asked, compared) == "cases" else None
-        ruling = _on_cases(cases, compared) if cases else _on_rate(compared.data)
+        comparison = compared.data
+        ruling, ratio_ci = _on_rate(comparison), comparison["cost_per_correct_ratio_ci"]
+        if cases:
+            ruling, ratio_ci = _on_cases(cases, compared), _ratio_on_cases(compared) or ratio_ci
+            comparison["samples_needed"] = None  # they would be for the rate
         if ruling.outcome == "pass":
-            objections = filter(None, (_on_budget(compared.data, asked), _on_rise(compared.data, asked)))
+            objections = filter(None, (_on_budget(comparison, asked), _on_rise(comparison, ratio_ci, asked)))
             ruling = min(objections, key=lambda its: its.outcome != "over_budget", default=ruling)
         warnings = [warning for warning in compared.warnings if not (cases and warning == ONE_LOOK)]
-        return _gate(ruling, asked, compared.data, cases), warnings
+        return _gate(ruling, asked, comparison, cases), warnings
 
     result = answer(service, comparer.query, comparer.bound, asked.wait, read)
     for warning in result["warnings"]:
@@ -64,6 +69,13 @@ def _by_case(compared: Compared) -> Regressions:
     return regressions.regressions({case: (its, after.get(case, Tried())) for case, its in before.items()})
 
 
+def _ratio_on_cases(compared: Compared) -> Interval | None:
+    before, after = (arm.sample for arm in compared.arms)
+    if before and after and compared.pairs and compared.pairs.complete:
+        return costs.ratio_on_these_cases(before, after, compared.pairs)
+    return None
+
+
 def _on_rate(comparison: Comparison) -> _Ruling:
     outcomes: dict[str, GateOutcome] = {"worse": "regression", "inconclusive": "not_enough_data"}
     return _Ruling(outcomes.get(comparison["verdict"], "pass"), comparison["reason"])
@@ -72,7 +84,7 @@ def _on_rate(comparison: Comparison) -> _Ruling:
 def _on_cases(cases: Regressions, compared: Compared) -> _Ruling:
     if cases.broken:
         return _Ruling("regression", f"{counted(len(cases.broken), 'case')} passed before, and not now.")
-    if cases.fell_together:
+    if cases.fell_together or compared.data["verdict"] == "worse":
         return _Ruling("regression", "The cases pass less often than before, by more than luck explains.")
     if cases.missing:
         reason = f"{counted(len(cases.missing), 'case')} passed before, with no verdict now."
@@ -104,16 +116,13 @@ def _on_budget(comparison: Comparison, asked: GateParameters) -> _Ruling | None:
     return _against(interval, asked.budget, reason)
 
 
-def _on_rise(comparison: Comparison, asked: GateParameters) -> _Ruling | None:
+def _on_rise(comparison: Comparison, interval: Interval | None, asked: GateParameters) -> _Ruling | None:
     """With no limit and no budget, it objects only to a proven large rise that buys no proven gain."""
     is_stated = asked.max_cost_rise is not None
     if not is_stated and (asked.budget is not None or comparison["verdict"] == "better"):
         return None
     rise = DEFAULT_COST_RISE if asked.max_cost_rise is None else asked.max_cost_rise
-    sides, interval = (
-        (comparison["baseline"], comparison["candidate"]),
-        comparison["cost_per_correct_ratio_ci"],
-    )
+    sides = comparison["baseline"], comparison["candidate"]
     if sides[1]["cost_per_correct_usd"] == 0 and not sides[1]["unpriced"]:
         return None
     if not interval or (is_stated and any(side["unpriced"] for side in sides)):
@@ -127,7 +136,7 @@ def _on_rise(comparison: Comparison, asked: GateParameters) -> _Ruling | None:
     return ruling if is_stated or (ruling and ruling.outcome == "over_budget") else None
 
 
-def _against(interval: tuple[float, float], limit: float, reason: str) -> _Ruling | None:
+def _against(interval: Interval, limit: float, reason: str) -> _Ruling | None:
     if interval[1] <= limit:
         return None
     return _Ruling("over_budget" if interval[0] > limit else "not_enough_data", reason)

@@ -10,7 +10,7 @@ from truecount_analysis import costs
 from truecount_analysis import routing as statistics
 from truecount_analysis.comparison import Comparison, compare
 from truecount_analysis.methods import Method
-from truecount_analysis.samples import Pairs, Sample, Side
+from truecount_analysis.samples import Pairs, Sample, Side, Stratum
 from truecount_api.advice import evidence, volume
 from truecount_api.advice.evidence import Evidence, Key
 from truecount_api.advice.parameters import RoutingParameters
@@ -28,7 +28,7 @@ MONTH_DAYS = 30
 class _Adviser:
     def __init__(self, service: Service, asked: RoutingParameters, selection: BreakdownParameters) -> None:
         self._service, self._asked, self._selection = service, asked, selection
-        self.found = Evidence(service, selection, CELL, (*CELL, "difficulty"), ())
+        self.found = Evidence(service, selection, CELL, (*CELL, "layer", "difficulty"), ())
         self.work = self.found.work(*CELL)
         if asked.baseline is not None and asked.baseline not in (models := {model for _, model in self.work}):
             raise evidence.unknown("model", asked.baseline, models)
@@ -61,7 +61,9 @@ class _Adviser:
             "samples_needed": _needed(proposal),
             "cost_ratio": 1 / (1 - saved) if is_priced and saved < 1 else None,
             "saving_usd": saved * self.work[kind, current]["all_spend"] if is_priced else None,
-            "monthly_saving_usd": saved * recent.spend_usd * MONTH_DAYS / recent.days if is_priced else None,
+            "monthly_saving_usd": saved * recent.spend_usd * MONTH_DAYS / recent.days
+            if is_priced and not recent.is_idle
+            else None,
             "difference": found.difference.estimate if found and found.difference else None,
             "difference_ci": found.interval if found else None,
             "interval_method": found.interval_method if found else None,
@@ -132,7 +134,7 @@ def routing(service: Service, asked: RoutingParameters) -> Answer[Routing]:
             if row["decision_type"] and row["decision_type"] not in unseen
         }
         warnings = unpriced("Decisions", sum(model["unpriced"] for row in rows for model in row["models"]))
-        if any(row["samples_needed"] and row["method"] == Method.FIXED_SAMPLE for row in rows):
+        if any(row["samples_needed"] and row["method"] == "fixed_sample" for row in rows):
             warnings.append(evidence.ONE_LOOK)
         if unseen:
             message = (
@@ -169,15 +171,18 @@ def _needed(proposal: statistics.Proposal | None) -> int | None:
 
 def _sides(found: Evidence, work: dict[Key, Row]) -> dict[str, dict[str, Side]]:
     """By type and model. A decision that names no model cannot be routed to."""
-    strata: defaultdict[Key, dict[tuple[str, str], Sample]] = defaultdict(dict)
-    for (kind, model, difficulty), sample in found.samples(*CELL, "difficulty").items():
-        strata[kind, model][kind, difficulty] = sample
+    strata: defaultdict[Key, dict[Stratum, Sample]] = defaultdict(dict)
+    for (kind, model, layer, difficulty), sample in found.samples(*CELL, "layer", "difficulty").items():
+        strata[kind, model][Stratum(layer, kind, difficulty)] = sample
+    by_model: defaultdict[str, dict[str, Row]] = defaultdict(dict)
+    for (kind, model), row in found.work_of_every_type(*CELL).items():
+        by_model[model][kind] = row
     sides: defaultdict[str, dict[str, Side]] = defaultdict(dict)
     for (kind, model), sample in found.samples(*CELL).items():
         # With cases, a cell is absent from the earlier query if its first decision was counted since.
         if model and (kind, model) in work:
             sides[kind][model] = Side(
-                sample, strata[kind, model], {kind: evidence.coverage(work[kind, model])}
+                sample, strata[kind, model], evidence.coverage_by_type([kind], by_model[model])
             )
     return sides
 

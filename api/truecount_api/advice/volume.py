@@ -1,6 +1,5 @@
 """How much work each model has had lately."""
 
-from collections import defaultdict
 from typing import NamedTuple
 
 from truecount_api.answer import Row, run
@@ -9,33 +8,30 @@ from truecount_api.parameters import BreakdownParameters
 from truecount_api.service import Service
 
 WEEK_HOURS = 168  # as in the query
+STRAY = 0.05  # of a week's calls. Fewer before it are no sign that the model was in use all week
 
 
 class Volume(NamedTuple):
-    """Of one lead model on one type, in the data's last week."""
+    """Of one lead model on one type, in that type's last week."""
 
     calls: int = 0
     spend_usd: float = 0
-    days: float = 7  # of that week, in which the type existed
+    days: float = 7  # of that week, in which it was in use
+    is_idle: bool = False  # the type has had no work for a week, while others have
 
 
 def lately(service: Service, selection: BreakdownParameters) -> dict[tuple[str, str], Volume]:
-    by_type: defaultdict[str, list[Row]] = defaultdict(list)
-    for row in run(service, "volume", selection.bind() | {"limit": MAX_BREAKDOWN_ROWS}):
-        by_type[row["decision_type"]].append(row)
-    days = {kind: _days(rows) for kind, rows in by_type.items()}
     return {
-        (kind, row["lead_model"]): Volume(row["recent_calls"], row["recent_spend"], days[kind])
-        for kind, rows in by_type.items()
-        for row in rows
+        (row["decision_type"], row["lead_model"]): Volume(
+            row["recent_calls"], row["recent_spend"], _days(row), bool(row["is_idle"])
+        )
+        for row in run(service, "volume", selection.bind() | {"limit": MAX_BREAKDOWN_ROWS})
     }
 
 
-def _days(rows: list[Row]) -> float:
+def _days(row: Row) -> float:
     """Three nightly batches span two days, and are three days' work. Less than a day is taken for one."""
-    oldest, busy = (
-        max(row["oldest_hour"] for row in rows),
-        len({hour for row in rows for hour in row["busy_hours"]}),
-    )
-    hours = oldest * busy / (busy - 1) if busy > 1 else oldest
+    if row["earlier_calls"] > STRAY * row["recent_calls"]:
+        return WEEK_HOURS / 24
+    hours = row["oldest_hour"] * row["busy_hours"] / max(row["busy_hours"] - 1, 1)
     return float(min(max(hours, 24), WEEK_HOURS) / 24)

@@ -4,7 +4,7 @@ from truecount.loop import Fix, OnlineRate
 from truecount_analysis import comparison
 from truecount_analysis.methods import Method
 from truecount_analysis.ranking import FEEDBACK
-from truecount_analysis.samples import Costs, Coverage, Sample, Side
+from truecount_analysis.samples import Costs, Coverage, Sample, Side, Stratum
 from truecount_api.advice.parameters import CompareParameters
 from truecount_api.answer import Row, run
 from truecount_api.counts import clusters_of
@@ -84,7 +84,7 @@ def _side(row: Row) -> Side:
     graded = min(row["graded_calls"], row["calls"])
     return Side(
         sample,
-        {("all", ""): sample},
+        {Stratum(): sample},
         {"all": Coverage(row["calls"], graded, row["decisions"], row["decisions"])},
     )
 

@@ -10,7 +10,7 @@
 {% for revived in [false, true] %}
     {{ 'UNION ALL' if revived }}
     SELECT
-        id, time, toStartOfMonth(time) AS month, decision_type, model, agent_revision, case_id, tool_path, tool_error, tools_under,
+        id, time, toStartOfMonth(time) AS month, decision_type, model, agent_revision, case_id, conversation, tool_path, tool_error, tools_under,
         cost_usd, unpriced, held_calls, failed_by, step_for, readings,
         grades.reason AS its_reasons, grades.explanation AS explanations, grades.cause AS causes
     FROM decisions

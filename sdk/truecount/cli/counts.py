@@ -26,7 +26,7 @@ def headline(answer: Answer[answers.Headline]) -> Lines:
         rate += f" (95% CI {percent(interval[0])} to {percent(interval[1])}{clustered})"
     yield from fields(
         [
-            ("95% CI", _cost_interval(data)),
+            ("95% CI", " to ".join(map(money, data["cost_per_correct_ci"] or ()))),
             ("Correct", f"{data['correct']:,} of {counted(data['decisions'], 'decision')}"),
             ("Rate", rate),
             ("Spend", f"{known_money(data['spend_usd'], data['unpriced'])}, wrong answers included"),
@@ -46,13 +46,13 @@ def breakdown(answer: Answer[answers.Breakdown]) -> Lines:
     yield Heading(f"Cost per correct decision, by {source}")
     crashed = ["Crashed"] if any(map(_crashes, rows)) else []
     yield from table(
-        [*by, "Correct", "Rate", "95% CI", "Spend", "Per correct", "95% CI", *crashed],
+        [*by, "Correct", "Rate", "95% CI", "Spend", "Per correct", *crashed],
         (
             [*(row[key] or "(unstated)" for key in by), *_figures(row), *(_crashes(row) for _ in crashed)]
             for row in rows
         ),
         text=[index for index, key in enumerate(by) if key not in ("hour", "day", "week", "month")],
-        figures=6 + len(crashed),
+        figures=5 + len(crashed),
     )
 
 
@@ -69,12 +69,7 @@ def _figures(row: Mapping[str, Any]) -> list[str]:
         f"{interval[0] * 100:.0f}-{interval[1]:.0%}" if interval else words.UNKNOWN,
         known_money(row["spend_usd"], row["unpriced"]),
         per_correct(row["cost_per_correct_usd"], row["correct"]),
-        _cost_interval(row, "-"),
     ]
-
-
-def _cost_interval(row: Mapping[str, Any], joint: str = " to ") -> str:
-    return joint.join(map(money, row["cost_per_correct_ci"] or ()))
 
 
 def correction(answer: Answer[answers.Correction]) -> Lines:
