@@ -75,7 +75,6 @@ def test_a_new_model_that_nothing_grades_is_drift(service, case):
     answered(case, [None] * 110, at=-2 * DAY, model="zz-new")
     assert drifted(asking(service, case)("drift")) == {
         ("graded_share",),
-        ("cost_per_decision",),
         ("graded_share", None),
         ("model_mix", "zz-new"),
     }
