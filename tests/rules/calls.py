@@ -322,7 +322,8 @@ def _does_other_work(outer, inner):
 
     output = outer.usage.tokens("output")
     unlike = differ(outer.id, inner.id) and differ(output, inner.usage.tokens("output"))
-    return output and differ(outer.usage.model, inner.usage.model) and (unlike or inner.embeds > outer.embeds)
+    embedding = inner.embeds > outer.embeds and not (outer.id and outer.id == inner.id)
+    return output and differ(outer.usage.model, inner.usage.model) and (unlike or embedding)
 
 
 def _find_cache_hits(sightings):

@@ -131,7 +131,7 @@ def _is_other_work(inner: Usage, outer: Usage) -> bool:
     if not (outer.output_tokens and outer.model and inner.model) or outer.model == inner.model:
         return False
     if inner.embeds and not outer.embeds:
-        return True
+        return not outer.response_id or outer.response_id != inner.response_id
     ids, outputs = (inner.response_id, outer.response_id), (inner.output_tokens, outer.output_tokens)
     return all(ids + outputs) and ids[0] != ids[1] and outputs[0] != outputs[1]
 
