@@ -22,6 +22,7 @@ ENGINE_TESTS = [
     "tests/pull/test_embedded.py",
     "tests/rules",
     "tests/upkeep",
+    "--ignore=tests/rules/test_any_order.py",  # it uses no engine
     # That chdb leaves dropped tables on the disk.
     "--ignore=tests/upkeep/test_dropped_tables.py",
     "--ignore=tests/upkeep/test_leftovers.py",

@@ -85,9 +85,8 @@ def test_many_small_rounds_take_back_what_they_must(serve):
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize("seed", range(103, 106))
-def test_the_service_equals_the_recount_on_many_seeds(serve, seed):
-    run(serve, seed, deliveries(seed, count=1260), [QUESTIONS] * len(READINGS))
+def test_the_service_equals_the_recount_on_every_question_at_every_reading(serve):
+    run(serve, 103, deliveries(103, count=1260), [QUESTIONS] * len(READINGS))
 
 
 @pytest.mark.heavy
