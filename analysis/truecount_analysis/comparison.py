@@ -107,7 +107,7 @@ def strata(*sides: Side) -> Iterator[Strata]:
         merged: defaultdict[Stratum, list[Sample]] = defaultdict(list)
         for (layer, kind, difficulty), sample in side.strata.items():
             merged[Stratum(layer * by_layer, kind, difficulty * by_difficulty)].append(sample)
-        yield {key: its[0] if len(its) == 1 else Sample.of_all(its) for key, its in merged.items()}
+        yield {key: Sample.of_all(its) for key, its in merged.items()}
 
 
 def _mix_differs(*sides: Strata) -> bool:

@@ -24,6 +24,10 @@ class Change(NamedTuple):
     ratio_ci: Interval | None = None
 
 
+def known_cost(sample: Sample) -> float | None:
+    return sample.cost_per_decision if sample.costs.n >= PRICED * sample.decisions else None
+
+
 def interval(sample: Sample) -> Interval | None:
     """Of the cost per correct."""
     cost, cases = sample.cost_per_correct, _priced_cases(sample)
@@ -42,7 +46,7 @@ def change(baseline: Sample, candidate: Sample, pairs: Pairs | None) -> Change:
     a, b = baseline.cost_per_correct, candidate.cost_per_correct
     if a is None or b is None:
         return Change()
-    is_known = all(side.costs.n >= PRICED * side.decisions for side in (baseline, candidate))
+    is_known = None not in (known_cost(baseline), known_cost(candidate))
     ratio = b / a if a and is_known else None
     if not ((of_a := interval(baseline)) and (of_b := interval(candidate))):
         return Change(b - a, None, ratio)

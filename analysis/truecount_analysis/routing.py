@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from typing import Literal, NamedTuple
 
 from truecount_analysis.comparison import Comparison, strata
-from truecount_analysis.costs import PRICED
+from truecount_analysis.costs import known_cost
 from truecount_analysis.intervals import ALPHA
-from truecount_analysis.samples import Coverage, Sample, Side
+from truecount_analysis.samples import Coverage, Side
 
 FEWEST_CASES = 10  # a model with fewer is never switched to, so it makes no other's switch harder
 
@@ -24,10 +24,6 @@ class Advice(NamedTuple):
     reason: str
     proposal: Proposal | None = None
     next_to_try: Proposal | None = None
-
-
-def known_cost(sample: Sample) -> float | None:
-    return sample.cost_per_decision if sample.costs.n >= PRICED * sample.decisions else None
 
 
 def most_used(models: Mapping[str, Side], lately: Mapping[str, float]) -> str:

@@ -50,7 +50,7 @@ class _Adviser:
         proposal, next_to_try = advice.proposal, advice.next_to_try
         found = proposal.comparison if proposal else None
         saved = 1 - proposal.cost_share if proposal else 0
-        is_priced = statistics.known_cost(models[current].sample) is not None
+        is_priced = costs.known_cost(models[current].sample) is not None
         recent = self.lately[kind, current]
         return {
             "decision_type": kind or None,
@@ -199,6 +199,6 @@ def _figures(model: str, sample: Sample, source: str) -> ModelFigures:
         "spend_usd": round(sample.costs.x, 12),
         "unpriced": sample.decisions - round(sample.costs.n),
         "cost_per_correct_usd": sample.cost_per_correct,
-        "cost_per_decision_usd": statistics.known_cost(sample),
+        "cost_per_decision_usd": costs.known_cost(sample),
         "cost_per_correct_ci": costs.interval(sample),
     }
