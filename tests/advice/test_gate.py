@@ -73,8 +73,12 @@ def test_a_rise_in_cost_closes_the_gate(service, case):
     ):
         answered(case, passing(correct, 1000), model=model, cost=cost)
     answered(case, passing(900, 1000), model="unpriced", cost=None)
+    answered(case, passing(810, 900), model="partly priced", cost=5.0)
+    answered(case, passing(90, 100), model="partly priced", cost=None)
     ask = asking(service, case)
+    assert ask("gate", baseline="free", candidate="b")["outcome"] == "not_enough_data"
     expected = [
+        ("partly priced", {}, "not_enough_data"),
         ("b", {}, "over_budget"),
         ("b", {"budget": 6}, "pass"),
         ("b", {"max_cost_rise": 5}, "pass"),

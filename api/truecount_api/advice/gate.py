@@ -117,7 +117,7 @@ def _on_budget(comparison: Comparison, asked: GateParameters) -> _Ruling | None:
 
 
 def _on_rise(comparison: Comparison, interval: Interval | None, asked: GateParameters) -> _Ruling | None:
-    """With no limit and no budget, it objects only to a proven large rise that buys no proven gain."""
+    """With no limit and no budget, it objects only to a large rise that buys no proven gain."""
     is_stated = asked.max_cost_rise is not None
     if not is_stated and (asked.budget is not None or comparison["verdict"] == "better"):
         return None
@@ -127,7 +127,9 @@ def _on_rise(comparison: Comparison, interval: Interval | None, asked: GateParam
         return None
     if not interval or (is_stated and any(side["unpriced"] for side in sides)):
         reason = "The rise in cost cannot be checked: a cost per correct is unknown, or the baseline is free."
-        return _Ruling("not_enough_data", reason) if is_stated else None
+        before, after = (side["cost_per_correct_ci"] for side in sides)
+        seems_over = before and after and after[0] > (1 + rise) * before[1]
+        return _Ruling("not_enough_data", reason) if is_stated or seems_over else None
     reason = (
         f"A correct decision costs {comparison['cost_per_correct_ratio']:.2f} times the baseline's (95% CI"
         f" {interval[0]:.2f} to {interval[1]:.2f}), and `max_cost_rise` allows {1 + rise:g} times."
