@@ -36,12 +36,17 @@ def paths_in(folder):
 
 
 def found_in(folder, pattern):
-    """Every text that matches, in any file."""
-    found = set()
-    for path in paths_in(folder):
-        with suppress(FileNotFoundError, IsADirectoryError):
-            data = path.read_bytes()
-            if path.suffix == ".bin" and not path.parent.name.startswith("tmp_"):  # those are still written
-                data = decompressed(data)
-            found |= {match.decode("latin-1") for match in re.findall(pattern, data)}
+    """Every text that matches, in any file.
+
+    The engine renames a part before it removes it, so the search goes on until a listing has no new path.
+    """
+    found, seen = set(), set()
+    while paths := set(paths_in(folder)) - seen:
+        seen |= paths
+        for path in paths:
+            with suppress(FileNotFoundError, IsADirectoryError):
+                data = path.read_bytes()
+                if path.suffix == ".bin" and not path.parent.name.startswith("tmp_"):  # still being written
+                    data = decompressed(data)
+                found |= {match.decode("latin-1") for match in re.findall(pattern, data)}
     return found

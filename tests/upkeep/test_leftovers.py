@@ -45,8 +45,7 @@ def assert_only_acme_goes(service):
     others = {mark for mark in before if mark.startswith("beta")}
     assert set() < others < before
     forget(service, **{"label.customer": "acme"})
-    until(lambda: not found_in(service.folder / "data", b"acme"))
-    assert marks(service) == others
+    until(lambda: found_in(service.folder / "data", MARKED + b"|acme") == others)
     assert service.cli("verify").returncode == 0
     return {mark.removeprefix("beta-") for mark in others}
 
