@@ -100,14 +100,15 @@ def test_a_model_that_had_harder_work_is_judged_as_compare_judges_it(service, ca
 
 def test_the_monthly_saving_is_at_the_volume_of_the_days_that_there_are(service, case):
     hours = {"one day": range(24), "three nights": range(0, 72, 24), "ten days": range(0, 240, 2)}
+    hours |= {"weekly, an hour early": range(0, 400, 167), "monthly": range(0, 800, 720)}
     for kind, ago in hours.items():
         for hour in ago:
             answered(case, [1] * ago.step, at=-hour * HOUR, decision_type=kind, model="dear")
         answered(case, [1] * 2, decision_type=kind, model="cheap", cost=0.5)
     answered(case, [1], at=-20 * DAY, decision_type="one day", model="dear")
     rows = asking(service, case)("routing")["rows"]
-    assert {row["decision_type"]: row["monthly_saving_usd"] for row in rows} == dict.fromkeys(
-        hours, 24 * 30 / 2
+    assert {row["decision_type"]: row["monthly_saving_usd"] for row in rows} == pytest.approx(
+        dict.fromkeys(hours, 24 * 30 / 2)
     )
 
 

@@ -18,6 +18,10 @@ SELECT
     toFloat64(sumIf(spend_usd, hours_ago < 168)) AS recent_spend,
     maxIf(hours_ago, hours_ago < 168) AS oldest_hour,
     uniqExactIf(hours_ago, hours_ago < 168) AS busy_hours,
+    -- Work that comes in batches is measured by the latest, which is taken to be over within two days.
+    sumIf(calls, hours_ago < 48) AS batch_calls,
+    toFloat64(sumIf(spend_usd, hours_ago < 48)) AS batch_spend,
+    minIf(hours_ago, hours_ago >= 48) AS hour_before_batch,
     intDiv(arrayMax(latest.2) - latest.2[indexOf(latest.1, decision_type)], 3600000000000) >= 168 AS is_idle
 FROM {{ cells('decision spend', 'calls spend_usd', ['decision_type', 'lead_model', hours_ago]) }}
 GROUP BY decision_type, lead_model
