@@ -52,7 +52,7 @@ def advise(models: Mapping[str, Side], current: str, margin: float, compared: Co
         alone = compared(name, ALPHA)
         if alone.verdict == "worse" or (alone.difference and round(-alone.difference.estimate, 9) > margin):
             continue
-        found = compared(name, alpha)
+        found = alone if alpha == ALPHA else compared(name, alpha)
         if found.passes and name in rivals:
             reason = "It is cheaper, and established to be within the margin."
             return Advice("switch", reason, Proposal(name, share, found), _best(promising, rivals))

@@ -95,6 +95,12 @@ def test_a_rise_in_cost_closes_the_gate(service, case):
         (model, limits, ask("gate", baseline="a", candidate=model, **limits)["outcome"])
         for model, limits, _ in expected
     ] == expected
+    unchecked = [
+        (model, limits)
+        for model, limits, _ in expected
+        if "cost_unchecked" in ask("gate", baseline="a", candidate=model, **limits)["warnings"]
+    ]
+    assert unchecked == [("better", {}), ("unpriced", {})]
 
 
 ERROR = [PASS | {"error": "timeout"}]
@@ -139,6 +145,7 @@ def test_a_small_suite_is_gated_on_its_cases(service, case):
         data = gate(name)
         cases = [data[which]["examples"] for which in ("broken", "flaky", "missing")]
         assert (data["kind"], [data["outcome"], *cases]) == ("cases", expected), name
+    assert "trials_unnumbered" not in gate("one flake")["warnings"]
     on_rate = gate("unchanged", kind="rate")
     assert picked(on_rate, "kind", "outcome", "broken") == ("rate", "not_enough_data", None)
     assert on_rate["comparison"]["samples_needed"] == 63
@@ -151,7 +158,12 @@ def test_repeats_with_no_trial_number_hide_no_regression(service, case):
             case, [int(n != repeat or n == 9) for n in range(10)], cased=True, run="a", layer="regression"
         )
         answered(case, [0] * 9 + [1], cased=True, run="b", layer="regression")
-    assert asking(service, case)("gate", by="run", **AB)["outcome"] == "regression"
+    ask = asking(service, case)
+    gate, trials = ask("gate", by="run", **AB), ask("trials", run="a")
+    assert (gate["outcome"], "trials_unnumbered" in gate["warnings"] & trials["warnings"]) == (
+        "regression",
+        True,
+    )
 
 
 def test_a_small_suite_shows_its_own_rise_in_cost(service, case):

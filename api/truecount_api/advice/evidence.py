@@ -46,6 +46,11 @@ class Evidence:
         found = (row for _, row in self._grouped(self._sums, ()))
         return next(found, None) or self._ask("headline", ())[0]
 
+    @cached_property
+    def trials(self) -> list[Row]:
+        """The rows of the query `trials`."""
+        return self._ask("trials", ())
+
     @property
     def has_cases(self) -> bool:
         return any(row["decisions_with_case"] for row in self._sums)
@@ -56,7 +61,7 @@ class Evidence:
         return {key: independent(row) for key, row in self._grouped(self._sums, by) if row["decisions"]}
 
     def trials_with_verdicts(self) -> Rate | None:
-        rows = self._ask("trials", ())
+        rows = self.trials
         scored = sum(row["trials"] * row["cases"] for row in rows)
         tried = scored + sum(row["errors"] + row["ungraded"] for row in rows)
         return Rate((scored - sum(row["crashes"] for row in rows)) / tried, tried) if tried else None

@@ -1,5 +1,6 @@
 """A comparison as a release gate, which passes only on evidence."""
 
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from truecount.advice import Comparison, Gate, GateOutcome, SomeCases
@@ -8,10 +9,11 @@ from truecount.cli.words import counted, money
 from truecount_analysis import costs, regressions
 from truecount_analysis.intervals import Interval
 from truecount_analysis.regressions import Regressions, Tried
+from truecount_api.advice import trials
 from truecount_api.advice.comparison import EXAMPLES, Compared, Comparer
 from truecount_api.advice.evidence import ONE_LOOK
 from truecount_api.advice.parameters import GateParameters
-from truecount_api.answer import Answer, answer
+from truecount_api.answer import Answer, answer, caveat
 from truecount_api.service import Service
 from truecount_queries.errors import Invalid
 
@@ -46,6 +48,10 @@ def gate(service: Service, asked: GateParameters) -> Answer[Gate]:
             objections = filter(None, (_on_budget(comparison, asked), _on_rise(comparison, ratio_ci, asked)))
             ruling = min(objections, key=lambda its: its.outcome != "over_budget", default=ruling)
         warnings = [warning for warning in compared.warnings if not (cases and warning == ONE_LOOK)]
+        if cases:
+            warnings += trials.unnumbered([row for arm in compared.arms for row in arm.evidence.trials])
+        if ruling.outcome == "pass":
+            warnings += _unlimited_cost(comparison, asked)
         return _gate(ruling, asked, comparison, cases), warnings
 
     result = answer(service, comparer.query, comparer.bound, asked.wait, read)
@@ -136,6 +142,19 @@ def _on_rise(comparison: Comparison, interval: Interval | None, asked: GateParam
     )
     ruling = _against(interval, 1 + rise, reason)
     return ruling if is_stated or (ruling and ruling.outcome == "over_budget") else None
+
+
+def _unlimited_cost(comparison: Comparison, asked: GateParameters) -> Iterator[Caveat]:
+    """Without this, a pass would seem to vouch for a cost that nothing held it to."""
+    if asked.budget is not None or asked.max_cost_rise is not None:
+        return
+    ratio, candidate = comparison["cost_per_correct_ratio"], comparison["candidate"]
+    cure = "To gate on cost, give `budget` or `max_cost_rise`."
+    if ratio is None and (candidate["unpriced"] or candidate["spend_usd"]):
+        yield caveat("cost_unchecked", f"It passes, but the rise in its cost is not known. {cure}")
+    elif ratio and ratio > 1 + DEFAULT_COST_RISE:
+        message = f"It passes, but a correct decision costs {ratio:.2f} times the baseline's. {cure}"
+        yield caveat("cost_unchecked", message)
 
 
 def _against(interval: Interval, limit: float, reason: str) -> _Ruling | None:

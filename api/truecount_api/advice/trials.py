@@ -75,3 +75,14 @@ def _warnings(data: Trials, rows: list[Row]) -> Iterator[Caveat]:
             f"Trials that hold several models' decisions: {count:,}. If these are rivals, filter by `model`."
         )
         yield caveat("several_models", message, count)
+    yield from unnumbered(rows)
+
+
+def unnumbered(rows: list[Row]) -> Iterator[Caveat]:
+    """Nothing tells whether such decisions are one trial's steps, or repeats."""
+    if count := sum(row["unnumbered"] for row in rows):
+        message = (
+            f"Trials that hold several decisions and have no `truecount.trial`: {count:,}. Each fails if any"
+            " of its decisions does. If those are repeats, give each a number."
+        )
+        yield caveat("trials_unnumbered", message, count)

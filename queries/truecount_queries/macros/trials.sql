@@ -8,7 +8,8 @@
     SELECT
         case_id, countIf(result IN ('passed', 'failed', 'crashed')) AS scored_trials, countIf(result = 'passed') AS passes,
         countIf(result = 'error') AS its_errors, countIf(result = 'ungraded') AS its_ungraded,
-        countIf(result = 'crashed') AS its_crashes, countIf(several_models) AS its_mixed
+        countIf(result = 'crashed') AS its_crashes, countIf(several_models) AS its_mixed,
+        countIf(unnumbered) AS its_unnumbered
     FROM (
         WITH
             {{ source_bit('source') }},
@@ -29,7 +30,8 @@
                 max(is_outermost AND has_error), 'error',
                 max(has_verdict), 'passed',
                 if(cut_off, 'error', 'ungraded')) AS result,
-            minIf(model, has_verdict) != maxIf(model, has_verdict) AS several_models
+            minIf(model, has_verdict) != maxIf(model, has_verdict) AS several_models,
+            trial = '' AND sumIf(n, has_verdict) > 1 AS unnumbered
         FROM {{ cells('decision spend', 'failed_calls', keys, grades=true, only="case_id != ''") }}
         WHERE true{{ verdict_filters('source') }}
         GROUP BY case_id, run, trial
