@@ -132,6 +132,18 @@ def test_every_format(cli, client, name):
     assert (header, len(rows)) == (list(frame.columns), len(frame))
 
 
+def test_a_wide_breakdown_has_the_interval_on_cost(cli, client, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "100")
+    low, high = client.breakdown(by=["model"], labels={"drivers": "simulated"}).data["rows"][0][
+        "cost_per_correct_ci"
+    ]
+    assert (
+        cli("breakdown", "--by", "model", *SIMULATED)
+        .out.splitlines()[2]
+        .endswith(f"${low:.6f} to ${high:.6f}")
+    )
+
+
 def test_an_empty_selection(cli):
     for name in ("headline", "breakdown", "agreement", "decisions"):
         assert cli(name, "--model", "none").out.startswith("No decisions")

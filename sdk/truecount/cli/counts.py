@@ -5,7 +5,7 @@ from typing import Any
 
 from truecount import answers
 from truecount.cli import words
-from truecount.cli.layout import Heading, Lines, fields, paragraph, table
+from truecount.cli.layout import Heading, Lines, fields, is_wide, paragraph, table
 from truecount.cli.words import count, counted, known_money, money, per_correct, percent
 from truecount.client import Answer
 
@@ -44,16 +44,25 @@ def breakdown(answer: Answer[answers.Breakdown]) -> Lines:
         yield Heading(f"No decisions graded by {source}")
         return
     yield Heading(f"Cost per correct decision, by {source}")
-    crashed = ["Crashed"] if any(map(_crashes, rows)) else []
+    more = {"95% CI": _cost_interval} if is_wide() else {}
+    more |= {"Crashed": _crashes} if any(map(_crashes, rows)) else {}
     yield from table(
-        [*by, "Correct", "Rate", "95% CI", "Spend", "Per correct", *crashed],
+        [*by, "Correct", "Rate", "95% CI", "Spend", "Per correct", *more],
         (
-            [*(row[key] or "(unstated)" for key in by), *_figures(row), *(_crashes(row) for _ in crashed)]
+            [
+                *(row[key] or "(unstated)" for key in by),
+                *_figures(row),
+                *(cell(row) for cell in more.values()),
+            ]
             for row in rows
         ),
         text=[index for index, key in enumerate(by) if key not in ("hour", "day", "week", "month")],
-        figures=5 + len(crashed),
+        figures=5 + len(more),
     )
+
+
+def _cost_interval(row: Mapping[str, Any]) -> str:
+    return " to ".join(map(money, row["cost_per_correct_ci"] or ())) or words.UNKNOWN
 
 
 def _crashes(row: Mapping[str, Any]) -> str:

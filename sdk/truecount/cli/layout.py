@@ -18,10 +18,16 @@ Lines = Iterable[str]
 _GAP = 2
 _NARROWEST_TEXT = 8
 _WIDEST_PROSE = 100
+_WIDE = 100
 
 
 class Heading(str):
     """A line that a terminal shows in bold."""
+
+
+def is_wide() -> bool:
+    """Whether a table has room for more than its main columns."""
+    return shutil.get_terminal_size().columns >= _WIDE
 
 
 def paragraph(text: str, indent: str = "") -> Lines:
