@@ -5,7 +5,7 @@ import subprocess
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from itertools import count, takewhile
 from multiprocessing import get_context
 from pathlib import Path
@@ -81,10 +81,9 @@ def watching_memory(of: Service) -> Iterator[Callable[[], float]]:
     def watch() -> None:
         pids = [of.process.pid]
         for turn in takewhile(lambda _: not stop.wait(0.05), count()):
-            if not turn % 100:  # the worker starts only when it is needed
+            if not turn % 50:  # workers come and go
                 pids = _with_children(of)
-            statuses = (Path(f"/proc/{pid}/status").read_text() for pid in pids)
-            samples.append(sum(int(status.split("RssAnon:")[1].split()[0]) for status in statuses) / 1024)
+            samples.append(sum(map(_unbacked_mebibytes, pids)))
 
     with ThreadPoolExecutor(1) as pool:
         watching = pool.submit(watch)
@@ -93,6 +92,12 @@ def watching_memory(of: Service) -> Iterator[Callable[[], float]]:
         finally:
             stop.set()
         watching.result()
+
+
+def _unbacked_mebibytes(pid: int) -> float:
+    with suppress(OSError, IndexError):  # it has ended
+        return int(Path(f"/proc/{pid}/status").read_text().split("RssAnon:")[1].split()[0]) / 1024
+    return 0
 
 
 def _with_children(of: Service) -> list[int]:

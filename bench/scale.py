@@ -29,6 +29,7 @@ OTHER_ANSWERS = {
     "`/compare` of the month's halves": ("compare", HALVES),
     "`/drift`": ("drift", LAST_WEEK),
     "`/routing`": ("routing", {}),
+    "`/cascades`": ("cascades", {"layer": "regression"}),
     "`/judges`": ("judges", {}),
     "`/judges/sample`": ("judges/sample", {}),
     "`/candidates`": ("candidates", {}),
@@ -52,24 +53,15 @@ def run(full: bool, kept: Path | None = None, size: int | None = None) -> Iterat
         service.kill()
         deduplicating = measure.apart(baselines.deduplicate, folder / "data")
         service.start()
-        with measure.watching_memory(service) as peak:
-            for when in ("just after a start", "after that"):
-                yield Result(
-                    f"OTLP until counted {at}, {when}",
-                    store.rates(sample)[1],
-                    "an empty store",
-                    rate,
-                    "spans/s",
-                )
-            measure.wait_for_merges(service)
-            yield from _answers(store, at, deduplicating)
-            yield Result(f"A late grade {at}, until the headline has it", _late_grade(store))
-            from_nothing = store.sent.spans / rate * 1000
-            yield Result(
-                f"New prices {at}", _new_prices(store), "counting at an empty store's rate", from_nothing
-            )
-        yield Result(f"Peak memory in all that {at}, mapped files aside", peak(), unit="MiB")
-        measure.wait_for_merges(service)
+        for work, results in (
+            ("ingest", _ingest(store, at, sample, rate)),
+            ("answers", _answers(store, at, deduplicating)),
+            ("new prices", _restating(store, at, rate)),
+        ):
+            with measure.watching_memory(service) as peak:
+                yield from results
+                measure.wait_for_merges(service)
+            yield Result(f"Peak memory in {work} {at}, mapped files aside", peak(), unit="MiB")
         time.sleep(KEEP_REPLACED_SECONDS + 5)
         yield Result(
             "Stored for a decision", measure.bytes_in(folder / "data") / store.sent.decisions, unit="bytes"
@@ -83,6 +75,12 @@ def _from_empty(sample: int, size: int) -> tuple[float, float, float]:
         return plain, *empty.rates(sample)
 
 
+def _ingest(store: Store, at: str, sample: int, empty_rate: float) -> Iterator[Result]:
+    for when in ("just after a start", "after that"):
+        rate = store.rates(sample)[1]
+        yield Result(f"OTLP until counted {at}, {when}", rate, "an empty store", empty_rate, "spans/s")
+
+
 def _answers(store: Store, at: str, deduplicating: dict[str, float]) -> Iterator[Result]:
     def taken(route: str, filters: dict[str, str], times: int) -> float:
         return measure.median_milliseconds(lambda: store.service.data(route, **filters), times)
@@ -92,6 +90,7 @@ def _answers(store: Store, at: str, deduplicating: dict[str, float]) -> Iterator
     one = {"One decision by id": (f"decisions/{store.sent.response_id}", {})}
     for work, (route, filters) in (OTHER_ANSWERS | one).items():
         yield Result(work, taken(route, filters, 3), "the same query", deduplicating["Headline"])
+    yield Result(f"A late grade {at}, until the headline has it", _late_grade(store))
 
 
 def _late_grade(store: Store) -> float:
@@ -108,6 +107,11 @@ def _late_grade(store: Store) -> float:
         if graded() == before + 1:  # some have an outcome already, or are trials
             times.append((time.perf_counter() - began) * 1000)
     return median(times)
+
+
+def _restating(store: Store, at: str, empty_rate: float) -> Iterator[Result]:
+    from_nothing = store.sent.spans / empty_rate * 1000
+    yield Result(f"New prices {at}", _new_prices(store), "counting at an empty store's rate", from_nothing)
 
 
 def _new_prices(store: Store) -> float:

@@ -1,8 +1,11 @@
 import os
 import signal
+import time
+from pathlib import Path
 
 import pytest
 
+from tests.pull.signoz import until
 from truecount_queries.worker import Worker
 
 
@@ -43,4 +46,12 @@ def test_a_death_between_jobs_fails_none():
     worker = Worker()
     os.kill(first := worker.run(os.getpid), signal.SIGKILL)
     os.waitid(os.P_PID, first, os.WEXITED | os.WNOWAIT)
+    assert worker.run(os.getpid) != first
+
+
+def test_an_idle_worker_ends_and_a_busy_one_does_not():
+    worker = Worker(idle_seconds=0.2)
+    assert worker.run(time.sleep, 0.4) is None
+    first = worker.run(os.getpid)
+    until(lambda: not Path(f"/proc/{first}").exists())
     assert worker.run(os.getpid) != first
