@@ -5,7 +5,7 @@ import os
 import sys
 import uuid
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 import httpx
 
@@ -15,6 +15,12 @@ from truecount.suite.interface import InfrastructureError, Tool, ToolError, Turn
 
 ATTEMPTS = 3
 _COMPLETIONS = "/chat/completions"
+# The reasons for which a reply with a 200 is not all that the model wrote.
+_CUT_SHORT: dict[str, refusals.Cause] = {
+    "content_filter": "filter",
+    "error": "passing",
+    "insufficient_system_resource": "passing",
+}
 Wait = Callable[[float], None]
 
 
@@ -61,12 +67,13 @@ class Endpoint:
             asked = response.headers.get("retry-after", "")
             wait(min(int(asked), 30) if asked.isdecimal() else attempt)
         answer, status = json_of(response), response.status_code
-        if path == _COMPLETIONS and response.is_success:
+        if response.is_success:
             match answer:
-                case {"error": {"code": int(stated)}} if not answer.get("choices"):
-                    status = stated  # a gateway's 200, sent before its provider refused
-        if 200 <= status < 300:
-            return answer
+                case {"error": dict(error)} if path == _COMPLETIONS and not answer.get("choices"):
+                    # A gateway sends its 200 before its provider refuses.
+                    status = refusals.status_stated(error.get("code"))
+                case _:
+                    return answer
         text = response.text.replace(self._key, "[key]") if self._key else response.text
         raise RefusedError(f"{url.path} answered {status}: {' '.join(text.split())[:300]}", status, text)
 
@@ -98,17 +105,22 @@ class ChatModel:
         except RefusedError as error:
             if (cause := error.cause(is_ours=is_ours)) == "agent":
                 raise
-            self._on_refusal(refusals.Refusal(cause, str(error)))
-            raise InfrastructureError(str(error)) from None
+            self._refused(cause, str(error))
         match body:
-            case {"choices": [{"message": dict(message)} as choice, *_]}:
+            case {"choices": [dict(choice), *_]}:
                 usage = body.get("usage") or {}
                 billed = usage.get("cost") if isinstance(usage.get("cost"), int | float) else None
                 turn.record_response(body, model=self._model, cost_usd=billed)
-                if choice.get("finish_reason") == "error":  # a gateway's 200, sent before its provider failed
-                    raise InfrastructureError("The provider failed during the completion.")
-                return message
+                # Gemini adds its own reason after a colon.
+                if why := _CUT_SHORT.get(ending := str(choice.get("finish_reason")).partition(":")[0]):
+                    self._refused(why, f"The provider cut the completion short: {ending}.")
+                if isinstance(message := choice.get("message"), dict):
+                    return message
         raise InfrastructureError("The endpoint's answer is no chat completion.")
+
+    def _refused(self, cause: refusals.Cause, message: str) -> NoReturn:
+        self._on_refusal(refusals.Refusal(cause, message))
+        raise InfrastructureError(message) from None
 
     def _post(self, request: dict[str, Any], seed: int, is_ours: bool) -> Any:
         """Not every provider that refuses a seed says so, so the request is tried without it."""

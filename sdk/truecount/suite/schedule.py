@@ -13,6 +13,7 @@ from typing import Any, Literal
 from truecount.suite import grading
 from truecount.suite.cases import Case
 from truecount.suite.episode import Event
+from truecount.suite.expectations import Fault
 from truecount.suite.interface import Suite
 from truecount.suite.journal import Entry, Journal
 from truecount.suite.refusals import Refusal
@@ -20,6 +21,7 @@ from truecount.suite.settings import Limits, Setup
 from truecount.suite.workers import StoppedError, Worker
 
 Stop = Literal["budget", "unpriced", "time_limit", "refused", "interrupted"]
+MAX_UNSERVED = 10  # trials in a row
 
 
 class Schedule:
@@ -37,6 +39,8 @@ class Schedule:
         self._changed = threading.Condition()
         self._to_grade: SimpleQueue[tuple[Case, list[Event], Future[Any]]] = SimpleQueue()
         self._playing = 0
+        self._in_doubt = 0  # those of them that wait to learn whether the provider takes any request
+        self._unserved = 0
         self._spent = journal.spent
         self._dearest = max((result["spent_usd"] for result in journal.results), default=None)
         self._workers: list[Worker] = []
@@ -118,7 +122,7 @@ class Schedule:
                 raise StoppedError
         trajectory, faults = graded.result()
         # What it did before the refusal may have failed it. If not, it is left for a resumed run to play.
-        if self._stop_if_refused(case, events) and grading.outcome_of(faults) == "error":
+        if self._stop_if_refused(case, events, faults) and grading.outcome_of(faults) == "error":
             raise StoppedError
         costs = list(added.values())
         own = [event["usd"] for event in calls.values() if not event["call"]["aside"]]
@@ -145,17 +149,36 @@ class Schedule:
             "end": time.time_ns(),
         }
 
-    def _stop_if_refused(self, case: Case, events: list[Event]) -> bool:
-        """Once other trials have results, a request that will never be taken is the trouble of one case."""
-        for refusal in (Refusal(*event["refused"]) for event in events if "refused" in event):
-            if refusal.cause == "account" or (refusal.cause == "request" and not self._journal.results):
-                with self._changed:
-                    # Trials under way go on, as their calls may have been paid for.
-                    self.stopped = self.stopped or "refused"
-                    self.refusal = self.refusal or f"{case.id}: {refusal.message}"
-                    self._changed.notify_all()
-                return True
-        return False
+    def _stop_if_refused(self, case: Case, events: list[Event], faults: Sequence[Fault]) -> bool:
+        refused = dict(Refusal(*event["refused"]) for event in events if "refused" in event)
+        unserved = dict(faults).get("provider_error") or dict(faults).get("user_error")
+        with self._changed:
+            # A filter is about the case, so a run of such cases says nothing of the next.
+            self._unserved = self._unserved + 1 if unserved and "filter" not in refused else 0
+            if "account" in refused:
+                why = refused["account"]
+            elif "request" in refused and not self._any_is_graded():
+                why = refused["request"]
+            elif self._unserved >= MAX_UNSERVED:
+                why = f"{MAX_UNSERVED} trials in a row were not served. {unserved}"
+            else:
+                return False
+            # Trials under way go on, as their calls may have been paid for.
+            self.stopped = self.stopped or "refused"
+            self.refusal = self.refusal or f"{case.id}: {why}"
+            self._changed.notify_all()
+        return True
+
+    def _any_is_graded(self) -> bool:
+        """If so, a refused request is one case's trouble. Refusals come soonest, so it awaits the others."""
+
+        def found() -> bool:
+            return any(grading.outcome_of(result["faults"]) != "error" for result in self._journal.results)
+
+        self._in_doubt += 1
+        self._changed.wait_for(lambda: found() or self.stopped or self._in_doubt == self._playing)
+        self._in_doubt -= 1
+        return found()
 
     def _spend(self, usd: float | None) -> None:
         self._journal.add({"spent": usd})
