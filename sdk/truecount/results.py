@@ -39,6 +39,8 @@ class Call:
     cost_usd: float | None = None
     failed: bool = False
     aside: bool = False  # a judge's or a simulated user's, and so no part of the decision's cost
+    grader: str | None = None  # the judge that made it, as its scores name it
+    grader_revision: str | None = None
     id: str = ""  # its own within the trial, where its place may change
     response_id: str | None = None  # which joins it to its traced copy
     end: int = 0
@@ -98,6 +100,7 @@ class Trial:
     scores: list[Score] = field(default_factory=list)
     crashed: bool = False
     withdrawn: bool = False  # its scores take back those that were sent before
+    attempt: int | None = None  # what tells its scores from a retry's, where its `end` may change
     cost_usd: float | None = None  # of the whole, where its calls do not tell
     more: Mapping[str, object] = field(default_factory=dict)  # attributes that describe it
     key: str = ""  # in place of `case` and `trial`, where those may not be known yet
@@ -163,9 +166,8 @@ def _spans(trial: Trial) -> Iterator[Span]:
     for score in trial.scores:
         # The type makes it a decision even with no call.
         whose = {"augmentloop.decision.type": trial.decision_type, "augmentloop.cost.usd": trial.cost_usd}
-        made = span(
-            f"grade {score.name}"[:200], ["grade", score.name, trial.end], trial.end, _of_score(score) | whose
-        )
+        own = ["grade", score.name, trial.attempt or trial.end]
+        made = span(f"grade {score.name}"[:200], own, trial.end, _of_score(score) | whose)
         made.end_time_unix_nano += trial.withdrawn
         yield made
 
@@ -180,7 +182,8 @@ def _of_call(call: Call) -> dict[str, Any]:
         **usage_attributes(call.counts, call.tier),
         "augmentloop.cost.usd": call.cost_usd,
         "truecount.grader": call.aside or None,
-        "truecount.grader.id": call.model if call.aside else None,
+        "truecount.grader.id": (call.grader or call.model) if call.aside else None,
+        "truecount.revision.grader": call.grader_revision,
     }
 
 

@@ -159,6 +159,21 @@ log = invalidate_samples(log, [log.samples[0].uuid], ProvenanceData(author="some
 write_eval_log(log, "second/log.eval")
 eval_retry("second/log.eval", log_dir="third", display="none")
 """
+REVIEWED = """
+from inspect_ai.log import ProvenanceData, edit_score, invalidate_samples, write_eval_log
+from inspect_ai.scorer import ScoreEdit, includes, model_graded_qa
+
+async def cleanup(state):
+    await mock(lambda _: "Done.").generate("Tidy up.")
+
+scorers = [includes(), model_graded_qa(model=mock(lambda _: "GRADE: C"))]
+task = Task(dataset=[Sample(input="a", target="a") for _ in range(3)], cleanup=cleanup, scorer=scorers)
+[log] = eval(task, model=mock(lambda _: "a"), log_dir="first", display="none")
+edit_score(log, log.samples[0].id, "includes", ScoreEdit(explanation="It looks like a guess."))
+edit_score(log, log.samples[1].id, "includes", ScoreEdit(value="I"))
+log = invalidate_samples(log, [log.samples[0].uuid], ProvenanceData(author="someone"))
+write_eval_log(log, "second/log.eval")
+"""
 
 
 def in_inspect(script):
@@ -271,6 +286,20 @@ def test_an_invalidated_sample_is_taken_back_and_its_retry_stands(service, cli, 
     assert after("second") == (1, 2, 1, 2, 1, {"invalidated"})
     assert after("first")[:5] == (1, 2, 1, 2, 1)
     assert after("third")[:5] == (2, 3, 0, 3, 1)
+
+
+def test_a_review_changes_the_scores_and_a_judge_has_its_cost(service, cli, tmp_path, monkeypatch):
+    def after(folder):
+        run, _ = imported(cli, folder)
+        trials, headline, judges = (service.data(its, run=run) for its in ("trials", "headline", "judges"))
+        [judge] = judges["rows"]
+        counts = trials["passes"], trials["trials"], trials["errors"]
+        return *counts, headline["spend_usd"], judge["judged"], judge["cost_usd"]
+
+    monkeypatch.chdir(tmp_path)
+    in_inspect(REVIEWED)
+    assert after("first") == (3, 3, 0, 3, 3, 3)
+    assert after("second") == after("first") == (1, 2, 1, 2, 2, 3)
 
 
 @pytest.mark.parametrize("layer", ["regression", "interactive"])

@@ -21,8 +21,9 @@ from truecount.usage import completed
 _CODE = re.compile(r"(inspect_ai/)?(answer|choice|exact|f1|includes|match|math|pattern)[0-9]*")
 _OURS = {name.replace(".", "_") for name in EVALUATIONS.values()}
 _WORDS = {"c": 1, "yes": 1, "true": 1, "p": 0.5, "i": 0, "n": 0, "no": 0, "false": 0}
-# These watch, grade or play against the agent. Calls for its tools, helpers and compaction are its own.
-_NOT_THE_AGENTS = ("approval", "review", "sentinel", "scorer", "environment")
+# These watch, grade, set up or play against the agent.
+# Calls for its tools, helpers and compaction are its own.
+_NOT_THE_AGENTS = ("approval", "review", "sentinel", "scorer", "setup", "environment")
 _NOT_LOGS = ("logs.json", "listing.json", "eval-set.json")
 
 
@@ -99,7 +100,9 @@ def _trial(log: EvalLog, sample: EvalSample, judges: set[str]) -> Trial:
         else:
             call.response_id, call.end = _response_id(event), _end(event, call.time)
         calls.append(call)
-        judges.update([scorer] if scorer else [])
+        if scorer:
+            judges.add(scorer)
+            call.grader, call.grader_revision = scorer, str(spec.task_version)
     calls = calls or [_call(model, usage, min(times), None) for model, usage in sample.model_usage.items()]
     if sample.invalidation:  # a retry takes its place, and must not be charged for it
         calls = [replace(call, aside=True) for call in calls]
@@ -117,6 +120,7 @@ def _trial(log: EvalLog, sample: EvalSample, judges: set[str]) -> Trial:
         tools=[(event.function, event.error is not None) for event in sample.events if event.event == "tool"],
         scores=list(_scores(log, sample)),
         withdrawn=sample.invalidation is not None,
+        attempt=min(times),  # editing a score, or scoring again, adds events at the end
         more={
             "truecount.revision.agent": spec.revision.commit if spec.revision else None,
             "truecount.revision.environment": str(spec.task_version),
