@@ -69,9 +69,9 @@ class Endpoint:
         answer, status = json_of(response), response.status_code
         if response.is_success:
             match answer:
-                case {"error": dict(error)} if path == _COMPLETIONS and not answer.get("choices"):
+                case {"error": dict(stated)} if path == _COMPLETIONS and not answer.get("choices"):
                     # A gateway sends its 200 before its provider refuses.
-                    status = refusals.status_stated(error.get("code"))
+                    status = refusals.status_stated(stated.get("code"))
                 case _:
                     return answer
         text = response.text.replace(self._key, "[key]") if self._key else response.text
