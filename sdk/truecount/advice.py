@@ -194,6 +194,7 @@ class ToAudit(TypedDict):
     decided_at: str
     judged_model: str | None
     decision_type: str | None
+    service: str | None
     response_id: str | None
     key: str | None
     trace_id: str | None

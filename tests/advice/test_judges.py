@@ -126,6 +126,44 @@ def test_a_judges_only_question_is_taken_for_correctness_and_that_is_said(servic
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(
+    ("other", "tone"),
+    [
+        (opinion(True, "fact-judge", evaluation="correctness"), opinion(True, "tone-judge")),
+        (opinion(True, evaluation="facts", grader_revision="1"), opinion(True, grader_revision="2")),
+    ],
+    ids=["judges", "revisions"],
+)
+def test_a_question_that_stands_beside_another_is_not_taken_for_correctness(service, case, other, tone):
+    answered(case, [[FAIL, other], [FAIL, tone | {"evaluation": "tone"}]])
+    ask = asking(service, case)
+    assert errors(ask("judges"))["tone"] == (0, 0, 0)
+    assert "tone" in {row["evaluation"] for row in ask("judges/sample")["rows"]}
+
+
+@pytest.mark.slow
+def test_a_judges_calls_need_no_revision_and_are_not_the_judged_models(service, case):
+    answered(case, [[opinion(True, grader_revision="1")]] * 3, model="claude")
+    answered(case, [[opinion(True, grader_revision="2")]], model="gpt-4o")
+    case.span("judging/work", grader=True, grader_id="gpt-judge")
+    case.span("judging/call", "judging/work", op="chat", model="gpt-4o", cost=4.0)
+    ask = asking(service, case)
+    assert [picked(row, "cost_usd", "apportioned_usd") for row in ask("judges")["rows"]] == [(3, 3), (1, 1)]
+    assert [row["cost_usd"] for row in ask("judges", model="gpt-4o")["rows"]] == [None]
+
+
+@pytest.mark.slow
+def test_an_audit_names_the_service_of_a_key_that_others_use_too(service, case):
+    answered(case, [None], key="T-1")
+    answered(case, [None], key="T-1", service="elsewhere")
+    case.log(key="T-1", key_service=case.name, **opinion(True))
+    ask = asking(service, case)
+    filled = service.cli("audit", "--service", case.name, "--format", "csv").stdout.strip() + "fail"
+    assert service.upload(filled, **{"column.key_service": "service"}).json()["data"]["matched"] == 1
+    assert errors(ask("judges")) == {"exact": (1, 1, 0)}
+
+
+@pytest.mark.slow
 def test_a_judges_questions_share_its_cost(service, case):
     facts = opinion(True, evaluation="facts", grader_cost=0.5)
     answered(case, [[facts]] * 2)

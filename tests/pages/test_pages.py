@@ -163,6 +163,19 @@ def test_the_console_and_an_audit(service, page):
     assert service.data("decisions/hostile:one")["verdicts"]["human"] == "incorrect"
 
 
+def test_an_audit_of_a_key_that_another_service_uses_too(service, page):
+    case = Case("keyed", time.time_ns() - 3600 * SECOND)
+    answered(case, [None], key="T-1")
+    answered(case, [None], key="T-1", service="elsewhere")
+    case.log(key="T-1", key_service=case.name, **PASS | {"source": "ai_judge"})
+    send(service, case.records)
+    service.get("spend")
+    drawn(page, f"{service.url}/judges?service=keyed").get_by_text("Draw a sample").click()
+    page.get_by_role("button", name="Incorrect").click()
+    expect(page.get_by_role("status")).to_have_text("Recorded as incorrect")
+    assert service.data("judges", service="keyed")["rows"][0]["false_passes"] == 1
+
+
 def test_a_review_in_the_browser_and_the_suites_health(serve, page, tmp_path):
     service = serve()
     serve_customers(service.url, bookings.books_twice, customers=60)

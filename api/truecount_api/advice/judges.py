@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from truecount.advice import AuditSample, Errors, Judge, JudgedModel, Judges, ToAudit
 from truecount.answers import Caveat
@@ -23,6 +24,13 @@ Seen = Mapping[str, Clusters]
 _NONE = Clusters(0, 0, 0, 0, 0, 0)
 
 
+class Part(NamedTuple):
+    """Of a question's cost."""
+
+    usd: float
+    is_apportioned: bool
+
+
 def judges(service: Service, asked: JudgesParameters) -> Answer[Judges]:
     query, bound = catalogue.find("judges", asked.version), asked.bind() | {"by_case": False}
 
@@ -39,13 +47,15 @@ def judges(service: Service, asked: JudgesParameters) -> Answer[Judges]:
         by_question: defaultdict[Question, list[Row]] = defaultdict(list)
         for row in rows:
             by_question[Question(row["grader"], row["revision"], row["evaluation"])].append(row)
-        # A traced call names no question, and a fee may be for one that got no answer.
-        shared: defaultdict[tuple[str, str], list[Row]] = defaultdict(list)
-        for question, its in by_question.items():
-            if question not in questions.answered:
-                shared[question.judge] += its
+        costs: defaultdict[Question, list[Part]] = defaultdict(list)
+        for paid, its in by_question.items():
+            # A judge's call names its own model, and not the one that it judged.
+            is_misfiltered = not paid.evaluation and (asked.model or asked.lead_model)
+            if not is_misfiltered and (usd := _paid(its)) is not None:
+                for question, share in questions.shares(paid).items():
+                    costs[question].append(Part(usd * share, is_apportioned=share < 1))
         found = [
-            _judge(question, questions, its, shared[question.judge])
+            _judge(question, questions, its, costs[question])
             for question, its in sorted(by_question.items())
             if any(row["decisions"] for row in its)
         ]
@@ -79,6 +89,7 @@ def _to_audit(decision: Row, subject: Row) -> ToAudit:
         "decided_at": periods.rfc3339(decision["time_ns"]),
         "judged_model": decision["model"] or None,
         "decision_type": decision["decision_type"] or None,
+        "service": decision["service"] or None,
         "response_id": subject["stated_response_id"] or None,
         "key": subject["stated_key"] or None,
         "trace_id": subject["trace_id"] or None,
@@ -110,7 +121,7 @@ def _paid(rows: list[Row]) -> float | None:
     return float(sum(row["cost_usd"] for row in totals)) if priced else None
 
 
-def _judge(question: Question, questions: Questions, rows: list[Row], shared: list[Row]) -> Judge:
+def _judge(question: Question, questions: Questions, rows: list[Row], costs: list[Part]) -> Judge:
     grader, asks_correctness = question.grader, questions.asks_correctness(question)
     by_model: defaultdict[str | None, dict[str, Clusters]] = defaultdict(dict)
     for row in rows:
@@ -144,8 +155,6 @@ def _judge(question: Question, questions: Questions, rows: list[Row], shared: li
         )
     else:
         note = "No estimate: the checks so far do not show this judge telling right from wrong here."
-    own, common, share = _paid(rows), _paid(shared), questions.share(question)
-    its_part = (common or 0) * share
     return {
         "grader": grader or None,
         "grader_revision": question.revision or None,
@@ -156,8 +165,8 @@ def _judge(question: Question, questions: Questions, rows: list[Row], shared: li
         "kappa": statistics.kappa(
             right.correct, wrong.correct, right.decisions - right.correct, wrong.decisions - wrong.correct
         ),
-        "cost_usd": None if own is None and common is None else (own or 0) + its_part,
-        "apportioned_usd": its_part if share < 1 else 0.0,
+        "cost_usd": sum(part.usd for part in costs) if costs else None,
+        "apportioned_usd": sum((part.usd for part in costs if part.is_apportioned), 0.0),
         "favours_own_family": _favours(
             [its for model, its in by_model.items() if model in kin],
             [its for model, its in by_model.items() if model not in kin],

@@ -30,9 +30,11 @@ class Questions:
         }
         self.answered: dict[Question, int] = {question: size for question, size in judged.items() if size}
         self._named = [name.lower() for name in asked.correctness] or _NAMES_OF_CORRECTNESS
-        # Few teams give a judge the name of the proof that it stands in for.
-        sizes = Counter(question.judge for question in judged)
-        self._assumed = [] if asked.correctness else [its for its in judged if sizes[its.judge] == 1]
+        # Few teams give a judge the name of the proof that it stands in for. Where one judge has
+        # such a name, though, the others are there to ask something else.
+        is_told = asked.correctness or any(its.evaluation.lower() in self._named for its in judged)
+        sizes = Counter(grader for grader, _ in {(its.grader, its.evaluation) for its in judged})
+        self._assumed = [] if is_told else [its for its in judged if sizes[its.grader] == 1]
 
     def bind(self) -> dict[str, Any]:
         return {"correctness": self._named, "assumed": [list(question) for question in self._assumed]}
@@ -42,7 +44,14 @@ class Questions:
             return "named"
         return "assumed" if question in self._assumed else None
 
-    def share(self, question: Question) -> float:
-        """Of its judge's answers."""
-        total = sum(size for other, size in self.answered.items() if other.judge == question.judge)
-        return self.answered.get(question, 0) / max(total, 1)
+    def shares(self, paid: Question) -> dict[Question, float]:
+        """The questions that bear a payment, and the part of each.
+
+        A traced call names no question, and often no revision. A fee may be for a question with no answer.
+        """
+        if paid in self.answered:
+            return {paid: 1.0}
+        sizes = {its: size for its, size in self.answered.items() if its.judge == paid.judge}
+        if not (sizes or paid.revision):
+            sizes = {its: size for its, size in self.answered.items() if its.grader == paid.grader}
+        return {its: size / sum(sizes.values()) for its, size in sizes.items()}

@@ -69,9 +69,14 @@ async function sample() {
     const status = h("div", { role: "status" });
     async function record(label) {
       const { response_id, key, trace_id, span_id, scope, source, evaluation } = row;
-      const body = JSON.stringify({ response_id, key, trace_id, span_id, scope, source, evaluation, label, time: new Date().toISOString() });
+      const grade = { response_id, key, trace_id, span_id, scope, source, evaluation, label, time: new Date().toISOString() };
+      const send = (its, options) => ask("grades", options, { body: JSON.stringify(its), type: "application/x-ndjson" });
+      // A key that several services use matches nothing until one of them is named.
+      const isAmbiguous = async () => key && !(await send(grade, { dry_run: true })).data.matched;
+      const sent = isAmbiguous().then((so) => send(so ? { ...grade, key_service: row.service } : grade, {}));
+      const told = ({ data }) => (data.matched ? badge(label, `Recorded as ${label}`) : "Recorded, but it matches no decision.");
       const refused = (error) => (needsToken(error) ? tokenForm(error.message) : failure(error));
-      status.replaceChildren(await ask("grades", {}, { body, type: "application/x-ndjson" }).then(() => badge(label, `Recorded as ${label}`), refused));
+      status.replaceChildren(await sent.then(told, refused));
     }
     async function details() {
       const decision = (await ask(`decisions/${row.decision_id}`)).data;

@@ -10,9 +10,9 @@ WITH unchecked AS (
     ARRAY JOIN questions AS whose
     WHERE truth = '' AND NOT bitTest(step_for, judge_bit)
 )
-SELECT id, time_ns, model, decision_type, evaluation
+SELECT id, time_ns, model, decision_type, service, evaluation
 FROM (
-    SELECT id, toUnixTimestamp64Nano(time) AS time_ns, model, decision_type, readings
+    SELECT id, toUnixTimestamp64Nano(time) AS time_ns, model, decision_type, service, readings
     FROM counted_v1
     WHERE kind = 'decision' AND readings IN (SELECT readings FROM unchecked)
 {{ conditions() }}
