@@ -164,6 +164,17 @@ def test_an_audit_names_the_service_of_a_key_that_others_use_too(service, case):
 
 
 @pytest.mark.slow
+def test_an_audit_finds_keys_that_look_like_formulas(service, case):
+    for key in ("+442079460000", "-1001234"):
+        answered(case, [None], **{"truecount.key": key})
+        case.log(**{"truecount.key": key}, **opinion(True))
+    ask = asking(service, case)
+    header, *rows = service.cli("audit", "--service", case.name, "--format", "csv").stdout.splitlines()
+    service.upload("\n".join([header, *(f"{row}fail" for row in rows)]))
+    assert errors(ask("judges")) == {"exact": (2, 2, 0)}
+
+
+@pytest.mark.slow
 def test_a_judges_questions_share_its_cost(service, case):
     facts = opinion(True, evaluation="facts", grader_cost=0.5)
     answered(case, [[facts]] * 2)

@@ -23,6 +23,7 @@ _HEADER_WITHIN_CHARACTERS = 2**18
 _NO_VALUE = {"", "-", "\u2013", "\u2014", "n/a", "#n/a", "na", "null", "none", "undefined", "\\n"}
 _SPLIT_NUMBER = re.compile(r"(?<![\d.])(\d+,\d+|[1-9]\d?\d?(\.\d{3})+,\d\d)(,|$)")
 _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')  # how an export stops Excel from turning an id into a number
+_KEPT_FROM_FORMULA = re.compile(r"^'(?=[=+@-])")  # how our own exports write a key such as +4420
 
 # The default, 128 KiB, would refuse a file for one long ticket description, in a column that we ignore.
 csv.field_size_limit(MAX_BYTES)
@@ -186,6 +187,7 @@ def _records(lines: Iterable[str], delimiter: str, *, strict: bool) -> Iterator[
     """Each row's cells, trimmed and without the empty ones at its end; and its width with them."""
     for record in csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict):
         cells = [_KEPT_AS_TEXT.sub(r"\1", cell) if cell[:1] == "=" else cell.strip() for cell in record]
+        cells = [_KEPT_FROM_FORMULA.sub("", cell) if cell[:1] == "'" else cell for cell in cells]
         while cells and not cells[-1]:
             cells.pop()
         yield cells, len(record)

@@ -120,12 +120,18 @@ def _trial(log: EvalLog, sample: EvalSample, judges: set[str]) -> Trial:
         tools=[(event.function, event.error is not None) for event in sample.events if event.event == "tool"],
         scores=list(_scores(log, sample)),
         withdrawn=sample.invalidation is not None,
-        attempt=min(times),  # editing a score, or scoring again, adds events at the end
+        attempt=_first_end(sample, times),
         more={
             "truecount.revision.agent": spec.revision.commit if spec.revision else None,
             "truecount.revision.environment": str(spec.task_version),
         },
     )
+
+
+def _first_end(sample: EvalSample, times: list[int]) -> int | None:
+    """Its last event when it was first logged. Editing a score, or scoring again, adds later ones."""
+    completed = nanoseconds(sample.completed_at) if sample.completed_at else max(times)
+    return max((time for time in times if time <= completed), default=None)
 
 
 def _response_id(event: ModelEvent) -> str | None:
