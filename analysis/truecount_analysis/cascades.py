@@ -71,11 +71,11 @@ def _totals(results: Results, onward: Floats, longest: int) -> tuple[list[Order]
 
     def by_length(of_each: Floats, to_go_on: Floats) -> list[Floats]:
         one = of_each.sum(axis=0)
-        two = (one + to_go_on.sum(axis=0))[:, None] + onward.T @ of_each
+        two = (one + to_go_on.sum(axis=0))[:, None] + _products(onward, of_each)
         if longest == 2:
             return [one, two]
-        third = np.array([(onward * onward[:, [first]]).T @ of_each for first in models])
-        return [one, two, (two + onward.T @ to_go_on)[:, :, None] + third]
+        third = np.array([_products(onward * onward[:, [first]], of_each) for first in models])
+        return [one, two, (two + _products(onward, to_go_on))[:, :, None] + third]
 
     orders = [list(permutations(models, length)) for length in range(1, longest + 1)]
 
@@ -88,6 +88,11 @@ def _totals(results: Results, onward: Floats, longest: int) -> tuple[list[Order]
         listed(by_length(results.passed, np.zeros_like(onward))),
         listed(by_length(results.cost, results.check_cost)),
     )
+
+
+def _products(left: Floats, right: Floats) -> Floats:
+    """`left.T @ right`, on one thread. BLAS's threads make it ten times slower on a busy machine."""
+    return np.asarray(np.einsum("ca,cb->ab", left, right))
 
 
 def _unbeaten(orders: Sequence[Order], correct: Floats, spend: Floats) -> dict[Order, Order | None]:
@@ -153,7 +158,11 @@ def _rate_interval(correct: float, cases: int, alpha: float) -> Interval:
 
 
 def _cost_interval(correct: Floats, spend: Floats, whole_way: float, alpha: float) -> Interval | None:
-    """The delta method on the logarithm. `whole_way` is the mean cost of asking every model."""
+    """The delta method on the logarithm. `whole_way` is the mean cost of asking every model.
+
+    `costs.interval` will not serve. It is made for 95% alone, and it sizes the unseen dear cases by those
+    seen, so it misses a dear model that no case of the sample has reached.
+    """
     cases, right, total = len(spend), float(correct.sum()), float(spend.sum())
     if cases < LEAST_CASES or not right:
         return None

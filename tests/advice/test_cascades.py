@@ -172,6 +172,92 @@ def test_the_checkers_recorded_cost_counts_and_a_judges_does_not(service, case):
     assert figures(ask("cascades", checker_cost=0)) == {"cheap>dear": (9, 50)}
 
 
+def handed_off(case, **stated):
+    """The dear model passes three cases, and the cheap one two. The test adds its trial of the third."""
+    for name in "abc":
+        run_of(case, {"model": "dear", "cost": 100.0}, grade=PASS, case=name, **stated)
+    for name in "ab":
+        run_of(case, {"model": "cheap", "cost": 1.0}, grade=PASS, case=name, **stated)
+    return {"model": "cheap", "cost": 1.0}, {"model": "dear", "cost": 10.0}
+
+
+def test_a_filter_on_models_keeps_what_they_handed_on(service, case):
+    run_of(case, *handed_off(case), grade=FAIL, case="c")
+    assert figures(asking(service, case)("cascades", model=["cheap", "dear"])) == {"cheap>dear": (3, 113)}
+
+
+@pytest.mark.parametrize("verdict", [None, FAIL | {"grader_cost": 3.0}], ids=["ungraded", "graded"])
+@pytest.mark.parametrize("step", [{"evaluation": "step"}, {"source": "ai_judge"}], ids=["checked", "judged"])
+def test_a_crash_is_no_failure_of_the_model_that_did_a_step(service, case, verdict, step):
+    run = run_of(case, *handed_off(case), grade=verdict, failed=True, case="c")
+    case.event(f"{run}1", **PASS | step)
+    data = asking(service, case)("cascades")
+    assert figures(data) == {"cheap>dear": (3, 113)}
+    assert [picked(its, "correct", "spend_usd") for its in data["searches"][0]["alone"]] == [
+        (2, 13),
+        (3, 300),
+    ]
+
+
+def test_a_crashed_run_pays_for_its_sub_agent_of_another_type(service, case):
+    cheap, dear = handed_off(case, decision_type="main")
+    run = run_of(case, cheap, failed=True, case="c", decision_type="main")
+    case.span(f"{run}sub", run, op="invoke_agent", decision_type="search")
+    case.span(f"{run}call", f"{run}sub", op="chat", **dear)
+    ask = asking(service, case)
+    for filters in ({}, {"decision_type": "main"}):
+        assert figures(ask("cascades", **filters)) == {"cheap>dear": (3, 113)}
+
+
+def test_a_crash_after_a_graded_decision_of_another_type_has_its_own_lead(service, case):
+    cheap, dear = handed_off(case, decision_type="refund")
+    stages = dear | {"decision_type": "triage"}, cheap | {"decision_type": "refund"}
+    case.event(f"{run_of(case, *stages, failed=True, case='c')}0", **PASS)
+    assert figures(asking(service, case)("cascades")) == {"cheap>dear": (3, 103)}
+
+
+def test_a_crash_whose_verdict_is_filtered_out_is_no_free_failure(service, case):
+    run_of(case, *handed_off(case), grade=FAIL | {"grader_revision": "old"}, failed=True, case="c")
+    [search] = asking(service, case)("cascades", grader_revision="")["searches"]
+    assert search["cases"] == 2
+
+
+def traced(case, grader, cost, **stated):
+    span = case.span(f"{len(case.spans)}/grading", grader=True, grader_id=grader, **stated).name
+    case.span(f"{span}call", span, op="chat", model="helper", cost=cost, input=5)
+
+
+def test_a_checks_price_does_not_follow_other_traffic_or_the_filters(service, case):
+    stated = {"decision_type": "code", "difficulty": "hard", "run": "nightly", "truecount.label.team": "a"}
+    two_models(case, grade={"grader_id": "sandbox", "grader_revision": "new"}, **stated)
+    answered(case, [1] * 20, grade={"grader_id": "sandbox"}, decision_type="sql")
+    answered(case, [1] * 50, grade={"grader_id": "pattern"}, decision_type="code")
+    traced(case, "sandbox", 80.0)
+    traced(case, "pattern", None)
+    ask = asking(service, case)
+    for name, value in [*stated.items(), ("grader_revision", "new"), ("layer", "online")]:
+        filters = {name.removeprefix("truecount."): value}
+        assert figures(ask("cascades", **filters), "checker_usd") == {"cheap>dear": (20,)}, filters
+
+
+def test_a_run_has_its_own_checkers_price_and_pays_for_each_decision(service, case):
+    for run, cost in (("short", 20.0), ("long", 120.0), ("long", 0.0)):
+        two_models(case, grade={"grader_id": "sandbox"}, run=run)
+        traced(case, "sandbox", cost, run=run)
+    ask = asking(service, case)
+    assert figures(ask("cascades", run="short"), "checker_usd") == {"cheap>dear": (10,)}
+    assert figures(ask("cascades", run="long"), "checker_usd") == {"cheap>dear": (60,)}
+    assert figures(ask("cascades", run="long", checker_cost=1), "checker_usd") == {"cheap>dear": (20,)}
+
+
+def test_names_that_look_like_sql(service, case):
+    names = ["a' {limit:UInt64} --", "é \\ %(b)s;\n"]
+    for name, outcomes, cost in zip(names, (CHEAP, DEAR), (1.0, 10.0), strict=True):
+        answered(case, outcomes, cased=True, model=f"{name}m", cost=cost, decision_type=names[0])
+    data = asking(service, case)("cascades", decision_type=names[0])
+    assert figures(data) == {"{}m>{}m".format(*names): (9, 50)}
+
+
 def test_it_says_when_the_layer_is_why_there_is_nothing(service, case):
     two_models(case, layer="benchmark", run="nightly")
     answered(case, [1, 0])

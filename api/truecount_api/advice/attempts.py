@@ -1,6 +1,8 @@
 """Reads each model's trials of each case, within limits."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,27 +11,40 @@ from numpy.typing import NDArray
 from truecount_api.answer import Row, run, statement
 from truecount_api.service import Service
 from truecount_queries.errors import Invalid
+from truecount_queries.templates import filled
 
 MAX_DECISIONS = 2_000_000
 MAX_MODELS = 50  # of one type
 MAX_TYPES = 200
 MAX_GROUPS = 100_000  # of type, model and graders
 
-# The columns of the query `attempts`, with a number for each type and model.
+# Filters that choose among decisions, and not among the calls of the graders that checked them.
+_OF_DECISIONS = ("decision_type", "reason", "grader_revision")
+# Filters that a grader's calls pass only if they state as much as the decisions do.
+_OFTEN_UNSTATED = (
+    *("difficulty", "run", "case", "trial", "conversation", "label_keys", "label_values"),
+    *("agent_revision", "environment_revision", "simulator_revision"),
+)
+
+# With one number for its type and model a row has a fixed width, so millions are read as they arrive.
+_NUMBERED = (
+    "SELECT toInt32(transform(hex(type) || ' ' || hex(lead), {pairs:Array(String)},"
+    " arrayEnumerate({pairs:Array(String)}), 0) - 1), * EXCEPT (type, lead) FROM"
+)
 _ROW = np.dtype(
     [
-        ("type", "i2"),
-        ("model", "i2"),
-        ("case_hash", "u8"),
-        *((name, "u4") for name in ("scored", "passes", "crashes")),
-        *((name, "f8") for name in ("cost", "fees")),
+        ("model", "<i4"),
+        ("case_hash", "<u8"),
+        *((name, "<u4") for name in ("scored", "passes", "crashes", "checks")),
+        *((name, "<f8") for name in ("cost", "fees")),
         *(
-            (name, "u4")
+            (name, "<u4")
             for name in ("unpriced_trials", "apart", "several", "ungraded_calls", "ungraded_crashes")
         ),
     ]
 )
 Rows = NDArray[np.void]
+Prices = dict[tuple[str, str], float | None]  # of one check, by grader and type, unless it is unknown
 
 
 class Attempts(NamedTuple):
@@ -37,7 +52,7 @@ class Attempts(NamedTuple):
 
     models: list[str]  # in order of name
     rows: Rows  # one for each model and case
-    traced_check_usd: float | None  # the mean cost of the checkers' own calls, unless a price is unknown
+    traced_check_usd: float | None  # what the checkers' own calls cost for one decision, unless it is unknown
 
 
 class Reading(NamedTuple):
@@ -46,9 +61,7 @@ class Reading(NamedTuple):
 
 
 def read(service: Service, bound: dict[str, Any]) -> Reading:
-    # From stored sums where it can be, so that a refusal is quick.
-    checked = run(service, "checked", bound | {"limit": MAX_GROUPS})
-    _limit(len(checked), MAX_GROUPS - 1, "combinations of type, model and graders", "Narrow the filters")
+    checked = _checked(service, bound)
     paired = [row for row in checked if row["selected"] and row["lead"] and row["checks_with_case"]]
     decisions = sum(row["checks_with_case"] for row in paired)
     unpaired = sum(row["checks"] for row in checked if row["selected"]) - decisions
@@ -63,14 +76,19 @@ def read(service: Service, bound: dict[str, Any]) -> Reading:
         return Reading({}, unpaired)
 
     names = {kind: sorted(its) for kind, its in sorted(models.items())}
-    table, traced = _table(service, bound, names), _traced_check_costs(checked)
-    # In a fixed order, so that the same data gives the same sums to the last digit.
-    table = table[np.lexsort((table["case_hash"], table["model"], table["type"]))]
-    _, *of_types = np.split(table, np.searchsorted(table["type"], range(len(names))))
+    prices = _prices(service, bound, checked)
     by_type = {
-        kind: Attempts(names[kind], rows, traced[kind]) for kind, rows in zip(names, of_types, strict=True)
+        kind: Attempts(names[kind], rows, _traced_check_usd(kind, paired, prices))
+        for kind, rows in zip(names, _tables(service, bound, names), strict=True)
     }
     return Reading(by_type, unpaired)
+
+
+def _checked(service: Service, bound: dict[str, Any]) -> list[Row]:
+    """From stored sums where it can be, so that a refusal is quick."""
+    rows = run(service, "checked", bound | {"limit": MAX_GROUPS})
+    _limit(len(rows), MAX_GROUPS - 1, "combinations of type, model and graders", "Narrow the filters")
+    return sorted(rows, key=repr)  # so that the same data gives the same sums to the last digit
 
 
 def _limit(found: int, most: int, what: str, cure: str) -> None:
@@ -78,39 +96,66 @@ def _limit(found: int, most: int, what: str, cure: str) -> None:
         raise Invalid(f"Cascades are sought among at most {most:,} {what}. {cure}.", code="too_many_rows")
 
 
-def _table(service: Service, bound: dict[str, Any], names: dict[str, list[str]]) -> Rows:
-    """A row whose type and model are not among `names` has -1 for both."""
+def _tables(service: Service, bound: dict[str, Any], names: dict[str, list[str]]) -> Iterator[Rows]:
+    """For each type, the rows of its models in `names`, whose places there are their `model`."""
+    pairs = [
+        f"{kind.encode().hex()} {model.encode().hex()}".upper() for kind in names for model in names[kind]
+    ]
     # Trials with no verdict make rows too, which the count of decisions did not bound.
     most = 2 * MAX_DECISIONS
-    columns = service.store.engine.columns(statement("attempts", bound | {"limit": most + 1}))
-    if not columns:
-        return np.empty(0, _ROW)
-    kinds, leads, *figures = columns
-    _limit(len(kinds), most, "pairs of a model and a case", "Narrow the filters")
-    numbers = {
-        (kind, model): (of_type, of_model)
-        for of_type, kind in enumerate(names)
-        for of_model, model in enumerate(names[kind])
-    }
-    numbered = (numbers.get(pair, (-1, -1)) for pair in zip(kinds, leads, strict=True))
-    return np.rec.fromarrays([*np.fromiter(numbered, "2i2", len(kinds)).T, *figures], dtype=_ROW)
+    sql = f"{filled(_NUMBERED, {'pairs': pairs})} ({statement('attempts', bound | {'limit': most + 1})})"
+    table = np.frombuffer(service.store.engine.encoded(sql, "RowBinary"), _ROW)
+    _limit(len(table), most, "pairs of a model and a case", "Narrow the filters")
+    table = table[np.lexsort((table["case_hash"], table["model"]))]
+    firsts = list(accumulate(map(len, names.values()), initial=0))[:-1]
+    _, *of_types = np.split(table, np.searchsorted(table["model"], firsts))
+    for first, rows in zip(firsts, of_types, strict=True):
+        rows["model"] -= first
+        yield rows
 
 
-def _traced_check_costs(checked: list[Row]) -> dict[str, float | None]:
-    """By type. A traced call names no answer, so all that its grader has checked share its cost."""
+def _traced_check_usd(kind: str, paired: list[Row], prices: Prices) -> float | None:
+    """The mean over the decisions that cascades are made of, since others may have had other graders."""
+    rows = [row for row in paired if row["decision_type"] == kind]
+    spent = 0.0
+    for row in rows:
+        for grader in row["graders"]:
+            if (price := prices.get((grader, kind), 0)) is None:
+                return None
+            spent += price * row["checks_with_case"]
+    return spent / sum(int(row["checks_with_case"]) for row in rows)
+
+
+def _prices(service: Service, bound: dict[str, Any], checked: list[Row]) -> Prices:
+    """A filter must not make a checker free. So one with no calls under the filters is priced without them."""
+
+    def without(*filters: str) -> Prices:
+        lifted: dict[str, Any] = {name: [] for name in filters if bound[name]}
+        return _shared_out(_checked(service, bound | lifted) if lifted else checked)
+
+    near = without(*_OF_DECISIONS)
+    if not any(bound[name] for name in _OFTEN_UNSTATED):
+        return near
+    # Calls with no grader's id, from elsewhere, could be any judge's.
+    far = without(*_OF_DECISIONS, *_OFTEN_UNSTATED)
+    return {(grader, kind): price for (grader, kind), price in far.items() if grader} | near
+
+
+def _shared_out(checked: list[Row]) -> Prices:
+    """A traced call names no answer, so all that its grader has checked share its cost."""
     checks: defaultdict[str, Counter[str]] = defaultdict(Counter)  # by grader and type
-    totals: Counter[str] = Counter()
     for row in checked:
-        totals[row["decision_type"]] += row["checks"]
         for grader in row["graders"] if row["checks"] else ():
             checks[grader][row["decision_type"]] += row["checks"]
-    spent: defaultdict[str, float] = defaultdict(float)
-    unknown = set()
-    for row in sorted((row for row in checked if not row["checks"]), key=repr):
+    prices: Prices = {}
+    for row in (row for row in checked if not row["checks"]):
         [grader], stated = row["graders"], row["decision_type"]
-        shares = {stated: 1} if stated and stated in checks[grader] else checks[grader]
-        for kind, share in shares.items():
-            spent[kind] += float(row["traced_usd"]) * share / sum(shares.values())
-            if row["traced_unpriced"]:
-                unknown.add(kind)
-    return {kind: None if kind in unknown else spent[kind] / total for kind, total in totals.items() if total}
+        served = {stated: checks[grader][stated]} if stated and stated in checks[grader] else checks[grader]
+        for kind in served:
+            so_far = prices.get((grader, kind), 0)
+            prices[grader, kind] = (
+                None
+                if so_far is None or row["traced_unpriced"]
+                else so_far + float(row["traced_usd"]) / sum(served.values())
+            )
+    return prices

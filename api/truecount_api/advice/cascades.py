@@ -10,6 +10,7 @@ from truecount.answers import Caveat
 from truecount.cascades import Cascade, Cascades, LeftOut, Policy, Search
 from truecount_analysis import cascades as statistics
 from truecount_analysis import common_cases
+from truecount_analysis.costs import PRICED
 from truecount_api.advice import attempts
 from truecount_api.advice.attempts import Attempts, Reading, Rows
 from truecount_api.advice.parameters import CascadesParameters
@@ -19,7 +20,6 @@ from truecount_api.service import Service
 from truecount_queries.errors import Unavailable
 from truecount_queries.reports import catalogue
 
-UNPRICED = 0.01  # of a model's trials, above which its cost is not known
 NAMED = 5  # in a warning
 PATIENCE_SECONDS = 60
 
@@ -42,6 +42,8 @@ class _Outcome(NamedTuple):
 
 
 def cascades(service: Service, asked: CascadesParameters) -> Answer[Cascades]:
+    if not asked.lead_model:  # a filter on `model` would leave out the work that was handed on
+        asked = asked.model_copy(update={"model": [], "lead_model": asked.model})
     bound = asked.bind()
 
     def read() -> tuple[Cascades, list[Caveat]]:
@@ -92,12 +94,11 @@ def _search(kind: str | None, tried: Attempts, asked: CascadesParameters) -> _Ou
         values: statistics.Floats = shared.rows[column] / shared.rows["scored"]
         return values.reshape(len(shared.models), shared.cases).T
 
-    crashed = mean("crashes")
     if asked.checker_cost is None:
-        check_cost = mean("fees") + (1 - crashed) * (tried.traced_check_usd or 0)
+        check_cost = mean("fees") + mean("checks") * (tried.traced_check_usd or 0)
     else:
-        check_cost = (1 - crashed) * asked.checker_cost
-    results = statistics.Results(mean("passes"), crashed, mean("cost"), check_cost)
+        check_cost = mean("checks") * asked.checker_cost
+    results = statistics.Results(mean("passes"), mean("crashes"), mean("cost"), check_cost)
     found = statistics.search(results, asked.false_pass_rate, asked.max_models)
     search["weighed"] = found.weighed
     search["alone"] = [_policy(kind, shared, its) for its in found.alone]
@@ -114,7 +115,7 @@ def _shared(found: Attempts, least: int | None) -> _Shared:
     names, rows, model = found.models, found.rows, found.rows["model"]
     hashes, case = np.unique(rows["case_hash"], return_inverse=True)
     scored, unpriced = (np.bincount(model, rows[name], len(names)) for name in ("scored", "unpriced_trials"))
-    priced = unpriced <= UNPRICED * (scored + unpriced)
+    priced = scored >= PRICED * (scored + unpriced)
     tried = np.zeros((len(names), len(hashes)), bool)
     tried[model, case] = (rows["scored"] > 0) & priced[model]
     chosen = common_cases.choose(tried, least)
@@ -193,7 +194,7 @@ def _about_the_data(data: Cascades, reading: Reading, crashes: int) -> Iterator[
         yield caveat("models_left_out", message, len(few))
     if unpriced := _left_out(data["searches"], "unpriced"):
         message = (
-            f"Models left out, as over {UNPRICED:.0%} of their trials are unpriced: {_listed(unpriced)}."
+            f"Models left out, as over {1 - PRICED:.0%} of their trials are unpriced: {_listed(unpriced)}."
         )
         yield caveat("models_left_out", message, len(unpriced))
     counts = {
