@@ -1,29 +1,43 @@
 // Cascades, as the grid shows them.
 
 import { ask, filters, own } from "./api.js";
-import { h } from "./dom.js";
+import { h, present } from "./dom.js";
 import { field } from "./forms.js";
 import { figuresOf, open } from "./receipt.js";
 import { between, count, money, percent } from "./words.js";
 
 const inOrder = (models) => models.join(" → ");
 const ofType = (answer, type) => answer.data.rows.filter((row) => row.decision_type === type);
-const without = (warnings = []) => ({ data: { rows: [], searches: [] }, warnings });
+const NONE = { data: { rows: [], searches: [] }, warnings: [] };
+// The service reads a filter on `model` as one on the lead, so the decisions behind a figure follow what it bound.
+const ledBy = (answer, row) => ({ model: answer.query.parameters.model, lead_model: row.models });
 
-/** The grid stands without them: under another source or level, with no shared cases, or past their limits. */
+/** The grid stands without them: under another source or level, with no shared cases, or if they fail. */
 export async function askForCascades() {
-  if ((filters.source ?? ["math"])[0] !== "math" || filters.level?.[0] === "step") return without();
+  if ((filters.source ?? ["math"])[0] !== "math" || filters.level?.[0] === "step") return NONE;
   try {
     const answer = await ask("cascades", { ...filters, ...own("false_pass_rate", "checker_cost", "max_models", "min_cases") });
-    return answer.data.searches.some((search) => search.cases || search.left_out.length > 1) ? answer : without();
+    return answer.data.searches.some((search) => search.cases || search.left_out.length > 1) ? answer : NONE;
   } catch (error) {
-    if (!["too_many_rows", "overloaded"].includes(error.code)) throw error;
-    return without([{ message: error.message }]);
+    return { ...NONE, warnings: [{ message: `Cascades are not shown. ${error.message}` }] };
   }
 }
 
+/** They can take long. So `meanwhile` holds the place of what `draw` makes of them, and stays if that is nothing. */
+export function whenKnown(cascades, draw, meanwhile) {
+  const place = meanwhile || document.createTextNode("");
+  cascades.then((answer) => {
+    const nodes = present(draw(answer));
+    if (nodes.length > 0) place.replaceWith(...nodes);
+  });
+  return place;
+}
+
+export const waiting = (cascades) => whenKnown(cascades, () => "", h("small", { role: "status" }, "Working out cascades…"));
+
+/** They stay after a failure, as one of them may be its cause. */
 export const checkerFields = (answer) =>
-  answer.query && [field("False-pass rate", "false_pass_rate", "0"), field("Cost of a check", "checker_cost", "as recorded")];
+  answer !== NONE && [field("False-pass rate", "false_pass_rate", "0"), field("Cost of a check", "checker_cost", "as recorded")];
 
 export function exportWithCascades(routing, { data: { rows }, warnings, query }) {
   if (rows.length === 0) return null;
@@ -40,7 +54,7 @@ export const cascadePoints = (answer, selection) =>
     interval: row.correct_rate_ci,
     tone: "cascade",
     title: `${inOrder(row.models)}: ${percent(row.correct_rate)} correct at ${money(row.cost_per_case_usd)} a case`,
-    open: () => open(answer, { ...selection, lead_model: row.models }),
+    open: () => open(answer, { ...selection, ...ledBy(answer, row) }),
   }));
 
 export function cascadeList(answer, selection) {
@@ -53,7 +67,7 @@ export function cascadeList(answer, selection) {
       h("small", `${percent(row.correct_rate)} correct (${between(row.correct_rate_ci)})`),
       h("small", `${money(row.cost_per_correct_usd)} per correct (${between(row.cost_per_correct_ci, money) ?? "too few cases for an interval"})`),
     ];
-    return h("li", inOrder(row.models), figure(figures, { lead_model: row.models }), row.beaten_by && h("small", `Beaten by ${inOrder(row.beaten_by)}`));
+    return h("li", inOrder(row.models), figure(figures, ledBy(answer, row)), row.beaten_by && h("small", `Beaten by ${inOrder(row.beaten_by)}`));
   }
   return h(
     "details.cascades",

@@ -1,5 +1,5 @@
 import { ask, filters, link, own } from "../api.js";
-import { askForCascades, cascadeList, cascadePoints, checkerFields, exportWithCascades } from "../cascades.js";
+import { askForCascades, cascadeList, cascadePoints, checkerFields, exportWithCascades, waiting, whenKnown } from "../cascades.js";
 import { scatter } from "../charts.js";
 import { badge, card, facts, h, table, warnings } from "../dom.js";
 import { field, form, known } from "../forms.js";
@@ -10,17 +10,19 @@ export const title = "Which model for which decision";
 export const bar = { withSource: true };
 
 export async function draw() {
-  const [grid, routing, cascades] = await Promise.all([ask("breakdown", filters), ask("routing", { ...filters, ...own("baseline", "margin") }), askForCascades()]);
+  const [grid, routing] = await Promise.all([ask("breakdown", filters), ask("routing", { ...filters, ...own("baseline", "margin") })]);
   const selection = { ...filters, source: grid.query.parameters.source };
   if (!grid.data.rows.some((row) => row.decisions)) return [card(`No decision here has a ${selection.source} grade`), warnings(grid)];
   const table = JSON.stringify({ routes: routing.data.table, query: routing.query }, null, 2);
   const href = URL.createObjectURL(new Blob([table], { type: "application/json" }));
+  const cascades = askForCascades();
+  const exports = [h("a", { href, download: "routes.json" }, "Export as JSON"), whenKnown(cascades, (found) => exportWithCascades(routing, found))];
   return [
     heatMap(grid, selection),
-    h("div.row.apart", h("h2", "Routing advice"), h("div.row", h("a", { href, download: "routes.json" }, "Export as JSON"), exportWithCascades(routing, cascades))),
-    form("Advise", field("Current model", "baseline", "each type's most used lately", () => known("model")), field("Margin", "margin", "0.05"), checkerFields(cascades)),
+    h("div.row.apart", h("h2", "Routing advice"), h("div.row", waiting(cascades), exports)),
+    form("Advise", field("Current model", "baseline", "each type's most used lately", () => known("model")), field("Margin", "margin", "0.05"), whenKnown(cascades, checkerFields)),
     h("div.columns", routing.data.rows.map((row) => advice(routing, row, selection, cascades))),
-    warnings(routing, cascades),
+    whenKnown(cascades, (found) => warnings(routing, found), warnings(routing)),
   ];
 }
 
@@ -64,11 +66,16 @@ function advice(answer, row, selection, cascades) {
       title: `${each.model}: ${percent(each.correct_rate)} correct at ${money(each.cost_per_decision_usd)} a decision`,
       open: () => open(answer, { ...ofType, lead_model: each.model }),
     }));
-  points.push(...cascadePoints(cascades, ofType));
+  const chart = (all) => all.length > 0 && scatter("Correct rate against cost per decision", all);
+  function withCascades(found) {
+    const more = cascadePoints(found, ofType);
+    return more.length > 0 && chart([...points, ...more]);
+  }
   return card(
     null,
     h("div.row.apart", h("h2", stated(row.decision_type)), badge(row.verdict)),
-    points.length > 0 && [h("small", "Correct rate, against cost per decision"), scatter("Correct rate against cost per decision", points)],
+    points.length > 0 && h("small", "Correct rate, against cost per decision"),
+    whenKnown(cascades, withCascades, chart(points)),
     h("p", row.reason),
     facts([
       ["Current", model(row.current)],
@@ -80,6 +87,6 @@ function advice(answer, row, selection, cascades) {
       ["Method", METHODS[row.method]],
     ]),
     moves && h("a", { href: link("/compare", { ...ofType, model: undefined, baseline: row.current, candidate: row.proposed }) }, "Compare the two"),
-    cascadeList(cascades, ofType),
+    whenKnown(cascades, (found) => cascadeList(found, ofType)),
   );
 }
