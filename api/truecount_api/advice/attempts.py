@@ -127,7 +127,7 @@ def _traced_check_usd(kind: str, paired: list[Row], prices: Prices) -> float | N
 
 
 def _prices(service: Service, bound: dict[str, Any], checked: list[Row]) -> Prices:
-    """A filter must not make a checker free. So one with no calls under the filters is priced without them."""
+    """Filters must not make a checker free. So one with no calls under them is priced without them."""
 
     def without(*filters: str) -> Prices:
         lifted: dict[str, Any] = {name: [] for name in filters if bound[name]}
