@@ -15,9 +15,11 @@ def chromium():
         yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
 
 
-def drawn(page, url=None):
-    """Waits until the page, at `url` if one is given, is whole."""
+def drawn(page, url=None, *, whole=True):
+    """Waits until the page, at `url` if one is given, is drawn. If `whole`, that includes its cascades."""
     if url:
         page.goto(url)
     page.wait_for_selector('main[aria-busy="false"]', timeout=120_000)
+    if whole:
+        page.get_by_text("Working out cascades").wait_for(state="detached", timeout=120_000)
     return page

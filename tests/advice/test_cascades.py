@@ -240,6 +240,14 @@ def test_a_checks_price_does_not_follow_other_traffic_or_the_filters(service, ca
         assert figures(ask("cascades", **filters), "checker_usd") == {"cheap>dear": (20,)}, filters
 
 
+@pytest.mark.parametrize(("judged", "paid"), [(True, 0), (False, 10)])
+def test_calls_with_no_graders_id_are_a_judges_if_one_has_none(service, case, judged, paid):
+    two_models(case)
+    answered(case, [1] * judged, grade={"source": "ai_judge"})
+    traced(case, None, 20.0)
+    assert figures(asking(service, case)("cascades"), "checker_usd") == {"cheap>dear": (paid,)}
+
+
 def test_a_run_has_its_own_checkers_price_and_pays_for_each_decision(service, case):
     for run, cost in (("short", 20.0), ("long", 120.0), ("long", 0.0)):
         two_models(case, grade={"grader_id": "sandbox"}, run=run)

@@ -35,7 +35,7 @@ def test_cascades_are_added_when_they_come(grid, page):
     held = []
     page.route("**/api/v1/cascades*", lambda route: held.append(route))
     with page.expect_request("**/api/v1/cascades*"):
-        drawn(page, grid)
+        drawn(page, grid, whole=False)
     expect(page.locator(".point")).to_have_count(2)
     expect(page.get_by_role("status")).to_contain_text("cascades")
     page.get_by_label("Margin").fill("0.2")

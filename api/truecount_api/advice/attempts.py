@@ -148,7 +148,10 @@ def _shared_out(checked: list[Row]) -> Prices:
         for grader in row["graders"] if row["checks"] else ():
             checks[grader][row["decision_type"]] += row["checks"]
     prices: Prices = {}
-    for row in (row for row in checked if not row["checks"]):
+    # Where neither a judge nor a checker has an id, it is the judge that calls a model.
+    if any(row["has_judge_without_id"] for row in checked):
+        checks.pop("", None)
+    for row in (row for row in checked if row["graders"] and not row["checks"]):
         [grader], stated = row["graders"], row["decision_type"]
         served = {stated: checks[grader][stated]} if stated and stated in checks[grader] else checks[grader]
         for kind in served:
