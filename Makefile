@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo serve test test-heavy check bench
+.PHONY: setup demo serve test test-heavy check generate bench
 
 setup: .venv/.installed
 
@@ -23,11 +23,20 @@ test: setup
 test-heavy: setup
 	$(BIN)/pytest --numprocesses 3 --dist loadfile -m 'heavy or slow'
 
-check: setup
+api/node_modules: api/package-lock.json
+	cd api && npm ci --silent
+	touch $@
+
+check: setup api/node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	cd api && npm run --silent check
+
+generate: setup
+	$(BIN)/python -m sdk.source
+	$(BIN)/python -m signoz.source
 
 bench: setup
 	$(BIN)/python -m bench $(BENCH)

@@ -7,9 +7,9 @@ from contextlib import closing
 from bench import measure
 from bench.measure import Result
 from bench.traffic import MODELS, TYPES
-from tests.clickhouse import ClickHouse
-from tests.pull.signoz import SigNoz
-from tests.service import Service
+from tests.support.clickhouse import ClickHouse
+from tests.support.service import Service
+from tests.support.signoz import SigNoz
 
 # Each decision is a call and its grade, over the 30 days until yesterday.
 HISTORY = f"""

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bench.history import History, prices
-from tests.service import Service
+from tests.support.service import Service
 
 SENDERS = 16
 MAX_BACKLOG = 500_000

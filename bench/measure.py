@@ -14,8 +14,8 @@ from tempfile import TemporaryDirectory
 from threading import Event
 from typing import NamedTuple, TypeVar
 
-from tests.clickhouse import ClickHouse
-from tests.service import Service
+from tests.support.clickhouse import ClickHouse
+from tests.support.service import Service
 
 T = TypeVar("T")
 

@@ -8,8 +8,8 @@ from statistics import median
 from bench import measure
 from bench.measure import Result
 from bench.traffic import Traffic, bodies
-from tests.clickhouse import ClickHouse
-from tests.pull.signoz import SigNoz
+from tests.support.clickhouse import ClickHouse
+from tests.support.signoz import SigNoz
 from truecount_ingest.signoz.puller import Puller
 from truecount_queries.clickhouse.engine import Engine
 from truecount_queries.intake.signoz.copier import Copier

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import pytest
 
-from tests.clickhouse import ClickHouse
-from tests.service import Service
+from tests.support.clickhouse import ClickHouse
+from tests.support.service import Service
 from truecount.cli import main
 
 

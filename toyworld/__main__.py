@@ -1,3 +1,3 @@
-from toyworld.cli import app
+from toyworld.roads.cli import app
 
 app(prog_name="python -m toyworld")

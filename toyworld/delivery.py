@@ -18,8 +18,8 @@ from opentelemetry.sdk.trace.export import (
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 from truecount import TruecountError
-from truecount.delivery.destination import Destination
-from truecount.export import UnseededIds, exporter_name, span_limits
+from truecount.recording.delivery.destination import Destination
+from truecount.recording.provider import UnseededIds, exporter_name, span_limits
 
 BATCH = 2048
 

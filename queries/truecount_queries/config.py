@@ -8,9 +8,9 @@ from datetime import datetime
 from decimal import Decimal
 from typing import get_args
 
-from truecount.costs import CostKind
-from truecount.price_list import PriceList
-from truecount.prices import Discount, Price
+from truecount.pricing.costs import CostKind
+from truecount.pricing.price_list import PriceList
+from truecount.pricing.prices import Discount, Price
 
 SOURCES = ("math", "reality", "ai_judge", "human")
 OPINIONS = ("ai_judge", "human")

@@ -9,11 +9,11 @@ from pathlib import Path
 from clickhouse_connect.driver.binding import format_query_value
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from truecount.usage import PARTS
+from truecount.pricing.usage import PARTS
 from truecount_queries.config import COST_KINDS
 from truecount_queries.intake import raw
 from truecount_queries.rules.inputs import content, dialects
-from truecount_queries.schema.dimensions import DIMENSIONS
+from truecount_queries.schema.dimensions import DIMENSIONS, REVISIONS
 from truecount_queries.schema.sources import VERDICT_SOURCES
 
 FOLDER = Path(__file__).parent
@@ -42,6 +42,7 @@ _environment.globals.update(
     parts=PARTS,
     cost_kinds=COST_KINDS,
     dimensions=DIMENSIONS,
+    revisions=list(REVISIONS),
     sources=VERDICT_SOURCES,
     signoz_tables=raw.SIGNOZ_TABLES,
 )

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 from truecount import checkers
 from truecount.errors import TruecountError
-from truecount.grades import Source
-from truecount.late import grade, outcome
-from truecount.recording import Decision, Grading, decision, grading
-from truecount.tracing import flush
+from truecount.recording.blocks import Decision, Grading, decision, grading
+from truecount.recording.grades import Source
+from truecount.recording.late import grade, outcome
+from truecount.recording.tracing import flush
 
 __all__ = [
     "Client",

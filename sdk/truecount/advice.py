@@ -1,14 +1,11 @@
-"""The shapes of the answers that weigh evidence. Rates and differences are fractions; intervals are 95%."""
+# Generated from the OpenAPI document by `make generate`. Do not edit.
+"""The shapes of the answers that weigh evidence. Rates are fractions, and intervals are 95%."""
 
-from typing import Literal
+from typing import Literal, TypedDict
 
-from typing_extensions import TypedDict
-
-from truecount.answers import Figures, Headline
-
-Interval = tuple[float, float]
-Method = Literal["fixed_sample", "confidence_sequence"]
-GateOutcome = Literal["pass", "regression", "over_budget", "not_enough_data"]
+from truecount.answers import (
+    Headline,
+)
 
 
 class SomeCases(TypedDict):
@@ -29,7 +26,7 @@ class Trials(TypedDict):
     pass_at_k: dict[str, float | None]
     pass_hat_k: dict[str, float | None]
     standard_error: float | None
-    pass_rate_ci: Interval | None
+    pass_rate_ci: tuple[float, float] | None
     interval_method: str | None
     always: SomeCases
     sometimes: SomeCases
@@ -76,26 +73,26 @@ class Comparison(TypedDict):
     paired: bool
     mix_adjusted: bool
     difference: float | None
-    difference_ci: Interval | None
+    difference_ci: tuple[float, float] | None
     interval_method: str | None
     p_value: float | None
     cost_per_correct_difference_usd: float | None
-    cost_per_correct_difference_ci: Interval | None
+    cost_per_correct_difference_ci: tuple[float, float] | None
     baseline: Headline
     candidate: Headline
     improved: Flips
     regressed: Flips
     slices: list[MovedSlice]
     boundaries: list[Boundary]
-    method: Method
+    method: Literal["fixed_sample", "confidence_sequence"]
     cost_per_correct_ratio: float | None
-    cost_per_correct_ratio_ci: Interval | None
+    cost_per_correct_ratio_ci: tuple[float, float] | None
 
 
 class Gate(TypedDict):
     """The lists of cases are null unless the `kind` is `cases`."""
 
-    outcome: GateOutcome
+    outcome: Literal["pass", "regression", "over_budget", "not_enough_data"]
     reason: str
     budget_usd: float | None
     comparison: Comparison | None
@@ -106,7 +103,17 @@ class Gate(TypedDict):
     missing: SomeCases | None
 
 
-class ModelFigures(Figures):
+class ModelFigures(TypedDict):
+    source: str
+    decisions: int
+    correct: int
+    correct_rate: float | None
+    correct_rate_ci: tuple[float, float] | None
+    interval_method: Literal["wilson", "wilson_clustered_by_case"] | None
+    spend_usd: float
+    unpriced: int
+    cost_per_correct_usd: float | None
+    cost_per_correct_ci: tuple[float, float] | None
     model: str
     cost_per_decision_usd: float | None
 
@@ -124,12 +131,12 @@ class Route(TypedDict):
     saving_usd: float | None
     monthly_saving_usd: float | None
     difference: float | None
-    difference_ci: Interval | None
+    difference_ci: tuple[float, float] | None
     interval_method: str | None
     models: list[ModelFigures]
     next_to_try: str | None
     next_to_try_samples_needed: int | None
-    method: Method
+    method: Literal["fixed_sample", "confidence_sequence"]
     volume_days: float
 
 
@@ -140,32 +147,98 @@ class Routing(TypedDict):
     table: dict[str, str]
 
 
-class Errors(TypedDict):
-    """A judge against the truth, on `checked` decisions of which `wrong` are."""
+class Cascade(TypedDict):
+    """`reached` is each model's share of the cases. Only a longer cascade can be `beaten_by`."""
 
+    decision_type: str | None
+    models: list[str]
+    cases: int
+    correct: float
+    correct_rate: float
+    correct_rate_ci: tuple[float, float]
+    spend_usd: float
+    cost_per_case_usd: float
+    cost_per_correct_usd: float | None
+    cost_per_correct_ci: tuple[float, float] | None
+    checker_usd: float
+    reached: list[float]
+    beaten_by: list[str] | None
+
+
+class Policy(TypedDict):
+    """`correct` and `spend_usd` are what one try of each of the `cases` is expected to give."""
+
+    decision_type: str | None
+    models: list[str]
+    cases: int
+    correct: float
+    correct_rate: float
+    correct_rate_ci: tuple[float, float]
+    spend_usd: float
+    cost_per_case_usd: float
+    cost_per_correct_usd: float | None
+    cost_per_correct_ci: tuple[float, float] | None
+
+
+class LeftOut(TypedDict):
+    model: str
+    cases: int
+    why: Literal["unpriced", "few_shared_cases"]
+
+
+class Search(TypedDict):
+    """One type of decision. `reason` says why it has no cascade, if it has none."""
+
+    decision_type: str | None
+    cases: int
+    cases_left_out: int
+    weighed: int
+    reason: str | None
+    alone: list[Policy]
+    left_out: list[LeftOut]
+
+
+class Cascades(TypedDict):
+    """The intervals allow for the choice among all the orders that were weighed."""
+
+    rows: list[Cascade]
+    searches: list[Search]
+    false_pass_rate: float
+    checker_cost_usd: float | None
+    interval_method: str
+
+
+class JudgedModel(TypedDict):
     checked: int
     wrong: int
     false_passes: int
     false_pass_rate: float | None
-    false_pass_rate_ci: Interval | None
+    false_pass_rate_ci: tuple[float, float] | None
     false_fails: int
     false_fail_rate: float | None
-    false_fail_rate_ci: Interval | None
+    false_fail_rate_ci: tuple[float, float] | None
     interval_method: str | None
     leniency: float | None
-
-
-class JudgedModel(Errors):
     model: str | None
     own_family: bool
 
 
-class Judge(Errors):
+class Judge(TypedDict):
     """One judge on one question. The estimate is of the `unchecked` decisions, and is in no headline.
 
     `apportioned_usd` is the part of `cost_usd` that is a share of what the judge's questions cost together.
     """
 
+    checked: int
+    wrong: int
+    false_passes: int
+    false_pass_rate: float | None
+    false_pass_rate_ci: tuple[float, float] | None
+    false_fails: int
+    false_fail_rate: float | None
+    false_fail_rate_ci: tuple[float, float] | None
+    interval_method: str | None
+    leniency: float | None
     grader: str | None
     grader_revision: str | None
     evaluation: str
@@ -178,7 +251,7 @@ class Judge(Errors):
     unchecked: int
     unchecked_passed: int
     estimated_correct_rate: float | None
-    estimated_correct_rate_ci: Interval | None
+    estimated_correct_rate_ci: tuple[float, float] | None
     estimate_note: str
     models: list[JudgedModel]
 
@@ -209,10 +282,20 @@ class AuditSample(TypedDict):
     rows: list[ToAudit]
 
 
+class Lateness(TypedDict):
+    """Decisions from `due_before` on are left out, as their grades may yet come."""
+
+    median_seconds: int | None
+    p95_seconds: int | None
+    p99_seconds: int | None
+    due_before: str
+    overdue_calls: int
+
+
 class Change(TypedDict):
     """`p_value` is adjusted for the number of tests. A mix is told by the kind that moved most."""
 
-    measure: str  # correct_rate, cost_per_decision, graded_share, or a key with _mix after it
+    measure: str
     slice: dict[str, str | None]
     reference: float
     recent: float
@@ -229,21 +312,11 @@ class Untested(TypedDict):
     decisions: int
 
 
-class Lateness(TypedDict):
-    """Decisions from `due_before` on are left out, as their grades may yet come."""
-
-    median_seconds: int | None
-    p95_seconds: int | None
-    p99_seconds: int | None
-    due_before: str
-    overdue_calls: int
-
-
 class Drift(TypedDict):
     drifted: bool | None
     reference_decisions: int
     recent_decisions: int
     lateness: Lateness
     rows: list[Change]
-    method: Method
+    method: Literal["fixed_sample", "confidence_sequence"]
     untested: list[Untested]

@@ -1,10 +1,7 @@
-"""The shapes of the service's answers. The service's OpenAPI document is made from these too."""
+# Generated from the OpenAPI document by `make generate`. Do not edit.
+"""The shapes of the service's answers."""
 
-from typing import Any, Literal, NotRequired
-
-from typing_extensions import TypedDict
-
-Verdict = Literal["correct", "incorrect"]
+from typing import Any, Literal, NotRequired, TypedDict
 
 
 class Receipt(TypedDict):
@@ -21,13 +18,13 @@ class Receipt(TypedDict):
     settled_through: str | None
 
 
-class Caveat(TypedDict):
+class CodedWarning(TypedDict):
     code: str
     message: str
     count: int | None
 
 
-class Figures(TypedDict):
+class Headline(TypedDict):
     source: str
     decisions: int
     correct: int
@@ -38,21 +35,13 @@ class Figures(TypedDict):
     unpriced: int
     cost_per_correct_usd: float | None
     cost_per_correct_ci: tuple[float, float] | None
-
-
-class Crashes(TypedDict):
-    """Runs that ended in an error and have no verdict. They are in no other figure."""
-
     crashed: int
     crashed_usd: float
-
-
-class Headline(Figures, Crashes):
     coverage: float | None
 
 
 class Breakdown(TypedDict):
-    """Each row has the keys in `by`, null where unstated, and the fields of `Figures` and `Crashes`."""
+    """Each row has the keys in `by`, null where unstated, and a headline's fields but `coverage`."""
 
     by: list[str]
     rows: list[dict[str, Any]]
@@ -101,6 +90,19 @@ class Spend(TypedDict):
     rows: NotRequired[list[SpendRow]]
 
 
+class Finding(TypedDict):
+    """`cure` ends with the lines to paste, where the cure is configuration."""
+
+    severity: Literal["high", "medium", "low"]
+    count: int
+    meaning: str
+    examples: list[str]
+    cure: str
+
+
+Quality = dict[str, Finding]
+
+
 class DecisionRow(TypedDict):
     """An episode has no response id, and the trace and span of its earliest call."""
 
@@ -119,7 +121,7 @@ class DecisionRow(TypedDict):
     environment_revision: str | None
     simulator_revision: str | None
     labels: dict[str, str]
-    verdicts: dict[str, Verdict]
+    verdicts: dict[str, Literal["correct", "incorrect"]]
     step_for: list[str]
     cost_usd: float | None
     cost_origin: str
@@ -154,16 +156,6 @@ class RelatedSpan(TypedDict):
     reason: str
     joined: bool
     why: str
-    trace_id: str | None
-    span_id: str | None
-
-
-class CostDetail(TypedDict):
-    """A cost that is no call's."""
-
-    kind: str
-    name: str | None
-    cost_usd: float | None
     trace_id: str | None
     span_id: str | None
 
@@ -211,7 +203,44 @@ class GradeDetail(TypedDict):
     span_id: str | None
 
 
-class DecisionDetail(DecisionRow):
+class CostDetail(TypedDict):
+    """A cost that is no call's."""
+
+    kind: str
+    name: str | None
+    cost_usd: float | None
+    trace_id: str | None
+    span_id: str | None
+
+
+class DecisionDetail(TypedDict):
+    id: str
+    time: str
+    service: str | None
+    deployment: str | None
+    model: str | None
+    decision_type: str | None
+    difficulty: str | None
+    layer: str
+    run: str | None
+    case: str | None
+    trial: str | None
+    agent_revision: str | None
+    environment_revision: str | None
+    simulator_revision: str | None
+    labels: dict[str, str]
+    verdicts: dict[str, Literal["correct", "incorrect"]]
+    step_for: list[str]
+    cost_usd: float | None
+    cost_origin: str
+    call_count: int
+    input_tokens: int
+    output_tokens: int
+    response_id: str | None
+    trace_id: str | None
+    span_id: str | None
+    lead_model: str | None
+    conversation: str | None
     calls: list[CallDetail]
     grades: list[GradeDetail]
     costs: list[CostDetail]
@@ -230,19 +259,6 @@ class Trace(TypedDict):
     rows: list[SpanDetail]
 
 
-class Finding(TypedDict):
-    """`cure` ends with the lines to paste, where the cure is configuration."""
-
-    severity: Literal["high", "medium", "low"]
-    count: int
-    meaning: str
-    examples: list[str]
-    cure: str
-
-
-Quality = dict[str, Finding]
-
-
 class QueryText(TypedDict):
     name: str
     version: int
@@ -256,6 +272,12 @@ class Queries(TypedDict):
     rows: list[QueryText]
 
 
+class Rows(TypedDict):
+    columns: list[str]
+    rows: list[list[Any]]
+    truncated: bool
+
+
 class Imported(TypedDict):
     """`accepted` counts the file's rows; with `dry_run`, none was stored."""
 
@@ -266,10 +288,52 @@ class Imported(TypedDict):
     dry_run: bool
 
 
+class Difference(TypedDict):
+    """A side is null where it lacks the row. A rollup has no id."""
+
+    what: str
+    id: str | None
+    response_id: str | None
+    time: str | None
+    settled: str | None
+    recounted: str | None
+
+
+class Verified(TypedDict):
+    """`sound` is null while it runs."""
+
+    running: bool
+    rows_done: int
+    rows_total: int
+    sound: bool | None
+    decisions: int
+    differing: int
+    differing_rollups: int
+    differences: list[Difference]
+
+
 class Rebuild(TypedDict):
     running: bool
     rows_done: int | None
     rows_total: int | None
+
+
+class PriceMove(TypedDict):
+    """Of a model's calls, those whose cost changes. The dollars lack the unpriced ones."""
+
+    model: str
+    calls: int
+    before_usd: float
+    after_usd: float
+    unpriced_before: int
+    unpriced_after: int
+
+
+class PriceUpdate(TypedDict):
+    before: str
+    after: str
+    dry_run: bool
+    rows: list[PriceMove]
 
 
 class Forgotten(TypedDict):
@@ -297,33 +361,3 @@ class Erasing(TypedDict):
 class Backup(TypedDict):
     name: str
     raw_rows: int
-
-
-class Rows(TypedDict):
-    columns: list[str]
-    rows: list[list[Any]]
-    truncated: bool
-
-
-class Difference(TypedDict):
-    """A side is null where it lacks the row. A rollup has no id."""
-
-    what: str
-    id: str | None
-    response_id: str | None
-    time: str | None
-    settled: str | None
-    recounted: str | None
-
-
-class Verified(TypedDict):
-    """`sound` is null while it runs."""
-
-    running: bool
-    rows_done: int
-    rows_total: int
-    sound: bool | None
-    decisions: int
-    differing: int
-    differing_rollups: int
-    differences: list[Difference]

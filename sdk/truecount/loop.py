@@ -1,21 +1,7 @@
-"""The shapes of the loop's answers: candidates, reviews, the suite's health and the loop's own measures."""
+# Generated from the OpenAPI document by `make generate`. Do not edit.
+"""The shapes of the answers about candidates, reviews and the suite."""
 
-from typing import Literal
-
-from typing_extensions import TypedDict
-
-from truecount.advice import Interval, Method
-
-Queue = Literal["failure", "negative_feedback", "rare_path", "cost_outlier", "drift"]
-Status = Literal["open", "promoted", "fixed", "reopened", "dismissed"]
-
-
-class Factors(TypedDict):
-    impact: float
-    likelihood: float
-    reproducibility: float
-    coverage_gap: float
-    cost: float
+from typing import Any, Literal, TypedDict
 
 
 class Trend(TypedDict):
@@ -25,6 +11,14 @@ class Trend(TypedDict):
     recent_rate: float | None
     direction: Literal["rising", "falling", "steady"] | None
     p_value: float | None
+
+
+class Factors(TypedDict):
+    impact: float
+    likelihood: float
+    reproducibility: float
+    coverage_gap: float
+    cost: float
 
 
 class ToolPath(TypedDict):
@@ -47,12 +41,12 @@ class Candidate(TypedDict):
     id: str
     rank: int
     score: float
-    status: Status
+    status: Literal["open", "promoted", "fixed", "reopened", "dismissed"]
     decision_type: str | None
     evaluation: str | None
     reason: str | None
     sources: list[str]
-    queues: list[Queue]
+    queues: list[Literal["failure", "negative_feedback", "rare_path", "cost_outlier", "drift"]]
     size: int
     rate: float
     spend_usd: float
@@ -80,19 +74,6 @@ class Candidates(TypedDict):
     recent_from: str | None
 
 
-class Review(TypedDict):
-    time: str
-    candidate: str
-    action: Literal["promote", "refuse", "dismiss", "merge", "override", "fixed", "reopen"]
-    reviewer: str | None
-    note: str | None
-    detail: dict[str, object]
-
-
-class Reviews(TypedDict):
-    rows: list[Review]
-
-
 class Mode(TypedDict):
     mode: Literal["replay", "environment", "simulated_user", "trials", "invariant", "online", "judge"]
     why: str
@@ -118,6 +99,19 @@ class Promotion(TypedDict):
     rows: list[Draft]
 
 
+class Review(TypedDict):
+    time: str
+    candidate: str
+    action: Literal["promote", "refuse", "dismiss", "merge", "override", "fixed", "reopen"]
+    reviewer: str | None
+    note: str | None
+    detail: dict[str, Any]
+
+
+class Reviews(TypedDict):
+    rows: list[Review]
+
+
 class Registered(TypedDict):
     registered: int
 
@@ -141,6 +135,16 @@ class SuiteHealth(TypedDict):
     rows: list[CaseHealth]
 
 
+class Differences(TypedDict):
+    """How often a case's pass rate changed from one run to the next, by what else changed."""
+
+    agent: int
+    grader: int
+    environment: int
+    several: int
+    nothing: int
+
+
 class OnlineRate(TypedDict):
     """The cluster's `failures`, among the `decisions` that could have joined it."""
 
@@ -153,7 +157,7 @@ class Fix(TypedDict):
     """The difference is in the share that is free of this failure, so `better` is a fall in its rate."""
 
     candidate: str
-    status: Status
+    status: Literal["open", "promoted", "fixed", "reopened", "dismissed"]
     decision_type: str | None
     evaluation: str | None
     reason: str | None
@@ -164,19 +168,9 @@ class Fix(TypedDict):
     verdict: Literal["better", "worse", "no_worse", "inconclusive"] | None
     why: str
     difference: float | None
-    difference_ci: Interval | None
+    difference_ci: tuple[float, float] | None
     p_value: float | None
-    method: Method
-
-
-class Differences(TypedDict):
-    """How often a case's pass rate changed from one run to the next, by what else changed."""
-
-    agent: int
-    grader: int
-    environment: int
-    several: int
-    nothing: int
+    method: Literal["fixed_sample", "confidence_sequence"]
 
 
 class Loop(TypedDict):

@@ -11,7 +11,7 @@ import pytest
 from truecount.errors import TruecountError
 
 if TYPE_CHECKING:
-    from truecount.suite.cases import Case
+    from truecount.suite.cases.case_files import Case
 
 _OPTIONS: dict[str, tuple[type, str]] = {
     "layer": (str, "contract, regression or interactive. Default: regression with an agent, else contract."),
@@ -42,10 +42,10 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> "CaseFile 
 
 class CaseFile(pytest.File):
     def collect(self) -> Iterator["CaseItem"]:
-        from truecount.suite import cases
+        from truecount.suite.cases import case_files
 
         try:
-            case = cases.read(self.path)
+            case = case_files.read(self.path)
         except TruecountError as error:
             raise self.CollectError(str(error)) from None
         yield CaseItem.from_parent(self, name=case.id, case=case)
@@ -85,7 +85,8 @@ class CaseItem(pytest.Item):
 def _play(session: pytest.Session) -> dict[str, Any]:
     from truecount.arguments import invalid
     from truecount.client.connection import Connection
-    from truecount.suite import cases, runs
+    from truecount.suite import runs
+    from truecount.suite.cases import case_files
     from truecount.suite.settings import Limits, Setup
 
     config, given = session.config, {}
@@ -102,7 +103,7 @@ def _play(session: pytest.Session) -> dict[str, Any]:
         raise invalid("Each xdist worker would pay for every case. Run the cases without -n.")
     if layer != "interactive":
         given.pop("sandbox", None)
-    chosen = cases.load(item.path for item in session.items if isinstance(item, CaseItem))
+    chosen = case_files.load(item.path for item in session.items if isinstance(item, CaseItem))
     finished = runs.Run(name, chosen, Setup(**given)).play(
         config.rootpath / runs.FOLDER, Limits(budget=budget)
     )

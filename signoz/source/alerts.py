@@ -2,7 +2,7 @@
 
 from signoz.source.templates import sql
 from signoz.source.widgets import Json
-from truecount_api.signoz.definitions import BUDGET_RULE, BUDGET_USD, CHANNEL
+from truecount_api.cli.signoz.definitions import BUDGET_RULE, BUDGET_USD, CHANNEL
 
 
 def _rule(name: str, text: str, query: str, op: str, target: float, window: str, every: str) -> Json:

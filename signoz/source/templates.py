@@ -4,7 +4,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from truecount_api.quality import CHECKS
+from truecount_api.answers.quality import CHECKS
 from truecount_queries import templates
 
 FILTERS = ("service", "deployment", "model", "decision_type")

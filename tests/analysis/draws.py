@@ -4,8 +4,8 @@ from collections import Counter
 
 import numpy as np
 
-from truecount_analysis.intervals import Clusters
-from truecount_analysis.samples import Costs, Coverage, Pairs, Sample, Side, Stratum
+from truecount_analysis.statistics.intervals import Clusters
+from truecount_analysis.statistics.samples import Costs, Coverage, Pairs, Sample, Side, Stratum
 
 
 def sample(outcomes, costs=1.0):

@@ -3,13 +3,13 @@
 import numpy as np
 
 from tests.analysis.simulations import FIXED, MARGIN, row, shares, switches
-from truecount_analysis import drift
-from truecount_analysis.comparison import compare
-from truecount_analysis.differences import Unpaired
-from truecount_analysis.intervals import Clusters, Rate
-from truecount_analysis.methods import Method
-from truecount_analysis.planning import Plan
-from truecount_analysis.samples import Costs, Coverage, Pairs, Sample, Side, Stratum
+from truecount_analysis.advice import drift
+from truecount_analysis.advice.comparison import compare
+from truecount_analysis.statistics.differences import Unpaired
+from truecount_analysis.statistics.intervals import Clusters, Rate
+from truecount_analysis.statistics.methods import Method
+from truecount_analysis.statistics.planning import Plan
+from truecount_analysis.statistics.samples import Costs, Coverage, Pairs, Sample, Side, Stratum
 
 RUNS = 400
 LOOKS = 100

@@ -5,10 +5,11 @@ from collections import Counter
 import numpy as np
 
 from tests.analysis.draws import pairs, sample, side
-from truecount_analysis import costs, judges, regressions, routing, trials
-from truecount_analysis.comparison import compare
-from truecount_analysis.intervals import Rate
-from truecount_analysis.methods import Method
+from truecount_analysis.advice import judges, regressions, routing
+from truecount_analysis.advice.comparison import compare
+from truecount_analysis.statistics import costs, trials
+from truecount_analysis.statistics.intervals import Rate
+from truecount_analysis.statistics.methods import Method
 
 RUNS = 2000
 MARGIN = 0.05

@@ -10,10 +10,11 @@ from statsmodels.stats.contingency_tables import StratifiedTable, mcnemar
 from statsmodels.stats.inter_rater import cohens_kappa
 from statsmodels.stats.multitest import multipletests
 
-from truecount_analysis import judges, significance
-from truecount_analysis.differences import Paired, Unpaired
-from truecount_analysis.intervals import Rate, Z
-from truecount_analysis.methods import Method
+from truecount_analysis.advice import judges
+from truecount_analysis.statistics import significance
+from truecount_analysis.statistics.differences import Paired, Unpaired
+from truecount_analysis.statistics.intervals import Rate, Z
+from truecount_analysis.statistics.methods import Method
 
 CHANCE = random.Random(1)
 COUNTS = [(20, 20, 19, 20), (0, 5, 5, 5)] + [

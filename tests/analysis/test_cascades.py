@@ -1,15 +1,15 @@
 """How often the intervals of the cascades that were picked hold the truth."""
 
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pytest
 
-from truecount_analysis import cascades, common_cases
+from tests.support.paths import ROOT
+from truecount_analysis.advice import cascades, common_cases
 
-DOC = Path(__file__).parents[2] / "docs/cascades.md"
+DOC = ROOT / "docs/cascades.md"
 WORLDS, POPULATION = 1000, 200_000
 
 

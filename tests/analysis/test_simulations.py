@@ -1,11 +1,10 @@
-from pathlib import Path
-
 import pytest
 
 from tests.analysis import looks, simulations
 from tests.analysis.simulations import row, shares
+from tests.support.paths import ROOT
 
-DOC = Path(__file__).parents[2] / "docs/statistics.md"
+DOC = ROOT / "docs/statistics.md"
 
 
 @pytest.mark.heavy

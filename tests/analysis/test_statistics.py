@@ -3,8 +3,8 @@ import random
 import pytest
 from scipy.stats import binomtest
 
-from truecount_analysis.graders import Score, all_alike, scoring_zero
-from truecount_analysis.intervals import Clusters, effective_size, wilson
+from truecount_analysis.statistics.intervals import Clusters, effective_size, wilson
+from truecount_analysis.triage.graders import Score, all_alike, scoring_zero
 
 
 def clusters(cases):

@@ -13,9 +13,9 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
 import toyworld
 import truecount as sdk
-from tests.api.cases import PASS, decide, problem
-from tests.rules.records import Case, bodies, send
-from tests.service import free_port, truecount
+from tests.support.cases import PASS, decide, problem
+from tests.support.records import Case, bodies, send
+from tests.support.service import free_port, truecount
 from truecount_queries.reports.audit.guard import VIEWS
 
 TOKENS = {"read": "r3ad", "write": "wr1te", "admin": "adm1n"}

@@ -1,11 +1,9 @@
 import re
-from pathlib import Path
 
 import pytest
 
 from tests.ingest.receivers import running
-
-ROOT = Path(__file__).parents[2]
+from tests.support.paths import ROOT
 
 
 @pytest.fixture(scope="package")

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from truecount_api import config_file
+from truecount_api.server import config_file
 from truecount_queries.config import Config, Void
 from truecount_queries.errors import Invalid
 

@@ -3,8 +3,8 @@ from decimal import Decimal
 
 import pytest
 
-from truecount.prices import Discount, Price
-from truecount.usage import PARTS
+from truecount.pricing.prices import Discount, Price
+from truecount.pricing.usage import PARTS
 from truecount_ingest.files.price_file import read_prices
 from truecount_queries.config import ToolPrice
 from truecount_queries.errors import Invalid

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.api.cases import PASS
-from tests.durability.load import acknowledges
-from tests.pull.signoz import until
-from tests.rules.records import Case, bodies
+from tests.support.cases import PASS
+from tests.support.records import Case, bodies
+from tests.support.signoz import until
+from tests.system.durability.load import acknowledges
 from truecount_ingest.otlp.signals import MEDIUM_BODY_BYTES
 
 pytestmark = pytest.mark.slow

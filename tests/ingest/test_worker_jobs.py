@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.pull.signoz import until
+from tests.support.signoz import until
 from truecount_queries.worker import Worker
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.sdk.sink import otlp_sink
+from tests.sdk.recording.sink import otlp_sink
 
 
 @pytest.fixture

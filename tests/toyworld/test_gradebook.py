@@ -3,15 +3,15 @@
 import csv
 import json
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
-from toyworld.graders import arrived_on_time, checker
-from toyworld.questions import JourneyTime, NextJunction, RouteChoice
-from toyworld.roads import RoadMap
+from tests.support.paths import SHARED
+from toyworld.roads.graders import arrived_on_time, checker
+from toyworld.roads.questions import JourneyTime, NextJunction, RouteChoice
+from toyworld.roads.road_map import RoadMap
 
-DATA = Path(__file__).parents[3] / "shared/data/gradebook-run"
+DATA = SHARED / "data/gradebook-run"
 
 pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason="Gradebook's run is not in ../shared/data")
 

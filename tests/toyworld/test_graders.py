@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import pytest
 
-from toyworld.exam import exam
-from toyworld.graders import arrived_on_time, checker
-from toyworld.parsing import parse_answer
-from toyworld.prompts import write_prompt
-from toyworld.questions import JourneyTime, NextJunction, RouteChoice
-from toyworld.roads import RoadMap
-from toyworld.selftest import harness_faults
+from toyworld.roads.exam import exam
+from toyworld.roads.graders import arrived_on_time, checker
+from toyworld.roads.parsing import parse_answer
+from toyworld.roads.prompts import write_prompt
+from toyworld.roads.questions import JourneyTime, NextJunction, RouteChoice
+from toyworld.roads.road_map import RoadMap
+from toyworld.roads.selftest import harness_faults
 
 # From J1 to J4: 10 minutes by J2, 12 by J3, 13 directly.
 SMALL = RoadMap(

@@ -6,15 +6,15 @@ from decimal import Decimal
 import pytest
 from typer.testing import CliRunner
 
-from tests.sdk.sink import Handler, serving
-from toyworld.cli import app
-from toyworld.exam import exam
-from toyworld.live import Budget, LiveDrivers
-from toyworld.prompts import write_prompt
-from toyworld.recordings import read_recording, recorded
-from toyworld.replies import Price
-from toyworld.runs import send_live_run, send_recording
-from toyworld.simulated import drive
+from tests.sdk.recording.sink import Handler, serving
+from toyworld.roads.cli import app
+from toyworld.roads.exam import exam
+from toyworld.roads.live import Budget, LiveDrivers
+from toyworld.roads.prompts import write_prompt
+from toyworld.roads.recordings import read_recording, recorded
+from toyworld.roads.replies import Price
+from toyworld.roads.runs import send_live_run, send_recording
+from toyworld.roads.simulated import drive
 from truecount import TruecountError
 
 QUESTIONS = exam(1, 2)

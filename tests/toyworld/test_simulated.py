@@ -4,10 +4,12 @@ from functools import partial
 
 import pytest
 
-from tests.sdk.process import ROOT, examples, run_python
-from tests.sdk.sink import otlp_sink
-from toyworld import runs, send_run
-from toyworld.selftest import harness_faults
+from tests.sdk.recording.process import examples, run_python
+from tests.sdk.recording.sink import otlp_sink
+from tests.support.paths import ROOT
+from toyworld import send_run
+from toyworld.roads import runs
+from toyworld.roads.selftest import harness_faults
 from truecount import TruecountError
 
 

@@ -9,9 +9,9 @@ from typing import NamedTuple, TypeVar
 
 from genai_prices.data_snapshot import get_snapshot
 
-from truecount import usage
-from truecount.listings import find_seller
-from truecount.prices import Discount, Price
+from truecount.pricing import usage
+from truecount.pricing.listings import find_seller
+from truecount.pricing.prices import Discount, Price
 from truecount_ingest.files.numbers import Numbers
 from truecount_ingest.files.table import Row, Table, read_csv
 from truecount_ingest.files.text import choices, fold, nearest

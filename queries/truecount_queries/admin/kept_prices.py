@@ -2,7 +2,7 @@
 
 import msgspec
 
-from truecount.price_list import PriceList
+from truecount.pricing.price_list import PriceList
 from truecount_queries.admin.remembered import PRICE_LIST
 from truecount_queries.clickhouse.engine import Engine
 

@@ -9,7 +9,7 @@ from typing import Self, TypeAlias
 import msgspec
 from msgspec import Struct
 
-from truecount.price_list import name_of
+from truecount.pricing.price_list import name_of
 from truecount_queries.clickhouse.engine import Engine
 from truecount_queries.config import Config
 from truecount_queries.intake.inbox import Batch, Cursor

@@ -5,8 +5,8 @@ from dataclasses import replace
 from decimal import Decimal
 from functools import partial
 
-from truecount.prices import PriceBook, Rates
-from truecount.usage import PARTS
+from truecount.pricing.prices import PriceBook, Rates
+from truecount.pricing.usage import PARTS
 from truecount_queries.config import Config
 from truecount_queries.counting.progress import Basis
 from truecount_queries.rules.decisions.scales import source_of

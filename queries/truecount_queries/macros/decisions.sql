@@ -2,7 +2,7 @@
 {# A decision as users see it, from its row. #}
 {% macro decision_columns() -%}
     id, time, service, deployment, model, decision_type, difficulty, layer, run, case_id, trial,
-    agent_revision, environment_revision, simulator_revision, CAST(labels, 'Map(String, String)') AS labels,
+    {{ revisions | join(', ') }}, CAST(labels, 'Map(String, String)') AS labels,
     mapSort(mapFromArrays({{ names('graded_by') }},
         arrayMap(place -> if(bitTest(failed_by, place), 'incorrect', 'correct'), bitPositionsToArray(graded_by)))) AS verdicts,
     arraySort({{ names('its.step_for') }}) AS step_for,

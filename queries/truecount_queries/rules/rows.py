@@ -30,7 +30,7 @@ class CallItem(Value, frozen=True):
     span_id: str
     input_tokens: int | None
     output_tokens: int | None
-    parts: Sequence[int]  # as `truecount.usage.apart` gives them
+    parts: Sequence[int]  # as `truecount.pricing.usage.apart` gives them
     price_name: str  # what to find its rates by. It is empty if its tokens cannot be priced
     cost: Decimal | None  # if it does not follow from its tokens
     cost_origin: str

@@ -8,9 +8,9 @@ from typing import Annotated
 
 import typer
 
-from truecount.cli import administration, choices, commands, harnesses, prices, reviewing, running
+from truecount.cli.commands import administration, advice, counts, harnesses, loop, prices, run
+from truecount.cli.commands.send import send
 from truecount.cli.output import note
-from truecount.cli.send import send
 from truecount.errors import TruecountError
 
 _EXIT_CODES = {
@@ -40,11 +40,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
 def application() -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
     app.callback()(_truecount)
-    for command in (*commands.ALL, *choices.ALL, *reviewing.ALL, *running.ALL, *administration.ALL, send):
+    for command in (*counts.ALL, *advice.ALL, *loop.ALL, *run.ALL, *administration.ALL, send):
         app.command()(command)
-    app.command("quality", help="The same as doctor.")(commands.doctor)
+    app.command("quality", help="The same as doctor.")(counts.doctor)
     imports = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Bring in a file.")
-    imports.command("grades")(commands.import_grades)
+    imports.command("grades")(counts.import_grades)
     imports.command("inspect")(harnesses.import_inspect)
     imports.command("harbor")(harnesses.import_harbor)
     app.add_typer(imports, name="import")

@@ -1,4 +1,4 @@
-"""The options that commands share, each declared once."""
+"""Makes a command's options from the keywords of its route."""
 
 import inspect
 from collections.abc import Callable
@@ -8,19 +8,14 @@ import typer
 
 from truecount.arguments import invalid
 from truecount.cli.output import Format
-from truecount.client import Client
+from truecount.client import Client, filters
 from truecount.client.connection import DEFAULT_URL
+from truecount.client.keywords import Help
 
 Command = Callable[..., None]
 
-
-def _option(kind: Any, flag: str, metavar: str, help: str) -> Any:
-    return Annotated[kind | None, typer.Option(flag, metavar=metavar, help=help)]
-
-
-def _several(name: str, help: str = "") -> dict[str, Any]:
-    help = help or f"Only this {name.replace('_', ' ')}."
-    return {name: _option(list[str], f"--{name.replace('_', '-')}", "TEXT", f"{help} Repeatable.")}
+# A command's help lists its route's own options first, and then the filters that most routes take.
+_COMMON, _LAST = filters.Quality.__annotations__, ("version", "wait")
 
 
 Url = Annotated[
@@ -47,102 +42,33 @@ _AnswerOutput = Annotated[
     Format, typer.Option("--format", help="How to print the answer. sql prints the SQL that made it.")
 ]
 
-# By the client's keywords. Values are left for the service to judge, whose refusals give the reason.
-_FILTERS = {
-    "by": _option(
-        list[str],
-        "--by",
-        "KEYS",
-        "Filters' names, hour, day, week, month or label.KEY. Default decision_type,model. For spend: kind.",
-    ),
-    "a": _option(str, "--a", "SOURCE", "One source, opinions included. Default math."),
-    "b": _option(str, "--b", "SOURCE", "The other source. Default reality."),
-    "source": _option(
-        str, "--source", "SOURCE", "Whose verdicts: math, reality or provable. An opinion is no headline."
-    ),
-    "k": _option(int, "--k", "N", "The largest k. Default: the most trials of a case, up to 20."),
-    "margin": _option(float, "--margin", "FRACTION", "The fall in the rate that is borne. Default 0.05."),
-    "method": _option(
-        str, "--method", "METHOD", "confidence_sequence, the default on online data, or fixed_sample."
-    ),
-    "budget": _option(float, "--budget", "USD", "The most that a correct decision may cost."),
-    "max_cost_rise": _option(
-        float, "--max-cost-rise", "FRACTION", "The rise in cost per correct that is borne: 0.2 is 20%."
-    ),
-    "kind": _option(str, "--kind", "KIND", "rate or cases. Default: cases for a small suite."),
-    "false_pass_rate": _option(
-        float,
-        "--false-pass-rate",
-        "FRACTION",
-        "The share of wrong answers that the checker passes. Default 0.",
-    ),
-    "checker_cost": _option(float, "--checker-cost", "USD", "What one check costs. Default: as recorded."),
-    "max_models": _option(int, "--max-models", "N", "The most models in a cascade: 2, or 3 by default."),
-    "min_cases": _option(
-        int, "--min-cases", "N", "Weigh every model that leaves so many cases shared by all."
-    ),
-    "against": _option(
-        str, "--against", "SOURCE", "The truth: math, reality, provable or human. Default: any of them."
-    ),
-    **_several("correctness", "An evaluation that asks whether a decision is correct, or none."),
-    "size": _option(int, "--size", "N", "Decisions in the sample. Default 20."),
-    "seed": _option(int, "--seed", "N", "The same seed draws the same sample."),
-    "reference_from": _option(str, "--reference-from", "TIME", "Default: four windows before its end."),
-    "reference_to": _option(str, "--reference-to", "TIME", "Default: --from, itself a week ago by default."),
-    **_several("queue", "failure, negative_feedback, rare_path, cost_outlier or drift."),
-    **_several("status", "open, promoted and reopened by default; fixed, dismissed or all."),
-    "reviewer": _option(str, "--reviewer", "NAME", "Who does this, for the log."),
-    "note": _option(str, "--note", "TEXT", "Why, for the log."),
-    "verdict": _option(str, "--verdict", "VERDICT", "Only correct or incorrect ones, by --source."),
-    "from_": _option(str, "--from", "TIME", "Inclusive: RFC 3339, a date, or a time ago such as 7d."),
-    "to": _option(str, "--to", "TIME", "Exclusive, written like --from."),
-    "tz": _option(str, "--tz", "ZONE", "The IANA zone of dates, and of times that state none. Default UTC."),
-    **_several("service"),
-    **_several("deployment"),
-    **_several("model"),
-    **_several("lead_model", "Only work that this model led."),
-    **_several("decision_type"),
-    **_several("difficulty"),
-    **_several("layer", "Default online, or every layer with --run; or all."),
-    **_several("run"),
-    **_several("case"),
-    **_several("trial"),
-    **_several("conversation"),
-    **_several("agent_revision"),
-    **_several("environment_revision"),
-    **_several("simulator_revision"),
-    **_several("evaluation", "Go by the grades of this evaluation alone."),
-    **_several("grader", "Go by the grades of this grader alone."),
-    **_several("grader_revision"),
-    **_several("reason", "Only verdicts with this reason."),
-    "labels": _option(list[str], "--label", "KEY=VALUE", "Only this label. Repeatable."),
-    "level": _option(
-        str, "--level", "LEVEL", "outermost (the default), or step for the steps inside episodes."
-    ),
-    "limit": _option(int, "--limit", "N", "Rows in a page."),
-    "cursor": _option(str, "--cursor", "CURSOR", "Go on from where a page ended."),
-    "version": _option(int, "--version", "N", "The query's version. Default 1."),
-    "wait": _option(
-        float, "--wait", "SECONDS", "How long to wait for all that was sent to be counted, up to 60."
-    ),
-}
 
+def asks(route: type, only: str | None = None) -> Callable[[Command], Command]:
+    """Makes a command of `function(client, format, ..., **keywords)`.
 
-def asks(filters: type | None = None) -> Callable[[Command], Command]:
-    """Makes a command of `function(client, format, ..., **filters)`, with an option for each filter."""
-    keys = filters.__annotations__ if filters else {}
+    It has an option for each of the route's keywords, or `only` for those named, besides the function's own.
+    Values are left for the service to judge, since its refusals give the reason.
+    """
+    helps = {name: hint.__metadata__[0] for name, hint in route.__annotations__.items()}
 
     def decorate(function: Command) -> Command:
+        _, _, *own = (
+            its for its in inspect.signature(function).parameters.values() if its.kind is not its.VAR_KEYWORD
+        )
+        taken = {parameter.name for parameter in own}
+        offered = [name for name in (helps if only is None else only.split()) if name not in taken]
+        offered.sort(key=lambda name: (name in _LAST, name in _COMMON))
+
         def command(url: str | None, token: str | None, format: Format, **given: Any) -> None:
-            if "labels" in given:
-                given["labels"] = pairs("--label", given["labels"])
+            for name in offered:
+                if helps[name].kind is dict:
+                    given[name] = pairs(_flag(name, helps[name]), given[name])
             with Client(url, token=token) as client:
                 function(client, format, **given)
 
-        _, _, *own = inspect.signature(function).parameters.values()
         parameters = [
-            *(parameter for parameter in own if parameter.kind is not parameter.VAR_KEYWORD),
-            *(_keyword(name, _FILTERS[name]) for name in sorted(keys, key=list(_FILTERS).index)),
+            *own,
+            *(_keyword(name, _option(name, helps[name])) for name in offered),
             _keyword("url", Url),
             _keyword("token", Token),
             _keyword("format", _AnswerOutput, Format.TABLE),
@@ -154,6 +80,18 @@ def asks(filters: type | None = None) -> Callable[[Command], Command]:
         return command
 
     return decorate
+
+
+def _flag(name: str, help: Help) -> str:
+    return "--" + (name.removesuffix("s") if help.kind is dict else name.removesuffix("_")).replace("_", "-")
+
+
+def _option(name: str, help: Help) -> Any:
+    repeats = help.kind in (list, dict)
+    kind: Any = list[str] if repeats else help.kind
+    placeholder = None if kind is bool else help.placeholder
+    text = help.text.replace("`", "") + " Repeatable." * repeats
+    return Annotated[kind | None, typer.Option(_flag(name, help), metavar=placeholder, help=text)]
 
 
 def pairs(flag: str, given: list[str] | None) -> dict[str, list[str]]:

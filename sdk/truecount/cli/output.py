@@ -13,10 +13,10 @@ import typer
 from rich.console import Console
 from rich.progress import Progress
 
-from truecount.answers import Caveat, Receipt
-from truecount.cli.layout import Heading, Lines
-from truecount.cli.words import count, inert, moment
+from truecount.answers import CodedWarning, Receipt
+from truecount.cli.display.layout import Heading, Lines
 from truecount.client.answer import Answer, flat_table
+from truecount.words import count, inert, moment
 
 Data = TypeVar("Data", bound=Mapping[str, Any])
 
@@ -76,7 +76,7 @@ def note(message: str) -> None:
     print(inert(message), file=sys.stderr)
 
 
-def warn(warnings: list[Caveat]) -> None:
+def warn(warnings: list[CodedWarning]) -> None:
     for warning in warnings:
         note(f"Warning ({warning['code']}): {warning['message']}")
 

@@ -8,11 +8,11 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
-from truecount import results
 from truecount.arguments import invalid
 from truecount.client import Client
 from truecount.client.connection import Connection
 from truecount.errors import TruecountError
+from truecount.suite import results
 
 RUNS = Path("truecount-runs")
 

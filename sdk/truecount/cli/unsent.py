@@ -6,12 +6,12 @@ from contextlib import closing
 from dataclasses import dataclass, field
 
 from truecount.client.otlp import ATTEMPTS
-from truecount.delivery import posting
-from truecount.delivery.destination import Destination
-from truecount.delivery.posting import Loss
-from truecount.delivery.spool import KeptFile, Spool, root
-from truecount.delivery.transport import Transport, UndeliveredError, transport_to
 from truecount.errors import TruecountError
+from truecount.recording.delivery import posting
+from truecount.recording.delivery.destination import Destination
+from truecount.recording.delivery.posting import Loss
+from truecount.recording.delivery.spool import KeptFile, Spool, root
+from truecount.recording.delivery.transport import Transport, UndeliveredError, transport_to
 
 
 @dataclass

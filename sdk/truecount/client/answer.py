@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from truecount.answers import Caveat, Crashes, DecisionRow, Difference, Figures, Receipt
-from truecount.cascades import Cascade
-from truecount.client.filters import AnySource
+from truecount.advice import Cascade
+from truecount.answers import CodedWarning, DecisionRow, Difference, Headline, Receipt
 from truecount.errors import TruecountError
 from truecount.loop import Candidate
 
@@ -15,6 +14,8 @@ if TYPE_CHECKING:
 
 Data = TypeVar("Data", bound=Mapping[str, Any], covariant=True)
 
+_SOURCES = ("math", "reality", "provable", "ai_judge", "human", "unknown")
+
 
 @dataclass(frozen=True)
 class Answer(Generic[Data]):
@@ -22,7 +23,7 @@ class Answer(Generic[Data]):
 
     query: Receipt
     data: Data
-    warnings: list[Caveat]
+    warnings: list[CodedWarning]
 
     def to_pandas(self) -> "pandas.DataFrame":
         """The data as a table, with the columns of the command line's CSV."""
@@ -50,7 +51,7 @@ def flat_table(data: Mapping[str, Any]) -> tuple[list[str], list[list[Any]]]:
     else:
         records = [data]
     if "by" in data and "rows" in data and "spend_usd" not in data:
-        fields = [*data["by"], *Figures.__annotations__, *Crashes.__annotations__]
+        fields = [*data["by"], *(name for name in Headline.__annotations__ if name != "coverage")]
     elif "searches" in data:
         fields = list(Cascade.__annotations__)
     else:
@@ -66,7 +67,7 @@ def _cells(record: Mapping[str, Any], fields: list[str]) -> Iterator[tuple[str, 
         if name.endswith("_ci"):
             yield from zip((f"{name}_low", f"{name}_high"), value or (None, None), strict=True)
         elif name == "verdicts":
-            yield from ((f"verdict_{source}", (value or {}).get(source)) for source in get_args(AnySource))
+            yield from ((f"verdict_{source}", (value or {}).get(source)) for source in _SOURCES)
         elif name in ("naive", "true", "baseline", "candidate") and isinstance(value, dict):
             yield from ((f"{name}_{part}", figure) for part, figure in _cells(value, list(value)))
         else:

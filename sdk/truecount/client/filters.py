@@ -1,204 +1,640 @@
-"""The keywords that each route takes, and how they are written in a URL."""
+# Generated from the OpenAPI document by `make generate`. Do not edit.
+"""The keywords that each route takes. The command line makes options of them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from datetime import date
-from typing import Any, Literal, TypedDict
+from typing import Annotated, Literal, TypedDict
 
-from truecount.answers import Verdict
-from truecount.arguments import invalid
-
-Values = str | Sequence[str] | None
-Proof = Literal["math", "reality", "provable"]
-AnySource = Literal["math", "reality", "provable", "ai_judge", "human", "unknown"]
-
-_PREFIXES = {"labels": "label", "columns": "column", "defaults": "default"}
+from truecount.client.keywords import Help, Values
 
 
-class Waiting(TypedDict, total=False):
-    wait: float | None
+class Queries(TypedDict, total=False):
+    wait: Annotated[
+        float | None,
+        Help(float, "NUMBER", "Seconds to wait for all that was acknowledged to be counted. Default: 2."),
+    ]
 
 
-class Versioned(Waiting, total=False):
-    version: int | None
+class Sql(Queries, total=False):
+    pass
 
 
-class Period(Waiting, total=False):
-    from_: str | date | None
-    to: str | date | None
-    tz: str | None
+class Reviews(Queries, total=False):
+    pass
 
 
-class Described(Period, Versioned, total=False):
-    service: Values
-    deployment: Values
-    model: Values
-    lead_model: Values
-    decision_type: Values
-    difficulty: Values
-    layer: Values
-    run: Values
-    case: Values
-    trial: Values
-    conversation: Values
-    agent_revision: Values
-    environment_revision: Values
-    simulator_revision: Values
-    evaluation: Values
-    labels: Mapping[str, str | Sequence[str]] | None
+class RegisterCases(Queries, total=False):
+    pass
 
 
-class Scope(Described, total=False):
-    grader: Values
+class VerifyProgress(Queries, total=False):
+    pass
 
 
-class Verdicts(Scope, total=False):
-    reason: Values
-    grader_revision: Values
+class Rebuild(Queries, total=False):
+    pass
 
 
-class Leveled(Verdicts, total=False):
-    level: Literal["outermost", "step"] | None
+class RebuildProgress(Queries, total=False):
+    pass
 
 
-class HeadlineFilters(Leveled, total=False):
-    source: Proof | None
+class ForgetProgress(Queries, total=False):
+    pass
 
 
-class BreakdownFilters(HeadlineFilters, total=False):
-    by: Values
+class Backup(Queries, total=False):
+    pass
 
 
-class AgreementFilters(Leveled, total=False):
-    a: AnySource | None
-    b: AnySource | None
+class Restore(Queries, total=False):
+    pass
 
 
-class SpendFilters(Scope, total=False):
-    by: Values
-    source: AnySource | None
+class Decision(Queries, total=False):
+    version: Annotated[int | None, Help(int, "NUMBER", "The query's version. Default: 1.")]
 
 
-class DecisionsFilters(Verdicts, total=False):
-    source: AnySource | None
-    verdict: Verdict | None
-    level: Literal["outermost", "step", "all"] | None
-    limit: int | None
-    cursor: str | None
+class Trace(Decision, total=False):
+    pass
 
 
-class TrialsFilters(Verdicts, total=False):
-    source: AnySource | None
-    k: int | None
+class Query(Decision, total=False):
+    pass
 
 
-class CompareFilters(HeadlineFilters, total=False):
-    margin: float | None
-    method: Literal["fixed_sample", "confidence_sequence"] | None
+class UpdatePrices(Queries, total=False):
+    dry_run: Annotated[bool | None, Help(bool, "TEXT", "Say what would move, and change nothing.")]
+    bundled: Annotated[
+        bool | None, Help(bool, "TEXT", "Go back to the bundled list. The body is then empty.")
+    ]
 
 
-class GateFilters(CompareFilters, total=False):
-    budget: float | None
-    max_cost_rise: float | None
-    kind: Literal["rate", "cases"] | None
+class Suite(Queries, total=False):
+    from_: Annotated[
+        str | date | None, Help(str, "TIME", "Inclusive: RFC 3339, a date, or a time ago (`7d`).")
+    ]
+    to: Annotated[str | date | None, Help(str, "TIME", "Exclusive, written like `from`.")]
+    tz: Annotated[
+        str | None,
+        Help(str, "TEXT", "The IANA zone of dates, and of `hour`, `day`, `week` and `month`. Default: UTC."),
+    ]
 
 
-class CascadesFilters(Verdicts, total=False):
-    source: Literal["math"] | None
-    level: Literal["outermost"] | None
-    false_pass_rate: float | None
-    checker_cost: float | None
-    max_models: Literal[2, 3] | None
-    min_cases: int | None
+class Loop(Suite, total=False):
+    pass
 
 
-class JudgesFilters(Scope, total=False):
-    against: Literal["any", "math", "reality", "provable", "human"] | None
-    correctness: Values
+class Verify(Suite, total=False):
+    pass
 
 
-class SampleFilters(JudgesFilters, total=False):
-    size: int | None
-    seed: int | None
+class ImportGrades(TypedDict, total=False):
+    wait: Annotated[
+        float | None,
+        Help(float, "NUMBER", "Seconds to wait for earlier data before matching the rows. Default: 60."),
+    ]
+    dry_run: Annotated[bool | None, Help(bool, "TEXT", "Say what would match, and store nothing.")]
+    tz: Annotated[str | None, Help(str, "TEXT", "The IANA zone of times that state none. Default UTC.")]
+    date_order: Annotated[
+        Literal["dmy", "mdy"] | None,
+        Help(str, "TEXT", "How to read a date such as 01/02/2026. One of: dmy, mdy."),
+    ]
+    columns: Annotated[
+        Mapping[str, Values] | None,
+        Help(dict, "KEY=VALUE", "Read the field KEY from the column of this name."),
+    ]
+    defaults: Annotated[
+        Mapping[str, Values] | None,
+        Help(dict, "KEY=VALUE", "Give the field KEY this value in rows that state none."),
+    ]
 
 
-class DriftFilters(BreakdownFilters, total=False):
-    reference_from: str | date | None
-    reference_to: str | date | None
+class Promote(Queries, total=False):
+    reviewer: Annotated[str | None, Help(str, "TEXT", "Who does this, for the log.")]
+    note: Annotated[str | None, Help(str, "TEXT", "Why, for the log.")]
+    cases: Annotated[
+        int | None, Help(int, "NUMBER", "The most cases to draft, each from another example. Default: 1.")
+    ]
+    example: Annotated[str | None, Help(str, "TEXT", "Draft from the decision with this id.")]
+    dry_run: Annotated[bool | None, Help(bool, "TEXT", "Draft, and store nothing.")]
 
 
-class CandidatesFilters(Described, total=False):
-    queue: Values
-    status: Values
-    limit: int | None
-    cursor: str | None
+class Forget(TypedDict, total=False):
+    wait: Annotated[
+        float | None, Help(float, "NUMBER", "Seconds to wait for earlier data to be counted. Default: 60.")
+    ]
+    service: Annotated[Values | None, Help(list, "TEXT", "All that this service sent.")]
+    run: Annotated[Values | None, Help(list, "TEXT", "All of this run.")]
+    trace: Annotated[Values | None, Help(list, "TEXT", "This trace.")]
+    key: Annotated[Values | None, Help(list, "TEXT", "All under this business key or conversation.")]
+    dry_run: Annotated[bool | None, Help(bool, "TEXT", "Say what would go, and erase nothing.")]
+    labels: Annotated[
+        Mapping[str, Values] | None, Help(dict, "KEY=VALUE", "All whose label KEY has this value.")
+    ]
 
 
-class Reviewing(Waiting, total=False):
-    reviewer: str | None
-    note: str | None
+class Review(Queries, total=False):
+    reviewer: Annotated[str | None, Help(str, "TEXT", "Who does this, for the log.")]
+    note: Annotated[str | None, Help(str, "TEXT", "Why, for the log.")]
+    into: Annotated[str | None, Help(str, "TEXT", "For `merge`: the candidate that takes this one in.")]
+    at: Annotated[str | date | None, Help(str, "TIME", "For `fixed`: when the fix went live. Default: now.")]
+    agent_revision: Annotated[str | None, Help(str, "TEXT", "For `fixed`: it went live with this revision.")]
+    impact: Annotated[
+        float | None,
+        Help(float, "NUMBER", "For `override`: this factor of the rank, in place of the computed one."),
+    ]
+    likelihood: Annotated[
+        float | None,
+        Help(float, "NUMBER", "For `override`: this factor of the rank, in place of the computed one."),
+    ]
+    reproducibility: Annotated[
+        float | None,
+        Help(float, "NUMBER", "For `override`: this factor of the rank, in place of the computed one."),
+    ]
+    coverage_gap: Annotated[
+        float | None,
+        Help(float, "NUMBER", "For `override`: this factor of the rank, in place of the computed one."),
+    ]
+    cost: Annotated[
+        float | None,
+        Help(float, "NUMBER", "For `override`: this factor of the rank, in place of the computed one."),
+    ]
 
 
-class PromoteOptions(Reviewing, total=False):
-    cases: int | None
-    example: str | None
-    dry_run: bool | None
+class Candidate(Suite, total=False):
+    version: Annotated[int | None, Help(int, "NUMBER", "The query's version. Default: 1.")]
+    service: Annotated[Values | None, Help(list, "TEXT", "Only this service.")]
+    deployment: Annotated[Values | None, Help(list, "TEXT", "Only this deployment.")]
+    model: Annotated[
+        Values | None, Help(list, "TEXT", "Only this model. Several in one decision are `a + b`.")
+    ]
+    lead_model: Annotated[Values | None, Help(list, "TEXT", "Only work that this model led.")]
+    decision_type: Annotated[Values | None, Help(list, "TEXT", "Only this type of decision.")]
+    difficulty: Annotated[Values | None, Help(list, "TEXT", "Only this difficulty.")]
+    layer: Annotated[
+        Values | None, Help(list, "TEXT", "Only this layer, or `all`. Default: `online`, or all with `run`.")
+    ]
+    agent_revision: Annotated[Values | None, Help(list, "TEXT", "Only this revision of the agent.")]
+    environment_revision: Annotated[
+        Values | None, Help(list, "TEXT", "Only this revision of the environment.")
+    ]
+    simulator_revision: Annotated[
+        Values | None, Help(list, "TEXT", "Only this revision of the simulated user.")
+    ]
+    run: Annotated[Values | None, Help(list, "TEXT", "Only this run.")]
+    case: Annotated[Values | None, Help(list, "TEXT", "Only this case.")]
+    trial: Annotated[Values | None, Help(list, "TEXT", "Only this trial.")]
+    conversation: Annotated[Values | None, Help(list, "TEXT", "Only this conversation.")]
+    evaluation: Annotated[Values | None, Help(list, "TEXT", "Only the clusters of these evaluations.")]
+    labels: Annotated[
+        Mapping[str, Values] | None, Help(dict, "KEY=VALUE", "Only decisions whose label KEY has this value.")
+    ]
 
 
-class ReviewOptions(Reviewing, total=False):
-    into: str | None
-    at: str | date | None
-    agent_revision: str | None
-    impact: float | None
-    likelihood: float | None
-    reproducibility: float | None
-    coverage_gap: float | None
-    cost: float | None
+class Quality(Suite, total=False):
+    version: Annotated[int | None, Help(int, "NUMBER", "The query's version. Default: 1.")]
+    service: Annotated[Values | None, Help(list, "TEXT", "Only this service.")]
+    deployment: Annotated[Values | None, Help(list, "TEXT", "Only this deployment.")]
+    model: Annotated[
+        Values | None, Help(list, "TEXT", "Only this model. Several in one decision are `a + b`.")
+    ]
+    lead_model: Annotated[Values | None, Help(list, "TEXT", "Only work that this model led.")]
+    decision_type: Annotated[Values | None, Help(list, "TEXT", "Only this type of decision.")]
+    difficulty: Annotated[Values | None, Help(list, "TEXT", "Only this difficulty.")]
+    layer: Annotated[
+        Values | None, Help(list, "TEXT", "Only this layer, or `all`. Default: `online`, or all with `run`.")
+    ]
+    agent_revision: Annotated[Values | None, Help(list, "TEXT", "Only this revision of the agent.")]
+    environment_revision: Annotated[
+        Values | None, Help(list, "TEXT", "Only this revision of the environment.")
+    ]
+    simulator_revision: Annotated[
+        Values | None, Help(list, "TEXT", "Only this revision of the simulated user.")
+    ]
+    run: Annotated[Values | None, Help(list, "TEXT", "Only this run.")]
+    case: Annotated[Values | None, Help(list, "TEXT", "Only this case.")]
+    trial: Annotated[Values | None, Help(list, "TEXT", "Only this trial.")]
+    conversation: Annotated[Values | None, Help(list, "TEXT", "Only this conversation.")]
+    evaluation: Annotated[Values | None, Help(list, "TEXT", "Form verdicts from these evaluations alone.")]
+    grader: Annotated[Values | None, Help(list, "TEXT", "Form verdicts from these graders alone.")]
+    labels: Annotated[
+        Mapping[str, Values] | None, Help(dict, "KEY=VALUE", "Only decisions whose label KEY has this value.")
+    ]
 
 
-class ForgetOptions(Waiting, total=False):
-    service: str | None
-    run: str | None
-    trace: str | None
-    key: str | None
-    labels: Mapping[str, str] | None
-    dry_run: bool | None
+class Spend(Quality, total=False):
+    source: Annotated[
+        Literal["math", "reality", "provable", "ai_judge", "human", "unknown"] | None,
+        Help(
+            str,
+            "TEXT",
+            "Count as graded only what this source has graded. One of: math, reality, provable, "
+            "ai_judge, human, unknown.",
+        ),
+    ]
+    by: Annotated[
+        Values | None,
+        Help(list, "TEXT", "`kind`: also give the spend on models, tools, people and the rest."),
+    ]
 
 
-class ImportOptions(Waiting, total=False):
-    dry_run: bool | None
-    columns: Mapping[str, str] | None
-    defaults: Mapping[str, str] | None
-    tz: str | None
-    date_order: Literal["dmy", "mdy"] | None
+class Judges(Suite, total=False):
+    version: Annotated[int | None, Help(int, "NUMBER", "The query's version. Default: 1.")]
+    service: Annotated[Values | None, Help(list, "TEXT", "Only this service.")]
+    deployment: Annotated[Values | None, Help(list, "TEXT", "Only this deployment.")]
+    model: Annotated[
+        Values | None, Help(list, "TEXT", "Only this model. Several in one decision are `a + b`.")
+    ]
+    lead_model: Annotated[Values | None, Help(list, "TEXT", "Only work that this model led.")]
+    decision_type: Annotated[Values | None, Help(list, "TEXT", "Only this type of decision.")]
+    difficulty: Annotated[Values | None, Help(list, "TEXT", "Only this difficulty.")]
+    layer: Annotated[
+        Values | None, Help(list, "TEXT", "Only this layer, or `all`. Default: `online`, or all with `run`.")
+    ]
+    agent_revision: Annotated[Values | None, Help(list, "TEXT", "Only this revision of the agent.")]
+    environment_revision: Annotated[
+        Values | None, Help(list, "TEXT", "Only this revision of the environment.")
+    ]
+    simulator_revision: Annotated[
+        Values | None, Help(list, "TEXT", "Only this revision of the simulated user.")
+    ]
+    run: Annotated[Values | None, Help(list, "TEXT", "Only this run.")]
+    case: Annotated[Values | None, Help(list, "TEXT", "Only this case.")]
+    trial: Annotated[Values | None, Help(list, "TEXT", "Only this trial.")]
+    conversation: Annotated[Values | None, Help(list, "TEXT", "Only this conversation.")]
+    evaluation: Annotated[Values | None, Help(list, "TEXT", "Form verdicts from these evaluations alone.")]
+    grader: Annotated[Values | None, Help(list, "TEXT", "Only these judges.")]
+    against: Annotated[
+        Literal["any", "math", "reality", "provable", "human"] | None,
+        Help(
+            str,
+            "TEXT",
+            "The truth. `any` is a proof where there is one, else a person's audit. One of: any, math, "
+            "reality, provable, human. Default: any.",
+        ),
+    ]
+    correctness: Annotated[
+        Values | None,
+        Help(
+            list,
+            "TEXT",
+            "The evaluations that ask whether a decision is correct, and so are held against any proof."
+            " Default: those with names such as `correctness`, and a judge's only one.",
+        ),
+    ]
+    labels: Annotated[
+        Mapping[str, Values] | None, Help(dict, "KEY=VALUE", "Only decisions whose label KEY has this value.")
+    ]
 
 
-def encode(keywords: Mapping[str, Any]) -> dict[str, list[str]]:
-    """Unknown keywords are passed on, for the service to refuse with a suggestion."""
-    parameters = {}
-    for name, value in keywords.items():
-        if value is None:
-            continue
-        if name not in _PREFIXES:
-            parameters[name.removesuffix("_")] = _texts(name, value)
-        elif isinstance(value, Mapping):
-            parameters |= {
-                f"{_PREFIXES[name]}.{key}": _texts(f"{name}[{key!r}]", value[key]) for key in value
-            }
-        else:
-            raise invalid(f"{name} must be a mapping, not {value!r}.")
-    return parameters
+class Candidates(Candidate, total=False):
+    queue: Annotated[
+        Values | None,
+        Help(
+            list,
+            "TEXT",
+            "Only the clusters in one of these. One of: failure, negative_feedback, rare_path, "
+            "cost_outlier, drift.",
+        ),
+    ]
+    status: Annotated[
+        Values | None,
+        Help(
+            list,
+            "TEXT",
+            "Only clusters with this status. One of: open, promoted, fixed, reopened, dismissed, all. "
+            "Default: open,promoted,reopened.",
+        ),
+    ]
+    limit: Annotated[int | None, Help(int, "NUMBER", "Rows in a page. Default: 20.")]
+    cursor: Annotated[str | None, Help(str, "TEXT", "The last page's `next`.")]
 
 
-def _texts(name: str, value: Any) -> list[str]:
-    several = hasattr(value, "__iter__") and not isinstance(value, str)
-    if not (texts := [_text(each) for each in (value if several else [value])]):
-        # It would vanish from the URL, and select everything.
-        raise invalid(f"{name} is empty; give it a value, or leave it out to select everything.")
-    return texts
+class Headline(Quality, total=False):
+    reason: Annotated[Values | None, Help(list, "TEXT", "Only verdicts with this reason.")]
+    grader_revision: Annotated[
+        Values | None, Help(list, "TEXT", "Only verdicts by this revision of their grader.")
+    ]
+    level: Annotated[
+        Literal["outermost", "step"] | None,
+        Help(
+            str,
+            "TEXT",
+            "`step` counts the steps inside episodes. One of: outermost, step. Default: outermost.",
+        ),
+    ]
+    source: Annotated[
+        Literal["math", "reality", "provable"] | None,
+        Help(str, "TEXT", "Who says that it was correct. Default: `math`. One of: math, reality, provable."),
+    ]
 
 
-def _text(value: object) -> str:
-    if isinstance(value, date):
-        return value.isoformat()
-    # Not str(value), which gives "Kind.REFUND" for a member of a (str, Enum).
-    return str.__str__(value) if isinstance(value, str) else str(value)
+class Correction(Headline, total=False):
+    pass
+
+
+class Trials(Quality, total=False):
+    reason: Annotated[Values | None, Help(list, "TEXT", "Only verdicts with this reason.")]
+    grader_revision: Annotated[
+        Values | None, Help(list, "TEXT", "Only verdicts by this revision of their grader.")
+    ]
+    source: Annotated[
+        Literal["math", "reality", "provable", "ai_judge", "human", "unknown"] | None,
+        Help(
+            str,
+            "TEXT",
+            "Whose verdicts pass or fail a trial. One of: math, reality, provable, ai_judge, human, "
+            "unknown. Default: math.",
+        ),
+    ]
+    k: Annotated[int | None, Help(int, "NUMBER", "The largest k. Default: the most trials, up to 20.")]
+
+
+class AuditSample(Judges, total=False):
+    size: Annotated[int | None, Help(int, "NUMBER", "Decisions in the sample. Default: 20.")]
+    seed: Annotated[int | None, Help(int, "NUMBER", "The same seed draws the same sample.")]
+
+
+class Breakdown(Headline, total=False):
+    by: Annotated[
+        Values | None,
+        Help(
+            list,
+            "TEXT",
+            "Filters' names, `hour`, `day`, `week`, `month` or `label.KEY`. Default: decision_type,model.",
+        ),
+    ]
+
+
+class Agreement(Quality, total=False):
+    reason: Annotated[Values | None, Help(list, "TEXT", "Only verdicts with this reason.")]
+    grader_revision: Annotated[
+        Values | None, Help(list, "TEXT", "Only verdicts by this revision of their grader.")
+    ]
+    level: Annotated[
+        Literal["outermost", "step"] | None,
+        Help(
+            str,
+            "TEXT",
+            "`step` counts the steps inside episodes. One of: outermost, step. Default: outermost.",
+        ),
+    ]
+    a: Annotated[
+        Literal["math", "reality", "provable", "ai_judge", "human", "unknown"] | None,
+        Help(
+            str,
+            "TEXT",
+            "One source, which may be an opinion. One of: math, reality, provable, ai_judge, human, "
+            "unknown. Default: math.",
+        ),
+    ]
+    b: Annotated[
+        Literal["math", "reality", "provable", "ai_judge", "human", "unknown"] | None,
+        Help(
+            str,
+            "TEXT",
+            "The other source. One of: math, reality, provable, ai_judge, human, unknown. Default: reality.",
+        ),
+    ]
+
+
+class Routing(Headline, total=False):
+    margin: Annotated[
+        float | None,
+        Help(float, "NUMBER", "The fall in the correct rate that is borne: 0.05 is 5 points. Default: 0.05."),
+    ]
+    method: Annotated[
+        Literal["fixed_sample", "confidence_sequence"] | None,
+        Help(
+            str,
+            "TEXT",
+            "The test. Default: `confidence_sequence` on online data, else `fixed_sample`. One of: "
+            "fixed_sample, confidence_sequence.",
+        ),
+    ]
+
+
+class Decisions(Quality, total=False):
+    reason: Annotated[Values | None, Help(list, "TEXT", "Only verdicts with this reason.")]
+    grader_revision: Annotated[
+        Values | None, Help(list, "TEXT", "Only verdicts by this revision of their grader.")
+    ]
+    source: Annotated[
+        Literal["math", "reality", "provable", "ai_judge", "human", "unknown"] | None,
+        Help(
+            str,
+            "TEXT",
+            "Only decisions with a verdict from this source. One of: math, reality, provable, ai_judge,"
+            " human, unknown.",
+        ),
+    ]
+    verdict: Annotated[
+        Literal["correct", "incorrect"] | None,
+        Help(str, "TEXT", "That source's verdict. One of: correct, incorrect."),
+    ]
+    level: Annotated[
+        Literal["outermost", "step", "all"] | None,
+        Help(
+            str, "TEXT", "Episodes, their steps, or both. One of: outermost, step, all. Default: outermost."
+        ),
+    ]
+    limit: Annotated[int | None, Help(int, "NUMBER", "Rows in a page. Default: 50.")]
+    cursor: Annotated[str | None, Help(str, "TEXT", "The last page's `next`.")]
+
+
+class Compare(Routing, total=False):
+    by: Annotated[
+        str | None,
+        Help(
+            str,
+            "TEXT",
+            "What differs: model, agent_revision, environment_revision, simulator_revision, "
+            "grader_revision, run, period, service, deployment, lead_model, conversation or label.KEY. "
+            "Default: model.",
+        ),
+    ]
+
+
+class Drift(Decision, total=False):
+    from_: Annotated[str | date | None, Help(str, "TIME", "The recent window's start. Default: a week.")]
+    to: Annotated[str | date | None, Help(str, "TIME", "Exclusive, written like `from`.")]
+    tz: Annotated[
+        str | None,
+        Help(str, "TEXT", "The IANA zone of dates, and of `hour`, `day`, `week` and `month`. Default: UTC."),
+    ]
+    service: Annotated[Values | None, Help(list, "TEXT", "Only this service.")]
+    deployment: Annotated[Values | None, Help(list, "TEXT", "Only this deployment.")]
+    model: Annotated[
+        Values | None, Help(list, "TEXT", "Only this model. Several in one decision are `a + b`.")
+    ]
+    lead_model: Annotated[Values | None, Help(list, "TEXT", "Only work that this model led.")]
+    decision_type: Annotated[Values | None, Help(list, "TEXT", "Only this type of decision.")]
+    difficulty: Annotated[Values | None, Help(list, "TEXT", "Only this difficulty.")]
+    layer: Annotated[
+        Values | None, Help(list, "TEXT", "Only this layer, or `all`. Default: `online`, or all with `run`.")
+    ]
+    agent_revision: Annotated[Values | None, Help(list, "TEXT", "Only this revision of the agent.")]
+    environment_revision: Annotated[
+        Values | None, Help(list, "TEXT", "Only this revision of the environment.")
+    ]
+    simulator_revision: Annotated[
+        Values | None, Help(list, "TEXT", "Only this revision of the simulated user.")
+    ]
+    run: Annotated[Values | None, Help(list, "TEXT", "Only this run.")]
+    case: Annotated[Values | None, Help(list, "TEXT", "Only this case.")]
+    trial: Annotated[Values | None, Help(list, "TEXT", "Only this trial.")]
+    conversation: Annotated[Values | None, Help(list, "TEXT", "Only this conversation.")]
+    evaluation: Annotated[Values | None, Help(list, "TEXT", "Form verdicts from these evaluations alone.")]
+    grader: Annotated[Values | None, Help(list, "TEXT", "Form verdicts from these graders alone.")]
+    reason: Annotated[Values | None, Help(list, "TEXT", "Only verdicts with this reason.")]
+    grader_revision: Annotated[
+        Values | None, Help(list, "TEXT", "Only verdicts by this revision of their grader.")
+    ]
+    level: Annotated[
+        Literal["outermost", "step"] | None,
+        Help(
+            str,
+            "TEXT",
+            "`step` counts the steps inside episodes. One of: outermost, step. Default: outermost.",
+        ),
+    ]
+    source: Annotated[
+        Literal["math", "reality", "provable"] | None,
+        Help(str, "TEXT", "Who says that it was correct. Default: `math`. One of: math, reality, provable."),
+    ]
+    by: Annotated[
+        Values | None,
+        Help(
+            list,
+            "TEXT",
+            "Filters' names, `hour`, `day`, `week`, `month` or `label.KEY`. Default: decision_type,model.",
+        ),
+    ]
+    reference_from: Annotated[
+        str | date | None, Help(str, "TIME", "The reference's start. Default: four windows before its end.")
+    ]
+    reference_to: Annotated[str | date | None, Help(str, "TIME", "The reference's end. Default: `from`.")]
+    labels: Annotated[
+        Mapping[str, Values] | None, Help(dict, "KEY=VALUE", "Only decisions whose label KEY has this value.")
+    ]
+
+
+class Cascades(Quality, total=False):
+    reason: Annotated[Values | None, Help(list, "TEXT", "Only verdicts with this reason.")]
+    grader_revision: Annotated[
+        Values | None, Help(list, "TEXT", "Only verdicts by this revision of their grader.")
+    ]
+    level: Annotated[
+        Literal["outermost"] | None,
+        Help(str, "TEXT", "A cascade tries whole decisions again. Default: outermost."),
+    ]
+    source: Annotated[Literal["math"] | None, Help(str, "TEXT", "Only a checker can drive a cascade.")]
+    false_pass_rate: Annotated[
+        float | None, Help(float, "NUMBER", "The share of wrong answers that the checker passes at run time.")
+    ]
+    checker_cost: Annotated[
+        float | None,
+        Help(float, "NUMBER", "Dollars for one check. Default: what the checker is recorded to cost."),
+    ]
+    max_models: Annotated[int | None, Help(int, "NUMBER", "The most models in a cascade. Default: 3.")]
+    min_cases: Annotated[
+        int | None, Help(int, "NUMBER", "Weigh every model that leaves so many cases shared by all.")
+    ]
+
+
+class Gate(TypedDict, total=False):
+    wait: Annotated[
+        float | None,
+        Help(float, "NUMBER", "Seconds to wait for all that was sent to be counted. Default: 60."),
+    ]
+    version: Annotated[int | None, Help(int, "NUMBER", "The query's version. Default: 1.")]
+    from_: Annotated[
+        str | date | None, Help(str, "TIME", "Inclusive: RFC 3339, a date, or a time ago (`7d`).")
+    ]
+    to: Annotated[str | date | None, Help(str, "TIME", "Exclusive, written like `from`.")]
+    tz: Annotated[
+        str | None,
+        Help(str, "TEXT", "The IANA zone of dates, and of `hour`, `day`, `week` and `month`. Default: UTC."),
+    ]
+    service: Annotated[Values | None, Help(list, "TEXT", "Only this service.")]
+    deployment: Annotated[Values | None, Help(list, "TEXT", "Only this deployment.")]
+    model: Annotated[
+        Values | None, Help(list, "TEXT", "Only this model. Several in one decision are `a + b`.")
+    ]
+    lead_model: Annotated[Values | None, Help(list, "TEXT", "Only work that this model led.")]
+    decision_type: Annotated[Values | None, Help(list, "TEXT", "Only this type of decision.")]
+    difficulty: Annotated[Values | None, Help(list, "TEXT", "Only this difficulty.")]
+    layer: Annotated[
+        Values | None, Help(list, "TEXT", "Only this layer, or `all`. Default: `online`, or all with `run`.")
+    ]
+    agent_revision: Annotated[Values | None, Help(list, "TEXT", "Only this revision of the agent.")]
+    environment_revision: Annotated[
+        Values | None, Help(list, "TEXT", "Only this revision of the environment.")
+    ]
+    simulator_revision: Annotated[
+        Values | None, Help(list, "TEXT", "Only this revision of the simulated user.")
+    ]
+    run: Annotated[Values | None, Help(list, "TEXT", "Only this run.")]
+    case: Annotated[Values | None, Help(list, "TEXT", "Only this case.")]
+    trial: Annotated[Values | None, Help(list, "TEXT", "Only this trial.")]
+    conversation: Annotated[Values | None, Help(list, "TEXT", "Only this conversation.")]
+    evaluation: Annotated[Values | None, Help(list, "TEXT", "Form verdicts from these evaluations alone.")]
+    grader: Annotated[Values | None, Help(list, "TEXT", "Form verdicts from these graders alone.")]
+    reason: Annotated[Values | None, Help(list, "TEXT", "Only verdicts with this reason.")]
+    grader_revision: Annotated[
+        Values | None, Help(list, "TEXT", "Only verdicts by this revision of their grader.")
+    ]
+    level: Annotated[
+        Literal["outermost", "step"] | None,
+        Help(
+            str,
+            "TEXT",
+            "`step` counts the steps inside episodes. One of: outermost, step. Default: outermost.",
+        ),
+    ]
+    source: Annotated[
+        Literal["math", "reality", "provable"] | None,
+        Help(str, "TEXT", "Who says that it was correct. Default: `math`. One of: math, reality, provable."),
+    ]
+    margin: Annotated[
+        float | None,
+        Help(float, "NUMBER", "The fall in the correct rate that is borne: 0.05 is 5 points. Default: 0.05."),
+    ]
+    method: Annotated[
+        Literal["fixed_sample", "confidence_sequence"] | None,
+        Help(
+            str,
+            "TEXT",
+            "The test. Default: `confidence_sequence` on online data, else `fixed_sample`. One of: "
+            "fixed_sample, confidence_sequence.",
+        ),
+    ]
+    by: Annotated[
+        str | None,
+        Help(
+            str,
+            "TEXT",
+            "What differs: model, agent_revision, environment_revision, simulator_revision, "
+            "grader_revision, run, period, service, deployment, lead_model, conversation or label.KEY. "
+            "Default: model.",
+        ),
+    ]
+    budget: Annotated[
+        float | None, Help(float, "NUMBER", "The most that a correct decision may cost, in dollars.")
+    ]
+    max_cost_rise: Annotated[
+        float | None, Help(float, "NUMBER", "The rise in cost per correct that is borne: 0.2 is 20%.")
+    ]
+    kind: Annotated[
+        Literal["rate", "cases"] | None,
+        Help(
+            str,
+            "TEXT",
+            "What to gate on. Default: `cases` for a suite that is too small to judge a rate by. One "
+            "of: rate, cases.",
+        ),
+    ]
+    labels: Annotated[
+        Mapping[str, Values] | None, Help(dict, "KEY=VALUE", "Only decisions whose label KEY has this value.")
+    ]

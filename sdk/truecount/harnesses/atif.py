@@ -8,9 +8,9 @@ from typing import Any
 
 from truecount.harnesses.tally import Tally, UnreadableError
 from truecount.harnesses.times import nanoseconds
-from truecount.results import Call
-from truecount.usage import Counts, completed
-from truecount.usage_objects import tier_in
+from truecount.pricing.usage import Counts, completed
+from truecount.pricing.usage_objects import tier_in
+from truecount.suite.results import Call
 
 MAX_BYTES = 512 * 2**20
 Step = dict[str, Any]

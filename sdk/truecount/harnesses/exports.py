@@ -7,11 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from truecount.suite import expectations, loading, yaml_text
-from truecount.suite.cases import Case, file_name, messages_of
-from truecount.suite.episode import tools_of
+from truecount.suite import expectations
+from truecount.suite.cases import yaml_text
+from truecount.suite.cases.case_files import Case, file_name, messages_of
+from truecount.suite.cases.selection import select
 from truecount.suite.interface import Suite, Tool
-from truecount.suite.selection import select
+from truecount.suite.playing import loading
+from truecount.suite.playing.episode import tools_of
 from truecount.suite.settings import Layer, Setup
 
 _SUITE, _HARBOR = Path(expectations.__file__).parent, Path(__file__).with_name("harbor_task")

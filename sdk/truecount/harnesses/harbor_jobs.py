@@ -10,8 +10,8 @@ from typing import Any
 from truecount.harnesses import atif
 from truecount.harnesses.tally import Tally, UnreadableError, tokens
 from truecount.harnesses.times import nanoseconds
-from truecount.results import Score, Trial
-from truecount.suite.cases import digest
+from truecount.suite.cases.case_files import digest
+from truecount.suite.results import Score, Trial
 
 # After these Harbor itself takes no reward as valid. Any other error is the agent's own.
 _INFRASTRUCTURE = re.compile(

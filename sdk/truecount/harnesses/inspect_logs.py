@@ -13,9 +13,9 @@ from inspect_ai.model import ModelUsage
 
 from truecount.harnesses.tally import Tally, UnreadableError, tokens
 from truecount.harnesses.times import nanoseconds
-from truecount.results import Call, Score, Trial
+from truecount.pricing.usage import completed
 from truecount.suite.grading import EVALUATIONS
-from truecount.usage import completed
+from truecount.suite.results import Call, Score, Trial
 
 # Scorers of Inspect's own, and of our exports, that ask no model.
 _CODE = re.compile(r"(inspect_ai/)?(answer|choice|exact|f1|includes|match|math|pattern)[0-9]*")

@@ -12,9 +12,11 @@ from inspect_ai.model import ChatMessageAssistant, ChatMessageSystem, ChatMessag
 from inspect_ai.scorer import CORRECT, INCORRECT, Score, Scorer, Target, accuracy, scorer, stderr
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
-from truecount.suite import cases, grading, loading, users
-from truecount.suite.episode import Ended, Episode, Event
+from truecount.suite import grading
+from truecount.suite.cases import case_files
 from truecount.suite.interface import Tool, ToolError
+from truecount.suite.playing import loading, users
+from truecount.suite.playing.episode import Ended, Episode, Event
 
 _MESSAGES: dict[str, Any] = {
     "system": ChatMessageSystem,
@@ -28,7 +30,7 @@ def build(folder: Path) -> Task:
     exported = json.loads((folder / "export.json").read_bytes())
     with chdir(folder / exported["suite_from"] if exported["suite"] else folder):
         suite, layer = loading.suite_at(exported["suite"]), exported["layer"]
-    by_id = {case.id: case for case in cases.load(folder / "cases" / name for name in exported["cases"])}
+    by_id = {case.id: case for case in case_files.load(folder / "cases" / name for name in exported["cases"])}
 
     @solver(name="truecount_episode")
     def play() -> Solver:
@@ -68,7 +70,7 @@ def build(folder: Path) -> Task:
             id=id,
             input=[
                 _MESSAGES[message["role"]](content=message["content"])
-                for message in cases.messages_of(case.data)
+                for message in case_files.messages_of(case.data)
             ],
             metadata={"truecount_case": id},
         )

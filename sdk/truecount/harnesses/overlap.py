@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 
-from truecount.answers import Caveat
+from truecount.answers import CodedWarning
 from truecount.client.connection import Connection
 from truecount.errors import TruecountError
-from truecount.results import Trial
+from truecount.suite.results import Trial
 
 _MARGIN_SECONDS = 5
 
@@ -30,7 +30,9 @@ def joined(connection: Connection, harness: str, trials: list[Trial]) -> list[Tr
     return trials
 
 
-def warnings(connection: Connection, harness: str, runs: Mapping[str, Collection[Trial]]) -> list[Caveat]:
+def warnings(
+    connection: Connection, harness: str, runs: Mapping[str, Collection[Trial]]
+) -> list[CodedWarning]:
     try:
         everything = [trial for trials in runs.values() for trial in trials]
         if not (count := _traced_beside(connection, harness, everything)):

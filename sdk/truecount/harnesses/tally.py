@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any
 
-from truecount.answers import Caveat
-from truecount.results import Call, Trial
+from truecount.answers import CodedWarning
+from truecount.suite.results import Call, Trial
 
 
 class UnreadableError(Exception):
@@ -20,7 +20,7 @@ def tokens(calls: list[Call]) -> tuple[int, int]:
 class Tally:
     def __init__(self) -> None:
         self._runs: defaultdict[str, dict[tuple[str, str], Trial]] = defaultdict(dict)
-        self._noted: list[Caveat] = []
+        self._noted: list[CodedWarning] = []
 
     def add(self, trial: Trial) -> Trial:
         self._runs[trial.run][trial.case, trial.trial] = trial
@@ -53,7 +53,7 @@ class Tally:
             )
         return rows
 
-    def warnings(self) -> list[Caveat]:
+    def warnings(self) -> list[CodedWarning]:
         trials = [trial for run in self._runs.values() for trial in run.values()]
         scores = [score for trial in trials for score in trial.scores]
         found = list(self._noted)

@@ -5,10 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from truecount import results
 from truecount.client.connection import Connection
-from truecount.suite import grading
-from truecount.suite.cases import Case, digest, fingerprint
+from truecount.suite import grading, results
+from truecount.suite.cases.case_files import Case, digest, fingerprint
 from truecount.suite.journal import VERSION, Entry, Journal
 
 CASES_PER_REQUEST = 2000

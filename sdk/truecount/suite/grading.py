@@ -8,13 +8,13 @@ from copy import deepcopy
 from dataclasses import asdict, replace
 from typing import Any, Literal
 
-from truecount.results import Score
 from truecount.suite import expectations
-from truecount.suite.cases import Case, digest
-from truecount.suite.episode import Event, described, trajectory_of
+from truecount.suite.cases.case_files import Case, digest
+from truecount.suite.cases.yaml_text import Where
 from truecount.suite.expectations import Fault
 from truecount.suite.interface import Action, Grader, Suite, Trajectory
-from truecount.suite.yaml_text import Where
+from truecount.suite.playing.episode import Event, described, trajectory_of
+from truecount.suite.results import Score
 
 Outcome = Literal["passed", "failed", "error"]
 

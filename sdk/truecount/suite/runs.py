@@ -11,15 +11,17 @@ from pathlib import Path
 import httpx
 
 from truecount.arguments import amount, invalid
-from truecount.suite import contracts, grading, loading, users
-from truecount.suite.cases import Case, digest, file_name
+from truecount.suite import grading
+from truecount.suite.cases import contracts
+from truecount.suite.cases.case_files import Case, digest, file_name
+from truecount.suite.cases.selection import select
 from truecount.suite.finished import Finished
 from truecount.suite.interface import Suite
 from truecount.suite.journal import Entry, Journal
+from truecount.suite.playing import loading, users
+from truecount.suite.playing.workers import Worker
 from truecount.suite.schedule import Schedule
-from truecount.suite.selection import select
 from truecount.suite.settings import Limits, Setup, is_url
-from truecount.suite.workers import Worker
 
 FOLDER = Path("truecount-runs")
 

@@ -11,14 +11,14 @@ from queue import Empty, SimpleQueue
 from typing import Any, Literal
 
 from truecount.suite import grading
-from truecount.suite.cases import Case
-from truecount.suite.episode import Event
+from truecount.suite.cases.case_files import Case
 from truecount.suite.expectations import Fault
 from truecount.suite.interface import Suite
 from truecount.suite.journal import Entry, Journal
-from truecount.suite.refusals import Refusal
+from truecount.suite.playing.episode import Event
+from truecount.suite.playing.refusals import Refusal
+from truecount.suite.playing.workers import StoppedError, Worker
 from truecount.suite.settings import Limits, Setup
-from truecount.suite.workers import StoppedError, Worker
 
 Stop = Literal["budget", "unpriced", "time_limit", "refused", "interrupted"]
 MAX_UNSERVED = 10  # trials in a row

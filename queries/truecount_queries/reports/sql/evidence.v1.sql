@@ -2,7 +2,7 @@
 {% from 'macros/filters.sql' import cells with context %}
 {% from 'macros/headline.sql' import counted, coverage, crashes, figures, grouped_key_columns, key_names, measures, row_keys with context %}
 {% import 'macros/warnings.sql' as warnings %}
-{% set described = ['layer', 'model', 'agent_revision', 'environment_revision', 'simulator_revision'] %}
+{% set described = ['layer', 'model'] + revisions %}
 -- All that advice needs of one selection, by each of some groupings: the headline, how costs spread, and what is graded.
 WITH
     {{ counted('in_layer') }},

@@ -6,8 +6,8 @@ from functools import reduce
 
 from msgspec.structs import replace
 
-from truecount.prices import PRICE_NAME_JOINT
-from truecount.usage import apart
+from truecount.pricing.prices import PRICE_NAME_JOINT
+from truecount.pricing.usage import apart
 from truecount_queries.rules import keys
 from truecount_queries.rules.decisions import description
 from truecount_queries.rules.decisions.subjects import Subject

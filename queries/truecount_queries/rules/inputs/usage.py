@@ -8,8 +8,8 @@ from typing import TypeVar
 
 import msgspec
 
-from truecount import usage, usage_objects
-from truecount.usage import PARTS, Counts
+from truecount.pricing import usage, usage_objects
+from truecount.pricing.usage import PARTS, Counts
 from truecount_queries.rules.inputs import dialects
 from truecount_queries.rules.records import UNREADABLE, Usage
 

@@ -1,0 +1,1 @@
+"""Finds personal data and secrets in text, and replaces them."""

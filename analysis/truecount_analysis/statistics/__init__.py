@@ -1,0 +1,1 @@
+"""Intervals and tests, from sums that the store makes."""

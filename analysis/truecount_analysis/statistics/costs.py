@@ -1,0 +1,120 @@
+"""Intervals and tests of costs. Each is a ratio of sums, whose logarithm is nearer to normal than itself."""
+
+from math import exp, log, sqrt
+from typing import NamedTuple
+
+from scipy.special import stdtr
+
+from truecount_analysis.statistics.intervals import Interval, Z, t_for
+from truecount_analysis.statistics.samples import Pairs, Sample
+
+PRICED = 0.99  # of some decisions, for their cost to be known
+LEAST_CASES = 30  # costs are too skewed to test on fewer
+# A sample that lacks its share of the dear cases looks both cheaper and steadier than the truth. So the upper
+# end allows for so many more of them, each as dear as the case that a random dollar went to.
+UNSEEN_DEAR_CASES = 20
+
+
+class Change(NamedTuple):
+    """In cost per correct: the candidate's less the baseline's, and the one over the other."""
+
+    difference: float | None = None
+    difference_ci: Interval | None = None
+    ratio: float | None = None
+    ratio_ci: Interval | None = None
+
+
+def known_cost(sample: Sample) -> float | None:
+    return sample.cost_per_decision if sample.costs.n >= PRICED * sample.decisions else None
+
+
+def interval(sample: Sample) -> Interval | None:
+    """Of the cost per correct."""
+    cost, cases = sample.cost_per_correct, _priced_cases(sample)
+    if cost is None or cases < 2:
+        return None
+    if not cost:
+        return 0.0, 0.0
+    factor = exp(t_for(cases) * _log_error(sample))
+    unseen = UNSEEN_DEAR_CASES * max(_spread(sample), 0) / sample.clusters.cases
+    # Sums over cases are floats, whose last digits follow the order of the rows.
+    return float(f"{cost / factor:.6g}"), float(f"{cost * (factor + unseen):.6g}")
+
+
+def change(baseline: Sample, candidate: Sample, pairs: Pairs | None) -> Change:
+    """Each side's interval is recovered into one, as Newcombe does."""
+    a, b = baseline.cost_per_correct, candidate.cost_per_correct
+    if a is None or b is None:
+        return Change()
+    is_known = None not in (known_cost(baseline), known_cost(candidate))
+    ratio = b / a if a and is_known else None
+    if not ((of_a := interval(baseline)) and (of_b := interval(candidate))):
+        return Change(b - a, None, ratio)
+    correlation = 0.0
+    if pairs and a and b:
+        correlation = (
+            _joint_scatter(baseline, candidate, pairs) / _log_error(baseline) / _log_error(candidate)
+        )
+
+    def reach(one: float, other: float) -> float:
+        return sqrt(max(one**2 + other**2 - 2 * correlation * one * other, 0))
+
+    difference_ci = b - a - reach(b - of_b[0], of_a[1] - a), b - a + reach(of_b[1] - b, a - of_a[0])
+    if not ratio:
+        return Change(b - a, difference_ci, ratio, None if ratio is None else (0.0, 0.0))
+    below, above = reach(log(b / of_b[0]), log(of_a[1] / a)), reach(log(of_b[1] / b), log(a / of_a[0]))
+    return Change(b - a, difference_ci, ratio, (ratio * exp(-below), ratio * exp(above)))
+
+
+def ratio_on_these_cases(baseline: Sample, candidate: Sample, pairs: Pairs) -> Interval | None:
+    """Where the cases are given, none is unseen. What is in doubt shows in how their own ratios differ."""
+    ratio, cases = change(baseline, candidate, pairs).ratio, pairs.shared
+    if not ratio or cases < 2:
+        return None
+    scatter = _scatter(baseline) + _scatter(candidate) - 2 * _joint_scatter(baseline, candidate, pairs)
+    factor = exp(t_for(cases) * sqrt(scatter * cases / (cases - 1))) if scatter > 1e-12 else 1
+    return round(ratio / factor, 9), round(ratio * factor, 9)
+
+
+def per_decision_p_value(before: Sample, after: Sample) -> float | None:
+    a, b = before.cost_per_decision, after.cost_per_decision
+    sizes = before.clusters.cases, after.clusters.cases
+    if a is None or b is None or min(*sizes, before.costs.n, after.costs.n) < LEAST_CASES:
+        return None
+    if not (a and b):
+        return 1.0 if a == b else _from_nothing(before if a else after, min(sizes))
+    # A small sample of skewed costs hides its spread, so the wider of the two serves for both.
+    spread = max(_spread(before), _spread(after), 1e-12)
+    t = abs(log(b / a)) / sqrt(spread * (1 / sizes[0] + 1 / sizes[1]))
+    return float(2 * stdtr(min(sizes) - 1, -t))
+
+
+def _from_nothing(paid: Sample, cases: int) -> float:
+    return float(2 * stdtr(cases - 1, -sqrt(cases / max(_spread(paid), 1e-12))))
+
+
+def _spread(sample: Sample) -> float:
+    """The variance of a case's cost, relative to the mean's square."""
+    c = sample.costs
+    return (c.xx / c.x**2 - 2 * c.xn / c.x / c.n + c.nn / c.n**2) * sample.clusters.cases
+
+
+def _priced_cases(sample: Sample) -> int:
+    return min(sample.clusters.cases, round(sample.costs.n))
+
+
+def _scatter(sample: Sample) -> float:
+    """The variance of the logarithm of the cost per correct."""
+    c = sample.costs
+    return max(c.xx / c.x**2 - 2 * c.xy / c.x / c.y + c.yy / c.y**2, 0) if c.x else 0
+
+
+def _joint_scatter(baseline: Sample, candidate: Sample, pairs: Pairs) -> float:
+    a, b = baseline.costs, candidate.costs
+    return pairs.xx / a.x / b.x - pairs.xy / a.x / b.y - pairs.yx / a.y / b.x + pairs.yy / a.y / b.y
+
+
+def _log_error(sample: Sample) -> float:
+    cases = _priced_cases(sample)
+    # The second term is what Wilson's interval allows for failures where none was seen.
+    return sqrt(_scatter(sample) * cases / (cases - 1) + (Z / cases) ** 2)

@@ -1,0 +1,24 @@
+"""Recounts history from the raw rows, while the old count goes on answering."""
+
+from truecount_api.answers.envelope import Answer, answer, not_sql
+from truecount_api.answers.shapes import Rebuild
+from truecount_api.server import config_file
+from truecount_api.server.service import Service
+from truecount_queries.admin import in_force
+
+
+def start(service: Service) -> Answer[Rebuild]:
+    """A config file that no longer reads is refused, and changes nothing."""
+    given = config_file.load(service.settings.config) if service.settings.config else None
+    service.store.count.recount(in_force.config(service.store.engine, given))
+    return progress(service)
+
+
+def progress(service: Service) -> Answer[Rebuild]:
+    recount = service.store.count.status.recount
+    data: Rebuild = {
+        "running": recount is not None,
+        "rows_done": recount.rows_done if recount else None,
+        "rows_total": recount.rows_total if recount else None,
+    }
+    return answer(service, not_sql("rebuild"), {}, 0, lambda: (data, []))

@@ -1,0 +1,125 @@
+"""Promotes a candidate: drafts cases from its examples, and refuses what the suite has already."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from truecount.suite.cases.case_files import MAX_BYTES, digest
+from truecount_api.answers.decisions import listing
+from truecount_api.answers.envelope import Answer, Row, answer, coded, not_sql, run
+from truecount_api.answers.loop import candidates, drafts, reviews, transcripts
+from truecount_api.answers.loop.parameters import PromoteParameters, online
+from truecount_api.answers.loop.shapes import Candidate, Draft, Promotion
+from truecount_api.answers.loop.standing import Standings
+from truecount_api.answers.parameters import Versioned
+from truecount_api.answers.shapes import CodedWarning
+from truecount_api.server.service import Service
+from truecount_queries import periods
+from truecount_queries.errors import Conflict, Invalid, NotFound
+from truecount_queries.reports.loop import content
+
+SPARE_EXAMPLES = 20  # that are tried besides, for duplicates and for traces with no content
+MAX_PATHS = 10_000
+
+
+def promote(service: Service, id: str, asked: PromoteParameters) -> Answer[Promotion]:
+    service.store.count.wait(asked.wait)
+    with service.store.reviews.turn:
+        queue = candidates.Ranked(service, online(), also=id)
+        candidate, standings = queue.find(id), queue.standings
+        is_done = bool(candidate["cases"]) and candidate["status"] != "reopened" and not asked.example
+        # A dry run then shows its drafts again.
+        own = candidate["cases"] if is_done else []
+        taken = {fingerprint: case for fingerprint, case in standings.fingerprints.items() if case not in own}
+        refusal = _duplicate(f"It is promoted already, as {own[0]}") if own else None
+        try:
+            if refusal and not asked.dry_run:
+                raise refusal
+            members = _members(service, candidate, standings, asked)
+            drafted = _drafts(service, queue.shown(candidate), candidate["decision_type"] or "", members)
+            chosen, duplicates = _choose(drafted, taken, asked.cases)
+        except Conflict:
+            if not asked.dry_run:
+                reviews.record(service, candidate["id"], "refuse", asked, {})
+            raise
+        if not asked.dry_run:
+            detail = _origins(service, candidate, members[0]["first_id"]) | {
+                "cases": [kept for _, kept in chosen]
+            }
+            reviews.record(service, candidate["id"], "promote", asked, detail)
+    data: Promotion = {
+        "candidate": candidate["id"],
+        "dry_run": asked.dry_run,
+        "duplicates": duplicates,
+        "rows": [draft for draft, _ in chosen],
+    }
+    fewer = f"Only {len(chosen)} of the examples that were tried are new, and as complete as the best."
+    warnings: list[CodedWarning] = [coded("fewer_cases", fewer)] * (len(chosen) < asked.cases)
+    warnings += [coded(refusal.code, str(refusal))] if refusal else []
+    return answer(service, not_sql("promote"), {}, 0, lambda: (data, warnings))
+
+
+def _members(
+    service: Service, candidate: Candidate, standings: Standings, asked: PromoteParameters
+) -> list[Row]:
+    wanted = {"ids": [candidate["id"]], "example": asked.example or "", "limit": asked.cases + SPARE_EXAMPLES}
+    if not (members := run(service, "members", online() | standings.merges() | wanted)):
+        raise NotFound(f"The decision {asked.example!r} is not in this candidate.")
+    return members
+
+
+Drafted = tuple[Draft, dict[str, str]]  # and what is stored of it
+
+
+def _drafts(service: Service, shown: Candidate, decision_type: str, members: list[Row]) -> Iterator[Drafted]:
+    its_type = {"decision_type": [decision_type], "limit": MAX_PATHS}
+    paths = {row["tool_path"]: row["size"] for row in run(service, "right_paths", online() | its_type)}
+    for member in members:
+        decision = listing.explain(service, member["id"], Versioned.model_validate({"wait": 0}))["data"]
+        trace, _, top = member["tools_under"].partition("/")
+        trace = trace or decision["trace_id"] or ""
+        calls = [call["span_id"] or "" for call in decision["calls"] if call["trace_id"] == trace]
+        spans = content.spans_of(service.store.engine, trace) if trace else []
+        transcript = transcripts.read(spans or [], [top] if top else calls or [decision["span_id"] or ""])
+        if spans is None or len(repr(transcript)) > MAX_BYTES:
+            continue
+        draft, case = drafts.draft(shown, member, decision, transcript, paths, candidates.redactor(service))
+        if len(draft["text"].encode(errors="replace")) <= MAX_BYTES:
+            kept = {"id": draft["case"], "fingerprint": draft["fingerprint"], "decision": decision["id"]}
+            yield draft, kept | {"expectations": digest(case["expected"])}
+
+
+def _choose(found: Iterator[Drafted], taken: dict[str, str], wanted: int) -> tuple[list[Drafted], int]:
+    """Those that lack the least, and the number of duplicates."""
+    tried: list[Drafted] = []
+    for drafted in found:
+        tried.append(drafted)
+        # Every draft lacks something, if only the right answer.
+        complete = {draft["fingerprint"] for draft, _ in tried if len(draft["lacked"]) == 1}
+        if len(complete - taken.keys()) >= wanted:
+            break
+    if not tried:
+        limits = f"over {content.MAX_SPANS:,} spans, or {MAX_BYTES // 2**20} MiB of content"
+        raise Invalid(f"Its traces are too large for a case: {limits}.")
+    least = min(len(draft["lacked"]) for draft, _ in tried)
+    best = [drafted for drafted in tried if len(drafted[0]["lacked"]) == least]
+    new: dict[str, Drafted] = {}
+    for draft, kept in best:
+        if draft["fingerprint"] not in taken:
+            new.setdefault(draft["fingerprint"], (draft, kept))
+    if not new:
+        raise _duplicate(f"The case {taken[best[0][0]['fingerprint']]} gives an agent the same")
+    return list(new.values())[:wanted], len(best) - len(new)
+
+
+def _origins(service: Service, candidate: Candidate, first_id: str) -> dict[str, Any]:
+    """When the cluster first failed, and when that made it a candidate."""
+    first = periods.parse("first_seen", candidate["first_seen"], periods.zone("UTC"), 0)
+    known = content.known_since(service.store.engine, first_id)
+    return {"first_failure_ns": first} | (
+        {} if known is None else {"candidate_since_ns": known * periods.SECOND}
+    )
+
+
+def _duplicate(why: str) -> Conflict:
+    cure = "For a further case, name another `example`. If that one is deleted, `reopen` its candidate."
+    return Conflict(f"{why}. {cure}", code="duplicate_case")

@@ -1,0 +1,1 @@
+"""The commands that need more than the SDK. They join its command line through entry points."""

@@ -1,0 +1,1 @@
+"""The service over HTTP: REST, MCP, tokens, errors and health checks."""

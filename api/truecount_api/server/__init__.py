@@ -1,0 +1,1 @@
+"""One running service: its settings, its start and its stop."""

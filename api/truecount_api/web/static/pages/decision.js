@@ -1,0 +1,120 @@
+import { ask, here } from "../api.js";
+import { content, inSignoz } from "../content.js";
+import { badge, card, facts, h, onDemand, table, warnings } from "../dom.js";
+import { figuresOf } from "../receipt.js";
+import { count, duration, moment, money, stated, UNKNOWN } from "../words.js";
+import { verdicts } from "./decisions.js";
+
+export const title = "One decision";
+
+const TRACES = 5,
+  CALLS = 200,
+  DEEPEST = 16;
+const DESCRIPTION =
+  "decision_type model lead_model service deployment difficulty layer run case trial conversation agent_revision response_id id".split(
+    " ",
+  );
+
+export async function draw() {
+  const answer = await ask(`decisions/${encodeURIComponent(here.get("id") || "-")}`);
+  const { data } = answer;
+  const figure = figuresOf(answer, null);
+  const tokens = (number) => figure(number == null ? UNKNOWN : count(number));
+  const traces = [...new Set([data.trace_id, ...data.calls.map((call) => call.trace_id)])].filter(Boolean);
+  const related = (its) =>
+    h("small", `${its.joined ? "Joined" : "Kept apart"}: span ${its.span_id}. ${its.why}`);
+  const rate = (its) =>
+    its.rate_usd == null ? "" : ` at $${its.rate_usd} per ${count(its.per)}: ${money(its.cost_usd)}`;
+  const part = (its) => h("small", `${count(its.count)} ${its.part.replaceAll("_", " ")}${rate(its)}`);
+  const cost = (its) => [its.kind, its.name, figure(money(its.cost_usd))];
+  const call = (its) => [
+    [
+      stated(its.model),
+      " ",
+      its.failed && badge("failed"),
+      h("small", its.response_id),
+      h("small", its.note),
+      its.related.map(related),
+    ],
+    [its.cost_origin.replaceAll("_", " "), its.tier && `, ${its.tier} tier`, its.usage.map(part)],
+    tokens(its.input_tokens),
+    tokens(its.output_tokens),
+    figure(money(its.cost_usd)),
+  ];
+  const grade = (its) => [
+    [its.evaluation, h("small", [its.grader, its.grader_revision].filter(Boolean).join(" "))],
+    [its.source, ["ai_judge", "human"].includes(its.source) && h("small", "opinion")],
+    [badge(its.outcome), h("small", its.reason ?? its.error), h("small", its.explanation)],
+    [its.standing ? "Stands" : "Does not stand", h("small", its.why)],
+    moment(its.time),
+  ];
+  return [
+    h(
+      "div.columns",
+      h(
+        "section.card.lead",
+        h(
+          "div",
+          h("small", moment(data.time)),
+          h("p.big", figure(money(data.cost_usd))),
+          h("small", data.cost_origin.replaceAll("_", " ")),
+        ),
+        verdicts(data),
+        inSignoz(data),
+      ),
+      card(
+        null,
+        facts([
+          ...DESCRIPTION.map((key) => [key.replaceAll("_", " "), data[key]]),
+          ...Object.entries(data.labels),
+        ]),
+      ),
+    ),
+    warnings(answer),
+    card("Grades", table(["Evaluation", "Source", "Outcome", "Standing", "Time"], data.grades.map(grade))),
+    data.calls.length > 0 &&
+      card(
+        data.calls.length > CALLS ? `The first ${CALLS} of ${count(data.calls.length)} calls` : "Calls",
+        table(
+          ["Model", "Cost from", "Input tokens", "Output tokens", "Cost"],
+          data.calls.slice(0, CALLS).map(call),
+          3,
+        ),
+        onDemand("What was asked and answered", () => content(data)),
+      ),
+    data.costs.length > 0 && card("Other costs", table(["Kind", "Name", "Cost"], data.costs.map(cost), 1)),
+    await Promise.all(traces.slice(0, TRACES).map((id) => tree(id, data))),
+    traces.length > TRACES && h("p.soft", `It has ${traces.length - TRACES} more traces.`),
+  ];
+}
+
+async function tree(id, decision) {
+  const heading = ["Trace ", h("code", id)];
+  const answer = await ask(`traces/${id}`).catch((error) => error);
+  if (answer instanceof Error) return card(heading, h("p.soft", answer.message));
+  const spans = answer.data.rows;
+  const ids = new Set(spans.map((span) => span.span_id));
+  const children = Map.groupBy(spans, (span) => span.parent_span_id);
+  const at = (span) => (each) => each.trace_id === id && each.span_id === span.span_id;
+  const lines = [];
+  function visit(span, depth) {
+    if (!ids.delete(span.span_id)) return;
+    lines.push(
+      h(
+        "li.row",
+        { "--depth": Math.min(depth, DEEPEST) },
+        h("code", span.name),
+        h("span.soft", duration(span.seconds)),
+        span.failed && badge("failed"),
+        decision.calls.filter(at(span)).map((call) => badge("call", `call, ${money(call.cost_usd)}`)),
+        decision.grades
+          .filter(at(span))
+          .map((grade) => badge(grade.outcome, `${grade.source}: ${grade.outcome}`)),
+      ),
+    );
+    for (const child of children.get(span.span_id) ?? []) visit(child, depth + 1);
+  }
+  // After the roots come whatever spans are their own ancestors.
+  for (const span of [...spans.filter((its) => !ids.has(its.parent_span_id)), ...spans]) visit(span, 0);
+  return [card(heading, h("ul.tree", lines)), warnings(answer)];
+}

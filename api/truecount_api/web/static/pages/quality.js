@@ -1,0 +1,44 @@
+import { ask, link, scope } from "../api.js";
+import { badge, card, h, warnings } from "../dom.js";
+import { figuresOf } from "../receipt.js";
+import { count } from "../words.js";
+
+export const title = "What keeps the number from being trusted";
+export const bar = { withSource: false };
+
+export async function draw() {
+  const answer = await ask("quality", scope);
+  const figure = figuresOf(answer, scope);
+  const checks = Object.entries(answer.data).map(([name, finding]) => ({
+    name: name.replaceAll("_", " "),
+    ...finding,
+  }));
+  const clean = checks.filter((check) => !check.count);
+  function finding(check) {
+    const [advice, ...toPaste] = check.cure.split("\n");
+    return card(
+      null,
+      h("div.row", badge(check.severity), h("h2", `${check.name}: `, figure(count(check.count)))),
+      h("p", check.meaning),
+      h("ul", check.examples.map(example)),
+      h("p", h("strong", "Cure: "), advice),
+      toPaste.length > 0 && h("pre", toPaste.join("\n")),
+    );
+  }
+  return [
+    checks.filter((check) => check.count).map(finding),
+    card(
+      `${clean.length} of ${checks.length} checks found nothing`,
+      h(
+        "div.row",
+        clean.map((check) => badge("correct", check.name)),
+      ),
+    ),
+    warnings(answer),
+  ];
+}
+
+function example(text) {
+  const [id] = text.match(/\b[ce][0-9a-f]{24}$/) ?? [];
+  return h("li", id ? h("a", { href: link("/decision", { id }) }, text) : text);
+}

@@ -1,0 +1,5 @@
+// Generated from the OpenAPI document by `make generate`. Do not edit.
+
+export const SCOPE = ["from", "to", "tz", "service", "deployment", "model", "lead_model", "decision_type", "difficulty", "layer", "agent_revision", "environment_revision", "simulator_revision", "run", "case", "trial", "conversation", "evaluation", "grader"];
+export const OF_VERDICTS = ["reason", "grader_revision", "level", "source"];
+export const COMPARED_BY = ["model", "agent_revision", "environment_revision", "simulator_revision", "grader_revision", "run", "period", "service", "deployment", "lead_model", "conversation"];

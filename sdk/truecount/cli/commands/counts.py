@@ -1,0 +1,134 @@
+"""The commands that read counts and bring in files. Each asks the client, and has the answer printed."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from truecount.arguments import invalid
+from truecount.cli.display import counts, decision, reports
+from truecount.cli.options import asks
+from truecount.cli.output import Format, print_csv, show, warn
+from truecount.client import Client
+from truecount.client import filters as takes
+
+
+@asks(takes.Headline)
+def headline(client: Client, format: Format, **filters: Any) -> None:
+    """What a correct decision costs, wrong answers included."""
+    show(client.headline(**filters), format, counts.headline)
+
+
+@asks(takes.Breakdown)
+def breakdown(client: Client, format: Format, **filters: Any) -> None:
+    """The headline for each combination of some keys."""
+    show(client.breakdown(**filters), format, counts.breakdown)
+
+
+@asks(takes.Correction)
+def correction(client: Client, format: Format, **filters: Any) -> None:
+    """The flattering figure beside the true one."""
+    show(client.correction(**filters), format, counts.correction)
+
+
+@asks(takes.Agreement)
+def agreement(client: Client, format: Format, **filters: Any) -> None:
+    """Where two sources agree, on the decisions that both graded."""
+    show(client.agreement(**filters), format, counts.agreement)
+
+
+@asks(takes.Spend)
+def spend(client: Client, format: Format, **filters: Any) -> None:
+    """Every call and dollar, once."""
+    show(client.spend(**filters), format, counts.spend)
+
+
+@asks(takes.Decisions)
+def decisions(
+    client: Client,
+    format: Format,
+    id: Annotated[
+        str | None,
+        typer.Argument(metavar="[ID]", help="A decision's id, a response id, a key or a conversation."),
+    ] = None,
+    every_page: Annotated[bool, typer.Option("--all", help="Print every page.")] = False,
+    **filters: Any,
+) -> None:
+    """List decisions, latest first, or explain one."""
+    if id is not None and every_page:
+        raise invalid("Give an ID or --all, not both.")
+    if every_page and format is Format.SQL:
+        raise invalid("Each page has its own SQL, so leave out --all.")
+    if id is not None:
+        show(client.decision(id, **filters), format, decision.explained)
+    elif not every_page:
+        show(client.decisions(**filters), format, reports.decisions)
+    elif format is Format.CSV:
+        # Page by page, so that an export of any size fits in memory.
+        for number, page in enumerate(client.decision_pages(**filters)):
+            print_csv(page.data, header=number == 0)
+            if number == 0:
+                warn(page.warnings)
+    else:
+        pages = list(client.decision_pages(**filters))
+        rows = [row for page in pages for row in page.data["rows"]]
+        show(replace(pages[0], data={"rows": rows, "next": None}), format, reports.decisions)
+
+
+@asks(takes.Quality)
+def doctor(client: Client, format: Format, **filters: Any) -> None:
+    """What keeps the number from being trusted, and the cures."""
+    show(client.quality(**filters), format, reports.quality)
+
+
+@asks(takes.Query)
+def queries(
+    client: Client,
+    format: Format,
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="The query that a receipt names.")
+    ] = None,
+    **options: Any,
+) -> None:
+    """List the queries, or print one's general form."""
+    if name is None:
+        show(client.queries(**options), format, reports.queries)
+    else:
+        show(client.query(name, **options), format, reports.query)
+
+
+def _default(field: str) -> Any:
+    return typer.Option(f"--{field}", metavar="TEXT", help=f"The {field} of rows that state none.")
+
+
+@asks(takes.ImportGrades)
+def import_grades(
+    client: Client,
+    format: Format,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Named .csv, .tsv or .jsonl; .gz may follow.")],
+    source: Annotated[str | None, _default("source")] = None,
+    evaluation: Annotated[str | None, _default("evaluation")] = None,
+    scope: Annotated[str | None, _default("scope")] = None,
+    grader: Annotated[str | None, _default("grader")] = None,
+    **options: Any,
+) -> None:
+    """Store a CSV or JSON Lines file of outcomes."""
+    defaults = {"source": source, "evaluation": evaluation, "scope": scope, "grader": grader}
+    options["defaults"] |= {field: value for field, value in defaults.items() if value is not None}
+    show(client.import_grades(file, **options), format, reports.imported)
+
+
+@asks(takes.Sql)
+def sql(
+    client: Client,
+    format: Format,
+    query: Annotated[str, typer.Argument(metavar="QUERY", help="One SELECT, or - for standard input.")],
+    **options: Any,
+) -> None:
+    """Run one SELECT over the public views."""
+    show(client.sql(sys.stdin.read() if query == "-" else query, **options), format, reports.rows)
+
+
+ALL = (headline, breakdown, correction, agreement, spend, decisions, doctor, queries, sql)

@@ -1,0 +1,157 @@
+# Generated from the OpenAPI document by `make generate`. Do not edit.
+"""A method for each route that takes no body."""
+
+from typing import Literal, Unpack
+
+from truecount import advice, answers
+from truecount import loop as looping
+from truecount.client import filters
+from truecount.client.answer import Answer
+from truecount.client.asking import Asking, segment
+
+
+class Routes(Asking):
+    def headline(self, **keywords: Unpack[filters.Headline]) -> Answer[answers.Headline]:
+        """What a correct decision costs, wrong answers' spend included."""
+        return self._ask("GET", "headline", keywords)
+
+    def breakdown(self, **keywords: Unpack[filters.Breakdown]) -> Answer[answers.Breakdown]:
+        """The headline for each combination of the keys in `by`, such as model, type or day."""
+        return self._ask("GET", "breakdown", keywords)
+
+    def correction(self, **keywords: Unpack[filters.Correction]) -> Answer[answers.Correction]:
+        """The flattering figure beside the true one."""
+        return self._ask("GET", "correction", keywords)
+
+    def agreement(self, **keywords: Unpack[filters.Agreement]) -> Answer[answers.Agreement]:
+        """Which of two sources calls a decision correct, among the decisions that both have graded."""
+        return self._ask("GET", "agreement", keywords)
+
+    def spend(self, **keywords: Unpack[filters.Spend]) -> Answer[answers.Spend]:
+        """Every call and dollar, counted once."""
+        return self._ask("GET", "spend", keywords)
+
+    def quality(self, **keywords: Unpack[filters.Quality]) -> Answer[answers.Quality]:
+        """What keeps the numbers from being trusted, worst first, each with its cure."""
+        return self._ask("GET", "quality", keywords)
+
+    def decisions(self, **keywords: Unpack[filters.Decisions]) -> Answer[answers.Decisions]:
+        """A page of decisions, latest first."""
+        return self._ask("GET", "decisions", keywords)
+
+    def decision(self, id: str, **keywords: Unpack[filters.Decision]) -> Answer[answers.DecisionDetail]:
+        """One decision's calls, costs and grades, by its id, a response id, a key or a conversation."""
+        return self._ask("GET", f"decisions/{segment('id', id)}", keywords)
+
+    def trace(self, id: str, **keywords: Unpack[filters.Trace]) -> Answer[answers.Trace]:
+        """A trace's spans, with no content."""
+        return self._ask("GET", f"traces/{segment('id', id)}", keywords)
+
+    def queries(self, **keywords: Unpack[filters.Queries]) -> Answer[answers.Queries]:
+        """Every version of every query, with its SQL."""
+        return self._ask("GET", "queries", keywords)
+
+    def query(self, name: str, **keywords: Unpack[filters.Query]) -> Answer[answers.QueryText]:
+        """One query, with its SQL."""
+        return self._ask("GET", f"queries/{segment('name', name)}", keywords)
+
+    def trials(self, **keywords: Unpack[filters.Trials]) -> Answer[advice.Trials]:
+        """pass@k and pass^k over repeated trials of cases."""
+        return self._ask("GET", "trials", keywords)
+
+    def compare(
+        self, baseline: str, candidate: str, **keywords: Unpack[filters.Compare]
+    ) -> Answer[advice.Comparison]:
+        """Whether a candidate model, revision, run or period is better or worse than a baseline."""
+        return self._ask("GET", "compare", {"baseline": baseline, "candidate": candidate, **keywords})
+
+    def gate(self, baseline: str, candidate: str, **keywords: Unpack[filters.Gate]) -> Answer[advice.Gate]:
+        """Whether a candidate may be released."""
+        return self._ask("GET", "gate", {"baseline": baseline, "candidate": candidate, **keywords})
+
+    def routing(
+        self, baseline: str | None = None, **keywords: Unpack[filters.Routing]
+    ) -> Answer[advice.Routing]:
+        """For each type of decision, the cheapest model that is good enough. Only `switch` is established."""
+        return self._ask("GET", "routing", {"baseline": baseline, **keywords})
+
+    def cascades(self, **keywords: Unpack[filters.Cascades]) -> Answer[advice.Cascades]:
+        """The orders in which to try models, behind a checker, that nothing beats on both rate and cost."""
+        return self._ask("GET", "cascades", keywords)
+
+    def judges(self, **keywords: Unpack[filters.Judges]) -> Answer[advice.Judges]:
+        """How often each judge is wrong on each question, against proofs or a person's audit."""
+        return self._ask("GET", "judges", keywords)
+
+    def audit_sample(self, **keywords: Unpack[filters.AuditSample]) -> Answer[advice.AuditSample]:
+        """Questions that only a judge has answered, drawn at random for a person to audit."""
+        return self._ask("GET", "judges/sample", keywords)
+
+    def drift(self, **keywords: Unpack[filters.Drift]) -> Answer[advice.Drift]:
+        """What has changed lately, against an earlier window."""
+        return self._ask("GET", "drift", keywords)
+
+    def candidates(self, **keywords: Unpack[filters.Candidates]) -> Answer[looping.Candidates]:
+        """Clusters of failures and of unusual decisions, those that most deserve a case first."""
+        return self._ask("GET", "candidates", keywords)
+
+    def candidate(self, id: str, **keywords: Unpack[filters.Candidate]) -> Answer[looping.Candidate]:
+        """One candidate, or the one that it was merged into."""
+        return self._ask("GET", f"candidates/{segment('id', id)}", keywords)
+
+    def promote(self, id: str, **keywords: Unpack[filters.Promote]) -> Answer[looping.Promotion]:
+        """Draft cases from a candidate, unless the suite has them. Saving each one's `text` is up to you."""
+        return self._ask("POST", f"candidates/{segment('id', id)}/promote", keywords, is_slow=True)
+
+    def review(
+        self,
+        id: str,
+        action: Literal["dismiss", "merge", "override", "fixed", "reopen"],
+        **keywords: Unpack[filters.Review],
+    ) -> Answer[looping.Review]:
+        """Dismiss a candidate, merge it, override its factors, mark its fix or reopen it."""
+        return self._ask("POST", f"candidates/{segment('id', id)}/review", {"action": action, **keywords})
+
+    def reviews(self, **keywords: Unpack[filters.Reviews]) -> Answer[looping.Reviews]:
+        """All that reviewers have done, latest first."""
+        return self._ask("GET", "reviews", keywords)
+
+    def suite(self, **keywords: Unpack[filters.Suite]) -> Answer[looping.SuiteHealth]:
+        """The health of each case that has run, with advice."""
+        return self._ask("GET", "suite", keywords)
+
+    def loop(self, **keywords: Unpack[filters.Loop]) -> Answer[looping.Loop]:
+        """The loop's own measures, and each promoted cluster's rate before and after its fix."""
+        return self._ask("GET", "loop", keywords)
+
+    def verify(self, **keywords: Unpack[filters.Verify]) -> Answer[answers.Verified]:
+        """Start to recount from the raw rows alone, and to compare a period with the stored count."""
+        return self._ask("POST", "admin/verify", keywords)
+
+    def verify_progress(self, **keywords: Unpack[filters.VerifyProgress]) -> Answer[answers.Verified]:
+        """How far the verification has come, and then what differs."""
+        return self._ask("GET", "admin/verify", keywords)
+
+    def rebuild(self, **keywords: Unpack[filters.Rebuild]) -> Answer[answers.Rebuild]:
+        """Read the config file again, and start to recount history."""
+        return self._ask("POST", "admin/rebuild", keywords)
+
+    def rebuild_progress(self, **keywords: Unpack[filters.RebuildProgress]) -> Answer[answers.Rebuild]:
+        """How far a recount has come."""
+        return self._ask("GET", "admin/rebuild", keywords)
+
+    def forget(self, **keywords: Unpack[filters.Forget]) -> Answer[answers.Forgotten]:
+        """Start to erase one service, run, trace, key or label value for good, and say what goes."""
+        return self._ask("POST", "admin/forget", keywords, is_slow=True)
+
+    def forget_progress(self, **keywords: Unpack[filters.ForgetProgress]) -> Answer[answers.Erasing]:
+        """How far erasing has come."""
+        return self._ask("GET", "admin/forget", keywords)
+
+    def backup(self, name: str | None = None, **keywords: Unpack[filters.Backup]) -> Answer[answers.Backup]:
+        """Back the store up into the service's folder of backups, and answer when that is done."""
+        return self._ask("POST", "admin/backup", {"name": name, **keywords}, is_slow=True)
+
+    def restore(self, name: str, **keywords: Unpack[filters.Restore]) -> Answer[answers.Backup]:
+        """Add a backup's data to the store, and answer when that is done."""
+        return self._ask("POST", "admin/restore", {"name": name, **keywords}, is_slow=True)

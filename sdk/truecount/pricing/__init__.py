@@ -1,0 +1,1 @@
+"""The one reading of usage, costs and prices, which the SDK, the runner and the service share."""

@@ -1,0 +1,18 @@
+"""A cost that is no call's, as the attributes of a span or a grade."""
+
+from typing import Literal, get_args
+
+from truecount import arguments
+from truecount.recording.tracing import Attributes
+
+CostKind = Literal["model", "tool", "human", "other"]
+
+
+def cost_attributes(usd: float, kind: CostKind, name: str | None = None) -> Attributes:
+    attributes: Attributes = {
+        "truecount.cost.usd": usd,
+        "truecount.cost.kind": arguments.choice("A cost's kind", kind, get_args(CostKind)),
+    }
+    if name is not None:
+        attributes["truecount.cost.name"] = arguments.text("name", name)
+    return attributes

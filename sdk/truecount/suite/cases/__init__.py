@@ -1,0 +1,1 @@
+"""Case files, and the checks of them that need no agent."""

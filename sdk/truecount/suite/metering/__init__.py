@@ -1,0 +1,1 @@
+"""Finds what a trial costs while it runs."""

@@ -1,0 +1,1 @@
+"""Plays one trial: the agent's process, and the tools and the user that it meets."""

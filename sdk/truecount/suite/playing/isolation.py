@@ -1,0 +1,45 @@
+"""Keeps the user's code, while it is tried, from sending traces to production's count."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+
+from opentelemetry import trace
+from opentelemetry.sdk.trace import SpanProcessor, TracerProvider
+from opentelemetry.sdk.trace.sampling import ALWAYS_ON
+
+from truecount.errors import TruecountError
+from truecount.recording.provider import UnseededIds, span_limits
+
+_DISABLED = "OTEL_SDK_DISABLED"  # a provider reads it when it is made
+
+
+class _Sealed(TracerProvider):
+    def __init__(self, only: SpanProcessor) -> None:
+        super().__init__(ALWAYS_ON, id_generator=UnseededIds(), span_limits=span_limits())
+        super().add_span_processor(only)
+
+    def add_span_processor(self, span_processor: SpanProcessor) -> None:
+        """An agent adds its exporter to whichever provider is the global one."""
+
+
+def take_over_tracing(only: SpanProcessor) -> None:
+    """For the agent's process, and for good."""
+    for name in [name for name in os.environ if name.startswith("OTEL_")]:
+        del os.environ[name]
+    trace.set_tracer_provider(_Sealed(only))
+    os.environ[_DISABLED] = "true"
+
+
+@contextmanager
+def contained() -> Iterator[None]:
+    """For a command, where the suite's code must not trace, write the output or choose the exit code."""
+    before, os.environ[_DISABLED] = os.environ.get(_DISABLED, "false"), "true"
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    except SystemExit as stop:
+        raise TruecountError("suite_exited", f"The suite's code called exit({stop.code!r}).") from None
+    finally:
+        os.environ[_DISABLED] = before

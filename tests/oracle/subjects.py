@@ -1,0 +1,103 @@
+"""What each grade is about (R5)."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from tests.support.records import Ref
+
+from .calls import without_failed
+from .reading import is_grade_span, lower, text
+
+
+class Subject(NamedTuple):
+    """The calls that a grade is about, and the span that speaks for them.
+
+    `found` are the places where it met them. With no calls, `name` is what the grade is waiting for:
+    a span, a response id or a key.
+    """
+
+    calls: frozenset
+    found: list
+    span: Ref | None
+    name: tuple
+
+
+class Subjects:
+    def __init__(self, forest, calls, config):
+        self.config = config
+        self.forest = forest
+        self.calls = calls
+        self.keyed = defaultdict(list)
+        for ref, span in forest.spans.items():
+            for name, stated in (("key", span.attributes), ("conversation", span.resource | span.attributes)):
+                if text(stated, name) and not forest.grader_over(ref):
+                    self.keyed[name, text(stated, name)].append(ref)
+
+    def of(self, grade):
+        found, span, name = self._find(grade)
+        found = sorted(without_failed(found), key=lambda sighting: sighting.start)
+        return Subject(frozenset(self.calls.of[sighting] for sighting in found), found, span, name)
+
+    def _points_nowhere(self, grade):
+        if grade.carrier == "log":
+            return not grade.seat
+        span = self.forest.spans[grade.seat]
+        return grade.carrier == "span" and is_grade_span(span.attributes) and not (span.parent or span.links)
+
+    def _find(self, grade):
+        wide = lower(grade.attributes, "scope") == "episode"
+        key = text(grade.attributes, "key")
+        if not key and not grade.states_a_decision and self._points_nowhere(grade):
+            key = text(grade.attributes, "conversation")
+        beneath = self.calls.sightings_under(grade.pointed)
+        if grade.id:
+            return self._by_id(grade, wide)
+        if key and not beneath:
+            return self._by_key(key, self.config.key_space(text(grade.attributes, "key_service")), wide)
+        found, span = self._widen(grade.pointed) if wide and grade.pointed else (beneath, grade.pointed)
+        return found, span, ("span", grade.pointed) if grade.pointed else ("nowhere", id(grade))
+
+    def _by_id(self, grade, wide):
+        if grade.id in self.calls.shared:
+            name = ("id", grade.id, grade.pointed)
+            found = without_failed([s for s in self.calls.sightings_under(grade.pointed) if s.id == grade.id])
+            found.sort(key=lambda sighting: sighting.start)
+        else:
+            name = ("id", grade.id)
+            call = self.calls.by_id.get(grade.id)
+            found = [s for s in call.sightings if not s.graders] if call else []
+        places = [sighting.place for sighting in found if sighting.place]
+        if wide and places:
+            return *self._widen(places[0]), name
+        return found, None if wide else grade.pointed, name
+
+    def _by_key(self, key, service, wide):
+        name = "key", key, service
+        stating = self._of(service, self.keyed["key", key]) or self._of(
+            service, self.keyed["conversation", key]
+        )
+        reach = {ref: self._widen(ref) if wide else (self.calls.sightings_under(ref), ref) for ref in stating}
+        found = [sighting for sightings, _ in reach.values() for sighting in sightings]
+        of_traces = [self._services(stating, trace) for trace in {s.place.trace for s in found}]
+        if not found or (not service and _are_separate(of_traces)):
+            return [], None, name
+        return found, reach[self.forest.earliest(reach)][1], name
+
+    def _of(self, service, refs):
+        return [ref for ref in refs if not service or service in self._services(refs, ref.trace)]
+
+    def _services(self, refs, trace):
+        resources = [self.forest.spans[ref].resource for ref in refs if ref.trace == trace]
+        return {self.config.key_space(text(resource, "service")) for resource in resources}
+
+    def _widen(self, ref):
+        if agent := self.forest.outermost_agent(ref):
+            return self.calls.sightings_under(agent), agent
+        return self.calls.sightings_in(ref.trace), self.forest.earliest_root(ref.trace)
+
+
+def _are_separate(of_traces):
+    together = of_traces[0]
+    for _ in of_traces:
+        together = together.union(*(services for services in of_traces if services & together))
+    return any(not services & together for services in of_traces)

@@ -1,0 +1,1 @@
+"""What many tests share: real services and engines, and short ways to write traffic."""

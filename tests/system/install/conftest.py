@@ -1,0 +1,45 @@
+import subprocess
+import sys
+import tomllib
+
+import pytest
+
+from tests.support.paths import ROOT
+from tests.support.service import ENVIRONMENT
+
+
+class Environment:
+    """A new virtual environment, whose programs run outside the checkout."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
+
+    def run(self, program, *arguments, cwd=None):
+        command = [self.folder / "venv/bin" / program, *arguments]
+        return subprocess.run(
+            command, cwd=cwd or self.folder, env=ENVIRONMENT, capture_output=True, text=True
+        )
+
+    def output(self, program, *arguments, **options):
+        result = self.run(program, *arguments, **options)
+        assert result.returncode == 0, result.stdout[-8000:] + result.stderr[-4000:]
+        return result.stdout
+
+    def install(self, *arguments):
+        self.output("pip", "install", "--no-compile", *arguments)
+
+
+@pytest.fixture
+def environment(tmp_path):
+    return Environment(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def dependencies(root):
+    return tomllib.loads((root / "pyproject.toml").read_text())["project"]["dependencies"]

@@ -1,0 +1,92 @@
+"""The README's and the API page's examples run, and the docs leave nothing out."""
+
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+import toyworld
+from tests.support.paths import ROOT
+from tests.support.service import ENVIRONMENT
+from truecount_api.answers.quality import CHECKS
+from truecount_api.answers.warnings import _NOTES
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+README, API = (ROOT / "README.md").read_text(), (ROOT / "docs/api.md").read_text()
+SOURCE = "".join(
+    path.read_text() for part in ("api", "ingest", "queries") for path in (ROOT / part).rglob("*.py")
+)
+
+
+def blocks(text, kind):
+    return re.findall(rf"```{kind}\n(.*?)```", text, re.S)
+
+
+@pytest.fixture(scope="module")
+def toy(service):
+    toyworld.send_run(service.url)
+    service.get("spend")
+    return service
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        headings = re.findall(r"^#+ (.+)", target.read_text(errors="ignore"), re.M)
+        anchors = {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+        assert not anchor or anchor in anchors, (path, anchor)
+
+
+def test_the_readme_lists_every_page():
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in README] == []
+
+
+def test_the_readme(toy):
+    assert blocks(README, "text")[0] in toy.cli("headline").stdout
+    variables = ENVIRONMENT | {"OTEL_EXPORTER_OTLP_ENDPOINT": toy.url, "OTEL_SERVICE_NAME": "readme"}
+    subprocess.run([sys.executable, "-c", *blocks(README, "python")], env=variables, check=True)
+    headline = toy.data("headline", service="readme")
+    assert (headline["correct"], headline["unpriced"]) == (1, 0)
+    for line in blocks(README, "sh")[-1].splitlines():
+        result = toy.cli(*shlex.split(line, comments=True)[1:])
+        assert (result.returncode, bool(result.stdout)) == (0, True), line
+
+
+@pytest.mark.slow
+def test_the_examples_of_choices(toy):
+    for line in blocks((ROOT / "docs/choices.md").read_text(), "sh")[0].splitlines():
+        result = toy.cli(*shlex.split(line)[1:])
+        assert (result.returncode, result.stdout.startswith("No ")) == (0, False), (line, result.stderr)
+
+
+@pytest.mark.slow
+def test_the_examples_of_cascades(toy, tmp_path):
+    for line in blocks((ROOT / "docs/cascades.md").read_text(), "sh")[0].splitlines():
+        result = toy.cli(*shlex.split(line.replace("routes.json", str(tmp_path / "routes.json")))[1:])
+        assert (result.returncode, "needs_checker" in result.stderr) == (0, True), (line, result.stderr)
+
+
+def test_the_api_pages_examples_have_answers(toy):
+    paths = re.findall(r"curl 'http://127.0.0.1:8420(.*)'", API)
+    assert paths
+    for path in paths:
+        data = toy.http.get(path).raise_for_status().json()["data"]
+        assert data.get("rows") or data.get("decisions") or data.get("sql"), path
+
+
+def test_every_route_and_parameter_is_documented(toy):
+    names = set(re.findall(r"`([^`\n]+)`", API))
+    for path, methods in toy.http.get("/openapi.json").json()["paths"].items():
+        for method, operation in methods.items() if path.startswith("/api") else ():
+            assert f"{method.upper()} {path.removeprefix('/api/v1')}" in names
+            assert {p["name"] for p in operation.get("parameters", ()) if p["in"] == "query"} <= names
+
+
+def test_every_code_and_check_is_documented():
+    codes = re.findall(r'(?:code ?= ?|coded\(\s*|_counted\(\s*)"(\w+)"', SOURCE)
+    assert len(codes) > 30
+    codes += [*CHECKS, *(code for code, _ in _NOTES.values())]
+    assert [code for code in codes if f"`{code}`" not in API] == []

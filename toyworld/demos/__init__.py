@@ -1,0 +1,1 @@
+"""What `truecount demo` shows."""
