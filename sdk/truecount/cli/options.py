@@ -1,6 +1,7 @@
 """Makes a command's options from the keywords of its route."""
 
 import inspect
+import re
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -14,9 +15,8 @@ from truecount.client.keywords import Help
 
 Command = Callable[..., None]
 
-# A command's help lists its route's own options first, and then the filters that most routes take.
-_COMMON, _LAST = filters.Quality.__annotations__, ("version", "wait")
-
+# A command's help lists the options that are most its own first, and these last.
+_COMMON = sorted(filters.Quality.__annotations__, key=lambda name: name in ("version", "wait"))
 
 Url = Annotated[
     str | None,
@@ -57,7 +57,9 @@ def asks(route: type, only: str | None = None) -> Callable[[Command], Command]:
         )
         taken = {parameter.name for parameter in own}
         offered = [name for name in (helps if only is None else only.split()) if name not in taken]
-        offered.sort(key=lambda name: (name in _LAST, name in _COMMON))
+        offered = [its for its in offered[::-1] if its not in _COMMON] + [
+            its for its in _COMMON if its in offered
+        ]
 
         def command(url: str | None, token: str | None, format: Format, **given: Any) -> None:
             for name in offered:
@@ -68,7 +70,7 @@ def asks(route: type, only: str | None = None) -> Callable[[Command], Command]:
 
         parameters = [
             *own,
-            *(_keyword(name, _option(name, helps[name])) for name in offered),
+            *(_keyword(name, _option(name, helps)) for name in offered),
             _keyword("url", Url),
             _keyword("token", Token),
             _keyword("format", _AnswerOutput, Format.TABLE),
@@ -86,11 +88,13 @@ def _flag(name: str, help: Help) -> str:
     return "--" + (name.removesuffix("s") if help.kind is dict else name.removesuffix("_")).replace("_", "-")
 
 
-def _option(name: str, help: Help) -> Any:
+def _option(name: str, helps: dict[str, Help]) -> Any:
+    help, flags = helps[name], {flag[2:]: flag for flag in map(_flag, helps, helps.values())}
     repeats = help.kind in (list, dict)
     kind: Any = list[str] if repeats else help.kind
     placeholder = None if kind is bool else help.placeholder
-    text = help.text.replace("`", "") + " Repeatable." * repeats
+    text = re.sub("`(.*?)`", lambda word: flags.get(word[1].replace("_", "-"), word[1]), help.text)
+    text += " Repeatable." * repeats
     return Annotated[kind | None, typer.Option(_flag(name, help), metavar=placeholder, help=text)]
 
 

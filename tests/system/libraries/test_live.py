@@ -89,7 +89,7 @@ def model():
 def python(tmp_path):
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
     python = tmp_path / "venv/bin/python"
-    subprocess.run([python, "-m", "pip", "install", "-q", HERE.parents[1] / "sdk", *LIBRARIES], check=True)
+    subprocess.run([python, "-m", "pip", "install", "-q", ROOT / "sdk", *LIBRARIES], check=True)
     return python
 
 

@@ -17,6 +17,7 @@ import pytest
 import yaml
 
 from tests.queries.pull.conftest import Pulling
+from tests.support.paths import ROOT
 from tests.support.records import PROTOBUF, SECOND, Case, bodies, send
 from tests.support.service import Service, free_port, shared
 from tests.support.signoz import DECODERS, SigNoz, until
@@ -27,8 +28,8 @@ pytestmark = pytest.mark.heavy
 
 BUILDER = "go.opentelemetry.io/collector/cmd/builder@v0.144.0"
 HERE = Path(__file__).parent
-SETTINGS = (HERE.parents[1] / "signoz/collector.yaml").read_text()
-COMPOSED = yaml.safe_load((HERE.parents[1] / "docker-compose.yml").read_text())["services"]
+SETTINGS = (ROOT / "signoz/collector.yaml").read_text()
+COMPOSED = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
 PASS = {"evaluation": "exact", "source": "math", "label": "pass"}
 DAY = 86_400
 

@@ -31,7 +31,7 @@ export const token = {
 };
 
 /** @param {{body?: string, type?: string, method?: string}} [sent] */
-export async function ask(route, parameters, sent = {}) {
+export async function ask(route, parameters = {}, sent = {}) {
   const { body, type, method = body ? "POST" : "GET" } = sent;
   const headers = {
     ...(token.get() && { authorization: `Bearer ${token.get()}` }),
