@@ -15,6 +15,7 @@ from clickhouse_connect.driver import Client
 from truecount_queries.clickhouse import lost_writes, private_files
 
 # Left alone, its caches and its merges would grow to gigabytes, and it would never be quite idle.
+# A merge holds about 10 MB of each part that it reads, and new prices leave over a hundred parts.
 # A dropped table would stay on the disk for 8 minutes.
 # Replaced parts stay for a set time, so that a torn one of any size can give way to them (lost_writes.py).
 # Only the default profile can set the format of parts, and how much a merge gathers for a projection.
@@ -27,6 +28,7 @@ CONFIG = """<clickhouse>
     <memory_worker_period_ms>1000</memory_worker_period_ms>
     <database_atomic_delay_before_drop_table_sec>5</database_atomic_delay_before_drop_table_sec>
     <merge_tree>
+        <max_parts_to_merge_at_once>30</max_parts_to_merge_at_once>
         <old_parts_lifetime>{keep_replaced}</old_parts_lifetime>
         <cleanup_delay_period>3</cleanup_delay_period>
         <max_cleanup_delay_period>3</max_cleanup_delay_period>
