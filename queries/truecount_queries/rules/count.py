@@ -23,7 +23,8 @@ from truecount_queries.rules.traces.copies import Copy, Identified
 from truecount_queries.rules.traces.notices import notices
 from truecount_queries.rules.traces.tools import Tools
 
-_Alike: TypeAlias = tuple[frozenset[Finding], tuple[Subject, ...], bool]  # calls' grades, holders and crash
+# Calls share a spend row if they have the same findings, the same episodes, and all or none crashed.
+_Alike: TypeAlias = tuple[frozenset[Finding], tuple[Subject, ...], bool]
 
 _NO_TOOLS = Tools()
 _in_order = attrgetter("start", "service", "trace_id", "span_id", "id")
@@ -38,7 +39,7 @@ def count(traces: Sequence[Identified], budget: Budget) -> Iterator[Row]:
     for trace in traces:
         yield from notices(trace.trace)
     for subject in subjects.by_key.values():
-        subject.above.clear()  # with no cycle left, all is freed without a slow collection
+        subject.above.clear()  # without reference cycles, all is freed with no slow garbage collection
 
 
 class _Drafts:
@@ -46,7 +47,7 @@ class _Drafts:
         self._subjects = list(subjects)
         self._budget = budget
         self._items = {subject: costs.call_item(subject) for subject in self._subjects if subject.copies}
-        # Few subjects have any of these.
+        # Few subjects have other costs, so these two hold only the subjects that do.
         self._costs = {call: its for call in self._items if (its := costs.going_with(call))}
         self._outcomes = {s: its for s in self._subjects if s.grades and (its := costs.of_outcomes(s.grades))}
         self._crashes = Crashes(self._items)
@@ -93,7 +94,7 @@ class _Drafts:
         items = [self._items[call] for call in calls]
         telling = description.telling_grades(episode)
         about = description.of_episode(episode, telling, calls, items)
-        # Mostly, nothing else is said of its calls, and one row is both the decision and their spend.
+        # Usually the calls are in no other decision, so one row is both the decision and their spend.
         pays = bool(telling) and all(len(call.above) == 1 and not call.grades for call in episode.calls)
         pays = pays and (self._crashes.calls.isdisjoint(calls) or self._crashes.calls.issuperset(calls))
         shown = items if pays else [self._shown(call) for call in calls]
@@ -191,7 +192,7 @@ class _Drafts:
     def _outcomes_spend(
         self, subject: Subject, time: int, about: Description, holders: list[Subject]
     ) -> Iterator[Row]:
-        """For a subject whose own row pays for nothing."""
+        """Yields a spend row for the costs that a subject's grades state, when its own row pays nothing."""
         if added := self._outcomes.get(subject):
             marks = self._relatives.marks("held", holders)
             crashed = bool(holders) and self._crashes.calls.issuperset(subject.calls or [subject])
@@ -201,7 +202,7 @@ class _Drafts:
         return [item for call in calls for item in self._costs.get(call, ())]
 
     def _shown(self, call: Subject) -> CallItem:
-        """With the model and the service that only its own grades state."""
+        """Returns the call's item, taking a missing model or service from the call's own grades."""
         item = self._items[call]
         if (item.model and item.service) or not call.grades:
             return item
@@ -241,6 +242,6 @@ def _fees(subject: Subject, time: int, about: Description) -> Iterator[Row]:
 
 
 def _rests_on_sources(call: Subject) -> bool:
-    """Its id is known from grades alone."""
+    """Says whether only grades give the call its response id, so that their sources matter (R4)."""
     copy = call.copies[0][0]
     return bool(copy.response_id) and (copy.sighting.form != "span" or not copy.sighting.usage.response_id)

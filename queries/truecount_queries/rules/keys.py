@@ -22,7 +22,7 @@ def of_cache_hit(response_id: str, run: str) -> str:
 
 
 def of_calls(calls: list[str]) -> str:
-    """A decision is known by its sorted calls. That of a single call shares the call's key."""
+    """Returns a decision's key, from its calls' sorted keys. A decision of one call has the call's key."""
     return calls[0] if len(calls) == 1 else _key("e", *calls)
 
 
@@ -31,12 +31,12 @@ def of_business_key(key: str, service: str) -> str:
 
 
 def of_run(signature: str) -> str:
-    """What the replays of a run have in common."""
+    """Returns the name that couples a run to its replays."""
     return f"run:{signature}"
 
 
 def trace_of(unit: str) -> str:
-    """A log record that has no trace is a unit too."""
+    """Returns a unit's trace id, which is empty if the unit is a log record that has no trace."""
     return "" if unit.startswith("L") else unit
 
 

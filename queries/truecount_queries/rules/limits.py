@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 TRACE_RECORDS = 250_000
 TRACES_OF_A_KEY = 10_000
-# Summed over one trace's graded episodes, or over its keys: they may hold the same calls again and again.
+# The calls are summed over one trace's graded episodes, or over its keys, so a call may count many times.
 EPISODE_CALLS = 600_000
 # Each of a span's grade events may repeat all of the span's attributes, and its resource's.
 INHERITED_CHARACTERS = 8_000_000
@@ -16,7 +16,7 @@ class TooMuch(Exception):
 
 @dataclass(slots=True)
 class Budget:
-    """Bounds all that can grow faster than the records do. A unit of it is about 64 bytes of memory."""
+    """Bounds any work that can grow faster than the records do. Spending 1 stands for about 64 bytes."""
 
     left: float = float("inf")
 

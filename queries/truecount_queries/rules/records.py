@@ -13,11 +13,12 @@ Description: TypeAlias = dict[str, str]  # by dimension, or by `label.NAME`
 Place: TypeAlias = tuple[str, str]  # a trace id and a span id
 Scored: TypeAlias = tuple[str, str, bool]  # a finding's evaluation, stated source and `by_checker`
 
-UNREADABLE = Decimal(-1)  # a cost that is stated, and is no amount. Any copy's readable one is greater
+# Marks a stated cost that is no valid amount. It is negative, so any copy's readable cost outranks it.
+UNREADABLE = Decimal(-1)
 
 
 class Value(Struct, array_like=True, frozen=True, gc=False):
-    """Encoded as an array of its fields."""
+    """The base of records and rows, each of which is encoded as an array of its fields."""
 
 
 class Usage(Value, frozen=True, omit_defaults=True):
@@ -29,11 +30,12 @@ class Usage(Value, frozen=True, omit_defaults=True):
     output_tokens: int | None = None
     response_model: str = ""
     provider: str = ""
-    parts: dict[str, int] = {}  # the other counts of truecount/usage.py. The input and output include theirs
+    # The other counts of `truecount.pricing.usage`; the input and the output include their parts.
+    parts: dict[str, int] = {}
     stated_cost: Decimal | None = None
     reported_cost: Decimal | None = None
     garbled: bool = False  # a token count was there, and was no number
-    tier: str = ""  # of service, unless it is the standard one
+    tier: str = ""  # the service tier, or empty for the standard one
     embeds: bool = False
 
     @property
@@ -47,12 +49,12 @@ class Usage(Value, frozen=True, omit_defaults=True):
 
 
 class Cost(Value, frozen=True):
-    """Of something that is no call."""
+    """The cost of something other than a model call, such as a tool or a person."""
 
     kind: str
     name: str
     usd: Decimal
-    listed: bool = False  # it is the tool's price, and nothing states it
+    listed: bool = False  # it comes from the configured price of the tool, since no span states it
 
 
 class Resource(Value, frozen=True):
@@ -60,7 +62,7 @@ class Resource(Value, frozen=True):
     about: Description = {}
     key: str = ""
     grader_revision: str = ""
-    shares_keys_with: str = ""  # the first of the services that it shares its keys with, if it does
+    shares_keys_with: str = ""  # the first service of its group in `[keys]`, if it is in one
 
 
 class Finding(Value, frozen=True):
@@ -79,9 +81,9 @@ class Finding(Value, frozen=True):
 
 
 class Grade(Value, frozen=True, omit_defaults=True, tag=0):
-    """R2. By itself it is a log record; the others lie in their span's record."""
+    """A grade (R2). One from a log record is a record by itself; any other lies in its span's record."""
 
-    name: str  # within its unit
+    name: str  # unique within its unit
     unit: str
     carrier: str  # span, event or log
     span_id: str
@@ -99,11 +101,11 @@ class Grade(Value, frozen=True, omit_defaults=True, tag=0):
     scope: str = ""
     stated_id: str = ""
     error: str = ""
-    explanation: str = ""  # masked
+    explanation: str = ""  # with its varying parts masked
     grader_cost: Decimal | None = None
-    altered: bool = False  # by SigNoz, perhaps
+    altered: bool = False  # SigNoz may have altered the log record
     untimed: bool = False  # the time that it stated cannot be true
-    key_service: str = ""  # whose key it names
+    key_service: str = ""  # the service whose key it names
     cost: Cost | None = None  # of the outcome, such as an escalation
 
     @property
@@ -133,14 +135,14 @@ class Span(Value, frozen=True, omit_defaults=True, tag=1):
     link: Place | None = None
     key: str = ""
     failed: bool = False
-    instrumentation: str = ""  # of a call-like span: its scope and its dialect. Of a tool span: its scope
+    instrumentation: str = ""  # a call-like span's scope and dialect, or a tool span's scope
     tool: str = ""
     error: str = ""
-    grader: tuple[str, str] = ("", "")  # its id and revision
+    grader: tuple[str, str] = ("", "")  # the grader's id and revision
     notices: dict[str, int] = {}  # what was lost or altered before it reached us, and how much
     unread: str = ""  # the names of attributes that look like usage or scores, and are not read
     cost: Cost | None = None
-    logged: bool = False  # it is a log record that tells of a call, under that record's name
+    logged: bool = False  # it is a log record that tells of a call, and `id` is that record's name
     tool_call_id: str = ""
 
 
@@ -148,10 +150,11 @@ class Pointer(Value, frozen=True):
     """A grade, and where it points (R5)."""
 
     grade: Grade
-    span_id: str  # in the unit that holds this. It is empty if the grade has no span
-    links: int = 0  # that it has followed
-    calls_traced: bool = False  # the grader's own, so the cost that it states is not paid again
-    last_place: Place = ("", "")  # of one in a box: the span at which it last pointed
+    span_id: str  # a span of the unit that holds the pointer, or empty if the grade has no span
+    links: int = 0  # how many links the grade has followed
+    # The grader's own calls were traced, so the cost that it states is not paid again.
+    calls_traced: bool = False
+    last_place: Place = ("", "")  # for a grade in a box, the span at which it last pointed
 
 
 class Forwarded(Value, frozen=True, tag=2):
@@ -159,7 +162,7 @@ class Forwarded(Value, frozen=True, tag=2):
 
     name: str
     pointer: Pointer | None
-    judged: bool = False  # its sender has already told what it shows of its id
+    judged: bool = False  # the sender has already given the grade's evidence on its response id (R4)
 
 
 class Mention(Value, frozen=True, order=True):
@@ -181,7 +184,7 @@ class Witnesses(Value, frozen=True, tag=3):
 
 
 class SetAside(Value, frozen=True, tag=4):
-    """Stands in the place of all of a unit's records, once they are past a limit."""
+    """Replaces all of a unit's records, once the unit is past a limit."""
 
     what: str
     why: str

@@ -31,8 +31,8 @@ class CallItem(Value, frozen=True):
     input_tokens: int | None
     output_tokens: int | None
     parts: Sequence[int]  # as `truecount.pricing.usage.apart` gives them
-    price_name: str  # what to find its rates by. It is empty if its tokens cannot be priced
-    cost: Decimal | None  # if it does not follow from its tokens
+    price_name: str  # the name by which its rates are found, or empty if its tokens cannot be priced
+    cost: Decimal | None  # None if the cost is unknown, or is left for the last stage to price
     cost_origin: str
     related: Sequence[Related] = ()
 
@@ -42,7 +42,7 @@ class CostItem(Value, frozen=True):
 
     kind: str
     name: str
-    usd: Decimal | None  # it is unknown if what was stated cannot be read
+    usd: Decimal | None  # None if the stated amount cannot be read
     trace_id: str
     span_id: str
 
@@ -51,7 +51,7 @@ class GradeItem(Value, frozen=True):
     name: str
     unit: str
     carrier: str
-    logged_on: str  # the span of a log record. Any other grade is named after its span
+    logged_on: str  # a log record's span; any other grade has its span's id in `name`
     time: int
     value: str
     error: str
@@ -68,14 +68,14 @@ class GradeItem(Value, frozen=True):
 class Mark(Value, frozen=True):
     """A finding that bears on a row.
 
-    Its `place` is `own`; `above` or `below`, for an episode or a step of the row's; `held`, for a
-    decision that holds the calls that the row pays for; `payee`, for the grader that it pays; or
-    `paid`, for a grader that another row has paid the same.
+    Its `place` says whose finding it is: `own`, the row's; `above`, an episode's that holds the row; `below`,
+    a step's within the row; `held`, a decision's that holds the calls that the row pays for; `payee`, the
+    grader's that the row pays; or `paid`, a grader's that another row has paid the same amount.
     """
 
     place: str
     finding: Finding
-    turn: int = 0  # of its own grades, those of the same time have the same turn
+    turn: int = 0  # the rank in time among the row's own grades; equal times have equal turns
 
 
 class Row(Value, frozen=True):
@@ -85,9 +85,10 @@ class Row(Value, frozen=True):
     about: Description
     items: Sequence[CallItem] = ()
     grades: Sequence[GradeItem] = ()  # earliest first
-    marks: Sequence[Mark] = ()  # those of its own grades come first, in the same order
-    pays: bool = False  # for its calls. Each call is paid for in exactly one row
-    outermost: bool = False  # of the episodes that state a cost, so it pays what that is above its calls'
+    marks: Sequence[Mark] = ()  # the marks of its own grades come first, in the order of `grades`
+    pays: bool = False  # the row pays for its calls; each call is paid for in exactly one row
+    # It states a cost and no episode around it does, so it pays the excess over its calls' costs.
+    outermost: bool = False
     stated_cost: Decimal | None = None
     stated_origin: str = ""
     hint: str = ""
@@ -96,11 +97,13 @@ class Row(Value, frozen=True):
     tool_error: str = ""
     tools_under: str = ""
     note: str = ""  # what its grades name, if they are unmatched
-    times: int = 1  # how many it stands for
-    rests_on_sources: bool = False  # mapping a source to `math` could change what its ids are (R4)
-    costs: Sequence[CostItem] = ()  # they are paid for with its calls
-    crashes: int = 0  # the runs that ended in an error whose last calls it pays for
-    # Of an episode that holds others which state their costs: each one's cost, and for each call the number
-    # of the one that it lies in, from 1. The calls that lie in none come last, with no stated cost.
+    times: int = 1  # how many occurrences a notice stands for
+    # Mapping an evaluation to `math` could change how its response ids are judged (R4).
+    rests_on_sources: bool = False
+    costs: Sequence[CostItem] = ()  # other costs (R9), which are paid with its calls
+    crashes: int = 0  # how many crashed runs have their last call paid for in this row
+    # For an episode that holds others which state their costs, `inner_costs` has each inner episode's cost,
+    # and `inner_places` has each call's inner episode, numbered from 1. Calls in none get a last entry with
+    # no cost.
     inner_costs: Sequence[Decimal | None] = ()
     inner_places: Sequence[int] = ()

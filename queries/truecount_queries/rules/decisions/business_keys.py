@@ -10,7 +10,10 @@ MAX_NAMED = 5
 
 
 def target(key: str, finders: list[Finder], service: str, widened: bool) -> Target:
-    """`finders` are those of the traces that state the key, and `service` is whose it is, if that is said."""
+    """Finds the calls that a key stands for.
+
+    `finders` cover the traces that state the key. `service` is the key's service, if the grade names one.
+    """
     stating = {its: its.trace.keyed[key] for its in finders if key in its.trace.keyed}
     stating = _of(service, stating) or _of(
         service, {its: its.trace.conversations[key] for its in finders if key in its.trace.conversations}
@@ -41,7 +44,7 @@ def _services(nodes: Iterable[Node]) -> frozenset[str]:
 
 
 def _apart(of_traces: list[frozenset[str]]) -> list[str]:
-    """The services, if they are separate. Those that state the key in one trace are working on one thing."""
+    """Returns the services if they are separate. Services that state the key in one trace are not."""
     groups: list[frozenset[str]] = []
     for services in set(of_traces):
         joined = services.union(*(group for group in groups if group & services))

@@ -32,5 +32,5 @@ def masked(text: str) -> str:
 
 
 def _quotation(quoted: re.Match[str]) -> str:
-    """An error's message tells failures apart. So does one word, often a tool's or a field's name."""
+    """Masks a quotation, unless it is an error's message or one word: those tell failures apart."""
     return MASK if " " in quoted[0] and not quoted["message"] else quoted[0]

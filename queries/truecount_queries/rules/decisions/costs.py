@@ -23,7 +23,7 @@ ZERO = Decimal(0)
 
 
 def call_item(call: Subject) -> CallItem:
-    """R4: each number's greatest value, and the rest from the earliest copy."""
+    """Merges a call's copies (R4): each number's greatest value, and the rest from the earliest copy."""
     copy, trace = call.copies[0]
     first, telling = copy.sighting, description.telling_grades(call) if call.grades else []
     usage, start, service, named = first.usage, first.start, first.service, copy
@@ -33,7 +33,7 @@ def call_item(call: Subject) -> CallItem:
         named = next((other for other, _ in call.copies if other.response_id), copy)
     if first.form == "costs":
         usage = reduce(merged, (its.grade.usage for its, _ in telling if its.grade.usage), usage)
-        usage = replace(usage, stated_cost=None)  # the earliest grade's holds, and not the greatest
+        usage = replace(usage, stated_cost=None)  # the earliest grade's cost holds, not the greatest
     elif first.form != "span" and telling:
         start = min(start, telling[0][0].grade.time)
         service = description.first_service(pointer.grade for pointer, _ in telling) or service
@@ -83,7 +83,7 @@ def call_item(call: Subject) -> CallItem:
 def going_with(call: Subject) -> list[CostItem]:
     """The costs that are paid with a call. A replay's are the first run's."""
     places: dict[Paid, tuple[str, str]] = {}
-    runs: dict[object, object] = {}  # where each first showed
+    runs: dict[object, object] = {}  # the trace and the agent span in which each run first showed
     for copy, trace in call.copies:
         if copy.costs:
             place = trace.id, agent.id if (agent := copy.node.agent) else ""
@@ -103,7 +103,7 @@ def unless_untraced(items: list[CallItem], added: list[CostItem]) -> list[CallIt
 
 
 def of_outcomes(grades: list[Aimed]) -> list[CostItem]:
-    """As with verdicts, the latest that an evaluation states of a kind stands."""
+    """Returns the costs that grades state. The latest of each source, evaluation and kind stands."""
     latest = {}
     for pointer, _ in grades:
         grade = pointer.grade
@@ -114,7 +114,7 @@ def of_outcomes(grades: list[Aimed]) -> list[CostItem]:
 
 
 def stated_of_episode(telling: list[Aimed]) -> tuple[Decimal | None, str]:
-    """It may be `UNREADABLE`."""
+    """Returns the cost stated for an episode, which may be `UNREADABLE`, and where it is stated."""
     if (cost := _on_span(telling)) is not None:
         return cost, "stated_on_span"
     if (cost := _on_grade(telling)) is not None:
@@ -123,10 +123,10 @@ def stated_of_episode(telling: list[Aimed]) -> tuple[Decimal | None, str]:
 
 
 def fees(grades: list[Aimed]) -> Iterator[tuple[Decimal, list[Mark]]]:
-    """What graders state that they cost. Repeats with the same source, evaluation and amount are one charge.
+    """Yields the costs that graders state. Repeats of a source, evaluation and amount are one charge.
 
-    Only the last stage knows the source of a grade that states none. So each charge lists those before
-    it that may be the same.
+    Only the last stage knows the source of a grade that states none. So each charge lists the earlier charges
+    that it may repeat.
     """
     charged: dict[tuple[str, Decimal], dict[tuple[str, bool], Finding]] = {}
     for pointer, _ in grades:
@@ -171,7 +171,7 @@ def _item(cost: Cost, unit: str, span_id: str) -> CostItem:
 
 
 def _span_id(node: Node) -> str:
-    """A log record lies on its parent."""
+    """Returns the span's id, or for a log record the id of the span that it was logged on."""
     return node.span.parent_id if node.span.logged else node.id
 
 

@@ -21,8 +21,8 @@ class Crashes:
 
     def _find_last_calls(self, items: Mapping[Subject, CallItem]) -> None:
         last: dict[Node, Subject] = {}
-        last_sound: dict[Node, Subject] = {}  # that did not fail
-        latest: dict[str, int] = {}  # the start of such a call, in each trace
+        last_sound: dict[Node, Subject] = {}  # each run's last call that did not fail
+        latest: dict[str, int] = {}  # the start of each trace's last call that did not fail
         for call in sorted(items, key=lambda call: (items[call].start, call.key)):
             item, run = items[call], _place(call)[0].node.crash
             if is_a_graders_call(call):
@@ -38,11 +38,14 @@ class Crashes:
                 # A failed call is left out of its run's decision, so it does not have the run's verdict.
                 self._last.add(sound if sound is call or _is_graded_whole(run, sound) else call)
             elif run.is_a_named_run or items[call].start >= latest.get(items[call].trace_id, 0):
-                self._last.add(call)  # or else the span is an attempt, and another went through
+                self._last.add(call)  # otherwise the span is only an attempt, since a later call succeeded
 
 
 def _place(call: Subject) -> tuple[Copy, Identified]:
-    """Its earliest copy may be a gateway's, whose clock is behind and whose trace shows no crash."""
+    """Returns the copy that tells whether the call's run crashed.
+
+    The earliest copy may be a gateway's, whose clock is behind and whose trace shows no crash.
+    """
     first = call.copies[0]
     if len(call.copies) > 1:
         for copy, trace in call.copies:
@@ -53,7 +56,7 @@ def _place(call: Subject) -> tuple[Copy, Identified]:
 
 
 def _is_graded_whole(run: Node, call: Subject) -> bool:
-    """Whether a decision that holds one of its calls is graded at its span, or above."""
+    """Says whether a decision that holds the call is graded at the run's span, or above it."""
     nodes = _place(call)[1].trace.tree.nodes
     spans = (target.own for subject in (call, *call.above) for _, target in subject.grades)
     return any(own and nodes.get(own.id) is own and own.first <= run.first <= own.last for own in spans)

@@ -13,7 +13,7 @@ from truecount_queries.rules.traces.tree import Node
 
 
 def is_a_graders_call(subject: Subject) -> bool:
-    """R4: only if every copy is."""
+    """R4: a merged call is a grader's only if every copy is."""
     copies = subject.copies
     return bool(copies) and copies[0][0].by_grader and all(copy.by_grader for copy, _ in copies)
 
@@ -23,10 +23,10 @@ def grader_of(call: Subject) -> tuple[str, str]:
 
 
 def telling_grades(subject: Subject) -> list[Aimed]:
-    """Those that give a subject its cost and description."""
+    """Returns the grades that give a subject its cost and description."""
     if is_a_graders_call(subject):
         return []
-    # Grades are all that we know some subjects from, and then even voided ones tell.
+    # If grades are a subject's only record, even the voided ones describe it (R7).
     if not subject.calls and (
         not subject.copies or subject.copies[0][0].sighting.form not in ("span", "costs")
     ):
@@ -47,14 +47,14 @@ def of_call(call: Subject, telling: list[Aimed], item: CallItem) -> Description:
 def of_episode(
     episode: Subject, telling: list[Aimed], calls: list[Subject], items: list[CallItem]
 ) -> Description:
-    """`calls` are earliest first, and `items` are theirs."""
+    """Describes an episode. `calls` are earliest first, and `items` are in the same order."""
     layers = [target.span_about or {} for _, target in telling or episode.grades]
     service = next((item.service for item in items if item.service), "")
     about = _described(telling, layers, service, " + ".join(sorted({item.model for item in items} - {""})))
     lead = _lead(calls, items) or next((item for item in items if item.model), None)
     about["lead_model"] = _failed_first(telling, calls, items) or (lead.model if lead else about["model"])
-    # Some libraries name the conversation only on the calls, or on the spans just above them.
-    # That comes before a resource's, which may be a whole process's.
+    # Some libraries name the conversation only on the calls, or on the spans just above them. A call's
+    # conversation outranks the resource's, which may cover a whole process.
     node = calls[0].copies[0][0].node
     of_resource = node.span.resource.about.get("conversation")
     if (its := node.about.get("conversation", of_resource)) and about.get("conversation") in (
@@ -78,7 +78,10 @@ def first_model(grades: Iterable[Grade]) -> str:
 
 
 def ends_of_runs(trace: Identified) -> dict[Copy, str]:
-    """Many graded last calls and few graded first ones mean that outcomes hide the cost of their runs."""
+    """Marks the first and the last call of each run that has several.
+
+    If many last calls are graded and few first ones, outcomes are hiding the cost of their runs.
+    """
     runs: defaultdict[Node | None, list[Copy]] = defaultdict(list)
     for copy in trace.copies:
         is_a_call = copy.sighting.form == "span" or (copy.node.agent and copy.sighting.form != "costs")
@@ -111,7 +114,7 @@ def _embeds(call: Subject, item: CallItem) -> bool:
 
 
 def _described(telling: list[Aimed], layers: list[Description], service: str, model: str) -> Description:
-    """Each field from the first layer that states it. The grades come before all."""
+    """Takes each field from the earliest grade that states it, or else from the first layer that does."""
     about: Description = {}
     for layer in reversed(layers):
         about |= layer

@@ -1,4 +1,4 @@
-"""R9: what an episode states above its calls is a cost of any wider episode too."""
+"""R9: what an episode states beyond its calls' costs is also a cost of any episode around it."""
 
 from decimal import Decimal
 

@@ -1,4 +1,4 @@
-"""What a row holds of grades: its own in full, and of its relatives' enough to tell who has scored them."""
+"""What a row holds of grades: its own in full, and who has scored the episodes and steps related to it."""
 
 from truecount_queries.rules.decisions.causes import masked
 from truecount_queries.rules.decisions.subjects import Subject
@@ -16,13 +16,14 @@ class Relatives:
     def marks(self, place: str, relatives: list[Subject]) -> list[Mark]:
         self._budget.spend(len(relatives) // 8)
         findings = frozenset().union(*map(self.findings_of, relatives))
-        self._budget.spend(4 * len(findings))  # the last stage takes far more for a mark than its draft does
-        if (place, findings) not in self._marked:  # the steps of an episode all have the same above them
+        # A mark takes far more memory in the last stage than in a draft.
+        self._budget.spend(4 * len(findings))
+        if (place, findings) not in self._marked:  # an episode's steps all share the same marks
             self._marked[place, findings] = [Mark(place, finding) for finding in sorted(findings, key=repr)]
         return self._marked[place, findings]
 
     def findings_of(self, subject: Subject) -> frozenset[Finding]:
-        """What a relative must know to tell, under any configuration, who has scored the subject."""
+        """Returns just enough of a subject's findings to tell who has scored it, under any configuration."""
         if subject not in self._findings:
             findings = (pointer.grade.finding for pointer, _ in subject.grades)
             self._findings[subject] = frozenset(
@@ -63,7 +64,10 @@ def grade_item(pointer: Pointer, tool_error: str) -> GradeItem:
 
 
 def _blurred(finding: Finding) -> Finding:
-    """Whether a score decides depends only on whether it is 1 or 0, or has a threshold."""
+    """Reduces a finding to what tells whether it gives a verdict, so that like findings become equal.
+
+    Of a score, all that matters for this is whether it is 1 or 0, or any other number.
+    """
     score = None if finding.score is None else 1.0 if finding.score in (0, 1) else 0.5
     names = finding.evaluation, finding.source, finding.by_checker, finding.grader
     return Finding(*names, "", finding.label, score, finding.passed, "", finding.lower_is_better)

@@ -7,7 +7,7 @@ from truecount_queries.rules.limits import Budget
 
 
 def nest(subjects: Collection[Subject], budget: Budget) -> None:
-    """An episode whose grades are all voided holds nothing, but it may itself be held."""
+    """Fills in `above` and `below`. An episode whose grades are all voided may be held, but holds nothing."""
     episodes = [subject for subject in subjects if subject.calls]
     for episode in episodes:
         episode.below = [call for call in episode.calls if call.grades]
@@ -16,7 +16,7 @@ def nest(subjects: Collection[Subject], budget: Budget) -> None:
                 call.above.append(episode)
     members: dict[Subject, set[Subject]] = {}
     for episode in episodes:
-        # Whatever holds an episode holds the call of it that is held least.
+        # Whatever holds an episode holds all of its calls, so the shortest list of holders will do.
         holders = min([call.above for call in episode.calls], key=len)
         for other in holders if is_voided(episode) or len(holders) > 1 else ():
             if len(other.calls) > len(episode.calls):

@@ -6,10 +6,10 @@ from truecount_queries.rules.records import Scored
 
 
 def source_of(evaluation: str, stated: str, by_checker: bool, mapped: Mapping[str, str]) -> str:
-    """R6, as the last stage has it too."""
+    """Returns a grade's source (R6). The last stage does the same in SQL."""
     return stated or mapped.get(evaluation) or ("math" if by_checker else "unknown")
 
 
 def scales(shown: Iterable[Scored], mapped: Mapping[str, str]) -> tuple[str, ...]:
-    """Each as SOURCE:EVALUATION, from the findings that have such a score."""
+    """Lists the evaluations that have shown a score other than 1 and 0, each as SOURCE:EVALUATION."""
     return tuple(sorted({f"{source_of(*its, mapped)}:{its[0]}" for its in shown}))

@@ -16,7 +16,7 @@ from truecount_queries.rules.traces.repeats import join_replays
 
 
 class Subject(Struct, eq=False):
-    """A call, if it has copies. An episode, if it has calls. Else what unmatched grades name."""
+    """What grades are about: a call if it has `copies`, an episode if it has `calls`, else unmatched."""
 
     key: str
     copies: list[tuple[Copy, Identified]] = []  # earliest first
@@ -77,7 +77,7 @@ class Subjects:
         return found.by_name
 
     def _aim_by_name(self, pointers: list[Pointer], traces: Sequence[Identified]) -> None:
-        """Grades that name a key, or a whole run by one of its ids, follow the traces that have it."""
+        """Finds the subjects, in any trace, of grades that name a key, or a whole run by a response id."""
         of_key: defaultdict[str, list[Pointer]] = defaultdict(list)
         for pointer in pointers:
             if response_id := pointer.grade.response_id:
@@ -121,7 +121,7 @@ def _copy_order(seen: tuple[Copy, Identified]) -> tuple[bool, int, str, str, str
 
 
 def _grade_order(aimed: Aimed) -> tuple[bool, int, str, str, str]:
-    """One whose time cannot be true outranks none."""
+    """Orders grades by time. A grade whose time cannot be true comes first, so it outranks none."""
     grade = aimed[0].grade
     return (
         not grade.untimed,

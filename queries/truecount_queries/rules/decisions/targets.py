@@ -17,19 +17,19 @@ from truecount_queries.rules.traces.tree import Node
 
 
 class PastLimit(Exception):
-    """The message goes into the report that takes the place of the grades."""
+    """Some grades are set aside. The message gives the reason, which is reported in their place."""
 
 
 class Target(Struct):
     key: str
-    named: str = ""  # in a person's words, for when nothing matches
+    named: str = ""  # what the grade names, in words, to show if it is unmatched
     span_cost: Decimal | None = None  # what the decision's own span states
     tools: Tools | None = None
-    calls: list[str] | None = None  # of an episode
+    calls: list[str] | None = None  # the keys of its calls, if it is an episode
     span_about: Description | None = None
     is_ambiguous: bool = False
-    own: Node | None = None  # its own span, where failed calls were left out of it
-    failure: Copy | None = None  # the first of those that asked a model, embeddings aside
+    own: Node | None = None  # the decision's own span, if failed calls lie at or beneath that span
+    failure: Copy | None = None  # the first of those failed calls that names a model and is no embedding
 
 
 Aimed: TypeAlias = tuple[Pointer, Target]
@@ -74,7 +74,7 @@ class Finder:
         return self.target(copies, own, covers=all(copy.key in beneath for copy in copies))
 
     def run_around(self, node: Node) -> Target:
-        """What scope `episode` means at a span. Every call of a long run may ask, so it is remembered."""
+        """Returns the whole run around a span (episode scope). It is cached, since every call may ask."""
         if node.agent not in self._runs:
             copies = self.calls.beneath(node.agent) if node.agent else self.calls.all()
             self._runs[node.agent] = self.gathered(copies, self.top_of_run(node))
@@ -88,7 +88,7 @@ class Finder:
         return min(roots, key=lambda root: (root.span.start, root.id), default=node)
 
     def calls_of_key(self, nodes: list[Node], widened: bool) -> list[Copy]:
-        """`nodes` are the spans that state it."""
+        """Returns this trace's calls under a key, given the spans that state the key."""
         if widened not in self._keyed_calls:
             stating = (*self.trace.keyed.values(), *self.trace.conversations.values())
             self._keyed_calls[widened] = sum(
@@ -106,11 +106,11 @@ class Finder:
 
 
 class TraceTargets:
-    """The targets of the grades that rest in one unit."""
+    """The targets of the grades that stay in one unit."""
 
     def __init__(self, finder: Finder) -> None:
         self.aimed: list[Aimed] = []
-        self.by_name: list[Pointer] = []  # their calls may be in any trace
+        self.by_name: list[Pointer] = []  # grades whose calls may be in any trace
         self._finder, self._trace = finder, finder.trace
         self._known: dict[tuple[Node | None, str, bool], Target] = {}
         self._only_calls: dict[Node, str] = {}
@@ -215,7 +215,7 @@ def of_response(response_id: str) -> Target:
 
 
 def _first_failures(failed: list[Copy]) -> dict[Node, Copy | None]:
-    """For each span with failed calls at or beneath it, the earliest that could be its lead."""
+    """Maps each span with failed calls at or beneath it to the earliest that could give its `lead_model`."""
     first: dict[Node, Copy | None] = {}
     for copy in sorted(failed, key=lambda copy: (not _may_lead(copy), earliness(copy))):
         node: Node | None = copy.node
@@ -250,5 +250,5 @@ def earliness(copy: Copy) -> tuple[int, str]:
 
 
 def _unmatched_shared(trace_id: str, span_id: str, response_id: str) -> Target:
-    """The id tells nothing, so only the span can tell one unmatched subject from another."""
+    """A shared id identifies nothing, so unmatched grades that name one are told apart by their span."""
     return Target(keys.of_span(trace_id, span_id, response_id), f"shared response id {response_id}")

@@ -1,7 +1,8 @@
-"""What content is: all that a reader may not see, and that expires first. macros/content.sql applies it.
+"""Defines content: the text that a reader may not see, and that expires first.
 
-A list of the names that hold prompts can never be whole. So text is content unless we know it to be
+No list of the attributes that hold prompts can be complete. So text is content unless we know it to be
 harmless: the rules read it, or it is short and plain and does not lie under a content name.
+macros/content.sql applies this definition.
 """
 
 from truecount_queries.rules.inputs import dialects
@@ -11,20 +12,21 @@ _NAMES = [
     for names in (*dialects.FIELDS.values(), *dialects.RESOURCE_FIELDS.values(), dialects.DUG_OUT)
     for name in names
 ]
-# The names that the rules always read. Their values are in the count's views anyway, but for the explanation.
+# The names that the rules always read. The views show their values anyway, except for the explanation.
 READ = sorted(name for name in _NAMES if isinstance(name, str))
-# A name that anyone might use is shown as any other would be, and its text is kept only where it is read.
+# A generic name such as `model` may hold anything, so it is shown like an unknown attribute. Its text
+# outlasts expiry only beside one of the names that make the rules read it.
 COMMON = {name.attribute: list(name.others) for name in _NAMES if isinstance(name, dialects.Beside)}
 SHOWN = sorted({*READ, "gen_ai.response.finish_reasons"} - {*dialects.FIELDS["explanation"]})
 
-# These words mean content in anyone's names.
+# These words mean content in any attribute's name.
 _WORDS = (
     "prompts?|completions?|messages?|msg|contents?|instructions?|inputs?|outputs?|args|kwargs|arguments?"
     "|answers?|questions?|transcripts?|explanation|reasoning|thinking|body|payload|stack_?trace"
     "|password|passwd|secret|api_?key|(access|auth|refresh)_?token|authorization|cookie"
     "|e?mail|phone|ssn|card|(phone|card)_?(number|no)|(first|last|full)_?name"
 )
-# These mean it only in a library's. A team's own `app.result` is as likely an enum.
+# These words mean content only under a library's prefix. A team's own `app.result` may well be an enum.
 _LIBRARY_WORDS = (
     "results?|text|query|context|data|values?|documents?|choices|candidates|records?|memory|history|state"
     "|parameters|params|variables|template|object|embeddings?|images?|files|metadata"
@@ -49,23 +51,24 @@ NAMES = "({})([.]|$)".format(
         )
     )
 )
-# These only count or describe content, as `llm.token_count.prompt` does.
+# These names only count or describe content, as `llm.token_count.prompt` does.
 MEASURES = (
     r"^(gen_ai|llm|ai)[.]((aggregated_)?usage|token_count|cost)[.]"
     r"|^(gen_ai[.]output[.]type|(in|out)put[.]mime_type)$"
 )
 
 _LETTERS = r"\w\xc0-\x{52f}"  # of the Latin, Greek and Cyrillic alphabets
-# In a script that has no spaces or whose words are short, little more than this is a sentence.
+# In scripts with no spaces or with short words, little more than ten characters can be a sentence.
 _OTHER_WORD = r"[\w.\x{530}-\x{10ffff}-]{1,10}"
-# An id or an enum: one word. An `@`, a leading `+` and a `?` keep addresses, phones and URLs' queries out.
+# An id or an enum is one word. Refusing `@`, a leading `+` and `?` keeps out addresses, phones and queries.
 PLAIN_VALUE = rf"^([{_LETTERS}./-][{_LETTERS}.:/+-]*|{_OTHER_WORD})?$"
 MAX_VALUE_BYTES = 80
 CARD_NUMBER = r"^[2-6]\d{3}(-?\d{4}){2}-?\d{3,4}$"
 # A name can hold text too, as when a map's keys are a user's words.
 PLAIN_KEY = rf"^([{_LETTERS}.:/$\[\]-]+|{_OTHER_WORD})$"
 MAX_KEY_BYTES = 128
-# A span's or a scope's name has up to three such words, as in `GET /users/{id}` and `@scope/library`.
+# A span's or a scope's name is plain if it has up to three words, as in `GET /users/{id}` or
+# `@scope/library`.
 _NAME_WORD = rf"(@?[{_LETTERS}.:/+{{}}<>*()\[\]-]+|{_OTHER_WORD})"
 PLAIN_NAME = rf"^({_NAME_WORD}( {_NAME_WORD}){{0,2}})?$"
 MAX_NAME_BYTES = 120

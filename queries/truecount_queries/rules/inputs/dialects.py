@@ -7,14 +7,17 @@ from typing import NamedTuple, TypeAlias
 
 
 class Within(NamedTuple):
-    """A value inside an attribute's text. `sql` digs it out of `{}`, so prompts stay in the raw tables."""
+    """A value inside an attribute's text.
+
+    `sql` extracts it, with `{}` standing for the attribute, so that prompts stay in the raw tables.
+    """
 
     attribute: str
     sql: str
 
 
 class Beside(NamedTuple):
-    """A name that anyone might use, so it is read only beside one of some others."""
+    """A generic attribute name, which is read only if the record also has one of `others`."""
 
     attribute: str
     others: tuple[str, ...]
@@ -37,7 +40,7 @@ _ALL_BUT_USAGE = (
 
 
 def _usage_in(attribute: str, sql: str = "JSONExtractRaw({})") -> Within:
-    """An object of counts, which `sql` gives as JSON. It outlasts the content, so other text is blanked."""
+    """Reads a usage object, which `sql` gives as JSON. It outlasts content, so other text is blanked."""
     return Within(attribute, rf"replaceRegexpAll({sql}, $re${_ALL_BUT_USAGE}$re$, '\\1\\2\\3\\4')")
 
 
@@ -46,7 +49,7 @@ def _bare(attribute: str) -> Beside:
 
 
 def _of_a_cli(attribute: str) -> Beside:
-    """In the log records of Codex and Gemini CLI."""
+    """Makes a name that is read only in the log records of Codex and Gemini CLI."""
     return Beside(attribute, ("input_token_count",))
 
 
@@ -55,11 +58,12 @@ def _in_usage_repr(name: str) -> Within:
 
 
 def _in_metadata(pattern: str) -> Within:
-    """What a provider told the Vercel AI SDK."""
+    """Reads a value from the provider's metadata, as the Vercel AI SDK records it."""
     return Within("ai.response.providerMetadata", f"extract({{}}, '{pattern}')")
 
 
-# Only from a provider's whole reply, or LangChain's: a model's own JSON answer may have an `id` too.
+# The id is read only from a provider's or LangChain's whole reply: a model's JSON answer may have an `id`
+# too.
 _ID_IN_REPLY = Within(
     "output.value",
     """multiIf(
@@ -155,7 +159,7 @@ FIELDS: dict[str, tuple[Name, ...]] = {
         "ai.usage.totalTokens",
         _of_a_cli("total_token_count"),
     ),
-    # Gemini's input leaves out what its own tools fed it. Codex gives this name to its total.
+    # Gemini's input count leaves out the tokens from its own tools. Codex uses the same name for its total.
     "tool_use_tokens": (Beside("tool_token_count", ("thoughts_token_count",)),),
     "cache_read_tokens": (
         "gen_ai.usage.cache_read.input_tokens",
@@ -231,7 +235,7 @@ FIELDS: dict[str, tuple[Name, ...]] = {
     "output_citation_tokens": ("gen_ai.usage.details.output_citation_tokens",),
     "web_searches": ("gen_ai.usage.details.web_searches",),
     "storage_searches": ("gen_ai.usage.details.storage_searches",),
-    # These are billed beside the call's own tokens, and their cached share is not stated.
+    # Compaction tokens are billed on top of the call's own, and their cached share is not stated.
     "unpriceable_tokens": ("anthropic.usage.compaction.input_tokens",),
     "usage_object": (
         _usage_in("langfuse.observation.usage_details"),
@@ -242,7 +246,7 @@ FIELDS: dict[str, tuple[Name, ...]] = {
             "JSONExtractRaw({}, 'anthropic', 'usage') || JSONExtractRaw({}, 'google', 'usageMetadata')",
         ),
     ),
-    # This only adds to what an inference span states.
+    # The usage in a provider's reply is read only on an inference span, to add to what that states.
     "reply_usage": (_usage_in("output.value", "if(JSONHas({}, 'model'), JSONExtractRaw({}, 'usage'), '')"),),
     # The tier that served a call comes before the one that was asked for.
     "tier": (
@@ -272,7 +276,7 @@ FIELDS: dict[str, tuple[Name, ...]] = {
     # Codex's spans repeat its log records' counts, without the model.
     "repeats_a_log": ("codex.usage.total_tokens", "codex.usage.reasoning_output_tokens"),
     "sdk_version": (Within("ai.request.headers.user-agent", "extract({}, '(?:^| )ai/([0-9]{1,3})[.]')"),),
-    # OpenLIT and LiteLLM are known by these. Each estimates the tokens of a stream that states none.
+    # These names identify OpenLIT and LiteLLM, which estimate the tokens of a stream that states none.
     "estimator": ("gen_ai.client.token.usage", "litellm.call_id"),
     "streamed": (
         "gen_ai.request.stream",
@@ -349,7 +353,7 @@ FIELDS: dict[str, tuple[Name, ...]] = {
     "unread": ("truecount.unread",),
 }
 LABEL_PREFIX = "truecount.label."
-# OpenInference lists grades among a span's attributes. The groups are a grade, its scope and its field.
+# OpenInference lists grades among a span's attributes. The pattern captures a grade, its scope and a field.
 FEEDBACK = (
     r"^((?:(trace|session)[.])?(?:evalu|annot)ations[.][0-9]{1,4})"
     r"[.](?:evalu|annot)ation[.](name|score|label|annotator_kind)$"
@@ -360,10 +364,10 @@ FEEDBACK_FIELDS = {
     "label": "label",
     "annotator_kind": "evaluator_type",
 }
-# MLflow writes every value as JSON, so a span that has this name has its text in quotes.
+# MLflow writes every value as JSON, so on a span with this attribute all text is in quotes.
 QUOTING = "mlflow.spanType"
 
-# Read from a resource only. OpenLIT stamps `deployment.environment=default` on every span.
+# These names are read only from a resource, as OpenLIT stamps `deployment.environment=default` on every span.
 RESOURCE_FIELDS: dict[str, tuple[str, ...]] = {
     "service": ("service.name",),
     "agent_revision": ("service.version",),
@@ -402,7 +406,7 @@ INFERENCE = frozenset(
 )
 AGENT = frozenset({"invoke_agent", "invoke_workflow", "agent", "chain"})
 TOOL = frozenset({"execute_tool", "tool", "ai.toolcall"})
-# LangSmith gives these the operation `chat` or `embeddings`, though they ask no model.
+# LangSmith gives spans of these kinds the operation `chat` or `embeddings`, though they ask no model.
 NO_CALL = frozenset({"prompt", "retriever"})
 EVALUATOR = frozenset({"evaluator"})
 EMBEDDING = frozenset({"embeddings", "embedding", "aembedding", "ai.embed.doembed", "ai.embedmany.doembed"})
@@ -410,10 +414,11 @@ SDK_SCOPE = "truecount"
 
 # Gemini CLI logs each call, and repeats it under the standard names without the thinking and the cache.
 REPEATING_SCOPES = frozenset({"gemini-cli"})
-# The operation of Spring AI 1.x's tool spans. Each call after one states the sum of the calls so far.
+# The operation of Spring AI 1.x's tool spans. Each call after such a span states the sum of the calls so far.
 RUNNING_TOTALS = "framework"
 
-# Names which show that a part is outside its whole. For the cache, that holds only on the models below.
+# These names show that a count is not included in the input or the output that it is part of (R9). For the
+# cache, that holds only on the models in `CACHE_OUTSIDE_FOR`.
 OUTSIDE = {
     "gen_ai.usage.cache_read_input_tokens": "cache",
     "gen_ai.usage.cache_creation_input_tokens": "cache",
@@ -424,15 +429,16 @@ OUTSIDE = {
     "gen_ai.usage.input_cached_audio_tokens": "cached_audio",
 }
 CACHE_OUTSIDE_FOR = "claude|anthropic|bedrock|amazon[.]"
-# The Vercel AI SDK's names for the cache that do not tell whether the input has it.
+# The Vercel AI SDK's names for cached tokens, which do not tell whether the input count includes them.
 READS_IN_METADATA = "ai.response.providerMetadata#cache_read_tokens"
 CACHE_EITHER_WAY = frozenset(
     {"ai.usage.cachedInputTokens", READS_IN_METADATA, "ai.response.providerMetadata#cache_write_tokens"}
 )
-# These providers' usage always has a count of cached tokens, which is 0 for a shorter input than this.
+# These providers always state a count of cached tokens. It is 0 for an input shorter than `SHORTEST_CACHED`.
 ALWAYS_STATES_CACHE = "(?i)(openai|azure|azure.ai.openai)([.](chat|responses))?$"
 SHORTEST_CACHED = 1024
-# Instrumentations that drop that count: OpenTelemetry's `openai-v2`, and version 5 of the Vercel AI SDK.
+# These instrumentations drop the cached count: OpenTelemetry's `openai-v2`, and the Vercel AI SDK's version
+# 5.
 CACHE_DROPPING_SCOPES = frozenset({"opentelemetry.instrumentation.openai_v2", "ai"})
 
 # Names that look like usage or a score. A number or a JSON object under one that is not read is reported.
@@ -461,7 +467,7 @@ JUDGE_AGENTS = frozenset(
 CHECKER_TYPES = frozenset({"deterministic", "code"})
 LOWER_IS_BETTER = frozenset({"minimize", "minimise", "lower", "lower_is_better"})
 
-# Records keep what was dug out under these made-up attribute names.
+# A value that was extracted from another attribute's text is kept under a made-up name, ATTRIBUTE#FIELD.
 DUG_OUT = {
     f"{name.attribute}#{field}": name
     for field, names in FIELDS.items()

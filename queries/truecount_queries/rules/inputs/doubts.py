@@ -7,12 +7,13 @@ from truecount_queries.rules.inputs.usage import tokens
 
 
 def with_cache_inside(fields: dict[str, str], states_reads_in_metadata: bool) -> dict[str, str]:
-    """Until version 6, the Vercel AI SDK leaves Claude's and Bedrock's cache out of the input and the total.
+    """Adds cached tokens to the input count, where the Vercel AI SDK leaves them out.
 
-    Only some of its spans name their version, and only version 4 has the reads in its metadata.
+    Before version 6 it leaves Claude's and Bedrock's cache out of the input and the total. Only some of its
+    spans name their version, and only version 4 has the cache reads in its metadata.
     """
     get = fields.get
-    # Only those two providers tell of writes. Their own usage object needs no mending.
+    # Only Anthropic and Bedrock report cache writes. A provider's own usage object needs no correction.
     is_theirs = "cache_write_tokens" in fields or re.search(dialects.CACHE_OUTSIDE_FOR, get("provider", ""))
     input = tokens(get("input_tokens", ""))
     if input is None or not is_theirs or get("usage_object", "").startswith("{"):
@@ -27,7 +28,7 @@ def with_cache_inside(fields: dict[str, str], states_reads_in_metadata: bool) ->
 
 
 def with_lost_cache_noted(fields: dict[str, str]) -> dict[str, str]:
-    """A call that is long enough to be cached, and is priced as if none of it were."""
+    """Flags a call that is long enough to be cached, but lacks the count and so is priced as uncached."""
     is_lost = (
         fields.keys().isdisjoint(("cache_read_tokens", "stated_cost", "reported_cost"))
         and (tokens(fields.get("input_tokens", "")) or 0) >= dialects.SHORTEST_CACHED
@@ -38,7 +39,7 @@ def with_lost_cache_noted(fields: dict[str, str]) -> dict[str, str]:
 
 
 def with_estimate_noted(fields: dict[str, str]) -> dict[str, str]:
-    """OpenAI's usage always has a cached count, so a stream that has tokens and lacks it came with none."""
+    """Flags a stream whose tokens the library estimated: OpenAI's own usage always has a cached count."""
     is_estimate = (
         fields["streamed"].lower() == "true"
         and re.match(dialects.ALWAYS_STATES_CACHE, fields.get("provider", ""))

@@ -14,7 +14,7 @@ _TRUTH_AS_SCORE = {"true": "1", "false": "0"}
 
 
 def read_finding(fields: Mapping[str, str], revision: str, time: int, voids: Sequence[Void]) -> Finding:
-    """`revision` is the grader's, as its resource states it."""
+    """Reads what a grade says. `revision` is the grader's revision that the resource states."""
     get = fields.get
     evaluation, revision = fields["evaluation"], get("grader_revision") or revision
     voided = voids and any(_voids(void, evaluation, revision, time) for void in voids)
@@ -39,7 +39,7 @@ def _score(value: str) -> float | None:
     score = number(_TRUTH_AS_SCORE.get(value.lower(), value))
     if score is None:
         return None
-    # As a float, no other number may become the 1 or 0 that decides by itself, or infinite.
+    # Rounding to a float must not turn another score into 1 or 0, which give a verdict, or into infinity.
     rounded = max(min(float(score), sys.float_info.max), -sys.float_info.max)
     return (
         rounded

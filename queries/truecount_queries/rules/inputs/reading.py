@@ -47,9 +47,9 @@ class Extracted(Value, frozen=True):
 
     trace_id: str
     span_id: str
-    log_name: str  # of a log record: a hash of its value, so that identical ones are one (R1)
+    log_name: str  # a log record's name is a hash of its value, so identical records count once (R1)
     start: int
-    end: int  # of a log record, its observed time
+    end: int  # for a log record, this is its observed time
     attributes: dict[str, str]
     resource: str  # JSON, so that each distinct one is read once
     received: int = END_OF_TIME
@@ -67,7 +67,7 @@ class Extracted(Value, frozen=True):
         return EARLIEST <= time <= self.received + CLOCKS_DIFFER
 
     def sound(self, time: int) -> int:
-        """R1: the time, or else the nearest that can be true."""
+        """R1: returns the time if it can be true, else the row's start, its end or its time of receipt."""
         return next((its for its in (time, self.start, self.end) if self.can_be(its)), self.received)
 
 
@@ -126,7 +126,7 @@ class Reader:
         return span if row.can_be(row.start) else _with_sound_times(span, row)
 
     def _logged_call(self, row: Extracted, shape: Shape, fields: Fields, resource: Resource) -> Span | None:
-        """It lies beneath the span that it was logged on, as an instant."""
+        """Reads a log record that tells of a call as an instant span, beneath the span it was logged on."""
         usage = read_usage(fields, shape.outside)
         is_call = usage.input_tokens is not None and bool(usage.model)
         if not is_call and "unread" not in fields and not usage.input_tokens:
@@ -152,7 +152,7 @@ class Reader:
 
     def _grades(self, row: Extracted, role: str, fields: Fields, resource: Resource) -> tuple[Grade, ...]:
         grades, linked = [], bool(row.link[0])
-        # On any other span, an error is not the grader's, nor a cost an outcome's.
+        # Except on a grader's span, an error or an added cost belongs to the span and not to its grades.
         if role not in ("grade", "evaluator"):
             fields = {name: value for name, value in fields.items() if name not in ("error", "added_cost")}
         if "evaluation" in fields:
@@ -231,7 +231,7 @@ class Reader:
         )
 
     def _is_explained(self, finding: Finding, fields: Fields) -> bool:
-        """Whether its explanation would be the cause of its failure. An opinion's is prose, and is none."""
+        """Says whether a grade's explanation is kept as the cause of failure. An opinion's prose is not."""
         return (
             "reason" not in fields
             and (finding.source or self.config.sources.get(finding.evaluation)) not in OPINIONS
@@ -277,12 +277,12 @@ _decode = msgspec.json.Decoder(Extracted).decode_lines
 
 
 def records_in(rows: bytes, reader: Reader) -> dict[str, list[Record]]:
-    """By unit. Each line holds the fields of `Extracted`, as a JSON array."""
+    """Reads rows into records, by unit. Each line holds the fields of `Extracted`, as a JSON array."""
     return _by_unit(_decode(rows), reader)
 
 
 def packed_records_in(rows: bytes, config: Config) -> bytes | None:
-    """The same for another process, unless they would grow too much on the way back.
+    """Does `records_in` in a worker, and packs the result. Returns None if that would be too large.
 
     Grade events share their span's attributes in memory, and packing copies those for each.
     """
@@ -301,7 +301,7 @@ def _by_unit(rows: list[Extracted], reader: Reader) -> dict[str, list[Record]]:
 
 
 def _evened(row: Extracted, shape: Shape, fields: Fields, resource: Resource) -> Fields:
-    """The fields of a library that quotes its text, repeats its log records, or leaves counts in doubt."""
+    """Corrects the fields of a library that quotes text, repeats its log records or has doubtful counts."""
     unread = [name for name in shape.loose if number(row.attributes[name])]
     if dialects.QUOTING in row.attributes:
         fields = {
@@ -317,7 +317,8 @@ def _evened(row: Extracted, shape: Shape, fields: Fields, resource: Resource) ->
     if "evaluation" not in fields and (
         is_repeat or ("repeats_a_log" in fields and "request_model" not in fields)
     ):
-        # A span may come without its log record, so it is reported unless that lies beneath it.
+        # The span's log record may never arrive, so the span is reported as unread unless a call lies beneath
+        # it.
         if not row.log_name:
             unread += [name for field, name in shape.fields if field == "input_tokens"]
         fields = {
@@ -329,9 +330,9 @@ def _evened(row: Extracted, shape: Shape, fields: Fields, resource: Resource) ->
 
 
 def _set_rounded_ids_apart(fields: Fields, record: str) -> None:
-    """A rounded id stands for many, so each record's becomes its own.
+    """Makes each id that was rounded to a float unique to its record, since many ids round alike.
 
-    A call's response id goes instead: two ids would make two calls of one that two libraries recorded.
+    A call's response id is dropped instead. If two libraries recorded the call, two ids would count it twice.
     """
     for name in ("key", "conversation", "response_id"):
         value = number(fields.get(name, ""))
@@ -375,7 +376,7 @@ def _usage_of_call(role: str, shape: Shape, fields: Fields) -> Usage | None:
     usage = read_usage(fields, shape.outside)
     if role == "inference" or (usage.model and usage.response_id):
         return usage
-    # A cost alone on a tool's span is the tool's.
+    # On a tool span, a cost without tokens is the tool's cost and does not make the span call-like (R3).
     telling = replace(usage, stated_cost=None, reported_cost=None) if role == "tool" else usage
     return usage if states_tokens_or_cost(telling) else None
 
@@ -390,7 +391,7 @@ def _usage_of_grade(fields: Fields) -> Usage | None:
 
 
 def _added_cost(fields: Fields, kind: str, name: str) -> Cost | None:
-    """`kind` and `name` hold where the fields state none."""
+    """Reads an added cost. `kind` and `name` are the defaults, for when the fields state none."""
     stated, usd = fields.get("cost_kind", kind).lower(), stated_money(fields["added_cost"])
     return (
         None
@@ -413,7 +414,7 @@ def _notices(fields: Fields, *, untimed: bool = False, is_call: bool = False) ->
 
 
 def _with_sound_times(span: Span, row: Extracted) -> Span:
-    """A grade reports its own time, and the time of a span that has no part in the count does not matter."""
+    """Replaces a span's impossible times. Only a call-like span is reported: grades report their own."""
     time = row.sound(row.start)
     notices = span.notices | {"impossible_times": 1} if span.usage else span.notices
     return replace(span, start=time, end=time, notices=notices)

@@ -36,24 +36,26 @@ _LOOSE = {
 
 
 class Shape(NamedTuple):
-    fields: tuple[tuple[str, str], ...]  # each with its attribute, sorted so that equal rows encode alike
+    # Each field comes with its attribute. They are sorted, so that equal rows encode alike.
+    fields: tuple[tuple[str, str], ...]
     description: tuple[tuple[str, str], ...]
     may_be_a_call: bool
     is_plain: bool  # it has none of the rarer fields
-    outside: frozenset[str]  # the parts that its names put outside their wholes
-    dialect: str  # the first word of the name that its input tokens have
-    cache_either_way: bool  # its names do not tell whether the input has the cache
+    outside: frozenset[str]  # the token counts that, going by their names, the input or output leaves out
+    dialect: str  # the first word of the attribute that holds the input tokens
+    cache_either_way: bool  # its names do not tell whether the input includes cached tokens
     may_be_estimated: bool
-    is_odd: bool  # it needs more than a look-up of each field
-    loose: tuple[str, ...]  # names like usage that are read only beside others, and stand alone
+    is_odd: bool  # its fields need correcting after they are looked up
+    # Generic names for usage, which are unread because their companion names are missing.
+    loose: tuple[str, ...]
     feedback: tuple[
         tuple[str, str, str, str], ...
-    ]  # each is a grade's name, its scope, a field and its attribute
+    ]  # OpenInference's grades: each entry is a grade's name, its scope, a field and its attribute
 
 
 class Shapes:
     def __init__(self, mapped: Mapping[str, str]) -> None:
-        """`mapped` has a team's own names, each with its field."""
+        """`mapped` is the configuration's `[attributes]`: a team's own names, each with its field."""
         own = [(field, name) for name, field in sorted(mapped.items())]
         self._names = [*_listed(dialects.FIELDS), *own]
         self._resource_names = [*self._names, *_listed(dialects.RESOURCE_FIELDS)]

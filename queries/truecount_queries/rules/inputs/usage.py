@@ -18,7 +18,7 @@ _Amount = TypeVar("_Amount", int, Decimal)
 MAX_TOKENS = 10**12
 MAX_USD = 10**9
 PICO = Decimal("1e-12")
-# The fields that hold a count, each with its part.
+# Maps each field that holds a count to the name of that part of the usage.
 COUNTS = {part.unit: part.name for part in PARTS} | {"total_tokens": "total", "tool_use_tokens": "tool_use"}
 
 _PLACEHOLDERS = frozenset({"none", "null", "undefined"})
@@ -29,7 +29,7 @@ _NO_PARTS: Counts = {}
 
 
 def read_usage(fields: Mapping[str, str], outside: frozenset[str] = frozenset()) -> Usage:
-    """`outside` has the parts that the record's names put outside their wholes."""
+    """Reads a record's usage. `outside` names the parts that its input or output count leaves out."""
     get = fields.get
     stated = {COUNTS[field]: tokens(text) for field, text in fields.items() if field in COUNTS}
     counts = {part: count for part, count in stated.items() if count is not None}
@@ -90,7 +90,7 @@ def merged(earlier: Usage, later: Usage) -> Usage:
 
 
 def all_counts(its: Usage) -> Counts:
-    """One copy may state a whole, and another a part that exceeds it."""
+    """Returns all of a call's counts, reconciled again: one copy's part may exceed another copy's whole."""
     wholes = {"input": its.input_tokens, "output": its.output_tokens}
     return usage.completed({name: count for name, count in wholes.items() if count is not None} | its.parts)
 
@@ -116,7 +116,7 @@ def stated_money(text: str) -> Decimal | None:
 
 
 def tokens(text: str) -> int | None:
-    if len(text) < 12 and text.isascii() and text.isdigit():  # nearly always, and ten times as quick
+    if len(text) < 12 and text.isascii() and text.isdigit():  # the usual case, and ten times as quick
         return int(text)
     count = number(text)
     return int(count) if count is not None and 0 <= count <= MAX_TOKENS and count == int(count) else None
@@ -132,7 +132,7 @@ def _completed(counts: Counts, outside: frozenset[str], seller: str) -> Counts:
 
 
 def _cost_in(text: str) -> Decimal | None:
-    """Langfuse's costs by part, with or without their total."""
+    """Adds up Langfuse's costs by part, or takes their total if that is stated."""
     parts = _AMOUNTS.findall(text)
     stated = [amount for name, amount in parts if name == "total"] or [amount for _, amount in parts]
     amounts = [money(amount) for amount in stated]
@@ -144,7 +144,7 @@ def _tier(fields: Mapping[str, str]) -> str:
 
 
 def _in_object(text: str) -> Usage:
-    """One of a shape that is not known adds nothing."""
+    """Reads a JSON usage object. An object of an unknown shape gives empty usage."""
     try:
         stated = msgspec.json.decode(text, type=dict[str, object])
     except (msgspec.DecodeError, RecursionError):

@@ -1,4 +1,4 @@
-"""R9, for what is no call: each tool's or person's cost goes with one call, so it is paid with that, once."""
+"""R9, for other costs: each tool's or person's cost is attached to one call, and is paid once with it."""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -16,30 +16,31 @@ if TYPE_CHECKING:
 class Paid(NamedTuple):
     """One cost, which several spans may tell of."""
 
-    node: Node  # that stands for them all
-    stating: Node  # whose amount holds
+    node: Node  # the span that stands for them all
+    stating: Node  # the span whose amount counts
     spans: tuple[Node, ...]
 
 
 class _Place(NamedTuple):
     """What a span passes on to those beneath it."""
 
-    top: Node  # beneath which their costs' calls are sought
+    top: Node  # the span beneath which to seek the call that a cost is paid with
     key: str
     paid: Node | None  # the outermost span of the tool call that they are part of, if that has a cost
 
 
 def with_their_calls(tree: Tree, copies: Sequence["Copy"]) -> Iterator[tuple[Paid, "Copy | Node"]]:
-    """Each span that has a cost, with the call that it goes with, or else the decision's span that has none.
+    """Yields each cost with the call that it is paid with, or with its decision's span if that has no call.
 
-    That call is beneath the nearest span that has any: the last to start before the cost, or else the first.
+    The call lies beneath the nearest span that has any. It is the last to start before the cost, or else the
+    first.
     """
     calls = {
         graders: CallIndex(copy for copy in copies if copy.node.id and copy.by_grader == graders)
         for graders in (False, True)
     }
     places: dict[Node | None, _Place] = {}
-    costing: dict[Node, list[Node]] = {}  # each with its copies beneath it
+    costing: dict[Node, list[Node]] = {}  # each span that has a cost, with the spans that repeat it
     for node in tree.order:
         span, index, above = node.span, calls[node.graders], places.get(node.parent)
         if not above:
@@ -69,7 +70,7 @@ def with_their_calls(tree: Tree, copies: Sequence["Copy"]) -> Iterator[tuple[Pai
 
 
 def once_each(runs: dict[Paid, str]) -> list[Paid]:
-    """Of the costs that go with one call's copies, each with that copy's run, those that are no repeats."""
+    """Drops repeats among the costs of one call's copies. `runs` gives the run in which each cost lies."""
     left = {paid.node: paid for paid in runs}
     for call in tool_twins.across_runs({paid.node: run for paid, run in runs.items()}):
         standing = max(call, key=lambda node: _weight(left[node].stating))
@@ -79,13 +80,13 @@ def once_each(runs: dict[Paid, str]) -> list[Paid]:
 
 
 def _weight(node: Node) -> tuple[bool, Decimal]:
-    """Of one tool call's costs, the greatest that is stated stands, and else its price."""
+    """Ranks the costs of one tool call: the greatest stated cost stands, or else the configured price."""
     cost = node.span.cost
     return (not cost.listed, cost.usd) if cost else (False, Decimal(0))
 
 
 def _bounds(node: Node, above: _Place) -> bool:
-    """Whether it is the span of a decision or a grader, whose costs must not go to a call outside it."""
+    """Says whether the span is a decision's or a grader's, whose costs must not go to a call outside it."""
     span, inherited = node.span, node.parent.about if node.parent else {}
     if span.is_grader or node is node.agent or span.key not in ("", above.key):
         return True

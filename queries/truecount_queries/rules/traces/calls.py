@@ -23,13 +23,16 @@ class Sighting(Struct, eq=False, gc=False):
     error: bool
     usage: Usage
     service: str
-    # A `span` is the call's own record. A `stand_in` is known from its grades alone (R5), and so is `none`:
-    # a decision at a span with no call. `costs` is no call either, and holds costs that have none to go with.
+    # `span`: the call has a record of its own. `stand_in`: it is known only from its grades (R5). `none`: it
+    # is no call, but a decision that grades describe at a span. `costs`: it is no call, but holds other costs
+    # that have no call to be paid with.
     form: str = "span"
-    wrappers: tuple[Span, ...] = ()  # those that start no later, innermost first
-    last_resort: Description | None = None  # its first grade's resource
+    wrappers: tuple[Span, ...] = ()  # the copies above it that start no later, innermost first
+    # Its first grade's resource, which describes it where nothing else does.
+    last_resort: Description | None = None
     run: str = ""  # the signature of its run, if that has any response id
-    related: tuple[tuple[str, Span], ...] = ()  # other call-like spans, each after how it relates to this
+    # Other call-like spans, each paired with how it relates to the call.
+    related: tuple[tuple[str, Span], ...] = ()
 
     @property
     def failed(self) -> bool:
@@ -52,9 +55,9 @@ class _Beneath(Struct, gc=False):
     """The calls beneath a span."""
 
     near: list[Sighting]  # with no tool or agent span on the way
-    tokens: int  # of all, in and out
+    tokens: int  # the input and output tokens of all the calls, near and far
     any_far: bool = False
-    all_bare: bool = False  # no near one states usage or an id
+    all_bare: bool = False  # no near call states usage or an id
 
 
 def find_calls(tree: Tree) -> list[Sighting]:
@@ -86,7 +89,7 @@ def find_calls(tree: Tree) -> list[Sighting]:
 
 
 def _drop_summary(logs: list[Sighting], beneath: _Beneath, calls: dict[Node, Sighting]) -> None:
-    """The only log record on a span may sum up the several calls that spans tell of there."""
+    """Drops a span's only log record if it is just the total of several calls beneath that span (R3)."""
     tokens = _tokens(logs[0].usage)
     if len(logs) == 1 and (len(beneath.near) > 2 or beneath.any_far) and beneath.tokens == 2 * tokens > 0:
         beneath.near.remove(calls.pop(logs[0].node))
@@ -94,7 +97,7 @@ def _drop_summary(logs: list[Sighting], beneath: _Beneath, calls: dict[Node, Sig
 
 
 def _look_at(node: Node, usage: Usage, beneath: _Beneath | None, calls: dict[Node, Sighting]) -> _Beneath:
-    """Gives what lies at and beneath a call-like span."""
+    """Applies R3's table to a call-like span, updates `calls`, and returns the calls at or beneath it."""
     span, tokens = node.span, _tokens(usage)
     call = Sighting(node, span.start, span.end, span.failed, usage, span.resource.service)
     is_bare = not (tokens or usage.response_id or states_tokens_or_cost(usage))
@@ -127,7 +130,10 @@ def _look_at(node: Node, usage: Usage, beneath: _Beneath | None, calls: dict[Nod
 
 
 def _is_other_work(inner: Usage, outer: Usage) -> bool:
-    """Such as a guardrail. A gateway's record may have another id and model too, but has the same output."""
+    """Says whether the inner call is separate work, such as a guardrail, and not a copy of the outer.
+
+    A gateway's copy may also have another id and model, but it has the same output tokens.
+    """
     if not (outer.output_tokens and outer.model and inner.model) or outer.model == inner.model:
         return False
     if inner.embeds and not outer.embeds:
@@ -141,7 +147,7 @@ def _tokens(usage: Usage) -> int:
 
 
 def _wrap(call: Sighting, span: Span, usage: Usage) -> None:
-    """Merges a second instrumentation's span into the call beneath it, unless it names another."""
+    """Merges a second instrumentation's span into the call beneath it, unless their response ids differ."""
     is_another = usage.response_id and call.usage.response_id not in ("", usage.response_id)
     if len(call.related) < MAX_RELATED:
         call.related += (("other_id" if is_another else "wrapper", span),)
@@ -169,7 +175,10 @@ _position = attrgetter("node.first")
 
 
 class CallIndex(Generic[_Call]):
-    """Finds the calls at or beneath a span without walking the tree. Failed ones come only alone (R5)."""
+    """Finds the calls at or beneath a span without walking the tree.
+
+    Failed calls are returned only where there is no other call (R5).
+    """
 
     __slots__ = ("_failed", "_others")
 

@@ -21,14 +21,14 @@ class Copy(Struct, eq=False, gc=False):
     sighting: Sighting
     node: Node
     failed: bool
-    key: str  # of its call
+    key: str  # the key of the call that this is a copy of
     response_id: str = ""
     shared_id: bool = False
     cache_hit: bool = False
-    joined_as: str = ""  # a `twin`, `recorded` or a `replay`, if its key is another's for that reason
-    stands_for: "tuple[Copy, ...]" = ()  # the SDK's record of it
-    costs: tuple[added_costs.Paid, ...] = ()  # that go with it
-    ceded: bool = False  # it lies outside a grader's span, and tells of a call within
+    joined_as: str = ""  # `twin`, `recorded` or `replay`, if it took another copy's key for that reason
+    stands_for: "tuple[Copy, ...]" = ()  # the SDK's record of the same call
+    costs: tuple[added_costs.Paid, ...] = ()  # the other costs that are paid with it (R9)
+    ceded: bool = False  # it lies outside a grader's span, but is a copy of that grader's call
 
     @property
     def by_grader(self) -> bool:
@@ -36,12 +36,12 @@ class Copy(Struct, eq=False, gc=False):
 
     @property
     def is_nameless(self) -> bool:
-        """No id tells which call it is."""
+        """Says whether the call has no response id, or only a shared one."""
         return (self.shared_id or not self.response_id) and self.sighting.form == "span"
 
 
 class Identified:
-    """It serves one count, which may change its copies' keys."""
+    """A unit with its response ids judged. It serves only one count, which may change its copies' keys."""
 
     __slots__ = (
         "agents_calls",
@@ -85,7 +85,7 @@ class Identified:
         self.grades = self._box_grades() if keys.is_box(self.id) else self._staying_grades()
 
     def cede(self, copies: set[Copy]) -> None:
-        """These are a grader's after all, so the agents' decisions and costs must do without them."""
+        """Hands these copies to a grader, which takes them out of the agents' decisions and costs."""
         self.copies = [copy for copy in self.copies if copy.sighting.form != "costs"]
         for copy in self.copies:
             copy.ceded, copy.costs, copy.failed = copy in copies, (), copy.sighting.failed
@@ -93,9 +93,9 @@ class Identified:
         self.agents_calls = self._agents_calls()
 
     def runs_with_nameless_calls(self) -> Iterator[list[Copy]]:
-        """Of the runs that an id of their own tells from all others."""
+        """Yields each run that has both an id that is not shared, and a call that no id identifies."""
         if self.identities and any(copy.shared_id or not copy.response_id for copy in self.copies):
-            self.trace.mentions()  # which signs the runs
+            self.trace.mentions()  # this gives each call its run's signature
             runs: defaultdict[Node | None, list[Copy]] = defaultdict(list)
             for copy in self.copies:
                 if copy.sighting.run and not copy.node.graders:
@@ -140,7 +140,8 @@ class Identified:
                 place = Sighting(holder, span.start, span.end, False, Usage(), span.resource.service, "costs")
                 holder = Copy(place, holder, False, keys.of_span(self.id, holder.id))
                 self.copies.append(holder)
-            holder.costs, holder.failed = tuple(costs), False  # or an episode would leave the costs out
+            # An episode leaves failed calls out, and would lose these costs with them.
+            holder.costs, holder.failed = tuple(costs), False
 
     def _copy(self, call: Sighting, response_id: str) -> Copy:
         identity = self.identities.get(response_id)
@@ -148,7 +149,7 @@ class Identified:
             key = keys.of_span(self.id, call.node.id, "" if call.form == "span" else response_id)
             return Copy(call, call.node, call.failed, key, response_id, bool(identity))
         if identity is not ONE_CALL and identity.is_cache_hit(call.start, call.run):
-            if call.run:  # which a trace of graders' calls alone has not
+            if call.run:  # a run that has only graders' calls has no signature
                 self.couplings.add(keys.of_run(call.run))
             key = keys.of_cache_hit(response_id, call.run or self.id)
             return Copy(call, call.node, call.failed, key, response_id, False, True)
@@ -163,7 +164,7 @@ class Identified:
         return grades
 
     def _staying_grades(self) -> list[Pointer]:
-        """A grade whose subject lies elsewhere goes to the box of its id or key."""
+        """Returns the grades that stay here, and sends the rest to the box of their id or key."""
         staying = []
         shared_here = {copy.response_id for copy in self.copies if copy.shared_id}
         for pointer in self.trace.grades:
@@ -182,7 +183,10 @@ class Identified:
 
 
 def from_grades(form: str, node: Node, grades: list[Grade]) -> Sighting:
-    """From those that describe a decision, earliest first. A cost that they state stays theirs (R9)."""
+    """Makes a sighting from grades that describe a decision, given earliest first.
+
+    A cost that they state is left out, because R9 takes it from the grades themselves.
+    """
     usage = reduce(merged, (grade.usage for grade in grades if grade.usage))
     first, usage = grades[0], msgspec.structs.replace(usage, stated_cost=None)
     resource = first.resource

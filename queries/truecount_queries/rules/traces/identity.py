@@ -8,7 +8,7 @@ from truecount_queries.rules.traces.repeats import CACHED_AFTER
 
 
 class Identity(Value, frozen=True):
-    called: bool = True  # some call has it
+    called: bool = True  # some call has the id, and not only grades
     shared: bool = False
     cached_after: int | None = None  # a call that starts later, and in none of the first runs, is a cache hit
     first_runs: frozenset[str] = frozenset()
@@ -30,7 +30,7 @@ def judge(mentions: Collection[Mention]) -> Identity:
 
 
 def witnesses(mentions: Collection[Mention]) -> tuple[Mention, ...]:
-    """A few that are judged as all of them are, now and beside any that may come.
+    """Picks a few mentions that give the same judgement as all of them, even after more arrive.
 
     The oldest are chosen, since their traces are the least likely to change.
     """
@@ -47,7 +47,10 @@ def witnesses(mentions: Collection[Mention]) -> tuple[Mention, ...]:
 
 
 def _answered(calls: list[Mention]) -> Mention:
-    """A request that runs in the background gets its id at once, and its tokens only when it is fetched."""
+    """Returns the first mention to end, among those that state the most token counts.
+
+    A request that runs in the background gets its id at once, and its tokens only when it is fetched.
+    """
     return min(calls, key=lambda call: ((call.input_tokens < 0) + (call.output_tokens < 0), call.end))
 
 
@@ -59,13 +62,13 @@ def _proof(evidence: list[Mention]) -> bool:
 
 
 def _apart(evidence: list[Mention]) -> tuple[Mention, Mention]:
-    """The first to end, and the first to start after that, or else the last to start."""
+    """Returns the first mention to end, and the first to start after that, or else the last to start."""
     ended = min(evidence, key=attrgetter("end"))
     return ended, next((mention for mention in evidence if mention.start > ended.end), evidence[-1])
 
 
 def _differing(evidence: list[Mention], field: str) -> list[Mention]:
-    """The first mentions of the first two values that are known."""
+    """Returns the first mention of each of the field's first two known values."""
     found: dict[object, Mention] = {}
     for mention in evidence:
         if (value := getattr(mention, field)) != -1 and found.setdefault(value, mention) and len(found) == 2:

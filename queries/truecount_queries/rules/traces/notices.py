@@ -14,7 +14,7 @@ MAX_NAMES = 8
 
 
 def notices(trace: Trace) -> Iterator[Row]:
-    """They are described by the unit's first record that has any."""
+    """Yields a row for each kind of notice. The earliest record that has a notice describes them all."""
     noted: list[tuple[int, str, Resource, Description, dict[str, int]]] = []
     unread = []
     for node in trace.tree.order:
@@ -39,7 +39,10 @@ def notices(trace: Trace) -> Iterator[Row]:
 
 
 def _not_accounted_for(nodes: list[Node], trace: Trace) -> list[Node]:
-    """A span with a grade, or a call with usage at, beneath or just above it, most likely repeats that."""
+    """Keeps the spans whose unread usage is worth reporting.
+
+    A span that has a grade, or a call with usage at, beneath or just above it, most likely only repeats that.
+    """
     calls = CallIndex(call for call in trace.calls if call.usage.above_zero)
     return [
         node

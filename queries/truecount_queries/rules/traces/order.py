@@ -19,7 +19,7 @@ class Unit:
     set_aside: SetAside | None = None
 
     def add(self, records: Iterable[Record]) -> list[Record]:
-        """Returns those that changed something."""
+        """Adds the records, and returns those that changed the unit."""
         if self.set_aside:
             return []
         added = list(filter(self._add, records))
@@ -46,7 +46,7 @@ class Unit:
                 return False
             self.spans[record.id] = record
         elif type(record) is Grade:
-            twin = self.logs.get(record.name)  # which may differ in its explanation
+            twin = self.logs.get(record.name)  # a resent record may differ in its explanation
             if twin and (twin == record or _version(twin) >= _version(record)):
                 return False
             self.logs[record.name] = record
@@ -62,5 +62,5 @@ class Unit:
 
 
 def _version(record: Span | Grade) -> tuple[int, bytes]:
-    """The one that ends last stands. Any tie is settled by the contents."""
+    """Ranks the versions of a record: the one that ends last stands, and the contents settle any tie."""
     return record.end, msgspec.msgpack.encode(record)

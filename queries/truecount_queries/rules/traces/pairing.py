@@ -37,9 +37,10 @@ class Told(NamedTuple):
 def nested(
     outermost_first: Iterable[tuple[_Work, int, int, Told]], *, by_any_name: bool
 ) -> list[list[_Work]]:
-    """Each has its start and end. It goes with the one that holds it most closely, leaving most for others.
+    """Groups the spans that tell of one piece of work. Each comes with its start and its end.
 
-    A group answers to its first member's names, or `by_any_name` to those of all its members.
+    A span joins the group that holds it most tightly, which leaves the wider groups for other spans. It must
+    share a name with the group's first member, or with any member if `by_any_name`.
     """
     groups: list[list[_Work]] = []
     open_to: defaultdict[Told, list[tuple[int, int]]] = defaultdict(list)  # groups' ends and numbers

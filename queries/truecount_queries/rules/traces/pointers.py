@@ -11,7 +11,7 @@ MAX_LINKS = 8
 
 
 def follow(unit: Unit, own: list[Grade], tree: Tree, calls: list[Sighting]) -> Iterator[tuple[str, Pointer]]:
-    """Each grade that the unit holds, with the unit in which it now is."""
+    """Yields a pointer for each of the unit's grades, after the name of the unit that it points into."""
     graders_calls: CallIndex[Sighting] | None = None
     for grade in own:
         node, traced = tree.node(grade.span_id), False

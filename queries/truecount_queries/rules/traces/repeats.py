@@ -20,7 +20,7 @@ CACHED_AFTER = 60 * 10**9
 
 
 def sign_runs(calls: list[Sighting]) -> None:
-    """A run is all that lies beneath an outermost agent span, or else the rest of the trace."""
+    """Gives each call its run's signature. A run is an outermost agent span, or the rest of the trace."""
     runs: defaultdict[Node | None, list[Sighting]] = defaultdict(list)
     for call in calls:
         runs[call.node.agent].append(call)
@@ -49,7 +49,7 @@ def join_replays(traces: Sequence["Identified"]) -> None:
                     for copy, original in zip(replay, first, strict=True):
                         moved[copy.key] = min(original.key, moved.get(copy.key, original.key))
                         copy.key, copy.joined_as = original.key, "replay"
-    for trace in traces if moved else ():  # their twins outside the run go with them
+    for trace in traces if moved else ():  # a joined call's twins outside the run get its new key too
         for copy in trace.copies:
             if copy.key in moved and copy.is_nameless and copy.joined_as != "replay":
                 copy.key = moved[copy.key]

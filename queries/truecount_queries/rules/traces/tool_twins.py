@@ -9,7 +9,7 @@ from truecount_queries.rules.traces.tree import Node, nearest_above
 
 
 def find(tools: list[Node]) -> dict[Node, list[Node]]:
-    """Each of these spans that has twins, with all of its call's spans. The first stands for the call."""
+    """Maps each tool span that has twins to all the spans of its tool call. The first stands for them all."""
     if len({node.span.instrumentation for node in tools}) < 2:
         return {}
     alike: defaultdict[tuple[str, bool], list[Node]] = defaultdict(list)
@@ -20,7 +20,10 @@ def find(tools: list[Node]) -> dict[Node, list[Node]]:
 
 
 def across_runs(runs: dict[Node, str]) -> list[list[Node]]:
-    """Each handler of a framework may build a tree of its own. `runs` names each span's tree."""
+    """Groups the twins that lie in different runs. `runs` gives each span's run.
+
+    Each of a framework's handlers may build a tree of its own, so one tool call can show in several.
+    """
     alike: defaultdict[str, list[tuple[Node, int, int, Told]]] = defaultdict(list)
     for node in sorted(runs, key=lambda node: (node.span.start, -node.span.end, runs[node], node.id)):
         if (span := node.span).role == "tool" and span.tool:
@@ -30,7 +33,7 @@ def across_runs(runs: dict[Node, str]) -> list[list[Node]]:
 
 
 def _calls(nodes: list[Node]) -> list[list[Node]]:
-    """Of one tool's spans, outermost first."""
+    """Groups one tool's spans, given outermost first, into tool calls."""
     traced = [node for node in nodes if not _is_recorded(node)]
     calls = {node: [node] for node in traced}
     for join in (_by_id, _by_time):
@@ -43,7 +46,7 @@ def _calls(nodes: list[Node]) -> list[list[Node]]:
 
 
 def _by_id(traced: dict[Node, list[Node]]) -> Iterator[list[Node]]:
-    """Some providers use an id again, so each instrumentation's nth span with it is the nth call."""
+    """Groups spans by tool call id. Some providers reuse ids, so the nth use pairs with the nth use."""
     turns: defaultdict[tuple[str, str], int] = defaultdict(int)
     calls: defaultdict[tuple[str, int], list[Node]] = defaultdict(list)
     for node in traced:
@@ -54,7 +57,7 @@ def _by_id(traced: dict[Node, list[Node]]) -> Iterator[list[Node]]:
 
 
 def _by_time(calls: dict[Node, list[Node]]) -> Iterator[list[Node]]:
-    """Only within a run, and never with a span above: that one's tool has called itself."""
+    """Groups the spans of one run by time. A span never joins one above it, whose tool called itself."""
     tools: set[Node | None] = {node for call in calls.values() for node in call}
     known: dict[Node, Node | None] = {}
     beside: defaultdict[tuple[Node | None, ...], list[tuple[Node, int, int, Told]]] = defaultdict(list)
@@ -67,7 +70,7 @@ def _by_time(calls: dict[Node, list[Node]]) -> Iterator[list[Node]]:
 
 
 def _add_recorded(calls: dict[Node, list[Node]], recorded: list[Node]) -> None:
-    """What the SDK records by hand may come at any time, so only its decision and its turn can tell."""
+    """Pairs the spans of `record_tool` with traced ones by block and order, as their times tell nothing."""
     blocks = {node.parent for node in recorded}
     known: dict[Node, Node | None] = {}
     waiting: defaultdict[Node | None, list[Node]] = defaultdict(list)

@@ -8,7 +8,7 @@ from truecount_queries.rules.records import Span, Value
 from truecount_queries.rules.traces import tool_twins
 from truecount_queries.rules.traces.tree import Node, Tree
 
-MAX_CALLS = 1000  # more are not sorted, since every span of a deep trace may be graded
+MAX_CALLS = 1000  # more tool calls get no path, since every span of a deep trace may be graded
 MAX_STEPS = 40
 MAX_NAME = 100
 MAX_ERROR = 300
@@ -18,8 +18,8 @@ _position = attrgetter("first")
 
 class Tools(Value, frozen=True):
     path: str = ""
-    error: str = ""  # the last among them
-    under: str = ""  # the trace and the span
+    error: str = ""  # the last error among the tool calls
+    under: str = ""  # the span that they lie beneath, as TRACE/SPAN
 
 
 class ToolIndex:
@@ -47,7 +47,7 @@ class ToolIndex:
 
 
 def _is_a_call(node: Node) -> bool:
-    """A second instrumentation's span of the same call is none."""
+    """Says whether a span is an agent's tool call, and not a second instrumentation's copy of its parent."""
     is_copy = node.parent and node.parent.span.tool == node.span.tool
     return node.span.role == "tool" and not (node.graders or is_copy)
 

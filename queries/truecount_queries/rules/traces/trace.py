@@ -14,14 +14,15 @@ from truecount_queries.rules.traces.pointers import follow
 from truecount_queries.rules.traces.repeats import sign_runs
 from truecount_queries.rules.traces.tree import Tree
 
-Outgoing: TypeAlias = dict[tuple[str, str], Forwarded]  # by the unit that each goes to, and its name there
+# Keyed by the receiving unit, and the record's name there.
+Outgoing: TypeAlias = dict[tuple[str, str], Forwarded]
 IsMath: TypeAlias = Callable[[Finding], bool]
 
 _NO_USAGE = Usage()
 
 
 class Trace:
-    """A box is read as a trace that has no spans."""
+    """One unit's tree, calls and grades. A box is read as a trace that has no spans."""
 
     __slots__ = (
         "_index",
@@ -43,11 +44,11 @@ class Trace:
         self.calls = find_calls(self.tree)
         self.ids = {
             call.usage.response_id for call in self.calls
-        }  # of its calls, and of the grades that stay
+        }  # the response ids of its calls, and of the grades that stay here
         self.ids.discard("")
         self.own_grades = [grade for span in unit.spans.values() for grade in span.grades]
         self.own_grades += unit.logs.values()
-        self.grades: list[Pointer] = []  # those that rest here, earliest first
+        self.grades: list[Pointer] = []  # the grades that stay here, earliest first
         self.outgoing: Outgoing = {}
         self._is_math = is_math
         self._index: CallIndex[Sighting] | None = None
@@ -77,7 +78,10 @@ class Trace:
         return calls[0] if len(calls) == 1 else None
 
     def takers(self, free: Collection[str]) -> dict[Sighting, Pointer]:
-        """Each lone call with no id, and the earliest grade that has one of the free ids for it."""
+        """Finds the calls with no id that take one from a grade (R5), each with the earliest such grade.
+
+        `free` has the ids that no call has. Only a call that is alone beneath the grade's span can take one.
+        """
         takers: dict[Sighting, Pointer] = {}
         for pointer in self.grades:
             if pointer.grade.response_id in free:
@@ -110,10 +114,10 @@ class Trace:
         return self._mentions
 
     def identities(self, known: dict[str, Identity]) -> dict[str, Identity]:
-        """`known` has each id that another unit names too. The rest are judged from this one alone."""
+        """Judges this unit's ids. `known` has the judgements of those that other units name too."""
         if len(self.ids) == len(self.calls) and known.keys().isdisjoint(self.ids):
             identities = {call.usage.response_id: ONE_CALL for call in self.calls}
-            if identities.keys() == self.ids:  # as it mostly is: each call has an id of its own
+            if identities.keys() == self.ids:  # the usual case: each call has an id of its own
                 return identities
         mentions = self.mentions()
         return {id: known[id] if id in known else judge(mentions.get(id, ())) for id in self.ids}

@@ -11,11 +11,11 @@ _ABSENT = Span("", "", 0, 0, Resource())
 
 
 class Node(Struct, eq=False, gc=False):
-    """A span in its place. One that others name, and that has not arrived, has a blank record."""
+    """A span in the tree. A span that others name, and that has not arrived, has a blank record."""
 
     id: str
     span: Span
-    about: Description  # its own description over its ancestors'
+    about: Description  # its own description, filled in from its ancestors'
     parent: "Node | None" = None
     first: int = 0  # the spans at or beneath it are numbered first..last
     last: int = 0
@@ -31,7 +31,7 @@ class Node(Struct, eq=False, gc=False):
 
     @property
     def is_a_named_run(self) -> bool:
-        """It is a root, the outermost agent span or a task's span."""
+        """Says whether the span is a root, the outermost agent span, or a case's or a decision's."""
         return not self.span.parent_id or self is self.agent or _is_a_task(self)
 
     @property
@@ -53,7 +53,7 @@ class Tree:
                     nodes[parent_id] = Node(parent_id, _ABSENT, {})
                 node.parent = nodes[parent_id]
         self._arrange()
-        if len(self.order) < len(nodes):  # no root leads to a cycle
+        if len(self.order) < len(nodes):  # spans in a cycle cannot be reached from a root
             self._cut_cycles()
             self._arrange()
         for node in self.order:
@@ -82,7 +82,7 @@ class Tree:
             order.append(node)
             if node in children:
                 stack += children[node]
-                node.last += 1  # for now, it tells only that some lie beneath
+                node.last += 1  # until the real value is set, this shows that it has children
 
     def _cut_cycles(self) -> None:
         reached_from: dict[Node, Node] = {}
@@ -98,7 +98,7 @@ class Tree:
 
 
 def nearest_above(node: Node, among: set[Node | None], known: dict[Node, Node | None]) -> Node | None:
-    """`known` remembers the way, for the next to ask."""
+    """Returns the nearest ancestor that is in `among`. `known` caches the answers for later calls."""
     path, above = [], node.parent
     while above and above not in among and above not in known:
         path.append(above)
@@ -117,7 +117,7 @@ def _inherit(node: Node, budget: Budget) -> None:
             node.about = parent.about | span.about
             budget.spend(len(node.about) // 2)
         node.agent_above, node.graders, node.crash = parent.agent, parent.graders, parent.crash
-    if len(span.grades) > 1:  # each is stored with all that it inherits
+    if len(span.grades) > 1:  # each grade is stored with all that it inherits
         budget.spend(len(msgpack.encode(span.grades)) // 64)
     if node.crash and node is node.agent and not _is_a_task(node.crash):
         node.crash = None  # a request that fails later is no crash of the agent's
@@ -129,7 +129,7 @@ def _inherit(node: Node, budget: Budget) -> None:
 
 
 def _is_a_run(node: Node) -> bool:
-    """Within an agent's span or a task's, an error is a step's, and that span tells how the run ended."""
+    """Says whether an error on this span is a crash (R10). Within an agent or a task, it is only a step's."""
     if node is node.agent or _is_a_task(node):
         return True
     is_a_step = node.agent or "case" in node.about or "decision_type" in node.about

@@ -25,7 +25,7 @@ _OF_BEDROCK = re.compile(r"^([a-z-]+\.)?[a-z]+\.(?=[a-z])|-v\d+:\d+$")
 
 
 def join_within(copies: list["Copy"]) -> dict[str, list["Copy"]]:
-    """Gives the twins of one trace one key. Returns the calls that may have one elsewhere, by counts."""
+    """Gives the twins within one trace one key. Returns the unpaired calls, by service and token counts."""
     is_mixed = len(copies) > 1 and len({copy.node.span.instrumentation for copy in copies}) > 1
     if is_mixed:
         _join_recorded(copies)
@@ -42,7 +42,10 @@ def join_within(copies: list["Copy"]) -> dict[str, list["Copy"]]:
 
 
 def meeting_places(single: dict[str, list["Copy"]]) -> dict[str, str]:
-    """The names that a trace shares with any that may hold its calls' twins, each with who recorded those."""
+    """Returns the names under which other traces may hold twins of these calls.
+
+    A name is a stretch of time, a model, a service and token counts. It maps to the calls' instrumentation.
+    """
     places: dict[str, str] = {}
     for likeness, copies in single.items():
         for copy in copies:
@@ -64,11 +67,12 @@ def join_across(traces: Iterable["Identified"]) -> None:
             if first.setdefault(likeness, copies) is not copies:
                 several.setdefault(likeness, [*first[likeness]]).extend(copies)
     for copies in several.values():
-        _join_all(copies, by_any_name=False)  # only a group's first is sure to meet each of the others
+        # Twins must share a model with the outermost: only its trace is sure to be coupled to the others.
+        _join_all(copies, by_any_name=False)
 
 
 def cede_to_graders(traces: Sequence["Identified"]) -> None:
-    """A second instrumentation's span of a judge's call may lie outside the judge's span."""
+    """Gives a judge the second instrumentation's copies of its calls, which may lie outside its span."""
     judging: dict[str, list[Copy]] = {c.key: [] for trace in traces for c in trace.copies if c.node.graders}
     if not judging:
         return
@@ -88,7 +92,7 @@ def cede_to_graders(traces: Sequence["Identified"]) -> None:
 
 
 def _is_beside(one: "Copy", other: "Copy") -> bool:
-    """Whether two copies tell of one request. A grader may also fetch an agent's response, or name it."""
+    """Says whether two copies tell of one request. A grader may instead just fetch an agent's response."""
     latest_start = max(its.sighting.start - LOGGED_WITHIN * its.node.span.logged for its in (one, other))
     return (
         latest_start <= min(one.sighting.end, other.sighting.end)
@@ -116,7 +120,10 @@ def _told(copy: "Copy") -> Told:
 
 
 def _join_recorded(copies: list["Copy"]) -> None:
-    """What the SDK records by hand comes after the call, so only the counts and the decision can tell."""
+    """Pairs the calls of `record_response` with traced ones, by `decision` block and token counts.
+
+    The SDK records a response after the call has ended, so the times tell nothing.
+    """
     recorded = [copy for copy in copies if _is_recorded(copy) and copy.sighting.usage.input_tokens]
     blocks = {copy.node.parent for copy in recorded}
     if not recorded or len(recorded) == len(copies):
@@ -128,7 +135,7 @@ def _join_recorded(copies: list["Copy"]) -> None:
             block = nearest_above(copy.node, blocks, nearest)
             traced[block, *_counts(copy), bool(copy.response_id)].append(copy)
     ids = {copy.response_id for copy in copies if not _is_recorded(copy)}
-    taken = {copy.response_id for copy in recorded} - {""}  # their ids have joined those already
+    taken = {copy.response_id for copy in recorded} - {""}  # calls with these ids are already joined by id
     for copy in sorted(recorded, key=_earliness):
         if copy.response_id and copy.response_id in ids:
             continue
@@ -144,7 +151,7 @@ def _join_recorded(copies: list["Copy"]) -> None:
 
 
 def _join(group: list["Copy"], how: str) -> None:
-    """An id names the call, if any of them has one."""
+    """Gives the copies one key: that of the first which has a response id, or else of the first."""
     named = next((copy for copy in group if copy.response_id), group[0])
     for copy in group:
         if copy is not group[0]:
@@ -171,6 +178,9 @@ def _earliness(copy: "Copy") -> tuple[int, str]:
 
 @lru_cache(maxsize=1024)
 def _families(*models: str) -> frozenset[str]:
-    """One library may add the provider or the date to a model's name, or know only its deployment's."""
+    """Strips the provider and the date from models' names, since only some libraries add those.
+
+    A call has two names, as a library may know only the deployment's.
+    """
     names = (model.lower().rpartition("/")[2] for model in models if model)
     return frozenset(_DATE.sub("", _OF_BEDROCK.sub("", name)) for name in names)
