@@ -32,20 +32,21 @@ class DryRuns:
         self._engine = engine
         self._election = election
         self._lock = threading.Lock()
-        self._own: tuple[int, RecordTable] | None = None  # of an instance that does not settle
+        # A generation and its records, for an instance that does not settle.
+        self._own: tuple[int, RecordTable] | None = None
 
     def survey(self, fresh: Fresh, allowance: Allowance) -> list[Identified]:
-        """Some units with these records added, and all that bears on them."""
+        """Returns these records' units as they would be with them added, and all related units."""
         return Round(self._records(), self._election.rules.is_math, allowance, fresh).survey()
 
     def alone(self, name: str, records: Sequence[Record]) -> Identified:
-        """A unit that has only these records, however many they are."""
+        """Makes a unit of only these records, ignoring the limit on their number."""
         spans = {record.id: record for record in records if isinstance(record, Span)}
         logs = {record.name: record for record in records if isinstance(record, Grade)}
         return Identified(Trace(Unit(name, spans, logs), self._election.rules.is_math, Budget()), {})
 
     def matching(self, logs: Sequence[RawLog]) -> set[int]:
-        """The positions of the log records that would be about a decision, as far as is counted."""
+        """Returns the positions of the log records that would match a decision in the present count."""
         if not self._can_read(Progress.stored(self._engine, LIVE)):
             return set()
         places = range(len(logs))
@@ -55,7 +56,7 @@ class DryRuns:
             part = parts.pop()
             try:
                 matched.update(self._matching({place: logs[place] for place in part}))
-            except (Crowded, TooMuch):  # a single row that meets this would be set aside
+            except (Crowded, TooMuch):  # a single row that is past the limits would be set aside
                 parts += [part[: len(part) // 2], part[len(part) // 2 :]] if len(part) > 1 else []
         return matched
 
@@ -93,7 +94,7 @@ class DryRuns:
 
 
 def _extracted(name: str, log: RawLog) -> Extracted:
-    """As extract.sql would give it."""
+    """Converts a log record to the row that extract.sql would give for it."""
     stated = {**log["attributes_string"], **log["attributes_number"], **log["attributes_bool"]}
     texts = {its: str(value)[:MAX_CHARACTERS].strip(" ") for its, value in stated.items()}
     attributes, time = {its: text for its, text in texts.items() if text}, log["timestamp"]

@@ -11,14 +11,14 @@ from truecount_queries.templates import filled, render
 from truecount_queries.worker import Worker
 
 MAX_BYTES = 48 * 2**20
-MAX_PARTS = 64  # one of so many parts of a batch can be larger only by a single row
-WORKER_BYTES = 2 * 2**20  # more are read in another process, while this one counts the round before
+MAX_PARTS = 64  # with this many parts, only a single huge row can make one too large, so the limit is lifted
+WORKER_BYTES = 2 * 2**20  # larger results are read by a worker, while this process counts the round before
 
 _WORKER = Worker()
 
 
 def of_batches(engine: Engine, reader: Reader, batches: Sequence[Batch]) -> Iterator[tuple[Piece, bool]]:
-    """Each piece comes with whether it is the last."""
+    """Yields the batches' records in pieces, each with whether it is the last."""
     pieces = [(batches, 0, 1)]
     while pieces:
         some, part, parts = pieces.pop()
@@ -41,9 +41,9 @@ def of_batches(engine: Engine, reader: Reader, batches: Sequence[Batch]) -> Iter
 
 
 def of_units(engine: Engine, reader: Reader, units: Sequence[str], through: Cursor | None) -> Fresh:
-    """All that the raw rows now hold of each, which may be nothing.
+    """Returns the records that the raw rows now give for each unit, which may be none.
 
-    With no cursor, it is the rows that were never acknowledged.
+    It reads the batches up to `through`, or if that is None, the rows that were never acknowledged.
     """
     piece = Piece([{unit: [] for unit in units}])
     values = {

@@ -52,7 +52,7 @@ class Generation:
         self.records = RecordTable(engine, progress.generation, records)
         self._scales = progress.scales
         self._scratch = scratch
-        self._staged = progress  # as it will be once the commit under way ends
+        self._staged = progress  # the progress as it will be once the commit under way ends
         self._has_committed = False
         self._committing: Future[None] | None = None
         self._ahead: _Reading | None = None
@@ -87,9 +87,9 @@ class Generation:
     def extracted(
         self, after: Position, batches: list[Batch], until: Cursor | None = None
     ) -> Iterator[tuple[Piece, bool]]:
-        """Their records in pieces, each with whether it is the last.
+        """Returns the batches' records in pieces, each with whether it is the last.
 
-        The next round's are read meanwhile: up to `until`, or else to where the inbox has come by now.
+        The next round's batches are read meanwhile: up to `until`, or else to the present end of the inbox.
         """
         reading = (
             self._ahead if self._ahead and self._ahead.batches is batches else self._read(after, batches)
@@ -113,14 +113,14 @@ class Generation:
         return bool(batches)
 
     def take(self, fresh: Fresh, counted: Position | None) -> None:
-        """Counts the records, however long that takes. `counted` is how far all will then be counted."""
+        """Counts the records, however long that takes. `counted` is the inbox position reached by then."""
         for change, is_last in portions.slow(self.records, self.rules.is_math, fresh):
             self.commit(change, counted if is_last else None)
 
     def commit(self, change: Change, counted: Position | None = None, *, first: bool = False) -> None:
-        """Begins the commit, and the next round may build on it. `first` says that the table has none yet.
+        """Begins a commit, on which the next round may build at once. `first` means the table has no commit.
 
-        After a failure, which `finish` may be the one to raise, this object is of no further use.
+        After a failure, which may be raised only by `finish`, this object is of no further use.
         """
         before, rounds = self._staged, self._staged.rounds
         if self._has_committed:
@@ -144,7 +144,7 @@ class Generation:
         self._await_commit()
 
     def restated(self, rules: Rulebook, table: str) -> None:
-        """Goes on under other rules, in a table that has this one's rows under those."""
+        """Continues under other rules, in `table`, which holds this count's rows restated under them."""
         first, self.rules, self.table = table != self.table, rules, table
         self._scales = self._staged.scales_under(rules.basis)
         self.commit(Change(), first=first)

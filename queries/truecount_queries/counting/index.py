@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-LONGEST_RUN = 2**22  # longer ones would take much memory to merge
-MAPPED_FROM = 250_000  # entries. The system may then keep a run on disk
+LONGEST_RUN = 2**22  # a run is one sorted array; a longer one would take too much memory to merge
+MAPPED_FROM = 250_000  # a run with this many entries is mapped from a file, so it need not stay in memory
 
-# A run is in the order of its hashes' other bits. These hold each entry's place while it is sorted,
-# since plain numbers sort five times as fast as numbers that have a place beside them.
+# A run is sorted by its hashes' high bits only. During the sort, the low bits hold each entry's position,
+# since sorting plain numbers is five times as fast as sorting numbers together with their positions.
 _LOW_BITS = np.uint64(LONGEST_RUN - 1)
 
 Column = NDArray[np.uint64]
@@ -19,11 +19,11 @@ Column = NDArray[np.uint64]
 
 class _Run(NamedTuple):
     hashes: Column
-    values: Column  # a row for each
+    values: Column  # one row for each hash
 
 
 class Index:
-    """One thread may add to it while others read."""
+    """Maps hashes to rows of numbers. One thread may add to it while others read."""
 
     def __init__(self) -> None:
         self._runs: list[_Run] = []
@@ -42,7 +42,7 @@ class Index:
             self._merge(waiting)
 
     def find(self, hashes: Collection[int]) -> list[list[int]]:
-        """The entries that have any of them."""
+        """Returns the entries that have any of these hashes."""
         wanted = np.sort(np.fromiter(hashes, np.uint64, len(hashes)))
         least, greatest = wanted & ~_LOW_BITS, wanted | _LOW_BITS
         found: list[list[int]] = []
@@ -57,7 +57,7 @@ class Index:
         return found
 
     def _merge(self, merging: list[_Run]) -> None:
-        """Makes one run of these, and of the latest runs while they are not much longer."""
+        """Merges these runs into one, together with the latest runs that are not much longer."""
         runs, size = [*self._runs], _size(merging)
         while runs and (last := len(runs[-1].hashes)) < 3 * size and last + size <= LONGEST_RUN:
             merging, size = [runs.pop(), *merging], size + last

@@ -15,7 +15,7 @@ _TABLE = re.compile(r"job_(\d+)_[0-9a-f]{8}_\w+")
 
 @contextmanager
 def job_tables(engine: Engine, *roles: str) -> Iterator[list[str]]:
-    """Gives their names, and drops those that were made."""
+    """Gives a table name for each role, and afterwards drops the tables that the job made."""
     prefix = f"job_{int(time.time())}_{secrets.token_hex(4)}"
     with ExitStack() as drops:
         for role in roles:
@@ -24,7 +24,7 @@ def job_tables(engine: Engine, *roles: str) -> Iterator[list[str]]:
 
 
 def drop_job_tables(engine: Engine, *, older_than: float) -> None:
-    """A job that was killed leaves its tables. One that still runs fails without them, and says so."""
+    """Drops the tables that killed jobs left. A job that is still running then fails, and says so."""
     for row in engine.rows("SHOW TABLES"):
         if (named := _TABLE.fullmatch(row["name"])) and int(named[1]) <= time.time() - older_than:
             engine.run(f"DROP TABLE IF EXISTS {row['name']}")

@@ -33,7 +33,7 @@ class Basis(Struct, frozen=True):
 
     config_sha256: str = ""
     prices_version: str = ""
-    reading: str = ""  # a hash of all that the records depend on. Any other change needs only the last stage
+    reading: str = ""  # a hash of all that the records depend on; any other change needs only a restatement
     sources: dict[str, str] = {}  # by evaluation, as the configuration maps them
 
     @classmethod
@@ -70,13 +70,13 @@ class Position(Struct, frozen=True):
 
 
 class Progress(Struct, frozen=True):
-    generation: int = 0  # of the records. It is 0 until something has been counted or begun
+    generation: int = 0  # numbers the count's records, and is 0 until a count has begun
     basis: Basis = Basis()
-    counted: Position = Position()  # all up to here is counted. After a restart, the rest is read again
-    rounds: Rounds = ()  # those that have committed
-    skipped: int = 0  # reports of something that is set aside
+    counted: Position = Position()  # all up to here is counted; after a restart, the rest is read again
+    rounds: Rounds = ()  # the rounds that have committed
+    skipped: int = 0  # how many reports say that something is set aside
     scores: tuple[tuple[Scored, int], ...] = ()  # how many grades have a score that is neither 1 nor 0
-    scales: tuple[str, ...] = ()  # the evaluations whose bare 1 and 0 the rows take for no verdict
+    scales: tuple[str, ...] = ()  # the evaluations in which the rows take a bare 1 or 0 for unscored (R7)
 
     @classmethod
     def stored(cls, engine: Engine, table: str) -> "Progress":
@@ -89,7 +89,10 @@ class Progress(Struct, frozen=True):
 
     @property
     def is_outdated(self) -> bool:
-        """An evaluation has just shown its first other score, or lost its last, and the rows must follow."""
+        """Says whether the count must be restated because an evaluation's scores changed (R7).
+
+        That is when an evaluation has just shown its first score other than 1 and 0, or lost its last.
+        """
         return self.scales != self.scales_under(self.basis)
 
     def scales_under(self, basis: Basis) -> tuple[str, ...]:
@@ -102,5 +105,5 @@ class Progress(Struct, frozen=True):
 
 
 def number_after(last: int) -> int:
-    """For a generation, or a stretch of rounds: one that no rival has used, whether or not it committed."""
+    """Returns a number for a generation or a stretch of rounds that no other settler can have used."""
     return max(time.time_ns(), last + 2**32) + secrets.randbelow(2**20)

@@ -26,13 +26,14 @@ class RecordTable:
         self._generation = generation
         self._of_generation = f"{table} WHERE generation = {generation}"
         self._table = table
-        self._places = Index()  # a unit, a round, and twice the weight, plus 1 if it replaces earlier records
-        self._holders = Index()  # a name, and a unit
-        self._indexed = 0  # the last round
-        self._latest: tuple[int, Sequence[Filing]] = 0, ()  # which may not be written yet
+        # Maps a unit to a round, and to twice the weight, plus 1 if the filing replaces earlier ones.
+        self._places = Index()
+        self._holders = Index()  # maps a name to a unit
+        self._indexed = 0  # the last round that is indexed
+        self._latest: tuple[int, Sequence[Filing]] = 0, ()  # the last round, which may not be written yet
 
     def catch_up(self, committed: Rounds) -> None:
-        """Indexes the rounds that this has not seen."""
+        """Indexes the committed rounds that are not indexed yet."""
         unseen = [
             f"round BETWEEN {max(a, self._indexed + 1)} AND {b}" for a, b in committed if b > self._indexed
         ]
@@ -54,7 +55,7 @@ class RecordTable:
             self._engine.insert(self._table, b"".join(rows), "MsgPack")
 
     def index(self, round: int, filings: Sequence[Filing]) -> None:
-        """Once all earlier rounds are written. This one can then be read at once."""
+        """Makes a round readable at once, even before it is written. All earlier rounds must be written."""
         self._latest = round, filings
         units = np.array([f.unit for f in filings], np.uint64)
         weights = np.array([f.weight for f in filings], np.int64)
@@ -83,7 +84,7 @@ class RecordTable:
             yield from (filing.body for filing in filings if filing.unit in at_hand)
 
     def _read(self, places: list[tuple[int, int]]) -> Iterable[bytes]:
-        # As one text, since the engine takes long to parse many numbers.
+        # The places are sent as one hex string, since the engine is slow to parse many numbers.
         values = {"places": np.array(places, "<u8").tobytes().hex(), "generation": self._generation}
         sql = filled(render("counting/sql/bodies.sql", records=self._table), values)
         bodies = msgspec.msgpack.decode(self._engine.encoded(sql, "MsgPack"), type=list[bytes])
@@ -92,7 +93,7 @@ class RecordTable:
         return bodies
 
     def _current(self, units: Collection[int]) -> dict[int, list[tuple[int, int]]]:
-        """Each unit's rounds and weights, since the last that replaced all before it."""
+        """Returns each unit's rounds and weights, from the last filing that replaced its records."""
         found: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
         for unit, round, coded in sorted(self._places.find(units)):
             weight, replaces = divmod(coded, 2)

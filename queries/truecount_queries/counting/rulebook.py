@@ -18,13 +18,15 @@ class Rulebook:
     def __init__(self, config: Config) -> None:
         self.config = config
         self.basis = Basis.of(config)
-        self.reader = Reader(replace(config, price_list=None))  # its config goes to a worker with each round
-        self.is_math = partial(_is_math, dict(config.sources))  # and so does this
+        # The price list is left out, since the reader's config is sent to a worker with each round.
+        self.reader = Reader(replace(config, price_list=None))
+        # This is sent to a worker too, so it must be picklable.
+        self.is_math = partial(_is_math, dict(config.sources))
         self.prices = PriceBook(config.prices, config.discounts, config.price_list)
 
     def last_stage(self, price_names: Iterable[str], scales: Iterable[str]) -> dict[str, object]:
         """The values that last_stage.sql takes, for rows that have these price names."""
-        # No call meets the first rates, and the first name has none. So no list is empty.
+        # The first name and the first rates are placeholders that price no call, so that no list is empty.
         names, rates, first_rates = [""], [Rates("", "")], [2, 2]
         for name in sorted(price_names):
             if name and (schedule := self.prices.schedule(name)):
@@ -61,5 +63,5 @@ def _is_math(sources: Mapping[str, str], finding: Finding) -> bool:
 
 
 def _dollars(rate: Decimal | None) -> str:
-    """It is -1 where there is no rate."""
+    """Writes a rate for the last stage, where -1 means that there is no rate."""
     return "-1" if rate is None else f"{rate:.21f}"

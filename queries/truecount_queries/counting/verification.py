@@ -41,7 +41,10 @@ class Difference(NamedTuple):
 
 @dataclass
 class Verification:
-    """All history is recounted, since a period's grades and copies may have come at any time."""
+    """One check of the count over a period.
+
+    All history is recounted, since a period's grades and copies may have come at any time.
+    """
 
     start: int
     end: int
@@ -50,7 +53,7 @@ class Verification:
     running: bool = True
     failure: str = ""
     decisions: int = 0
-    differing: int = 0  # decisions, or calls and grades that are in none
+    differing: int = 0  # how many decisions differ, with the calls and grades that are in no decision
     differing_rollups: int = 0  # months whose stored sums are not those of their rows
     differences: list[Difference] = field(default_factory=list)
 

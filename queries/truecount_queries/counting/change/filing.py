@@ -46,7 +46,7 @@ class Filing(Value, frozen=True):
 
     @classmethod
     def of(cls, unit: str, records: list[Record], names: Iterable[str], *, replaces: bool) -> "Filing":
-        # Without records it keeps no name either, as that may be an erased key.
+        # A filing without records must not keep the unit's name, which may be an erased key.
         body = _encode((unit, records)) if records else b""
         weight = max(len(records), len(body) // BYTES_PER_WEIGHT)
         return cls(hashed(unit), -max(weight, 1) if replaces else weight, [*hashes(names)], body)
@@ -56,15 +56,15 @@ class Filed(Protocol):
     """The records of the rounds that have committed. Units and names are given by their hashes."""
 
     def weights(self, units: Collection[int]) -> dict[int, int]:
-        """Of those that have any record."""
+        """Returns the weight of the stored records of each unit that has any."""
         ...
 
     def holders(self, names: Collection[int]) -> dict[int, list[int]]:
-        """The units that have, or once had, each name: once for each time that they were filed under it."""
+        """Returns the units that have or once had each name, repeated for each time they were filed so."""
         ...
 
     def bodies(self, units: Collection[int]) -> Iterable[bytes]:
-        """Oldest first."""
+        """Returns the units' encoded records, oldest first."""
         ...
 
 

@@ -8,7 +8,7 @@ from truecount_queries.rules import keys
 from truecount_queries.rules.records import Mention, Witnesses
 from truecount_queries.rules.traces.identity import Identity, judge, witnesses
 
-# An id that more units name gets witnesses, so that the next one to name it need not open the others.
+# An id that more units than this name gets witnesses, so that the next unit need not open the others.
 FEW_UNITS = 2
 
 
@@ -21,9 +21,9 @@ class Identities:
         self._witnessed: set[str] = set()
 
     def judge_ids_of(self, units: Iterable[Opened]) -> set[Opened]:
-        """Returns the units for which an id may have come to mean something else.
+        """Judges these units' ids, and returns the units for which an id's meaning may have changed.
 
-        The first call must have all the units whose own records have changed.
+        The first call must include all the units whose own records have changed.
         """
         naming: defaultdict[str, list[Opened]] = defaultdict(list)
         for unit in units:
@@ -53,16 +53,19 @@ class Identities:
         return {unit for id, its in self._holding(contested, moved).items() for unit in its if id in unit.ids}
 
     def share(self, identities: dict[str, Identity]) -> None:
-        """Takes in what one unit has judged alone, for the boxes that it sends grades to."""
+        """Keeps the judgements that one unit made alone, for the boxes that it sends grades to."""
         for id, identity in identities.items():
             self.after.setdefault(id, identity)
 
     def name_for(self, id: str) -> str:
-        """Under which a unit is found that names an id, and has no copy of its call."""
+        """Returns the name under which to file a unit that names an id but has no copy of its call."""
         return _listeners_of(id) if id in self._witnessed else keys.ID_BOX + id
 
     def _by_witnesses(self, id: str, naming: list[Opened], kept: Witnesses | None) -> bool:
-        """Says whether they suffice. They do not once one of them is lost, or a fuller copy comes."""
+        """Judges an id from its witnesses, and says whether they sufficed.
+
+        They do not if one of them is lost, or if a copy that states more token counts arrives.
+        """
         if not kept:
             return False
         self._witnessed.add(id)
@@ -98,7 +101,10 @@ class Identities:
         self._witnessed.add(id)
 
     def _names_of_affected(self, id: str) -> Iterable[str]:
-        """A cache hit stays one, unless its run turns out to be a replay."""
+        """Returns the names under which to find the units that an id's new judgement affects.
+
+        Units with cache hits can mostly be skipped: a hit stays one, unless its run turns out to be a replay.
+        """
         before, after = self.before[id], self.after[id]
         same_kind = (before.called, before.shared) == (after.called, after.shared)
         if not same_kind or (after.cached_after or 0) > (before.cached_after or 0) or "" in after.first_runs:
@@ -120,7 +126,7 @@ class Identities:
 
 
 def _witnesses_of(id: str) -> str:
-    """They may outlast an erasure of the id, so their name does not show it."""
+    """Names the unit of an id's witnesses. The id is hashed, since the unit may outlast its erasure."""
     return f"witnesses:{keys.of_response(id)}"
 
 

@@ -19,16 +19,16 @@ from truecount_queries.rules.limits import TooMuch
 from truecount_queries.rules.records import SetAside
 from truecount_queries.rules.traces.trace import IsMath
 
-FEWEST_RECORDS = 256  # a unit with no more is not split further
+FEWEST_RECORDS = 256  # a unit with this many or fewer is not split further
 
 T = TypeVar("T")
 Changes = Iterator[
     tuple[Change, bool]
-]  # each with whether it is the last. Commit one before asking for the next
+]  # Each change comes with whether it is the last. Commit one before asking for the next
 
 
 class Count(Filed, Protocol):
-    """What quick rounds add to."""
+    """The count that quick rounds read and commit to."""
 
     def commit(self, change: Change, is_last: bool) -> None: ...
 
@@ -37,7 +37,7 @@ class Count(Filed, Protocol):
 
 @contextmanager
 def uncollected() -> Iterator[None]:
-    """A round builds millions of objects that all live to its end, so collecting among them is waste."""
+    """Turns off garbage collection, which is wasted on a round: its millions of objects live to its end."""
     gc.disable()
     try:
         yield
@@ -48,12 +48,12 @@ def uncollected() -> Iterator[None]:
 def add_quickly(count: Count, is_math: IsMath, piece: Piece) -> None:
     with uncollected():
         for change, is_last in quick(count, is_math, piece.records(), count.defer):
-            change.sought = set()  # nothing else is filed meanwhile, and it is large to send
+            change.sought = set()  # only slow rounds need this, and it is large to send
             count.commit(change, is_last)
 
 
 def quick(filed: Filed, is_math: IsMath, fresh: Fresh, defer: Callable[[Fresh], None]) -> Changes:
-    """Defers the records that would make a round slow."""
+    """Yields the changes that fresh records make, and defers the records that would make a round slow."""
     portions = [fresh]
     while portions:
         portion = portions.pop()
@@ -72,7 +72,10 @@ def quick(filed: Filed, is_math: IsMath, fresh: Fresh, defer: Callable[[Fresh], 
 
 
 def slow(filed: Filed, is_math: IsMath, fresh: Fresh) -> Changes:
-    """Sets aside the records that no round could hold, and reports them in the count."""
+    """Yields the changes that fresh records make, within a slow round's allowance.
+
+    Sets aside the records that no round could hold, and reports them in the count.
+    """
     portions = [fresh]
     while portions:
         portion = portions.pop()
@@ -81,7 +84,7 @@ def slow(filed: Filed, is_math: IsMath, fresh: Fresh) -> Changes:
         except Crowded as crowded:
             blamed, rest = _parted(portion, crowded.units)
             why = f"ids or keys join it to over {GROUP_RECORDS:,} other records"
-            # A batch grader's trace may reach that many, where no part of it does.
+            # A batch grader's whole trace may reach too many records though no part of it does.
             portions += [rest, *(_halves(blamed) if _can_split(blamed) else [_set_aside(blamed, why)])]
         except TooMuch:
             why = "its labels, or its nested grades, take too much memory to count"
@@ -90,7 +93,10 @@ def slow(filed: Filed, is_math: IsMath, fresh: Fresh) -> Changes:
 
 
 def whatever_it_takes(units: list[str], attempt: Callable[[list[str], Allowance], T]) -> Iterator[T]:
-    """For an erasure, which may set nothing aside. Only a single unit is let past the limits."""
+    """Runs `attempt` on ever smaller portions until each fits, since an erasure may set nothing aside.
+
+    Only a single unit is let past the limits.
+    """
     portions = [units]
     while portions:
         portion = portions.pop()

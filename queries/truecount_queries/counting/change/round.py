@@ -33,21 +33,23 @@ class Change:
     filings: list[Filing] = field(default_factory=list)
     drafts: list[bytes] = field(default_factory=list)  # JSON arrays: a sign, a version and a `Row`'s fields
     price_names: set[str] = field(default_factory=set)
-    skipped: int = 0  # how many more reports of something set aside there are
-    scores: Counter[Scored] = field(default_factory=Counter)  # how many more are neither 1 nor 0
-    sought: set[int] = field(default_factory=set)  # it holds as long as nothing is filed under these
+    skipped: int = 0  # the change in the number of reports that something is set aside
+    # The change in the number of scores that are neither 1 nor 0.
+    scores: Counter[Scored] = field(default_factory=Counter)
+    # The units and names that the round looked up; filing under any of them makes the change stale.
+    sought: set[int] = field(default_factory=set)
 
 
 class _Versions(Struct, gc=False):
-    """A unit with its ids judged."""
+    """A unit with its ids judged, before the round and after it."""
 
     before: Identified | None
     after: Identified
-    couplings: set[str]  # of either
+    couplings: set[str]  # the couplings of both versions together
 
 
 class _IdentifiedUnits(dict[Opened, _Versions]):
-    """Each is worked out when it is first asked for, and its ids must be judged by then."""
+    """Works out each unit's versions when they are first asked for. Its ids must be judged by then."""
 
     def __init__(self, identities: Identities) -> None:
         self._identities = identities
@@ -70,7 +72,7 @@ class Round:
         self._identified = _IdentifiedUnits(self._identities)
 
     def change(self, *, replacing: bool = False) -> Change:
-        """If `replacing`, the fresh records are all that is left of their units' own."""
+        """Works out the change. If `replacing`, the fresh records replace their units' own stored ones."""
         group = self._group(self._file(replacing))
         change = Change(sought=self._units.sought)
         versions = [self._identified[unit] for unit in group]
@@ -82,11 +84,14 @@ class Round:
             if not added.pop(version, None):
                 change.drafts.append(signed(-1, version, draft))
         change.drafts += (signed(1, version, draft) for version, draft in added.items())
-        self._budget.spend(sum(map(len, change.drafts)) // 64)  # the commit holds them again
+        self._budget.spend(sum(map(len, change.drafts)) // 64)  # the commit makes a second copy of the drafts
         return change
 
     def survey(self) -> list[Identified]:
-        """The fresh records' units and all that they send grades to or are coupled to, as they would be."""
+        """Returns the fresh records' units, and all that they send grades to or are coupled to.
+
+        Each unit is as it would be after the round.
+        """
         changed = self._file(False)
         units, frontier = changed | self._identities.judge_ids_of(changed), set(self._units.open(self._fresh))
         while frontier:
@@ -101,7 +106,10 @@ class Round:
         return [self._identified[unit].after for unit in self._group(units)]
 
     def _file(self, replacing: bool) -> set[Opened]:
-        """Adds the records, and sends grades on. That ends, since a grade follows only so many links."""
+        """Adds the fresh records, forwards grades, and returns the units that changed.
+
+        The forwarding ends, since a grade follows a limited number of links.
+        """
         changed: set[Opened] = set()
         pending = self._fresh
         while pending:
@@ -132,7 +140,7 @@ class Round:
         return self._coupled_to(moved)
 
     def _fill_boxes(self, moved: set[Opened]) -> set[Opened]:
-        """With the ids judged, some more grades turn out to be about what lies elsewhere."""
+        """Forwards the grades that prove, once ids are judged, to belong in a box. Returns changed boxes."""
         onward: Fresh = defaultdict(list)
         for unit in moved:
             if not keys.is_box(unit.name):
@@ -163,7 +171,7 @@ class Round:
         return closed
 
     def _boxes(self, stating: dict[str, list[Opened]]) -> list[Opened]:
-        """Those of these keys' boxes that exist. Most keys are never graded, and have none."""
+        """Opens those of the keys' boxes that exist. Most keys are never graded, and have no box."""
         names = self._units.existing(stating)
         for name in names:
             for unit in stating[name]:
@@ -204,10 +212,11 @@ class Round:
         return group
 
     def _met(self, units: set[Opened], met: set[str]) -> dict[str, tuple[Opened, list[int]]]:
-        """The stored units that may hold twins of these units' calls. Adds the places to `met`.
+        """Finds the stored units that may hold twins of these units' calls, and adds the places to `met`.
 
-        Like calls by one instrumentation couple nothing. Each is filed under its place, and again with its
-        instrumentation. So the two lists tell whether another is there, and no unit need be read.
+        Like calls by one instrumentation couple nothing. A unit is filed under each meeting place twice: with
+        its instrumentation and without. If the second list is longer, another instrumentation is there, and
+        no unit had to be read to tell.
         """
         visits = [
             (place, who, unit)
@@ -236,7 +245,8 @@ class Round:
         for id in after.trace.ids - before.trace.ids if before else after.trace.ids:
             if keys.ID_BOX + id not in after.couplings:
                 unit.names.add(self._identities.name_for(id))
-        # Every run that opens with a cached call looks like the others until its next call comes.
+        # Lost names are noted, or they would keep coupling many units: every run that opens with a cached
+        # call looks like the others until its next call comes.
         for name in before.couplings - after.couplings if before else ():
             unit.names.add(lost(name))
             if name.startswith(keys.ID_BOX) and (id := name.removeprefix(keys.ID_BOX)) in after.trace.ids:
@@ -257,7 +267,7 @@ class Round:
 
 
 def encoded(row: Row) -> tuple[int, bytes]:
-    """A row's version is a hash of it, so that its cancellation has the same."""
+    """Returns a row's version and its draft. The version is a hash, so a cancellation gets the same one."""
     draft = _encode(row)
     return xxh3_64_intdigest(draft), draft
 

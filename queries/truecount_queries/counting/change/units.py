@@ -32,7 +32,7 @@ class Opened:
         self.name, self.hash = unit.name, hashed(unit.name)
         self.stored, self.unit = unit if is_stored else None, unit
         self.added: list[Record] = []
-        self.names: set[str] = set()  # under which others could not find it before
+        self.names: set[str] = set()  # the new names under which other units can find it
         self.replaced = False  # it has lost a record, so it is stored anew
         self._read = read
         self._before: Trace | None = None
@@ -55,7 +55,7 @@ class Opened:
         return self.before.ids | self.after.ids if self.before else self.after.ids
 
     def add(self, records: list[Record]) -> bool:
-        """Says whether any of them was new."""
+        """Adds the records, and says whether any of them was new."""
         unit = self.unit.copy() if self.unit is self.stored else self.unit
         if added := unit.add(records):
             self.unit, self._after = unit, None
@@ -88,12 +88,12 @@ class Units:
         self._loaded: set[int] = set()
 
     def open(self, names: Collection[str]) -> list[Opened]:
-        """Whether or not anything of them is stored."""
+        """Opens the units, and creates those of which nothing is stored."""
         self._load(hashes(names))
         return [self.by_name.get(name) or self.create(name) for name in names]
 
     def create(self, name: str) -> Opened:
-        """One of which it is known that nothing is stored."""
+        """Opens a new unit. The caller must know that nothing of it is stored."""
         return self._keep(Unit(name), is_stored=False)
 
     def existing(self, names: Collection[str]) -> set[str]:
@@ -102,7 +102,10 @@ class Units:
         return {by_hash[unit] for unit in stored} | (self.by_name.keys() & names)
 
     def holders(self, names: Collection[str]) -> dict[str, list[int]]:
-        """Some may have lost the name. Where many have had it, those are left out."""
+        """Returns the units filed under each name.
+
+        Those that have lost it are left out only of long lists.
+        """
         found = self.listed(names)
         crowded = {lost(name): name for name, units in found.items() if len(units) > FEW_HOLDERS}
         for name, units in self.listed(crowded).items():
@@ -125,7 +128,7 @@ class Units:
         }
 
     def listed(self, names: Collection[str]) -> dict[str, list[int]]:
-        """A unit is there once for each time that it was filed under the name."""
+        """Returns the units filed under each name, repeated for each time that they were filed under it."""
         by_hash = self._seek(names)
         stored = self._filed.holders(list(by_hash)) if names else {}
         return {by_hash[name]: units for name, units in stored.items()}
@@ -154,7 +157,7 @@ class Units:
 
 
 def lost(name: str) -> str:
-    """A unit is filed under this each time that it loses the name."""
+    """Returns the name under which a unit is filed each time that it loses `name`."""
     return f"lost:{name}"
 
 

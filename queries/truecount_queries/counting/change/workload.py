@@ -14,7 +14,7 @@ class Allowance(NamedTuple):
     base: float
     per_fresh: float
     ceiling: float
-    in_all: float  # fresh and stored, over all groups
+    in_all: float  # the limit on fresh and stored records together, over all groups
     budget: float  # see `Budget`
 
 
@@ -25,11 +25,11 @@ UNLIMITED = Allowance(*[float("inf")] * 5)
 
 class Crowded(Exception):
     def __init__(self, units: set[int]) -> None:
-        self.units = units  # the fresh ones that lead to too many stored records
+        self.units = units  # the fresh units that lead to too many stored records
 
 
 class Workload:
-    """Units that reach each other form a group, which is known by its leader."""
+    """Adds up each group's records. Groups are kept by union-find, and each is known by its leader."""
 
     def __init__(self, fresh: Mapping[int, int], allowance: Allowance) -> None:
         self._allowance = allowance
@@ -41,7 +41,7 @@ class Workload:
         self._grown: set[int] = set()
 
     def join(self, unit: int, others: list[int]) -> None:
-        if len(others) > self._allowance.ceiling:  # no need to look at each
+        if len(others) > self._allowance.ceiling:  # the group is too large whatever these units hold
             self.add({unit: len(others)})
             return
         leader = self._leader(unit)

@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 
 WATCH_SECONDS = 1.0
 WATCH_SECONDS_WHILE_ASKED = 0.1
-SILENCE_SECONDS = 8  # after which another instance takes over
+SILENCE_SECONDS = 8  # after this long without a heartbeat, another instance takes over
 REQUEST_SECONDS = 60
 T = TypeVar("T")
 
@@ -52,7 +52,8 @@ class Election:
         self._electing = threading.RLock()
         self._waiting = 0
         self._arrivals = 0
-        self._heads: tuple[int, Cursor] = -1, {}  # after so many arrivals
+        # The number of arrivals when the inbox's end was last read, and that end.
+        self._heads: tuple[int, Cursor] = -1, {}
         self._wake = threading.Event()
         self.stopping = False
         # The latest to start settles, so that a restart, an upgrade or a new configuration counts at once.
@@ -71,13 +72,13 @@ class Election:
         with self._changed:
             self._arrivals += 1
         if settler := self.settler:
-            # On a server, other instances and dashboards may be waiting for it.
+            # On a server, count at once: other instances and dashboards may be waiting for the rows.
             settler.note_arrival(rows) if self._engine.embedded else settler.wake()
 
     def wait(self, seconds: float) -> bool:
-        """Whether, in that time, the count came to include all that any instance had acknowledged."""
+        """Waits for the count to include all that any instance has acknowledged, and says whether it did."""
         arrivals, (known_after, target) = self._arrivals, self._heads
-        if known_after != arrivals or not self._engine.embedded:  # embedded, every batch is one of ours
+        if known_after != arrivals or not self._engine.embedded:  # an embedded store has no other writer
             target = inbox.heads(self._engine).cursor
             self._heads = arrivals, target
 
@@ -98,11 +99,12 @@ class Election:
             return result
 
     def read(self, answer: Callable[[], T]) -> tuple[T, Status]:
-        """An answer with the status that it was read under. It never straddles a recount's end."""
+        """Returns an answer and the count's status. If the table was exchanged meanwhile, it asks again."""
         status = self.status
         while True:
             result, now = answer(), self.status
-            # Embedded, only our own recount can bring another table, and asking takes milliseconds.
+            # Reading the stored progress takes milliseconds. An embedded store can skip that outside a
+            # recount, since nothing else exchanges its table.
             after = now.progress if self._engine.embedded and not now.recount else self._stored_progress()
             if after.edition == status.progress.edition:
                 return result, status
@@ -113,7 +115,7 @@ class Election:
         self._ask("recount", msgspec.json.encode(config).decode())
 
     def snapshot(self, table: str) -> None:
-        """Clones the count at a moment when it has all before its position, and nothing after."""
+        """Clones the count at a moment when it includes every batch up to its position, and none after."""
         self._ask("snapshot", table)
 
     def close(self) -> None:
@@ -162,7 +164,7 @@ class Election:
         self._engine.insert("requests", msgspec.json.encode(row), in_memory=True)
 
     def _follow_price_list(self) -> None:
-        """Another instance may have been given one."""
+        """Takes up the stored price list, which another instance may have changed."""
         if (kept := kept_prices.in_force(self._engine)) != self.config.price_list:
             self.rules = Rulebook(dataclasses.replace(self.config, price_list=kept))
 
@@ -205,9 +207,9 @@ class Election:
             log.info("Another instance settles now.")
             self._step_down()
         if settler := self.settler:
-            settler.wake()  # for other instances' batches
+            settler.wake()  # so that it finds other instances' batches
             self._beat(settler)
-            # A request waits for the round under way, and the beats must go on meanwhile.
+            # A request waits for the round under way, so it gets a thread and the heartbeats go on.
             if not (self._serving and self._serving.is_alive()) and (
                 asked := self._engine.rows(OPEN_REQUESTS)
             ):

@@ -1,7 +1,8 @@
-"""The right to settle, which one instance holds at a time.
+"""The lease: the right to settle, which one instance holds at a time.
 
-A settler commits only from its lease's scratch table. A successor takes that away before it reads
-the cursor, so one that was merely paused finds that it can commit nothing. No clock is trusted for this.
+Every commit passes through a scratch table that is named after the lease. A successor drops that table before
+it reads how far the count has come. So an earlier settler that was only paused can commit nothing, and no
+clock has to be trusted.
 """
 
 import re
@@ -13,16 +14,16 @@ from truecount_queries.clickhouse.engine import Engine, EngineFault
 from truecount_queries.templates import render
 
 LIVE = "decisions"
-# Every release names them so, and so ends the lease of an earlier one too.
+# Every release names a lease's tables this way, so that it can end an earlier release's lease too.
 _TABLE = re.compile(r"term_(\d{10}_[0-9a-f]{8})_(\w+)")
-# The first release's `next` has another layout, so it must be dropped and not taken over.
+# The first release's recount table had the role `next` and another layout. A new role gets that one dropped.
 _NEXT = "next_decisions"
 
 
 @dataclass(frozen=True)
 class Lease:
     engine: Engine
-    name: str  # a later lease's sorts later
+    name: str  # a later lease has a name that sorts later
 
     @classmethod
     def take(cls, engine: Engine) -> Self | None:
@@ -37,7 +38,7 @@ class Lease:
             try:
                 lease._clear_away(*max(others, key=lambda table: (table[1] == "scratch", table)))
             except EngineFault as fault:
-                if fault.name not in ("UNKNOWN_TABLE", "TABLE_ALREADY_EXISTS"):  # a rival was quicker
+                if fault.name not in ("UNKNOWN_TABLE", "TABLE_ALREADY_EXISTS"):  # another instance was first
                     raise
         return lease
 
@@ -47,7 +48,7 @@ class Lease:
 
     @property
     def next(self) -> str:
-        """Where a recount is made. It passes from each lease to the one after."""
+        """The table in which a recount is made. Each lease takes it over from the one before."""
         return self.table(_NEXT)
 
     def table(self, role: str) -> str:
@@ -59,13 +60,14 @@ class Lease:
     def _clear_away(self, name: str, role: str) -> None:
         run, table = self.engine.run, f"term_{name}_{role}"
         if role == "scratch":
-            # Dropped outright, it would be gone from a rival's sight while a commit from it still runs.
+            # The table is renamed first. If it were dropped, another instance could not see it, and so would
+            # not wait for a commit from it that is still running.
             run(f"RENAME TABLE {table} TO {table}_ended")
         elif role == _NEXT and not self.engine.exists(self.next):
             run(f"RENAME TABLE {table} TO {self.next}")
         else:
             if role.endswith("ended"):
-                run(f"TRUNCATE TABLE {table}")  # waits for that commit
+                run(f"TRUNCATE TABLE {table}")  # this waits for any commit from the table
             run(f"DROP TABLE {table}")
 
 

@@ -1,7 +1,7 @@
 """The rounds of the live count. Records that touch a large group wait for a slow round, on another thread.
 
-A deferred record is simply not filed yet, so the count is always that of the records that are.
-The stored position stays before it, and after a restart it is read again.
+A deferred record is simply not filed yet, so the count always matches the filed records. The stored inbox
+position stays before a deferred record, so that a restart reads it again.
 """
 
 import threading
@@ -24,11 +24,11 @@ from truecount_queries.counting.record_table import RecordTable
 from truecount_queries.intake.inbox import Batch, Cursor
 from truecount_queries.worker import Worker
 
-SLOW_SHARE = 1 / 3  # of the time, at most, that slow rounds take while others come
-# A slow round costs the same for one more record of a large trace as for many. So it waits this long,
-# at most, for the quick ones to read what has already arrived.
+SLOW_SHARE = 1 / 3  # the greatest share of the time that slow rounds may take
+# A slow round costs the same for one more record of a large trace as for many. So it waits up to this long
+# for quick rounds to read what has already arrived.
 READ_ON_SECONDS = 2.0
-MAX_DEFERRED = 200_000  # records. With more, quick rounds wait
+MAX_DEFERRED = 200_000  # with more records deferred, quick rounds wait
 
 _WORKER = Worker()
 
@@ -52,7 +52,7 @@ class _SlowRound:
 
 @dataclass
 class _LiveCount:
-    """As a round sees it, from this process or from the worker."""
+    """The live count as a round sees it, from this process or from the worker."""
 
     records: RecordTable
     commit: Callable[[Change, bool], None]
@@ -80,7 +80,8 @@ class Rounds:
 
     def advance(self, batches: list[Batch], until: Cursor) -> bool:
         """`until` is how far the inbox goes. Says whether there is more to read."""
-        self._live.records.catch_up(self._live.progress.rounds)  # at a start, before anything waits for it
+        # After a start, this builds the indexes before any round has to wait for them.
+        self._live.records.catch_up(self._live.progress.rounds)
         if self._slow and self._slow.next.done():
             self._commit_slow(self._slow)
         if batches:
@@ -106,7 +107,7 @@ class Rounds:
         self._live.finish()
 
     def reread(self, units: Sequence[str]) -> None:
-        """Replaces some units' records with those of the raw rows that are left of them."""
+        """Replaces some units' records with those that their remaining raw rows give."""
         self.drain()
         live = self._live
         live.records.catch_up(live.progress.rounds)
@@ -156,7 +157,7 @@ class Rounds:
         slow.next.add_done_callback(lambda _: self._wake())
 
     def _commit_slow(self, slow: _SlowRound) -> None:
-        # What it read may have changed under it, and then even a failure means nothing.
+        # Quick rounds may have changed what the slow round read. Then its result, or its failure, is stale.
         if (slow.next.exception() and slow.filed_meanwhile) or not slow.filed_meanwhile.isdisjoint(
             slow.next.result()[0].sought
         ):

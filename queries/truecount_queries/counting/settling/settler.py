@@ -39,7 +39,7 @@ class Settler:
         self._stop = threading.Event()
         self._wake = threading.Event()
         self._hurry = threading.Event()
-        self._turn = threading.RLock()  # held through a round
+        self._turn = threading.RLock()  # held for the whole of a round
         self._beside = ThreadPoolExecutor(1, "slow-round")
         self._next: Generation | None = None
         self._next_until: Cursor = {}
@@ -59,7 +59,7 @@ class Settler:
         return self._stop.is_set()
 
     def wake(self) -> None:
-        """Says that there may be work, and that it is waited for."""
+        """Tells the settler to look for work at once, without gathering more rows."""
         self._hurry.set()
         self._wake.set()
 
@@ -70,7 +70,7 @@ class Settler:
         self._wake.set()
 
     def recount(self, config: Config) -> None:
-        """With the same configuration, it counts all again from the raw rows."""
+        """Brings the count under this configuration. If that is unchanged, it recounts from the raw rows."""
         with self._changing():
             rules, self.rules = self.rules, Rulebook(config)
             if rules.basis == self.rules.basis and self._is_current:
@@ -81,27 +81,27 @@ class Settler:
 
     @contextmanager
     def paused(self) -> Iterator[None]:
-        """No round commits for as long as this lasts, and no record is deferred."""
+        """Counts the deferred records, and then lets no round commit until the block ends."""
         with self._turn:
             with self._changing():
                 self._rounds.drain()
             yield
 
     def records(self) -> RecordTable:
-        """Those of the live count, which any thread may read."""
+        """Returns the live count's records, which any thread may read."""
         with self._turn:
             self._live.records.catch_up(self._live.progress.rounds)
             return self._live.records
 
     def reread(self, units: Sequence[str]) -> bool:
-        """Counts some units again from their raw rows. It declines during a recount."""
+        """Counts some units again from their raw rows. Returns False, and does nothing, during a recount."""
         with self._changing():
             if can := not (self._next or self._restating) and self._is_current:
                 self._rounds.reread(units)
             return can
 
     def start_over(self) -> int | None:
-        """Begins a recount, and gives the generation that it will replace. It declines during another."""
+        """Begins a recount, and returns the generation that it will replace, or None if one is under way."""
         with self._changing():
             if self._next or not self._is_current:
                 return None
@@ -110,15 +110,16 @@ class Settler:
             return self._live.progress.generation
 
     def adopt(self, database: str) -> None:
-        """Takes a restored count as its own if nothing is counted yet. Else rounds count its rows."""
+        """Takes over a restored count if nothing is counted yet. Otherwise rounds count the restored rows."""
         with self._changing():
             if not self._rounds.read.rows:
                 self._drop_next()
                 self._engine.run(f"ALTER TABLE records ATTACH PARTITION ALL FROM {database}.records")
                 self._engine.run(f"CREATE TABLE {self.lease.next} AS {LIVE}")
                 self._engine.run(f"ALTER TABLE {self.lease.next} ATTACH PARTITION ALL FROM {database}.{LIVE}")
-                if self.lease.is_held():  # then any successor will take that table away before it begins
-                    self._set(replace(self.status, recount=Recount(0, 0, True)))  # so that answers look out
+                if self.lease.is_held():  # a successor takes `next` away first, so a late exchange fails
+                    # This makes answers check whether the table was exchanged while they read it.
+                    self._set(replace(self.status, recount=Recount(0, 0, True)))
                     self._exchange()
                     self._load()
         self.wake()
@@ -133,7 +134,7 @@ class Settler:
 
     @property
     def _is_current(self) -> bool:
-        """The live count stands still if it was made on another basis."""
+        """Says whether the live count was made under the present basis. If not, it stands still."""
         return self._live.progress.basis == self.rules.basis
 
     @contextmanager
@@ -151,7 +152,7 @@ class Settler:
 
     def _load(self) -> None:
         engine, lease = self._engine, self.lease
-        with suppress(EngineFault):  # what is stored tells how it went
+        with suppress(EngineFault):  # the stored progress, read below, shows whether they committed
             self._finish_commits()
         engine.run(f"TRUNCATE TABLE {lease.scratch}")  # waits for a commit whose answer was lost
         stored, self._acknowledged = Progress.stored(engine, LIVE), inbox.heads(engine).rows
@@ -191,14 +192,14 @@ class Settler:
         self._next_until = inbox.heads(self._engine).cursor
 
     def _drop_next(self) -> None:
-        """With the records of every generation but the live one."""
+        """Drops the recount's table, and the records of every generation but the live one."""
         self._next = None
         self._engine.run(f"DROP TABLE IF EXISTS {self.lease.next}")
         others = (
             f"SELECT DISTINCT generation FROM records WHERE generation != {self._live.progress.generation}"
         )
         found = self._engine.rows(others)
-        # While the lease is still held, none of those can be a successor's.
+        # If the lease is still held, none of the generations found can be a successor's.
         for row in found if found and self.lease.is_held() else ():
             self._engine.run(f"ALTER TABLE records DROP PARTITION {row['generation']}")
 
@@ -236,12 +237,12 @@ class Settler:
             else:
                 if busy:
                     time.sleep(0.001)  # so that a waiting recount or erasure has its turn
-                elif not self.stopping:  # whose wake may have come just before it was cleared
+                elif not self.stopping:  # the wake from `close` may have been cleared above
                     self._wake.wait()
                     self._hurry.wait(began + GATHER_SECONDS - time.monotonic())
 
     def _step(self) -> bool:
-        """Says whether there is more to do at once."""
+        """Does one round, or one step of a recount, and says whether there is more to do at once."""
         until, self._acknowledged = inbox.heads(self._engine)
         if self._live.progress.is_outdated and not (self._restating or self._next):
             self._rounds.drain()
@@ -256,7 +257,7 @@ class Settler:
         self._set(replace(self.status, backlog_rows=self._backlog_rows, behind_since=self._behind_since))
         more = rounds.advance(batches, until) if self._is_current else True
         if self._next:
-            self._live.finish()  # the two share a scratch table
+            self._live.finish()  # the live count and the recount share a scratch table
             self._publish()
             self._next.advance(until)
             if self._is_current:
