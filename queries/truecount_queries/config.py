@@ -39,7 +39,8 @@ class Config:
     prices: tuple[Price, ...] = ()
     sources: Mapping[str, str] = field(default_factory=dict)  # by evaluation name
     thresholds: Mapping[str, float] = field(default_factory=dict)  # by evaluation name
-    ceilings: Mapping[str, float] = field(default_factory=dict)  # the same, where a score passes at or below
+    # Thresholds at or below which a score passes, by evaluation name.
+    ceilings: Mapping[str, float] = field(default_factory=dict)
     labels: Mapping[str, bool] = field(default_factory=dict)  # whether each of a team's words means correct
     tool_prices: tuple[ToolPrice, ...] = ()
     discounts: tuple[Discount, ...] = ()
@@ -48,7 +49,8 @@ class Config:
     attributes: Mapping[str, str] = field(default_factory=dict)
     voids: tuple[Void, ...] = ()
     redactions: Mapping[str, str] = field(default_factory=dict)  # patterns, by name. No count depends on them
-    price_list: PriceList | None = None  # the store's, in place of the bundled. A receipt names it apart
+    # Replaces the bundled list. A receipt names it separately, so the hash leaves it out.
+    price_list: PriceList | None = None
 
     @property
     def sha256(self) -> str:

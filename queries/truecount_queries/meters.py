@@ -1,4 +1,4 @@
-"""What Prometheus is told of as it happens. No label holds anything that a user wrote."""
+"""The metrics that are updated as events happen, for Prometheus. No label holds a user's text."""
 
 from prometheus_client import Counter, Histogram
 

@@ -50,7 +50,8 @@ class Store:
 
     def submit(self, spans: Sequence[bytes] = (), logs: Sequence[bytes] = ()) -> Future[None]:
         status = self.count.status
-        # In an upgrade's recount all history is backlog, and senders would give up long before it ends.
+        # The limit is not applied during an upgrade's recount. All history is then backlog, and senders would
+        # give up long before it ends.
         if status.progress.generation and status.backlog_rows >= self._max_backlog_rows:
             raise Unavailable("Too much is waiting to be counted; send this again.", code="overloaded")
         return self.writer.submit(spans, logs)

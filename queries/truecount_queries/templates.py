@@ -29,7 +29,7 @@ def _attribute_names(*fields: str) -> list[str]:
 
 
 def _carriers(*fields: str) -> list[str]:
-    """Also those that are read only beside others, and those that a value is dug out of."""
+    """Returns every attribute that may carry these fields, including those of `Beside` and `Within`."""
     names = (name for field in fields for name in dialects.FIELDS[field])
     return [name if isinstance(name, str) else name.attribute for name in names]
 
@@ -49,18 +49,18 @@ _environment.globals.update(
 
 
 def digest(path: str, **names: str) -> str:
-    """It changes with the file's SQL, and with all that this takes from macros and rules."""
+    """Hashes a file's rendered SQL, so the hash changes with the macros and rules that it uses too."""
     return hashlib.sha256(_environment.get_template(path).render(names).encode()).hexdigest()[:8]
 
 
-# Ends the names of the tables that rows arrive by, so that a release never replaces those of one that runs.
+# The suffix of the tables that rows arrive by, so that a new release never replaces a running one's tables.
 ARRIVALS = digest("schema/views/arrivals.sql", arrivals="")
 _environment.globals.update(arrivals=ARRIVALS)
 
 
 @lru_cache(maxsize=1024)
 def render(path: str, used: frozenset[str] | None = None, **tables: str) -> str:
-    """`used` names the optional parts to keep. The default keeps all."""
+    """Renders an SQL file. `used` names the optional parts to keep, and the default keeps all."""
 
     def uses(*parts: str) -> bool:
         return used is None or not used.isdisjoint(parts)
@@ -70,7 +70,7 @@ def render(path: str, used: frozenset[str] | None = None, **tables: str) -> str:
 
 
 def filled(sql: str, values: Mapping[str, object]) -> str:
-    """With each placeholder's value in its place."""
+    """Returns the SQL with each placeholder replaced by its escaped value."""
 
     def literal(placeholder: re.Match[str]) -> str:
         value = values[placeholder[1]]
@@ -81,6 +81,6 @@ def filled(sql: str, values: Mapping[str, object]) -> str:
 
 
 def statements(sql: str) -> list[str]:
-    """A comment alone is none, as when a template has left out the statement after it."""
+    """Splits SQL into statements. It drops a lone comment, whose statement a template has left out."""
     texts = (text.strip() for text in re.split(r";\s*$", sql, flags=re.M))
     return [text for text in texts if any(line and not line.startswith("--") for line in text.splitlines())]

@@ -27,7 +27,7 @@ COUNT = ("records", LIVE)
 IN_MEMORY = ("heartbeats", "requests")
 UPKEEP = ("remembered", "known_backups")
 TABLES = ("migrations", *SOURCES, "pull_state", *COUNT, "forgotten", "erasures", *LOOP, *UPKEEP)
-DATABASE = "truecount"  # in every backup, whatever the store's own is called
+DATABASE = "truecount"  # the database's name in every backup, whatever the store calls its own
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,199}")
 _NOTE = "INSERT INTO known_backups SELECT {name:String}"
 # A damaged file can fail a restore in nearly any way, so it is the other causes that are listed.
@@ -39,23 +39,25 @@ _NOT_DAMAGE = {
 
 
 def names(engine: Engine) -> list[str]:
-    """A server's are those that were made or restored here, though some may have been deleted since."""
+    """Lists the backups. On a server, these are the ones made or restored here, even if deleted since."""
     if engine.backups:
         return [path.name for path in backups_in(engine.backups) if _NAME.fullmatch(path.name)]
     return [row["name"] for row in engine.rows("SELECT DISTINCT name FROM known_backups ORDER BY name")]
 
 
 def back_up(engine: Engine, name: str) -> int:
-    """Returns the number of raw rows in it."""
+    """Makes a backup, and returns the number of raw rows in it."""
     with _explained(engine, name), job_tables(engine, *reversed(TABLES)) as clones:
         copies = dict(zip(reversed(TABLES), clones, strict=True))
         engine.run(_NOTE, {"name": name})
         erasures = erasure.history(engine)
         was_erasing = erasure.pending(engine)
-        # BACKUP does not take its tables at one moment, or in any order. A clone is only hard links.
+        # BACKUP reads its tables at different moments, in no set order. So they are first cloned in order,
+        # which costs only hard links.
         for table, copy in copies.items():
             engine.run(f"CREATE TABLE {copy} CLONE AS {table}")
-        # An erasure or a recount may have removed records of this count. A restore then makes it anew.
+        # An erasure or a recount may have removed this count's records. The backup then leaves the count out,
+        # and a restore recounts.
         if (
             was_erasing
             or erasure.history(engine) != erasures
@@ -98,7 +100,7 @@ def restore(engine: Engine, settler: Settler | None, name: str) -> int:
                 kept_prices.keep(engine, price_list)
             with settler.paused() if settler else nullcontext():
                 _add(engine, database, list(heads.cursor))
-                if settler:  # else the one that settles counts the rows, like any others
+                if settler:  # otherwise the settling instance counts the rows like any others
                     settler.adopt(database)
             return heads.rows
         finally:
@@ -106,14 +108,17 @@ def restore(engine: Engine, settler: Settler | None, name: str) -> int:
 
 
 def drop_unfinished(engine: Engine) -> None:
-    """A restore that was killed leaves a copy of its backup, which no expiry or erasure would reach."""
+    """Drops the copy of a backup that a killed restore left, which no expiry or erasure would reach."""
     database = f"{engine.database}_restoring"
     if engine.rows("SELECT 1 FROM system.databases WHERE name = {name:String}", {"name": database}):
         engine.run(f"DROP DATABASE IF EXISTS {database}")
 
 
 def _take_up(engine: Engine, theirs: remembered.Remembered) -> None:
-    """The backup's settings hold where the store has none, but its retention never expires a store's own."""
+    """Takes the backup's settings where the store has none.
+
+    Only an empty store takes its retention, which must never expire the store's own rows.
+    """
     own = remembered.read(engine)
     if not inbox.heads(engine).rows:
         kept = {
@@ -127,11 +132,12 @@ def _take_up(engine: Engine, theirs: remembered.Remembered) -> None:
 
 
 def _add(engine: Engine, database: str, writers: list[str]) -> None:
-    """No step adds twice what an earlier attempt left."""
+    """Adds the restored rows to the store. Each step is safe to repeat after an interrupted attempt."""
     for table in ("forgotten", "pulled", "uploads", "known_backups", *LOOP):
         engine.run_long(f"INSERT INTO {table} SELECT * FROM {database}.{table} EXCEPT SELECT * FROM {table}")
     erasures = [row["erasure"] for row in engine.rows(f"SELECT DISTINCT erasure FROM {database}.erasures")]
-    # An erasure may have been marked as done since, though its rows are now added again.
+    # An earlier attempt's rows are deleted first. An erasure that it added may since have been marked as
+    # done, and must be pending again now that its raw rows come back.
     for table, key, theirs in (
         ("raw_spans", "writer", writers),
         ("raw_logs", "writer", writers),
@@ -144,7 +150,7 @@ def _add(engine: Engine, database: str, writers: list[str]) -> None:
             )
         engine.run(f"ALTER TABLE {table} ATTACH PARTITION ALL FROM {database}.{table}")
     remembered.note(engine, last_restore=secrets.token_hex(4))
-    # The inbox is last and goes in as one part, so no row is counted until all is in, a pending erasure too.
+    # The inbox goes in last, as one part, so nothing is counted until every row and pending erasure is in.
     engine.run_long(
         f"INSERT INTO inbox SELECT * FROM {database}.inbox"
         " SETTINGS min_insert_block_size_rows = 1e9, min_insert_block_size_bytes = 0, max_insert_threads = 1"
@@ -154,9 +160,10 @@ def _add(engine: Engine, database: str, writers: list[str]) -> None:
 def _read(engine: Engine, restored: Engine, name: str) -> None:
     """Fills `restored`, and checks it: RESTORE copies files without comparing them to their checksums."""
     try:
-        # Whichever tables it has: the migrations then add those of later releases, and their columns.
+        # An older backup has fewer tables and columns. The migrations below add the rest.
         restored.run_long(f"RESTORE DATABASE {DATABASE} AS {restored.database} FROM File('{name}')")
-        restored.rows("SELECT 1 FROM migrations LIMIT 1")  # without which any backup would pass as empty
+        # Without this, a backup of anything else would pass as an empty store.
+        restored.rows("SELECT 1 FROM migrations LIMIT 1")
         for table in (row["name"] for row in restored.rows("SHOW TABLES") if row["name"] not in IN_MEMORY):
             failures = restored.failed_checks(table)
             if any("UNEXPECTED_FILE_IN_DATA_PART" not in failure for failure in failures):
@@ -165,7 +172,8 @@ def _read(engine: Engine, restored: Engine, name: str) -> None:
                 restored.run_long(f"SELECT count() FROM {table} WHERE NOT ignore(*)")
         migrate(restored)
         erasure.list_renamed_logs(restored)
-        for table in TABLES:  # no checksum covers a definition, so see that each fits before any is added
+        # No checksum covers a table's definition, so check that each table fits before any is added.
+        for table in TABLES:
             restored.run(f"CREATE TABLE fitting AS {engine.database}.{table}")
             restored.run(f"ALTER TABLE fitting ATTACH PARTITION ALL FROM {table}")
             restored.run("DROP TABLE fitting")

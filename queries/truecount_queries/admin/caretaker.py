@@ -20,7 +20,7 @@ class Caretaker:
         self.failing = False
         self._engine = engine
         self._count = count
-        self._clear_for: Settler | None = None  # under which nothing was left to erase
+        self._clear_for: Settler | None = None  # the settler under which no erasure was left pending
         self._next_expiry = 0.0
         self._wake = threading.Event()
         self._last_restore = ""
@@ -31,7 +31,7 @@ class Caretaker:
 
     @property
     def erased(self) -> tuple[int, int]:
-        """Traces done and in all, of the erasure under way."""
+        """How many traces the erasure under way has done, and how many it has in all."""
         return self._eraser.progress
 
     def wake(self) -> None:
@@ -61,11 +61,11 @@ class Caretaker:
     def _tend(self, settler: Settler) -> None:
         if self._clear_for is not settler:
             restore = remembered.read(self._engine).last_restore
-            if restore != self._last_restore:  # a backup may bring rows that are due
+            if restore != self._last_restore:  # a backup may bring rows that are due to expire
                 self._last_restore, self._next_expiry = restore, 0
         # Expiry is first, as it may free the space that an erasure needs.
         if time.monotonic() >= self._next_expiry:
-            self._next_expiry = time.monotonic() + RETRY_SECONDS * 2  # should it fail, erasure has a turn
+            self._next_expiry = time.monotonic() + RETRY_SECONDS * 2  # if expiry fails, erasure gets a turn
             pause = retention.expire(self._engine, settler.rules.config.sources)
             self._next_expiry = time.monotonic() + pause.total_seconds()
         if self._clear_for is not settler and self._eraser.finish_pending(settler):

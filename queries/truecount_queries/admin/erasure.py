@@ -41,7 +41,7 @@ _ERASED = "SELECT DISTINCT trace AS unit FROM forgotten WHERE erasure = {erasure
 def plan(
     engine: Engine, dry_runs: DryRuns, reader: Reader, selector: Selector, *, dry_run: bool
 ) -> dict[str, Any]:
-    """Counts what would go. Unless this is a dry run, the erasure is then pending."""
+    """Counts what an erasure would remove. Unless this is a dry run, the erasure is then pending."""
     bound = {
         "erasure": secrets.token_hex(8),
         "attributes": reader.shapes.attributes,
@@ -95,12 +95,15 @@ def pending(engine: Engine) -> list[dict[str, Any]]:
 
 
 def history(engine: Engine) -> int:
-    """It grows when an erasure begins or ends."""
+    """Returns a number that grows whenever an erasure begins or ends."""
     return int(engine.rows("SELECT count() AS n FROM erasures")[0]["n"])
 
 
 def list_renamed_logs(engine: Engine) -> None:
-    """For erasures that the first release began. Call it before anything expires."""
+    """Lists a pending erasure's log records under their present names. Call it before anything expires.
+
+    The first release read fewer attributes, so an erasure that it began has other names for them.
+    """
     for row in pending(engine):
         engine.run_long(render("admin/sql/list_renamed_logs.sql"), _bound(row))
 
@@ -112,13 +115,13 @@ class Eraser:
         self._replacing: dict[str, int | None] = {}  # by erasure, the generation that its recount replaces
 
     def finish_pending(self, settler: Settler) -> bool:
-        """Says whether it could, which it cannot during a recount or a shutdown."""
+        """Finishes the pending erasures, and says whether it could. It cannot during a recount or a stop."""
         for row in pending(self._engine):
             if settler.status.recount or not self._take_out(settler, _bound(row)):
                 return False
             edition = settler.status.progress.edition
             _purge(self._engine, settler, row["asked"])
-            # A restatement copies the rows that were taken back, and may have done so before they went.
+            # A restatement may have copied the cancelled rows before the purge removed them.
             if settler.status.recount or settler.status.progress.edition != edition:
                 return False
             self._engine.run(_NOTE, _bound(row) | {"done": True})
@@ -127,14 +130,16 @@ class Eraser:
         return True
 
     def _take_out(self, settler: Settler, bound: dict[str, Any]) -> bool:
-        """From the raw rows, and then from the count."""
+        """Removes an erasure's rows from the raw tables and then the count, and says whether that is done."""
         engine, counted = self._engine, settler.status.progress
         if self._replacing.get(bound["erasure"]) not in (None, counted.generation):
             return True
         for signal in ("spans", "logs"):
             engine.run_long(render("admin/sql/note_pulled.sql", signal=signal), bound)
             engine.run_long(render("admin/sql/erase.sql", signal=signal), bound)
-        # What is set aside cannot be taken back unit by unit. Nor can log records that other attributes name.
+        # A whole recount is needed if records are set aside, since those cannot be taken back unit by unit.
+        # It is needed too if the attributes that are read have changed, since log records' names depend on
+        # them.
         if counted.skipped or bound["attributes"] != settler.rules.reader.shapes.attributes:
             self._replacing[bound["erasure"]] = settler.start_over()
             return False
@@ -145,7 +150,7 @@ class Eraser:
                 return False
             done += len(units)
         self.progress = done, total
-        return not settler.status.progress.skipped  # as a round that was under way may have set some aside
+        return not settler.status.progress.skipped  # a round under way may have set records aside
 
 
 def _bound(pending: dict[str, Any]) -> dict[str, Any]:
@@ -153,7 +158,7 @@ def _bound(pending: dict[str, Any]) -> dict[str, Any]:
 
 
 def _purge(engine: Engine, settler: Settler, asked: int) -> None:
-    """What was taken back stays on disk until it is merged away."""
+    """Removes erased records and cancelled rows from the disk, where they would stay until a merge."""
     progress = settler.status.progress
     values = {"generation": progress.generation, "rounds": list(progress.rounds), "last": progress.round}
     for statement in statements(render("admin/sql/purge.sql", database=engine.database)):
@@ -163,7 +168,7 @@ def _purge(engine: Engine, settler: Settler, asked: int) -> None:
 
 
 def _some_at_a_time(engine: Engine, units: str, bound: dict[str, Any]) -> Iterator[list[str]]:
-    """The units that a query gives, as many as one round can hold."""
+    """Yields the units that a query gives, in lists that are small enough for one round."""
     after = ""
     some = f"SELECT unit FROM ({units}) WHERE unit > {{after:String}} ORDER BY unit LIMIT {UNITS_AT_ONCE}"
     sized = f"SELECT trace_id, count() AS n FROM raw_spans WHERE trace_id IN ({some}) GROUP BY trace_id"

@@ -1,4 +1,4 @@
-"""Which backups still hold what an erasure takes, since it reaches none of them."""
+"""Finds the backups that still hold erased rows, since an erasure changes no backup."""
 
 from collections.abc import Mapping
 
@@ -23,7 +23,10 @@ _ALL = "SELECT writer, min(seq) AS first FROM inbox GROUP BY writer"
 
 
 def names(engine: Engine, scratch: str, *, dry_run: bool) -> list[str]:
-    """Call it before the rows go. A dry run lists no ids, so it names all that hold any of the store's."""
+    """Names the backups that hold rows of a pending erasure. Call it before the rows are deleted.
+
+    A dry run lists no ids, so for a dry run it names every backup that holds any of this store's rows.
+    """
     if not (known := backups.names(engine)):
         return []
     batches = ([] if dry_run else engine.rows(_ERASED)) or engine.rows(_ALL)
@@ -32,7 +35,10 @@ def names(engine: Engine, scratch: str, *, dry_run: bool) -> list[str]:
 
 
 def _holds(engine: Engine, scratch: str, name: str, firsts: Mapping[str, int]) -> bool:
-    """By its inbox, which is small. One that is there and cannot be read may hold anything."""
+    """Says whether a backup holds any of these batches, going by its inbox, which is small.
+
+    A backup that exists and cannot be read may hold anything.
+    """
     try:
         engine.run(f"DROP TABLE IF EXISTS {scratch}")
         engine.run_long(f"RESTORE TABLE {backups.DATABASE}.inbox AS {scratch} FROM File('{name}')")

@@ -1,4 +1,4 @@
-"""The retention, `[attributes]` and price list that hold: those given now, else those that last were."""
+"""The retention, `[attributes]` and price list in force: as given at this start, or else as last given."""
 
 import logging
 from dataclasses import replace
@@ -35,7 +35,7 @@ def report(engine: Engine, retention: Retention, given: Config | None) -> None:
 
 
 def config(engine: Engine, given: Config | None) -> Config:
-    """`given` is the config file's, if there is one."""
+    """Returns the configuration in force. `given` is the config file's, if there is one."""
     price_list = kept_prices.in_force(engine)
     if given is None:
         return Config(attributes=remembered.read(engine).attributes or {}, price_list=price_list)

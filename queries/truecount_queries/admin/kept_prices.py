@@ -1,4 +1,4 @@
-"""The price list that a store was given. It lies among what is remembered, so backups have it."""
+"""The price list that a store was given. It is kept in the table `remembered`, so that backups have it."""
 
 import msgspec
 
@@ -8,7 +8,7 @@ from truecount_queries.clickhouse.engine import Engine
 
 
 def in_force(engine: Engine) -> PriceList | None:
-    """None stands for the bundled list."""
+    """Returns the store's own price list, or None if the bundled list is in force."""
     rows = engine.rows("SELECT value FROM remembered FINAL WHERE name = {name:String}", {"name": PRICE_LIST})
     kept: PriceList | None = msgspec.json.decode(rows[0]["value"], type=PriceList | None) if rows else None
     return None if kept and kept.is_superseded else kept

@@ -6,20 +6,22 @@ from dataclasses import dataclass
 
 from truecount_queries.clickhouse.engine import Engine
 
-PRICE_LIST = "price_list"  # it is large, so `kept_prices` reads it apart
+PRICE_LIST = "price_list"  # this row is large, so only `kept_prices` reads it
 
 
 @dataclass(frozen=True)
 class Remembered:
-    """None stands for a setting that was never given."""
+    """The remembered settings. None stands for a setting that was never given."""
 
     keep_content: str | None = None
     keep_raw: str | None = None
     attributes: Mapping[str, str] | None = None
-    # Names that were mapped before the store noted their uses. They are kept until it has a config file.
+    # Names from `[attributes]` that an older store noted without their fields. They are kept from expiry
+    # until the service is started with a config file.
     formerly_mapped: Sequence[str] = ()
-    last_restore: str = ""  # a new value for each, as a backup may bring rows that were thinned otherwise
-    thinned_under: str = ""  # the definition of content, and the restore, that all expired rows conform to
+    last_restore: str = ""  # changes at each restore, as a backup's rows may have been thinned differently
+    # The definition of content, and the `last_restore`, when the expired rows were last thinned.
+    thinned_under: str = ""
 
 
 def read(engine: Engine) -> Remembered:
@@ -30,7 +32,7 @@ def read(engine: Engine) -> Remembered:
 
 
 def note(engine: Engine, **values: object) -> None:
-    """Leaves as it is whatever is given as None."""
+    """Stores the settings that have changed. A setting that is given as None is left as it is."""
     known = vars(read(engine))
     changed = [
         {"name": name, "value": json.dumps(value)}

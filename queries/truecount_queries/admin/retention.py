@@ -19,7 +19,7 @@ SIGNALS = ("spans", "logs")
 
 @dataclass(frozen=True)
 class Retention:
-    """How long each is kept after it is received, such as `30d` or `forever`. None says nothing."""
+    """How long content and raw rows are kept after receipt, such as `30d` or `forever`. None is unset."""
 
     content: str | None
     raw: str | None
@@ -35,7 +35,10 @@ class Retention:
 
 
 def expire(engine: Engine, sources: Mapping[str, str]) -> timedelta:
-    """Returns the pause until the next expiry, since each rewrites part of a week's rows."""
+    """Thins the rows that are due, and returns the pause until the next expiry.
+
+    The pause is long, since each expiry rewrites part of a week's rows.
+    """
     known = remembered.read(engine)
     bound = {
         "attributes": [*content.READ, *(known.attributes or ()), *known.formerly_mapped],

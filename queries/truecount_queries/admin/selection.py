@@ -28,7 +28,7 @@ class Selector:
         return self.field.startswith("label.")
 
     def verdict(self, *descriptions: Mapping[str, str]) -> bool | None:
-        """By the first that states the field, if any does."""
+        """Says whether the first description that states the field has the value. None if none states it."""
         if self.field == "key" and _first("conversation", descriptions) == self.value:
             return True  # a conversation serves as a key
         stated = _first(self.field, descriptions)
@@ -36,21 +36,21 @@ class Selector:
 
 
 class Entry(NamedTuple):
-    # A trace, span or grade is erased by its id. A response_id or key takes all else that names it.
-    # A call or a decision is for the preview. So is a cost, which has a subject's key and an amount.
+    # A `trace`, `span`, `log` or `grade` is erased by its id. A `response_id` or `key` erases all that names
+    # it. A `call`, `decision` or `cost` is only for the preview; a cost has a subject's key and an amount.
     what: str
     trace: str
     id: str
 
 
 class Selection:
-    """Of some units, with all that they are coupled to."""
+    """What a selector erases from some units. They must include all the units that they are coupled to."""
 
     def __init__(self, units: list[Identified], selector: Selector) -> None:
         self._units = units
         self._selector = selector
         self._subjects = Subjects(units, Budget()).by_key.values()
-        self._ids: set[str] = set()  # of spans, each after its trace's, and of grades
+        self._ids: set[str] = set()  # the ids of what is erased: a trace id plus a span id, or a grade's id
         self._take_described_calls()
         self._mark_all()
         self._take_parts_of_calls()
@@ -62,10 +62,13 @@ class Selection:
             if self._has(unit.trace, node)
         }
         self._take_grades_about(self._gone())
-        self._mark_all()  # now with the graders whose grades have gone
+        self._mark_all()  # again, to take the graders' spans whose grades are now all erased
 
     def other_units(self) -> set[str]:
-        """Those that hold a grade which goes, or may. A selection is whole only if it has them."""
+        """Returns the missing units that may hold a grade to erase.
+
+        The selection is not whole without them.
+        """
         grades = [grade for grade in self._grades() if grade.id in self._ids]
         wanted = {grade.unit for grade in grades} | {
             keys.KEY_BOX + grade.key for grade in grades if grade.key
@@ -88,13 +91,13 @@ class Selection:
                 yield Entry("cost", subject.key, f"{usd:f}")
 
     def _erased_costs(self, subject: Subject) -> Decimal:
-        """Of what is no call: tools, outcomes and graders' fees."""
+        """Adds up a subject's erased costs other than calls: tools, outcomes and graders' fees."""
         added = (item for item in costs.going_with(subject) if item.trace_id + item.span_id in self._ids)
         staying = [aimed for aimed in subject.grades if aimed[0].grade.id not in self._ids]
         return sum(item.usd or 0 for item in added) + _cost_of(subject.grades) - _cost_of(staying)
 
     def _take_described_calls(self) -> None:
-        """A call may have the value only through a grade, or through its episode."""
+        """Selects the calls that have the value, even if only through a grade or their episode."""
         field, value = self._selector.field, self._selector.value
         rows = count(self._units, Budget()) if field != "service" else ()
         described = {item.id for row in rows if row.about.get(field) == value for item in row.items}
@@ -104,7 +107,10 @@ class Selection:
                     self._ids.add(copy[1].id + copy[0].node.id)
 
     def _take_parts_of_calls(self) -> None:
-        """Left behind, a call's wrapper would become the call, and its tools' costs would go to another."""
+        """Selects the wrappers and the tools' costs of the selected calls.
+
+        Left behind, a wrapper would become the call, and the costs would be paid with another call.
+        """
         for unit in self._units:
             trace, above_staying = unit.trace, set[Node | None]()
             staying = {call.node for call in trace.calls if not self._has(trace, call.node)}
@@ -117,7 +123,10 @@ class Selection:
                         self._ids.add(trace.id + node.id)
 
     def _copies(self, call: Subject) -> Iterator[tuple[tuple[Copy, Identified], bool | None]]:
-        """A cached call may have served several customers, so each copy goes by its own trace's grades."""
+        """Yields each copy of a call, and whether it has the value.
+
+        A cached call may have served several customers, so each copy goes by its own trace's grades.
+        """
         nearby = defaultdict(list)
         for pointer, _ in call.grades:
             nearby[pointer.grade.unit].append(pointer.grade.about)
@@ -165,7 +174,7 @@ class Selection:
         return trace.id + node.id in self._ids
 
     def _spent_graders(self, trace: Trace, carried: Mapping[str, list[Grade]]) -> set[Node]:
-        """Graders' spans that link to what goes, or whose grades all go."""
+        """Finds the graders' spans that link to an erased span, or whose grades are all erased."""
         fates: defaultdict[Node | None, set[bool]] = defaultdict(set)
         for node in reversed(trace.tree.order):
             fates[node].update(grade.id in self._ids for grade in carried.get(node.id, ()))
@@ -177,7 +186,7 @@ class Selection:
         }
 
     def _gone(self) -> list[Subject]:
-        """A call goes with its last copy, and an episode with its last call."""
+        """Returns the calls whose copies are all erased, and the episodes whose calls all are."""
         calls = {
             subject
             for subject in self._subjects
@@ -206,14 +215,18 @@ class Selection:
         self._ids.update(grade.id for grade in naming if not self._is_anothers(grade))
 
     def _is_anothers(self, grade: Grade) -> bool:
-        """Two customers may use one key, and so may two services."""
+        """Says whether a grade is another customer's or another service's, who may use the same key."""
         if grade.key_service and grade.key_service not in self._erased_services:
             return True
         stated = grade.about, grade.resource.about
         return self._selector.is_label and self._selector.verdict(*stated) is False
 
     def _erased_keys(self) -> set[str]:
-        """Those that only what goes states. A grade's key is its customer's, but not its sender's."""
+        """Returns the keys that only erased records state.
+
+        An erased grade's key counts only when erasing by a label: it belongs to the customer, not to the
+        sender.
+        """
         going = {grade.key for grade in self._grades() if self._selector.is_label and grade.id in self._ids}
         staying = {""}
         for unit in self._units:
@@ -229,7 +242,7 @@ class Selection:
         return going - staying
 
     def _grades(self) -> Iterator[Grade]:
-        """All that rest in these units."""
+        """Yields the units' own grades, and those that were forwarded to them."""
         for unit in self._units:
             yield from (
                 record.pointer.grade for record in unit.trace.unit.forwarded.values() if record.pointer
@@ -271,7 +284,7 @@ def _cost_of(grades: list[Aimed]) -> Decimal:
 
 
 def _lies_on(grade: Grade) -> str:
-    """An event about a whole conversation points at no span, but is named after its own."""
+    """Returns the span that carries a grade. An event may point at no span, but its name has the id."""
     return grade.name.partition(".")[0] if grade.carrier == "event" else grade.span_id
 
 

@@ -34,7 +34,7 @@ SETTINGS = {
     # Cases and labels may be as many as decisions, so their groups spill to disk rather than outgrow memory.
     "max_bytes_before_external_group_by": 300_000_000,
     "max_bytes_ratio_before_external_group_by": 0,
-    # Values stand in a statement's text, so that it can be pasted into an audit as it ran.
+    # Values are written into a statement's text, so that it can be pasted into an audit exactly as it ran.
     "max_query_size": 2**26,
     "max_ast_elements": 10**7,
     "max_expanded_ast_elements": 10**8,
@@ -55,9 +55,10 @@ class EngineFault(Unavailable):
 
     def __init__(self, error: Exception) -> None:
         self.name: str = getattr(error, "name", None) or ""
-        # By ClickHouse, and not by a proxy. Embedded, an answer that quotes stray bytes cannot be decoded.
+        # True if ClickHouse answered, and not a proxy. An embedded engine's answer that quotes stray bytes
+        # cannot be decoded, but is still an answer.
         self.answered = bool(getattr(error, "code", None)) or isinstance(error.__cause__, UnicodeDecodeError)
-        # Its own account, which may name paths and hosts: for the operator, not the caller.
+        # The engine's own message may name paths and hosts, so it is for the operator and not the caller.
         self.detail = " ".join(str(error).split())[:600]
         needed = re.search(r"necessary to have the grant (.+?)\.? \(", self.detail)
         self.missing_grant = needed[1] if needed else ""
@@ -79,10 +80,10 @@ class Engine:
             raise Invalid(f"The database name {database!r} may hold only letters, digits and underscores.")
         self.database = database
         self.embedded = embedded
-        self.backups: Path | None = None  # a server's lie out of our reach
+        self.backups: Path | None = None  # the backups' folder; None on a server, where we cannot reach it
         self._resources = ExitStack()
         self._idle: LifoQueue[Client] = LifoQueue()
-        self._lost_writes: LostWrites | None = None  # a server reports its own
+        self._lost_writes: LostWrites | None = None  # None on a server, which reports failed writes itself
         self._server: Server | None = None
         first = self._resources.enter_context(connect())
         if not first.min_version(OLDEST_VERSION):
@@ -91,7 +92,7 @@ class Engine:
             )
         if not first.command(f"EXISTS DATABASE {database}"):
             first.command(f"CREATE DATABASE IF NOT EXISTS {database}")
-        # The embedded engine is held to an old format, but its queries need not be held back.
+        # The embedded engine is set to store an older version's format, but queries need not run as in it.
         self._settings = {"compatibility": "", **SETTINGS} if embedded else SETTINGS
         self._connect = partial(connect, database=database, settings=self._settings)
 
@@ -137,7 +138,7 @@ class Engine:
 
     @property
     def is_straying(self) -> bool:
-        """Whether a request has lately reached another node than ours."""
+        """Says whether a request has lately reached a node other than ours."""
         return bool(self._server and self._server.is_straying)
 
     def rows(
@@ -148,7 +149,7 @@ class Engine:
         *,
         checked: bool = False,
     ) -> list[dict[str, Any]]:
-        """If `checked`, none of them is in a torn part that is about to be dropped."""
+        """Runs a query. With `checked`, it fails if a write was lost, so no row comes from a torn part."""
         with self._client(checked=checked) as client:
             return list(client.query(sql, _bound(sql, parameters), settings).named_results())
 
@@ -171,7 +172,7 @@ class Engine:
             yield from (np.asarray(block, np.uint64) for block in blocks)
 
     def run(self, sql: str, parameters: Parameters | None = None, *, in_memory: bool = False) -> None:
-        """`in_memory` says that it writes only to a scratch table, which spares it the disk's checks."""
+        """Runs a statement. `in_memory` says that it writes nothing to disk, and skips the disk's checks."""
         needs_room = not (in_memory or sql.startswith("DROP"))
         with self._client(checked=not in_memory, needs_room=needs_room) as client:
             client.command(sql, _bound(sql, parameters))
@@ -189,7 +190,7 @@ class Engine:
         return [part["message"] for part in json.loads(parts)["data"] if not part["is_passed"]]
 
     def release_memory(self) -> None:
-        """The embedded engine keeps what it has freed for some seconds. Not every build can be asked."""
+        """Asks the embedded engine to give freed memory back at once. Not every build supports this."""
         if self.embedded:
             with suppress(EngineFault):
                 self.run("SYSTEM JEMALLOC PURGE", in_memory=True)
@@ -262,7 +263,7 @@ def _bound(sql: str, parameters: Parameters | None) -> dict[str, Any]:
 
 
 def refusal(fault: EngineFault) -> str:
-    """Why a server cannot be used, and the cure. Its own words may repeat the URL, and so the password."""
+    """Says why a server cannot be used, and what to do. Its own message may repeat the URL's password."""
     if fault.name in ("AUTHENTICATION_FAILED", "REQUIRED_PASSWORD", "UNKNOWN_USER"):
         return "refused the user or the password; check them in the URL, with special characters escaped."
     if fault.missing_grant:

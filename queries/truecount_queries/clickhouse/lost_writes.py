@@ -1,4 +1,5 @@
-"""The embedded engine ignores a write that the disk refuses, and commits the torn part. It only counts them.
+"""Recovers from writes that the disk refused. The embedded engine only counts them, and commits the torn
+part.
 
 So we read that count. When it has risen, the statements that were running fail, and every table is loaded
 again. Loading is where ClickHouse checks parts: it sets a torn one aside, and goes back to those that it
@@ -21,11 +22,13 @@ from clickhouse_connect.driver.exceptions import ClickHouseError
 
 log = logging.getLogger(__name__)
 
-WATCH_SECONDS = 3  # for merges, which belong to no statement
+WATCH_SECONDS = 3  # how often to check for merges' lost writes, which no statement would notice
 KEEP_REPLACED_SECONDS = 10 * WATCH_SECONDS
-SPILL_SECONDS = 0.25  # no quicker statement outgrows memory, so it writes no temporary file
+SPILL_SECONDS = 0.25  # a quicker statement cannot outgrow memory, so it writes no temporary file
 PROBE_BYTES = 256 * 2**10
-RELEASE_SECONDS = 10  # well within the time that replaced parts are kept, since nothing is watched meanwhile
+# How long to wait for queries to release a table. Nothing is watched meanwhile, so this is well within the
+# time that replaced parts are kept.
+RELEASE_SECONDS = 10
 
 _FAILED = "SELECT value FROM system.events WHERE event = 'WriteBufferFromFileDescriptorWriteFailed'"
 _LOADED = "SELECT database, name FROM system.tables WHERE engine LIKE '%MergeTree'"
@@ -33,7 +36,7 @@ _SET_ASIDE = "SELECT database, table, name FROM system.detached_parts WHERE star
 
 
 def require_room(folder: Path) -> None:
-    """A torn definition of a table cannot be undone, so nothing is begun on a disk that is already full."""
+    """Raises if the disk is already full, because a table's half-written definition cannot be repaired."""
     with TemporaryFile(dir=folder) as probe:
         if sys.platform == "linux":  # where room can be reserved without writing to it
             os.posix_fallocate(probe.fileno(), 0, PROBE_BYTES)
@@ -42,9 +45,12 @@ def require_room(folder: Path) -> None:
 
 
 def drop_torn_mutations(folder: Path) -> None:
-    """The statement of such a one has failed, and its table would not load. A whole one has three lines."""
+    """Deletes half-written mutation files, which would stop their tables from loading.
+
+    A whole file has three lines. The statement that wrote a torn one has already failed.
+    """
     for mutation in folder.glob("clickhouse/store/*/*/mutation_*.txt"):
-        with suppress(FileNotFoundError):  # it was done, and cleared away
+        with suppress(FileNotFoundError):  # the mutation finished, and its file was removed
             if mutation.read_bytes().count(b"\n") < 3:
                 mutation.unlink()
 
@@ -54,8 +60,8 @@ class LostWrites:
         self._client = client
         self._folder = folder
         self._lock = threading.Lock()
-        self._mended: int | None = 0  # how many are made good; None while tables are loaded
-        self._found_damaged = self._rows(_SET_ASIDE)  # by something else, so they are kept
+        self._mended: int | None = 0  # the lost writes recovered from so far; None during a reload
+        self._found_damaged = self._rows(_SET_ASIDE)  # not torn by a lost write, so they are kept
         self._detached: list[str] = []
         self._mend()  # merges begin as the engine opens
         self._stop = threading.Event()
@@ -64,9 +70,9 @@ class LostWrites:
 
     @contextmanager
     def guarding(self, *, checked: bool, needs_room: bool) -> Iterator[None]:
-        """Around a statement, which fails if a write was lost meanwhile. It may still have taken effect.
+        """Wraps a statement, and fails it if a write was lost meanwhile. It may still have taken effect.
 
-        One that is quick, succeeds and is not `checked` hears only of the losses that others have found.
+        A quick statement that succeeds and is not `checked` fails only for losses that others have found.
         """
         if needs_room:
             require_room(self._folder)
@@ -77,7 +83,7 @@ class LostWrites:
             yield
             harmless = not checked and time.monotonic() - started < SPILL_SECONDS
         finally:
-            if not harmless:  # asking takes milliseconds
+            if not harmless:  # reading the count of lost writes takes milliseconds
                 self._mend()
             if self._mended != before:
                 raise OSError(errno.ENOSPC, "A write was lost. No space left on device, most likely.")
@@ -124,7 +130,8 @@ class LostWrites:
             except ClickHouseError as error:
                 if "still used" not in str(error) or time.monotonic() > deadline:
                     raise
-            self._client.command("KILL QUERY WHERE query_id != queryID() ASYNC")  # they fail in any case
+            # The running queries hold the table, and would fail in any case.
+            self._client.command("KILL QUERY WHERE query_id != queryID() ASYNC")
             time.sleep(0.05)
 
     def _failed(self) -> int:
@@ -136,7 +143,7 @@ class LostWrites:
 
 @contextmanager
 def _unless_dropped() -> Iterator[None]:
-    """By a statement that was running already."""
+    """Ignores the error for a table that an already running statement has dropped."""
     try:
         yield
     except ClickHouseError as error:

@@ -13,7 +13,7 @@ _OTHERS = 0o077
 
 @contextmanager
 def made_private() -> Iterator[None]:
-    """The engine takes no setting for the modes of its files, so this holds for the whole process."""
+    """Sets the umask of the whole process, since the engine has no setting for the modes of its files."""
     before = os.umask(_OTHERS)
     try:
         yield
@@ -23,7 +23,10 @@ def made_private() -> Iterator[None]:
 
 @contextmanager
 def temporary_files_in(folder: Path) -> Iterator[None]:
-    """The driver spools each insert to a temporary file, which a kill leaves behind with its prompts."""
+    """Keeps temporary files in a folder that is emptied at each start.
+
+    The driver spools each insert to a temporary file, which a kill would leave behind with its prompts.
+    """
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(exist_ok=True)
     before, tempfile.tempdir = tempfile.tempdir, str(folder)
@@ -34,7 +37,7 @@ def temporary_files_in(folder: Path) -> Iterator[None]:
 
 
 def restrict(folder: Path, ours: Sequence[Path]) -> None:
-    """Takes all rights from others: to what is ours in a folder, and to the folder if it has nothing else."""
+    """Takes other users' rights away from `ours`, and from the folder too if it holds nothing else."""
     for top in ours:
         _restrict(top)
         for parent, folders, files in os.walk(top):

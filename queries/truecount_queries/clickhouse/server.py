@@ -16,13 +16,13 @@ from weakref import WeakKeyDictionary
 from clickhouse_connect.driver import Client
 from clickhouse_connect.driver.exceptions import ClickHouseError, OperationalError
 
-PROBES = 16  # Two nodes that are picked at random pass for one at 1 start in 30,000.
-SESSION_SECONDS = 1  # This is too short for a session to expire, or to outlast a restart of the server.
+PROBES = 16  # Two nodes that are picked at random then pass for one at only 1 start in 30,000.
+SESSION_SECONDS = 1  # how long a session is reused: too short for it to expire, or to span a restart
 DEGRADED_SECONDS = 30
 SEVERAL_NODES = "SEVERAL_NODES"
 CURE = "Truecount keeps its tables on one node, so give --clickhouse-url that node's own address."
 
-# These outlast a restart and a new container, which the host's name does not.
+# The server's UUID and port survive a restart and a new container, which the host's name does not.
 _NODE = "SELECT concat(toString(serverUUID()), ':', toString(tcpPort()))"
 
 
@@ -62,7 +62,7 @@ class Server:
 
     @contextmanager
     def guarding(self) -> Iterator[None]:
-        """Around a statement, so that another node's refusal names the true cause."""
+        """Wraps a statement, and reports a missing session as a request that reached another node."""
         try:
             yield
         except ClickHouseError as error:

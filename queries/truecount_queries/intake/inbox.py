@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from truecount_queries.clickhouse.engine import Engine
 
-BATCHES = 2000  # in a round, whose statements name each
+BATCHES = 2000  # the most in one round, since its statements list each batch
 
 Cursor = Mapping[str, int]
 
@@ -42,7 +42,7 @@ def heads(engine: Engine) -> Heads:
 
 
 def pending(engine: Engine, after: Cursor, until: Cursor, rows: int) -> list[Batch]:
-    """The next batches, of about so many rows. Writers take turns, so that a backfill holds up no other."""
+    """Returns the next batches, about `rows` rows in all. Writers take turns, so a backfill blocks nobody."""
     behind = [writer for writer, last in until.items() if last > after.get(writer, 0)]
     queued: list[tuple[int, Batch]] = []
     for writer in behind:

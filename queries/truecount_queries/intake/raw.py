@@ -48,15 +48,19 @@ class RawLog(Attributed):
 
 class Sink(Protocol):
     def submit(self, spans: Sequence[bytes] = (), logs: Sequence[bytes] = ()) -> Future[None]:
-        """Queues `encoded` rows. The future resolves once they are on disk. Either raises `Unavailable`."""
+        """Queues `encoded` rows.
+
+        The future resolves once they are on disk. Both the call and the future may raise `Unavailable`.
+        """
         ...
 
 
 def encoded(rows: Iterable[RawSpan | RawLog]) -> list[bytes]:
-    """Each as JSON without its opening brace, where its batch's number will go."""
+    """Encodes each row as JSON without its opening brace, so that its batch's number can be put in front."""
     lines, size = [], 0
     for row in rows:
-        lines.append(orjson.dumps(row)[1:])  # also a copy of its true size, where orjson's takes kilobytes
+        # Slicing also frees orjson's buffer, which takes kilobytes for each row.
+        lines.append(orjson.dumps(row)[1:])
         size += len(lines[-1])
         if size > MAX_REQUEST_BYTES:
             raise TooLarge(

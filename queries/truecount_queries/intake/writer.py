@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 MAX_QUEUED_BYTES = 128 * 2**20
 BATCH_ROWS = 10_000  # a round takes whole batches, so this bounds its memory
-# Full requests come in crowds. So a commit waits for more of them while they keep coming, up to a limit.
+# Full requests come in bursts. So a commit waits for more of them while they keep coming, up to a limit.
 FULL_REQUEST_ROWS = 256
 PAUSE_SECONDS, LINGER_SECONDS = 0.03, 0.25
 
@@ -37,7 +37,7 @@ class _Request:
 
 class Writer:
     def __init__(self, engine: Engine, on_stored: Callable[[int], None]) -> None:
-        self.failing = False  # the last commit did
+        self.failing = False  # the last commit failed
         self._engine = engine
         self._name = new_name()
         self._on_stored = on_stored
@@ -105,7 +105,9 @@ class Writer:
             try:
                 self._engine.insert("inbox", b"\n".join(batches))
             except Exception:
-                self._name = new_name()  # it may yet land, and a cursor must not have passed it by then
+                # The failed insert may still land. Under a new writer's name, later batches cannot overtake
+                # it.
+                self._name = new_name()
                 raise
             self._on_stored(len(spans) + len(logs))
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 class Dimension(NamedTuple):
     name: str  # in a request, and as a field in rules/inputs/dialects.py
     column: str
-    help: str  # for its filter
+    help: str  # the help text of its filter
     default: str = ""
     # Most are stated by a span, its ancestors or a grade. The others follow from the calls (R12).
     stated: bool = True

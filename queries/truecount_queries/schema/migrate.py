@@ -26,7 +26,10 @@ NOTE = "INSERT INTO migrations (name, sha256, state) SELECT {name:String}, {sha2
 
 
 def migrate(engine: Engine) -> None:
-    """Every statement is safe to repeat, so a migration that was cut short simply runs again."""
+    """Runs the missing migrations.
+
+    Every statement is safe to repeat, so one that was cut short runs again.
+    """
     engine.run(LEDGER)
     ledger = engine.rows("SELECT name, sha256, state FROM migrations")
     done = {row["name"]: row["sha256"] for row in ledger if row["state"] == "done"}
@@ -62,7 +65,10 @@ def _may(engine: Engine, right: str) -> str:
 
 
 def _durable(engine: Engine) -> str:
-    """A server whose data path is relative fails every insert into a table that syncs its folders."""
+    """Returns the strongest sync settings that work here.
+
+    A server whose data path is relative fails every insert into a table that syncs its folders.
+    """
     probe = f"probe_{secrets.token_hex(4)}"  # another instance may be migrating too
     engine.run(f"CREATE TABLE {probe} (n UInt8) ENGINE = MergeTree ORDER BY n SETTINGS {SYNC_ALL}")
     try:

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-# The first has bit 1, as SQL's lists begin there.
+# The first source has bit 1, not bit 0, because SQL numbers lists from 1.
 VERDICT_SOURCES = ["math", "reality", "provable", "ai_judge", "human", "unknown"]
 
 

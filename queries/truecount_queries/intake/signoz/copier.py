@@ -47,7 +47,7 @@ class Copier:
         self.catch_up()
 
     def catch_up(self) -> int | None:
-        """Learns how far any instance has pulled, and returns when one last did."""
+        """Reads how far any instance has pulled, and returns the time of the last successful pull."""
         rows = self._engine.rows("SELECT name, bucket, value FROM pull_state FINAL")
         state = {(row["name"], row["bucket"]): row["value"] for row in rows}
         self.pulled: dict[Bucket, int] = {
@@ -60,7 +60,7 @@ class Copier:
     def count_buckets(self, since: int = 0, until: int = 2**64 - 1) -> dict[Bucket, int]:
         rows = self._engine.rows(render("intake/signoz/sql/buckets.sql"), {"since": since, "until": until})
         counts = {(row["signal"], row["bucket"]): row["rows"] for row in rows}
-        # A bucket that was emptied is forgotten, as it may fill again to the very count that it had.
+        # An emptied bucket is forgotten, or it would look unchanged if it filled to the same count again.
         if emptied := {bucket for bucket in self.pulled.keys() - counts if since <= bucket[1] <= until}:
             self._remember(dict.fromkeys(emptied, 0))
             self.pulled = {bucket: count for bucket, count in self.pulled.items() if bucket not in emptied}
@@ -73,9 +73,9 @@ class Copier:
         return {(row["bucket"], row["slice"]): row["rows"] for row in rows}
 
     def pull(self, signal: str, counts: Mapping[int, int], slices: Sequence[int] = ()) -> None:
-        """Copies what is new in some buckets, or in just those slices of them.
+        """Copies the new rows of some buckets, or of just the given slices of them.
 
-        The counts must have been taken before this, so that a row that slips in between shows as a change.
+        The counts must have been taken beforehand, so that a row that arrives in between shows as a change.
         """
         self._step += 1
         nearby = sorted({max(bucket + step * BUCKET_SECONDS, 0) for bucket in counts for step in (-1, 0, 1)})
@@ -89,7 +89,7 @@ class Copier:
         self.pulled |= {(signal, bucket): count for bucket, count in counts.items()}
 
     def complete_traces(self) -> None:
-        """Seeks the traces wanted since the last time in every bucket, for spans far from their calls."""
+        """Searches all buckets for newly wanted traces, since a span may be far in time from its call."""
         steps = {"first_step": self._swept + 1, "step": self._step}
         sql = "SELECT count() AS traces FROM pulled WHERE digest = 0 AND step >= {first_step:UInt64}"
         if traces := self._engine.rows(sql, steps)[0]["traces"]:
