@@ -87,7 +87,7 @@ class GradeFile:
         return hashlib.sha256(b"".join(sorted(distinct))).hexdigest()
 
     def logs(self, stamp_ns: int) -> list[RawLog]:
-        """One log record for each row. A row with no time takes the stamp."""
+        """Makes one log record for each row. A row with no time gets `stamp_ns`."""
         return [_log(grade, grade.get("time", stamp_ns)) for grade in self.grades]
 
 
@@ -100,7 +100,7 @@ def read_grades(
     tz: str | None = None,
     date_order: DateOrder | None = None,
 ) -> GradeFile:
-    """Raises `Invalid` for the whole file if any row is bad.
+    """Reads a file of grades. Raises `Invalid` for the whole file if any row is bad.
 
     `columns` maps a field to the file's name for it, or to '' if a column of that name is something else.
     `defaults` gives a field's value for the rows that have none.
@@ -235,7 +235,7 @@ def _names_a_decision(fields: set[str] | Grade) -> bool:
 def _grade(table: Table, row: Row, parsers: Parsers, given: Grade) -> Grade:
     grade = dict(given)
     for name, text in row.cells.items():
-        # "None" may be a team's own label; it is then kept, as an unscored one.
+        # A label skips the test for empty cells, since "None" may be a team's own (unscored) label.
         value = text.lower() if name == "label" else table.read(row, name, parsers[name])
         if value is not None:
             grade[name] = value

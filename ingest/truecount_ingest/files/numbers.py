@@ -1,4 +1,7 @@
-"""Numbers as people and spreadsheets write them. A `ValueError` continues a sentence about the text."""
+"""Numbers as people and spreadsheets write them.
+
+A `ValueError`'s message is shown after the cell's text, as in "'x' is not a number".
+"""
 
 import re
 from collections.abc import Iterable
@@ -33,7 +36,7 @@ class Numbers:
     def _marks(self) -> set[str]:
         readings = (_readings(_DOLLARS.sub("", text).rstrip("%")) for text in set(self._texts))
         shown = {mark for reading in readings if len(reading) == 1 for mark in reading}
-        # Spreadsheets save with semicolons where the decimal mark is a comma, so those raise a doubt.
+        # Spreadsheets save with semicolons where the decimal mark is a comma, so no point is assumed then.
         return shown or (set() if self._delimiter == ";" else {"."})
 
     def plain(self, text: str) -> Decimal:
@@ -55,7 +58,8 @@ class Numbers:
             raise ValueError("is not a number")
         if len(set(readings.values())) == 1:
             return readings.popitem()[1]
-        # Only a decimal mark is taken on the file's word: a score or a price is seldom in the thousands.
+        # The file's other numbers can only confirm a decimal mark: a score or price is seldom in the
+        # thousands.
         mark = "," if "," in text else "."
         if self._marks == {mark}:
             return readings[mark]
@@ -66,7 +70,7 @@ class Numbers:
 
 
 def _readings(text: str) -> dict[str, Decimal]:
-    """The number, under each decimal mark with which the text is well formed."""
+    """Returns the text's value under each decimal mark with which it is well formed."""
     text = text.strip().replace("\u2212", "-")
     return {
         mark: Decimal(text.translate(_TO_PLAIN[mark]))

@@ -47,7 +47,7 @@ _SYNONYMS: dict[str, tuple[str, ...]] = {column: () for columns in _KINDS.values
     "currency": (),
 }
 _SPELLINGS = {spelling: name for name, others in _SYNONYMS.items() for spelling in (name, *others)}
-# Beside a model these are often a team's own remarks, so a column with a similar name is no mistake.
+# Beside a model these columns are often a team's own remarks, so their near misses are not refused.
 _REMARKS = ("tool", "provider", "tier")
 _FIELDS = {fold(spelling): name for spelling, name in _SPELLINGS.items()} | {name: name for name in _REMARKS}
 _BEARS_ON_PRICE = re.compile(
@@ -56,7 +56,7 @@ _BEARS_ON_PRICE = re.compile(
 
 
 class PriceFile(NamedTuple):
-    """Each is sorted by name and then date."""
+    """The entries of a price file. Each list is sorted by name and then date."""
 
     models: tuple[Price, ...] = ()
     tools: tuple[ToolPrice, ...] = ()
@@ -64,7 +64,7 @@ class PriceFile(NamedTuple):
 
 
 def read_prices(data: bytes, name: str) -> PriceFile:
-    """Raises `Invalid` for the whole file if any row is bad."""
+    """Reads a price file. Raises `Invalid` for the whole file if any row is bad."""
     table = read_csv(data, name, _FIELDS)
     _check_columns(table)
     numbers = Numbers(table.texts(*_RATES.values(), _PER_CALL, _DISCOUNT), table.delimiter)
@@ -146,7 +146,7 @@ def _price(table: Table, row: Row, numbers: Numbers, since: datetime | None) -> 
     model = table.require(row, "model", str)
     rates = {part: table.read(row, column, numbers.dollars) for part, column in _RATES.items()}
     named = ("input", "output", "cache_read", "cache_write")
-    # Taken for the standard rate, a batch rate would halve every cost.
+    # A remark that names a tier is honoured, since a batch rate taken as standard would halve every cost.
     remark = table.read(row, "tier", usage.tier)
     return Price(
         model=model,

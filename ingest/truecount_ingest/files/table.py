@@ -98,7 +98,7 @@ def read_csv(data: bytes, name: str, fields: Mapping[str, str]) -> Table:
     delimiter, header_number = _find_header(text[:_HEADER_WITHIN_CHARACTERS], fields)
     table = Table(name, fields, delimiter)
     lines = io.StringIO(text, newline=None)
-    # A title may hold any stray quote. In the table, one could swallow the rows after it unseen.
+    # Rows above the header may hold stray quotes. Below it, one could swallow later rows, so it is an error.
     *title, (header, header_width) = islice(_records(lines, delimiter, strict=False), header_number)
     for number, (cells, _) in enumerate(title[:-1], 1):
         if _named(cells, fields) > 2 and any(below for below, _ in title[number:]):
@@ -119,17 +119,19 @@ def read_csv(data: bytes, name: str, fields: Mapping[str, str]) -> Table:
     except csv.Error:
         cause = "a quoted value does not end where its cell does; close it, and double any quote inside it"
         raise table.refusal(number + 1, cause) from None
-    # An unquoted 2,50 pushes only an empty cell off the row's end. Exports that pad rows pad them all alike.
+    # An unquoted 2,50 may push only an empty cell past the header's width. That is told from padding because
+    # exports pad all rows alike.
     if shifted and (len(widths) > 1 or len(shifted) == len(table.rows)):
         raise _too_wide(table, shifted[0])
     return table
 
 
 def _is_no_data(cells: list[str], header: list[str]) -> bool:
-    """An empty row, the header again, a spreadsheet's total or a comment."""
+    """Says whether a row is empty, a repeat of the header, a spreadsheet's total or a comment."""
     if not cells or cells == header:
         return True
-    if cells[0].lower() in ("total", "grand total"):  # which may also be an evaluation's name
+    # A row with other words in it is data, since "total" may be an evaluation's name.
+    if cells[0].lower() in ("total", "grand total"):
         return not any(re.search(r"[^\W\d]{4}", cell) for cell in cells[1:])
     return len(cells) == 1 and cells[0].startswith("# ")
 
@@ -180,11 +182,11 @@ def _text(data: bytes, name: str) -> str:
         raise Invalid(f"{name} is empty.")
     if "\0" in text:
         raise Invalid(f"{name} holds NUL bytes, so it is not plain text; save it as UTF-8.")
-    return text.replace("\u00a0", " ")  # looks like a space, and would make a name another name
+    return text.replace("\u00a0", " ")  # a no-break space would make equal-looking names differ
 
 
 def _records(lines: Iterable[str], delimiter: str, *, strict: bool) -> Iterator[tuple[list[str], int]]:
-    """Each row's cells, trimmed and without the empty ones at its end; and its width with them."""
+    """Yields each row's trimmed cells, without the empty ones at its end, and the row's full width."""
     for record in csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict):
         cells = [_KEPT_AS_TEXT.sub(r"\1", cell) if cell[:1] == "=" else cell.strip() for cell in record]
         cells = [_KEPT_FROM_FORMULA.sub("", cell) if cell[:1] == "'" else cell for cell in cells]
@@ -194,7 +196,7 @@ def _records(lines: Iterable[str], delimiter: str, *, strict: bool) -> Iterator[
 
 
 def _find_header(head: str, fields: Mapping[str, str]) -> tuple[str, int]:
-    """The delimiter and row that name the most fields. Failing any, the widest row, to report its names."""
+    """Finds the delimiter and row that name the most fields, or else the widest row, for the error."""
     declared = re.match(r'"?sep=([^\r\n" ])', head, re.IGNORECASE)
     candidates = []
     for delimiter in declared[1] if declared else _DELIMITERS:

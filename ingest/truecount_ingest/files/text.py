@@ -29,7 +29,7 @@ def nearest(name: str, known: Iterable[str]) -> str | None:
 
 
 def choices(name: str, known: Iterable[str]) -> str:
-    """The cure for a name that is not known."""
+    """Returns advice for an unknown name: the likely correction, or else the known names."""
     known = list(known)
     match = nearest(name, known)
     return f"write {match!r}, if that is what you meant" if match else f"use one of {', '.join(known)}"

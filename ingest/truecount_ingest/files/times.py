@@ -1,4 +1,7 @@
-"""Times as people and spreadsheets write them. A `ValueError` continues a sentence about the text."""
+"""Times as people and spreadsheets write them.
+
+A `ValueError`'s message is shown after the cell's text, as in "'x' is not a date".
+"""
 
 import calendar
 import re

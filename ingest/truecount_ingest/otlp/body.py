@@ -14,7 +14,8 @@ from truecount_ingest.otlp.memory_budget import MemoryBudget
 from truecount_queries.errors import TooLarge, Unavailable, Undecodable, UnsupportedType
 
 ARRIVAL_SECONDS = 120
-_INFLATERS = ThreadPoolExecutor(2, "inflater")  # few, as each may fill the limit before it can tell
+# Few threads, as each may inflate a body up to the limit before it is refused.
+_INFLATERS = ThreadPoolExecutor(2, "inflater")
 
 
 def media_type(content_type: str) -> str:

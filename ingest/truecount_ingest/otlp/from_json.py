@@ -58,7 +58,7 @@ def _records(
         raise Undecodable(f"The body is not an OTLP request: {error}.") from None
     limits.check_records(size := sum(len(records) for *_, records in nests))
     if not size and (misfit := _in_place_of_records(request, groups, scopes, key)):
-        # Unknown fields must be ignored, but another format or the wrong route would lose everything unseen.
+        # Unknown fields must be ignored, but a wrong format or route would then lose everything silently.
         batch.reject(f"Nothing was stored: the body holds no OTLP {signal.lower()}. {misfit}", 0)
     found = []
     for path, group, scope, records in nests:
@@ -79,7 +79,7 @@ def _records(
 
 
 def _in_place_of_records(owner: Object, field: str, *inner: str) -> str:
-    """What a request with no records has where the way to them ends. Nothing, if it is truly empty."""
+    """Describes the field that a request has where its records should be, or gives '' if it is just empty."""
     if owner.get(field):
         misfits = (_in_place_of_records(its, *inner) for its in owner[field])
         return next(filter(None, misfits), "")
@@ -188,7 +188,7 @@ def _id(owner: Object, name: str, digits: int) -> str:
 def _enum(owner: Object, name: str, numbers: Mapping[str, int]) -> int:
     value = owner.get(name)
     if type(value) is str and not value.isdigit():
-        return numbers.get(value, 0)  # a newer sender's name is an unknown field
+        return numbers.get(value, 0)  # a name from a newer OTLP is ignored, like any unknown field
     return _integer(owner, name, _INT64)
 
 

@@ -53,7 +53,7 @@ def logs(body: bytes) -> Batch:
 
 
 def _without_records(request: Message, records: str) -> Batch:
-    """An empty export is a success. Another kind of message parses as one too, but for its unknown fields."""
+    """Accepts an empty export, but complains of unknown fields, which show another kind of message."""
     batch, size = Batch(), request.ByteSize()
     request.DiscardUnknownFields()
     if request.ByteSize() < size:
@@ -77,7 +77,7 @@ def _span(origin: Origin, span: Span) -> RawSpan:
         trace_state=span.trace_state,
         attributes=_attributes(span.attributes),
         dropped_attributes=span.dropped_attributes_count,
-        # Most spans have neither, and asking is much cheaper than iterating over nothing.
+        # Most spans have no events or links, and testing for that is much cheaper than iterating.
         events=[_event(event) for event in events] if events else [],
         links=[(_id(link.trace_id, 16), _id(link.span_id, 8)) for link in links] if links else (),
     )

@@ -10,7 +10,7 @@ MAX_ITEMS = 4_000_000
 
 
 def check_openings(body: bytes, opening: bytes) -> None:
-    """Before parsing, by a pattern of the bytes that items begin with."""
+    """Limits a body's items before it is parsed, by counting the byte patterns that items begin with."""
     if len(body) > MAX_ITEMS:
         check_items(sum(1 for _ in islice(re.finditer(opening, body), MAX_ITEMS + 1)))
 

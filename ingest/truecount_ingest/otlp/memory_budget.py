@@ -6,11 +6,11 @@ from typing import Self
 from truecount_queries.errors import Unavailable
 
 MAX_BYTES = 256 * 2**20
-LEAST_BYTES = 64 * 2**10  # of a request, so that their number is bounded too
+LEAST_BYTES = 64 * 2**10  # each request takes at least this, so that their number is bounded too
 
 
 class MemoryBudget:
-    """One request's share, which it holds as a context."""
+    """One request's share of the memory, which it holds inside a `with` block."""
 
     _taken_by_all = 0
     _lock = threading.Lock()

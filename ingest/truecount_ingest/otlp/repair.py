@@ -36,7 +36,7 @@ def parse_json(body: bytes) -> Any:
 
 
 def parse_protobuf(kind: type[M], body: bytes) -> M:
-    # The tag of a record or of an attribute's value; other messages, where tiny. Text holds neither.
+    # These bytes begin a record, an attribute's value or another tiny message. Ordinary text has none.
     check_openings(body, rb"\x12|\x0a[\0\2]|[\x1a\x22\x32\x4a\x5a\x6a][\0-\x08]")
     try:
         return kind.FromString(body)

@@ -26,7 +26,7 @@ class Origin(NamedTuple):
 
 @dataclass
 class Batch:
-    """What one request held. The first complaint speaks for all, which keeps the reply small."""
+    """What one request held. Only the first complaint is kept, so that the reply stays small."""
 
     spans: list[RawSpan] = field(default_factory=list)
     logs: list[RawLog] = field(default_factory=list)
@@ -56,7 +56,7 @@ def span(
     events: list[str],
     links: Iterable[tuple[str, str]],
 ) -> RawSpan:
-    """Ids are lower-case hex, or '' where unset or malformed. Raises `ValueError` if the span has none."""
+    """Builds a span's row, or raises `ValueError` if it lacks an id. Ids are lower-case hex, or ''."""
     if not trace_id:
         raise ValueError("its trace id must be 16 bytes (32 hex digits in JSON), not all zero")
     if not span_id:
@@ -169,7 +169,7 @@ def _leaves(path: str, value: Value) -> Iterator[tuple[str, Value]]:
 def _text(value: Value) -> str:
     if isinstance(value, str):
         return value
-    # Like Go, which writes the double 1.0 as "1".
+    # SigNoz is written in Go, which writes the double 1.0 as "1".
     return "" if value is None else _json(value).removesuffix(".0")
 
 

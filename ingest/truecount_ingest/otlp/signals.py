@@ -22,11 +22,11 @@ logger = logging.getLogger(__name__)
 
 MAX_BODY_BYTES = 64 * 2**20
 STORE_TIMEOUT_SECONDS = 60
-MEDIUM_BODY_BYTES = 64 * 2**10  # a service that never gets more starts no second process
+MEDIUM_BODY_BYTES = 64 * 2**10  # smaller bodies are decoded in this process, so they start no worker
 LARGE_BODY_BYTES = 4 * 2**20
 
-# Rows take many times a body's memory, so few are decoded at once. A larger one holds up no smaller one.
-# Medium ones go to the worker.
+# Rows take many times a body's memory, so one body of each size is decoded at a time, and a large body holds
+# up no smaller one. Medium bodies go to the worker.
 _SMALL, _MEDIUM, _LARGE = (ThreadPoolExecutor(1, "decoder") for _ in range(3))
 _WORKER = Worker()
 
@@ -50,7 +50,7 @@ class Signal:
     def take(
         self, body: bytes, decode: Callable[[bytes], Batch], sink: Sink
     ) -> Future[tuple[Message, Future[None]]]:
-        """Comes to the reply, and to what must resolve before that is sent."""
+        """Decodes and stores a body. The result is the reply, and a future to wait for before sending it."""
 
         def work() -> tuple[Message, Future[None]]:
             batch = _WORKER.run(_decoded, decode, body) if lane is _MEDIUM else _decoded(decode, body)
@@ -119,10 +119,10 @@ def _store(sink: Sink, batch: Decoded) -> Future[None]:
 
 
 def refused(error: Exception) -> Problem:
-    """Any fault of ours must read as "try again": a client drops its batch on every other error."""
+    """Turns any fault of ours into "try again", since a client drops its batch on every other error."""
     if not isinstance(error, Problem) or type(error) is Problem:
         logger.error("An OTLP export failed.", exc_info=error)
         error = Unavailable("The batch could not be stored; send it again.")
     meters.REFUSED.labels(error.code).inc()
-    # Its traceback holds all that was decoded, in a cycle that might not be collected for long.
+    # The traceback holds all that was decoded, in a cycle that might not be collected for a long time.
     return error.with_traceback(None)

@@ -16,13 +16,13 @@ PULL_SECONDS = 2
 HEARTBEAT_SECONDS = 12
 STALLED_SECONDS = 30
 RECENT_SECONDS = 2 * BUCKET_SECONDS
-BACKLOG_ROWS = 1_000_000  # of SigNoz's, between two pulls of the recent buckets
+BACKLOG_ROWS = 1_000_000  # how many of SigNoz's older rows to take between two pulls of the recent buckets
 BACKLOG_BUCKETS = 500
 
 
 @dataclass(frozen=True)
 class Lag:
-    seconds: float  # since the last pull that succeeded began
+    seconds: float  # since the start of the last successful pull
     error: str | None
     backlog_rows: int  # in older buckets that are yet to be looked at
 
@@ -43,7 +43,8 @@ class Puller:
         self._uncounted = uncounted
         self._copier = copier
         self._sweep_seconds = sweep_seconds
-        self._slices: dict[Bucket, dict[int, int]] = {}  # only of recent buckets, and only to save work
+        # Rows in each slice of the recent buckets, kept so that unchanged slices can be skipped.
+        self._slices: dict[Bucket, dict[int, int]] = {}
         self._backlog: dict[Bucket, int] = {}
         self._backlog_rows = 0
         self._traces_to_complete = False
@@ -88,7 +89,7 @@ class Puller:
         self._traces_to_complete = True
 
     def work_off_backlog(self) -> None:
-        """One share of it, the latest buckets first."""
+        """Pulls one share of the backlog, the latest buckets first."""
         self._backlog = self._changed(self._backlog)
         share: dict[Bucket, int] = {}
         for bucket in sorted(self._backlog, key=lambda bucket: -bucket[1])[:BACKLOG_BUCKETS]:
@@ -134,11 +135,11 @@ class Puller:
             self._noted_at = began
 
     def _has_room(self) -> bool:
-        """History can wait in SigNoz. Copied all at once, it would fill the backlog and shut senders out."""
+        """Says whether to pull more history. All of it at once would fill the inbox and shut senders out."""
         return self._uncounted() < BACKLOG_ROWS
 
     def _follow(self) -> None:
-        """Only the instance that settles pulls. The others learn its lag, for their answers' warnings."""
+        """Tracks the lag in an instance that does not settle, and so does not pull, for its warnings."""
         self._slices = {}
         self._pulled_at = self._copier.catch_up() or self._pulled_at
         if not 0 <= time.time() - self._swept_at < self._sweep_seconds:
