@@ -1,1 +1,1 @@
-"""The verdicts that rest on those statistics: comparisons, the gate, routing, cascades, judges and drift."""
+"""Verdicts that rest on the statistics: comparisons, the gate, routing, cascades, judges and drift."""

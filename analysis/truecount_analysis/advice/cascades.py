@@ -14,7 +14,7 @@ from scipy.special import betaincinv, stdtrit
 
 from truecount_analysis.statistics.intervals import ALPHA, Interval
 
-LEAST_CASES = 20  # for an interval on cost, which is too skewed to bound from fewer
+LEAST_CASES = 20  # costs are too skewed to give an interval from fewer cases
 
 Floats = NDArray[np.float64]
 Order = tuple[int, ...]  # models, by their columns
@@ -35,11 +35,11 @@ class Policy(NamedTuple):
     order: Order
     correct: float
     spend: float
-    checker_spend: float  # of that
+    checker_spend: float  # the part of `spend` that goes on checks
     reached: list[float]  # the share of the cases that each model gets
     rate_interval: Interval
     cost_per_correct_interval: Interval | None
-    beaten_by: Order | None  # a longer cascade
+    beaten_by: Order | None  # a longer cascade that beats this one, if any does
 
 
 class Found(NamedTuple):
@@ -49,7 +49,7 @@ class Found(NamedTuple):
 
 
 def search(results: Results, false_pass_rate: float = 0, longest: int = 3) -> Found:
-    """The cascades that nothing as short beats on both the rate and the cost per correct."""
+    """Finds the cascades that no order as short beats on both the rate and the cost per correct."""
     # A crash leaves no answer that the checker could wrongly pass.
     wrong = np.maximum(1 - results.passed - results.crashed, 0)
     onward = results.crashed + wrong * (1 - false_pass_rate)
@@ -57,7 +57,7 @@ def search(results: Results, false_pass_rate: float = 0, longest: int = 3) -> Fo
     weighed = sum(perm(models, length) for length in range(1, longest + 1))
 
     def policy(order: Order, beaten_by: Order | None = None) -> Policy:
-        # Any of them might have been the lucky one, so the intervals hold for all at once.
+        # The best of many orders may just be lucky, so the intervals are widened to hold for all at once.
         return _followed(results, onward, order, beaten_by, ALPHA / weighed)
 
     best = _unbeaten(*_totals(results, onward, longest))
@@ -96,7 +96,10 @@ def _products(left: Floats, right: Floats) -> Floats:
 
 
 def _unbeaten(orders: Sequence[Order], correct: Floats, spend: Floats) -> dict[Order, Order | None]:
-    """Cheapest per correct first, each with the cheapest longer one that beats it. The first wins a tie."""
+    """Keeps the orders that none as short beats, cheapest per correct first. The first wins a tie.
+
+    Each maps to the cheapest longer order that beats it, if any does.
+    """
     costs = np.divide(spend, correct, out=np.full_like(spend, np.inf), where=correct > 0)
     # Sums that were added up in another order must still tie.
     costs, correct = _rounded(costs), _rounded(correct)
@@ -114,7 +117,7 @@ def _unbeaten(orders: Sequence[Order], correct: Floats, spend: Floats) -> dict[O
 
 
 def _rounded(values: Floats) -> Floats:
-    """To about ten significant digits."""
+    """Rounds to about ten significant digits."""
     fraction, exponent = np.frexp(values)
     return np.asarray(np.ldexp(np.round(fraction * 2**34) / 2**34, exponent))
 
@@ -126,7 +129,7 @@ def _followed(
     gets, correct, spend, checks = np.ones(cases), np.zeros(cases), np.zeros(cases), np.zeros(cases)
     reached, whole_way = [], 0.0
     for model in order:
-        # Nothing hangs on the last answer's check, so it is not made.
+        # The last model's answer is not checked, since there is no model to pass the case on to.
         check = results.check_cost[:, model] * (model != order[-1])
         cost = results.cost[:, model] + check
         reached.append(float(gets.mean()))
@@ -149,7 +152,7 @@ def _followed(
 
 
 def _rate_interval(correct: float, cases: int, alpha: float) -> Interval:
-    """Clopper and Pearson's. Wilson's is too short this far out in the tails, at rates near 1."""
+    """Clopper and Pearson's interval. Wilson's is too short at such a small `alpha` for rates near 1."""
     wrong = cases - correct
     return (
         float(betaincinv(correct, wrong + 1, alpha / 2)) if correct > 0 else 0.0,
@@ -158,10 +161,11 @@ def _rate_interval(correct: float, cases: int, alpha: float) -> Interval:
 
 
 def _cost_interval(correct: Floats, spend: Floats, whole_way: float, alpha: float) -> Interval | None:
-    """The delta method on the logarithm. `whole_way` is the mean cost of asking every model.
+    """Bounds the cost per correct, by the delta method on its logarithm.
 
-    `costs.interval` will not serve. It is made for 95% alone, and it sizes the unseen dear cases by those
-    seen, so it misses a dear model that no case of the sample has reached.
+    `whole_way` is the mean cost of asking every model. `costs.interval` will not do: it is made for 95% only,
+    and it sizes unseen expensive cases by those seen, so it misses an expensive model that no case has
+    reached.
     """
     cases, right, total = len(spend), float(correct.sum()), float(spend.sum())
     if cases < LEAST_CASES or not right:
@@ -169,8 +173,9 @@ def _cost_interval(correct: Floats, spend: Floats, whole_way: float, alpha: floa
     cost = total / right
     scatter = float(np.square(spend - cost * correct).sum()) * cases / (cases - 1)
     t = -float(stdtrit(cases - 1, alpha / 2))
-    # A sample that lacks the rare dear cases looks both cheap and steady. So the upper end allows for one
-    # more, as Fay and Feuer's does: the dearest seen, or a mean one that goes the whole way.
+    # A sample that lacks the rare expensive cases looks both cheap and steady. So, as in Fay and Feuer's
+    # interval, the upper end allows for one more: the dearest case seen, or a mean case that asks every
+    # model.
     unseen = max(float(spend.max()), whole_way)
     low = cost * exp(-t * sqrt(scatter + cost**2) / total) if total else 0.0
     high = (total + unseen) / right * exp(t * sqrt(scatter + unseen**2) / (total + unseen)) if unseen else 0.0

@@ -8,15 +8,15 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-KEPT_BY_EACH = 0.8  # of the cases so far, for a model to be added
-KEPT_BY_ALL = 0.5  # of those that the first two share
+KEPT_BY_EACH = 0.8  # a model is added only if it has tried this share of the common cases
+KEPT_BY_ALL = 0.5  # and if this share of the first two models' common cases is left
 
 
 def choose(tried: NDArray[np.bool_], least: int | None = None) -> list[int]:
-    """`tried` has a row for each model and a column for each case. Gives two rows or more, or none.
+    """Chooses two or more models, or none. `tried` has a row for each model and a column for each case.
 
-    It starts from the two that share most, and adds whichever keeps most. With `least`, any model is
-    added that keeps so many. Ties go to the earlier row.
+    It starts from the two that share the most cases, and then adds whichever model keeps the most. With
+    `least`, any model is added that keeps that many. Ties go to the earlier row.
     """
     rows = np.packbits(tried, axis=1)
 

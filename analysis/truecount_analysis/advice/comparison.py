@@ -29,7 +29,7 @@ class Comparison:
     p_value: float | None = None
     mix_differs: bool = False
     shortfall: float = 0  # the share of the candidate's work that is graded less than the baseline's
-    plan: Plan | None = None  # where more samples would settle it
+    plan: Plan | None = None  # set if more samples could settle the verdict
 
     @property
     def passes(self) -> bool:
@@ -56,7 +56,7 @@ def compare(
         ),
     )
     difference = plain_difference(baseline.sample, candidate.sample, pairs)
-    # Pairing holds the mix fixed only where each case is of one kind.
+    # Pairing by case holds the mix fixed only if no case lies in more than one stratum.
     of_one_kind = sum(s.clusters.cases for s in before.values()) == baseline.sample.clusters.cases
     if mix_differs and not (isinstance(difference, Paired) and of_one_kind):
         if not (shared := sorted(before.keys() & after.keys())):
@@ -75,7 +75,7 @@ def compare(
     low, high = interval = difference.interval(method.z(difference.size, alpha))
     p_value = difference.p_value(method)
     significant = p_value is not None and p_value < alpha
-    # As if all that is missing had been wrong.
+    # This is the lower end if all the candidate's ungraded work had been wrong.
     at_worst = low - shortfall * candidate.sample.rate.value
     verdict: Verdict = "inconclusive"
     if at_worst > 0 and significant:
@@ -100,7 +100,10 @@ def plain_difference(baseline: Sample, candidate: Sample, pairs: Pairs | None) -
 
 
 def strata(*sides: Side) -> Iterator[Strata]:
-    """A difficulty that only one side states is no difference in work. Nor are layers, if none is shared."""
+    """Yields each side's samples by layer, decision type and difficulty.
+
+    Difficulty is ignored unless every side states it, and layers are ignored if the sides share none.
+    """
     by_difficulty = all(any(key.difficulty for key in side.strata) for side in sides)
     by_layer = bool(set.intersection(*({key.layer for key in side.strata} for side in sides)))
     for side in sides:

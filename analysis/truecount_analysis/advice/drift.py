@@ -12,15 +12,16 @@ from truecount_analysis.statistics.methods import Method, worth
 from truecount_analysis.statistics.samples import Coverage, Sample
 
 Measure = Literal["correct_rate", "cost_per_decision", "graded_share", "mix"]
-Slice = tuple[tuple[str, str], ...]  # keys with their values. The whole has none
+Slice = tuple[tuple[str, str], ...]  # keys with their values; empty for the whole window
 
 # With enough data any change is significant, so these are the least that are called drift.
 LEAST_POINTS, LEAST_COST_CHANGE, LEAST_MIX_MOVED = 0.02, 0.05, 0.05
 FEWEST_CASES = 5
-MOST = 0.8  # of a window
-# A window that slides is a new sample each week, where a confidence sequence allows for one that grows.
+MOST = 0.8  # the share of a window that the common decision types must cover to stand for it
+# P-values are multiplied by this. A confidence sequence allows for a sample that grows, but a sliding window
+# is a new sample each week.
 SLIDING = 3
-# Of the false alarms that are borne.
+# Each measure's share of the allowed rate of false alarms.
 SHARES: dict[Measure, float] = {
     "correct_rate": 0.55,
     "cost_per_decision": 0.15,
@@ -31,7 +32,7 @@ SHARES: dict[Measure, float] = {
 
 @dataclass(frozen=True)
 class Window:
-    """It has the whole, each decision type, and the slices that were asked for."""
+    """One period's sums: for the whole, for each decision type, and for the slices that were asked for."""
 
     samples: Mapping[Slice, Sample]
     coverage: Mapping[Slice, Coverage]
@@ -62,7 +63,7 @@ class Untested(NamedTuple):
 
 
 def changes(reference: Window, recent: Window, method: Method) -> list[Change]:
-    """All that could be tested, with adjusted p-values, the surest drift first."""
+    """Returns every change that could be tested, with adjusted p-values, the surest drift first."""
     found = [*_of_samples(reference, recent), *_of_coverage(reference, recent), *_of_mixes(reference, recent)]
     factor = SLIDING if method is Method.CONFIDENCE_SEQUENCE else 1
     adjusted = [
@@ -73,7 +74,7 @@ def changes(reference: Window, recent: Window, method: Method) -> list[Change]:
 
 
 def untested(reference: Window, recent: Window) -> list[Untested]:
-    """The largest first. A slice whose rate is untested has an untested cost too."""
+    """Lists the slices that could not be tested, largest first. An untested rate implies an untested cost."""
     found = []
     for key in reference.samples.keys() | recent.samples.keys():
         before, after = reference.samples.get(key), recent.samples.get(key)
@@ -89,7 +90,7 @@ def untested(reference: Window, recent: Window) -> list[Untested]:
 
 
 def overdue(reference: Window, recent: Window, keys: Sequence[str]) -> int:
-    """How many more of the recent calls would be graded, at the usual share of each slice by these keys."""
+    """Estimates how many recent calls still lack a grade, from each slice's usual graded share."""
     expected = (
         usual.value * now.calls - now.graded_calls
         for key, now in recent.coverage.items()
@@ -99,9 +100,11 @@ def overdue(reference: Window, recent: Window, keys: Sequence[str]) -> int:
 
 
 def _shares(found: list[Change]) -> list[float]:
-    """A measure's share is split evenly among its levels, and a level's among its tests.
+    """Gives each test its share of the allowed false alarms.
 
-    So many small slices do not blunt the test of their type. One that is all of its type pools with it.
+    A measure's share is split evenly among its levels of slicing, and a level's among its tests, so that many
+    small slices do not blunt their type's test. Identical tests, as when a slice is all of its type, pool
+    their shares.
     """
     tests = Counter((change.measure, _keys(change.slice)) for change in found)
     levels = Counter(measure for measure, _ in tests)
@@ -130,7 +133,7 @@ def _of_samples(reference: Window, recent: Window) -> Iterator[Change]:
 
 
 def _types(reference: Window, recent: Window) -> list[tuple[Rate, Rate]]:
-    """The rates of those that both windows have, if these can stand for the whole."""
+    """Returns the rates of the decision types that both windows have, if these cover most of each."""
     shared = sorted(
         key for key in reference.samples.keys() & recent.samples.keys() if _keys(key) == ("decision_type",)
     )
@@ -141,10 +144,10 @@ def _types(reference: Window, recent: Window) -> list[tuple[Rate, Rate]]:
 
 
 def _of_rates(key: Slice, strata: list[tuple[Rate, Rate]]) -> Change:
-    """Several are taken at a common mix, so that more hard work is no fall in quality."""
+    """Tests a change in rate. Strata are weighted alike in both windows, so harder work is no fall."""
     difference = Unpaired(strata)
     old, new = difference.rates
-    # The normal curve flatters where few decisions are wrong, so the exact test has to agree.
+    # The z-test overstates the evidence where few decisions are wrong, so the exact test has to agree.
     sizes = (sum(rate.size for rate in side) for side in zip(*strata, strict=True))
     exact = significance.of_rates(*map(Rate, (old, new), sizes))
     p_value = max(exact, difference.p_value(Method.FIXED_SAMPLE) or 0)
@@ -155,7 +158,7 @@ def _of_coverage(reference: Window, recent: Window) -> Iterator[Change]:
     for key in sorted(reference.coverage.keys() & recent.coverage.keys()):
         usual, now = reference.coverage[key].graded, recent.coverage[key].graded
         if usual and now and (usual.value or now.value):
-            # A conversation is mostly graded whole, or not at all.
+            # A conversation is mostly graded whole or not at all, so its repeats add no evidence.
             a, b = (
                 Rate(usual.value, usual.size / reference.repeats),
                 Rate(now.value, now.size / recent.repeats),
@@ -166,7 +169,7 @@ def _of_coverage(reference: Window, recent: Window) -> Iterator[Change]:
 
 
 def _of_mixes(reference: Window, recent: Window) -> Iterator[Change]:
-    """Each is told by the kind whose share moved most."""
+    """Tests each mix for a change, and reports it by the kind whose share moved most."""
     for key, before in reference.mixes.items():
         old, new = _counts(before, reference.repeats), _counts(recent.mixes[key], recent.repeats)
         if old and new and len(kinds := sorted(old.keys() | new.keys())) > 1:
@@ -180,7 +183,10 @@ def _of_mixes(reference: Window, recent: Window) -> Iterator[Change]:
 
 
 def _counts(kinds: Mapping[str, Coverage], repeats: float) -> dict[str, float]:
-    """Of calls, graded or not. An episode's calls, and a case's repeats, are no new draws of the mix."""
+    """Counts each kind's calls, graded or not, as independent draws.
+
+    An episode's calls and a case's repeats are not independent, so the counts are scaled down for them.
+    """
     graded = Coverage.of_all(kinds.values())
     each = graded.graded.size / graded.calls if graded.graded else 1
     counts = {kind: max(its.calls, its.decisions) * each / repeats for kind, its in kinds.items()}

@@ -1,4 +1,4 @@
-"""How far a judge can be trusted. Each `Rate` here is of the decisions that the judge passed."""
+"""How far a judge can be trusted. Each `Rate` here is the share of decisions that the judge passed."""
 
 import re
 from math import sqrt
@@ -6,7 +6,7 @@ from math import sqrt
 from truecount_analysis.statistics.differences import Unpaired
 from truecount_analysis.statistics.intervals import Interval, Rate, Z
 
-# Models of one maker whose names share no word.
+# Patterns for the models whose names do not include their family's.
 _FAMILIES = {
     "openai": r"gpt|\bo\d\b",
     "anthropic": "claude",
@@ -18,7 +18,7 @@ _FAMILIES = {
 
 
 def kappa(both: int, false_passes: int, false_fails: int, neither: int) -> float | None:
-    """Cohen's. There is none where either side says only one thing and the other agrees."""
+    """Cohen's kappa. It is None if both sides always give one and the same verdict."""
     passed, failed = both + false_passes, false_fails + neither
     by_chance = passed * (false_passes + neither) + (both + false_fails) * failed
     return 2 * (both * neither - false_passes * false_fails) / by_chance if by_chance else None
@@ -44,7 +44,7 @@ def corrected(unchecked: Rate, of_right: Rate, of_wrong: Rate) -> tuple[float, I
     reach = Z * sqrt(variance) / (right - wrong)
     centre += 2 * Z * Z * (centre * right_variance - (1 - centre) * wrong_variance)
     low, high = _clipped(centre - reach), _clipped(centre + reach)
-    # Wholly outside 0 to 1, the judge must err otherwise on these decisions than on the checked ones.
+    # An interval wholly outside 0 to 1 means that the judge errs differently here than on the checked ones.
     return (_clipped(estimate), (low, high)) if low < high else None
 
 

@@ -19,7 +19,7 @@ class Regressions(NamedTuple):
     broken: list[str]
     flaky: list[str]  # they passed less often, but by no more than luck explains
     missing: list[str]  # they passed, and now have no scored trial
-    fell_together: bool  # the flaky ones, by more than luck explains
+    fell_together: bool  # the cases together fell by more than luck explains
     passing: int
 
 
@@ -29,11 +29,11 @@ def is_too_small(cases: int, margin: float) -> bool:
 
 
 def regressions(cases: Mapping[str, tuple[Tried, Tried]]) -> Regressions:
-    """Each case has the baseline's trials, and the candidate's."""
+    """Finds the cases that got worse. Each case has the baseline's trials, and then the candidate's."""
     both = {case: (a, b) for case, (a, b) in sorted(cases.items()) if a.trials and b.trials}
     fallen = [case for case, (a, b) in both.items() if b.passes * a.trials < a.passes * b.trials]
     broken = {case for case in fallen if _is_broken(*both[case], ALPHA / len(both))}
-    # A case that was mended must not make up for the others.
+    # A case that went from always failing to always passing must not make up for the others.
     unmended = [(a, b) for a, b in both.values() if a.passes or b.passes < b.trials]
     return Regressions(
         sorted(broken),
@@ -55,7 +55,7 @@ def _is_broken(before: Tried, after: Tried, alpha: float) -> bool:
 
 
 def _have_fallen(cases: list[tuple[Tried, Tried]]) -> bool:
-    """Mantel and Haenszel's test. The cases are given, so only their trials vary."""
+    """Says whether the cases fell together, by Mantel and Haenszel's test, in which only trials vary."""
     lost = variance = 0.0
     for a, b in cases:
         trials, passes = a.trials + b.trials, a.passes + b.passes

@@ -8,14 +8,14 @@ from truecount_analysis.statistics.costs import known_cost
 from truecount_analysis.statistics.intervals import ALPHA
 from truecount_analysis.statistics.samples import Coverage, Side
 
-FEWEST_CASES = 10  # a model with fewer is never switched to, so it makes no other's switch harder
+FEWEST_CASES = 10  # a model with fewer is never switched to, so it does not count among the rivals
 
-Compared = Callable[[str, float], Comparison]  # a model against the current one, at an error rate
+Compared = Callable[[str, float], Comparison]  # compares a model with the current one, at an error rate
 
 
 class Proposal(NamedTuple):
     model: str
-    cost_share: float  # of the current model's, on the current model's work
+    cost_share: float  # its cost as a share of the current model's, on the current model's work
     comparison: Comparison
 
 
@@ -27,9 +27,10 @@ class Advice(NamedTuple):
 
 
 def most_used(models: Mapping[str, Side], lately: Mapping[str, float]) -> str:
-    """Graded or not. Of those that are used alike, the dearest, since advice is of most use there.
+    """Returns the model with the most recent work, graded or not.
 
-    `lately` is the share of each one's work that is recent.
+    A tie goes to the most expensive, where advice helps most. `lately` is the recent share of each model's
+    work.
     """
 
     def rank(name: str) -> tuple[int, float, float, str]:
@@ -46,7 +47,7 @@ def advise(models: Mapping[str, Side], current: str, margin: float, compared: Co
     shares = {name: _cost_share(models[current], side) for name, side in models.items() if name != current}
     cheaper = sorted((share, name) for name, share in shares.items() if share is not None and share < 1)
     rivals = {name for _, name in cheaper if models[name].sample.clusters.cases >= FEWEST_CASES}
-    alpha = ALPHA / max(len(rivals), 1)  # any of them might be the lucky one
+    alpha = ALPHA / max(len(rivals), 1)  # the best of several rivals may just be lucky
     promising: list[Proposal] = []
     for share, name in cheaper:
         alone = compared(name, ALPHA)
@@ -67,12 +68,12 @@ def advise(models: Mapping[str, Side], current: str, margin: float, compared: Co
 
 
 def _best(promising: list[Proposal], rivals: set[str]) -> Proposal | None:
-    """The cheapest, but a few lucky decisions outrank no real sample."""
+    """Picks the cheapest proposal, but prefers any model with enough cases to one with a lucky few."""
     return min(promising, key=lambda its: (its.model not in rivals, its.cost_share), default=None)
 
 
 def _cost_share(current: Side, other: Side) -> float | None:
-    """At the current model's mix of difficulties, since harder work costs more."""
+    """Returns the other model's relative cost at the current one's mix, since harder work costs more."""
     now, then = known_cost(current.sample), known_cost(other.sample)
     if not now or then is None:
         return None

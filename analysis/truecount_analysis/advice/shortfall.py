@@ -6,13 +6,13 @@ from truecount_analysis.statistics import significance
 from truecount_analysis.statistics.intervals import ALPHA, Rate
 from truecount_analysis.statistics.samples import Coverage, Pairs, Side
 
-SAMPLED = 0.9  # a baseline that is graded less than this is taken to be graded by lot
+SAMPLED = 0.9  # a baseline with a smaller graded share is taken to be graded by random sampling
 
 Loss = tuple[float, str]  # a share of the candidate, and its cause
 
 
 def shortfall_of(baseline: Side, candidate: Side, pairs: Pairs | None) -> Loss:
-    """The largest, since the causes overlap."""
+    """Returns the largest loss of grading, with its cause. The causes overlap, so they are not added."""
     # With the same cases and as many verdicts, further ungraded calls are side work.
     fewer = 1 - candidate.sample.decisions / baseline.sample.decisions
     most_ungraded = max(fewer, 0) if pairs and pairs.complete else 1
@@ -24,7 +24,7 @@ def shortfall_of(baseline: Side, candidate: Side, pairs: Pairs | None) -> Loss:
             causes[cause] = causes.get(cause, 0) + lost * before.decisions / baseline.sample.decisions
     losses = [(sum(causes.values()), max(causes, key=causes.__getitem__, default=""))]
 
-    # Where only grades state the type, the ungraded calls are in none.
+    # If only grades state the decision type, ungraded calls have none. So the sides are compared whole too.
     if not candidate.coverage.get("", Coverage(decisions=1)).decisions:
         one, other = (Coverage.of_all(side.coverage.values()) for side in (baseline, candidate))
         losses += _losses(one, other, most_ungraded)

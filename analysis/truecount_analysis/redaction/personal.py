@@ -11,7 +11,7 @@ from stdnum import iban, luhn
 
 # Not \b, since Korean joins its particles to a number, and an escape such as \n ends in a letter.
 _WORD_START = r"(?:(?<![0-9A-Za-z])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=\\u[0-9a-f]{4}))"
-# For shapes that are sure enough to be taken from the end of a word, as in tel01012345678.
+# A looser start, for shapes that are distinctive enough to match after letters, as in tel01012345678.
 _NUMBER_START = rf"(?:(?<![0-9])|{_WORD_START})"
 _SEPARATOR = r"(?: ?[-\u2010-\u2015\u2212\u3161] ?|[ \u00a0]{1,2}|\.)"
 
@@ -19,9 +19,9 @@ _SEPARATOR = r"(?: ?[-\u2010-\u2015\u2212\u3161] ?|[ \u00a0]{1,2}|\.)"
 @dataclass(frozen=True)
 class Rule:
     kind: str
-    pattern: re.Pattern[str]  # its group `it`, if it has one, is what goes
+    pattern: re.Pattern[str]  # only the group `it` is replaced, if the pattern has one
     holds: Callable[[str], object] = bool
-    length: Callable[[str], int] = len  # of a match that may have run on into the next number
+    length: Callable[[str], int] = len  # how much of a match to replace, as it may run into the next number
 
 
 def digits_of(text: str) -> str:
@@ -29,7 +29,7 @@ def digits_of(text: str) -> str:
 
 
 def kind_of_field(name: str) -> str | None:
-    """Under some names a value goes whatever its shape."""
+    """Returns the kind of secret that a field's name implies. Its value is replaced whatever its shape."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[- ]", "_", name[-100:])
     return next((kind for kind, names in _FIELDS.items() if names.fullmatch(words)), None)
 
@@ -46,7 +46,7 @@ def _rule(
     holds: Callable[[str], object] = bool,
     length: Callable[[str], int] = len,
 ) -> Rule:
-    """A `~` in a shape is a separator."""
+    """Builds a rule that matches any of the shapes as a whole word. A `~` in a shape is a separator."""
     no_decimal = r"(?!(?<=\d\.)\d{9})"
     shape = "|".join(shapes).replace("~", _SEPARATOR)
     return Rule(
@@ -55,7 +55,10 @@ def _rule(
 
 
 def _is_a_card(text: str) -> bool:
-    """Times in milliseconds and finer begin with 1, and a tenth of them pass Luhn's check."""
+    """Says whether digits are a card number.
+
+    Timestamps begin with 1, and a tenth of them pass Luhn's check.
+    """
     digits, groups = digits_of(text), re.findall(r"\d+", text)
     if len(groups) == 4 and len(digits) == 16:
         return not all(group[:2] in ("19", "20") for group in groups)
@@ -113,7 +116,7 @@ RULES = (
     Rule(
         "key",
         re.compile(rf"(?:{_SECRET}|(?<![a-z])token)(?:{_IS}| is |[은는] ){_QUOTE}{_VALUE}", re.I),
-        lambda text: not text.isalpha(),  # as in "the password is incorrect"
+        lambda text: not text.isalpha(),  # a plain word is no secret, as in "the password is incorrect"
     ),
     _rule(
         "key",
@@ -128,7 +131,7 @@ RULES = (
         re.compile(rf"{_WORD_START}(?!(?<=\\)[nrtu])[{_LETTER}][{_LETTER}._%+'\u2019-]{{0,99}}{_AT_DOMAIN}"),
         _is_no_file,
     ),
-    # A name in another script, as it is or as JSON escapes it.
+    # An address whose name is in another script, written plainly or with JSON's escapes.
     Rule(
         "email", re.compile(rf"(?:(?<!\w)\w{{0,63}}[^\W{_LETTER}]|(?:\\u[0-9a-f]{{4}}){{1,20}}){_AT_DOMAIN}")
     ),
@@ -149,7 +152,7 @@ RULES = (
         "id",
         r"\d{3}[- ]\d\d[- ]\d{4}",  # the United States' SSN
         r"(?:\d\d-)?\d\d-\d{6}-\d\d|\d{3}-\d\d-\d{5}",  # Korea's driving licence, and business number
-        r"[MSRGD](?:\d{8}|\d{3}[A-Z]\d{4})",  # its passport
+        r"[MSRGD](?:\d{8}|\d{3}[A-Z]\d{4})",  # Korea's passport
         r"[A-CEGHJ-PR-TW-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]",  # the United Kingdom's NINO
         r"\d{6}(?:19|20)\d\d[01]\d[0-3]\d{4}[\dXx]",  # China's resident id
         r"(?<!\d )[2-9]\d{3} \d{4} \d{4}(?! \d)",  # India's Aadhaar
@@ -172,8 +175,8 @@ RULES = (
     # Korea's mobiles, however they are typed.
     _rule("phone", r"(?:(?:00)?82~?0?|0)1[016789](?:~|[/_])?\d{3,4}(?:~|[/_])?\d{4}", start=_NUMBER_START),
     _rule("key", r"[A-Za-z0-9+]{32,4000}={0,2}", holds=_is_random),
-    # A field's name tells in text too, such as a dictionary that Python has printed. These come last, so
-    # that a value with a shape of its own has the same stand-in with the name and without.
+    # A field's name is also recognised inside text, such as a dictionary that Python has printed. These rules
+    # come last, so that a value with a known shape gets the same stand-in with the name and without.
     *(
         Rule(
             kind,

@@ -17,13 +17,15 @@ T = TypeVar("T")
 Match = tuple[int, int, str]  # a start, an end and a kind
 
 MAX_ECHOES = 1000
-_NUMBERS = {"resident": "0001013", "card": "4", "id": "9", "account": "", "phone": ""}  # how each begins
-_PARTS = {"value", "number", "home", "work", "old", "new", "current"}  # of a field, and so of its kind
+# The kinds that are replaced by digits, each with the digits that its stand-ins begin with.
+_NUMBERS = {"resident": "0001013", "card": "4", "id": "9", "account": "", "phone": ""}
+# These inherit their parent field's kind.
+_PARTS = {"value", "number", "home", "work", "old", "new", "current"}
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 
 
 class Redactor:
-    """One value has one stand-in, in all that one redactor is given."""
+    """Replaces secrets. The same value gets the same stand-in, in all that one redactor is given."""
 
     def __init__(self, patterns: Mapping[str, str] | None = None) -> None:
         own = (Rule(f"own {name}", re.compile(pattern)) for name, pattern in (patterns or {}).items())
@@ -33,8 +35,8 @@ class Redactor:
         self._echo: re.Pattern[str] | None = None
 
     def __call__(self, value: T) -> T:
-        """Of text, or of any JSON data, its keys included."""
-        # A password that is known by its field's name may stand elsewhere too, and earlier.
+        """Redacts text, or any JSON data including its keys."""
+        # A password that is found by its field's name may also appear earlier, so it takes a second pass.
         known = len(self._told)
         result: T = self._walk(value, None)
         if len(self._told) == known:
@@ -46,7 +48,7 @@ class Redactor:
         return cast(T, self._walk(value, None))
 
     def _walk(self, value: Any, kind: str | None) -> Any:
-        """`kind` is what the name of the value's field says that it is."""
+        """Redacts a value and all within it. `kind` is what the name of its field says that it is."""
         if isinstance(value, dict):
             # As in a list of headers or of a form's fields, where the name is a value too.
             kind = kind or kind_of_field(str(value.get("name") or value.get("key")))
@@ -96,7 +98,7 @@ class Redactor:
 
     def _stand_in(self, kind: str, text: str) -> str:
         digits = digits_of(text)
-        # A phone number is the same with its country's code and without.
+        # A phone number gets the same stand-in with its country code and without.
         alike = {"phone": digits[-8:], "email": text.casefold().replace("%40", "@")}
         identity = alike.get(kind, digits if kind in _NUMBERS else text)
         known = self._numbers.setdefault(kind, {})
@@ -113,7 +115,7 @@ class Redactor:
 
 
 def _joined(matches: Iterator[Match]) -> list[Match]:
-    """Those that overlap go as one, so that no part of either is left. Of equals, the first rule's stands."""
+    """Merges overlapping matches, so that no part of either is left. Of equal ones, the first rule's wins."""
     joined: list[Match] = []
     for start, end, kind in sorted(matches, key=lambda match: (match[0], -match[1])):
         if not joined or start >= joined[-1][1]:

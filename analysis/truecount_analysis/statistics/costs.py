@@ -1,4 +1,4 @@
-"""Intervals and tests of costs. Each is a ratio of sums, whose logarithm is nearer to normal than itself."""
+"""Intervals and tests of costs. A cost is a ratio of sums, so its logarithm is used, as nearer to normal."""
 
 from math import exp, log, sqrt
 from typing import NamedTuple
@@ -8,15 +8,15 @@ from scipy.special import stdtr
 from truecount_analysis.statistics.intervals import Interval, Z, t_for
 from truecount_analysis.statistics.samples import Pairs, Sample
 
-PRICED = 0.99  # of some decisions, for their cost to be known
+PRICED = 0.99  # the share of a sample's decisions that must be priced for its cost to be known
 LEAST_CASES = 30  # costs are too skewed to test on fewer
-# A sample that lacks its share of the dear cases looks both cheaper and steadier than the truth. So the upper
-# end allows for so many more of them, each as dear as the case that a random dollar went to.
+# A sample that lacks its share of expensive cases looks both cheaper and steadier than the truth. So the
+# upper end allows for this many more, each as expensive as the case that a random dollar went to.
 UNSEEN_DEAR_CASES = 20
 
 
 class Change(NamedTuple):
-    """In cost per correct: the candidate's less the baseline's, and the one over the other."""
+    """A change in cost per correct: the candidate's minus the baseline's, and its ratio to the baseline's."""
 
     difference: float | None = None
     difference_ci: Interval | None = None
@@ -29,7 +29,7 @@ def known_cost(sample: Sample) -> float | None:
 
 
 def interval(sample: Sample) -> Interval | None:
-    """Of the cost per correct."""
+    """Returns the 95% interval of the cost per correct."""
     cost, cases = sample.cost_per_correct, _priced_cases(sample)
     if cost is None or cases < 2:
         return None
@@ -37,12 +37,12 @@ def interval(sample: Sample) -> Interval | None:
         return 0.0, 0.0
     factor = exp(t_for(cases) * _log_error(sample))
     unseen = UNSEEN_DEAR_CASES * max(_spread(sample), 0) / sample.clusters.cases
-    # Sums over cases are floats, whose last digits follow the order of the rows.
+    # The ends are rounded, since the last digits of a sum of floats depend on the order of the rows.
     return float(f"{cost / factor:.6g}"), float(f"{cost * (factor + unseen):.6g}")
 
 
 def change(baseline: Sample, candidate: Sample, pairs: Pairs | None) -> Change:
-    """Each side's interval is recovered into one, as Newcombe does."""
+    """Compares two costs per correct. The sides' intervals are combined by Newcombe's method."""
     a, b = baseline.cost_per_correct, candidate.cost_per_correct
     if a is None or b is None:
         return Change()
@@ -67,7 +67,7 @@ def change(baseline: Sample, candidate: Sample, pairs: Pairs | None) -> Change:
 
 
 def ratio_on_these_cases(baseline: Sample, candidate: Sample, pairs: Pairs) -> Interval | None:
-    """Where the cases are given, none is unseen. What is in doubt shows in how their own ratios differ."""
+    """Bounds the ratio of costs on a fixed set of cases, so it makes no allowance for unseen ones."""
     ratio, cases = change(baseline, candidate, pairs).ratio, pairs.shared
     if not ratio or cases < 2:
         return None
@@ -116,5 +116,5 @@ def _joint_scatter(baseline: Sample, candidate: Sample, pairs: Pairs) -> float:
 
 def _log_error(sample: Sample) -> float:
     cases = _priced_cases(sample)
-    # The second term is what Wilson's interval allows for failures where none was seen.
+    # The second term allows for failures where none was seen, as Wilson's interval does.
     return sqrt(_scatter(sample) * cases / (cases - 1) + (Z / cases) ** 2)

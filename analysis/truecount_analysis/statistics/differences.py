@@ -51,7 +51,7 @@ class Unpaired:
         )
 
     def grown(self, baseline: float, candidate: float) -> "Unpaired":
-        """With the same rates, and each side so many times as large."""
+        """Returns the same rates, with each side's size multiplied by its factor."""
         return Unpaired(
             [
                 (Rate(a.value, a.size * baseline), Rate(b.value, b.size * candidate))
@@ -61,10 +61,11 @@ class Unpaired:
 
 
 class Paired:
-    """Tango's score interval, widened to cases with several trials, whose differences are fractions.
+    """Tango's score interval, extended to cases with several trials, whose differences are fractions.
 
-    A difference is tested against the likeliest spread of the cases that would have it as its mean. That
-    spread may hold whole flips that were never seen, so cases that all agree give no false certainty.
+    A difference is tested against the likeliest distribution of cases that has it as its mean. That may
+    include flips from pass to fail, or back, that were never seen, so cases that all agree give no false
+    certainty.
     """
 
     def __init__(self, differences: Mapping[float, float], *, one_trial_each: bool) -> None:
@@ -93,7 +94,10 @@ class Paired:
         return sqrt(sum(n * (d - self.estimate) ** 2 for d, n in self._differences.items())) / self.size
 
     def grown(self, baseline: float, candidate: float) -> "Paired":
-        """With the same flips in so many times the cases. Both sides have the same."""
+        """Returns the same differences over more cases.
+
+        The sides share cases, so the smaller factor holds.
+        """
         counts = {value: count * min(baseline, candidate) for value, count in self._differences.items()}
         return Paired(counts, one_trial_each=self._one_trial_each)
 
@@ -104,7 +108,7 @@ class Paired:
         gap = self.estimate - mean
         if abs(gap) < 1e-12:
             return 0
-        # At this tilt, the rest of the way is made by unseen flips.
+        # The tilt can go no further than this. Unseen flips then make up the rest of the gap.
         limit = _EDGE / (1 + mean) if gap > 0 else -_EDGE / (1 - mean)
         tilt = limit if slope(limit) * gap >= 0 else _root(slope, 0, limit)
         return copysign(sqrt(self.size * tilt * gap), gap)

@@ -13,14 +13,14 @@ Interval = tuple[float, float]
 
 
 class Clusters(NamedTuple):
-    """Sums over cases, each with `size` decisions of which `correct` are."""
+    """Sums over cases. A case's size is its number of decisions, and `correct` counts the right ones."""
 
     cases: int
     decisions: int
     correct: int
     size_squares: int
     correct_squares: int
-    products: int  # of size and correct
+    products: int  # the sum of each case's size times its correct decisions
 
 
 class Rate(NamedTuple):
@@ -42,12 +42,12 @@ class Rate(NamedTuple):
 
 
 def z_for(alpha: float) -> float:
-    """Of a two-sided interval that misses this often."""
+    """Returns the z of a two-sided interval that misses with the probability `alpha`."""
     return NormalDist().inv_cdf(1 - alpha / 2)
 
 
 def t_for(cases: int) -> float:
-    """What takes the place of Z where a spread is judged from so many cases."""
+    """Returns Student's t, which replaces `Z` where a spread is estimated from this many cases."""
     return float(stdtrit(cases - 1, 1 - ALPHA / 2))
 
 

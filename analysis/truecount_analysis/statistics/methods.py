@@ -13,14 +13,17 @@ PRIOR_CASES = 50
 
 
 class Method(StrEnum):
-    """The sequence is Robbins's normal mixture. `size` is the cases that each side's evidence is worth."""
+    """How a verdict is tested. The confidence sequence is Robbins's normal mixture.
+
+    `size` is the number of independent cases that each side's evidence is worth.
+    """
 
     FIXED_SAMPLE = "fixed_sample"
     CONFIDENCE_SEQUENCE = "confidence_sequence"
 
     @classmethod
     def for_layers(cls, layers: Collection[str]) -> "Method":
-        """Online data never ends, and a run does."""
+        """Picks the sequence for online data, which keeps growing, and a fixed sample for runs."""
         return cls.CONFIDENCE_SEQUENCE if "online" in layers else cls.FIXED_SAMPLE
 
     def z(self, size: float, alpha: float = ALPHA) -> float:

@@ -9,7 +9,7 @@ from truecount_analysis.statistics.differences import Difference
 from truecount_analysis.statistics.methods import Method
 
 POWER = 0.8
-WIDEST_GAP = 0.1  # a larger one in a small sample is mostly luck, and planning for it would ask too little
+WIDEST_GAP = 0.1  # a larger gap in a small sample is mostly luck, and planning for it would ask too little
 NARROWEST_GAP = 0.01
 
 _BAD_LUCK = NormalDist().inv_cdf(POWER)  # in standard errors
@@ -29,12 +29,15 @@ class Plan:
 
     @property
     def to_settle(self) -> int:
-        """For the nearer verdict."""
+        """The further cases needed to reach whichever verdict is nearer, a pass or a fail."""
         fall = -self.difference.estimate
         return self._to_rule_out(fall, end=1) if fall > self.margin - fall else self.to_pass
 
     def _to_rule_out(self, gap: float, end: int) -> int:
-        """A value that lies `gap` below the estimate, for the interval's end 0, or above, for 1."""
+        """Returns the further cases needed to rule out a value that lies `gap` from the estimate.
+
+        `end` is 0 for a value below the estimate, and 1 for a value above.
+        """
         gap = min(max(gap, NARROWEST_GAP), WIDEST_GAP)
 
         def suffices(more: int) -> bool:

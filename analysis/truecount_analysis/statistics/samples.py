@@ -1,4 +1,4 @@
-"""What the statistics are given of some decisions: sums, and never the decisions themselves."""
+"""The input of the statistics: sums over decisions, and never the decisions themselves."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -8,7 +8,10 @@ from truecount_analysis.statistics.intervals import Clusters, Rate
 
 
 class Costs(NamedTuple):
-    """Sums over cases, of their priced decisions: how many (n), how many correct (y), and their spend (x)."""
+    """Sums over cases, of their priced decisions: how many (n), how many correct (y), and their spend (x).
+
+    A field with two letters is the sum of those two figures' products.
+    """
 
     n: float
     y: float
@@ -27,7 +30,7 @@ class Sample:
 
     @classmethod
     def of_all(cls, samples: Iterable["Sample"]) -> "Sample":
-        """Of some that share no case."""
+        """Adds up samples, which must share no case."""
         clusters, costs = zip(*((sample.clusters, sample.costs) for sample in samples), strict=True)
         return cls(
             Clusters(*map(sum, zip(*clusters, strict=True))), Costs(*map(sum, zip(*costs, strict=True)))
@@ -56,20 +59,20 @@ class Coverage:
 
     calls: int = 0
     graded_calls: int = 0
-    decisions: int = 0  # with a verdict
-    attempted: int = 0  # with a grade, scored or not
-    spoilt: int = 0  # with a grade that is an error, or unscored
+    decisions: int = 0  # decisions with a verdict
+    attempted: int = 0  # decisions with a grade, scored or not
+    spoilt: int = 0  # decisions with a grade that is an error, or unscored
     evaluations: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def graded(self) -> Rate | None:
-        """Of the calls. They are worth less than their number, as episodes of all sizes are graded whole."""
+        """The graded share of the calls. Its size is discounted, since episodes are graded whole."""
         each = max(self.graded_calls / self.decisions, 1) if self.decisions else 1
         return Rate(self.graded_calls / self.calls, self.calls / each / min(each, 2)) if self.calls else None
 
     @classmethod
     def of_all(cls, parts: Iterable["Coverage"]) -> "Coverage":
-        """But for their evaluations."""
+        """Adds up the counts, and leaves `evaluations` empty."""
         counts = [(p.calls, p.graded_calls, p.decisions, p.attempted, p.spoilt) for p in parts]
         return cls(*map(sum, zip(*counts, strict=True)))  # type: ignore[arg-type]
 

@@ -9,7 +9,7 @@ from scipy.special import bdtr, chdtrc, ndtr
 from truecount_analysis.statistics.intervals import Rate
 
 K = TypeVar("K", bound=Hashable)
-LARGE_COUNT = 100  # from which the normal curve holds far into its tails
+LARGE_COUNT = 100  # from this count on, the normal curve holds far into its tails
 
 
 def of_z(z: float) -> float:
@@ -17,7 +17,7 @@ def of_z(z: float) -> float:
 
 
 def mcnemar(gained: int, lost: int) -> float:
-    """Exact."""
+    """Returns the p-value of McNemar's exact test."""
     return min(2 * float(bdtr(min(gained, lost), gained + lost, 0.5)), 1) if gained + lost else 1.0
 
 
@@ -41,7 +41,7 @@ def of_mixes(a: Mapping[K, float], b: Mapping[K, float]) -> tuple[float, float]:
     total_a, total_b = sum(a.values()), sum(b.values())
     cells = [(a.get(key, 0), b.get(key, 0)) for key in a.keys() | b.keys()]
     moved = sum(abs(x / total_a - y / total_b) for x, y in cells) / 2
-    # The test fails on rare kinds, so they are taken as one.
+    # The test is unreliable for rare kinds, so they are pooled.
     least = 5 * (total_a + total_b) / min(total_a, total_b)
     rare = [cell for cell in cells if sum(cell) < least]
     tested = [cell for cell in cells if sum(cell) >= least]
@@ -52,7 +52,7 @@ def of_mixes(a: Mapping[K, float], b: Mapping[K, float]) -> tuple[float, float]:
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Adjusted, so that the chance of any false alarm among them is that of one test."""
+    """Adjusts p-values by Holm's method, so that the chance of any false alarm is that of one test."""
     adjusted, highest = [0.0] * len(p_values), 0.0
     for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
         adjusted[index] = highest = max(highest, min((len(p_values) - rank) * p_values[index], 1))

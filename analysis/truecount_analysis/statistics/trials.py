@@ -5,7 +5,7 @@ from math import comb, sqrt
 
 from truecount_analysis.statistics.intervals import Rate, Z, t_for
 
-# How many cases had so many trials, and so many passes among them.
+# Maps a number of trials, and of passes among them, to how many cases had that result.
 Tally = Mapping[tuple[int, int], int]
 
 
@@ -16,7 +16,7 @@ def pass_at(k: int, tally: Tally) -> float | None:
 
 
 def pass_hat(k: int, tally: Tally) -> float | None:
-    """The chance that all of k trials pass. Leaving out the cases with fewer trials could flatter."""
+    """The chance that all of k trials pass. None if any case has fewer: leaving it out could flatter."""
     if not tally or k > min(trials for trials, _ in tally):
         return None
     chances = (cases * (comb(passes, k) / comb(trials, k)) for (trials, passes), cases in tally.items())
@@ -24,7 +24,7 @@ def pass_hat(k: int, tally: Tally) -> float | None:
 
 
 def standard_error(tally: Tally) -> float | None:
-    """Of the mean of the cases' rates. Cases that all have the same rate tell nothing of it."""
+    """The standard error of the mean of the cases' rates. None if all have the same rate."""
     mean, count = pass_hat(1, tally), sum(tally.values())
     if mean is None or len({passes / trials for trials, passes in tally}) < 2:
         return None
@@ -33,7 +33,7 @@ def standard_error(tally: Tally) -> float | None:
 
 
 def rate(tally: Tally) -> Rate | None:
-    """As `intervals.effective_size`, but with each case weighing the same."""
+    """The mean of the cases' rates, sized as in `intervals.effective_size` but with equal weights."""
     mean, error, cases = pass_hat(1, tally), standard_error(tally), sum(tally.values())
     if mean is None:
         return None

@@ -10,7 +10,7 @@ Advice = Literal["keep", "prune", "repair", "stabilise", "review"]
 
 DAY = 86_400 * 10**9
 IDLE_RUNS, IDLE_DAYS, REVIEW_DAYS, FLAKY = 20, 90, 180, 0.2
-# These say that the case and its environment do not fit, and not that the agent is wrong.
+# These reasons mean that the case and its environment do not fit, and not that the agent is wrong.
 MISFITS = frozenset({"tool_contract", "divergence", "environment_error"})
 
 
@@ -32,7 +32,7 @@ class CaseRun:
 
     @property
     def played(self) -> bool:
-        """An agent was tried, and judged."""
+        """Says whether an agent was tried and scored, which a contract run never does."""
         return self.layer != "contract" and bool(self.scored)
 
     @property
@@ -57,13 +57,16 @@ def flakiness(runs: Sequence[CaseRun]) -> float | None:
 
 
 def misfits(runs: Sequence[CaseRun]) -> list[str]:
-    """In the latest run of each layer. Runs come earliest first."""
+    """Lists the reasons in `MISFITS` that the latest run of each layer gave. Runs come earliest first."""
     latest = {run.layer: run for run in runs}.values()
     return sorted({reason for run in latest for reason in MISFITS.intersection(run.reasons)})
 
 
 def cost_per_trial(runs: Sequence[CaseRun]) -> float | None:
-    """In the dearer of the latest replay and the latest simulation. An outage must not make it look cheap."""
+    """The cost of a trial in the latest replay or the latest simulation, whichever is higher.
+
+    Runs with no scored trial are skipped, so that an outage does not make a case look cheap.
+    """
     latest = {run.layer: run for run in runs if run.played}.values()
     costs = [run.cost / run.scored for run in latest if run.cost is not None]
     return max(costs) if costs and len(costs) == len(latest) else None
@@ -72,7 +75,7 @@ def cost_per_trial(runs: Sequence[CaseRun]) -> float | None:
 def advice(
     runs: Sequence[CaseRun], original: str | None, reviewed: int | None, now: int
 ) -> tuple[Advice, str]:
-    """`original` is the older case that this one repeats."""
+    """Says what to do with a case, and why. `original` is the older case that it repeats, if any."""
     caught = last_caught(runs) or 0
     tried = [run for run in runs if run.played and run.time > caught]
     if original:
@@ -92,7 +95,10 @@ def advice(
 
 
 def interactive_finds(runs: Iterable[CaseRun]) -> tuple[int, int, int]:
-    """The (case, agent) pairs that failed a simulation; those that passed their replay; those with none."""
+    """Counts the (case, agent) pairs that failed a simulation.
+
+    It returns how many did, how many of those passed their replay, and how many had no replay.
+    """
     found, replays = set(), defaultdict[tuple[str, str], int](int)
     for run in runs:
         if run.layer == "interactive" and run.caught:
@@ -104,7 +110,7 @@ def interactive_finds(runs: Iterable[CaseRun]) -> tuple[int, int, int]:
 
 
 def differences(runs: Iterable[CaseRun]) -> Counter[str]:
-    """Where a case's pass rate differs from its run before, what else does."""
+    """Counts the changes in a case's pass rate from one run to the next, by which revision changed too."""
     series: defaultdict[tuple[str, str], list[CaseRun]] = defaultdict(list)
     for run in runs:
         if run.scored:

@@ -48,7 +48,7 @@ class Counts(NamedTuple):
 class Cluster:
     counts: Counts
     graded: Counts  # the decisions that could have joined it
-    sources: Collection[str]  # an empty one, where nothing failed
+    sources: Collection[str]  # has the source '' where nothing failed
     commonest_path: str
     on_that_path: int
     has_tools: bool
@@ -80,7 +80,7 @@ class Trend(NamedTuple):
 
 
 def trends(clusters: Sequence[Cluster]) -> list[Trend]:
-    """The chance that any is called rising or falling by luck is that of one test."""
+    """Tests each cluster for a trend. The chance of any false alarm among them is that of one test."""
     windows = [_windows(cluster) for cluster in clusters]
     tested = {
         at: significance.of_rates(*rates) for at, rates in enumerate(windows) if all(r.size for r in rates)
@@ -99,7 +99,7 @@ def trends(clusters: Sequence[Cluster]) -> list[Trend]:
 
 def _windows(cluster: Cluster) -> tuple[Rate, Rate]:
     def rate(members: int, graded: int) -> Rate:
-        graded = max(graded, members)  # the two are read a moment apart
+        graded = max(graded, members)  # the counts are read a moment apart, so they may disagree
         return Rate(members / graded if graded else 0, graded)
 
     own, graded = cluster.counts, cluster.graded
@@ -113,7 +113,7 @@ def tools_of(path: str) -> list[str]:
 
 
 def changes_state(tool: str) -> bool:
-    """A guess from the verb in its name."""
+    """Guesses from the verb in a tool's name whether it changes state."""
     for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", tool):
         if _ONLY_READS.fullmatch(word) or _CHANGES_STATE.fullmatch(word):
             return not _ONLY_READS.fullmatch(word)
@@ -138,7 +138,10 @@ def modes(
     right_paths: int,
     rising: bool,
 ) -> Iterator[tuple[Mode, str]]:
-    """Each that applies, with its reason. The first is the one to start with."""
+    """Yields each way of testing that suits a cluster, with its reason.
+
+    The first is the one to start with.
+    """
     mutating = sorted(filter(changes_state, set(tools)))
     stateful = bool(mutating or (has_state and tools))
     if PROOFS.isdisjoint(sources):
