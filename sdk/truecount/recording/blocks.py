@@ -49,7 +49,7 @@ class _Block:
     ) -> None:
         context.detach(self._token)
         if isinstance(error, Exception):
-            # The type alone: a message often quotes the prompt or the answer.
+            # Only the type is recorded, since a message often quotes the prompt or the answer.
             self._span.set_attribute("error.type", type(error).__qualname__)
             self._span.set_status(StatusCode.ERROR)
         self._span.end()
@@ -123,12 +123,12 @@ class Decision(_Block):
         self._type = type
         self._grade_crashes = grade_crashes
         self._checks: Counter[str] = Counter()
-        self._last_tool_start = 0  # a coarse clock must not lose their order
+        self._last_tool_start = 0  # keeps tool calls in order, even on a coarse clock
 
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
-        # Under a name of its own, so it stands beside any pass that the block gave before it raised.
+        # The crash has its own evaluation name, so that it replaces no grade given before the exception.
         if self._grade_crashes and error is not None and crashes.is_agents_fault(error):
             reason = type(error).__qualname__
             self.grade(
@@ -214,7 +214,7 @@ class Decision(_Block):
             uses = self._checks[checker.id]
             name = checker.id if uses == 1 else f"{checker.id}.{uses}"
         span = self._start_grade(name, {"gen_ai.evaluation.name": arguments.text("name", name)})
-        # Current while the checker runs, so that any call it makes is grader spend.
+        # The span is current while the checker runs, so that any call it makes is grader spend.
         with trace.use_span(span, end_on_exit=True, record_exception=False, set_status_on_exception=False):
             result = checker(answer)
             details = Details(
@@ -224,7 +224,7 @@ class Decision(_Block):
         return result
 
     def _start_grade(self, name: str, attributes: Attributes) -> Span:
-        # No response id, which would narrow the grade to one call and hide the cost of the others.
+        # A response id is left out: it would narrow the grade to one call and hide the cost of the others.
         # The type makes this a decision even if none of its calls was recorded.
         return self._tracer.start_span(
             f"grade {name}",

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 
 def messages_json(content: object, role: str) -> str:
-    """`content` is a list of chat messages, or else the body of one message from `role`."""
+    """Encodes `content`, which is a list of chat messages, or else the body of one message from `role`."""
     if isinstance(content, list | tuple) and all(isinstance(m, Mapping) and "role" in m for m in content):
         messages = [m if "parts" in m else _message(m["role"], m.get("content")) for m in content]
     else:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-# Names of classes, bases included.
+# These patterns match the name of an exception's class, or of any of its bases.
 _CANCELLATION = re.compile(r"CancelledError|GraphBubbleUp")  # the second is LangGraph's pause for a person
 _OUTAGE = re.compile(
     r"""\w*(Connect(ion)?|Timeout|RateLimit|Overloaded|ServiceUnavailable|Throttling)(Error|Exception)
@@ -13,7 +13,7 @@ _OUTAGE = re.compile(
     |ServiceRequestError|ServiceResponseError|gaierror|InfrastructureError""",
     re.VERBOSE,
 )
-_OWN_REPLY = "HTTPException"  # a web framework's: its status is the agent's own, and no provider's
+_OWN_REPLY = "HTTPException"  # a web framework's error, whose status is the agent's own and not a provider's
 _BUSY_WORDS = ("UNAVAILABLE", "RESOURCE_EXHAUSTED", "DEADLINE_EXCEEDED", "overloaded_error", "api_error")
 _STATUSES: tuple[Callable[[Any], Any], ...] = (
     lambda error: error.status_code,
@@ -28,7 +28,7 @@ _MAX_CAUSES = 20  # a chain may be a cycle
 
 
 def is_agents_fault(error: BaseException) -> bool:
-    """A cancellation is not, and nor is an outage or what was raised `from` one."""
+    """Says whether the agent is to blame: not for a cancellation, an outage or what is raised `from` one."""
     if isinstance(error, BaseExceptionGroup):
         return any(map(is_agents_fault, error.exceptions))
     if not isinstance(error, Exception) or any(map(_CANCELLATION.fullmatch, _names(error))):
@@ -37,7 +37,7 @@ def is_agents_fault(error: BaseException) -> bool:
 
 
 def causes_of(error: BaseException) -> list[BaseException]:
-    """Itself, and what it was raised `from`."""
+    """Returns the error, and the chain of errors that it was raised `from`."""
     causes = [error]
     while (cause := causes[-1].__cause__) is not None and len(causes) < _MAX_CAUSES:
         causes.append(cause)

@@ -74,7 +74,7 @@ def _result(correct: bool | None, score: float | None, error: str | BaseExceptio
         if score is None:
             raise arguments.invalid("A grade needs correct=True or False, a score, or an error.")
         return {"gen_ai.evaluation.score.value": arguments.number("score", score)}
-    # Not truthiness: "no" and 0.2 are both true.
+    # A truthy value is not enough, since "no" and 0.2 are both truthy.
     if correct not in (True, False):
         raise arguments.invalid(f"correct must be True or False, not {correct!r}.")
     return {

@@ -48,7 +48,7 @@ def grade(
         attributes["gen_ai.response.id"] = arguments.text("response_id", response_id)
     else:
         attributes["truecount.key"] = arguments.text("key", key)
-    # A trace of its own: beneath the current span, the grade would be about that span's calls.
+    # The grade gets a trace of its own. Beneath the current span, it would be about that span's calls.
     tracer = tracing.tracer(tracer_provider)
     tracer.start_span(f"grade {name}", Context(), attributes=attributes, links=links).end()
 

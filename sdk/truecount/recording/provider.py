@@ -25,7 +25,7 @@ def provider_from_environment() -> TracerProvider:
     try:
         match exporter_name():
             case "otlp":
-                # The runner's processes import this module too, and send nothing.
+                # Imported late, since the runner's processes import this module too and send nothing.
                 from truecount.recording.delivery.destination import Destination
                 from truecount.recording.delivery.processor import Delivery
 
@@ -70,7 +70,7 @@ def _resource() -> Resource:
     try:
         return Resource.create()
     except RuntimeError:
-        # That needs a pool of threads, which Python refuses to an exit handler.
+        # `Resource.create` needs a pool of threads, which Python refuses to an exit handler.
         return Resource({"service.name": "unknown_service"}).merge(OTELResourceDetector().detect())
 
 
@@ -84,7 +84,10 @@ def _max_spans() -> float:
 
 
 class UnseededIds(IdGenerator):
-    """The stock ids come from `random`, so two runs that call `random.seed(0)` would count as one."""
+    """Ids that no seed affects.
+
+    With the stock ids, two runs that call `random.seed(0)` would count as one.
+    """
 
     def generate_span_id(self) -> int:
         return secrets.randbits(64) or 1

@@ -13,7 +13,7 @@ from truecount.pricing.usage_objects import counts_in, tier_in
 from truecount.recording.tracing import Attributes, stated
 from truecount.recording.usage_attributes import usage_attributes
 
-_DEPTH = 3  # of a usage object: its details, a list of them, and each one's count
+_DEPTH = 3  # levels of a usage object: its details, a list of them, and each one's count
 
 
 def response_attributes(response: object) -> Attributes:
@@ -41,7 +41,7 @@ def _usage(response: object) -> dict[str, Any]:
 
 
 def _plain(value: object, depth: int, camel_case: bool) -> Any:
-    """As it would be in JSON."""
+    """Converts a library's object to plain JSON data, down to `depth` levels."""
     if isinstance(value, Enum):
         return value.value if isinstance(value.value, str) else value.name
     if isinstance(value, str | int | float):
@@ -60,7 +60,8 @@ def _plain(value: object, depth: int, camel_case: bool) -> Any:
 def _fields(value: Any) -> Iterable[tuple[str, object]]:
     if isinstance(value, Mapping):
         return value.items()
-    if hasattr(type(value), "model_dump"):  # Pydantic, with the fields that are newer than its class
+    # Pydantic; iterating also gives the fields that its class does not declare.
+    if hasattr(type(value), "model_dump"):
         return list(value)
     if hasattr(type(value), "ListFields"):  # protobuf
         return ((field.name, inner) for field, inner in value.ListFields())

@@ -26,8 +26,8 @@ def tracer(provider: TracerProvider | None) -> Tracer:
 
     found = (provider or _global_provider()).get_tracer("truecount")
     if isinstance(found, SdkTracer):
-        # These spans are a ledger. A sampler would lose spend, and would keep a decision and its
-        # late outcome independently. The copy leaves the provider and its other tracers alone.
+        # These spans must all be kept. A sampler would lose spend, and could keep a decision but drop its
+        # late outcome. The copy leaves the provider and its other tracers alone.
         found = copy.copy(found)
         found.sampler = ALWAYS_ON
     return found

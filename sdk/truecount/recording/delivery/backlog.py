@@ -15,7 +15,7 @@ from truecount.recording.delivery.spool import KeptFile, Spool
 
 MAX_BYTES = 256 * 2**20
 _CROWDED_BYTES = 32 * 2**20
-# Under the 4 MiB that a gRPC receiver takes by default.
+# A batch stays under the 4 MiB that a gRPC receiver takes by default.
 _BATCH_BYTES = 3 * 2**20
 _BATCH_SPANS = 2048
 # A file under this size is written again with later spans, so that a long outage makes few files.
@@ -29,7 +29,7 @@ class _Waiting(NamedTuple):
 
 @dataclass
 class _Batch:
-    """What is being sent: the spans of these numbers, or a file, or both if they were kept meanwhile."""
+    """What is being sent: spans in memory, or a file, or both if the spans were spooled meanwhile."""
 
     numbers: list[int]
     body: bytes
@@ -51,12 +51,12 @@ class Backlog:
         self._memory: OrderedDict[int, _Waiting] = OrderedDict()
         self._bytes = 0
         self._kept: dict[KeptFile, int] = {}  # this process's files, each with its first span's number
-        # Taken before `changed`, by whoever moves spans between memory, the spool and a request.
+        # Whoever moves spans between memory, the spool and a request takes this lock, before `changed`.
         self._moving = threading.Lock()
         self._sending: _Batch | None = None
         self._unremovable: set[KeptFile] = set()
 
-    # These need `changed` to be held.
+    # For this group of members, the caller must hold `changed`.
 
     @property
     def in_memory(self) -> int:
@@ -77,10 +77,10 @@ class Backlog:
     def holds_any_before(self, number: float = math.inf) -> bool:
         return any(first < number for first in (*islice(self._memory, 1), *self._kept.values()))
 
-    # These take it themselves.
+    # The methods below take `changed` themselves.
 
     def add(self, body: bytes, *, bounded: bool = True) -> bool:
-        """False if there is no room."""
+        """Queues a span's body, or returns False if there is no room."""
         with self.changed:
             if bounded and (self._bytes + len(body) > MAX_BYTES or len(self._memory) >= self._max_spans):
                 return False
@@ -99,7 +99,7 @@ class Backlog:
             return self._sending.body if self._sending else None
 
     def take_from_spool(self) -> KeptFile | None:
-        """Any one file, so that processes seldom take the same, and a bad one holds up no other."""
+        """Picks a random file, so that processes seldom pick the same, and a bad file blocks no other."""
         with self._moving:
             try:
                 files = set(self.spool.files()) - self._unremovable

@@ -12,7 +12,7 @@ from opentelemetry.sdk.trace import ReadableSpan
 from opentelemetry.sdk.util.instrumentation import InstrumentationScope
 from opentelemetry.trace import SpanContext
 
-# Under the 64 MiB that the service takes in one request.
+# A span must stay under the 64 MiB that the service takes in one request.
 MAX_SPAN_BYTES = 60 * 2**20
 _LONG_BYTES = 1024
 _REPORT, _REPORTED = "truecount.dropped", "truecount.dropped.records"
@@ -26,7 +26,7 @@ def of_span(span: ReadableSpan) -> bytes:
 
 
 def of_drops(count: int, resource: Resource) -> bytes:
-    """The report that `doctor` reads. Its ids are drawn once, so sending it again counts nothing twice."""
+    """Makes a span that reports dropped records to `doctor`. Its ids are fixed, so a resend counts once."""
     now = time.time_ns()
     report = ReadableSpan(
         _REPORT,
@@ -55,7 +55,7 @@ def joined(bodies: Iterable[bytes]) -> bytes:
 
 
 def smaller(body: bytes) -> list[bytes]:
-    """Its two halves; or its one span without the longest texts; or nothing, if neither can be made."""
+    """Halves a body, or drops the longest texts of its only span. Returns nothing if neither is possible."""
     first, second = ExportTraceServiceRequest.FromString(body), ExportTraceServiceRequest.FromString(body)
     spans = list(_spans(first))
     if len(spans) == 1:
@@ -69,7 +69,7 @@ def smaller(body: bytes) -> list[bytes]:
 
 
 def records_in(body: bytes) -> int:
-    """What is lost with this body. A report of drops stands for all that it reports."""
+    """Counts the records lost with this body. A report of drops counts for all that it reports."""
     return sum(
         next((pair.value.int_value for pair in span.attributes if pair.key == _REPORTED), 1)
         for span in _spans(ExportTraceServiceRequest.FromString(body))
@@ -77,7 +77,7 @@ def records_in(body: bytes) -> int:
 
 
 def _shorten(span: Span) -> bool:
-    """A span's cost and grade are in its short attributes, and are worth more than its content."""
+    """Drops a span's longest texts, and says whether it could. Costs and grades are short, and so stay."""
     owners: list[Span | Span.Event] = [span, *span.events]
     longest = max((pair.ByteSize() for owner in owners for pair in owner.attributes), default=0)
     if len(span.status.message) > max(longest, _LONG_BYTES):

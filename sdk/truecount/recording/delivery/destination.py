@@ -55,7 +55,7 @@ class Destination:
 
     @property
     def fingerprint(self) -> str:
-        """Credentials are part of it, because they choose the account at a shared endpoint."""
+        """A hash that names the destination. It includes credentials, which choose the account there."""
         parts = [self.url, sorted(self.headers.items()), self.client_certificate, self.credential_provider]
         # A slow, short digest, so that it gives no password away.
         return hashlib.pbkdf2_hmac(
@@ -115,5 +115,6 @@ def _timeout() -> float:
         seconds = float(_setting("TIMEOUT") or Destination.timeout)
     except ValueError:
         seconds = math.nan
-    # OpenTelemetry's own exporters also carry on with the default. A socket cannot wait for ever.
+    # A bad value gives the default, as in OpenTelemetry's exporters. The cap is because a socket cannot wait
+    # for ever.
     return min(seconds, 86_400) if seconds > 0 else Destination.timeout

@@ -11,7 +11,7 @@ from truecount.recording.delivery.transport import RefusedError, TooLargeError, 
 
 _METHOD = "/opentelemetry.proto.collector.trace.v1.TraceService/Export"
 _COMPRESSIONS = {"gzip": grpc.Compression.Gzip, "deflate": grpc.Compression.Deflate}
-# RESOURCE_EXHAUSTED means either too large or too often. No receiver finds this much too large.
+# RESOURCE_EXHAUSTED means either too large or too often. No receiver finds a body of this size too large.
 _SMALL_BYTES = 2**20
 
 
@@ -33,7 +33,7 @@ class GrpcTransport:
             raise RefusedError(code.name)
         if code is grpc.StatusCode.RESOURCE_EXHAUSTED and retry_after is None and len(body) > _SMALL_BYTES:
             raise TooLargeError
-        # A channel that has failed waits up to two minutes before it connects again.
+        # A failed channel waits up to two minutes before it connects again, so a new one is opened.
         self.close()
         raise UndeliveredError(code.name, retry_after)
 
@@ -56,7 +56,7 @@ class GrpcTransport:
 
 
 def _retry_after(error: grpc.RpcError) -> float | None:
-    """OTLP puts the delay in the status's details, and OpenTelemetry's exporter reads it beside them."""
+    """Reads the delay from the status's details, as OTLP has it, or else from OpenTelemetry's trailer."""
     trailers = {each.key: each.value for each in error.trailing_metadata() or ()}
     details = Status.FromString(trailers.get("grpc-status-details-bin", b"")).details
     stated = [detail.value for detail in details if detail.Is(RetryInfo.DESCRIPTOR)]

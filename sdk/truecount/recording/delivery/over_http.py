@@ -36,7 +36,7 @@ class HttpTransport:
                 verify=to.certificate or True,
             )
         except OSError as error:
-            # The type alone, since the message quotes the URL or a header.
+            # Only the type is reported, since the message quotes the URL or a header.
             raise UndeliveredError(type(error).__name__) from None
         status, kind = response.status_code, response.headers.get("content-type", "")
         if status == 413:

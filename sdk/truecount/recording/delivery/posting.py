@@ -19,7 +19,10 @@ class Loss(NamedTuple):
 
 
 def post(transport: Transport, body: bytes, timeout: float) -> list[Loss]:
-    """Raises `UndeliveredError` if the body is to be sent again. A part that arrives twice counts once."""
+    """Posts a body, and returns what the endpoint would not take.
+
+    Raises `UndeliveredError` if the body must be sent again. A part that then arrives twice counts once.
+    """
     try:
         partial = ExportTraceServiceResponse.FromString(transport.post(body, timeout)).partial_success
     except RefusedError as error:

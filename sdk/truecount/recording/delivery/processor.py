@@ -28,7 +28,7 @@ class Delivery(SpanProcessor):
         self._resource = resource
         self._max_spans = max_spans
         self._reset()
-        # An exit handler that is registered by another one is never run.
+        # If Python is already exiting, the exit handler below never runs, so each span is sent as it ends.
         main = threading.main_thread()
         self._exiting = threading.current_thread() is main and not main.is_alive()
         atexit.register(self._at_exit)
@@ -43,7 +43,7 @@ class Delivery(SpanProcessor):
             return
         sender = self._started()
         try:
-            # Bytes can be measured and stored, and a span that cannot be encoded then costs no other.
+            # Each span is encoded now, so that it can be measured and stored, and a bad one loses no other.
             body = bodies.of_span(span)
         except Exception as error:
             sender.drop(Loss(1, f"one could not be encoded ({type(error).__name__})"))
@@ -63,17 +63,17 @@ class Delivery(SpanProcessor):
         """A forked child leaves its parent's spans, connection and locks to the parent."""
         self._sender: Sender | None = None
         self._starting = threading.RLock()
-        self._watching_from: set[bool] = set()  # the main thread, or another
+        self._watching_from: set[bool] = set()  # whether SIGTERM was watched from the main thread, or another
         self._exiting = False
 
     def _started(self) -> Sender:
-        """Left until the first span, so that a child that records nothing is as it would be without us."""
+        """Starts the sender at the first span, so that a child process that records nothing is unaffected."""
         with self._starting:
             if self._sender is None:
                 self._sender = Sender(self._destination, self._resource, self._max_spans)
                 self._sender.start()
                 if multiprocessing.parent_process():
-                    # Its workers run these finalizers, but no exit handlers.
+                    # The workers of `multiprocessing` run these finalizers, but no exit handlers.
                     multiprocessing.util.Finalize(None, self._at_exit, exitpriority=0)
             on_main_thread = threading.current_thread() is threading.main_thread()
             if on_main_thread not in self._watching_from:
@@ -86,6 +86,6 @@ class Delivery(SpanProcessor):
             self._sender.finish(SIGTERM_SECONDS)
 
     def _at_exit(self) -> None:
-        # Exit handlers that run after this one may still record, and each of their spans is seen off.
+        # Exit handlers that run after this one may still record, so each later span is sent as it ends.
         self._exiting = True
         self.shutdown()

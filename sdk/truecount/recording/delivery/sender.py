@@ -1,4 +1,4 @@
-"""One process's delivery: a thread that sends, a thread that keeps what is late, and a count of drops."""
+"""One process's delivery: a thread that sends, a thread that spools late spans, and a count of drops."""
 
 import logging
 import math
@@ -35,24 +35,24 @@ class Sender:
         self._transport = transport_to(destination)
         self._backlog = Backlog(Spool.of(destination), max_spans)
         self._changed = self._backlog.changed
-        self._taken = 0  # requests that the endpoint has answered for good
-        self._failures = 0  # attempts in a row that it has not
+        self._taken = 0  # requests that got a final answer
+        self._failures = 0  # failed attempts in a row
         self._busy = False  # whether the last failure named a time to try again
         self._last_round = -math.inf
-        self._urged = False  # whether someone waits, so that the next attempt is not to be put off
+        self._urged = False  # someone is waiting, so the next attempt must not be put off
         self._spool_empty = False
         self._must_keep = False
         self._cannot_keep = ""
         self._unreported = 0
         self._dropped_since_flush = False
         self._gave_up = False
-        self._finished = False  # the drops are written down, and nothing has been recorded or asked since
+        self._finished = False  # `finish` has run, and nothing has been recorded or flushed since
         self._warned: dict[str, float] = {}
         self._sending = threading.Thread(target=self._send_forever, name="truecount-send", daemon=True)
         self._keeping = threading.Thread(target=self._keep_forever, name="truecount-keep", daemon=True)
 
     def start(self) -> None:
-        # Python 3.12 refuses new threads during exit. `finish` then keeps the spans by itself.
+        # Python 3.12 refuses new threads during exit. `finish` then spools the spans by itself.
         with suppress(RuntimeError):
             self._keeping.start()
             self._sending.start()
@@ -84,7 +84,7 @@ class Sender:
         return not dropped
 
     def finish(self, seconds: float) -> None:
-        """Sends for as long as the endpoint takes requests, up to `seconds`, and keeps the rest."""
+        """Sends for as long as the endpoint takes requests, up to `seconds`, and spools the rest."""
         try:
             if self._sending.is_alive() and not self._gave_up:
                 self._report_drops()
@@ -108,7 +108,7 @@ class Sender:
         backlog = self._backlog
         with self._changed:
             if self._spool_empty and not self._failures:
-                # Now and then it wakes for what other processes have left.
+                # The wait times out now and then, to look for files that other processes have left.
                 self._changed.wait_for(lambda: self._urged or backlog.holds_any_before(), _LOOK_AGAIN_SECONDS)
                 rest = self._last_round + BETWEEN_REQUESTS_SECONDS - time.monotonic()
                 self._changed.wait_for(lambda: self._urged or backlog.crowded, max(rest, GATHER_SECONDS))
@@ -135,18 +135,19 @@ class Sender:
             self._conclude(self._post(body) if body else [])
 
     def _post(self, body: bytes) -> list[Loss]:
-        # The time grows, or a slow link would fail on the same request for ever.
+        # The timeout grows with each failure, or a slow link would fail on the same request for ever.
         return posting.post(self._transport, body, self._destination.timeout * min(1 + self._failures, 6))
 
     def _conclude(self, losses: list[Loss]) -> None:
         with self._changed:
-            # Nobody would report these now, so what was refused stays in the spool for the next process.
+            # After `finish`, nobody would report these losses. So a refused file is left for the next
+            # process.
             self._changed.wait_for(lambda: not (losses and self._finished))
             for loss in losses:
                 self._count(loss)
         for loss in losses:
             self._tell(loss)
-        # An endpoint that refuses everything would refuse each report too, without end.
+        # Drops are reported only after a success, or refused reports would cause more reports without end.
         if not losses:
             self._report_drops()
         self._backlog.release(done=True)
@@ -156,7 +157,7 @@ class Sender:
             self._changed.notify_all()
 
     def _pause_after(self, error: Exception) -> None:
-        # Any other error's message might quote a secret.
+        # Of any other error only the type is shown, since its message might quote a secret.
         failure = error if isinstance(error, UndeliveredError) else UndeliveredError(type(error).__name__)
         self._warn(
             "Truecount cannot deliver to %s (%s). It will keep trying, while spans wait in %s.",
@@ -221,7 +222,7 @@ class Sender:
         """Whether the endpoint takes one more request in good time."""
         start, taken, failures = time.monotonic(), self._taken, self._failures
         while not self._emptied() and self._taken == taken:
-            # A busy endpoint is there, so it is given the exporter's timeout to find room.
+            # A busy endpoint is at least reachable, so it gets the exporter's whole timeout to find room.
             patience = max(self._destination.timeout, PATIENCE_SECONDS) if self._busy else PATIENCE_SECONDS
             left = min(start + patience, deadline) - time.monotonic()
             # One failure may be a stale connection. Two mean that the endpoint is away.
@@ -237,7 +238,8 @@ class Sender:
         if not self._keeping.is_alive():
             self._keep()
         with self._changed:
-            # The thread writes, because a signal handler that waited for its lock here could deadlock.
+            # The spooling thread does the write, since a signal handler that waited for its lock could
+            # deadlock.
             while backlog.in_memory and self._keeping.is_alive():
                 waiting, self._must_keep = backlog.in_memory, True
                 self._changed.notify_all()

@@ -19,13 +19,13 @@ from types import FrameType
 
 STEP_IN_SECONDS = 0.1
 
-# The handler as the system has it. Unlike the `signal` module, these see one in C, and serve any thread.
+# These get and set the handler at the level of C. Unlike the `signal` module, they work on any thread.
 _installed = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_int)(("PyOS_getsig", ctypes.pythonapi))
 _install = ctypes.PYFUNCTYPE(None, ctypes.c_int, ctypes.c_void_p)(("PyOS_setsig", ctypes.pythonapi))
 
 
 class _Handler(int):
-    """It equals SIG_DFL, so the `signal` module reports it as the default.
+    """Our handler. It equals SIG_DFL, so the `signal` module reports it as the default.
 
     Applications decide by the handler that they find whether to set their own, and whether to pass the
     signal on. They must decide as they would without us.
@@ -67,12 +67,13 @@ class _Watch:
             for step in list(self._last_steps):
                 step()
         finally:
-            while True:  # On another thread, `faulthandler` may be about to put its handler back.
+            # Repeated, since `faulthandler` on another thread may be about to put its handler back.
+            while True:
                 _install(SIGTERM, None)
                 os.kill(os.getpid(), SIGTERM)
 
     def before_fork(self) -> None:
-        """Until the child is rid of our handler, a signal for it would be lost, and would end its parent."""
+        """Blocks SIGTERM during a fork. A child that still had our handler would end its parent instead."""
         self._forking.mask = _signal.pthread_sigmask(_signal.SIG_BLOCK, [SIGTERM])
 
     def after_fork(self) -> None:
@@ -118,6 +119,6 @@ if _HAS_SIGNALS:
 
 
 def watch(last_step: Callable[[], None], *, on_main_thread: bool) -> None:
-    """Call it again when the main thread first can, since no other may set a Python handler."""
+    """Runs `last_step` at SIGTERM. Call it again from the main thread: no other may set a Python handler."""
     if _HAS_SIGNALS:
         _watch.add(last_step, on_main_thread=on_main_thread)

@@ -35,7 +35,7 @@ class KeptFile:
     size: int
 
     def read(self) -> bytes | None:
-        """None if another process has delivered it meanwhile. Raises `ValueError` if it was cut short."""
+        """Reads the file, or gives None if another process has delivered it. Raises `ValueError` if torn."""
         try:
             body = self.path.read_bytes()
         except FileNotFoundError:
@@ -60,7 +60,7 @@ class Spool:
 
     @classmethod
     def at(cls, folder: Path) -> Self | None:
-        """None for any other kind of folder."""
+        """Returns the spool in a folder, or None if the folder is not one."""
         try:
             label = json.loads((folder / _LABEL).read_text())
             return cls(folder.resolve(), label["protocol"], label["address"])
@@ -94,7 +94,7 @@ class Spool:
 
 
 def root() -> Path:
-    """In the user's state folder; or the temporary one, for a container whose home cannot be written."""
+    """Returns the spools' parent: in the user's state folder, or the temporary one if that is read-only."""
     if (stated := Path(os.environ.get("XDG_STATE_HOME", ""))).is_absolute():
         return stated / "truecount-unsent"
     with suppress(RuntimeError, OSError):
@@ -111,7 +111,10 @@ def _user() -> int:
 
 
 def _make_private(folder: Path) -> None:
-    """Another user's folder could show them our prompts, or have us send their spans with our token."""
+    """Makes a folder private.
+
+    Another user's could leak our prompts, or feed us spans to send with our token.
+    """
     found = folder.lstat()
     if found.st_uid != _user() or stat.S_ISLNK(found.st_mode):
         raise PermissionError(errno.EACCES, "it is a link, or another user's", str(folder))
