@@ -1,4 +1,4 @@
-"""A cost that is no call's, as the attributes of a span or a grade."""
+"""The attributes by which a span or a grade states a cost other than a model call's."""
 
 from typing import Literal, get_args
 

@@ -9,7 +9,7 @@ from genai_prices.types import ModelInfo, Provider
 
 # Self-hosted models share names with hosted ones, and not their prices.
 _OWN_SERVER = re.compile(r"(ollama|(hosted_)?vllm|llama.?cpp|llamafile|lm.?studio|gpt4all|local)(\b|_)")
-# What libraries state as the provider when it is only their own name, or nothing. Without punctuation.
+# Providers that name no host, only a library or nothing. They are matched without punctuation.
 _NO_HOST = re.compile(
     r"lang(chain|graph|smith|fuse)|litellm|llamaindex|strands|crewai|autogen|ag2$|pydantic|haystack|dspy|agno$"
     r"|semantickernel|(microsoft)?agentframework|smolagents|mastra|springai|livekit|pipecat|mlflow|genkit"
@@ -19,7 +19,7 @@ _NO_HOST = re.compile(
 _SPELLINGS = {"azure": re.compile(r"azure|az[._]"), "google": re.compile(r"gcp"), "aws": re.compile(r"aws")}
 # These makers' client libraries are used for anyone's models, and OpenRouter passes makers' prices on.
 _STATED_FOR_OTHERS = frozenset({"openai", "anthropic", "openrouter"})
-# Names that tell their provider, where genai-prices does not see it.
+# Model names that imply their provider, where genai-prices does not recognise it.
 _TELLING_NAMES = {
     "aws": re.compile(r"arn:aws:bedrock|([a-z-]+\.)?(anthropic|amazon|meta|mistral|cohere|deepseek)\.[a-z]"),
     "openai": re.compile(r"text-embedding-(3|ada)"),
@@ -64,7 +64,7 @@ def find_seller(listed: DataSnapshot, provider: str) -> Provider | None:
 
 
 def _places(listed: DataSnapshot, name: str, provider: str) -> Iterator[tuple[str | None, str]]:
-    """Whose prices to try, likeliest first, and by which name. None is the model's maker."""
+    """Yields the sellers to try, likeliest first, each with the model's name there. None is its maker."""
     prefix, _, rest = name.lower().partition("/")
     if stated := find_seller(listed, provider):
         yield stated.id, name
@@ -77,7 +77,7 @@ def _places(listed: DataSnapshot, name: str, provider: str) -> Iterator[tuple[st
     if not rest:
         yield None, name
         return
-    # With capitals, it is a repository of weights, which anyone may be serving.
+    # A name with capitals is a repository of weights, which anyone may be serving, and not OpenRouter's.
     if name.islower():
         yield "openrouter", name
     yield prefix, rest

@@ -17,7 +17,8 @@ BUNDLED_VERSION = version("genai-prices")
 @dataclass(frozen=True)
 class PriceList:
     text: str = field(repr=False)
-    taken_under: str = BUNDLED_VERSION  # a list states no date, so this is all that tells its age
+    # A list states no date, so only the version of genai-prices tells its age.
+    taken_under: str = BUNDLED_VERSION
 
     @property
     def name(self) -> str:
@@ -38,7 +39,7 @@ def name_of(price_list: PriceList | None) -> str:
 
 @lru_cache(maxsize=2)
 def _parsed(text: str) -> DataSnapshot:
-    """As `UpdatePrices.fetch` does, which takes only a URL."""
+    """Parses a list as `UpdatePrices.fetch` does. That cannot be used, since it takes only a URL."""
     match json.loads(text):
         case {"units": dict(units), "providers": [_, *_] as providers}:
             return DataSnapshot(_providers_from_raw(providers, UnitRegistry(units)), from_auto_update=True)

@@ -36,7 +36,7 @@ _PRICE_KEYS = {
 
 @dataclass(frozen=True)
 class Price:
-    """A team's own, in US dollars for a million tokens or a thousand requests."""
+    """A team's own price for a model, in US dollars for a million tokens or a thousand requests."""
 
     model: str
     input: Decimal
@@ -51,7 +51,7 @@ class Price:
 
 @dataclass(frozen=True)
 class Discount:
-    """Off a seller's list prices."""
+    """A share that is taken off a seller's list prices."""
 
     seller: str  # as the list names it
     share: Decimal
@@ -66,9 +66,9 @@ class Rates(NamedTuple):
     by_part: Mapping[str, Decimal] = {}
     per_thousand_calls: Decimal = ZERO
     since: int = 0
-    daily_from: int = 0  # the seconds of the UTC day between which they hold
+    daily_from: int = 0  # with `daily_to`, the seconds of the UTC day in which the rates hold
     daily_to: int = DAY // SECOND
-    above_tokens: int = 0  # past a tier's start, its rates hold for all of a call's tokens
+    above_tokens: int = 0  # above this many input tokens, the rates hold for all of a call's tokens
     discount: Decimal = ZERO  # the share that has been taken off the list's rates
 
     def of(self, part: Part) -> Decimal | None:
@@ -77,7 +77,7 @@ class Rates(NamedTuple):
         return self.of(_BY_NAME[part.priced_like])
 
     def for_one(self, part: Part) -> Decimal | None:
-        """To as many places as the last stage keeps."""
+        """Returns the price of one token or request, to as many places as the last stage keeps."""
         rate = self.of(part)
         return None if rate is None else Decimal(f"{rate / part.per:.21f}")
 
@@ -108,7 +108,7 @@ class Rates(NamedTuple):
 
 
 class PriceBook:
-    """`counts` are as `usage.completed` gives them, and `tier` as `usage.tier` does."""
+    """Finds calls' rates and costs. `counts` come from `usage.completed`, and `tier` from `usage.tier`."""
 
     def __init__(
         self,
@@ -157,13 +157,13 @@ class PriceBook:
         return rates.cost(counts) if rates else None
 
     def _look_up(self, price_name: str) -> list[Rates]:
-        """Of these, the first whose conditions a call meets holds for it."""
+        """Returns a schedule of rates. The first whose conditions a call meets holds for that call."""
         responding, requested, provider, tier = price_name.split(PRICE_NAME_JOINT, 3)
         names = [name for name in (responding, requested) if name]
         names = list(dict.fromkeys(names + [_DATE.sub("", name) for name in names]))
         own = [rates for name in names for rates in self._own.get((name.lower(), tier), ())]
         if tier:
-            # A team with its own price does not pay the list's, and another tier may cost more or less.
+            # A team with its own price does not pay the list's, so a tier that it has not priced is unknown.
             standard = (rates for name in names for rates in self._own.get((name.lower(), ""), ()))
             own += [rates._replace(origin="", model="", by_part={}) for rates in standard]
         listed = self._price_list.snapshot if self._price_list else get_snapshot()
@@ -183,7 +183,7 @@ def _nanoseconds(moment: datetime) -> int:
 
 
 def listed_rates(listed: DataSnapshot) -> Iterator[Rates]:
-    """All that a list could give any call."""
+    """Yields all the rates that a list could give any call."""
     for seller in listed.providers:
         for model in seller.models:
             tiers = {str(tier) for its in model.price_variants or () for tier in its.when.values()}
@@ -192,7 +192,7 @@ def listed_rates(listed: DataSnapshot) -> Iterator[Rates]:
 
 
 def listed_schedule(listing: Listing, tier: str = "") -> Iterator[Rates]:
-    """It asks genai-prices for the prices of each stretch of time in which they stay the same."""
+    """Yields a model's listed rates, for each stretch of time in which they stay the same."""
     model = listing.model
     # A host that resells at the maker's standard prices need not have the maker's tiers.
     if tier and not any(model is its for its in listing.seller.models):
@@ -210,7 +210,8 @@ def listed_schedule(listing: Listing, tier: str = "") -> Iterator[Rates]:
         midnight = datetime.combine(day, time(), UTC)
         for start, end in pairwise(sorted(seconds | {0, DAY // SECOND})):
             moment = midnight + timedelta(seconds=start)
-            # The list dates a tier from when it was first noted. It held before that, while the standard did.
+            # The list dates a tier from when it was first noted. We take it to hold before that too, for as
+            # long as the standard price was the same.
             if moment < first_noted and model.get_prices(moment) == model.get_prices(first_noted):
                 moment = first_noted + timedelta(seconds=start)
             is_sold = not tier or any(not its.constraint or its.constraint.active(moment) for its in variants)

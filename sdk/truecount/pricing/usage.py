@@ -14,11 +14,11 @@ class Part(NamedTuple):
     name: str
     unit: str  # in genai-prices
     within: tuple[str, ...] = ()  # the wider parts that count it too
-    priced_like: str = ""  # where it has no rate of its own. Without this, its cost is then unknown
-    per: int = 10**6  # a rate is for so many
+    priced_like: str = ""  # the part whose rate it takes if it has none; without either, its cost is unknown
+    per: int = 10**6  # the number of units that a rate is for
 
 
-# Each comes after those that it lies within. Rows store their parts in this order, so add only at the end.
+# Each part comes after those that it lies within. Rows store parts in this order, so add only at the end.
 PARTS = (
     Part("input", "input_tokens"),
     Part("output", "output_tokens"),
@@ -46,14 +46,17 @@ _STANDARD_TIERS = frozenset({"default", "standard", "auto", "standard_only", "on
 def completed(
     stated: Mapping[str, int], *, cache_outside: bool = False, reasoning_outside: bool = False
 ) -> Counts:
-    """From counts as a library states them, with perhaps a `total`. The flags are what its names imply."""
+    """Turns a library's counts, which may have a `total`, into `Counts` whose wholes include their parts.
+
+    The flags say which parts the library's attribute names put outside their wholes.
+    """
     counts = {name: count for name, count in stated.items() if count or name in ("input", "output")}
     total = counts.pop("total", None)
     if counts.get("cache_write_1h", 0) > counts.get("cache_write", 0):
         counts["cache_write"] = counts["cache_write_1h"]
     input, output = counts.get("input"), counts.get("output", 0)
     cache, reasoning = counts.get("cache_read", 0) + counts.get("cache_write", 0), counts.get("reasoning", 0)
-    # Which of the two the total adds to the input and the output, if it fits any reading.
+    # What the total has beyond the input and output shows whether the cache or reasoning is outside them.
     beyond = None if total is None or input is None else total - input - output
     if beyond in (0, reasoning, cache, cache + reasoning):
         cache_outside, reasoning_outside = beyond not in (0, reasoning), False
@@ -69,9 +72,12 @@ def completed(
 
 
 def apart(counts: Mapping[str, int]) -> list[int] | None:
-    """In the order of `PARTS`, without zeros at the end. None if the parts cannot lie within their wholes."""
+    """Splits counts into parts that do not overlap, or gives None if they cannot lie within their wholes.
+
+    The list is in the order of `PARTS`, without zeros at the end.
+    """
     left = {part.name: counts.get(part.name, 0) for part in PARTS}
-    # Cached audio and images are in two parts, and few libraries say how many there are.
+    # Cached audio and images lie in two parts, and few libraries count them. So the overlap is inferred.
     excess = sum(
         left[name] for name in ("cache_read", "cache_write", "input_audio", "input_image", "input_video")
     )

@@ -9,7 +9,7 @@ from truecount.pricing.usage import PARTS, Counts
 
 
 class _Shape(NamedTuple):
-    telling_keys: tuple[str, ...]  # it has the first, and any of the others
+    telling_keys: tuple[str, ...]  # an object of this shape has the first key, and at least one of any others
     provider: str  # whose extractor in genai-prices reads it
     flavor: str
 
@@ -26,7 +26,7 @@ _SHAPES = (
     _Shape(("input_tokens",), "openai", "responses"),
 )
 _TOTALS = ("total_tokens", "totalTokens", "totalTokenCount", "total")
-# LangChain's words for the details of its input and its output, which Langfuse prefixes with those.
+# LangChain's names for the details of its input and output. Langfuse prefixes them with `input` or `output`.
 _DETAILS = {
     "input": {
         "cache_read": "cache_read",
@@ -55,7 +55,7 @@ _ANTHROPICS = {
 
 
 def counts_in(stated: Mapping[str, Any]) -> Counts | None:
-    """None if it has no shape that is known, or a count that is none."""
+    """Reads a usage object's counts, or gives None if its shape is unknown or a count is invalid."""
     stated = {key: value for key, value in stated.items() if value is not None}
     counts = _exclusive(stated) if "input" in stated else _by_extractor(stated)
     if counts is None:
@@ -99,7 +99,7 @@ def _by_extractor(stated: dict[str, Any]) -> dict[str, Any] | None:
 
 
 def _details(stated: dict[str, Any]) -> dict[str, Any]:
-    """LangChain's, which its input and output include."""
+    """Reads LangChain's details, which its input and output already include."""
     found: dict[str, Any] = {}
     for whole, words in _DETAILS.items():
         if isinstance(details := stated.get(f"{whole}_token_details"), Mapping):
@@ -108,7 +108,7 @@ def _details(stated: dict[str, Any]) -> dict[str, Any]:
 
 
 def _exclusive(stated: dict[str, Any]) -> dict[str, Any] | None:
-    """Langfuse's, where no key includes another."""
+    """Reads Langfuse's counts, in which no key includes another."""
     counts: dict[str, Any] = {}
     for key, count in stated.items():
         whole, _, word = _ANTHROPICS.get(key, key).partition("_")
