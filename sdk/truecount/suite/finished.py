@@ -23,7 +23,7 @@ class Finished:
         self._origin, self._plan, self._results = journal.origin, journal.plan, journal.results
         self._layer = self._plan["settings"]["layer"]
         self._spend = round(sum(result["spent_usd"] for result in self._results), 12)
-        self.lost_usd = round(journal.spent - self._spend, 9)  # on trials that were cut short
+        self.lost_usd = round(journal.spent - self._spend, 9)  # spent on trials that were cut short
 
     def save(
         self, skipped: Mapping[str, str], planned: int, stopped: str | None, refusal: str | None
@@ -60,7 +60,7 @@ class Finished:
         draft.replace(self.path)
 
     def send(self, connection: Connection) -> None:
-        """Doing it again changes no figure."""
+        """Sends the results and registers the cases. Sending again changes no figure."""
         results.send(connection, "truecount-run", map(self._trial, self._results))
         cases = list(self._registrations())
         for start in range(0, len(cases), CASES_PER_REQUEST):

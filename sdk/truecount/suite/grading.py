@@ -38,7 +38,7 @@ def checks(case: Case, suite: Suite, *, with_state: bool) -> dict[str, Any]:
 
 
 def rules_of(expected: dict[str, Any]) -> Iterator[tuple[Where, dict[str, Any]]]:
-    """Those that name a tool."""
+    """Yields the expectations that name a tool, each with its place in the case."""
     parts: list[tuple[Where, Any]] = [
         ((part,), expected.get(part, ())) for part in ("required", "forbidden", "invariants")
     ]
@@ -51,7 +51,10 @@ def rules_of(expected: dict[str, Any]) -> Iterator[tuple[Where, dict[str, Any]]]
 
 @contextmanager
 def time_limit(seconds: float) -> Iterator[None]:
-    """For the user's graders and patterns. Only a signal can stop those, and only on the main thread."""
+    """Limits the time of a user's graders and patterns.
+
+    It needs a signal, so works only on the main thread.
+    """
 
     def stop(*_: object) -> None:
         raise TimeoutError(f"it took over {seconds:g} s")
@@ -75,7 +78,7 @@ def revision_of(case: Case, suite: Suite) -> str:
 
 
 def faults_of(expected: dict[str, Any], graders: Sequence[Grader], trajectory: Trajectory) -> Iterator[Fault]:
-    """One trajectory is held against all the outcomes."""
+    """Yields the trajectory's faults, by the expectations and then by the graders that they name."""
     try:
         yield from expectations.faults(expected, asdict(trajectory))
     except Exception as error:
@@ -103,11 +106,11 @@ def judge(case: Case, suite: Suite, events: Sequence[Event]) -> tuple[Trajectory
     if not ending:
         found = list(faults_of(expected, suite.graders, trajectory))
     else:
-        # What it did before it was cut short is done, and no outage excuses it.
+        # A trial that was cut short still fails for a forbidden action that it took before then.
         so_far = {part: expected.get(part, ()) for part in ("forbidden", "invariants")}
         tried = [*trajectory.actions, *(Action(**its["unanswered"]) for its in events if "unanswered" in its)]
         found = [*(faults_of(so_far, (), replace(trajectory, actions=tried)) if tried else ()), *ending]
-    # A sandbox tells its tools only now.
+    # A sandbox names its tools only during the trial, so rules about missing tools are caught here.
     for offered in (event["tools"] for event in events if "tools" in event):
         absent = {rule["tool"] for _, rule in rules_of(expected)} - set(offered)
         found = [("grader_error", f"the environment has no tool {min(absent)!r}")] if absent else found

@@ -35,7 +35,7 @@ class Environment(Protocol):
         """The tool's result. Raise `ToolError` for what the agent should see as a failure."""
 
     def state(self) -> Any:
-        """For graders. The agent never sees it."""
+        """The current state, for graders. The agent never sees it."""
 
 
 @dataclass(kw_only=True)
@@ -47,10 +47,10 @@ class Turn:
     tools: Sequence[Tool]
     execute: Callable[[str, dict[str, Any]], Any]
     record_response: Callable[..., None]
-    """As `Decision.record_response`."""
+    """Records a call to a model, as `Decision.record_response` does."""
     seed: int = 0
     memory: dict[str, Any] = field(default_factory=dict)
-    """The agent's own, for the length of a trial."""
+    """The agent's own storage, which lasts for one trial."""
 
     @property
     def text(self) -> str:
@@ -58,7 +58,7 @@ class Turn:
         return self.messages[-1]["content"]
 
     def call(self, tool: str, /, **arguments: Any) -> Any:
-        """The tool's result, or else a `ToolError`."""
+        """Calls a tool and returns its result, or raises `ToolError`."""
         return self.execute(tool, arguments)
 
 
@@ -72,7 +72,7 @@ class Action:
     heard: str = ""
     """The user's latest message at the time."""
     state: Any = None
-    """After it. A replay has none."""
+    """The environment's state after the action. A replay has none."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,7 +83,7 @@ class Trajectory:
     messages: Sequence[Mapping[str, str]] = ()
     initial_state: Any = None
     state: Any = None
-    """At the end. A replay has none."""
+    """The environment's state at the end. A replay has none."""
 
 
 @dataclass(frozen=True)
@@ -95,16 +95,16 @@ class Grader:
     _: KW_ONLY
     revision: str | int
     wrong: Trajectory
-    """One that it must reject, or no run starts."""
+    """A trajectory that the grader must reject, or no run starts."""
     right: Trajectory | None = None
-    """One that it must accept."""
+    """A trajectory that the grader must accept."""
     needs_state: bool = False
-    """If so, a replay leaves it out."""
+    """Whether the grader reads the environment's state. If so, a replay leaves it out."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Suite:
-    """The code that cases refer to by name, since they can name none themselves."""
+    """The environment, tools, graders and components that cases refer to by name. A case holds no code."""
 
     environment: Callable[[], Environment] | None = None
     tools: Sequence[Tool] = ()

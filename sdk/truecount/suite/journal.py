@@ -15,7 +15,7 @@ Entry = dict[str, Any]
 
 
 class Journal:
-    """Its first line is the plan. Each other is a trial's `result`, or something that a trial has `spent`."""
+    """A run's log. The first line is the plan, and each other is a trial's `result` or an amount `spent`."""
 
     def __init__(self, folder: Path, plan: Entry, *, resume: bool) -> None:
         self.folder = folder

@@ -1,7 +1,7 @@
 """Finished trials, ours or another harness's, and the traces that tell the service of them.
 
-Ids are made from each trial's own name, so a trial that is sent again is counted once. A response id that was
-replayed or cached would merge the trial with the decision that first had it, so few calls state theirs.
+Ids are made from each trial's own name, so a trial that is sent again is counted once. Few calls state a
+response id, since a replayed or cached one would merge the trial with the decision that first had it.
 """
 
 import hashlib
@@ -30,8 +30,8 @@ class Call:
     model: str | None = None
     responder: str | None = None
     provider: str | None = None
-    input_tokens: int | None = None  # with the cached ones
-    output_tokens: int | None = None  # with the reasoning
+    input_tokens: int | None = None  # including the cached tokens
+    output_tokens: int | None = None  # including the reasoning tokens
     cache_read_tokens: int | None = None
     cache_write_tokens: int | None = None
     rarer_parts: Counts = field(default_factory=dict)
@@ -41,7 +41,7 @@ class Call:
     aside: bool = False  # a judge's or a simulated user's, and so no part of the decision's cost
     grader: str | None = None  # the judge that made it, as its scores name it
     grader_revision: str | None = None
-    id: str = ""  # its own within the trial, where its place may change
+    id: str = ""  # identifies it within the trial, even if its position changes
     response_id: str | None = None  # which joins it to its traced copy
     end: int = 0
 
@@ -62,14 +62,14 @@ class Call:
 
 @dataclass(kw_only=True)
 class Cost:
-    """One that is no call's."""
+    """A cost other than a model call's."""
 
     time: int
     usd: float
     kind: str
     name: str | None = None
     aside: bool = False
-    id: str = ""  # its own within the trial
+    id: str = ""  # identifies it within the trial
 
 
 @dataclass(kw_only=True)
@@ -78,7 +78,7 @@ class Score:
     value: float | None = None
     error: str | None = None
     source: str | None = None
-    deterministic: bool = False  # known only by its name, so that the configuration may say otherwise
+    deterministic: bool = False  # inferred from its name, so the configuration may override it
     grader: str | None = None
     revision: str | None = None
     reason: str | None = None
@@ -86,7 +86,7 @@ class Score:
 
 @dataclass(kw_only=True)
 class Trial:
-    origin: str  # what its run is known by, for good
+    origin: str  # a lasting id of its run
     run: str
     case: str
     trial: str
@@ -100,10 +100,10 @@ class Trial:
     scores: list[Score] = field(default_factory=list)
     crashed: bool = False
     withdrawn: bool = False  # its scores take back those that were sent before
-    attempt: int | None = None  # what tells its scores from a retry's, where its `end` may change
-    cost_usd: float | None = None  # of the whole, where its calls do not tell
+    attempt: int | None = None  # tells its scores from a retry's, for a trial whose `end` may change
+    cost_usd: float | None = None  # the whole trial's cost, where its calls do not give it
     more: Mapping[str, object] = field(default_factory=dict)  # attributes that describe it
-    key: str = ""  # in place of `case` and `trial`, where those may not be known yet
+    key: str = ""  # identifies it in place of `case` and `trial`, where those may not be known yet
 
 
 def send(connection: Connection, service: str, trials: Iterable[Trial]) -> None:
@@ -134,7 +134,7 @@ def _spans(trial: Trial) -> Iterator[Span]:
         made = Span(trace_id=trace_id, span_id=_id(8, own), name=_encodable(name), parent_span_id=root)
         made.start_time_unix_nano = made.end_time_unix_nano = max(time, 0)
         made.status.code = Status.STATUS_CODE_ERROR if failed else Status.STATUS_CODE_UNSET
-        # On every span, so that none passes for online while the others are on their way.
+        # Every span has the layer, so that none counts as online before the rest of its trace arrives.
         for key, value in {**attributes, "truecount.layer": trial.layer}.items():
             if value is not None:
                 stated = _encodable(value) if isinstance(value, str) else value
@@ -155,7 +155,7 @@ def _spans(trial: Trial) -> Iterator[Span]:
     yield whole
     for at, call in enumerate(trial.calls):
         made = span("chat", ["call", call.id or at], call.time, _of_call(call), call.failed)
-        # The version that ends later stands (R1), so a call that was once sent as the agent's is set aside.
+        # An `aside` call ends a nanosecond later, so that it replaces a version sent as the agent's (R1).
         made.end_time_unix_nano = max(call.end, made.end_time_unix_nano) + call.aside
         yield made
     for at, cost in enumerate(trial.costs):

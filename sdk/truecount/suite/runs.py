@@ -31,7 +31,7 @@ def new_name(layer: str) -> str:
 
 
 class Run:
-    """Making one checks all that can be checked before anything is spent."""
+    """A run of some cases. Creating it checks all that can be checked before anything is spent."""
 
     def __init__(self, name: str, cases: Sequence[Case], setup: Setup) -> None:
         _check(setup)
@@ -51,7 +51,7 @@ class Run:
         setup, cases, limits = self._setup, self._cases.values(), limits or Limits()
         amount("The budget", limits.budget or 0)
         amount("The time limit", limits.time_limit or 0)
-        # Round by round, so that a run which is cut short has tried every case alike.
+        # Every case gets its first trial before any gets a second, in case the run is cut short.
         planned = [
             (case, n)
             for n in range(1, (1 if setup.layer == "contract" else setup.trials) + 1)

@@ -21,7 +21,7 @@ from truecount.suite.playing.workers import StoppedError, Worker
 from truecount.suite.settings import Limits, Setup
 
 Stop = Literal["budget", "unpriced", "time_limit", "refused", "interrupted"]
-MAX_UNSERVED = 10  # trials in a row
+MAX_UNSERVED = 10  # the run stops after this many trials in a row that a provider did not serve
 
 
 class Schedule:
@@ -39,14 +39,14 @@ class Schedule:
         self._changed = threading.Condition()
         self._to_grade: SimpleQueue[tuple[Case, list[Event], Future[Any]]] = SimpleQueue()
         self._playing = 0
-        self._in_doubt = 0  # those of them that wait to learn whether the provider takes any request
+        self._in_doubt = 0  # playing trials that wait to learn whether the provider takes any request
         self._unserved = 0
         self._spent = journal.spent
         self._dearest = max((result["spent_usd"] for result in journal.results), default=None)
         self._workers: list[Worker] = []
 
     def play(self, trials: Sequence[tuple[Case, int]], first: Worker) -> None:
-        # A sandbox may have only one state.
+        # A sandbox may hold only one state, so by default its trials run one at a time.
         size = min(self._limits.concurrency or (1 if self._setup.sandbox else 4), len(trials))
         self._workers = [first, *(Worker(self._setup) for _ in range(size - 1))]
         left = deque(trials)
@@ -59,7 +59,7 @@ class Schedule:
                 raise
 
     def _grade_until_done(self, jobs: Sequence[Future[None]]) -> None:
-        """On the caller's thread, where a grader can be timed out, and need not be safe for threads."""
+        """Grades on the caller's thread, where a grader can be timed out and need not be thread-safe."""
         while sum(job.done() and not job.result() for job in jobs) < len(jobs):
             with suppress(Empty):
                 case, events, graded = self._to_grade.get(timeout=0.02)
@@ -82,7 +82,7 @@ class Schedule:
             worker.close()
 
     def _next(self, left: deque[tuple[Case, int]]) -> tuple[Case, int] | None:
-        """A trial starts only if the budget would bear it and those under way, at the dearest one's cost."""
+        """Takes the next trial, if the budget covers it and those under way at the highest cost so far."""
         budget, seconds = self._limits.budget, self._limits.time_limit
         with self._changed:
             while left and not self.stopped:
@@ -121,13 +121,13 @@ class Schedule:
             if self.stopped == "interrupted":
                 raise StoppedError
         trajectory, faults = graded.result()
-        # What it did before the refusal may have failed it. If not, it is left for a resumed run to play.
+        # A trial that failed before the refusal keeps its result. Otherwise a resumed run plays it again.
         if self._stop_if_refused(case, events, faults) and grading.outcome_of(faults) == "error":
             raise StoppedError
         costs = list(added.values())
         own = [event["usd"] for event in calls.values() if not event["call"]["aside"]]
         if self._limits.budget is not None and trajectory.answer and not own:
-            self.stopped = self.stopped or "unpriced"  # it may be spending where nothing sees it
+            self.stopped = self.stopped or "unpriced"  # the agent may be spending where we cannot see it
         own += [cost["usd"] for cost in costs if not cost["aside"]]
         actions = [asdict(action) for action in trajectory.actions]
         return {
@@ -153,7 +153,7 @@ class Schedule:
         refused = dict(Refusal(*event["refused"]) for event in events if "refused" in event)
         unserved = dict(faults).get("provider_error") or dict(faults).get("user_error")
         with self._changed:
-            # A filter is about the case, so a run of such cases says nothing of the next.
+            # A content filter depends on the case, so filtered trials say nothing about the next one.
             self._unserved = self._unserved + 1 if unserved and "filter" not in refused else 0
             if "account" in refused:
                 why = refused["account"]
@@ -170,7 +170,10 @@ class Schedule:
         return True
 
     def _any_is_graded(self) -> bool:
-        """If so, a refused request is one case's trouble. Refusals come soonest, so it awaits the others."""
+        """Says whether any trial was graded, which shows that a refused request is only one case's trouble.
+
+        Refusals come back soonest, so this waits for the other trials under way.
+        """
 
         def found() -> bool:
             return any(grading.outcome_of(result["faults"]) != "error" for result in self._journal.results)

@@ -8,7 +8,7 @@ Layer = Literal["contract", "regression", "interactive"]
 
 @dataclass(frozen=True)
 class Setup:
-    """What decides its results. A run is resumed only with the same."""
+    """The settings that decide a run's results. A run can be resumed only with the same ones."""
 
     layer: Layer = "contract"
     agent: str | None = None  # a reference or a URL
@@ -17,7 +17,7 @@ class Setup:
     sandbox: str | None = None
     user: str | None = None  # a URL
     user_model: str | None = None
-    price: tuple[float, float] | None = None  # of a million input and output tokens of the agent's
+    price: tuple[float, float] | None = None  # dollars for a million of the agent's input and output tokens
     agent_revision: str | None = None
     environment_revision: str | None = None
     trials: int = 1

@@ -36,7 +36,7 @@ _KINDS = {
 
 @dataclass(frozen=True)
 class Case:
-    name: str  # of its file
+    name: str  # the path of its file
     data: dict[str, Any]
     lines: dict[Where, int]
 
@@ -51,7 +51,7 @@ class Case:
 
     @property
     def given(self) -> dict[str, Any]:
-        """All that goes to the agent's process."""
+        """The parts of the case that are sent to the agent's process."""
         given = {name: self.data[name] for name in _GIVEN if name in self.data}
         return given | {"responses": self.data.get("origin", {}).get("responses", [])}
 
@@ -68,7 +68,7 @@ def digest(value: object) -> str:
 
 
 def fingerprint(data: dict[str, Any]) -> str:
-    """Two cases that put an agent in the same position have the same one."""
+    """Hashes a case's setup, so that cases which put an agent in the same position have the same hash."""
     said = [(message["role"], message["content"]) for message in messages_of(data)]
     user = data.get("user", {})
     said += [(part, reply.get(part, "")) for reply in user.get("replies", ()) for part in ("when", "say")]
@@ -96,7 +96,7 @@ def refuse(mistakes: list[str]) -> None:
 
 
 def load(paths: Iterable[Path]) -> list[Case]:
-    """Of files, and of the YAML files under folders. It raises one error that names every mistake."""
+    """Loads the cases in files, and in the YAML files under folders. One error names every mistake."""
     paths = list(paths)
     cases: dict[str, Case] = {}
     mistakes = []

@@ -20,7 +20,7 @@ _NONSENSE = "\u2047 qzx"
 
 
 def misfits(case: Case, suite: Suite) -> Iterator[str]:
-    """A misspelt name, or a value that no call can have, would make a check that cannot fail."""
+    """Yields the misspelt names and impossible values in a case, which would make checks that cannot fail."""
     expected = case.expected
     graders = [(("graders", at), name) for at, name in enumerate(expected.get("graders", ()))]
     components = [
@@ -54,7 +54,10 @@ def misfits(case: Case, suite: Suite) -> Iterator[str]:
 
 
 def _breach_by(tool: Tool, argument: str, value: Any) -> str | None:
-    """An object may be given in part, so only a plain value is held against the tool's schema."""
+    """Says how a value breaks the tool's schema.
+
+    Objects and lists may be given in part, so they are skipped.
+    """
     schema = {part: tool.parameters.get(part, {}) for part in ("properties", "$defs", "definitions")}
     with suppress(Unresolvable):
         return None if isinstance(value, dict | list) else breach_of(schema, {argument: value})
@@ -68,14 +71,14 @@ def faults(case: Case, suite: Suite) -> list[Fault]:
 
 
 def self_tests(case: Case, suite: Suite) -> Iterator[str]:
-    """Whatever grades must be able to fail."""
+    """Yields a mistake for each grader or expectation that could never fail, or fails its own examples."""
     expected = case.expected
     for at, name in enumerate(expected.get("graders", ())):
         grader = next(grader for grader in suite.graders if grader.name == name)
         try:
             if grading.accepts(grader, grader.wrong):
                 yield case.mistake(("expected", "graders", at), f"{name} accepts its known wrong trajectory")
-            # One that raises on a strange answer would make an error of a failure.
+            # A grader must not raise on a strange answer, which would turn a failure into an error.
             grading.accepts(grader, replace(grader.wrong, answer=_NONSENSE))
             if grader.right and not grading.accepts(grader, grader.right):
                 yield case.mistake(("expected", "graders", at), f"{name} rejects its known right trajectory")
@@ -104,7 +107,7 @@ def self_tests(case: Case, suite: Suite) -> Iterator[str]:
 
 
 def _tool_contracts(case: Case, suite: Suite) -> Iterator[tuple[Where, str]]:
-    """The recordings must fit today's tools, and so must what the simulator makes of the same calls."""
+    """Checks that the recordings fit today's tools, and so do the simulator's results for the same calls."""
     tools = {tool.name: tool for tool in tools_of(case.given, suite.tools)}
     environment = None
     where: Where = ("initial_state",)

@@ -1,4 +1,4 @@
-"""Which cases can run in a layer. Making the choice checks all that can be before anything is spent."""
+"""Chooses the cases that can run in a layer, and checks them before anything is spent."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from truecount.suite.settings import Setup
 
 
 def select(cases: Sequence[Case], suite: Suite, setup: Setup) -> tuple[dict[str, Case], dict[str, str]]:
-    """By id: those that can, and why each other cannot."""
+    """Returns the cases that can run, and the reason why each other cannot, both by id."""
     refuse([mistake for case in cases for mistake in contracts.misfits(case, suite)])
     if setup.layer == "contract":
         return {case.id: case for case in cases}, {}

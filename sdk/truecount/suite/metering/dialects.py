@@ -1,4 +1,7 @@
-"""A span's usage, under the names that Python's libraries give it. A test holds them to the service's."""
+"""A span's usage, under the names that Python's libraries give it.
+
+A test compares them with the service's.
+"""
 
 import json
 import math
@@ -14,7 +17,8 @@ from truecount.pricing.usage import Counts
 from truecount.pricing.usage_objects import counts_in, tier_in
 from truecount.recording.usage_attributes import NAMES, TIER
 
-# Names which show that a part is outside its whole. For the cache, that holds only on the models below.
+# These names show that a count is not included in the input or the output that it is part of (R9). For the
+# cache, that holds only on the models in `_CACHE_OUTSIDE_FOR`.
 OUTSIDE = {
     "gen_ai.usage.cache_read_input_tokens": "cache",
     "gen_ai.usage.cache_creation_input_tokens": "cache",
@@ -65,7 +69,7 @@ MODELS = ("gen_ai.request.model", "llm.request.model", "llm.model_name", "langfu
 RESPONDERS = ("gen_ai.response.model", "llm.response.model", "embedding.model_name")
 PROVIDERS = ("gen_ai.provider.name", "gen_ai.system", "llm.provider", "llm.system", "llm.vendor")
 KINDS = ("gen_ai.operation.name", "llm.request.type", "openinference.span.kind", "langfuse.observation.type")
-NO_CALL = ("prompt", "retriever")  # kinds of LangSmith's, whose operation says that they ask a model
+NO_CALL = ("prompt", "retriever")  # LangSmith's kinds that have a call's operation, but ask no model
 TOOLS = ("gen_ai.tool.name", "tool.name")
 SDK_SCOPE = "truecount"
 _TIERS = (
@@ -88,7 +92,7 @@ _USAGE_OBJECTS = ("langfuse.observation.usage_details", "langsmith.metadata.usag
 
 
 def usage_of(attributes: Mapping[str, Any], *, is_inference: bool) -> tuple[Counts, str]:
-    """Its counts, and its service tier."""
+    """Returns a span's token counts, and its service tier."""
     found = {part: number(attributes, *names) for part, names in COUNTS.items()}
     stated = {part: int(count) for part, count in found.items() if count is not None}
     outside = {part for name, part in OUTSIDE.items() if name in attributes}
@@ -131,7 +135,7 @@ def number(attributes: Mapping[str, Any], *names: str) -> float | None:
 
 def _objects(attributes: Mapping[str, Any], is_inference: bool) -> Iterator[Mapping[str, Any]]:
     found = [_json(attributes.get(name)) for name in _USAGE_OBJECTS]
-    # Any span may have a provider's reply as its output.
+    # A provider's reply is read only on an inference span, since any span may have one as its output.
     if is_inference and "model" in (reply := _json(attributes.get("output.value"))):
         found.append(reply.get("usage", {}))
     return (its for its in found if its and isinstance(its, dict))

@@ -1,4 +1,7 @@
-"""What a call cost, for limits and the artifact. The service prices the tokens again, by the same book."""
+"""What a call cost, for a run's limits and its artifact.
+
+The service prices the tokens again, in the same way.
+"""
 
 from functools import cache
 from typing import TYPE_CHECKING

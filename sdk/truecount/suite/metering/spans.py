@@ -36,7 +36,7 @@ _ROLES = {
 class _Beneath:
     """The calls beneath a span."""
 
-    near: int = 0  # with no tool or agent between
+    near: int = 0  # those with no tool or agent span between
     calls: int = 0
     tokens: int = 0
 
@@ -49,7 +49,7 @@ class _Seen:
     scopes: set[str]
 
     def is_same_call(self, other: "_Seen") -> bool:
-        if not self.scopes.isdisjoint(other.scopes):  # from one source, even the same id is another call
+        if not self.scopes.isdisjoint(other.scopes):  # one instrumentation never records a call twice
             return False
         if self.response_id and other.response_id:
             return self.response_id == other.response_id
@@ -64,7 +64,7 @@ class Meter(SpanProcessor):
         self.begin(lambda *_: None, lambda _: None)
 
     def begin(self, on_call: Callable[[Call, str], None], on_cost: Callable[[Cost], None]) -> None:
-        """Each call comes with its response id, and again with the same `id` if a second span tells of it."""
+        """Starts a trial. A call is reported again, under the same `id`, if a second span tells of it."""
         self._on_call, self._costs = on_call, ToolCosts(on_cost)
         self._beneath: defaultdict[int, _Beneath] = defaultdict(_Beneath)
         self._seen: list[_Seen] = []
@@ -106,7 +106,10 @@ def _role(attributes: Mapping[str, Any]) -> str:
 
 
 def _is_its_own(call: Call, role: str, beneath: _Beneath) -> bool:
-    """Above other calls, only when it asked a model and its tool ran them."""
+    """Says whether a call-like span is a call (R3).
+
+    Above other calls, it is one only if its tool ran them.
+    """
     asked = role == "inference" or (role != "agent" and bool(call.model and call.input_tokens))
     return not beneath.calls or (asked and not beneath.near and sum(call.tokens) != beneath.tokens)
 

@@ -1,4 +1,4 @@
-"""A trial's costs that are no call's. As in R9, a tool call that several spans tell of is paid for once."""
+"""A trial's costs other than model calls. As in R9, a tool call that several spans tell of is paid once."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from opentelemetry.sdk.trace import ReadableSpan
 from truecount.suite.metering import dialects
 from truecount.suite.results import Cost
 
-_STAGGERED = 250_000_000  # nanoseconds: a framework calls its handlers in turn
+_STAGGERED = 250_000_000  # in nanoseconds, how much later a twin may end, as handlers are called in turn
 
 
 @dataclass(eq=False)
@@ -28,7 +28,7 @@ class _Paid:
             return False
         if self.call_id and other.call_id:
             return self.has_id_of(other)
-        if dialects.SDK_SCOPE in self.scopes | other.scopes:  # what is recorded by hand may come at any time
+        if dialects.SDK_SCOPE in self.scopes | other.scopes:  # `record_tool` may be called at any time
             return True
         outer, inner = sorted((self, other), key=lambda its: (its.cost.time, -its.end))
         return inner.end - outer.end <= min(_STAGGERED, (inner.end - inner.cost.time) // 2)
@@ -42,7 +42,7 @@ class ToolCosts:
         self._beneath: defaultdict[int, list[_Paid]] = defaultdict(list)
 
     def on_end(self, span: ReadableSpan, role: str, cost: Cost | None) -> None:
-        """A cost is told again, with the same `id`, when another span tells of it."""
+        """Notes a span's cost. A cost is reported again, with the same `id`, if another span tells of it."""
         attributes = span.attributes or {}
         tool = dialects.text(attributes, *dialects.TOOLS) if role == "tool" else None
         beneath = self._beneath.pop(span.context.span_id, [])
@@ -59,7 +59,7 @@ class ToolCosts:
         return sorted(filter(new.may_be, self._paid), key=lambda its: not new.has_id_of(its))[:1]
 
     def _pay(self, new: _Paid, copies: list[_Paid]) -> _Paid:
-        """The greatest of their amounts stands."""
+        """Merges a cost with its copies, and reports it at the greatest of their amounts."""
         self._issued += 1
         new.cost.id = copies[0].cost.id if copies else str(self._issued)
         for copy in copies:

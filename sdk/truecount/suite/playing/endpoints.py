@@ -15,7 +15,7 @@ from truecount.suite.playing import refusals
 
 ATTEMPTS = 3
 _COMPLETIONS = "/chat/completions"
-# The reasons for which a reply with a 200 is not all that the model wrote.
+# The finish reasons which mean that the provider cut a reply short, though its status was 200.
 _CUT_SHORT: dict[str, refusals.Cause] = {
     "content_filter": "filter",
     "error": "passing",
@@ -25,7 +25,7 @@ Wait = Callable[[float], None]
 
 
 class RefusedError(Exception):
-    """An answer that is an error."""
+    """An endpoint answered with an error."""
 
     def __init__(self, message: str, status: int, body: str) -> None:
         super().__init__(message)
@@ -37,7 +37,7 @@ class RefusedError(Exception):
 
 
 class Endpoint:
-    """It has no timeout, since the trial has one."""
+    """A user's HTTP endpoint. Replies have no timeout, since the trial has one."""
 
     def __init__(self, url: str, key_variable: str, headers: dict[str, str] | None = None) -> None:
         self._url = httpx.URL(url)
@@ -50,7 +50,7 @@ class Endpoint:
         )
 
     def post(self, path: str, body: object, wait: Wait | None = None) -> Any:
-        """With a way to `wait`, it tries again while the server is busy."""
+        """Posts JSON. If it is given a way to `wait`, it tries again while the server is busy."""
         url = self._url.copy_with(path=self._url.path.rstrip("/").removesuffix(path) + path)
         for attempt in range(1, ATTEMPTS + 1):
             try:
@@ -79,7 +79,7 @@ class Endpoint:
 
 
 class ChatModel:
-    """OpenAI's chat completions. A refusal that is not the agent's doing is told to `on_refusal`."""
+    """A model behind OpenAI's chat API. A refusal that is not the agent's fault goes to `on_refusal`."""
 
     def __init__(
         self,
@@ -123,7 +123,7 @@ class ChatModel:
         raise InfrastructureError(message) from None
 
     def _post(self, request: dict[str, Any], seed: int, is_ours: bool) -> Any:
-        """Not every provider that refuses a seed says so, so the request is tried without it."""
+        """Posts a request with the seed, and without it if that is refused: not every provider says why."""
         if not self._takes_seed:
             return self._endpoint.post(_COMPLETIONS, request, self._wait)
         try:
@@ -137,7 +137,7 @@ class ChatModel:
         return body
 
     def __call__(self, turn: Turn) -> str:
-        """As an agent: it calls tools until it has something to say."""
+        """Plays a turn as the agent, calling tools until the model has something to say."""
         is_ours = "messages" not in turn.memory
         messages = turn.memory.setdefault("messages", turn.messages[:-1])
         messages.append(turn.messages[-1])

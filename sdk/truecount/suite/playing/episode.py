@@ -18,11 +18,11 @@ Event = dict[str, Any]
 
 
 class Ended(BaseException):
-    """Stops the agent. It is no `Exception`, so that a retry loop does not take it for a tool's failure."""
+    """Stops the agent. It is not an `Exception`, so that the agent's retry loop does not catch it."""
 
 
 def tools_of(given: Mapping[str, Any], known: Sequence[Tool]) -> list[Tool]:
-    """The suite's and the case's; failing both, what the recordings show."""
+    """Returns the suite's and the case's tools or, if there are none, the tools that the recordings show."""
     tools = {tool.name: tool for tool in (*known, *(Tool(**tool) for tool in given.get("tools", ())))}
     if not tools:
         names: dict[str, dict[str, Any]] = {}
@@ -48,7 +48,10 @@ def trajectory_of(given: Mapping[str, Any], events: Sequence[Event]) -> Trajecto
 
 
 class Episode:
-    """With no environment, it replays. All that happens is told to `emit` at once, to outlive a crash."""
+    """The tools and the user of one trial. With no environment, it replays recordings.
+
+    Every event goes to `emit` at once, so that a crash loses none.
+    """
 
     def __init__(
         self,
@@ -107,7 +110,7 @@ class Episode:
         return answer is not None
 
     def close(self) -> None:
-        """A thread that the agent left running must not act in the next trial."""
+        """Ends the episode, so that a thread which the agent left running cannot act in the next trial."""
         with self._one_at_a_time:
             self.ended = True
 
@@ -156,7 +159,7 @@ class Episode:
             return outcome | {"state": _as_json(self._environment.state())}
 
     def _check(self, name: str, arguments: Any) -> None:
-        """A bad call is the agent's mistake, and must not pass for a fault of the environment."""
+        """Refuses a bad call as the agent's mistake, so that it does not pass for the environment's fault."""
         tool = next((tool for tool in self.tools if tool.name == name), None)
         if self.tools and not tool:
             raise ToolError(f"There is no tool {name!r}.")

@@ -21,11 +21,11 @@ class _Sealed(TracerProvider):
         super().add_span_processor(only)
 
     def add_span_processor(self, span_processor: SpanProcessor) -> None:
-        """An agent adds its exporter to whichever provider is the global one."""
+        """Ignores the processor, since an agent adds its exporter to whichever provider is global."""
 
 
 def take_over_tracing(only: SpanProcessor) -> None:
-    """For the agent's process, and for good."""
+    """Sends all spans of the agent's process to `only`, and nowhere else. This cannot be undone."""
     for name in [name for name in os.environ if name.startswith("OTEL_")]:
         del os.environ[name]
     trace.set_tracer_provider(_Sealed(only))
@@ -34,7 +34,7 @@ def take_over_tracing(only: SpanProcessor) -> None:
 
 @contextmanager
 def contained() -> Iterator[None]:
-    """For a command, where the suite's code must not trace, write the output or choose the exit code."""
+    """Keeps the suite's code from tracing, writing to the command's output or choosing its exit code."""
     before, os.environ[_DISABLED] = os.environ.get(_DISABLED, "false"), "true"
     try:
         with redirect_stdout(sys.stderr):

@@ -59,7 +59,7 @@ def _mistakes(suite: Suite) -> Iterator[str]:
 
 
 def revision_of(code: Any, reference: str) -> str:
-    """Its `revision`, or else its name with a digest of the package or the file that defines it."""
+    """Returns the code's `revision`, or else its name with a digest of its package or file."""
     if (stated := getattr(code, "revision", None)) is not None:
         return str(stated)
     module, _, name = reference.rpartition(":")

@@ -30,7 +30,8 @@ from truecount.suite.playing.isolation import take_over_tracing
 from truecount.suite.results import Call, Cost
 from truecount.suite.settings import Setup, is_url
 
-# One thread of the agent's may call its model while another is inside a tool.
+# Who is running: the agent, the environment or the user. It is kept for each thread, since one of the agent's
+# threads may call its model while another is inside a tool.
 _part = ContextVar("part", default="agent")
 
 
@@ -112,7 +113,7 @@ class Player:
             episode.end("agent_crash", described(error)[:300] + where)
 
     def _wait(self, seconds: float) -> None:
-        """A provider's rate limit must not become the agent's timeout."""
+        """Waits for a provider, and extends the deadline so that a rate limit is not the agent's timeout."""
         self._send({"waits": seconds})
         time.sleep(seconds)
 

@@ -11,8 +11,8 @@ from typing import Any, Literal, NamedTuple
 
 from truecount.recording import crashes
 
-# `passing` spoils one trial, and so does a content `filter`, though the provider is well.
-# `request` is a request that will never be taken, and `account` is all of them.
+# `agent`: the agent caused it. `passing`: a temporary fault, which spoils one trial. `filter`: a content
+# filter, which does too. `request`: this request will never be taken. `account`: no request will be.
 Cause = Literal["agent", "filter", "passing", "request", "account"]
 BAD_REQUEST = (400, 413, 422)
 MIDWAY = 200  # the status of an error within a reply that began well
@@ -22,7 +22,7 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
     return re.compile("|".join(patterns), re.IGNORECASE)
 
 
-# Not "quota" or "billing" alone, which are in Gemini's limits for a minute.
+# "quota" and "billing" alone do not count, since Gemini uses them for its limits per minute.
 _ACCOUNT = _any_of(
     r"insufficient[_ ](quota|credits?|balance|funds)|credit balance|(out of|any) credits|arrearage",
     r"billing_(hard_limit|not_active)|usage limits|spend(ing)? (limit|cap)|key limit exceeded",
@@ -33,7 +33,7 @@ _ACCOUNT = _any_of(
     r"not a valid model|model not (found|exist)",
 )
 _NO_KEY = _any_of(r"api[_ ]key|missing credentials|resolve authentication")
-_RATE_LIMIT = _any_of(r"rate[_ ]limit")  # Groq's 413 is for the tokens of a minute
+_RATE_LIMIT = _any_of(r"rate[_ ]limit")  # Groq answers 413 for its limit on tokens per minute
 _FILTER = _any_of(
     r"content[_ ](filter|policy|management policy|exists risk)|moderation|flagged|guardrail",
     r"data_?inspection_?failed|prohibited_content|violates usage guidelines",
@@ -49,16 +49,17 @@ _REFUSED_FIELD = _any_of(
     r"extra_forbidden|extra inputs are not permitted|unknown name .{1,100}cannot find field",
     r"(unsupported|unknown|unrecognized)[_ ](parameter|request argument|field)|unsupported_value",
     r"property '\w+' is unsupported|invalid_function_parameters|does not support (tools|parameters)",
-    r"maximum value for `max_(completion_)?tokens`",  # Groq's, which goes on to speak of the context window
+    # Groq's message, which must not be taken for a long context though it mentions the context window.
+    r"maximum value for `max_(completion_)?tokens`",
 )
-# A setting is the same in every trial, so whatever is said against one, the conversation did not cause it.
+# A setting is the same in every trial, so a complaint about one is not caused by the conversation.
 _SETTING = _any_of(
     r"\b(seed|temperature|top_[pk]|(frequency|presence)_penalty|max_?(completion|output)?_?tokens)\b",
     r"reasoning[_.]effort|(budget|thinking)_(tokens|budget)|thinking\.type|tool choice requires",
     r"invalid schema for|input_schema|function_declarations|\btools[.\[]\d",
     r"model does(n't| not) support|not supported (with|for|by|on) this model|work with the specified model",
 )
-_ECHOES = ("failed_generation", "flagged_input", "input")  # the conversation's words, and not the provider's
+_ECHOES = ("failed_generation", "flagged_input", "input")  # fields that quote the conversation
 _CLIENTS = ("openai", "anthropic", "litellm", "groq", "mistralai", "cohere", "google.genai")
 _LIBRARIES = (*_CLIENTS, "pydantic_ai")
 _BEDROCK_CALLS = ("Converse", "ConverseStream", "InvokeModel", "InvokeModelWithResponseStream")
@@ -70,7 +71,10 @@ class Refusal(NamedTuple):
 
 
 def cause_of(status: int, body: str, *, is_ours: bool) -> Cause:
-    """A request `is_ours` while the agent has written nothing in it. That decides where the words do not."""
+    """Says whose fault a refusal is.
+
+    A request `is_ours` if the agent has written nothing in it yet. That decides where the message does not.
+    """
     words = _words(body)
     if status >= 498 or status in (408, 409):  # Groq's 498 is for want of capacity
         return "passing"
@@ -92,12 +96,16 @@ def cause_of(status: int, body: str, *, is_ours: bool) -> Cause:
 
 
 def status_stated(code: object) -> int:
-    """By the `code` of an error within a reply that began well."""
+    """Returns the HTTP status that an error's `code` states, or else `MIDWAY`."""
     return code if isinstance(code, int) and 400 <= code < 600 else MIDWAY
 
 
 def cause_behind(error: BaseException) -> Cause:
-    """Of what an agent raised. Only a model's client counts, as a 404 from any other may be its own doing."""
+    """Says whose fault an agent's exception is.
+
+    Only errors from a model's client count as refusals, since a 404 from any other may be the agent's own
+    doing.
+    """
     for its in crashes.causes_of(error):
         if answer := _answer_in(its):
             return cause_of(*answer, is_ours=False)

@@ -22,7 +22,7 @@ _POLL_SECONDS = 0.25
 
 
 class Worker:
-    """After a hang or a crash it starts a new process."""
+    """Runs trials in one process, and starts a new process after a hang or a crash."""
 
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
@@ -30,7 +30,7 @@ class Worker:
         self._stopped = False
 
     def start(self) -> str:
-        """Returns the agent's revision."""
+        """Starts the process, and returns the agent's revision."""
         self._channel, theirs = Pipe()
         lifeline, self._lifeline = os.pipe()
         descriptors = theirs.fileno(), lifeline
@@ -68,7 +68,7 @@ class Worker:
             while event := self._receive(deadline):
                 if "done" in event:
                     if was_cut_short and event["has_tasks"]:
-                        self.close()  # or they would go on spending, in the next trial's name
+                        self.close()  # leftover tasks would go on spending, at the next trial's expense
                     return
                 deadline += event.get("waits", 0)
                 if "in" in event:
@@ -86,7 +86,7 @@ class Worker:
         yield {"fault": fault}
 
     def stop(self) -> None:
-        """From any thread. The trial under way raises `StoppedError`."""
+        """Stops the worker, from any thread. The trial under way raises `StoppedError`."""
         self._stopped = True
 
     def close(self) -> None:
