@@ -101,7 +101,7 @@ def _parts_in(extra: Mapping[str, Any]) -> Counts:
 
 
 def call_with(model: str | None, time: int, *amounts: Any) -> Call:
-    """The amounts are the input, output and cached tokens, and the cost."""
+    """Builds a call from its amounts: the input, output and cached tokens, and the cost."""
     if not all(
         amount is None or (type(amount) in (int, float) and 0 <= amount < 10**12) for amount in amounts
     ):

@@ -1,4 +1,7 @@
-"""Cases as another harness's tasks. Their text goes only into data files: no path, and no script."""
+"""Writes cases as another harness's tasks.
+
+A case's text goes only into data files, never a path or script.
+"""
 
 import json
 import os
@@ -61,7 +64,7 @@ build_timeout_sec = 600.0
 def to_inspect(
     cases: Sequence[Case], folder: Path, reference: str | None, *, interactive: bool
 ) -> tuple[int, list[str]]:
-    """Returns how many were written, and what was left out."""
+    """Writes an Inspect task. Returns how many cases it has, and notes on those left out."""
     layer: Layer = "interactive" if interactive else "regression"
     chosen, skipped = select(cases, loading.suite_at(reference), Setup(layer))
     kept = {f"{file_name(id)}.yaml": case for id, case in chosen.items()}
@@ -74,7 +77,7 @@ def to_inspect(
 
 
 def to_harbor(cases: Sequence[Case], folder: Path, reference: str | None) -> tuple[int, list[str]]:
-    """A task has no simulator, no user and none of the suite's code, so it checks what is left."""
+    """Writes Harbor tasks. They have no simulator, user or suite code, so they check only what needs none."""
     suite = Suite(tools=loading.suite_at(reference).tools)
     kept, skipped = select(list(map(_weakened, cases)), suite, Setup("regression"))
     notes = _left_out(skipped)
@@ -114,7 +117,7 @@ def _harbor_files(case: Case, expected: Mapping[str, Any], tools: Sequence[Tool]
         lines.append("Call a tool with `tool NAME 'ARGUMENTS AS JSON'`. There are:")
         lines.append("\n".join(f"- {t.name}: {t.description} {json.dumps(t.parameters)}" for t in tools))
     lines.append("Write your final answer to the user in /app/answer.txt.")
-    # TOML reads JSON's escapes, but for those of surrogates and for a bare DEL.
+    # TOML reads JSON's escapes, except those of surrogates, and it refuses a bare DEL.
     quoted = json.dumps(case.id, ensure_ascii=False).replace("\x7f", "\\u007f")
     return {
         "instruction.md": "\n\n".join(lines) + "\n",

@@ -13,7 +13,7 @@ from truecount.harnesses.times import nanoseconds
 from truecount.suite.cases.case_files import digest
 from truecount.suite.results import Score, Trial
 
-# After these Harbor itself takes no reward as valid. Any other error is the agent's own.
+# After these errors Harbor itself takes no reward as valid. Any other error is the agent's own.
 _INFRASTRUCTURE = re.compile(
     r"""(?:Unknown)?(?:Api|API)\w*Error|Timeout|(?:Environment|Sandbox|Verifier|Reward|GKE|Unsupported|Service)\w*Error
     |(?:AgentSetupTimeout|AgentAuthentication|Healthcheck|MemoryLimitExceeded|SSHAccess|RuntimeRequest|AddTestsDir
@@ -100,7 +100,7 @@ def _trial(folder: Path, tally: Tally) -> Trial:
         layer="benchmark",
         decision_type=str(result.get("source") or "harbor"),
         start=start,
-        # If it is imported again once it has finished, that copy ends later, and so stands.
+        # If the trial is imported again once it has finished, that version ends later, and so stands (R1).
         end=nanoseconds(result.get("finished_at")) or start,
         scores=list(
             _scores(result, [its["exception_info"] for its in (result, *parts) if its.get("exception_info")])
@@ -115,13 +115,13 @@ def _trial(folder: Path, tally: Tally) -> Trial:
     paths = [*folder.glob("agent/trajectory.json"), *sorted(folder.glob("steps/*/agent/trajectory.json"))]
     totals = [_sum(context.get(name) for context in contexts) for name in _STATED]
     _add_calls(trial, folder, paths, totals, model, tally)
-    if not result.get("started_at"):  # a copied folder is dated after the trial's end
+    if not result.get("started_at"):  # a copied folder's date is too late, so the calls' times are used
         trial.start = trial.end = min([start, *(call.time for call in trial.calls)])
     return trial
 
 
 def _as_configured(agent: Mapping[str, Any]) -> dict[str, Any]:
-    """What its result will say of an unfinished trial's agent, so that it is in its job's run."""
+    """Describes an unfinished trial's agent as its result will, so that the trial joins its job's run."""
     model = agent.get("model_name") or ""
     return {"name": agent.get("name"), "model_info": {"name": model.split("/", 1)[-1] or None}}
 
@@ -180,7 +180,10 @@ def _add_calls(
 
 
 def _scores(result: Mapping[str, Any], errors: list[Mapping[str, Any]]) -> Iterator[Score]:
-    """A verifier is any script, which may well ask a model. So its source is not known."""
+    """Yields a trial's rewards.
+
+    Their source is unknown, since a verifier is any script and may ask a model.
+    """
     rewards = (result.get("verifier_result") or {}).get("rewards") or {}
     kinds = [str(error["exception_type"]) for error in errors]
     spoilt = [kind for kind, error in zip(kinds, errors, strict=True) if not _keeps_its_reward(kind, error)]

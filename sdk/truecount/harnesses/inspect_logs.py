@@ -21,8 +21,8 @@ from truecount.suite.results import Call, Score, Trial
 _CODE = re.compile(r"(inspect_ai/)?(answer|choice|exact|f1|includes|match|math|pattern)[0-9]*")
 _OURS = {name.replace(".", "_") for name in EVALUATIONS.values()}
 _WORDS = {"c": 1, "yes": 1, "true": 1, "p": 0.5, "i": 0, "n": 0, "no": 0, "false": 0}
-# These watch, grade, set up or play against the agent.
-# Calls for its tools, helpers and compaction are its own.
+# Calls from these origins watch, grade, set up or play against the agent. Calls for its tools, helpers and
+# compaction are the agent's own.
 _NOT_THE_AGENTS = ("approval", "review", "sentinel", "scorer", "setup", "environment")
 _NOT_LOGS = ("logs.json", "listing.json", "eval-set.json")
 
@@ -60,7 +60,7 @@ def read(path: Path, tally: Tally) -> list[Trial]:
         tally.warn("partial_log", path, f"its status is {log.status}, and it has {len(trials):,}{of} trials")
     else:
         _check_totals(log, trials, path, tally)
-    # A judge that one sample did not need, or never reached, is a judge all the same.
+    # A scorer that asked a model in any sample is a judge in all of them.
     for score in (score for trial in trials for score in trial.scores):
         if score.grader in judges:
             score.source, score.deterministic = "ai_judge", False
@@ -68,7 +68,7 @@ def read(path: Path, tally: Tally) -> list[Trial]:
 
 
 def _check_totals(log: EvalLog, trials: list[Trial], path: Path, tally: Tally) -> None:
-    """A sample that was tried again keeps only the calls of its last attempt."""
+    """Warns if the log's totals exceed its calls, as when a retried sample keeps only its last attempt."""
     stated = tokens([_call(model, usage, 0, None) for model, usage in log.stats.model_usage.items()])
     found = tokens([call for trial in trials for call in trial.calls])
     if sum(stated) > sum(found):
@@ -104,7 +104,7 @@ def _trial(log: EvalLog, sample: EvalSample, judges: set[str]) -> Trial:
             judges.add(scorer)
             call.grader, call.grader_revision = scorer, str(spec.task_version)
     calls = calls or [_call(model, usage, min(times), None) for model, usage in sample.model_usage.items()]
-    if sample.invalidation:  # a retry takes its place, and must not be charged for it
+    if sample.invalidation:  # a retry replaces this sample, and must not be charged for its calls
         calls = [replace(call, aside=True) for call in calls]
     return Trial(
         # A retry has a log of its own, with the same task id and the samples that were done.
@@ -129,13 +129,13 @@ def _trial(log: EvalLog, sample: EvalSample, judges: set[str]) -> Trial:
 
 
 def _first_end(sample: EvalSample, times: list[int]) -> int | None:
-    """Its last event when it was first logged. Editing a score, or scoring again, adds later ones."""
+    """Returns the time of a sample's last event when it was first logged. Rescoring adds later events."""
     completed = nanoseconds(sample.completed_at) if sample.completed_at else max(times)
     return max((time for time in times if time <= completed), default=None)
 
 
 def _response_id(event: ModelEvent) -> str | None:
-    """Older logs have it only in the provider's reply."""
+    """Returns a call's response id, which older logs have only in the provider's reply."""
     stated = event.output.response_id or (event.call and (event.call.response or {}).get("id"))
     return stated if isinstance(stated, str) else None
 
@@ -145,12 +145,12 @@ def _end(event: ModelEvent, start: int) -> int:
 
 
 def _our_case(sample: EvalSample) -> str:
-    """If it is one that we exported."""
+    """Returns the id of the case that we exported as this sample, or '' for any other sample."""
     return str((sample.metadata or {}).get("truecount_case") or "")
 
 
 def _model_events(sample: EvalSample) -> Iterator[tuple[ModelEvent, str | None]]:
-    """Each with the scorer that it lies beneath, if any."""
+    """Yields each call to a model, with the scorer that it lies beneath, if any."""
     scorers: dict[str | None, str | None] = {}
     step = None  # older logs have steps in place of spans
     for event in sample.events:
@@ -163,7 +163,10 @@ def _model_events(sample: EvalSample) -> Iterator[tuple[ModelEvent, str | None]]
 
 
 def _unmarked_approvals(sample: EvalSample) -> set[int]:
-    """Older logs state no origin. An approver's calls lie between a tool call's proposal and its approval."""
+    """Finds an approver's calls in older logs, which state no origin.
+
+    They lie between a tool call's proposal and its approval.
+    """
     found: set[int] = set()
     earlier: list[ModelEvent] = []
     for event in sample.events:

@@ -26,7 +26,7 @@ _MESSAGES: dict[str, Any] = {
 
 
 def build(folder: Path) -> Task:
-    """Of the folder that `truecount export inspect` wrote. Exported files call this, so it is public."""
+    """Builds the task that `truecount export inspect` wrote. Exported files call this, so it is public."""
     exported = json.loads((folder / "export.json").read_bytes())
     with chdir(folder / exported["suite_from"] if exported["suite"] else folder):
         suite, layer = loading.suite_at(exported["suite"]), exported["layer"]

@@ -1,4 +1,4 @@
-"""Whether an imported run was traced to the service too. If so, response ids join its calls to those."""
+"""Whether an imported run was also traced to the service. If so, response ids join the two sets of calls."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping
@@ -13,16 +13,16 @@ _MARGIN_SECONDS = 5
 
 
 def joined(connection: Connection, harness: str, trials: list[Trial]) -> list[Trial]:
-    """Calls keep their response ids only where traced calls may have them too.
+    """Drops the calls' response ids, except where traced calls may have them too.
 
-    Elsewhere an id could only merge two runs that a caching proxy served. A call that keeps its id keeps its
-    end too, so it is the later version of its span (R1), and importing it again takes nothing back.
+    Elsewhere an id could only merge two runs that a caching proxy served. A call that keeps its id also keeps
+    its end, so it is the later version of its span (R1), and importing it again takes nothing back.
     """
     named = [call for trial in trials for call in trial.calls if call.end]
     uses = Counter(call.response_id for call in named)
     try:
         was_traced = any(uses) and _traced_beside(connection, harness, trials)
-    except TruecountError:  # which `warnings` reports
+    except TruecountError:  # `warnings` reports the failure
         was_traced = False
     for call in named:
         if not (was_traced and call.response_id and uses[call.response_id] == 1):

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 
 def nanoseconds(time: datetime | str | None) -> int:
-    """0 where there is none. One with no zone is in UTC."""
+    """Converts a time to nanoseconds, or gives 0 if there is none. A time with no zone is in UTC."""
     if not time:
         return 0
     moment = time if isinstance(time, datetime) else datetime.fromisoformat(time)
