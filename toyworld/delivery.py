@@ -90,7 +90,7 @@ def _exporter(endpoint: str, timeout: float) -> SpanExporter:
 
 @contextmanager
 def _without_otel_variables() -> Iterator[None]:
-    """OpenTelemetry reads them as it constructs things, and has no argument to override some."""
+    """Hides the OTEL_* variables, which OpenTelemetry reads in constructors that cannot override them all."""
     hidden = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith("OTEL_")}
     try:
         yield

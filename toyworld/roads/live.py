@@ -21,7 +21,10 @@ _TEMPLATE_TOKENS = 256
 
 @dataclass
 class Budget:
-    """A call is charged at its worst before it is made, and refunded only what it provably did not cost."""
+    """The spending cap.
+
+    A call is charged its worst cost first, and refunded only what it surely did not cost.
+    """
 
     cap_usd: Decimal
     charged_usd: Decimal = Decimal(0)
@@ -69,7 +72,7 @@ class LiveDrivers:
         # The server's own id will not do: some repeat theirs, and a replay must still count once.
         response_id = f"live-{uuid.uuid4().hex}"
         if usage is None or unanswered:
-            # No tokens either, from which the service would work out a price that is too low.
+            # The tokens are left out too, or the service would work out a price that is too low.
             return Reply(question, model, response_id, text, None, None, None)
         return Reply(question, model, response_id, text, *usage, price.of(*usage))
 

@@ -5,9 +5,9 @@ import re
 from toyworld.roads.questions import JourneyTime, NextJunction, Question, RouteChoice
 
 _VALUE = {
-    # Capitals only, or the article in "a guess" would be a route. A lone letter may be either.
+    # Only capitals count, or the article in "a guess" would be a route. A lone letter may be in either case.
     RouteChoice.type: re.compile(r"\b[AB]\b|^[ab](?=\W*$)"),
-    # Not the 9 of J9, nor either half of "12,5".
+    # A number does not count if it is the 9 of J9, or either half of "12,5".
     JourneyTime.type: re.compile(r"(?<![\w.,])-?\d+(?:\.\d+)?(?![.,]?\d)"),
     NextJunction.type: re.compile(r"\bJ\d+\b", re.IGNORECASE),
 }

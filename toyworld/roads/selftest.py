@@ -41,7 +41,7 @@ def harness_faults(
 
 
 def _gives_away(questions: Sequence[Question], prompter: Prompter) -> str | None:
-    """Retime the roads, which changes the answers. If more of a prompt changes than the times, it leaks."""
+    """Finds a prompt that leaks its answer: new road times must change nothing in it but those times."""
     retimed = {
         road_map: [_retimed(road_map, attempt) for attempt in range(3)]
         for road_map in {question.map for question in questions}
@@ -71,7 +71,7 @@ def _answerable(question: Question, prompt: str) -> bool:
 
 
 def _solve(prompt: str) -> str:
-    """A perfect driver who sees only the prompt. Bellman-Ford, so that it checks the answer key too."""
+    """Answers from the prompt alone. It uses Bellman-Ford, so that it also checks the answer key."""
     graph: nx.DiGraph[str] = nx.DiGraph()
     graph.add_weighted_edges_from((start, end, float(time)) for start, end, time in _ROAD.findall(prompt))
     if routes := dict(re.findall(r"^Route ([AB]): (.+)$", prompt, re.MULTILINE)):
@@ -90,7 +90,7 @@ def _solve(prompt: str) -> str:
 
 
 def _reads_past_working(question: Question, parser: Parser) -> bool:
-    """The conclusion must decide both ways: right after a wrong turn, and wrong after a right one."""
+    """Says whether a reply's conclusion decides its grade, even if the working tried another answer."""
     check = checker(question, parser)
     right, wrong = question.right_answers()[0], question.wrong_answers()[0]
     return all(

@@ -46,7 +46,7 @@ def _record_decision(reply: Reply, run: str, provider: TracerProvider, live: boo
         result = decision.check(graders.checker(question), reply.text, name="answer.correct")
     verdicts = {} if result.correct is None else {"math": result.correct}
     if live:
-        # No judge, whose made-up dollars would stand among real ones.
+        # A live run has no simulated judge, whose made-up dollars would be mixed with real ones.
         return Graded(reply, verdicts), decision.reference
     with truecount.grading(simulated.JUDGE, tracer_provider=provider) as grading:
         opinion = simulated.judge(reply)
