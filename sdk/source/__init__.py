@@ -1,1 +1,1 @@
-"""Generates the client, its types and the pages' filters from the OpenAPI document: `make generate`."""
+"""Generates the client, its types, the pages' filters and the manual's reference: `make generate`."""

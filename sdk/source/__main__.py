@@ -1,4 +1,5 @@
-from sdk.source.files import ROOT, generated
+from sdk.source.files import ROOT, manual, programs
 
-for name, text in generated().items():
-    (ROOT / name).write_text(text, "utf-8")
+for files in (programs, manual):
+    for name, text in files().items():
+        (ROOT / name).write_text(text, "utf-8")

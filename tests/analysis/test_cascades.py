@@ -9,7 +9,7 @@ import pytest
 from tests.support.paths import ROOT
 from truecount_analysis.advice import cascades, common_cases
 
-DOC = ROOT / "docs/cascades.md"
+DOC = ROOT / "docs/internals/statistics.md"
 WORLDS, POPULATION = 1000, 200_000
 
 

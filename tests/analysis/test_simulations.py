@@ -4,7 +4,7 @@ from tests.analysis import looks, simulations
 from tests.analysis.simulations import row, shares
 from tests.support.paths import ROOT
 
-DOC = ROOT / "docs/statistics.md"
+DOC = ROOT / "docs/internals/statistics.md"
 
 
 @pytest.mark.heavy

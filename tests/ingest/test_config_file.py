@@ -18,8 +18,8 @@ def load(tmp_path):
 
 
 def test_the_docs_example(load, doc_example, tmp_path):
-    (tmp_path / "prices.csv").write_text(doc_example("configuration.md", "csv"))
-    config = load(doc_example("configuration.md", "toml"))
+    (tmp_path / "prices.csv").write_text(doc_example("reference/configuration.md", "csv"))
+    config = load(doc_example("reference/configuration.md", "toml"))
     assert [price.model for price in config.prices] == ["acme/large", "acme/large", "local-llama"]
     assert config.sources == {"route.fastest": "math", "ticket.resolved": "reality"}
     assert config.thresholds == {"helpfulness": 4.0}

@@ -19,9 +19,9 @@ def read(text, kind="text/csv", **options):
 
 
 def test_the_docs_examples_say_the_same(doc_example):
-    file = read(doc_example("outcome-files.md", "csv"))
+    file = read(doc_example("guides/outcome-files.md", "csv"))
     assert (len(file), file.logs(1)[0]["timestamp"]) == (2, MARCH_20)
-    assert read(doc_example("outcome-files.md", "jsonl"), JSON_LINES).digest == file.digest
+    assert read(doc_example("guides/outcome-files.md", "jsonl"), JSON_LINES).digest == file.digest
 
 
 def test_every_field_becomes_its_attribute():

@@ -23,7 +23,7 @@ def read_all(text):
 
 def test_the_docs_example(doc_example):
     since = datetime(2026, 3, 15, tzinfo=UTC)
-    assert read(doc_example("configuration.md", "csv")) == (
+    assert read(doc_example("reference/configuration.md", "csv")) == (
         Price("acme/large", *map(Decimal, ("2.5", "10", "0.25", "3.125"))),
         Price("acme/large", *map(Decimal, ("2", "8", "0.2", "2.5")), since),
         Price("local-llama", Decimal(0), Decimal(0)),

@@ -1,9 +1,10 @@
-"""The README's and the API page's examples run, and the docs leave nothing out."""
+"""The README's and the manual's examples run, and the docs leave nothing out."""
 
 import re
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -12,9 +13,11 @@ from tests.support.paths import ROOT
 from tests.support.service import ENVIRONMENT
 from truecount_api.answers.quality import CHECKS
 from truecount_api.answers.warnings import _NOTES
+from truecount_api.http.mcp import TOOLS
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-README, API = (ROOT / "README.md").read_text(), (ROOT / "docs/api.md").read_text()
+DOCS = ROOT / "docs"
+PAGES = sorted(DOCS.glob("*/*.md"))
+README, API = (ROOT / "README.md").read_text(), (DOCS / "reference/api.md").read_text()
 SOURCE = "".join(
     path.read_text() for part in ("api", "ingest", "queries") for path in (ROOT / part).rglob("*.py")
 )
@@ -31,7 +34,11 @@ def toy(service):
     return service
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page",
+    [ROOT / "README.md", ROOT / "CHANGELOG.md", DOCS / "README.md", *PAGES],
+    ids=lambda page: str(page.relative_to(ROOT)),
+)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page
@@ -40,8 +47,29 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors, (path, anchor)
 
 
-def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in README] == []
+def test_the_index_lists_every_page():
+    index = (DOCS / "README.md").read_text()
+    assert [page.name for page in PAGES if f"({page.relative_to(DOCS)})" not in index] == []
+
+
+def test_the_quickstart(serve, tmp_path):
+    service, page = serve(), (DOCS / "start/quickstart.md").read_text()
+    (tmp_path / "agent.py").write_text(*blocks(page, "python"))
+    variables = ENVIRONMENT | {
+        "PATH": f"{Path(sys.executable).parent}:{ENVIRONMENT['PATH']}",
+        "TRUECOUNT_URL": service.url,
+        "OTEL_EXPORTER_OTLP_ENDPOINT": service.url,
+    }
+    _install, *steps = re.findall(r"```sh\n([^`]*)```\n(?:\n```text\n([^`]*)```)?", page)
+    assert steps
+    for commands, shown in steps:
+        for command in commands.splitlines():
+            result = subprocess.run(
+                ["sh", "-c", command], cwd=tmp_path, env=variables, capture_output=True, text=True
+            )
+            assert result.returncode == 0, (command, result.stderr)
+            service.get("spend")
+        assert [line for line in shown.splitlines() if line not in result.stdout] == [], result.stdout
 
 
 def test_the_readme(toy):
@@ -56,15 +84,16 @@ def test_the_readme(toy):
 
 
 @pytest.mark.slow
-def test_the_examples_of_choices(toy):
-    for line in blocks((ROOT / "docs/choices.md").read_text(), "sh")[0].splitlines():
+@pytest.mark.parametrize("guide", ["comparing", "routing", "judges", "drift"])
+def test_the_examples_of_advice(toy, guide):
+    for line in blocks((DOCS / f"guides/{guide}.md").read_text(), "sh")[0].splitlines():
         result = toy.cli(*shlex.split(line)[1:])
         assert (result.returncode, result.stdout.startswith("No ")) == (0, False), (line, result.stderr)
 
 
 @pytest.mark.slow
 def test_the_examples_of_cascades(toy, tmp_path):
-    for line in blocks((ROOT / "docs/cascades.md").read_text(), "sh")[0].splitlines():
+    for line in blocks((DOCS / "guides/cascades.md").read_text(), "sh")[0].splitlines():
         result = toy.cli(*shlex.split(line.replace("routes.json", str(tmp_path / "routes.json")))[1:])
         assert (result.returncode, "needs_checker" in result.stderr) == (0, True), (line, result.stderr)
 
@@ -78,15 +107,21 @@ def test_the_api_pages_examples_have_answers(toy):
 
 
 def test_every_route_and_parameter_is_documented(toy):
-    names = set(re.findall(r"`([^`\n]+)`", API))
+    names = set(re.findall(r"`([^`\n]+)`", (DOCS / "reference/routes.md").read_text()))
     for path, methods in toy.http.get("/openapi.json").json()["paths"].items():
         for method, operation in methods.items() if path.startswith("/api") else ():
             assert f"{method.upper()} {path.removeprefix('/api/v1')}" in names
             assert {p["name"] for p in operation.get("parameters", ()) if p["in"] == "query"} <= names
 
 
+def test_the_documented_tools_are_those_that_are_served():
+    section = re.search(r"## MCP tools\n(.*?)##", (DOCS / "reference/routes.md").read_text(), re.S)[1]
+    assert re.findall(r"`(\w+)`", section) == list(TOOLS)
+
+
 def test_every_code_and_check_is_documented():
     codes = re.findall(r'(?:code ?= ?|coded\(\s*|_counted\(\s*)"(\w+)"', SOURCE)
     assert len(codes) > 30
     codes += [*CHECKS, *(code for code, _ in _NOTES.values())]
-    assert [code for code in codes if f"`{code}`" not in API] == []
+    documented = API + (DOCS / "reference/checks.md").read_text()
+    assert [code for code in codes if f"`{code}`" not in documented] == []

@@ -39,7 +39,7 @@ def verdicts(spans, source):
 
 def test_the_default_run_has_the_figures_in_the_manual(default_run):
     summary, _ = default_run
-    manual = (ROOT / "docs/toy-world.md").read_text()
+    manual = (ROOT / "docs/reference/toy-world.md").read_text()
     for source in ("math", "reality", "ai_judge"):
         tally = getattr(summary, source)
         assert f"| `{source}` | {tally.correct} of {tally.decisions} | ${tally.spend_usd:.6f} |" in manual
@@ -127,5 +127,5 @@ def test_the_command_follows_the_variables_and_gives_the_same_run_in_any_process
 
 
 def test_the_manuals_example_runs(sink):
-    exec(examples("toy-world.md").replace("http://127.0.0.1:8420", sink.url), {})
+    exec(examples("reference/toy-world.md").replace("http://127.0.0.1:8420", sink.url), {})
     assert sink.spans

@@ -16,7 +16,7 @@ from truecount import Client
 
 pytestmark = pytest.mark.slow
 
-DOC = ROOT / "docs/cascades.md"
+DOC = ROOT / "docs/guides/cascades.md"
 # The cheap model fails the last four of ten, and the dear one the last of those.
 CHEAP, DEAR = [1] * 6 + [0] * 4, [1] * 9 + [0]
 

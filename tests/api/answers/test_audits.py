@@ -16,7 +16,7 @@ pytestmark = pytest.mark.slow
 DOCS = ROOT / "docs"
 EXAMPLES = [
     sql
-    for sql in re.findall(r"```sql\n(.*?)```", (DOCS / "audits.md").read_text(), re.S)
+    for sql in re.findall(r"```sql\n(.*?)```", (DOCS / "guides/audits.md").read_text(), re.S)
     if "signoz_" not in sql
 ]
 
@@ -100,7 +100,7 @@ def test_ordinary_sql_runs(embedded, sql):
 
 def test_every_view_is_documented_with_its_columns(embedded):
     sections = dict(
-        re.findall(r"^### `(\w+)`\n(.*?)(?=^##|\Z)", (DOCS / "views.md").read_text(), re.S | re.M)
+        re.findall(r"^### `(\w+)`\n(.*?)(?=^##|\Z)", (DOCS / "reference/views.md").read_text(), re.S | re.M)
     )
     assert sections.keys() == VIEWS | CONTENT_VIEWS
     for view, text in sections.items():
@@ -111,7 +111,7 @@ def test_every_view_is_documented_with_its_columns(embedded):
 
 
 def test_the_example_of_totals_is_the_breakdown(embedded):
-    [sql] = re.findall(r"```sql\n(.*?)```", (DOCS / "views.md").read_text(), re.S)
+    [sql] = re.findall(r"```sql\n(.*?)```", (DOCS / "reference/views.md").read_text(), re.S)
     assert sorted(rows(embedded, sql)) == [
         [row["model"] or "", row["decisions"], row["correct"], pytest.approx(row["cost_per_correct_usd"])]
         for row in embedded.data("breakdown", by="model")["rows"]

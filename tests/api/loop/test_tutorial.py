@@ -12,7 +12,7 @@ from tests.support.service import ENVIRONMENT, truecount
 
 pytestmark = pytest.mark.heavy
 
-TUTORIAL = (ROOT / "docs/tutorial.md").read_text()
+TUTORIAL = (ROOT / "docs/start/tutorial.md").read_text()
 
 
 def test_the_tutorial(service, tmp_path):

@@ -16,7 +16,7 @@ from truecount_queries.errors import Invalid
 DOCS = ROOT / "docs"
 GRANTS, BACKUP_GRANTS = (
     re.findall(r"^(GRANT .*) TO truecount;$", (DOCS / page).read_text(), re.M)
-    for page in ("signoz.md", "operations.md")
+    for page in ("guides/signoz.md", "guides/operations.md")
 )
 PASSWORD, ESCAPED = "p@ss/word", "p%40ss%2Fword"
 
@@ -116,7 +116,7 @@ def test_the_sceptics_audit_over_signozs_own_table(server):
     Service.send_files(signoz, sorted(shared("data/gradebook-run").glob("otlp*/0*")) * 2)
     [sql] = [
         b
-        for b in re.findall(r"```sql\n(.*?)```", (DOCS / "audits.md").read_text(), re.S)
+        for b in re.findall(r"```sql\n(.*?)```", (DOCS / "guides/audits.md").read_text(), re.S)
         if "signoz_traces" in b
     ]
     sql = sql.replace("$start_timestamp", "1800").replace("$end_timestamp", "4000000000")

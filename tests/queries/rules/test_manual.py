@@ -1,4 +1,4 @@
-"""The examples in docs/rules.md hold, for the service and for the plain recount."""
+"""The examples in docs/reference/rules.md hold, for the service and for the plain recount."""
 
 import re
 import tomllib
@@ -12,7 +12,7 @@ from tests.oracle.recount import Recount
 from tests.support.paths import ROOT
 from tests.support.records import ATTRIBUTES, Case, send
 
-MANUAL = (ROOT / "docs" / "rules.md").read_text()
+MANUAL = (ROOT / "docs/reference/rules.md").read_text()
 
 
 def blocks(language, text=MANUAL):
@@ -68,4 +68,4 @@ def test_every_rule_has_an_example_and_every_example_is_run():
 
 
 def test_the_vocabulary_gives_the_short_names_that_the_examples_use():
-    assert dict(re.findall(r"^\| `(\w+)` \| `([\w.]+)` \|", MANUAL, re.MULTILINE)) == ATTRIBUTES
+    assert dict(re.findall(r"^- `(\w+)`: `([\w.]+)`", MANUAL, re.MULTILINE)) == ATTRIBUTES

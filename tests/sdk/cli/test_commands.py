@@ -24,7 +24,9 @@ from truecount.cli import application
 
 pytestmark = pytest.mark.slow
 
-DOC = (ROOT / "docs/cli.md").read_text()
+DOC = "".join(
+    (ROOT / f"docs/reference/{page}.md").read_text() for page in ("cli", "commands", "client", "routes")
+)
 ODD_MODEL = "=[bold]m[/bold]:smile:\x1b[2J"
 ODD_ID = "odd/../a b?#1"
 LONG_NAME = "a very long evaluation name, " * 4 + '"quoted" [red]'
@@ -287,4 +289,4 @@ def test_everything_is_documented():
         assert f"`truecount {name}" in DOC
         assert flags(command) <= set(re.findall(r"--[a-z-]+", DOC)), name
     for method in vars(Client):
-        assert method.startswith("_") or f"`{method}" in DOC
+        assert method.startswith("_") or re.search(rf"[`(]{method}\b", DOC), method

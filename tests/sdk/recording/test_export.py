@@ -143,6 +143,6 @@ def test_importing_loads_nothing_heavy():
 
 
 def test_the_manuals_examples_run_and_arrive(sink):
-    run(examples("sdk.md"), sink.url)
+    run(examples("guides/recording.md"), sink.url)
     sources = {span.attributes.get("augmentloop.grade.source") for span in sink.spans}
     assert sources == {None, "math", "reality", "ai_judge", "human"}

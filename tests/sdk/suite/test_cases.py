@@ -16,7 +16,7 @@ from truecount.suite.cases import case_files, yaml_text
 from .world import BOOKING, TOY, write
 
 CLEAN = "version: 1\nid: a\ninput: 안녕\nexpected:\n  required:\n    - tool: book\n"
-DOC = (ROOT / "docs/cases.md").read_text()
+DOC = (ROOT / "docs/reference/cases.md").read_text()
 
 
 @pytest.mark.parametrize(

@@ -418,7 +418,7 @@ def test_the_pytest_plugin():
 
 @pytest.mark.heavy
 def test_the_docs_agent_and_suite(play):
-    doc = (ROOT / "docs/runner.md").read_text()
+    doc = (ROOT / "docs/guides/running-cases.md").read_text()
     Path("shop.py").write_text("\n".join(re.findall(r"```python\n(.*?)```", doc, re.S)))
     Path("refund.yaml").write_text(re.search(r"```yaml\n(.*?)```", doc, re.S)[1])
     for layer in (

@@ -234,7 +234,7 @@ def test_a_full_disk_refuses_writes_serves_reads_and_recovers(serve, tmp_path):
 
 
 def test_every_metric_is_documented(service):
-    page = (ROOT / "docs/operations.md").read_text()
+    page = (ROOT / "docs/guides/operations.md").read_text()
     families = text_string_to_metric_families(service.http.get("/metrics").text)
     ours = [f.name for f in families if f.name.startswith("truecount") and not f.name.endswith("_created")]
     assert (len(ours) > 8, [name for name in ours if f"`{name}" not in page]) == (True, [])

@@ -68,7 +68,9 @@ def test_the_collector_is_given_every_variable_that_it_reads():
 
 def test_every_variable_is_documented():
     variables = re.findall(r"\$\{(\w+)", (ROOT / "docker-compose.yml").read_text())
-    assert [name for name in variables if f"`{name}`" not in (ROOT / "docs/stack.md").read_text()] == []
+    assert [
+        name for name in variables if f"`{name}`" not in (ROOT / "docs/guides/stack.md").read_text()
+    ] == []
 
 
 @pytest.mark.heavy
