@@ -11,6 +11,8 @@ from typing import NamedTuple
 import genai_prices
 import pytest
 
+from tests.support.paths import ROOT
+
 pytestmark = pytest.mark.heavy
 
 HERE = Path(__file__).parent

@@ -105,6 +105,6 @@ def test_the_stacks_commands_fill_the_first_screen_at_every_start(installed, cli
 def test_a_wheel_built_from_the_sdist_holds_the_dashboards_and_alerts(tmp_path):
     subprocess.run([sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, ROOT], check=True)
     [wheel] = tmp_path.glob("*.whl")
-    committed = {f"truecount_api/{path.relative_to(ROOT)}" for path in ROOT.glob("signoz/*/*.json")}
+    committed = {f"truecount_api/cli/{path.relative_to(ROOT)}" for path in ROOT.glob("signoz/*/*.json")}
     with zipfile.ZipFile(wheel) as archive:
         assert set() < committed <= set(archive.namelist())
