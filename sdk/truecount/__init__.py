@@ -1,5 +1,6 @@
 """Record AI decisions and their grades as OpenTelemetry spans, and read what a correct one costs."""
 
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from truecount import checkers
@@ -26,6 +27,9 @@ __all__ = [
 if TYPE_CHECKING:
     from truecount.client import Client
 else:
+    # Without the cli extra, `from truecount import *` must still give all that records.
+    if not find_spec("httpx"):
+        __all__.remove("Client")
 
     def __getattr__(name: str) -> object:
         # An agent that only records should not pay for importing an HTTP client.

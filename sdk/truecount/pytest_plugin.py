@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from truecount.errors import TruecountError
+from truecount.extras import MissingExtraError
 
 if TYPE_CHECKING:
     from truecount.suite.cases.case_files import Case
@@ -41,14 +42,28 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> "CaseFile 
 
 
 class CaseFile(pytest.File):
-    def collect(self) -> Iterator["CaseItem"]:
-        from truecount.suite.cases import case_files
-
+    def collect(self) -> Iterator[pytest.Item]:
+        try:
+            from truecount.suite.cases import case_files
+        except MissingExtraError as error:
+            yield UnreadCase.from_parent(self, name=self.path.name, reason=str(error))
+            return
         try:
             case = case_files.read(self.path)
         except TruecountError as error:
             raise self.CollectError(str(error)) from None
         yield CaseItem.from_parent(self, name=case.id, case=case)
+
+
+class UnreadCase(pytest.Item):
+    """It fails, since a skip would let a gate pass, and an error in collecting would stop every test."""
+
+    def __init__(self, *, reason: str, **node: Any) -> None:
+        super().__init__(**node)
+        self.reason = reason
+
+    def runtest(self) -> None:
+        pytest.fail(self.reason, pytrace=False)
 
 
 class CaseItem(pytest.Item):

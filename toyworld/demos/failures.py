@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 from toyworld import bookings
 from toyworld.bookings.production import CUSTOMERS, Agent, serve_customers
-from truecount import cli
+from truecount.cli.app import application
 from truecount.cli.display.layout import Heading, paragraph
 from truecount.cli.output import print_lines
 from truecount.client import Client
@@ -26,7 +26,7 @@ def show(url: str) -> None:
     def truecount(line: str, ends_in: str | None = None) -> None:
         print_lines(["", f"$ truecount {line}"])
         try:
-            cli.application()([*shlex.split(line), "--url", url], standalone_mode=False)
+            application()([*shlex.split(line), "--url", url], standalone_mode=False)
         except TruecountError as error:
             if error.code != ends_in:
                 raise

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from truecount.advice import Cascade
 from truecount.answers import CodedWarning, DecisionRow, Difference, Headline, Receipt
-from truecount.errors import TruecountError
+from truecount.extras import needs
 from truecount.loop import Candidate
 
 if TYPE_CHECKING:
@@ -27,12 +27,8 @@ class Answer(Generic[Data]):
 
     def to_pandas(self) -> "pandas.DataFrame":
         """The data as a table, with the columns of the command line's CSV."""
-        try:
+        with needs("pandas"):
             import pandas
-        except ImportError:
-            raise TruecountError(
-                "missing_dependency", "to_pandas() needs pandas: pip install pandas"
-            ) from None
         columns, rows = flat_table(self.data)
         return pandas.DataFrame(rows, columns=columns)
 

@@ -3,10 +3,12 @@
 import os
 from typing import Any
 
-import httpx
-
 from truecount.arguments import invalid
 from truecount.errors import TruecountError
+from truecount.extras import needs
+
+with needs("cli"):
+    import httpx
 
 DEFAULT_URL = "http://127.0.0.1:8420"
 # An import may wait a minute for earlier data, and another for its own.

@@ -7,15 +7,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from inspect_ai.event import ModelEvent
-from inspect_ai.log import EvalLog, EvalSample, read_eval_log, read_eval_log_samples
-from inspect_ai.model import ModelUsage
-
+from truecount.extras import needs
 from truecount.harnesses.tally import Tally, UnreadableError, tokens
 from truecount.harnesses.times import nanoseconds
 from truecount.pricing.usage import completed
 from truecount.suite.grading import EVALUATIONS
 from truecount.suite.results import Call, Score, Trial
+
+with needs("inspect"):
+    from inspect_ai.event import ModelEvent
+    from inspect_ai.log import EvalLog, EvalSample, read_eval_log, read_eval_log_samples
+    from inspect_ai.model import ModelUsage
 
 # Scorers of Inspect's own, and of our exports, that ask no model.
 _CODE = re.compile(r"(inspect_ai/)?(answer|choice|exact|f1|includes|match|math|pattern)[0-9]*")

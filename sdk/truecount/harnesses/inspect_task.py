@@ -5,18 +5,20 @@ from contextlib import chdir, suppress
 from pathlib import Path
 from typing import Any
 
-from inspect_ai import Task
-from inspect_ai import tool as tools
-from inspect_ai.dataset import Sample
-from inspect_ai.model import ChatMessageAssistant, ChatMessageSystem, ChatMessageUser
-from inspect_ai.scorer import CORRECT, INCORRECT, Score, Scorer, Target, accuracy, scorer, stderr
-from inspect_ai.solver import Generate, Solver, TaskState, solver
-
+from truecount.extras import needs
 from truecount.suite import grading
 from truecount.suite.cases import case_files
 from truecount.suite.interface import Tool, ToolError
 from truecount.suite.playing import loading, users
 from truecount.suite.playing.episode import Ended, Episode, Event
+
+with needs("inspect"):
+    from inspect_ai import Task
+    from inspect_ai import tool as tools
+    from inspect_ai.dataset import Sample
+    from inspect_ai.model import ChatMessageAssistant, ChatMessageSystem, ChatMessageUser
+    from inspect_ai.scorer import CORRECT, INCORRECT, Score, Scorer, Target, accuracy, scorer, stderr
+    from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 _MESSAGES: dict[str, Any] = {
     "system": ChatMessageSystem,

@@ -20,7 +20,7 @@ from tests.support.paths import ROOT
 from tests.support.service import COMMAND, ENVIRONMENT, truecount
 from toyworld.demos import counting as demo
 from truecount import Client, TruecountError
-from truecount.cli import application
+from truecount.cli.app import application
 
 pytestmark = pytest.mark.slow
 
@@ -254,7 +254,7 @@ def test_the_client_takes_dates_and_refuses_what_would_not_filter(client):
 
 def test_without_pandas_there_is_a_hint(client, monkeypatch):
     monkeypatch.setitem(sys.modules, "pandas", None)
-    with pytest.raises(TruecountError, match="pip install pandas"):
+    with pytest.raises(TruecountError, match=r"pip install .truecount-sdk\[pandas]"):
         client.spend().to_pandas()
 
 

@@ -12,7 +12,7 @@ import typer
 import yaml
 
 from tests.support.paths import ROOT
-from truecount.cli import application
+from truecount.cli.app import application
 
 SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
 ONE_SHOT = {"functions", "migrator", "provision", "toy-run"}

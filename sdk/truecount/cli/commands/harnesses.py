@@ -14,6 +14,7 @@ from truecount.cli.options import Output, Token, Url
 from truecount.cli.output import Format, note, print_csv, print_json, print_lines, progress_bar, warn
 from truecount.client.connection import Connection
 from truecount.errors import TruecountError
+from truecount.extras import needs
 from truecount.words import counted
 
 if TYPE_CHECKING:
@@ -28,11 +29,9 @@ Out = Annotated[Path, typer.Option(metavar="FOLDER", file_okay=False, help="Wher
 
 def import_inspect(paths: Logs, url: Url = None, token: Token = None, format: Output = Format.TABLE) -> None:
     """Bring in Inspect's logs, under the layer benchmark."""
-    try:
+    with needs("inspect"):
         from truecount.harnesses import inspect_logs
-    except ImportError as error:
-        message = f"Reading Inspect's logs needs its library ({error}): pip install inspect-ai"
-        raise TruecountError("missing_dependency", message) from None
+
     _import("inspect", inspect_logs.find(paths), inspect_logs.read, Connection(url, token), format)
 
 

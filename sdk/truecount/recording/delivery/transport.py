@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from truecount.errors import TruecountError
+from truecount.extras import needs
 from truecount.recording.delivery.destination import Destination
 
 
@@ -34,10 +34,6 @@ def transport_to(destination: Destination) -> Transport:
         from truecount.recording.delivery.over_http import HttpTransport
 
         return HttpTransport(destination)
-    try:
+    with needs("grpc"):
         from truecount.recording.delivery.over_grpc import GrpcTransport
-    except ImportError as error:
-        raise TruecountError(
-            "bad_setting", "The grpc protocol needs `pip install opentelemetry-exporter-otlp-proto-grpc`."
-        ) from error
     return GrpcTransport(destination)

@@ -8,7 +8,10 @@ import math
 import re
 from typing import Any
 
-import yaml
+from truecount.extras import needs
+
+with needs("suite"):
+    import yaml
 
 MAX_DEPTH = 50
 
