@@ -5,10 +5,12 @@ BIN := .venv/bin
 
 setup: .venv/.installed
 
-.venv/.installed: pyproject.toml requirements-dev.txt
+# The SDK goes in last and on its own, so that replacing the service can never remove a file of the SDK's.
+.venv/.installed: pyproject.toml sdk/pyproject.toml requirements-dev.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --requirement requirements-dev.txt
 	$(BIN)/pip install --quiet --no-deps --editable .
+	$(BIN)/pip install --quiet --no-deps --editable sdk
 	touch $@
 
 demo: setup

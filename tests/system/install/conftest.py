@@ -1,3 +1,4 @@
+import itertools
 import subprocess
 import sys
 import tomllib
@@ -42,4 +43,10 @@ def root():
 
 @pytest.fixture(scope="session")
 def dependencies(root):
-    return tomllib.loads((root / "pyproject.toml").read_text())["project"]["dependencies"]
+    """All that the service needs from others, itself or through the SDK."""
+    service, sdk = (
+        tomllib.loads((folder / "pyproject.toml").read_text())["project"] for folder in (root, root / "sdk")
+    )
+    extras = [needed for name, needed in sdk["optional-dependencies"].items() if name != "inspect"]
+    stated = itertools.chain(service["dependencies"], sdk["dependencies"], *extras)
+    return [dependency for dependency in stated if not dependency.startswith("truecount-sdk")]

@@ -24,10 +24,10 @@ def test_every_dependency_has_a_lower_bound(dependencies):
     assert [dependency for dependency in dependencies if ">=" not in dependency] == []
 
 
-def test_the_sdk_alone_has_the_same_bounds(root, dependencies):
-    sdk = tomllib.loads((root / "sdk/pyproject.toml").read_text())["project"]
-    extras = sdk["optional-dependencies"]
-    assert {*sdk["dependencies"], *extras["grpc"], *extras["pandas"]} <= set(dependencies)
+def test_the_service_asks_for_the_sdk_of_its_own_version(root):
+    service, sdk = (tomllib.loads((folder / "pyproject.toml").read_text()) for folder in (root, root / "sdk"))
+    asked = re.findall(r"truecount-sdk\[.+?]==([^']+)", str(service))
+    assert {*asked, service["project"]["version"]} == {sdk["project"]["version"]}
 
 
 @pytest.mark.heavy

@@ -36,7 +36,7 @@ def oldest(tmp_path_factory, root, dependencies):
     environment.install(
         *others, "chdb==4.0.2", "pandas<3", "pytest", "pytest-xdist", "openapi-spec-validator"
     )
-    environment.install("--no-deps", root)
+    environment.install("--no-deps", root, root / "sdk")
     assert environment.output("python", "-m", "chdb", "SELECT version()", "TSV").startswith("25.8.")
     return environment
 
