@@ -1,4 +1,4 @@
-# SigNoz and Truecount on one machine. docs/stack.md describes the variables.
+# SigNoz and Truecount on one machine. docs/guides/stack.md describes the variables.
 name: truecount
 
 x-signoz-collector: &signoz-collector

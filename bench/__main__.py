@@ -20,7 +20,7 @@ BENCHMARKS = {
 if __name__ == "__main__":  # the processes that it spawns import this too
     parser = argparse.ArgumentParser("python -m bench", description=__doc__)
     parser.add_argument("--only", choices=BENCHMARKS, action="append")
-    parser.add_argument("--full", action="store_true", help="the sizes of docs/performance.md")
+    parser.add_argument("--full", action="store_true", help="the sizes of docs/internals/performance.md")
     parser.add_argument("--keep", type=Path, help="a folder for the large store, which later runs take up")
     parser.add_argument("--decisions", type=int, help="the size of the large store")
     arguments = parser.parse_args()

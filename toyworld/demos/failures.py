@@ -1,4 +1,4 @@
-"""What `truecount demo --loop` shows: the steps of docs/tutorial.md, by the same commands."""
+"""What `truecount demo --loop` shows: the steps of docs/start/tutorial.md, by the same commands."""
 
 import shlex
 from contextlib import chdir

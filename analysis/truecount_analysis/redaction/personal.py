@@ -1,4 +1,4 @@
-"""The shapes of personal data and secrets. docs/candidates.md says what they miss."""
+"""The shapes of personal data and secrets. docs/guides/failures.md says what they miss."""
 
 import re
 from collections.abc import Callable

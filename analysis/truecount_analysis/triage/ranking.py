@@ -1,4 +1,4 @@
-"""Which clusters most deserve a case, and what kind of case. docs/candidates.md gives the formulas."""
+"""Which clusters most deserve a case, and what kind of case. docs/guides/failures.md gives the formulas."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence

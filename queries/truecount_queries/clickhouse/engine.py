@@ -267,7 +267,7 @@ def refusal(fault: EngineFault) -> str:
     if fault.name in ("AUTHENTICATION_FAILED", "REQUIRED_PASSWORD", "UNKNOWN_USER"):
         return "refused the user or the password; check them in the URL, with special characters escaped."
     if fault.missing_grant:
-        return f"needs this user to have the grant {fault.missing_grant}; docs/signoz.md lists them all."
+        return f"needs this user to have the grant {fault.missing_grant}; docs/guides/signoz.md lists them all."
     if fault.name == SEVERAL_NODES:
         return f"is several nodes behind one address. {CURE}"
     if fault.name == "READONLY":

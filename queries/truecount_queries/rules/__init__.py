@@ -1,1 +1,1 @@
-"""The counting rules of docs/rules.md, as pure functions: typed records in, typed rows out."""
+"""The counting rules of docs/reference/rules.md, as pure functions: typed records in, typed rows out."""

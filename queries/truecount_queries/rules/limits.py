@@ -1,4 +1,4 @@
-"""What is too large to count. docs/rules.md states these limits."""
+"""What is too large to count. docs/reference/rules.md states these limits."""
 
 from dataclasses import dataclass
 

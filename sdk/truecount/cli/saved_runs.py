@@ -42,7 +42,7 @@ def served(*names: str) -> Iterator[Client]:
     """Each name is an artifact, its folder, or a run in the default folder."""
     trials = [trial for name in names for trial in _read(name)]
     if not (found := entry_points(group="truecount.services", name="scratch")):
-        message = "--offline needs the statistics, which the SDK lacks: pip install truecount"
+        message = "--offline needs the service's statistics. In a clone of Truecount, run: pip install ."
         raise TruecountError("missing_dependency", message)
     with found["scratch"].load()() as url, closing(Connection(url, "")) as connection:
         results.send(connection, "truecount-run", trials)

@@ -1,7 +1,7 @@
 {% from 'macros/causes.sql' import redacted %}
 {% from 'macros/decisions.sql' import decision_columns, readable %}
 {% from 'macros/verdicts.sql' import names, parsed %}
--- What users are promised. docs/views.md describes each column.
+-- What users are promised. docs/reference/views.md describes each column.
 
 CREATE OR REPLACE VIEW counted_v1 AS
 SELECT {{ readable(redacted('reason')) }}
