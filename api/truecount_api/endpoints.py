@@ -11,18 +11,23 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, get_type_hints
 
+from pydantic import Field, create_model
+
 from truecount_api.answers import audits, counts, outcomes, quality, receipts
 from truecount_api.answers.admin import prices, rebuild, upkeep
 from truecount_api.answers.advice import cascades, comparison, drift, gate, judges, routing, trials
-from truecount_api.answers.decisions import listing
+from truecount_api.answers.decisions import listing, lists
 from truecount_api.answers.envelope import Answer
 from truecount_api.answers.loop import candidates, measures, promotion, reviews, suite
 from truecount_api.answers.parameters import Parameters
+from truecount_api.answers.selections import of_advice, of_counts, of_loop
+from truecount_api.answers.selections.filters import Selections
 from truecount_api.server.access import Role
 from truecount_api.server.service import Service
 from truecount_ingest.otlp.signals import MAX_BODY_BYTES
 
 MIB = 2**20
+_SELECTIONS = "Also give, for each figure, the filters that list the decisions behind it."
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,7 @@ class Endpoint:
     media_types: tuple[str, ...] = ("application/json",)  # of the body
     is_slow: bool = False  # it may read the whole store, so the client waits longer
     positional: tuple[str, ...] = ()  # optional parameters that the client also takes by position
+    behind: Callable[[Answer[Any]], Selections] | None = None  # with this, the route takes `selections`
 
     @property
     def method(self) -> str:
@@ -52,29 +58,40 @@ class Endpoint:
     @cached_property
     def types(self) -> dict[str, Any]:
         """Of the function's arguments, and under `return`, of its answer."""
-        return {"asked": Parameters} | get_type_hints(self.function)
+        types = {"asked": Parameters} | get_type_hints(self.function)
+        if self.behind:
+            flag = Field(False, description=_SELECTIONS, exclude=True)
+            types["asked"] = create_model(self.name, __base__=types["asked"], selections=(bool, flag))
+        return types
 
     def call(self, service: Service, **offered: Any) -> Answer[Any]:
         wanted = self.function.__annotations__
-        return self.function(service, **{name: value for name, value in offered.items() if name in wanted})
+        found = self.function(service, **{name: value for name, value in offered.items() if name in wanted})
+        if self.behind and offered["asked"].selections:
+            found["selections"] = dict(self.behind(found))
+        return found
 
 
 # fmt: off
 ENDPOINTS = (
     Endpoint("headline", "GET /headline", counts.headline,
-        "What a correct decision costs, wrong answers' spend included."),
+        "What a correct decision costs, wrong answers' spend included.", behind=of_counts.headline),
     Endpoint("breakdown", "GET /breakdown", counts.breakdown,
-        "The headline for each combination of the keys in `by`, such as model, type or day."),
+        "The headline for each combination of the keys in `by`, such as model, type or day.",
+        behind=of_counts.breakdown),
     Endpoint("correction", "GET /correction", counts.correction,
-        "The flattering figure beside the true one."),
+        "The flattering figure beside the true one.", behind=of_counts.correction),
     Endpoint("agreement", "GET /agreement", counts.agreement,
-        "Which of two sources calls a decision correct, among the decisions that both have graded."),
+        "Which of two sources calls a decision correct, among the decisions that both have graded.",
+        behind=of_counts.agreement),
     Endpoint("spend", "GET /spend", counts.spend,
         "Every call and dollar, counted once."),
     Endpoint("quality", "GET /quality", quality.quality,
         "What keeps the numbers from being trusted, worst first, each with its cure."),
-    Endpoint("decisions", "GET /decisions", listing.page,
+    Endpoint("decisions", "GET /decisions", lists.page,
         "A page of decisions, latest first."),
+    Endpoint("total", "GET /total", lists.total,
+        "How many decisions a list has on all its pages, and what they cost."),
     Endpoint("decision", "GET /decisions/{id:path}", listing.explain,
         "One decision's calls, costs and grades, by its id, a response id, a key or a conversation."),
     Endpoint("trace", "GET /traces/{id}", listing.trace,
@@ -91,28 +108,34 @@ ENDPOINTS = (
     Endpoint("trials", "GET /trials", trials.trials,
         "pass@k and pass^k over repeated trials of cases."),
     Endpoint("compare", "GET /compare", comparison.compare,
-        "Whether a candidate model, revision, run or period is better or worse than a baseline."),
+        "Whether a candidate model, revision, run or period is better or worse than a baseline.",
+        behind=of_advice.compare),
     Endpoint("gate", "GET /gate", gate.gate,
         "Whether a candidate may be released."),
     Endpoint("routing", "GET /routing", routing.routing,
         "For each type of decision, the cheapest model that is good enough. Only `switch` is established.",
-        positional=("baseline",)),
+        positional=("baseline",), behind=of_advice.routing),
     Endpoint("cascades", "GET /cascades", cascades.cascades,
         "The orders in which to try models, behind a checker, that nothing beats on both rate and cost."),
     Endpoint("judges", "GET /judges", judges.judges,
-        "How often each judge is wrong on each question, against proofs or a person's audit."),
+        "How often each judge is wrong on each question, against proofs or a person's audit.",
+        behind=of_advice.judges),
     Endpoint("audit_sample", "GET /judges/sample", judges.sample,
         "Questions that only a judge has answered, drawn at random for a person to audit."),
     Endpoint("drift", "GET /drift", drift.drift,
-        "What has changed lately, against an earlier window."),
+        "What has changed lately, against an earlier window.", behind=of_advice.drift),
 
     Endpoint("candidates", "GET /candidates", candidates.candidates,
-        "Clusters of failures and of unusual decisions, those that most deserve a case first."),
+        "Clusters of failures and of unusual decisions, those that most deserve a case first.",
+        behind=of_loop.candidates),
     Endpoint("candidate", "GET /candidates/{id}", candidates.candidate,
-        "One candidate, or the one that it was merged into."),
+        "One candidate, or the one that it was merged into.", behind=of_loop.candidate),
     # A draft holds content, so a reviewer needs the administrator's token.
     Endpoint("promote", "POST /candidates/{id}/promote", promotion.promote,
         "Draft cases from a candidate, unless the suite has them. Saving each one's `text` is up to you.",
+        "admin", is_slow=True),
+    Endpoint("promoted_cases", "GET /candidates/{id}/cases", promotion.promoted_cases,
+        "Draft a candidate's promoted cases again, each from the decision that it came from.",
         "admin", is_slow=True),
     Endpoint("review", "POST /candidates/{id}/review", reviews.review,
         "Dismiss a candidate, merge it, override its factors, mark its fix or reopen it.", "admin"),
@@ -121,9 +144,10 @@ ENDPOINTS = (
     Endpoint("register_cases", "POST /cases", suite.register,
         "Register a run's cases, by their ids and digests.", "write", 8 * MIB),
     Endpoint("suite", "GET /suite", suite.suite,
-        "The health of each case that has run, with advice."),
+        "The health of each case that has run, with advice.", behind=of_loop.suite),
     Endpoint("loop", "GET /loop", measures.loop,
-        "The loop's own measures, and each promoted cluster's rate before and after its fix."),
+        "The loop's own measures, and each promoted cluster's rate before and after its fix.",
+        behind=of_loop.loop),
 
     Endpoint("verify", "POST /admin/verify", audits.start_verifying,
         "Start to recount from the raw rows alone, and to compare a period with the stored count.", "admin"),

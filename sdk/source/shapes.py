@@ -10,7 +10,17 @@ from sdk.source.openapi import Api, Schema, python_type
 # `answers` has the routes that are not named here.
 _ROUTES = {
     "advice": {"trials", "compare", "gate", "routing", "cascades", "judges", "audit_sample", "drift"},
-    "loop": {"candidates", "candidate", "promote", "review", "reviews", "register_cases", "suite", "loop"},
+    "loop": {
+        "candidates",
+        "candidate",
+        "promote",
+        "promoted_cases",
+        "review",
+        "reviews",
+        "register_cases",
+        "suite",
+        "loop",
+    },
 }
 _TITLES = {
     "answers": "The shapes of the service's answers.",
@@ -31,6 +41,7 @@ def modules(api: Api) -> dict[str, str]:
         wanted = [
             "Receipt",
             "CodedWarning",
+            "Selection",
             *(its.shape for its in api.operations if module_of(its.name) == module),
         ]
         own = [name for name in dict.fromkeys(_with_their_parts(wanted, api)) if name not in homes]

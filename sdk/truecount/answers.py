@@ -24,6 +24,13 @@ class CodedWarning(TypedDict):
     count: int | None
 
 
+class Selection(TypedDict):
+    """The parameters of `/decisions` that list what is behind a figure, and how many that is, if known."""
+
+    filters: dict[str, str | list[str]]
+    decisions: int | None
+
+
 class Headline(TypedDict):
     source: str
     decisions: int
@@ -74,8 +81,16 @@ class SpendRow(TypedDict):
     spend_usd: float
 
 
+class UnpricedParts(TypedDict):
+    """How many calls of unknown cost each part of the spend lacks."""
+
+    graded: int
+    ungraded: int
+    grader: int
+
+
 class Spend(TypedDict):
-    """It has `by` and `rows` if a split was asked for."""
+    """It has `by`, `rows` and `unpriced_in` if a split was asked for."""
 
     calls: int
     failed_calls: int
@@ -88,6 +103,7 @@ class Spend(TypedDict):
     ungraded_usd: float
     by: NotRequired[list[str]]
     rows: NotRequired[list[SpendRow]]
+    unpriced_in: NotRequired[UnpricedParts]
 
 
 class Finding(TypedDict):
@@ -136,8 +152,21 @@ class DecisionRow(TypedDict):
 
 
 class Decisions(TypedDict):
+    """`next` is the cursor of the older page, and `previous` that of the newer one."""
+
     rows: list[DecisionRow]
     next: str | None
+    previous: str | None
+
+
+class Total(TypedDict):
+    """Of all a list's pages. `correct` is by its `source`, and the spend lacks the `unpriced` decisions."""
+
+    decisions: int
+    source: str | None
+    correct: int | None
+    spend_usd: float
+    unpriced: int
 
 
 class UsagePart(TypedDict):

@@ -19,6 +19,7 @@ class CaseRun:
     """One case's trials in one run."""
 
     case: str
+    run: str
     layer: str
     time: int
     scored: int

@@ -133,6 +133,11 @@ def spend(service: Service, asked: parameters.SpendParameters) -> Answer[Spend]:
         if asked.by:
             data["by"] = asked.by
             data["rows"] = [{"kind": kind, "spend_usd": float(row[f"all_{kind}_usd"])} for kind in COST_KINDS]
+            data["unpriced_in"] = {
+                "graded": row["graded_unpriced"],
+                "ungraded": row["ungraded_unpriced"],
+                "grader": row["grader_unpriced"],
+            }
         found = unpriced("Calls and other costs", row["all_unpriced_calls"]) + usual.of_spend()
         return data, found + usual.of_last_calls(*filter(None, [asked.source]))
 

@@ -3,11 +3,11 @@
 import hashlib
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NotRequired, TypeVar
 
 from typing_extensions import TypedDict
 
-from truecount_api.answers.shapes import CodedWarning, Receipt
+from truecount_api.answers.shapes import CodedWarning, Receipt, Selection
 from truecount_api.server.service import Service
 from truecount_queries import periods
 from truecount_queries.counting.progress import RULES_VERSION
@@ -31,6 +31,7 @@ class Answer(TypedDict, Generic[Data]):
     query: Receipt
     data: Data
     warnings: list[CodedWarning]
+    selections: NotRequired[dict[str, Selection]]  # by each figure's path in `data`, if they were asked for
 
 
 def coded(code: str, message: str, count: int | None = None) -> CodedWarning:

@@ -200,28 +200,6 @@ class SpendParameters(Scope):
         return super().bind() | {"source": self.source or ""}
 
 
-class DecisionsParameters(Verdicts):
-    source: AnySource | None = Field(None, description="Only decisions with a verdict from this source.")
-    verdict: Literal["correct", "incorrect"] | None = Field(None, description="That source's verdict.")
-    level: Literal["outermost", "step", "all"] = Field(
-        "outermost", description="Episodes, their steps, or both."
-    )
-    limit: int = Field(50, ge=1, le=10_000, description="Rows in a page.")
-    cursor: str | None = Field(
-        None, pattern=r"^[0-9]{1,19}-[a-f0-9]{25}$", description="The last page's `next`."
-    )
-
-    def bind(self) -> dict[str, Any]:
-        needs_source = self.verdict or self.reason or self.grader_revision
-        before_ns, _, before_id = (self.cursor or "0-").partition("-")
-        return super().bind() | {
-            "source": self.source or ("math" if needs_source else ""),
-            "verdict": self.verdict or "",
-            "before_ns": min(int(before_ns), periods.END_OF_TIME),
-            "before_id": before_id,
-        }
-
-
 class ImportParameters(Parameters):
     families: ClassVar = {
         "column.": "Read the field KEY from the column of this name.",

@@ -119,3 +119,17 @@
 {%- endmacro %}
 
 {% set worth_a_look = 'failed_by != 0 OR is_dear OR is_rare' %}
+
+{% set after_fix = 'toUnixTimestamp64Nano(time) >= {fixed_at:Int64} AND NOT has({unfixed:Array(String)}, agent_revision)' %}
+
+{# A cluster's members, or with `eligible` all that could have joined it. `fix` keeps one side of its fix. #}
+{% macro ids_in_cluster() -%}
+(
+    SELECT id
+    FROM {{ with_signs('(SELECT * FROM %s WHERE {eligible:Bool} OR %s)' % (decisions(), worth_a_look)) }}
+    WHERE if({eligible:Bool},
+            decision_type = {cluster_type:String} AND hasAny({{ evaluations() }}, {evaluations:Array(String)}),
+            hasAny(joined, {ids:Array(String)}))
+        AND ({fix:String} = '' OR ({{ after_fix }}) = ({fix:String} = 'after'))
+)
+{%- endmacro %}

@@ -34,7 +34,7 @@ class Format(StrEnum):
 
 def show(answer: Answer[Data], format: Format, render: Callable[[Answer[Data]], Lines]) -> None:
     if format is Format.JSON:
-        print_json(vars(answer))
+        print_json({name: part for name, part in vars(answer).items() if part or name != "selections"})
         return
     if format is Format.CSV:
         print_csv(answer.data)

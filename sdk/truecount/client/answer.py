@@ -1,11 +1,11 @@
 """An answer of the service, and its data as one flat table."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from truecount.advice import Cascade
-from truecount.answers import CodedWarning, DecisionRow, Difference, Headline, Receipt
+from truecount.answers import CodedWarning, DecisionRow, Difference, Headline, Receipt, Selection
 from truecount.errors import TruecountError
 from truecount.loop import Candidate
 
@@ -24,6 +24,8 @@ class Answer(Generic[Data]):
     query: Receipt
     data: Data
     warnings: list[CodedWarning]
+    # If they were asked for: by each figure's path in `data`, the filters that list its decisions.
+    selections: dict[str, Selection] = field(default_factory=dict)
 
     def to_pandas(self) -> "pandas.DataFrame":
         """The data as a table, with the columns of the command line's CSV."""

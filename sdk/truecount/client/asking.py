@@ -32,9 +32,9 @@ class Asking:
     ) -> Answer[Any]:
         options |= {"timeout": _PATIENCE} if is_slow else {}
         response = self._connection.request(method, f"/api/v1/{route}", params=encode(keywords), **options)
-        match json_of(response):
+        match body := json_of(response):
             case {"query": {"sha256": _} as query, "data": data, "warnings": warnings} if response.is_success:
-                return Answer(query, data, warnings)
+                return Answer(query, data, warnings, body.get("selections", {}))
         raise self._connection.failure(response)
 
 

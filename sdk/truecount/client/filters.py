@@ -19,6 +19,10 @@ class Sql(Queries, total=False):
     pass
 
 
+class PromotedCases(Queries, total=False):
+    pass
+
+
 class Reviews(Queries, total=False):
     pass
 
@@ -70,7 +74,7 @@ class UpdatePrices(Queries, total=False):
     ]
 
 
-class Suite(Queries, total=False):
+class Verify(Queries, total=False):
     from_: Annotated[
         str | date | None, Help(str, "TIME", "Inclusive: RFC 3339, a date, or a time ago (`7d`).")
     ]
@@ -81,11 +85,14 @@ class Suite(Queries, total=False):
     ]
 
 
+class Suite(Verify, total=False):
+    selections: Annotated[
+        bool | None,
+        Help(bool, "TEXT", "Also give, for each figure, the filters that list the decisions behind it."),
+    ]
+
+
 class Loop(Suite, total=False):
-    pass
-
-
-class Verify(Suite, total=False):
     pass
 
 
@@ -113,6 +120,15 @@ class ImportGrades(TypedDict, total=False):
 class Promote(Queries, total=False):
     reviewer: Annotated[str | None, Help(str, "TEXT", "Who does this, for the log.")]
     note: Annotated[str | None, Help(str, "TEXT", "Why, for the log.")]
+    expect: Annotated[
+        Literal["open", "promoted", "fixed", "reopened", "dismissed", "merged"] | None,
+        Help(
+            str,
+            "TEXT",
+            "Refuse unless the candidate still has this status. One of: open, promoted, fixed, "
+            "reopened, dismissed, merged.",
+        ),
+    ]
     cases: Annotated[
         int | None, Help(int, "NUMBER", "The most cases to draft, each from another example. Default: 1.")
     ]
@@ -137,6 +153,15 @@ class Forget(TypedDict, total=False):
 class Review(Queries, total=False):
     reviewer: Annotated[str | None, Help(str, "TEXT", "Who does this, for the log.")]
     note: Annotated[str | None, Help(str, "TEXT", "Why, for the log.")]
+    expect: Annotated[
+        Literal["open", "promoted", "fixed", "reopened", "dismissed", "merged"] | None,
+        Help(
+            str,
+            "TEXT",
+            "Refuse unless the candidate still has this status. One of: open, promoted, fixed, "
+            "reopened, dismissed, merged.",
+        ),
+    ]
     into: Annotated[str | None, Help(str, "TEXT", "For `merge`: the candidate that takes this one in.")]
     at: Annotated[str | date | None, Help(str, "TIME", "For `fixed`: when the fix went live. Default: now.")]
     agent_revision: Annotated[str | None, Help(str, "TEXT", "For `fixed`: it went live with this revision.")]
@@ -159,6 +184,37 @@ class Review(Queries, total=False):
     cost: Annotated[
         float | None,
         Help(float, "NUMBER", "For `override`: this factor of the rank, in place of the computed one."),
+    ]
+
+
+class Quality(Verify, total=False):
+    version: Annotated[int | None, Help(int, "NUMBER", "The query's version. Default: 1.")]
+    service: Annotated[Values | None, Help(list, "TEXT", "Only this service.")]
+    deployment: Annotated[Values | None, Help(list, "TEXT", "Only this deployment.")]
+    model: Annotated[
+        Values | None, Help(list, "TEXT", "Only this model. Several in one decision are `a + b`.")
+    ]
+    lead_model: Annotated[Values | None, Help(list, "TEXT", "Only work that this model led.")]
+    decision_type: Annotated[Values | None, Help(list, "TEXT", "Only this type of decision.")]
+    difficulty: Annotated[Values | None, Help(list, "TEXT", "Only this difficulty.")]
+    layer: Annotated[
+        Values | None, Help(list, "TEXT", "Only this layer, or `all`. Default: `online`, or all with `run`.")
+    ]
+    agent_revision: Annotated[Values | None, Help(list, "TEXT", "Only this revision of the agent.")]
+    environment_revision: Annotated[
+        Values | None, Help(list, "TEXT", "Only this revision of the environment.")
+    ]
+    simulator_revision: Annotated[
+        Values | None, Help(list, "TEXT", "Only this revision of the simulated user.")
+    ]
+    run: Annotated[Values | None, Help(list, "TEXT", "Only this run.")]
+    case: Annotated[Values | None, Help(list, "TEXT", "Only this case.")]
+    trial: Annotated[Values | None, Help(list, "TEXT", "Only this trial.")]
+    conversation: Annotated[Values | None, Help(list, "TEXT", "Only this conversation.")]
+    evaluation: Annotated[Values | None, Help(list, "TEXT", "Form verdicts from these evaluations alone.")]
+    grader: Annotated[Values | None, Help(list, "TEXT", "Form verdicts from these graders alone.")]
+    labels: Annotated[
+        Mapping[str, Values] | None, Help(dict, "KEY=VALUE", "Only decisions whose label KEY has this value.")
     ]
 
 
@@ -187,37 +243,6 @@ class Candidate(Suite, total=False):
     trial: Annotated[Values | None, Help(list, "TEXT", "Only this trial.")]
     conversation: Annotated[Values | None, Help(list, "TEXT", "Only this conversation.")]
     evaluation: Annotated[Values | None, Help(list, "TEXT", "Only the clusters of these evaluations.")]
-    labels: Annotated[
-        Mapping[str, Values] | None, Help(dict, "KEY=VALUE", "Only decisions whose label KEY has this value.")
-    ]
-
-
-class Quality(Suite, total=False):
-    version: Annotated[int | None, Help(int, "NUMBER", "The query's version. Default: 1.")]
-    service: Annotated[Values | None, Help(list, "TEXT", "Only this service.")]
-    deployment: Annotated[Values | None, Help(list, "TEXT", "Only this deployment.")]
-    model: Annotated[
-        Values | None, Help(list, "TEXT", "Only this model. Several in one decision are `a + b`.")
-    ]
-    lead_model: Annotated[Values | None, Help(list, "TEXT", "Only work that this model led.")]
-    decision_type: Annotated[Values | None, Help(list, "TEXT", "Only this type of decision.")]
-    difficulty: Annotated[Values | None, Help(list, "TEXT", "Only this difficulty.")]
-    layer: Annotated[
-        Values | None, Help(list, "TEXT", "Only this layer, or `all`. Default: `online`, or all with `run`.")
-    ]
-    agent_revision: Annotated[Values | None, Help(list, "TEXT", "Only this revision of the agent.")]
-    environment_revision: Annotated[
-        Values | None, Help(list, "TEXT", "Only this revision of the environment.")
-    ]
-    simulator_revision: Annotated[
-        Values | None, Help(list, "TEXT", "Only this revision of the simulated user.")
-    ]
-    run: Annotated[Values | None, Help(list, "TEXT", "Only this run.")]
-    case: Annotated[Values | None, Help(list, "TEXT", "Only this case.")]
-    trial: Annotated[Values | None, Help(list, "TEXT", "Only this trial.")]
-    conversation: Annotated[Values | None, Help(list, "TEXT", "Only this conversation.")]
-    evaluation: Annotated[Values | None, Help(list, "TEXT", "Form verdicts from these evaluations alone.")]
-    grader: Annotated[Values | None, Help(list, "TEXT", "Form verdicts from these graders alone.")]
     labels: Annotated[
         Mapping[str, Values] | None, Help(dict, "KEY=VALUE", "Only decisions whose label KEY has this value.")
     ]
@@ -288,6 +313,74 @@ class Judges(Suite, total=False):
     ]
 
 
+class Trials(Quality, total=False):
+    reason: Annotated[Values | None, Help(list, "TEXT", "Only verdicts with this reason.")]
+    grader_revision: Annotated[
+        Values | None, Help(list, "TEXT", "Only verdicts by this revision of their grader.")
+    ]
+    source: Annotated[
+        Literal["math", "reality", "provable", "ai_judge", "human", "unknown"] | None,
+        Help(
+            str,
+            "TEXT",
+            "Whose verdicts pass or fail a trial. One of: math, reality, provable, ai_judge, human, "
+            "unknown. Default: math.",
+        ),
+    ]
+    k: Annotated[int | None, Help(int, "NUMBER", "The largest k. Default: the most trials, up to 20.")]
+
+
+class AuditSample(Verify, total=False):
+    version: Annotated[int | None, Help(int, "NUMBER", "The query's version. Default: 1.")]
+    service: Annotated[Values | None, Help(list, "TEXT", "Only this service.")]
+    deployment: Annotated[Values | None, Help(list, "TEXT", "Only this deployment.")]
+    model: Annotated[
+        Values | None, Help(list, "TEXT", "Only this model. Several in one decision are `a + b`.")
+    ]
+    lead_model: Annotated[Values | None, Help(list, "TEXT", "Only work that this model led.")]
+    decision_type: Annotated[Values | None, Help(list, "TEXT", "Only this type of decision.")]
+    difficulty: Annotated[Values | None, Help(list, "TEXT", "Only this difficulty.")]
+    layer: Annotated[
+        Values | None, Help(list, "TEXT", "Only this layer, or `all`. Default: `online`, or all with `run`.")
+    ]
+    agent_revision: Annotated[Values | None, Help(list, "TEXT", "Only this revision of the agent.")]
+    environment_revision: Annotated[
+        Values | None, Help(list, "TEXT", "Only this revision of the environment.")
+    ]
+    simulator_revision: Annotated[
+        Values | None, Help(list, "TEXT", "Only this revision of the simulated user.")
+    ]
+    run: Annotated[Values | None, Help(list, "TEXT", "Only this run.")]
+    case: Annotated[Values | None, Help(list, "TEXT", "Only this case.")]
+    trial: Annotated[Values | None, Help(list, "TEXT", "Only this trial.")]
+    conversation: Annotated[Values | None, Help(list, "TEXT", "Only this conversation.")]
+    evaluation: Annotated[Values | None, Help(list, "TEXT", "Form verdicts from these evaluations alone.")]
+    grader: Annotated[Values | None, Help(list, "TEXT", "Only these judges.")]
+    against: Annotated[
+        Literal["any", "math", "reality", "provable", "human"] | None,
+        Help(
+            str,
+            "TEXT",
+            "The truth. `any` is a proof where there is one, else a person's audit. One of: any, math, "
+            "reality, provable, human. Default: any.",
+        ),
+    ]
+    correctness: Annotated[
+        Values | None,
+        Help(
+            list,
+            "TEXT",
+            "The evaluations that ask whether a decision is correct, and so are held against any proof."
+            " Default: those with names such as `correctness`, and a judge's only one.",
+        ),
+    ]
+    size: Annotated[int | None, Help(int, "NUMBER", "Decisions in the sample. Default: 20.")]
+    seed: Annotated[int | None, Help(int, "NUMBER", "The same seed draws the same sample.")]
+    labels: Annotated[
+        Mapping[str, Values] | None, Help(dict, "KEY=VALUE", "Only decisions whose label KEY has this value.")
+    ]
+
+
 class Candidates(Candidate, total=False):
     queue: Annotated[
         Values | None,
@@ -328,32 +421,14 @@ class Headline(Quality, total=False):
         Literal["math", "reality", "provable"] | None,
         Help(str, "TEXT", "Who says that it was correct. Default: `math`. One of: math, reality, provable."),
     ]
+    selections: Annotated[
+        bool | None,
+        Help(bool, "TEXT", "Also give, for each figure, the filters that list the decisions behind it."),
+    ]
 
 
 class Correction(Headline, total=False):
     pass
-
-
-class Trials(Quality, total=False):
-    reason: Annotated[Values | None, Help(list, "TEXT", "Only verdicts with this reason.")]
-    grader_revision: Annotated[
-        Values | None, Help(list, "TEXT", "Only verdicts by this revision of their grader.")
-    ]
-    source: Annotated[
-        Literal["math", "reality", "provable", "ai_judge", "human", "unknown"] | None,
-        Help(
-            str,
-            "TEXT",
-            "Whose verdicts pass or fail a trial. One of: math, reality, provable, ai_judge, human, "
-            "unknown. Default: math.",
-        ),
-    ]
-    k: Annotated[int | None, Help(int, "NUMBER", "The largest k. Default: the most trials, up to 20.")]
-
-
-class AuditSample(Judges, total=False):
-    size: Annotated[int | None, Help(int, "NUMBER", "Decisions in the sample. Default: 20.")]
-    seed: Annotated[int | None, Help(int, "NUMBER", "The same seed draws the same sample.")]
 
 
 class Breakdown(Headline, total=False):
@@ -397,6 +472,10 @@ class Agreement(Quality, total=False):
             "The other source. One of: math, reality, provable, ai_judge, human, unknown. Default: reality.",
         ),
     ]
+    selections: Annotated[
+        bool | None,
+        Help(bool, "TEXT", "Also give, for each figure, the filters that list the decisions behind it."),
+    ]
 
 
 class Routing(Headline, total=False):
@@ -415,34 +494,6 @@ class Routing(Headline, total=False):
     ]
 
 
-class Decisions(Quality, total=False):
-    reason: Annotated[Values | None, Help(list, "TEXT", "Only verdicts with this reason.")]
-    grader_revision: Annotated[
-        Values | None, Help(list, "TEXT", "Only verdicts by this revision of their grader.")
-    ]
-    source: Annotated[
-        Literal["math", "reality", "provable", "ai_judge", "human", "unknown"] | None,
-        Help(
-            str,
-            "TEXT",
-            "Only decisions with a verdict from this source. One of: math, reality, provable, ai_judge,"
-            " human, unknown.",
-        ),
-    ]
-    verdict: Annotated[
-        Literal["correct", "incorrect"] | None,
-        Help(str, "TEXT", "That source's verdict. One of: correct, incorrect."),
-    ]
-    level: Annotated[
-        Literal["outermost", "step", "all"] | None,
-        Help(
-            str, "TEXT", "Episodes, their steps, or both. One of: outermost, step, all. Default: outermost."
-        ),
-    ]
-    limit: Annotated[int | None, Help(int, "NUMBER", "Rows in a page. Default: 50.")]
-    cursor: Annotated[str | None, Help(str, "TEXT", "The last page's `next`.")]
-
-
 class Compare(Routing, total=False):
     by: Annotated[
         str | None,
@@ -453,6 +504,29 @@ class Compare(Routing, total=False):
             "grader_revision, run, period, service, deployment, lead_model, conversation or label.KEY. "
             "Default: model.",
         ),
+    ]
+
+
+class Cascades(Quality, total=False):
+    reason: Annotated[Values | None, Help(list, "TEXT", "Only verdicts with this reason.")]
+    grader_revision: Annotated[
+        Values | None, Help(list, "TEXT", "Only verdicts by this revision of their grader.")
+    ]
+    level: Annotated[
+        Literal["outermost"] | None,
+        Help(str, "TEXT", "A cascade tries whole decisions again. Default: outermost."),
+    ]
+    source: Annotated[Literal["math"] | None, Help(str, "TEXT", "Only a checker can drive a cascade.")]
+    false_pass_rate: Annotated[
+        float | None, Help(float, "NUMBER", "The share of wrong answers that the checker passes at run time.")
+    ]
+    checker_cost: Annotated[
+        float | None,
+        Help(float, "NUMBER", "Dollars for one check. Default: what the checker is recorded to cost."),
+    ]
+    max_models: Annotated[int | None, Help(int, "NUMBER", "The most models in a cascade. Default: 3.")]
+    min_cases: Annotated[
+        int | None, Help(int, "NUMBER", "Weigh every model that leaves so many cases shared by all.")
     ]
 
 
@@ -515,31 +589,12 @@ class Drift(Decision, total=False):
         str | date | None, Help(str, "TIME", "The reference's start. Default: four windows before its end.")
     ]
     reference_to: Annotated[str | date | None, Help(str, "TIME", "The reference's end. Default: `from`.")]
+    selections: Annotated[
+        bool | None,
+        Help(bool, "TEXT", "Also give, for each figure, the filters that list the decisions behind it."),
+    ]
     labels: Annotated[
         Mapping[str, Values] | None, Help(dict, "KEY=VALUE", "Only decisions whose label KEY has this value.")
-    ]
-
-
-class Cascades(Quality, total=False):
-    reason: Annotated[Values | None, Help(list, "TEXT", "Only verdicts with this reason.")]
-    grader_revision: Annotated[
-        Values | None, Help(list, "TEXT", "Only verdicts by this revision of their grader.")
-    ]
-    level: Annotated[
-        Literal["outermost"] | None,
-        Help(str, "TEXT", "A cascade tries whole decisions again. Default: outermost."),
-    ]
-    source: Annotated[Literal["math"] | None, Help(str, "TEXT", "Only a checker can drive a cascade.")]
-    false_pass_rate: Annotated[
-        float | None, Help(float, "NUMBER", "The share of wrong answers that the checker passes at run time.")
-    ]
-    checker_cost: Annotated[
-        float | None,
-        Help(float, "NUMBER", "Dollars for one check. Default: what the checker is recorded to cost."),
-    ]
-    max_models: Annotated[int | None, Help(int, "NUMBER", "The most models in a cascade. Default: 3.")]
-    min_cases: Annotated[
-        int | None, Help(int, "NUMBER", "Weigh every model that leaves so many cases shared by all.")
     ]
 
 
@@ -638,3 +693,96 @@ class Gate(TypedDict, total=False):
     labels: Annotated[
         Mapping[str, Values] | None, Help(dict, "KEY=VALUE", "Only decisions whose label KEY has this value.")
     ]
+
+
+class Total(Quality, total=False):
+    reason: Annotated[Values | None, Help(list, "TEXT", "Only verdicts with this reason.")]
+    grader_revision: Annotated[
+        Values | None, Help(list, "TEXT", "Only verdicts by this revision of their grader.")
+    ]
+    source: Annotated[
+        Literal["math", "reality", "provable", "ai_judge", "human", "unknown"] | None,
+        Help(
+            str,
+            "TEXT",
+            "Only decisions with a verdict from this source. One of: math, reality, provable, ai_judge,"
+            " human, unknown.",
+        ),
+    ]
+    verdict: Annotated[
+        Literal["correct", "incorrect"] | None,
+        Help(str, "TEXT", "That source's verdict. One of: correct, incorrect."),
+    ]
+    level: Annotated[
+        Literal["outermost", "step", "all"] | None,
+        Help(
+            str,
+            "TEXT",
+            "Episodes, their steps, or both. Default: `outermost`, or `all` with `candidate`. One of: "
+            "outermost, step, all.",
+        ),
+    ]
+    cost: Annotated[
+        Literal["known", "unknown"] | None,
+        Help(str, "TEXT", "Only decisions whose cost is this. One of: known, unknown."),
+    ]
+    other_source: Annotated[
+        Literal["math", "reality", "provable", "ai_judge", "human", "unknown"] | None,
+        Help(
+            str,
+            "TEXT",
+            "Only those that this source has graded too. One of: math, reality, provable, ai_judge, "
+            "human, unknown.",
+        ),
+    ]
+    other_verdict: Annotated[
+        Literal["correct", "incorrect"] | None,
+        Help(str, "TEXT", "The other source's verdict. One of: correct, incorrect."),
+    ]
+    candidate: Annotated[str | None, Help(str, "TEXT", "Only the decisions in this candidate's cluster.")]
+    eligible: Annotated[
+        bool | None, Help(bool, "TEXT", "With `candidate`: all that could have joined the cluster.")
+    ]
+    fix: Annotated[
+        Literal["before", "after"] | None,
+        Help(str, "TEXT", "With `candidate`: one side of its fix. One of: before, after."),
+    ]
+    question: Annotated[
+        str | None, Help(str, "TEXT", "Only decisions on which a judge answered this evaluation.")
+    ]
+    judge: Annotated[str | None, Help(str, "TEXT", "With `question`: the judge. Default: one with no name.")]
+    judge_revision: Annotated[str | None, Help(str, "TEXT", "With `question`: its revision. Default: none.")]
+    judge_said: Annotated[
+        Literal["correct", "incorrect"] | None,
+        Help(str, "TEXT", "With `question`: the judge's answer. One of: correct, incorrect."),
+    ]
+    truth: Annotated[
+        Literal["correct", "incorrect", "checked", "unchecked"] | None,
+        Help(
+            str,
+            "TEXT",
+            "With `question`: what the judge's answer is held against. One of: correct, incorrect, "
+            "checked, unchecked.",
+        ),
+    ]
+    against: Annotated[
+        Literal["any", "math", "reality", "provable", "human"] | None,
+        Help(
+            str,
+            "TEXT",
+            "With `question`: who tells the truth. Default: `any`. One of: any, math, reality, "
+            "provable, human.",
+        ),
+    ]
+    correctness: Annotated[
+        Values | None,
+        Help(list, "TEXT", "With `question`: the evaluations that ask whether a decision is correct."),
+    ]
+    asks_correctness: Annotated[
+        bool | None, Help(bool, "TEXT", "With `question`: it asks that, whatever its name.")
+    ]
+
+
+class Decisions(Total, total=False):
+    limit: Annotated[int | None, Help(int, "NUMBER", "Rows in a page. Default: 50.")]
+    cursor: Annotated[str | None, Help(str, "TEXT", "Another page's `next` or `previous`.")]

@@ -39,6 +39,10 @@ class Routes(Asking):
         """A page of decisions, latest first."""
         return self._ask("GET", "decisions", keywords)
 
+    def total(self, **keywords: Unpack[filters.Total]) -> Answer[answers.Total]:
+        """How many decisions a list has on all its pages, and what they cost."""
+        return self._ask("GET", "total", keywords)
+
     def decision(self, id: str, **keywords: Unpack[filters.Decision]) -> Answer[answers.DecisionDetail]:
         """One decision's calls, costs and grades, by its id, a response id, a key or a conversation."""
         return self._ask("GET", f"decisions/{segment('id', id)}", keywords)
@@ -102,6 +106,10 @@ class Routes(Asking):
     def promote(self, id: str, **keywords: Unpack[filters.Promote]) -> Answer[looping.Promotion]:
         """Draft cases from a candidate, unless the suite has them. Saving each one's `text` is up to you."""
         return self._ask("POST", f"candidates/{segment('id', id)}/promote", keywords, is_slow=True)
+
+    def promoted_cases(self, id: str, **keywords: Unpack[filters.PromotedCases]) -> Answer[looping.Promotion]:
+        """Draft a candidate's promoted cases again, each from the decision that it came from."""
+        return self._ask("GET", f"candidates/{segment('id', id)}/cases", keywords, is_slow=True)
 
     def review(
         self,

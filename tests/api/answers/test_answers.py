@@ -90,7 +90,7 @@ def test_an_empty_store_gives_zeros_nulls_and_a_hint(serve):
         ]
     )
     assert service.data("correction")["factor"] is None
-    assert service.data("decisions") == {"rows": [], "next": None}
+    assert service.data("decisions") == {"rows": [], "next": None, "previous": None}
 
 
 def test_a_headline_says_what_it_leaves_out(service):

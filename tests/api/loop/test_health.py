@@ -11,7 +11,7 @@ from truecount_analysis.triage.health import DAY, CaseRun
 
 from .traffic import ran
 
-RUN = CaseRun("a", "interactive", 0, 2, 0, 1.0, (), "agent", "environment", "grader", "")
+RUN = CaseRun("a", "run", "interactive", 0, 2, 0, 1.0, (), "agent", "environment", "grader", "")
 
 
 @pytest.mark.slow

@@ -27,6 +27,7 @@ BOUNDARIES = ("model", *REVISIONS, "grader_revision")
 SIDES = (*BOUNDARIES, "run", "period", "service", "deployment", "lead_model", "conversation")
 REFERENCE_WINDOWS = 4
 
+Against = Literal["any", "math", "reality", "provable", "human"]
 Margin = Annotated[
     float, Field(ge=0, lt=1, description="The fall in the correct rate that is borne: 0.05 is 5 points.")
 ]
@@ -171,7 +172,7 @@ class CascadesParameters(Leveled):
 
 class JudgesParameters(Scope):
     grader: Annotated[Values, Field(description="Only these judges.")]
-    against: Literal["any", "math", "reality", "provable", "human"] = Field(
+    against: Against = Field(
         "any", description="The truth. `any` is a proof where there is one, else a person's audit."
     )
     correctness: Annotated[

@@ -10,6 +10,10 @@ from truecount_api.server.service import Service
 _NAMES_OF_CORRECTNESS = ["correct", "correctness", "is_correct", "answer.correct", "answer_correctness"]
 
 
+def names_of_correctness(given: list[str]) -> list[str]:
+    return [name.lower() for name in given] or _NAMES_OF_CORRECTNESS
+
+
 class Question(NamedTuple):
     grader: str
     revision: str
@@ -29,7 +33,7 @@ class Questions:
             for row in run(service, "questions", bound)
         }
         self.answered: dict[Question, int] = {question: size for question, size in judged.items() if size}
-        self._named = [name.lower() for name in asked.correctness] or _NAMES_OF_CORRECTNESS
+        self._named = names_of_correctness(asked.correctness)
         # Few teams give a judge the name of the proof that it stands in for. Where one judge has
         # such a name, though, the others are there to ask something else.
         is_told = asked.correctness or any(its.evaluation.lower() in self._named for its in judged)

@@ -1,8 +1,7 @@
-"""The decisions behind the counts: a page of them, or one explained."""
+"""One decision explained, and the spans of its trace."""
 
 import json
 from collections.abc import Iterable
-from functools import partial
 from typing import Any, cast
 
 from truecount_api.answers import parameters
@@ -14,16 +13,14 @@ from truecount_api.answers.shapes import (
     CostDetail,
     DecisionDetail,
     DecisionRow,
-    Decisions,
     GradeDetail,
     SpanDetail,
     Trace,
 )
-from truecount_api.answers.warnings import SelectionWarnings
 from truecount_api.server.service import Service
 from truecount_queries import periods
 from truecount_queries.errors import NotFound
-from truecount_queries.reports import catalogue, paging
+from truecount_queries.reports import catalogue
 from truecount_queries.rules import keys
 
 MAX_SPANS = 2000
@@ -32,21 +29,6 @@ _WHY_NOT = {
     "unscored": "It has no known label and no threshold, so it is neither right nor wrong.",
     "void": "The configuration voids it.",
 }
-
-
-def page(service: Service, asked: parameters.DecisionsParameters) -> Answer[Decisions]:
-    # One more than asked for tells whether another page follows.
-    query, bound = catalogue.find("decisions", asked.version), asked.bind() | {"limit": asked.limit + 1}
-
-    def read() -> tuple[Decisions, list[CodedWarning]]:
-        usual = SelectionWarnings(service, asked, parameters.Scope.bind(asked))
-        rows = paging.latest(service.store.engine, partial(run, service, query), bound)
-        shown = rows[: asked.limit]
-        cursor = f"{shown[-1]['time_ns']}-{shown[-1]['id']}" if len(rows) > asked.limit else None
-        sources = [str(bound["source"])] if bound["source"] else []
-        return {"rows": [_decision(row) for row in shown], "next": cursor}, usual.of_verdicts(*sources)
-
-    return answer(service, query, bound, asked.wait, read)
 
 
 def explain(
@@ -73,7 +55,7 @@ def explain(
         prices = service.store.count.rules.prices
         calls = _details(call_details.explained(json.loads(call), prices) for call in rows[0]["call_list"])
         data: DecisionDetail = {
-            **_decision(rows[0]),
+            **decision_row(rows[0]),
             "calls": cast(list[CallDetail], calls),
             "grades": cast(list[GradeDetail], grades),
             "costs": [cast(CostDetail, _with_nulls(json.loads(cost))) for cost in rows[0]["cost_list"]],
@@ -108,7 +90,7 @@ def trace(service: Service, id: str, asked: parameters.Versioned) -> Answer[Trac
     return answer(service, query, bound, asked.wait, read)
 
 
-def _decision(row: Row) -> DecisionRow:
+def decision_row(row: Row) -> DecisionRow:
     row = row | {
         "time": periods.rfc3339(row["time_ns"]),
         "case": row["case_id"],

@@ -1,7 +1,6 @@
 """A case, drafted from one failure. It expects only what the data shows, and says what that did not."""
 
 from collections.abc import Iterator, Mapping
-from datetime import UTC, datetime
 from typing import Any
 
 from truecount.suite.cases import case_files, yaml_text
@@ -19,6 +18,7 @@ def draft(
     transcript: Transcript,
     right_paths: Mapping[str, int],
     redact: Redactor,
+    reviewed: str,
 ) -> tuple[Draft, dict[str, Any]]:
     """The draft, and the case in it. `candidate` is redacted, and `member` is from the query `members`."""
     opening, replies = _conversation(transcript.messages)
@@ -46,8 +46,7 @@ def draft(
             {"modes": [{"mode": mode, "why": why} for mode, why in advice]},
         ]
     )
-    today = datetime.now(UTC).date().isoformat()
-    about = {"intent": _intent(candidate), "decision_type": candidate["decision_type"], "reviewed": today}
+    about = {"intent": _intent(candidate), "decision_type": candidate["decision_type"], "reviewed": reviewed}
     body, modes = _stated(about | content), list[Mode](notes["modes"])
     # With no input there is nothing to tell two drafts apart by.
     fingerprint = case_files.fingerprint(body) if opening else case_files.digest(decision["id"])

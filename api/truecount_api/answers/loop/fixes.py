@@ -1,5 +1,7 @@
 """Each promoted cluster's rate online, before its fix and after."""
 
+from typing import Any
+
 from truecount_analysis.advice import comparison
 from truecount_analysis.statistics.methods import Method
 from truecount_analysis.statistics.samples import Costs, Coverage, Sample, Side, Stratum
@@ -27,18 +29,22 @@ def fixes(service: Service, standings: Standings) -> list[Fix]:
     return [_fix(service, standings, cluster) for cluster in found]
 
 
-def _fix(service: Service, standings: Standings, cluster: Row) -> Fix:
-    standing = standings.of(cluster["candidate"])
-    fixed_at = standing.fixed_at
-    its = {
-        "ids": [cluster["candidate"]],
-        "decision_type": [cluster["type"]],
+def sides(standings: Standings, cluster: Row) -> dict[str, Any]:
+    """What tells the queries which decisions could have joined it, and which of those came after its fix."""
+    fixed_at = standings.of(cluster["candidate"]).fixed_at
+    return {
         "unfixed": standings.unfixed(cluster),
         "evaluations": sorted(candidates.shares_of(cluster)),
         "fixed_at": periods.END_OF_TIME if fixed_at is None else fixed_at,
     }
-    sides = {row["is_after"]: row for row in run(service, "fix", online() | standings.merges() | its)}
-    before, after = sides.get(0), sides.get(1)
+
+
+def _fix(service: Service, standings: Standings, cluster: Row) -> Fix:
+    standing = standings.of(cluster["candidate"])
+    fixed_at = standing.fixed_at
+    its = {"ids": [cluster["candidate"]], "decision_type": [cluster["type"]]} | sides(standings, cluster)
+    rows = {row["is_after"]: row for row in run(service, "fix", online() | standings.merges() | its)}
+    before, after = rows.get(0), rows.get(1)
     if fixed_at is None:
         found = _inconclusive("No fix is marked yet.")
     elif after and not after["thumbs"] and FEEDBACK in candidates.evaluations_of(cluster):

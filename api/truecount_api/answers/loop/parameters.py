@@ -41,6 +41,9 @@ class CandidatesParameters(Clustered):
 class Reviewing(Parameters):
     reviewer: Name = Field("", description="Who does this, for the log.")
     note: str = Field("", max_length=2000, description="Why, for the log.")
+    expect: Literal[Status, "merged"] | None = Field(
+        None, description="Refuse unless the candidate still has this status."
+    )
 
 
 class ReviewParameters(Reviewing):

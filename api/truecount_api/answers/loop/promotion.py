@@ -1,5 +1,6 @@
 """Promotes a candidate: drafts cases from its examples, and refuses what the suite has already."""
 
+import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,7 +11,7 @@ from truecount_api.answers.loop import candidates, drafts, reviews, transcripts
 from truecount_api.answers.loop.parameters import PromoteParameters, online
 from truecount_api.answers.loop.shapes import Candidate, Draft, Promotion
 from truecount_api.answers.loop.standing import Standings
-from truecount_api.answers.parameters import Versioned
+from truecount_api.answers.parameters import Parameters, Versioned
 from truecount_api.answers.shapes import CodedWarning
 from truecount_api.server.service import Service
 from truecount_queries import periods
@@ -19,6 +20,8 @@ from truecount_queries.reports.loop import content
 
 SPARE_EXAMPLES = 20  # that are tried besides, for duplicates and for traces with no content
 MAX_PATHS = 10_000
+_LOST = "Cases that were written by hand, or whose decision has since expired or changed, cannot be drafted"
+_CHANGED = "Cases whose expectations differ from the first draft's, as more decisions have come since"
 
 
 def promote(service: Service, id: str, asked: PromoteParameters) -> Answer[Promotion]:
@@ -26,6 +29,7 @@ def promote(service: Service, id: str, asked: PromoteParameters) -> Answer[Promo
     with service.store.reviews.turn:
         queue = candidates.Ranked(service, online(), also=id)
         candidate, standings = queue.find(id), queue.standings
+        reviews.refuse_if_changed(standings, id, candidate["status"], asked)
         is_done = bool(candidate["cases"]) and candidate["status"] != "reopened" and not asked.example
         # A dry run then shows its drafts again.
         own = candidate["cases"] if is_done else []
@@ -35,7 +39,7 @@ def promote(service: Service, id: str, asked: PromoteParameters) -> Answer[Promo
             if refusal and not asked.dry_run:
                 raise refusal
             members = _members(service, candidate, standings, asked)
-            drafted = _drafts(service, queue.shown(candidate), candidate["decision_type"] or "", members)
+            drafted = _drafts(service, queue, candidate, members, time.time_ns())
             chosen, duplicates = _choose(drafted, taken, asked.cases)
         except Conflict:
             if not asked.dry_run:
@@ -58,6 +62,37 @@ def promote(service: Service, id: str, asked: PromoteParameters) -> Answer[Promo
     return answer(service, not_sql("promote"), {}, 0, lambda: (data, warnings))
 
 
+def promoted_cases(service: Service, id: str, asked: Parameters) -> Answer[Promotion]:
+    """A case's text is never stored, so that erasing a trace leaves nothing of it behind."""
+
+    def read() -> tuple[Promotion, list[CodedWarning]]:
+        queue = candidates.Ranked(service, online(), also=id)
+        candidate, standings = queue.find(id), queue.standings
+        promoted = {
+            case["id"]: (case, review.time)
+            for review in standings.of(candidate["id"]).promotions
+            for case in review.detail["cases"]
+            if case["id"] in candidate["cases"]
+        }
+        rows, changed = [], []
+        for case, promoted_at in promoted.values():
+            wanted = {"ids": [candidate["id"]], "example": case["decision"], "limit": 1}
+            members = run(service, "members", online() | standings.merges() | wanted)
+            for draft, kept in _drafts(service, queue, candidate, members, promoted_at):
+                if kept["fingerprint"] == case["fingerprint"]:
+                    rows.append(draft)
+                    changed += [case["id"]] * (kept["expectations"] != case["expectations"])
+        lost = sorted(set(candidate["cases"]) - {draft["case"] for draft in rows})
+        warnings = [
+            coded(code, f"{message}: {', '.join(cases)}.", len(cases))
+            for code, message, cases in (("cases_lost", _LOST, lost), ("cases_changed", _CHANGED, changed))
+            if cases
+        ]
+        return {"candidate": candidate["id"], "dry_run": True, "duplicates": 0, "rows": rows}, warnings
+
+    return answer(service, not_sql("promoted_cases"), {}, asked.wait, read)
+
+
 def _members(
     service: Service, candidate: Candidate, standings: Standings, asked: PromoteParameters
 ) -> list[Row]:
@@ -70,8 +105,11 @@ def _members(
 Drafted = tuple[Draft, dict[str, str]]  # and what is stored of it
 
 
-def _drafts(service: Service, shown: Candidate, decision_type: str, members: list[Row]) -> Iterator[Drafted]:
-    its_type = {"decision_type": [decision_type], "limit": MAX_PATHS}
+def _drafts(
+    service: Service, queue: candidates.Ranked, candidate: Candidate, members: list[Row], promoted_at: int
+) -> Iterator[Drafted]:
+    shown, day = queue.shown(candidate), periods.rfc3339(promoted_at)[:10]
+    its_type = {"decision_type": [candidate["decision_type"] or ""], "limit": MAX_PATHS}
     paths = {row["tool_path"]: row["size"] for row in run(service, "right_paths", online() | its_type)}
     for member in members:
         decision = listing.explain(service, member["id"], Versioned.model_validate({"wait": 0}))["data"]
@@ -82,7 +120,9 @@ def _drafts(service: Service, shown: Candidate, decision_type: str, members: lis
         transcript = transcripts.read(spans or [], [top] if top else calls or [decision["span_id"] or ""])
         if spans is None or len(repr(transcript)) > MAX_BYTES:
             continue
-        draft, case = drafts.draft(shown, member, decision, transcript, paths, candidates.redactor(service))
+        draft, case = drafts.draft(
+            shown, member, decision, transcript, paths, candidates.redactor(service), day
+        )
         if len(draft["text"].encode(errors="replace")) <= MAX_BYTES:
             kept = {"id": draft["case"], "fingerprint": draft["fingerprint"], "decision": decision["id"]}
             yield draft, kept | {"expectations": digest(case["expected"])}

@@ -15,7 +15,7 @@ from truecount_api.answers.parameters import Parameters
 from truecount_api.answers.shapes import CodedWarning
 from truecount_api.server.service import Service
 from truecount_queries import periods
-from truecount_queries.errors import Invalid
+from truecount_queries.errors import Conflict, Invalid
 from truecount_queries.reports.loop.ledgers import Review
 
 log = logging.getLogger(__name__)
@@ -38,6 +38,7 @@ def review(service: Service, id: str, asked: ReviewParameters) -> Answer[shapes.
     with service.store.reviews.turn:
         standings = Standings(service)
         cluster = _cluster(service, standings, id)
+        refuse_if_changed(standings, id, standings.status(cluster), asked)
         detail: dict[str, Any] = given
         if asked.action == "merge":
             detail = {"into": _target(service, standings, cluster, asked.into)}
@@ -49,6 +50,17 @@ def review(service: Service, id: str, asked: ReviewParameters) -> Answer[shapes.
         record(service, candidate, asked.action, asked, detail)
         stored = next(its for its in reversed(service.store.reviews.read()) if its.candidate == candidate)
     return answer(service, not_sql("review"), {}, 0, lambda: (_shown(stored), []))
+
+
+def refuse_if_changed(standings: Standings, id: str, status: shapes.Status, asked: Reviewing) -> None:
+    """A review that was meant for the candidate as it was must not fall on what it has become."""
+    taker = standings.taken_in_by(id)
+    now = status if taker == id else "merged"
+    # Whether a fix has held depends on the period that the reviewer looked at.
+    if asked.expect in (None, now) or {asked.expect, now} == {"fixed", "reopened"}:
+        return
+    became = f"merged into {taker}" if now == "merged" else now
+    raise Conflict(f"Nothing was done, as this candidate is now {became}.", code="candidate_changed")
 
 
 def record(service: Service, candidate: str, action: str, by: Reviewing, detail: Mapping[str, Any]) -> None:

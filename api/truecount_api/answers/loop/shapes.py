@@ -137,8 +137,22 @@ class CaseHealth(TypedDict):
     why: str
 
 
+class CaseResult(TypedDict):
+    """A case's trials in one layer of a run. Those that ended in an error are not `scored`."""
+
+    case: str
+    run: str
+    layer: str
+    time: str
+    scored: int
+    passed: int
+
+
 class SuiteHealth(TypedDict):
+    """`latest` has the results of each case's last run."""
+
     rows: list[CaseHealth]
+    latest: list[CaseResult]
 
 
 class OnlineRate(TypedDict):

@@ -10,7 +10,7 @@ from truecount_analysis.triage import health
 from truecount_analysis.triage.health import CaseRun
 from truecount_api.answers.envelope import Answer, answer, not_sql, run
 from truecount_api.answers.loop.parameters import Registration
-from truecount_api.answers.loop.shapes import CaseHealth, Registered, SuiteHealth
+from truecount_api.answers.loop.shapes import CaseHealth, CaseResult, Registered, SuiteHealth
 from truecount_api.answers.parameters import Period, Scope
 from truecount_api.answers.shapes import CodedWarning
 from truecount_api.server.service import Service
@@ -43,7 +43,8 @@ def suite(service: Service, asked: Period) -> Answer[SuiteHealth]:
             for case in cases
             if case.id in runs
         ]
-        return {"rows": sorted(rows, key=lambda row: (_ORDER.index(row["advice"]), row["case"]))}, []
+        rows.sort(key=lambda row: (_ORDER.index(row["advice"]), row["case"]))
+        return {"rows": rows, "latest": [its for row in rows for its in _latest(runs[row["case"]])]}, []
 
     return answer(service, catalogue.find("case_runs"), bound, asked.wait, read)
 
@@ -71,12 +72,27 @@ def runs_by_case(service: Service, bound: dict[str, Any]) -> dict[str, list[Case
             cost = None if row["unpriced_parts"] else row["spend"]
             same = {
                 name: row[name]
-                for name in ("layer", "scored", "failed", "reasons", "agent", "environment", "slice")
+                for name in ("run", "layer", "scored", "failed", "reasons", "agent", "environment", "slice")
             }
             runs[row["case_id"]].append(
                 CaseRun(case=row["case_id"], time=row["time_ns"], cost=cost, grader=grader, **same)
             )
     return dict(runs)
+
+
+def _latest(runs: list[CaseRun]) -> list[CaseResult]:
+    return [
+        {
+            "case": its.case,
+            "run": its.run,
+            "layer": its.layer,
+            "time": periods.rfc3339(its.time),
+            "scored": its.scored,
+            "passed": its.scored - its.failed,
+        }
+        for its in runs
+        if its.run == runs[-1].run
+    ]
 
 
 def _health(case: ledgers.Registered, runs: list[CaseRun], alike: list[ledgers.Registered]) -> CaseHealth:

@@ -16,6 +16,9 @@ SELECT
     sumIf(spend_usd, in_layer AND agents AND graded) AS graded_usd,
     sumIf(spend_usd, in_layer AND agents AND NOT graded) AS ungraded_usd,
     sumIf(spend_usd, in_layer AND NOT agents) AS grader_usd,
+    sumIf(unpriced_calls, in_layer AND agents AND graded) AS graded_unpriced,
+    sumIf(unpriced_calls, in_layer AND agents AND NOT graded) AS ungraded_unpriced,
+    sumIf(unpriced_calls, in_layer AND NOT agents) AS grader_unpriced,
     {% for name in added %}
     sumIf({{ name }}, in_layer) AS all_{{ name }},
     {% endfor %}

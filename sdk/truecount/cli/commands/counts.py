@@ -74,7 +74,9 @@ def decisions(
     else:
         pages = list(client.decision_pages(**filters))
         rows = [row for page in pages for row in page.data["rows"]]
-        show(replace(pages[0], data={"rows": rows, "next": None}), format, reports.decisions)
+        show(
+            replace(pages[0], data={"rows": rows, "next": None, "previous": None}), format, reports.decisions
+        )
 
 
 @asks(takes.Quality)
