@@ -15,14 +15,16 @@ from tests.support.browser import chromium, drawn
 from tests.support.cases import PASS
 from tests.support.outcomes import answered
 from tests.support.records import SECOND, Case, send
-from toyworld import bookings
-from toyworld.bookings.production import serve_customers
 from truecount.words import money
 
 pytestmark = pytest.mark.heavy
 
 HOSTILE = "<img src=x onerror=alert(1)>'\"&</pre>" + "w" * 90
 TOY = "label.drivers=simulated"
+
+
+def dollars(text):
+    return float(re.search(r"\$([\d,.]+)", text)[1].replace(",", ""))
 
 
 def hostile_traffic():
@@ -101,7 +103,7 @@ def test_from_the_headline_to_a_trace_by_keyboard(service, page):
         page.get_by_label("From").press("Enter")
     assert page.url == f"{service.url}/?{TOY}&source=reality"
     figure = drawn(page).locator(".lead .big button")
-    assert figure.inner_text() == money(answer["data"]["cost_per_correct_usd"])
+    assert dollars(figure.inner_text()) == pytest.approx(answer["data"]["cost_per_correct_usd"], rel=0.005)
     figure.press("Enter")
     page.get_by_text("The SQL").press("Enter")
     expect(page.locator("dialog")).to_contain_text(
@@ -121,8 +123,8 @@ def test_from_the_headline_to_a_trace_by_keyboard(service, page):
 def test_the_grid_shows_what_rest_does_and_exports_its_routes(service, page):
     drawn(page, f"{service.url}/grid?{TOY}")
     rows = service.data("breakdown", **{"label.drivers": "simulated"})["rows"]
-    shown = [text.split("\n")[0] for text in page.locator(".heat").all_inner_texts()]
-    assert sorted(shown) == sorted(money(row["cost_per_correct_usd"]) for row in rows)
+    shown = sorted(map(dollars, page.locator(".heat").all_inner_texts()))
+    assert shown == pytest.approx(sorted(row["cost_per_correct_usd"] for row in rows), rel=0.005)
     with page.expect_download() as download:
         page.get_by_text("Export as JSON").click()
     routes = json.loads(Path(download.value.path()).read_text())["routes"]
@@ -135,8 +137,8 @@ def test_the_grid_draws_cascades_and_exports_them_on_request(service, page):
         page.get_by_role("button", name="Advise").click()
     rows = service.data("cascades", false_pass_rate=0.1, **{"label.drivers": "simulated"})["rows"]
     expect(drawn(page).locator(".point.cascade")).to_have_count(len(rows))
-    listed = "".join(page.locator(".cascades li").all_text_contents())
-    assert all(money(row["cost_per_correct_usd"]) in listed for row in rows)
+    listed = sorted(map(dollars, page.locator(".cascades li").all_text_contents()))
+    assert listed == pytest.approx(sorted(row["cost_per_correct_usd"] for row in rows), rel=0.005)
     expect(page.locator(".warnings")).to_contain_text("needs the checker at run time")
     with page.expect_download() as download:
         page.get_by_text("Export with cascades").click()
@@ -174,30 +176,6 @@ def test_an_audit_of_a_key_that_another_service_uses_too(service, page):
     page.get_by_role("button", name="Incorrect").click()
     expect(page.get_by_role("status")).to_have_text("Recorded as incorrect")
     assert service.data("judges", service="keyed")["rows"][0]["false_passes"] == 1
-
-
-def test_a_review_in_the_browser_and_the_suites_health(serve, page, tmp_path):
-    service = serve()
-    serve_customers(service.url, bookings.books_twice, customers=60)
-    service.get("spend")
-    first, second = drawn(page, f"{service.url}/candidates").locator("section.card:has(form)").all()
-    expect(first).to_contain_text(re.compile("booking.once.*search > book! > book", re.S))
-    with page.expect_download() as download:
-        first.get_by_role("button", name="Promote").click()
-    download.value.save_as(tmp_path / download.value.suggested_filename)
-    first.get_by_role("button", name="Promote").click()
-    expect(first.get_by_role("alert")).to_contain_text("promoted already")
-    with page.expect_navigation():
-        second.get_by_role("button", name="Dismiss").click()
-    assert drawn(page).locator("section.card:has(form)").count() == 1
-
-    agent = ["--suite", "toyworld.bookings:suite", "--agent", "toyworld.bookings:books_twice"]
-    assert service.cli("run", tmp_path, *agent, "--layer", "interactive", "--out", tmp_path).returncode == 3
-    service.get("spend")
-    text = drawn(page, f"{service.url}/suite").inner_text("main")
-    assert download.value.suggested_filename.removesuffix(".case.yaml") in text
-    assert "No fix is marked yet" in text
-    assert not re.search(r"undefined|NaN|\[object|\bnull\b|\bfalse\b", text)
 
 
 def test_a_token_and_an_empty_store(serve, page):

@@ -39,7 +39,8 @@ def page(service: Service, asked: DecisionsParameters) -> Answer[Decisions]:
             "next": _cursor(shown[-1]) if has_older else None,
             "previous": _cursor(shown[0]) + BACKWARDS if has_newer else None,
         }
-        return data, usual.of_verdicts(*filter(None, [bound["source"]]))
+        sources = [str(bound["source"])] if bound["source"] else []
+        return data, usual.of_verdicts(*sources)
 
     return answer(service, query, bound, asked.wait, read)
 

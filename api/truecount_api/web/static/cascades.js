@@ -1,16 +1,15 @@
 // Cascades, as the grid shows them.
 
+import { plural } from "./amounts.js";
 import { ask, filters, own } from "./api.js";
 import { h, present } from "./dom.js";
 import { field } from "./forms.js";
 import { figuresOf, open } from "./receipt.js";
-import { between, count, money, percent } from "./words.js";
+import { between, money, percent } from "./words.js";
 
 const inOrder = (models) => models.join(" → ");
 const ofType = (answer, type) => answer.data.rows.filter((row) => row.decision_type === type);
 const NONE = { data: { rows: [], searches: [] }, warnings: [] };
-// The service reads a filter on `model` as one on the lead, so the decisions behind a figure follow what it bound.
-const ledBy = (answer, row) => ({ model: answer.query.parameters.model, lead_model: row.models });
 
 /** The grid stands without them: under another source or level, with no shared cases, or if they fail. */
 export async function askForCascades() {
@@ -61,22 +60,23 @@ export function exportWithCascades(routing, { data: { rows }, warnings, query })
 }
 
 /** They are named by their numbers in `cascadeList`, as their models would not fit. */
-export const cascadePoints = (answer, selection) =>
-  ofType(answer, selection.decision_type).map((row, at) => ({
+export const cascadePoints = (answer, type) =>
+  ofType(answer, type).map((row, at) => ({
     name: String(at + 1),
     cost: row.cost_per_case_usd,
     rate: row.correct_rate,
     interval: row.correct_rate_ci,
     tone: "cascade",
     title: `${inOrder(row.models)}: ${percent(row.correct_rate)} correct at ${money(row.cost_per_case_usd)} a case`,
-    open: () => open(answer, { ...selection, ...ledBy(answer, row) }),
+    open: () => open(answer),
   }));
 
-export function cascadeList(answer, selection) {
-  const search = answer.data.searches.find((its) => its.decision_type === selection.decision_type);
-  const rows = ofType(answer, selection.decision_type);
+/** Their figures are expectations, so no list of decisions adds up to them. */
+export function cascadeList(answer, type, money) {
+  const search = answer.data.searches.find((its) => its.decision_type === type);
+  const rows = ofType(answer, type);
   if (rows.length === 0) return search && h("small", `No cascade. ${search.reason}`);
-  const figure = figuresOf(answer, selection);
+  const figure = figuresOf(answer);
   function item(row) {
     const figures = [
       h("small", `${percent(row.correct_rate)} correct (${between(row.correct_rate_ci)})`),
@@ -88,13 +88,13 @@ export function cascadeList(answer, selection) {
     return h(
       "li",
       inOrder(row.models),
-      figure(figures, ledBy(answer, row)),
+      figure(figures),
       row.beaten_by && h("small", `Beaten by ${inOrder(row.beaten_by)}`),
     );
   }
   return h(
     "details.cascades",
-    h("summary", `Cascades: ${rows.length}, on ${count(search.cases)} shared cases`),
+    h("summary", `Cascades: ${rows.length}, on ${plural(search.cases, "shared case")}`),
     h("small", "Each tries its models in order, and needs the checker at run time."),
     h("ol", rows.map(item)),
   );

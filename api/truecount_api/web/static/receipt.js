@@ -1,13 +1,26 @@
-// Every number opens its receipt, and leads to its decisions.
+// Every number opens its receipt. That leads to its decisions, by the filters that the service gave for it.
 
-import { link } from "./api.js";
+import { ask, link } from "./api.js";
 import { facts, h, onDemand } from "./dom.js";
-import { moment } from "./words.js";
+import { count, moment } from "./words.js";
 
 // These steer a query, and are of no use to a reader.
 const UNSHOWN = /^(limit|side_key|before_ns|by_case)$/;
 
-export function open(answer, selection) {
+export const askForFigures = (route, parameters) => ask(route, { ...parameters, selections: true });
+
+/** These name a figure's further links: to what it is a share of, and to one of the sides that it compares. */
+export const whole = (path) => ({ path, words: "See all that it is a share of" });
+export const side = (path, name) => ({ path, words: `See the decisions of ${name}` });
+
+/** A cost rests only on the decisions whose cost is known. */
+export const priced = (row) => (row.unpriced ? "priced" : "decisions");
+
+function linkTo({ filters, decisions, words = "See the decisions behind this number" }) {
+  return h("a", { href: link("/decisions", filters) }, words, decisions != null && ` (${count(decisions)})`);
+}
+
+export function open(answer, selections = []) {
   const { name, version, sql, sha256, parameters, rules_version, config_sha256, settled_through } =
     answer.query;
   const given = Object.entries(parameters).filter(
@@ -19,7 +32,7 @@ export function open(answer, selection) {
     h(
       "div.card",
       h("div.row.apart", h("h2", "Receipt"), h("button", { onclick: () => dialog.close() }, "Close")),
-      selection && h("a", { href: link("/decisions", selection) }, "See the decisions behind this number"),
+      selections.map(linkTo),
       facts([
         ["Query", `${name} v${version}`],
         ["Its hash", h("code", sha256)],
@@ -34,12 +47,21 @@ export function open(answer, selection) {
   dialog.showModal();
 }
 
-/** Gives the function that makes this answer's figures. `more` narrows the decisions behind one. */
-export const figuresOf =
-  (answer, selection) =>
-  (content, more = {}) =>
+/** The selections at these paths in the answer's data. A figure that is not of decisions has none. */
+export function selectionsOf(answer, ...paths) {
+  return paths
+    .map((its) => (typeof its === "string" ? { path: its } : its))
+    .filter(({ path }) => answer.selections?.[path])
+    .map(({ path, words }) => ({ ...answer.selections[path], words }));
+}
+
+/** Gives the function that makes this answer's figures, each from its content and its paths below `under`. */
+export function figuresOf(answer, under) {
+  const full = (its) => ({ words: its.words, path: `${under ?? ""}${its.path ?? its}` });
+  return (content, ...paths) =>
     h(
       "button.figure",
-      { "aria-haspopup": "dialog", onclick: () => open(answer, selection && { ...selection, ...more }) },
+      { "aria-haspopup": "dialog", onclick: () => open(answer, selectionsOf(answer, ...paths.map(full))) },
       content,
     );
+}

@@ -1,8 +1,10 @@
-import { ask, link, own, scope } from "../api.js";
-import { badge, card, facts, failure, h, present, table, warnings } from "../dom.js";
-import { choice, form, needsToken, tokenForm } from "../forms.js";
-import { figuresOf } from "../receipt.js";
-import { count, moment, money, percent, spend, stated } from "../words.js";
+import { dollarsLike, plural } from "../amounts.js";
+import { link, own, scope } from "../api.js";
+import { badge, card, facts, h, present, table, warnings } from "../dom.js";
+import { choice, form } from "../forms.js";
+import { askForFigures, figuresOf } from "../receipt.js";
+import { review } from "../review.js";
+import { count, moment, percent, stated } from "../words.js";
 
 export const title = "What deserves a test case";
 export const bar = { withSource: false };
@@ -15,23 +17,29 @@ export const controls = () =>
 
 export async function draw() {
   const asked = { ...scope, ...own("queue", "status") };
-  const answer = await ask("candidates", { ...asked, ...own("cursor") });
-  const { rows, next, decisions } = answer.data;
-  return [
-    rows.length
-      ? rows.map((row) => cluster(answer, row))
-      : card(`No candidate among ${count(decisions)} decisions`),
-    next && h("a", { href: link("/candidates", { ...asked, cursor: next }) }, "Further candidates"),
-    warnings(answer),
-  ];
+  const queue = h("div.stack");
+  async function redraw() {
+    const answer = await askForFigures("candidates", { ...asked, ...own("cursor") });
+    const { rows, next, decisions } = answer.data;
+    queue.replaceChildren(
+      ...present([
+        rows.length
+          ? rows.map((row, at) => cluster(figuresOf(answer, `rows/${at}/`), row, redraw))
+          : card(`No candidate among ${plural(decisions, "decision")}`),
+        next && h("a", { href: link("/candidates", { ...asked, cursor: next }) }, "Further candidates"),
+        warnings(answer),
+      ]),
+    );
+  }
+  await redraw();
+  return queue;
 }
 
-function cluster(answer, row) {
-  const narrowed = {
-    decision_type: row.decision_type,
-    ...(row.evaluation && { evaluation: row.evaluation, source: row.sources[0], verdict: "incorrect" }),
-  };
-  const figure = figuresOf(answer, { ...scope, ...narrowed });
+function cluster(figure, row, redraw) {
+  const { money, spend } = dollarsLike(
+    row.spend_usd,
+    row.examples.map((its) => its.cost_usd),
+  );
   const factor = ([name, value]) => [
     name.replace("_", " "),
     [figure(value.toPrecision(3)), " ", row.overridden.includes(name) && badge("overridden")],
@@ -58,8 +66,8 @@ function cluster(answer, row) {
     h(
       "div.columns",
       facts([
-        ["Size", figure(`${count(row.size)} decisions, ${percent(row.rate)}`)],
-        ["Spend", figure(spend(row))],
+        ["Size", figure(`${plural(row.size, "decision")}, ${percent(row.rate)}`, "size")],
+        ["Spend", figure(spend(row.spend_usd, row.unpriced), "size")],
         [
           "Trend",
           [
@@ -85,84 +93,6 @@ function cluster(answer, row) {
       h("summary", "Examples"),
       table(["Time", "Model", "Reason", "Cost"], row.examples.map(example), 1),
     ),
-    review(row),
+    review(row, redraw),
   );
-}
-
-function review(row) {
-  const status = h("div.stack", { role: "status" });
-  const input = (label, name, type) =>
-    h("label", label, h("input", { name, type, step: type && "any", autocomplete: "off" }));
-  const note = input("Note", "note");
-  const filled = (controls) =>
-    Object.fromEntries(
-      controls
-        .map((label) => label.lastChild)
-        .filter((its) => its.value)
-        .map((its) => [its.name, its.value]),
-    );
-  const post = (route, parameters) =>
-    ask(`candidates/${row.id}/${route}`, { ...filled([note]), ...parameters }, { method: "POST" });
-  const refused = (error) => (needsToken(error) ? tokenForm(error.message) : failure(error));
-  const button = (text, act) =>
-    h(
-      "button",
-      { type: "button", onclick: async () => status.replaceChildren(...present(await act().catch(refused))) },
-      text,
-    );
-  const doing = (text, action, controls = []) =>
-    button(text, () => post("review", { action, ...filled(controls) }).then(() => location.reload()));
-  const into = input("Merge into", "into");
-  const factors = Object.keys(row.factors).map((name) => input(name.replace("_", " "), name, "number"));
-  const stay = { onsubmit: (event) => event.preventDefault() };
-  return [
-    h(
-      "form",
-      stay,
-      note,
-      button("Promote", async () => (await post("promote")).data.rows.map(drafted)),
-      row.status === "dismissed" || row.status === "fixed"
-        ? doing("Reopen", "reopen")
-        : [doing("Dismiss", "dismiss"), doing("Fixed now", "fixed")],
-    ),
-    h(
-      "details",
-      h("summary", "Merge, or override factors"),
-      h(
-        "div.stack",
-        h("form", stay, into, doing("Merge", "merge", [into])),
-        h("form", stay, factors, doing("Override", "override", factors)),
-      ),
-    ),
-    status,
-  ];
-}
-
-function drafted(draft) {
-  const name = `${draft.case}.case.yaml`;
-  const file = h(
-    "a",
-    { href: URL.createObjectURL(new Blob([draft.text], { type: "application/yaml" })), download: name },
-    name,
-  );
-  file.click();
-  return [
-    h("p", "Save ", file, " among your cases."),
-    facts([
-      [
-        "The trace lacked",
-        h(
-          "ul",
-          draft.lacked.map((line) => h("li", line)),
-        ),
-      ],
-      [
-        "How to run it",
-        h(
-          "ul",
-          draft.modes.map((its) => h("li", badge(its.mode), " ", its.why)),
-        ),
-      ],
-    ]),
-  ];
 }

@@ -1,7 +1,8 @@
-import { ask, filters, own } from "../api.js";
+import { dollarsLike, plural } from "../amounts.js";
+import { filters, own } from "../api.js";
 import { badge, card, facts, h, table, warnings } from "../dom.js";
-import { figuresOf } from "../receipt.js";
-import { chance, count, duration, METHODS, moment, money, percent, stated } from "../words.js";
+import { askForFigures, figuresOf, side } from "../receipt.js";
+import { chance, duration, METHODS, moment, percent, stated } from "../words.js";
 
 export const title = "What has changed lately";
 export const bar = { withSource: true };
@@ -10,20 +11,24 @@ const SHOWN = 40;
 const where = (row) => Object.values(row.slice).map(stated).join(", ") || "all";
 
 export async function draw() {
-  const answer = await ask("drift", { ...filters, ...own("by", "reference_from", "reference_to") });
+  const answer = await askForFigures("drift", { ...filters, ...own("by", "reference_from", "reference_to") });
   const { rows, lateness, drifted, untested, method } = answer.data;
   const bound = answer.query.parameters;
-  const figure = figuresOf(answer, { ...filters, source: bound.source, from: bound.from, to: bound.to });
-  const before = { from: bound.reference_from, to: bound.reference_to };
+  const figure = figuresOf(answer);
   const found = rows.filter((row) => row.drifted).length;
-  const change = (row) => {
-    const shown = row.measure === "cost_per_decision" ? money : percent;
+  const listed = rows.slice(0, Math.max(found, SHOWN));
+  const isCost = (row) => row.measure === "cost_per_decision";
+  const { money } = dollarsLike(listed.filter(isCost).map((row) => [row.reference, row.recent]));
+  const change = (row, at) => {
+    const shown = isCost(row) ? money : percent;
+    const [reference, recent] = [`rows/${at}/reference`, `rows/${at}/recent`];
+    const isAdjusted = row.measure === "correct_rate" && Object.keys(row.slice).length === 0;
     return [
       [row.measure.replaceAll("_", " "), " ", row.drifted && badge("drifted")],
-      where(row),
-      figure(shown(row.reference), { ...row.slice, ...before }),
-      figure(shown(row.recent), row.slice),
-      figure(chance(row.p_value), row.slice),
+      [where(row), isAdjusted && h("small", "at a common mix of types")],
+      figure(shown(row.reference), reference),
+      figure(shown(row.recent), recent),
+      figure(chance(row.p_value), side(reference, "the reference"), side(recent, "the recent window")),
     ];
   };
   return [
@@ -35,24 +40,24 @@ export async function draw() {
           "h2",
           drifted == null
             ? "Too little to compare"
-            : `Drift in ${found || "none"} of ${count(rows.length)} tests`,
+            : `Drift in ${found || "none"} of ${plural(rows.length, "test")}`,
         ),
         facts([
           [
             "Recent",
-            figure([
-              `${count(answer.data.recent_decisions)} decisions`,
-              h("small", `since ${moment(bound.from)}`),
-            ]),
+            figure(
+              [plural(answer.data.recent_decisions, "decision"), h("small", `since ${moment(bound.from)}`)],
+              "recent_decisions",
+            ),
           ],
           [
             "Reference",
             figure(
               [
-                `${count(answer.data.reference_decisions)} decisions`,
-                h("small", `since ${moment(before.from)}`),
+                plural(answer.data.reference_decisions, "decision"),
+                h("small", `since ${moment(bound.reference_from)}`),
               ],
-              before,
+              "reference_decisions",
             ),
           ],
           ["Method", METHODS[method]],
@@ -61,9 +66,9 @@ export async function draw() {
       card(
         `How late ${bound.source} grades come`,
         facts([
-          ["Half within", figure(duration(lateness.median_seconds), before)],
-          ["99% within", figure(duration(lateness.p99_seconds), before)],
-          ["Overdue", figure(`${count(lateness.overdue_calls)} calls`)],
+          ["Half within", figure(duration(lateness.median_seconds))],
+          ["99% within", figure(duration(lateness.p99_seconds))],
+          ["Overdue", figure(plural(lateness.overdue_calls, "call"))],
         ]),
       ),
     ),
@@ -71,11 +76,7 @@ export async function draw() {
     rows.length > 0 &&
       card(
         "The surest changes",
-        table(
-          ["Measure", "Slice", "Reference", "Recent", "Adjusted p"],
-          rows.slice(0, Math.max(found, SHOWN)).map(change),
-          3,
-        ),
+        table(["Measure", "Slice", "Reference", "Recent", "Adjusted p"], listed.map(change), 3),
       ),
     untested.length > 0 &&
       card(

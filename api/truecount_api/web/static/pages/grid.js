@@ -1,4 +1,5 @@
-import { ask, filters, link, own } from "../api.js";
+import { dollarsLike, plural } from "../amounts.js";
+import { filters, link, own } from "../api.js";
 import {
   askForCascades,
   cascadeList,
@@ -11,20 +12,20 @@ import {
 import { scatter } from "../charts.js";
 import { badge, card, facts, h, table, warnings } from "../dom.js";
 import { field, form, known } from "../forms.js";
-import { figuresOf, open } from "../receipt.js";
-import { between, count, METHODS, money, outOf, perCorrect, percent, stated } from "../words.js";
+import { askForFigures, figuresOf, open, selectionsOf, side, whole } from "../receipt.js";
+import { between, count, METHODS, outOf, percent, stated } from "../words.js";
 
 export const title = "Which model for which decision";
 export const bar = { withSource: true };
 
 export async function draw() {
   const [grid, routing] = await Promise.all([
-    ask("breakdown", filters),
-    ask("routing", { ...filters, ...own("baseline", "margin") }),
+    askForFigures("breakdown", filters),
+    askForFigures("routing", { ...filters, ...own("baseline", "margin") }),
   ]);
-  const selection = { ...filters, source: grid.query.parameters.source };
+  const { source } = grid.query.parameters;
   if (!grid.data.rows.some((row) => row.decisions))
-    return [card(`No decision here has a ${selection.source} grade`), warnings(grid)];
+    return [card(`No decision here has a ${source} grade`), warnings(grid)];
   const table = JSON.stringify({ routes: routing.data.table, query: routing.query }, null, 2);
   const href = URL.createObjectURL(new Blob([table], { type: "application/json" }));
   const cascades = askForCascades();
@@ -33,7 +34,7 @@ export async function draw() {
     whenKnown(cascades, (found) => exportWithCascades(routing, found)),
   ];
   return [
-    heatMap(grid, selection),
+    heatMap(grid, source),
     h("div.row.apart", h("h2", "Routing advice"), h("div.row", waiting(cascades), exports)),
     form(
       "Advise",
@@ -43,15 +44,16 @@ export async function draw() {
     ),
     h(
       "div.columns",
-      routing.data.rows.map((row) => advice(routing, row, selection, cascades)),
+      routing.data.rows.map((row, at) => advice(routing, row, `rows/${at}/`, cascades)),
     ),
     whenKnown(cascades, (found) => warnings(routing, found), warnings(routing)),
   ];
 }
 
-function heatMap(answer, selection) {
-  const rows = answer.data.rows.filter((row) => row.decisions);
-  const figure = figuresOf(answer, selection);
+function heatMap(answer, source) {
+  const rows = answer.data.rows.map((row, at) => ({ ...row, at })).filter((row) => row.decisions);
+  const figure = figuresOf(answer);
+  const { money, perCorrect } = dollarsLike(rows.map((row) => row.cost_per_correct_usd));
   const [types, models] = ["decision_type", "model"].map((key) =>
     [...new Set(rows.map((row) => row[key]))].sort(),
   );
@@ -61,7 +63,7 @@ function heatMap(answer, selection) {
     if (!row) return "";
     const button = figure(
       [perCorrect(row), h("small", `${percent(row.correct_rate)} of ${count(row.decisions)}`)],
-      { decision_type, model },
+      `rows/${row.at}/decisions`,
     );
     button.classList.add("heat");
     button.title = [between(row.correct_rate_ci), between(row.cost_per_correct_ci, money)]
@@ -71,7 +73,7 @@ function heatMap(answer, selection) {
     return button;
   }
   return card(
-    `Cost per correct decision, by ${selection.source}`,
+    `Cost per correct decision, by ${source}`,
     h("small", "The deeper the colour, the more often correct."),
     table(
       ["Model", ...types.map(stated)],
@@ -80,9 +82,10 @@ function heatMap(answer, selection) {
   );
 }
 
-function advice(answer, row, selection, cascades) {
-  const ofType = { ...selection, decision_type: row.decision_type };
-  const figure = figuresOf(answer, ofType);
+function advice(answer, row, path, cascades) {
+  const figure = figuresOf(answer, path);
+  const of = (name) => `models/${row.models.findIndex((each) => each.model === name)}/`;
+  const { money } = dollarsLike(row.models.map((each) => each.cost_per_decision_usd));
   const moves = row.verdict !== "keep";
   function model(name) {
     const its = row.models.find((each) => each.model === name);
@@ -91,7 +94,8 @@ function advice(answer, row, selection, cascades) {
         name,
         h("small", `${outOf(its.correct, its.decisions)} correct, ${money(its.cost_per_decision_usd)} each`),
       ],
-      { lead_model: name },
+      `${of(name)}correct`,
+      whole(`${of(name)}decisions`),
     );
   }
   const points = row.models
@@ -103,11 +107,11 @@ function advice(answer, row, selection, cascades) {
       interval: each.correct_rate_ci,
       tone: each.model === row.current ? "current" : each.model === row.proposed ? "good" : null,
       title: `${each.model}: ${percent(each.correct_rate)} correct at ${money(each.cost_per_decision_usd)} a decision`,
-      open: () => open(answer, { ...ofType, lead_model: each.model }),
+      open: () => open(answer, selectionsOf(answer, `${path}${of(each.model)}decisions`)),
     }));
   const chart = (all) => all.length > 0 && scatter("Correct rate against cost per decision", all);
   function withCascades(found) {
-    const more = cascadePoints(found, ofType);
+    const more = cascadePoints(found, row.decision_type);
     return more.length > 0 && chart([...points, ...more]);
   }
   return card(
@@ -119,7 +123,14 @@ function advice(answer, row, selection, cascades) {
     facts([
       ["Current", model(row.current)],
       ["Proposed", moves && model(row.proposed)],
-      ["Cheaper", moves && figure(row.cost_ratio ? `${row.cost_ratio.toFixed(1)} times` : "free")],
+      [
+        "Cheaper",
+        moves &&
+          figure(
+            row.cost_ratio ? `${row.cost_ratio.toFixed(1)} times` : "free",
+            ...[row.current, row.proposed].map((name) => side(`${of(name)}decisions`, name)),
+          ),
+      ],
       [
         "Saving",
         moves &&
@@ -128,7 +139,7 @@ function advice(answer, row, selection, cascades) {
             h("small", `at the recent volume; ${money(row.saving_usd)} so far`),
           ]),
       ],
-      ["Needs", row.samples_needed && figure(`${count(row.samples_needed)} more samples of each`)],
+      ["Needs", row.samples_needed && figure(`${plural(row.samples_needed, "more sample")} of each`)],
       ["Next to try", row.verdict === "switch" && row.next_to_try && model(row.next_to_try)],
       ["Method", METHODS[row.method]],
     ]),
@@ -137,7 +148,9 @@ function advice(answer, row, selection, cascades) {
         "a",
         {
           href: link("/compare", {
-            ...ofType,
+            ...filters,
+            ...own("margin"),
+            decision_type: row.decision_type,
             model: undefined,
             baseline: row.current,
             candidate: row.proposed,
@@ -145,6 +158,6 @@ function advice(answer, row, selection, cascades) {
         },
         "Compare the two",
       ),
-    whenKnown(cascades, (found) => cascadeList(found, ofType)),
+    whenKnown(cascades, (found) => cascadeList(found, row.decision_type, money)),
   );
 }

@@ -1,9 +1,10 @@
+import { dollarsLike } from "../amounts.js";
 import { ask, here, own, scope } from "../api.js";
 import { content, inSignoz } from "../content.js";
 import { badge, card, facts, failure, h, onDemand, table, warnings } from "../dom.js";
 import { choice, field, form, needsToken, tokenForm } from "../forms.js";
-import { figuresOf } from "../receipt.js";
-import { between, count, moment, money, outOf, percent, points, stated, UNKNOWN } from "../words.js";
+import { askForFigures, figuresOf, whole } from "../receipt.js";
+import { between, count, moment, outOf, percent, points, stated, UNKNOWN } from "../words.js";
 
 export const title = "How far the judges can be trusted";
 export const bar = { withSource: false };
@@ -18,12 +19,12 @@ export const controls = () =>
 const asked = { ...scope, ...own("against"), correctness: here.getAll("correctness") };
 
 export async function draw() {
-  const answer = await ask("judges", asked);
+  const answer = await askForFigures("judges", asked);
   const { rows } = answer.data;
   if (!rows.length) return card("No judge has graded these decisions");
   const unchecked = rows.some((row) => row.unchecked);
   return [
-    rows.map((row) => judge(answer, row)),
+    rows.map((row, at) => judge(figuresOf(answer, `rows/${at}/`), row)),
     warnings(answer),
     card(
       "Audit",
@@ -38,28 +39,27 @@ export async function draw() {
   ];
 }
 
-function judge(answer, row) {
-  const figure = figuresOf(answer, {
-    ...scope,
-    source: "ai_judge",
-    grader: row.grader,
-    evaluation: row.evaluation,
-  });
-  const error = (heading, rate, interval, part, whole, verdict) =>
+function judge(figure, row) {
+  const error = (heading, rate, interval, counts, paths) =>
     h(
       "div",
       h("small", heading),
-      h("p.big", figure(percent(rate), { verdict })),
-      h("small", [outOf(part, whole), between(interval)].filter(Boolean).join(", ")),
+      h("p.big", figure(percent(rate), ...paths)),
+      h("small", [counts, between(interval)].filter(Boolean).join(", ")),
     );
-  const model = (its) => [
+  const model = (its, at) => [
     [stated(its.model), " ", its.own_family && badge("own_family")],
-    figure([outOf(its.false_passes, its.wrong), h("small", between(its.false_pass_rate_ci))], {
-      model: its.model,
-      verdict: "correct",
-    }),
-    figure(outOf(its.false_fails, its.checked - its.wrong), { model: its.model, verdict: "incorrect" }),
-    figure(points(its.leniency), { model: its.model }),
+    figure(
+      [outOf(its.false_passes, its.wrong), h("small", between(its.false_pass_rate_ci))],
+      `models/${at}/false_passes`,
+      whole(`models/${at}/wrong`),
+    ),
+    figure(
+      outOf(its.false_fails, its.checked - its.wrong),
+      `models/${at}/false_fails`,
+      whole(`models/${at}/right`),
+    ),
+    figure(points(its.leniency), `models/${at}/checked`),
   ];
   const estimate = row.estimated_correct_rate;
   return card(
@@ -76,24 +76,25 @@ function judge(answer, row) {
         "Wrong answers that it passed",
         row.false_pass_rate,
         row.false_pass_rate_ci,
-        row.false_passes,
-        row.wrong,
-        "correct",
+        outOf(row.false_passes, row.wrong),
+        ["false_passes", whole("wrong")],
       ),
       error(
         "Right answers that it failed",
         row.false_fail_rate,
         row.false_fail_rate_ci,
-        row.false_fails,
-        row.checked - row.wrong,
-        "incorrect",
+        outOf(row.false_fails, row.checked - row.wrong),
+        ["false_fails", whole("right")],
       ),
       facts([
-        ["Checked", figure(outOf(row.checked, row.judged))],
-        ["Kappa", figure(row.kappa?.toFixed(2) ?? UNKNOWN)],
+        ["Checked", figure(outOf(row.checked, row.judged), "checked", whole("judged"))],
+        ["Kappa", figure(row.kappa?.toFixed(2) ?? UNKNOWN, "checked")],
         [
           "Cost",
-          figure([money(row.cost_usd), row.apportioned_usd > 0 && h("small", "by its share of the answers")]),
+          figure([
+            dollarsLike(row.cost_usd).money(row.cost_usd),
+            row.apportioned_usd > 0 && h("small", "by its share of the answers"),
+          ]),
         ],
       ]),
     ),
@@ -102,7 +103,7 @@ function judge(answer, row) {
         "p",
         badge("estimate"),
         " ",
-        figure(`${percent(estimate)} of the other ${count(row.unchecked)}`),
+        figure(`${percent(estimate)} of the other ${count(row.unchecked)}`, "unchecked"),
         ` ${row.asks_correctness ? "are correct" : "deserve a pass"} (${between(row.estimated_correct_rate_ci)}).`,
       ),
     h("small", row.estimate_note),

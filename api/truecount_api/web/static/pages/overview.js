@@ -1,37 +1,48 @@
-import { ask, filters, link, scope } from "../api.js";
+import { dollarsLike, plural } from "../amounts.js";
+import { ask, filters, here, link, scope } from "../api.js";
 import { roundMoney, roundPercent, trend } from "../charts.js";
 import { badge, card, facts, h, warnings } from "../dom.js";
-import { figuresOf, open } from "../receipt.js";
-import { between, count, money, outOf, perCorrect, percent, SOURCES, spend } from "../words.js";
+import { askForFigures, figuresOf, open, priced, selectionsOf, whole } from "../receipt.js";
+import { between, money, outOf, percent, SOURCES } from "../words.js";
 
 export const title = "What a correct decision costs";
 export const bar = { withSource: true };
 
 const KINDS = { model: "On models", tool: "On tools", human: "On people", other: "On other things" };
-const LENGTHS = { hour: 3600e3, day: 86400e3, week: 7 * 86400e3 };
 
 export async function draw() {
   const source = filters.source?.[0] ?? "math";
   const second = source === "reality" ? "math" : "reality";
   const [main, beside, judges, spent, correction, series] = await Promise.all([
-    ask("headline", filters),
-    ask("headline", { ...filters, source: second }),
-    ask("judges", { ...scope, grader: undefined }),
+    askForFigures("headline", filters),
+    askForFigures("headline", { ...filters, source: second }),
+    askForFigures("judges", { ...scope, grader: undefined }),
     ask("spend", { ...scope, by: "kind" }),
-    ask("correction", { ...filters, source }),
+    askForFigures("correction", { ...filters, source }),
     overTime(source),
   ]);
   if (main.warnings.some((warning) => warning.code === "empty_store")) return gettingStarted();
+  if (!filters.source && !main.data.decisions && beside.data.decisions) return openOn(second);
   return [
     h("div.columns", headline(main, "lead"), headline(beside, "beside"), opinion(judges)),
     warnings(main, beside),
-    series.answer.data.rows.some((row) => row.decisions) && trends(series, source),
-    h("div.columns", spending(spent), flattery(correction, source)),
+    series.answer.data.rows.some((row) => row.decisions) && trends(series),
+    h("div.columns", spending(spent), flattery(correction)),
   ];
 }
 
+/** The source goes into the address, so that the form and the links to other pages have it too. */
+function openOn(source) {
+  location.replace(`?${new URLSearchParams([...here, ["source", source]])}`);
+  // This page stays busy until the next one takes its place.
+  return new Promise(() => {});
+}
+
 async function overTime(source) {
-  const by = async (unit) => ({ unit, answer: await ask("breakdown", { ...filters, source, by: unit }) });
+  const by = async (unit) => ({
+    unit,
+    answer: await askForFigures("breakdown", { ...filters, source, by: unit }),
+  });
   const days = await by("day");
   const { length } = days.answer.data.rows;
   return length > 180 ? by("week") : length > 2 ? days : by("hour");
@@ -39,7 +50,12 @@ async function overTime(source) {
 
 function headline(answer, kind) {
   const { data } = answer;
-  const figure = figuresOf(answer, { ...filters, source: data.source });
+  const figure = figuresOf(answer);
+  const { money, spend, perCorrect } = dollarsLike(
+    data.cost_per_correct_usd,
+    data.spend_usd,
+    data.crashed_usd,
+  );
   const heading = h("div", h("h2", `By ${data.source}`), h("small", SOURCES[data.source]));
   if (!data.decisions)
     return h(`section.card.${kind}`, heading, h("p.soft", `No decision here has a ${data.source} grade.`));
@@ -49,25 +65,56 @@ function headline(answer, kind) {
     heading,
     h(
       "div",
-      h("p.big", figure(perCorrect(data))),
+      h("p.big", figure(perCorrect(data), priced(data))),
       h("small", "per correct decision, wrong answers included"),
     ),
     facts([
-      ["95% CI", data.cost_per_correct_ci && figure(data.cost_per_correct_ci.map(money).join(" to "))],
-      ["Correct", figure(outOf(data.correct, data.decisions), { verdict: "correct" })],
-      ["Rate", figure([percent(data.correct_rate), h("small", between(data.correct_rate_ci) + clustered)])],
-      ["Spend", figure(spend(data))],
+      [
+        "95% CI",
+        data.cost_per_correct_ci && figure(data.cost_per_correct_ci.map(money).join(" to "), priced(data)),
+      ],
+      ["Correct", figure(outOf(data.correct, data.decisions), "correct", whole("decisions"))],
+      [
+        "Rate",
+        figure(
+          [percent(data.correct_rate), h("small", between(data.correct_rate_ci) + clustered)],
+          "decisions",
+        ),
+      ],
+      ...(data.unpriced
+        ? partlyPriced(answer, spend)
+        : [["Spend", figure(money(data.spend_usd), "decisions")]]),
       [
         "Crashed",
         data.crashed + data.crashed_usd > 0 &&
           figure([
-            `${count(data.crashed)} runs, ${money(data.crashed_usd)}`,
+            `${plural(data.crashed, "run")}, ${money(data.crashed_usd)}`,
             h("small", "in none of the above"),
           ]),
       ],
       ["Covers", data.coverage != null && figure(`${percent(data.coverage)} of agents' spend`)],
     ]),
   );
+}
+
+/** Decisions of unknown cost are on neither side of the division, so both sides are shown without them. */
+function partlyPriced(answer, spend) {
+  const { data, selections } = answer;
+  const figure = figuresOf(answer);
+  const [known, divisor] = [selections.priced.decisions, selections.priced_correct.decisions];
+  const usd = spend(data.spend_usd, known === 0);
+  return [
+    ["Spend", figure([usd, h("small", `on ${plural(known, "decision")} of known cost`)], "priced")],
+    [
+      "Divided by",
+      divisor > 0 &&
+        figure([plural(divisor, "decision"), h("small", "correct, and of known cost")], "priced_correct"),
+    ],
+    [
+      "Cost unknown",
+      figure([plural(data.unpriced, "decision"), h("small", "in the rate, but not in the cost")], "unpriced"),
+    ],
+  ];
 }
 
 function opinion(answer) {
@@ -80,28 +127,23 @@ function opinion(answer) {
     (a, b) => Number(!a.asks_correctness) - Number(!b.asks_correctness) || b.judged - a.judged,
   );
   if (!judge) return h("section.card.opinion", heading, h("p.soft", "No judge has graded these decisions."));
-  const figure = figuresOf(answer, {
-    ...scope,
-    source: "ai_judge",
-    grader: judge.grader,
-    evaluation: judge.evaluation,
-  });
-  const passed =
-    judge.checked - judge.wrong - judge.false_fails + judge.false_passes + judge.unchecked_passed;
+  const path = `rows/${answer.data.rows.indexOf(judge)}/`;
+  const figure = figuresOf(answer, path);
+  const passed = answer.selections[`${path}passed`].decisions;
   return h(
     "section.card.opinion",
     heading,
     h(
       "div",
-      h("p.big", figure(percent(passed / judge.judged))),
+      h("p.big", figure(percent(passed / judge.judged), "passed", whole("judged"))),
       h("small", `passed by ${judge.grader ?? "an unnamed judge"}, on ${judge.evaluation}`),
     ),
     judge.wrong > 0 &&
       h(
         "p",
         "It passed ",
-        figure(outOf(judge.false_passes, judge.wrong)),
-        " answers that are known to be wrong.",
+        figure(outOf(judge.false_passes, judge.wrong), "false_passes", whole("wrong")),
+        judge.wrong === 1 ? " answer that is known to be wrong." : " answers that are known to be wrong.",
       ),
     h(
       "a",
@@ -111,28 +153,27 @@ function opinion(answer) {
   );
 }
 
-function trends({ unit, answer }, source) {
-  const rows = answer.data.rows.filter((row) => row.decisions);
+function trends({ unit, answer }) {
+  const rows = answer.data.rows
+    .map((row, at) => ({ ...row, behind: (name) => selectionsOf(answer, `rows/${at}/${name}`)[0] }))
+    .filter((row) => row.decisions);
   const name = (row) => row[unit].slice(0, 16).replace("T", " ");
-  function point(its, value, shown) {
+  function point(its, value, shown, selection) {
     const [first, last] = [its[0], its.at(-1)];
-    const at = Date.parse(last[unit]);
-    const end = new Date(at + LENGTHS[unit]).toISOString();
-    const period = { from: first[unit], to: unit === "hour" ? end : end.slice(0, 10) };
     const title = `${first === last ? "" : `${name(first)} to `}${name(last)}: ${shown(value)}`;
     return {
-      at,
+      at: Date.parse(last[unit]),
       name: name(last),
       value,
       title,
-      open: () => open(answer, { ...filters, source, ...period }),
+      open: () => open(answer, [selection]),
     };
   }
   const rates = rows.map((row) => ({
-    ...point([row], row.correct_rate, percent),
+    ...point([row], row.correct_rate, percent, row.behind("decisions")),
     interval: row.correct_rate_ci,
   }));
-  const costs = costsPerCorrect(rows).map(({ its, usd }) => point(its, usd, money));
+  const costs = costsPerCorrect(rows).map(({ its, usd }) => point(its, usd, money, pricedAmong(its)));
   const joined =
     costs.length < rows.length &&
     h("small", "What was spent while none was correct counts in the next point, or in the last.");
@@ -153,39 +194,53 @@ function costsPerCorrect(rows) {
   const ends = rows.flatMap((row, at) => (row.cost_per_correct_usd == null ? [] : [at]));
   return ends.map((end, at) => {
     const its = rows.slice(at ? ends[at - 1] + 1 : 0, at < ends.length - 1 ? end + 1 : rows.length);
-    const { spend_usd, cost_per_correct_usd, correct } = rows[end];
-    // Unpriced decisions are not in the quotient. Where it is 0 it cannot say how many are, so take the fewest.
-    const priced = cost_per_correct_usd
-      ? Math.round(spend_usd / cost_per_correct_usd)
-      : Math.max(correct - rows[end].unpriced, 1);
-    return { its, usd: its.reduce((sum, row) => sum + row.spend_usd, 0) / priced };
+    const { correct, unpriced, behind } = rows[end];
+    // The service cannot tell the divisor of a quotient that is 0, so take the least that it can be.
+    const divisor = behind("priced_correct")?.decisions ?? Math.max(correct - unpriced, 1);
+    return { its, usd: its.reduce((sum, row) => sum + row.spend_usd, 0) / divisor };
   });
 }
 
+/** Rows that follow each other differ only in their periods, so their selections join into one. */
+function pricedAmong(rows) {
+  const parts = rows.map((row) => row.behind(priced(row)));
+  return {
+    filters: Object.assign({}, ...parts.map((part) => part.filters), { from: parts[0].filters.from }),
+    decisions: parts.reduce((sum, part) => sum + part.decisions, 0),
+  };
+}
+
+/** These are sums over calls, graded or not, so no list of decisions adds up to them. */
 function spending(answer) {
   const { data } = answer;
-  const figure = figuresOf(answer, scope);
-  const kinds = data.rows.filter((row) => row.spend_usd);
-  const known = (usd) => spend({ spend_usd: usd, unpriced: data.unpriced_calls });
+  const figure = figuresOf(answer);
+  const paid = data.rows.filter((row) => row.spend_usd);
+  const kinds = paid.some((row) => row.kind !== "model") ? paid : [];
+  const parts = { graded: "Graded", ungraded: "Ungraded", grader: "Graders' own" };
+  const { spend } = dollarsLike(
+    Object.keys(parts).map((part) => data[`${part}_usd`]),
+    kinds.map((row) => row.spend_usd),
+  );
   return card(
     "Every dollar, once",
     facts([
-      ["In all", figure(`${known(data.spend_usd)} on ${count(data.calls)} calls`)],
-      ["Graded", figure(known(data.graded_usd))],
-      ["Ungraded", figure(known(data.ungraded_usd))],
-      ["Graders' own", figure(known(data.grader_usd))],
-      ...(kinds.some((row) => row.kind !== "model") ? kinds : []).map((row) => [
-        KINDS[row.kind],
-        figure(known(row.spend_usd)),
+      ["In all", figure(`${spend(data.spend_usd, data.unpriced_calls)} on ${plural(data.calls, "call")}`)],
+      ...Object.entries(parts).map(([part, name]) => [
+        name,
+        figure(spend(data[`${part}_usd`], data.unpriced_in[part])),
       ]),
-      ["Of unknown cost", data.unpriced_calls > 0 && figure(`${count(data.unpriced_calls)} calls`)],
+      ...kinds.map((row) => [KINDS[row.kind], figure(spend(row.spend_usd, data.unpriced_calls))]),
+      ["Of unknown cost", data.unpriced_calls > 0 && figure(plural(data.unpriced_calls, "call"))],
     ]),
   );
 }
 
-function flattery(answer, source) {
+/** The flattering figure is made of what a checker passed, so without that there is none to show. */
+function flattery(answer) {
   const { data } = answer;
-  const figure = figuresOf(answer, { ...filters, source });
+  if (data.naive.cost_per_correct_usd == null || data.true.cost_per_correct_usd == null) return null;
+  const figure = figuresOf(answer);
+  const { perCorrect } = dollarsLike(data.naive.cost_per_correct_usd, data.true.cost_per_correct_usd);
   return card(
     "The flattering figure",
     h(
@@ -194,7 +249,7 @@ function flattery(answer, source) {
     ),
     facts([
       ["Flattering", figure(perCorrect(data.naive))],
-      ["True", figure(perCorrect(data.true))],
+      ["True", figure(perCorrect(data.true), "true/priced")],
       ["Factor", data.factor != null && figure(`${data.factor.toFixed(2)} times`)],
     ]),
   );

@@ -1,8 +1,9 @@
-import { ask, link, own } from "../api.js";
+import { dollarsLike, plural } from "../amounts.js";
+import { link, own } from "../api.js";
 import { badge, card, facts, h, table, warnings } from "../dom.js";
 import { field, form } from "../forms.js";
-import { figuresOf } from "../receipt.js";
-import { between, count, duration, money, outOf, percent, points, stated, UNKNOWN } from "../words.js";
+import { askForFigures, figuresOf, whole } from "../receipt.js";
+import { between, count, duration, outOf, percent, points, stated, UNKNOWN } from "../words.js";
 
 export const title = "The suite, and whether fixes hold";
 export const controls = () =>
@@ -12,20 +13,36 @@ const SHOWN = 500;
 
 export async function draw() {
   const period = own("from", "to", "tz");
-  const [loop, suite] = await Promise.all([ask("loop", period), ask("suite", period)]);
+  const [loop, suite] = await Promise.all([askForFigures("loop", period), askForFigures("suite", period)]);
   const { rows } = suite.data;
-  const figure = figuresOf(suite, { ...period, layer: "all" });
-  const line = (row) => [
-    h("a", { href: link("/decisions", { case: row.case, layer: "all" }) }, row.case),
+  const figure = figuresOf(suite);
+  const { money } = dollarsLike(rows.slice(0, SHOWN).map((row) => row.cost_per_trial_usd));
+  const latest = Map.groupBy(
+    suite.data.latest.map((its, at) => ({ ...its, at })),
+    (its) => its.case,
+  );
+  const line = (row, at) => [
+    h("a", { href: link("/decisions", suite.selections[`rows/${at}/case`].filters) }, row.case),
+    latest.get(row.case).map((its) => result(figuresOf(suite, `latest/${its.at}/`), its)),
     [badge(row.advice), row.advice !== "keep" && h("small", row.why)],
     row.last_caught?.slice(0, 10) ?? "never",
     row.last_review ?? "never",
     row.compatible ? "yes" : "no",
     ...[count(row.duplicates.length), percent(row.flakiness), money(row.cost_per_trial_usd)].map((text) =>
-      figure(text, { case: row.case }),
+      figure(text),
     ),
   ];
-  const header = ["Case", "Advice", "Last caught", "Reviewed", "Fits", "Duplicates", "Flaky", "A trial"];
+  const header = [
+    "Case",
+    "Latest result",
+    "Advice",
+    "Last caught",
+    "Reviewed",
+    "Fits",
+    "Duplicates",
+    "Flaky",
+    "A trial",
+  ];
   return [
     h("div.columns", measures(loop)),
     loop.data.rows.length > 0 &&
@@ -33,18 +50,29 @@ export async function draw() {
         "Promoted clusters, online",
         table(
           ["Cluster", "Verdict", "Before", "After"],
-          loop.data.rows.map((row) => fix(loop, row)),
+          loop.data.rows.map((row, at) => fix(figuresOf(loop, `rows/${at}/`), row)),
           2,
         ),
       ),
     warnings(loop, suite),
     rows.length
       ? card(
-          `${outOf(Math.min(rows.length, SHOWN), rows.length)} cases`,
+          `${rows.length > SHOWN ? `${count(SHOWN)} of ` : ""}${plural(rows.length, "case")}`,
           table(header, rows.slice(0, SHOWN).map(line), 3),
         )
       : card("No case has run yet"),
   ];
+}
+
+function result(figure, { layer, time, scored, passed }) {
+  const [tone, word] = !scored
+    ? ["error", "no verdict"]
+    : passed < scored
+      ? ["failed", "failed"]
+      : ["correct", "passed"];
+  const when = h("small", `${layer}, ${time.slice(0, 10)}`);
+  const trials = scored > 0 && figure(`${outOf(passed, scored)} passed`, "passed", whole("scored"));
+  return h("div", badge(tone, word), " ", trials, when);
 }
 
 function measures(answer) {
@@ -62,7 +90,7 @@ function measures(answer) {
     shown("What the suite covers", [
       ["Failure modes", `${count(data.failure_modes)}, ${each(data.failure_modes_per_usd)} a dollar`],
       ["Slices", `${count(data.slices)}, ${each(data.slices_per_usd)} a dollar`],
-      ["One pass costs", money(data.suite_cost_usd)],
+      ["One pass costs", dollarsLike(data.suite_cost_usd).money(data.suite_cost_usd)],
       [
         "Only simulation found",
         outOf(data.passed_in_replay + data.never_replayed, data.interactive_failures),
@@ -75,10 +103,14 @@ function measures(answer) {
   ];
 }
 
-function fix(answer, row) {
-  const figure = figuresOf(answer, { decision_type: row.decision_type });
+function fix(figure, row) {
   const rate = (side) =>
-    side && figure([percent(side.rate), h("small", outOf(side.failures, side.decisions))]);
+    row[side] &&
+    figure(
+      [percent(row[side].rate), h("small", outOf(row[side].failures, row[side].decisions))],
+      `${side}/failures`,
+      whole(`${side}/decisions`),
+    );
   return [
     [
       row.reason ?? "No reason is stated",
@@ -90,7 +122,7 @@ function fix(answer, row) {
       row.verdict && badge(row.verdict),
       h("small", [row.why, between(row.difference_ci, points)].filter(Boolean).join(" ")),
     ],
-    rate(row.before),
-    rate(row.after),
+    rate("before"),
+    rate("after"),
   ];
 }
