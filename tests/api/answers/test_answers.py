@@ -252,7 +252,9 @@ def test_the_openapi_document_is_true(service):
         if "get" in methods and not path.endswith(("verify", "metrics")):
             stem, _, last = path.rpartition("/")
             name = Case("mixed").ref("right/call").trace if stem.endswith("traces") else names.get(last, last)
-            name = service.data("candidates")["rows"][0]["id"] if stem.endswith("candidates") else name
+            if "/candidates/" in path:
+                candidate = service.data("candidates")["rows"][0]["id"]
+                stem, _, name = path.format(id=candidate).rpartition("/")
             sides = {"by": "period", "baseline": "..2026-03-03", "candidate": "2026-03-03.."}
             response = service.http.get(f"{stem}/{name}", params=sides if last in ("compare", "gate") else {})
             schema = methods["get"]["responses"][str(response.status_code)]["content"]["application/json"][
@@ -260,7 +262,7 @@ def test_the_openapi_document_is_true(service):
             ]
             jsonschema.validate(response.json(), schema | {"components": document["components"]})
             checked += 1
-    assert checked == 27
+    assert checked == 29
 
 
 def test_pages_miss_nothing_however_rare_the_matches(service):

@@ -67,7 +67,8 @@ def test_pages_are_the_same_in_both_directions(service):
     )
 
 
-def test_a_total_of_episodes_and_their_steps_says_so(service):
+def test_a_total_of_episodes_and_their_steps_says_so(service, cli):
+    assert f"{service.data('headline')['correct']} correct by math" in cli("total", "--source", "math").out
     assert "overlap" in service.warnings("total", level="all")
     assert "overlap" not in service.warnings("total", source="math")
 

@@ -79,6 +79,12 @@ def decisions(
         )
 
 
+@asks(takes.Total)
+def total(client: Client, format: Format, **filters: Any) -> None:
+    """How many decisions a list has, and what they cost."""
+    show(client.total(**filters), format, reports.total)
+
+
 @asks(takes.Quality)
 def doctor(client: Client, format: Format, **filters: Any) -> None:
     """What keeps the number from being trusted, and the cures."""
@@ -133,4 +139,4 @@ def sql(
     show(client.sql(sys.stdin.read() if query == "-" else query, **options), format, reports.rows)
 
 
-ALL = (headline, breakdown, correction, agreement, spend, decisions, doctor, queries, sql)
+ALL = (headline, breakdown, correction, agreement, spend, decisions, total, doctor, queries, sql)

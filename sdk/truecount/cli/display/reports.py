@@ -6,7 +6,7 @@ from decimal import Decimal
 from truecount import answers
 from truecount.cli.display.layout import Heading, Lines, fields, paragraph, table
 from truecount.client import Answer
-from truecount.words import count, counted, moment, money
+from truecount.words import count, counted, known_money, moment, money
 
 
 def decisions(answer: Answer[answers.Decisions]) -> Lines:
@@ -20,6 +20,14 @@ def decisions(answer: Answer[answers.Decisions]) -> Lines:
         yield from paragraph("  ".join(filter(None, about)), "  ")
     if cursor := answer.data["next"]:
         yield from ("", f"More: --all, or --cursor {cursor}")
+
+
+def total(answer: Answer[answers.Total]) -> Lines:
+    data = answer.data
+    spend = known_money(data["spend_usd"], data["unpriced"])
+    yield Heading(f"{counted(data['decisions'], 'decision')}, {spend} in all")
+    if data["source"]:
+        yield f"{count(data['correct'])} correct by {data['source']}"
 
 
 def stated_verdicts(row: answers.DecisionRow) -> list[tuple[str, str]]:
