@@ -74,7 +74,15 @@ def decisions(
     else:
         pages = list(client.decision_pages(**filters))
         rows = [row for page in pages for row in page.data["rows"]]
-        show(replace(pages[0], data={"rows": rows, "next": None}), format, reports.decisions)
+        show(
+            replace(pages[0], data={"rows": rows, "next": None, "previous": None}), format, reports.decisions
+        )
+
+
+@asks(takes.Total)
+def total(client: Client, format: Format, **filters: Any) -> None:
+    """How many decisions a list has, and what they cost."""
+    show(client.total(**filters), format, reports.total)
 
 
 @asks(takes.Quality)
@@ -131,4 +139,4 @@ def sql(
     show(client.sql(sys.stdin.read() if query == "-" else query, **options), format, reports.rows)
 
 
-ALL = (headline, breakdown, correction, agreement, spend, decisions, doctor, queries, sql)
+ALL = (headline, breakdown, correction, agreement, spend, decisions, total, doctor, queries, sql)
