@@ -4,8 +4,10 @@
 class Problem(Exception):
     code = "internal_error"
 
-    def __init__(self, message: str, *, code: str | None = None) -> None:
+    def __init__(self, message: str, *, code: str | None = None, parameter: str | None = None) -> None:
+        """`parameter` is the one at fault, so that a form can put the message beside its field."""
         super().__init__(message)
+        self.parameter = parameter
         self.code = code or self.code
 
 
@@ -19,6 +21,13 @@ class Invalid(Problem):
     """A parameter, file or setting was understood, and is wrong."""
 
     code = "invalid"
+
+
+class BadParameter(Invalid):
+    code = "invalid_parameter"
+
+    def __init__(self, parameter: str, message: str) -> None:
+        super().__init__(message, parameter=parameter)
 
 
 class Unauthorized(Problem):

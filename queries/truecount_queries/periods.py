@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
-from truecount_queries.errors import Invalid
+from truecount_queries.errors import BadParameter
 
 SECOND = 10**9
 HOUR = 3600 * SECOND
@@ -40,7 +40,7 @@ def _zones() -> frozenset[str]:
 
 def zone(name: str) -> ZoneInfo:
     if name != "UTC" and name not in _zones():
-        raise Invalid(f"tz={name!r} is not an IANA time zone such as Europe/Paris.", code="invalid_parameter")
+        raise BadParameter("tz", f"tz={name!r} is not an IANA time zone such as Europe/Paris.")
     return ZoneInfo(name)
 
 
@@ -52,9 +52,12 @@ def length(text: str) -> timedelta | None:
 
 
 def parse(name: str, text: str, tz: ZoneInfo, now: int) -> int:
-    """RFC 3339, a date or a time in `tz`, or a length of time ago such as `7d`."""
+    """RFC 3339, a date or a time in `tz`, a length of time ago such as `7d`, or `now`."""
+    text = text.strip()
     try:
-        if relative := _RELATIVE.fullmatch(text):
+        if text.lower() == "now":
+            time = now
+        elif relative := _RELATIVE.fullmatch(text):
             time = now - int(relative[1]) * _UNITS[relative[2]]
         elif (absolute := _ABSOLUTE.fullmatch(text.upper())) and (
             ":" in absolute["whole"] or not absolute["zone"]
@@ -65,8 +68,6 @@ def parse(name: str, text: str, tz: ZoneInfo, now: int) -> int:
         else:
             raise ValueError
     except ValueError:
-        raise Invalid(
-            f"{name}={text!r} is not a time. Use 2026-03-01, 2026-03-01T09:30:00Z, or a time ago: 7d, 12h.",
-            code="invalid_parameter",
-        ) from None
+        forms = "2026-03-01, 2026-03-01T09:30:00Z, now, or a time ago: 7d, 12h"
+        raise BadParameter(name, f"{name}={text!r} is not a time. Use {forms}.") from None
     return min(max(time, 0), END_OF_TIME)

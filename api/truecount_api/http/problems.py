@@ -22,7 +22,8 @@ _FIELDS = {"title": "string", "status": "integer", "code": "string", "detail": "
 _SCHEMA = {
     "type": "object",
     "required": list(_FIELDS),
-    "properties": {name: {"type": kind} for name, kind in _FIELDS.items()},
+    "properties": {name: {"type": kind} for name, kind in _FIELDS.items()}
+    | {"parameter": {"type": "string", "description": "The parameter at fault, where one is."}},
 }
 DOCUMENTED: dict[int | str, dict[str, Any]] = {
     status: {"description": description, "content": {MEDIA_TYPE: {"schema": _SCHEMA}}}
@@ -30,14 +31,27 @@ DOCUMENTED: dict[int | str, dict[str, Any]] = {
 }
 
 
-def response(status: int, code: str, detail: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
+def response(
+    status: int,
+    code: str,
+    detail: str,
+    headers: Mapping[str, str] | None = None,
+    parameter: str | None = None,
+) -> JSONResponse:
     body = {"title": HTTPStatus(status).phrase, "status": status, "code": code, "detail": detail}
+    body |= {"parameter": parameter} if parameter else {}
     return JSONResponse(body, status, _HEADERS.get(status, headers), MEDIA_TYPE)
 
 
 def reasons(faults: Sequence[Mapping[str, Any]]) -> str:
     """Of a failed validation."""
-    return " ".join(f"{'.'.join(map(str, fault['loc'])) or 'body'}: {fault['msg']}." for fault in faults[:20])
+    return " ".join(f"{'.'.join(map(str, fault['loc'])) or 'body'}: {_why(fault)}." for fault in faults[:20])
+
+
+def _why(fault: Mapping[str, Any]) -> str:
+    if fault["type"] == "float_parsing":
+        return f"{fault['input']!r} is not a plain number. Write one with no unit, such as 0.05 for 5%"
+    return str(fault["msg"])
 
 
 def install(app: FastAPI) -> None:
@@ -45,12 +59,13 @@ def install(app: FastAPI) -> None:
     async def ours(_: Request, problem: Problem) -> JSONResponse:
         if isinstance(problem, EngineFault):
             log.error("An answer failed: %s", problem.detail)
-        return response(status_of(problem), problem.code, str(problem))
+        return response(status_of(problem), problem.code, str(problem), parameter=problem.parameter)
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
         faults = [fault | {"loc": fault["loc"][1:]} for fault in error.errors()]
-        return response(422, "invalid_parameter", reasons(faults))
+        named = next((str(fault["loc"][0]) for fault in faults if fault["loc"]), None)
+        return response(422, "invalid_parameter", reasons(faults), parameter=named)
 
     @app.exception_handler(HTTPException)
     async def routing(request: Request, error: HTTPException) -> JSONResponse:

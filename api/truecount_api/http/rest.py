@@ -16,7 +16,7 @@ from truecount_api.http.problems import DOCUMENTED, reasons
 from truecount_api.server.service import Service
 from truecount_ingest.otlp.body import read_body
 from truecount_ingest.otlp.memory_budget import MemoryBudget
-from truecount_queries.errors import Invalid
+from truecount_queries.errors import BadParameter, Invalid
 
 
 def router() -> APIRouter:
@@ -67,7 +67,7 @@ def _guard(endpoint: Endpoint) -> Callable[[Request], Any]:
         request.app.state.service.settings.access.require_of_request(endpoint.role, request.headers)
         for name in sorted(single):
             if len(request.query_params.getlist(name)) > 1:  # FastAPI would silently take the last
-                raise Invalid(f"{name!r} may be given only once.", code="invalid_parameter")
+                raise BadParameter(name, f"{name!r} may be given only once.")
 
     return check
 
