@@ -1,0 +1,1 @@
+"""What decisions were asked and answered. Only the administrator may see it."""
