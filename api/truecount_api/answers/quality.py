@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 from truecount_analysis.triage.graders import Score, all_alike, scoring_zero
-from truecount_api.answers import parameters
+from truecount_api.answers import cure_steps, parameters
 from truecount_api.answers.counts import MAX_BREAKDOWN_ROWS
 from truecount_api.answers.envelope import Answer, Row, answer, run
 from truecount_api.answers.shapes import CodedWarning, Finding, Quality
@@ -38,8 +38,7 @@ CHECKS: dict[str, tuple[Severity, str, str]] = {
         "high",
         "Calls and added costs of unknown amount, whose decisions are left out of the cost per correct.",
         "Have every call state its model and tokens (streams need usage switched on), and price the models"
-        ' in the file that the config names with prices = "prices.csv".'
-        " State an added cost as a number of dollars.",
+        " that have no price. State an added cost as a number of dollars.",
     ),
     "unscored_grades": (
         "high",
@@ -152,6 +151,13 @@ CHECKS: dict[str, tuple[Severity, str, str]] = {
         "None is needed. Sending each grade by one carrier saves storage.",
     ),
 }
+CURED_BY_CONFIG = (
+    "unknown_source",
+    "unscored_grades",
+    "ambiguous_keys",
+    "model_scores_zero",
+    "models_score_alike",
+)
 
 
 def quality(service: Service, asked: parameters.Scope) -> Answer[Quality]:
@@ -173,15 +179,19 @@ def quality(service: Service, asked: parameters.Scope) -> Answer[Quality]:
             "ambiguous_keys": _shared_key_lines(found["ambiguous_keys"]),
             "unpriced": _price_lines(found["unpriced"]),
         }
+        steps = dict.fromkeys(CURED_BY_CONFIG, cure_steps.for_config(service.settings))
+        if to_paste["unpriced"]:
+            steps["unpriced"] = cure_steps.for_prices(service.settings)
         findings: dict[str, Finding] = {}
         for check, (severity, meaning, cure) in CHECKS.items():
             count, examples = counted.get(check, (0, []))
+            advice = f"{cure} {steps[check]}" if count and check in steps else cure
             findings[check] = {
                 "severity": severity,
                 "count": count,
                 "meaning": meaning,
                 "examples": examples[:EXAMPLES],
-                "cure": "\n".join([cure, *to_paste.get(check, ())]),
+                "cure": "\n".join([advice, *to_paste.get(check, ())]),
             }
         return dict(sorted(findings.items(), key=lambda item: _rank(item[1]))), usual.of_spend()
 

@@ -34,7 +34,8 @@ def serve(
     otlp_http_port: Annotated[int, _port("otlp_http_port", "0 is off.")] = Settings.otlp_http_port,
     otlp_grpc_port: Annotated[int, _port("otlp_grpc_port", "0 is off.")] = Settings.otlp_grpc_port,
     config: Annotated[
-        Path | None, _option("config", "A TOML file: prices, sources, thresholds, voids.")
+        Path | None,
+        _option("config", "Prices, sources, thresholds, voids. Default: truecount.toml in --data-dir."),
     ] = None,
     clickhouse_url: Annotated[
         str | None, _option("clickhouse_url", "Use this server, as http://USER:PASSWORD@HOST:8123.")

@@ -43,6 +43,16 @@ def load(path: Path | None) -> Config:
         raise Invalid(f"{path}, {mistake}.") from None
 
 
+def price_file(path: Path) -> Path | None:
+    """The file that the config file names now. None if it names none, or cannot be read."""
+    try:
+        document = tomllib.loads(decode(path.read_bytes(), str(path)))
+        name = _known(document, _KEYS, "").get("prices")
+    except (OSError, Invalid, tomllib.TOMLDecodeError, _Mistake):
+        return None
+    return path.parent / name.strip() if isinstance(name, str) else None
+
+
 def _syntax_cure(error: str) -> str:
     if "overwrite" in error or "twice" in error:
         return 'give each key and table once, and quote a name that begins another ("route", "route.fastest")'

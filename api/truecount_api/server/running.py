@@ -38,7 +38,7 @@ def running(settings: Settings) -> Iterator[str]:
     if settings.signoz_ui and not settings.signoz_ui.startswith(("http://", "https://")):
         raise Invalid("--signoz-ui must look like http://HOST:8080.")
     retention = Retention(settings.keep_content, settings.keep_raw)
-    config = config_file.load(settings.config) if settings.config else None
+    config = config_file.load(file) if (file := settings.config_in_use) else None
     sys.setswitchinterval(SWITCH_SECONDS)
     with ExitStack() as stack:
         sockets = [stack.enter_context(_listen(settings.host, settings.port, "--port"))]

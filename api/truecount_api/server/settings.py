@@ -24,3 +24,15 @@ class Settings:
     keep_raw: str | None = None
     max_backlog: int = 20_000_000
     signoz_ui: str | None = None
+
+    @property
+    def config_place(self) -> Path | None:
+        """Where the config file is sought. An embedded store has a place for one even if none is named."""
+        own = None if self.clickhouse_url else self.data_dir / "truecount.toml"
+        return path.absolute() if (path := self.config or own) else None
+
+    @property
+    def config_in_use(self) -> Path | None:
+        """A file that was named must exist. The one in the store's folder need not."""
+        place = self.config_place
+        return place if place and (self.config or place.exists()) else None

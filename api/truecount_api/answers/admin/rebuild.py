@@ -1,6 +1,7 @@
 """Recounts history from the raw rows, while the old count goes on answering."""
 
-from truecount_api.answers.envelope import Answer, answer, not_sql
+from truecount_api.answers import cure_steps
+from truecount_api.answers.envelope import Answer, answer, coded, not_sql
 from truecount_api.answers.shapes import Rebuild
 from truecount_api.server import config_file
 from truecount_api.server.service import Service
@@ -9,7 +10,7 @@ from truecount_queries.admin import in_force
 
 def start(service: Service) -> Answer[Rebuild]:
     """A config file that no longer reads is refused, and changes nothing."""
-    given = config_file.load(service.settings.config) if service.settings.config else None
+    given = config_file.load(file) if (file := service.settings.config_in_use) else None
     service.store.count.recount(in_force.config(service.store.engine, given))
     return progress(service)
 
@@ -21,4 +22,6 @@ def progress(service: Service) -> Answer[Rebuild]:
         "rows_done": recount.rows_done if recount else None,
         "rows_total": recount.rows_total if recount else None,
     }
-    return answer(service, not_sql("rebuild"), {}, 0, lambda: (data, []))
+    unread = f"No config file was read, so no cure is applied. {cure_steps.for_config(service.settings)}"
+    warnings = [] if service.settings.config_in_use else [coded("no_config_file", unread)]
+    return answer(service, not_sql("rebuild"), {}, 0, lambda: (data, warnings))
