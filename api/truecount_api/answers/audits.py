@@ -2,6 +2,8 @@
 
 import hashlib
 
+from typing_extensions import TypedDict
+
 from truecount_api.answers import parameters
 from truecount_api.answers.envelope import Answer, answer, coded, not_sql
 from truecount_api.answers.shapes import CodedWarning, Difference, Rows, Verified
@@ -11,6 +13,19 @@ from truecount_queries.counting import verification
 from truecount_queries.errors import NotFound, Unavailable
 from truecount_queries.reports import catalogue
 from truecount_queries.reports.audit.auditor import MAX_ROWS
+
+
+class Views(TypedDict):
+    """For each view, its columns and their types, in order."""
+
+    views: dict[str, dict[str, str]]
+
+
+def views(service: Service, *, with_content: bool) -> Answer[Views]:
+    found: dict[str, dict[str, str]] = {}
+    for column in service.store.auditor.columns(with_content=with_content):
+        found.setdefault(column["table"], {})[column["name"]] = column["type"]
+    return answer(service, not_sql("views"), {}, 0, lambda: ({"views": found}, []))
 
 
 def sql(

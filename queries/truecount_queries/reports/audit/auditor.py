@@ -1,10 +1,9 @@
 """Runs a query that the guard has passed, with the engine's own limits behind it."""
 
+import json
 import threading
 from functools import cached_property
 from typing import Any, NamedTuple
-
-import orjson
 
 from truecount_queries.clickhouse.engine import Engine, EngineFault
 from truecount_queries.errors import Invalid, Unavailable
@@ -26,6 +25,11 @@ FUNCTIONS = """
 SELECT name, is_aggregate FROM system.functions
 UNION ALL
 SELECT name, 0 FROM system.table_functions
+"""
+COLUMNS = """
+SELECT table, name, type FROM system.columns
+WHERE database = currentDatabase() AND table IN {views:Array(String)}
+ORDER BY table, position
 """
 _TRANSIENT = ("", "TOO_MANY_SIMULTANEOUS_QUERIES")
 _OVER_A_LIMIT = {
@@ -56,7 +60,7 @@ class Auditor:
             [row] = self._engine.rows("SELECT formatQuerySingleLine({sql:String}) AS text", {"sql": sql})
             guard.check(
                 row["text"],
-                views=guard.VIEWS | guard.CONTENT_VIEWS if with_content else guard.VIEWS,
+                views=_views(with_content),
                 tables=[table["name"] for table in self._engine.rows("SHOW TABLES")],
                 functions=self._forbidden_functions,
             )
@@ -65,9 +69,13 @@ class Auditor:
             raise _explained(fault) from None
         finally:
             self._slots.release()
-        result = orjson.loads(body)
+        result = json.loads(body)  # unlike orjson, it keeps whole numbers of over 64 bits exact
         columns, rows = [column["name"] for column in result["meta"]], result["data"]
         return Table(columns, rows[:MAX_ROWS], len(rows) > MAX_ROWS)
+
+    def columns(self, *, with_content: bool) -> list[dict[str, Any]]:
+        """The `table`, `name` and `type` of each column that a query may read."""
+        return self._engine.rows(COLUMNS, {"views": sorted(_views(with_content))})
 
     @cached_property
     def _forbidden_functions(self) -> frozenset[str]:
@@ -75,6 +83,10 @@ class Auditor:
         return frozenset(
             f["name"].lower() for f in functions if not (f["is_aggregate"] or guard.is_pure(f["name"]))
         )
+
+
+def _views(with_content: bool) -> frozenset[str]:
+    return guard.VIEWS | guard.CONTENT_VIEWS if with_content else guard.VIEWS
 
 
 def _explained(fault: EngineFault) -> Exception:
