@@ -27,6 +27,12 @@ class Access:
     def is_open(self) -> bool:
         return not (self.read_token or self.write_token or self.admin_token)
 
+    @property
+    def obtainable(self) -> frozenset[Role]:
+        """The roles that some token gives."""
+        tokens = (self.read_token, self.write_token, self.admin_token)
+        return frozenset().union(*(self.roles(f"Bearer {token}") for token in tokens if token))
+
     def check_listening_on(self, host: str) -> None:
         address = _address(host)
         loopback = address.is_loopback if address else host == "localhost"
@@ -61,7 +67,8 @@ class Access:
         if not (roles := self.roles(authorization)):
             raise Unauthorized(f"This needs the {role} token, sent as `Authorization: Bearer TOKEN`.")
         if role not in roles:
-            raise Forbidden(f"This needs the {role} token, and was sent another.")
+            cure = "" if role in self.obtainable else f" The service has none: start it with --{role}-token."
+            raise Forbidden(f"This needs the {role} token, and was sent another.{cure}")
 
     def require_of_request(self, role: Role, headers: Mapping[str, str]) -> None:
         if self.is_open:

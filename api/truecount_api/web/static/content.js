@@ -1,9 +1,10 @@
-// What a decision's calls were asked and answered, and where SigNoz shows them.
+// What a decision was asked and answered, and where SigNoz shows it.
 
-import { sql } from "./api.js";
-import { h } from "./dom.js";
+import { withToken } from "./access.js";
+import { request, settings } from "./api.js";
+import { h, onDemand } from "./dom.js";
 
-const { signoz } = await (await fetch("/static/settings.json")).json();
+const { signoz } = settings;
 const isId = (id) => /^[0-9a-f]+$/.test(id ?? "");
 
 export const inSignoz = ({ trace_id, span_id }) =>
@@ -15,15 +16,31 @@ export const inSignoz = ({ trace_id, span_id }) =>
     "Open the trace in SigNoz",
   );
 
-export async function content(decision) {
-  const calls = decision.calls.filter((call) => isId(call.trace_id) && isId(call.span_id)).slice(0, 20);
-  const where =
-    calls.map((call) => `trace_id = '${call.trace_id}' AND span_id = '${call.span_id}'`).join(" OR ") || "0";
-  const { data } = await sql(
-    `SELECT content FROM span_content_v1 WHERE ${where} ORDER BY timestamp LIMIT 1 BY span_id`,
+const ROLES = {
+  system: "System",
+  user: "User",
+  assistant: "Assistant",
+  tool_call: "Call of the tool",
+  tool_result: "The tool's result",
+};
+
+const turn = ({ role, content, tool }) =>
+  h(
+    `li.${role}`,
+    h("small", ROLES[role], tool && [" ", h("code", tool)]),
+    content && h(role.startsWith("tool") ? "pre" : "p", content),
   );
-  const texts = data.rows.flatMap(([attributes]) => Object.entries(attributes));
-  return texts.length
-    ? texts.map(([name, text]) => h("div", h("small", name), h("pre", text)))
-    : h("p.soft", "None was recorded, or it has expired.");
+
+function conversation({ data: { messages, recorded }, warnings }) {
+  const text = (its) => h("div", h("small", `${its.name}, on ${its.on}`), h("pre", its.text));
+  const isExpired = warnings.some((warning) => warning.code === "content_expired");
+  const none = recorded.length ? "No prompt or answer was recorded in a known form." : "None was recorded.";
+  return [
+    messages.length > 0 ? h("ol.conversation", messages.map(turn)) : !isExpired && h("p.soft", none),
+    warnings.map((warning) => h("p.soft", warning.message)),
+    recorded.length > 0 && onDemand("All its content, as recorded", async () => recorded.map(text)),
+  ];
 }
+
+export const content = (decision) =>
+  withToken(async () => conversation(await request(`content/${encodeURIComponent(decision.id)}`)));

@@ -34,15 +34,16 @@ export const facts = (pairs) =>
     ),
   );
 
-/** The last `figures` columns align right. */
+/** The last `figures` columns align right. On a phone each row stands alone, so each cell knows its heading. */
 export function table(header, rows, figures = 0) {
-  const cells = (tag, row) =>
-    row.map((cell, at) => h(at >= header.length - figures ? `${tag}.right` : tag, cell));
-  const body = rows.map((row) => h("tr", cells("td", row)));
+  const aligned = (tag, at) => (at >= header.length - figures ? `${tag}.right` : tag);
+  const headings = header.map((heading, at) => h(aligned("th", at), heading));
+  const cell = (content, at) => h(aligned("td", at), { "data-heading": headings[at]?.textContent }, content);
+  const body = rows.map((row) => h("tr", row.map(cell)));
   return h(
     "div.scroll",
     { tabindex: 0 },
-    h("table", h("thead", h("tr", cells("th", header))), h("tbody", body)),
+    h(header.length > 2 ? "table.wide" : "table.narrow", h("thead", h("tr", headings)), h("tbody", body)),
   );
 }
 

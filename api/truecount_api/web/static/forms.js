@@ -1,8 +1,11 @@
 // Forms that put their values in the URL.
 
-import { ask, filters, here, link, scope, token } from "./api.js";
+import { filters, here, own, request, scope } from "./api.js";
 import { h } from "./dom.js";
+import { watch } from "./faults.js";
 import { SOURCES, stated } from "./words.js";
+
+export { needsToken, tokenForm, withToken } from "./access.js";
 
 const SHOWN = {
   service: "Service",
@@ -11,107 +14,110 @@ const SHOWN = {
   model: "Model",
   layer: "Layer",
 };
+// With these, `all` is no filter. A layer's or a status's `all` is a value of its own.
+const MAY_BE_ALL = ["from", "to", "service", "deployment", "decision_type", "model"];
+
+// What was typed in fields that are no part of the address, when a button last changed the address.
+const typed = new Map(JSON.parse(sessionStorage.getItem("typed") ?? "[]"));
+sessionStorage.removeItem("typed");
 
 export function choice(label, name, options, fallback = options[0]) {
-  const chosen = here.get(name) ?? fallback;
-  const all = [...new Set([...options, chosen])];
-  return h(
-    "label",
-    label,
-    h(
-      "select",
-      { name },
-      all.map((value) => h("option", { value, selected: value === chosen }, value || "any")),
-    ),
+  const chosen = own(name)[name] ?? fallback;
+  const items = [...new Set([...options, chosen])].map((value) =>
+    h("option", { value, selected: value === chosen }, value || "any"),
   );
+  return watch(name, h("label", label, h("select", { name, "data-initial": chosen }, items)));
 }
 
-/** `suggest` is asked when the field first has the focus. */
+/** `suggest` is asked when the field has the focus, since what it gives may depend on another field. */
 export function field(label, name, placeholder, suggest) {
   const list = h("datalist", { id: `known-${name}` });
-  const input = h("input", { name, placeholder, value: here.get(name), list: list.id, autocomplete: "off" });
+  const initial = own(name)[name] ?? "";
+  const value = typed.get(name) ?? initial;
+  const input = h("input", { name, placeholder, value, list: list.id, autocomplete: "off" });
+  input.dataset.initial = initial;
   const load = async () =>
-    list.append(...(await suggest().catch(() => [])).map((value) => h("option", { value })));
-  if (suggest) input.addEventListener("focus", load, { once: true });
-  return h("label", label, input, list);
+    list.replaceChildren(...(await suggest().catch(() => [])).map((value) => h("option", { value })));
+  if (suggest) input.addEventListener("focus", load);
+  return watch(name, h("label", label, input, list));
 }
 
+const lists = new Map();
+
 export async function known(key) {
-  const { data } = await ask("breakdown", { by: key, source: "provable", layer: "all", wait: 0 });
-  return data.rows
-    .map((row) => row[key])
-    .filter(Boolean)
-    .slice(0, 200);
+  if (!lists.has(key)) lists.set(key, (await request("values", { of: key, wait: 0 })).data.values);
+  return lists.get(key);
+}
+
+/** Goes to the address that all the page's forms make together, so that no button drops what was typed. */
+function go({ submitted = null, without = null }) {
+  const [next, apart] = [new URLSearchParams(here), []];
+  next.delete("cursor");
+  /** @type {HTMLInputElement[]} */
+  const controls = Array.from(document.querySelectorAll("[data-initial]"));
+  for (const { name, value, form, dataset, tagName } of controls) {
+    const isChanged = value !== dataset.initial;
+    if (!form?.matches(".address")) {
+      if (isChanged && controls.filter((its) => its.name === name).length === 1) apart.push([name, value]);
+    } else if (isChanged || (form === submitted && tagName === "SELECT")) {
+      const meant = meaning(name, value);
+      meant ? next.set(name, meant) : next.delete(name);
+    }
+  }
+  if (without) next.delete(without);
+  sessionStorage.setItem("typed", JSON.stringify(apart));
+  location.search = String(next);
+}
+
+/** A known value stands as it is, even if it is called `all` or ends in a space. */
+function meaning(name, text) {
+  if (lists.get(name)?.includes(text)) return text;
+  return MAY_BE_ALL.includes(name) && text.trim().toLowerCase() === "all" ? "" : text.trim();
 }
 
 export function form(action, ...controls) {
-  function go(event) {
+  function submit(event) {
     event.preventDefault();
-    const next = new URLSearchParams(here);
-    next.delete("cursor");
-    for (const [name, value] of new FormData(event.target))
-      value ? next.set(name, String(value)) : next.delete(name);
-    location.search = String(next);
+    go({ submitted: event.target });
   }
-  return h("form", { onsubmit: go }, controls, h("button", { type: "submit" }, action));
+  return h("form.address", { onsubmit: submit }, controls, h("button", { type: "submit" }, action));
 }
 
-/** A filter that no field can show, such as a label or several values, stands as a link that removes it. */
+/** A part of the address that no field can show stands as a link that removes it. */
+export function chip(name) {
+  const rest = new URLSearchParams(here);
+  rest.delete(name);
+  function remove(event) {
+    event.preventDefault();
+    go({ without: name });
+  }
+  const text = `${name}: ${here.getAll(name).map(stated).join(", ")} ×`;
+  const attributes = { href: `?${rest}`, title: "Remove this filter", onclick: remove };
+  return watch(name, h("div.chip", h("a.badge", attributes, text)));
+}
+
+export const fitsAField = (name) => here.getAll(name).length < 2 && here.get(name) !== "";
+
 export function filterBar({ withSource }) {
-  const fits = (name) => here.getAll(name).length < 2 && here.get(name) !== "";
-  const ago = async () => ["24h", "7d", "30d", "90d"];
-  const fields = [
-    ["from", field("From", "from", "7d, or a date", ago)],
-    ["to", field("To", "to", "now", ago)],
-    ...Object.entries(SHOWN).map(([key, label]) => [
-      key,
-      field(label, key, key === "layer" ? "online" : "all", () => known(key)),
-    ]),
-  ].filter(([name]) => fits(name));
-  const others = Object.entries(withSource ? filters : scope).filter(
-    ([name]) => name !== "source" && !fields.some(([its]) => its === name),
-  );
-  const without = (name) =>
-    link(
-      location.pathname,
-      Object.fromEntries([...here.keys()].map((key) => [key, key === name ? [] : here.getAll(key)])),
-    );
-  const chips = others.map(([name, values]) =>
-    h(
-      "a.badge",
-      { href: without(name), title: "Remove this filter" },
-      `${name}: ${values.map(stated).join(", ")} ×`,
-    ),
+  const ago = ["24h", "7d", "30d", "90d"];
+  const layers = async () => ["all", ...(await known("layer"))];
+  const makers = {
+    from: () => field("From", "from", "7d, or a date", async () => ago),
+    to: () => field("To", "to", "now", async () => ["now", ...ago]),
+  };
+  for (const [key, label] of Object.entries(SHOWN))
+    makers[key] = () =>
+      key === "layer" ? field(label, key, "online", layers) : field(label, key, "all", () => known(key));
+  const fitting = Object.keys(makers).filter(fitsAField);
+  const others = Object.keys(withSource ? filters : scope).filter(
+    (name) => name !== "source" && !fitting.includes(name),
   );
   return [
     form(
       "Apply",
       withSource && choice("Correct by", "source", Object.keys(SOURCES)),
-      fields.map(([, control]) => control),
+      fitting.map((name) => makers[name]()),
     ),
-    chips.length > 0 && h("div.row", chips),
+    others.length > 0 && h("div.row", others.map(chip)),
   ];
 }
-
-export function tokenForm(message) {
-  function save(event) {
-    event.preventDefault();
-    token.set(event.target.token.value.trim());
-    location.reload();
-  }
-  const input = h("input", {
-    name: "token",
-    type: "password",
-    required: true,
-    pattern: "[ -~]+",
-    autofocus: true,
-  });
-  return h(
-    "section.card",
-    h("h2", token.get() ? "That token will not do" : "This needs a token"),
-    h("p.soft", `${message} It is kept in this tab alone.`),
-    h("form", { onsubmit: save }, h("label", "Token", input), h("button", { type: "submit" }, "Use it")),
-  );
-}
-
-export const needsToken = (error) => ["unauthorized", "forbidden"].includes(error.code);

@@ -1,8 +1,8 @@
-import { ask, here } from "../api.js";
+import { ask, own } from "../api.js";
 import { content, inSignoz } from "../content.js";
 import { badge, card, facts, h, onDemand, table, warnings } from "../dom.js";
 import { figuresOf } from "../receipt.js";
-import { count, duration, moment, money, stated, UNKNOWN } from "../words.js";
+import { count, counted, duration, exactMoney, moment, money, stated, UNKNOWN } from "../words.js";
 import { verdicts } from "./decisions.js";
 
 export const title = "One decision";
@@ -16,7 +16,7 @@ const DESCRIPTION =
   );
 
 export async function draw() {
-  const answer = await ask(`decisions/${encodeURIComponent(here.get("id") || "-")}`);
+  const answer = await ask(`decisions/${encodeURIComponent(own("id").id?.trim() || "-")}`);
   const { data } = answer;
   const figure = figuresOf(answer, null);
   const tokens = (number) => figure(number == null ? UNKNOWN : count(number));
@@ -24,7 +24,9 @@ export async function draw() {
   const related = (its) =>
     h("small", `${its.joined ? "Joined" : "Kept apart"}: span ${its.span_id}. ${its.why}`);
   const rate = (its) =>
-    its.rate_usd == null ? "" : ` at $${its.rate_usd} per ${count(its.per)}: ${money(its.cost_usd)}`;
+    its.rate_usd == null
+      ? ""
+      : ` at ${exactMoney(its.rate_usd)} per ${count(its.per)}: ${money(its.cost_usd)}`;
   const part = (its) => h("small", `${count(its.count)} ${its.part.replaceAll("_", " ")}${rate(its)}`);
   const cost = (its) => [its.kind, its.name, figure(money(its.cost_usd))];
   const call = (its) => [
@@ -45,6 +47,7 @@ export async function draw() {
     [its.evaluation, h("small", [its.grader, its.grader_revision].filter(Boolean).join(" "))],
     [its.source, ["ai_judge", "human"].includes(its.source) && h("small", "opinion")],
     [badge(its.outcome), h("small", its.reason ?? its.error), h("small", its.explanation)],
+    scoring(its),
     [its.standing ? "Stands" : "Does not stand", h("small", its.why)],
     moment(its.time),
   ];
@@ -71,7 +74,14 @@ export async function draw() {
       ),
     ),
     warnings(answer),
-    card("Grades", table(["Evaluation", "Source", "Outcome", "Standing", "Time"], data.grades.map(grade))),
+    card(
+      null,
+      onDemand("What was asked and answered", () => content(data)),
+    ),
+    card(
+      "Grades",
+      table(["Evaluation", "Source", "Outcome", "Stated", "Standing", "Time"], data.grades.map(grade)),
+    ),
     data.calls.length > 0 &&
       card(
         data.calls.length > CALLS ? `The first ${CALLS} of ${count(data.calls.length)} calls` : "Calls",
@@ -80,11 +90,20 @@ export async function draw() {
           data.calls.slice(0, CALLS).map(call),
           3,
         ),
-        onDemand("What was asked and answered", () => content(data)),
       ),
     data.costs.length > 0 && card("Other costs", table(["Kind", "Name", "Cost"], data.costs.map(cost), 1)),
     await Promise.all(traces.slice(0, TRACES).map((id) => tree(id, data))),
-    traces.length > TRACES && h("p.soft", `It has ${traces.length - TRACES} more traces.`),
+    traces.length > TRACES && h("p.soft", `It has ${counted(traces.length - TRACES, "more trace")}.`),
+  ];
+}
+
+/** A label that the service knows decides by itself, so the threshold is given as a fact and not as the cause. */
+function scoring({ label, value, threshold, lower_is_better }) {
+  const limit = `Threshold: ${lower_is_better ? "at most" : "at least"} ${threshold}`;
+  return [
+    value != null && h("div", `Score: ${value}`),
+    label != null && h("div", `Label: ${label}`),
+    threshold != null ? h("small", limit) : lower_is_better && h("small", "Lower is better"),
   ];
 }
 

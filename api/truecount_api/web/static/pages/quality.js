@@ -1,4 +1,4 @@
-import { ask, link, scope } from "../api.js";
+import { ask, link, scope, settings } from "../api.js";
 import { badge, card, h, warnings } from "../dom.js";
 import { figuresOf } from "../receipt.js";
 import { count } from "../words.js";
@@ -21,7 +21,7 @@ export async function draw() {
       h("div.row", badge(check.severity), h("h2", `${check.name}: `, figure(count(check.count)))),
       h("p", check.meaning),
       h("ul", check.examples.map(example)),
-      h("p", h("strong", "Cure: "), advice),
+      h("p", h("strong", "Cure: "), withCommands(advice)),
       toPaste.length > 0 && h("pre", toPaste.join("\n")),
     );
   }
@@ -36,6 +36,13 @@ export async function draw() {
     ),
     warnings(answer),
   ];
+}
+
+/** Commands stand between backticks. A rebuild must be told where this service is. */
+function withCommands(advice) {
+  const where = ` --url ${location.origin}${settings.is_open ? "" : " --token YOUR_ADMIN_TOKEN"}`;
+  const command = (text) => h("code", text === "truecount rebuild" ? text + where : text);
+  return advice.split("`").map((text, at) => (at % 2 ? command(text) : text));
 }
 
 function example(text) {

@@ -1,8 +1,8 @@
-import { here, link, sql } from "../api.js";
-import { card, failure, h, present, table, warnings } from "../dom.js";
-import { needsToken, tokenForm } from "../forms.js";
+import { ask, link, own, sql } from "../api.js";
+import { card, facts, h, onDemand, table, warnings } from "../dom.js";
+import { withToken } from "../forms.js";
 import { figuresOf } from "../receipt.js";
-import { count } from "../words.js";
+import { count, counted } from "../words.js";
 
 export const title = "SQL";
 
@@ -17,15 +17,18 @@ export async function draw() {
   const text = h(
     "textarea",
     { rows: 9, spellcheck: "false", "aria-label": "One SELECT" },
-    here.get("sql") ?? FIRST,
+    own("sql").sql ?? FIRST,
   );
   const output = h("div.stack", { "aria-live": "polite" });
+  let runs = 0;
   async function run(event) {
     event.preventDefault();
-    history.replaceState(null, "", link("/sql", { sql: text.value }));
+    const [query, nth] = [text.value, ++runs];
+    history.replaceState(null, "", link("/sql", { sql: query }));
     output.replaceChildren(h("p.soft", "Running…"));
-    const refused = (error) => (needsToken(error) ? tokenForm(error.message) : failure(error));
-    output.replaceChildren(...present(await sql(text.value).then(result, refused)));
+    const shown = await withToken(async () => result(await sql(query)));
+    // A slow query may end after a later one, whose result must stay.
+    if (nth === runs) output.replaceChildren(shown);
   }
   text.addEventListener(
     "keydown",
@@ -38,17 +41,38 @@ export async function draw() {
     ),
     h("form", { onsubmit: run }, text, h("button", { type: "submit" }, "Run"), h("small", "or Ctrl+Enter")),
     output,
+    card(
+      null,
+      onDemand("The views and their columns", () => withToken(views)),
+    ),
   ];
+}
+
+async function views() {
+  const { data } = await ask("views");
+  const column = ([name, type]) => [h("code", name), h("code.soft", type)];
+  return Object.entries(data.views).map(([name, columns]) =>
+    onDemand(h("code", name), async () => facts(Object.entries(columns).map(column))),
+  );
+}
+
+/** As JSON, which has no way of its own to write a BigInt. */
+function nested(value) {
+  if (Array.isArray(value)) return `[${value.map(nested).join(", ")}]`;
+  if (typeof value === "bigint") return String(value);
+  if (value === null || typeof value !== "object") return JSON.stringify(value);
+  const pairs = Object.entries(value).map(([name, its]) => `${JSON.stringify(name)}: ${nested(its)}`);
+  return `{${pairs.join(", ")}}`;
 }
 
 function result(answer) {
   const { columns, rows } = answer.data;
   const cell = (value) =>
-    value === null ? "NULL" : typeof value === "object" ? JSON.stringify(value) : String(value);
+    value === null ? "NULL" : typeof value === "object" ? nested(value) : String(value);
   const heading = figuresOf(
     answer,
     null,
-  )(`${count(rows.length)} rows${rows.length > SHOWN ? `, the first ${count(SHOWN)} shown` : ""}`);
+  )(`${counted(rows.length, "row")}${rows.length > SHOWN ? `, the first ${count(SHOWN)} shown` : ""}`);
   return [
     card(
       heading,
