@@ -108,8 +108,10 @@ def instructions(span: Span) -> tuple[Message, ...]:
 
 
 def tool_result(text: str) -> Message:
-    """LangChain wraps a result in the message that will carry it to the model."""
+    """The SDK sends a text as JSON, and LangChain wraps it in the message that takes it to the model."""
     match parsed(text):
+        case str(plain):
+            return Message("tool_result", plain)
         case {"output": {"type": "tool", "content": inner}} | {"type": "tool", "content": inner}:
             return Message("tool_result", for_reading(inner))
     return Message("tool_result", for_reading(text))

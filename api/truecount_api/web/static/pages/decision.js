@@ -103,7 +103,7 @@ function scoring({ label, value, threshold, lower_is_better }) {
   return [
     value != null && h("div", `Score: ${value}`),
     label != null && h("div", `Label: ${label}`),
-    threshold != null ? h("small", limit) : lower_is_better && h("small", "Lower is better"),
+    value != null && h("small", threshold != null ? limit : lower_is_better && "Lower is better"),
   ];
 }
 
