@@ -2,6 +2,7 @@
 
 import shutil
 from contextlib import contextmanager
+from decimal import ROUND_HALF_UP, Decimal
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -23,3 +24,10 @@ def drawn(page, url=None, *, whole=True):
     if whole:
         page.get_by_text("Working out cascades").wait_for(state="detached", timeout=120_000)
     return page
+
+
+def money(usd):
+    """As the pages show it: to the cent, and under a dollar to three significant digits if it has them."""
+    places = 2 - Decimal(repr(usd)).adjusted() if 0 < usd < 1 else 2
+    whole, _, part = f"{Decimal(repr(usd)).quantize(Decimal(10) ** -places, ROUND_HALF_UP):,f}".partition(".")
+    return f"${whole}.{part.rstrip('0').ljust(2, '0')}"

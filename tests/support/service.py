@@ -49,7 +49,16 @@ def truecount(*arguments, **options):
 
 
 class Service:
-    def __init__(self, folder, config=None, files=None, flags=(), prelude="", python=(sys.executable,)):
+    def __init__(
+        self,
+        folder,
+        config=None,
+        files=None,
+        flags=(),
+        prelude="",
+        python=(sys.executable,),
+        with_config=True,
+    ):
         """`prelude` is Python for the process to run first, and `python` the command that runs it."""
         self.command = [*python, "-c", f"{prelude}\n{COMMAND[-1]}"]
         self.folder = folder
@@ -57,7 +66,8 @@ class Service:
         self.url = f"http://127.0.0.1:{self.port}"
         self.http = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
         self.flags = ["--otlp-http-port", 0, "--otlp-grpc-port", 0, "--data-dir", folder / "data", *flags]
-        self.configure(config or "", files)
+        if with_config:
+            self.configure(config or "", files)
         self.start()
 
     def configure(self, config, files=None):
