@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, create_model, field_validator
 
 from truecount_queries import periods
 from truecount_queries.admin.selection import Selector
-from truecount_queries.errors import Invalid
+from truecount_queries.errors import BadParameter, Invalid
 from truecount_queries.schema.dimensions import DIMENSIONS
 
 Proof = Literal["math", "reality", "provable"]
@@ -55,7 +55,7 @@ class Parameters(BaseModel):
             if not name.startswith(tuple(self.families)) or name in self.families:
                 options = sorted(self.names()) + [f"{family}NAME" for family in self.families]
                 message = f"{name!r} is not a parameter here. {_suggestion(name, options)}"
-                raise Invalid(message, code="unknown_parameter")
+                raise Invalid(message, code="unknown_parameter", parameter=name)
         return self
 
     def family(self, prefix: str) -> dict[str, list[str]]:
@@ -82,7 +82,7 @@ class Period(Parameters):
         start = 0 if self.start is None else periods.parse("from", self.start, zone, now)
         end = periods.END_OF_TIME if self.to is None else periods.parse("to", self.to, zone, now)
         if start > end:
-            raise Invalid("`from` is later than `to`.", code="invalid_parameter")
+            raise BadParameter("from", "`from` is later than `to`.")
         return start, end
 
 
@@ -116,9 +116,7 @@ class Described(_Dimensions, Period, Versioned):
         """A sender may use layers of its own, so only a near miss is refused."""
         for layer in set(layers) - set(LAYERS):
             if close := get_close_matches(layer.lower(), LAYERS, 1, 0.9):
-                raise Invalid(
-                    f"layer={layer!r} is no layer. Did you mean {close[0]!r}?", code="invalid_parameter"
-                )
+                raise BadParameter("layer", f"layer={layer!r} is no layer. Did you mean {close[0]!r}?")
         return layers
 
     @property
@@ -161,6 +159,7 @@ class HeadlineParameters(Leveled):
                 f"source={source} is an opinion or of unknown origin, and a headline takes only a proof:"
                 f" math, reality or provable. To see how it compares, use agreement with a={source}.",
                 code="source_not_provable",
+                parameter="source",
             )
         return source
 
@@ -277,7 +276,7 @@ def _keys(given: list[str], known: list[str]) -> list[str]:
     keys = list(dict.fromkeys(key.strip() for text in given for key in text.split(",")))
     for key in keys:
         if re.sub(r"(?s)^label\..+", "label.KEY", key) not in known:
-            raise Invalid(f"by={key!r} is not a key. {_suggestion(key, known)}", code="invalid_parameter")
+            raise BadParameter("by", f"by={key!r} is not a key. {_suggestion(key, known)}")
     return keys
 
 

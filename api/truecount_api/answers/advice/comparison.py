@@ -75,9 +75,9 @@ class Comparer:
     def read(self) -> Compared:
         asked = self._asked
         one, other = (Arm(self._service, selection) for selection in self._selections)
-        for arm, value in ((one, asked.baseline), (other, asked.candidate)):
+        for side, arm, value in (("baseline", one, asked.baseline), ("candidate", other, asked.candidate)):
             if not (arm.sample if asked.by == "grader_revision" else arm.work) and asked.by != "period":
-                raise evidence.unknown(asked.by, value, self._known())
+                raise evidence.unknown(asked.by, value, self._known(), side)
         cased = one.evidence.has_cases and other.evidence.has_cases
         by_case = self._both.pairs(self._sides) if cased else {}
         rows = by_case.get((), {}).get((), [])

@@ -149,10 +149,14 @@ def as_pairs(rows: Iterable[Row]) -> Pairs:
     return Pairs(differences, **sums)
 
 
-def unknown(key: str, value: str, known: Iterable[str]) -> Invalid:
+def unknown(key: str, value: str, known: Iterable[str], parameter: str) -> Invalid:
     names = sorted(filter(None, known))
     listed = ", ".join(names[:LISTED]) + (
         f", and {len(names) - LISTED:,} more" if len(names) > LISTED else ""
     )
     there = f"There are: {listed}." if names else "There is none; see `layer` and the period."
-    return Invalid(f"Under these filters nothing has the {key} {value!r}. {there}", code="unknown_value")
+    return Invalid(
+        f"Under these filters nothing has the {key} {value!r}. {there}",
+        code="unknown_value",
+        parameter=parameter,
+    )

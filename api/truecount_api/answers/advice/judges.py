@@ -43,7 +43,7 @@ def judges(service: Service, asked: JudgesParameters) -> Answer[Judges]:
             rows = run(service, query, bound)
         known = {question.grader for question in questions.answered}
         for name in set(asked.grader) - known:
-            raise evidence.unknown("judge", name, known)
+            raise evidence.unknown("judge", name, known, "grader")
         by_question: defaultdict[Question, list[Row]] = defaultdict(list)
         for row in rows:
             by_question[Question(row["grader"], row["revision"], row["evaluation"])].append(row)

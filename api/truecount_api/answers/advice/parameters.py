@@ -32,8 +32,8 @@ Margin = Annotated[
 ]
 
 
-def invalid(message: str) -> Invalid:
-    return Invalid(message, code="invalid_parameter")
+def invalid(message: str, parameter: str | None = None) -> Invalid:
+    return Invalid(message, code="invalid_parameter", parameter=parameter)
 
 
 class Narrowable(HeadlineParameters):
@@ -77,11 +77,16 @@ class CompareParameters(Weighing):
     @model_validator(mode="after")
     def _check_sides(self) -> Self:
         if self.by not in SIDES and not re.fullmatch(r"label\..+", self.by):
-            raise invalid(f"by={self.by!r} cannot be compared. There are: {', '.join(SIDES)}, label.KEY.")
+            raise invalid(
+                f"by={self.by!r} cannot be compared. There are: {', '.join(SIDES)}, label.KEY.", "by"
+            )
         if self.baseline == self.candidate:
-            raise invalid("The baseline and the candidate are the same.")
+            raise invalid("The baseline and the candidate are the same.", "candidate")
         if self.by == "period" and (self.start or self.to):
-            raise invalid("With by=period, the baseline and the candidate take the place of `from` and `to`.")
+            raise invalid(
+                "With by=period, the baseline and the candidate take the place of `from` and `to`.",
+                "from" if self.start else "to",
+            )
         return self
 
     @property
@@ -100,7 +105,7 @@ class CompareParameters(Weighing):
         now = time.time_ns()
         a, b = self._period("baseline", self.baseline, now), self._period("candidate", self.candidate, now)
         if max(a[0], b[0]) < min(a[1], b[1]):
-            raise invalid("The two periods overlap.")
+            raise invalid("The two periods overlap.", "candidate")
         one, other, both = (
             self.selection(start=periods.rfc3339(start), to=periods.rfc3339(end))
             for start, end in (a, b, (min(*a, *b), max(*a, *b)))
@@ -113,7 +118,9 @@ class CompareParameters(Weighing):
         start = periods.parse(name, first, zone, now) if first and dots else 0
         end = periods.parse(name, last, zone, now) if last else periods.END_OF_TIME
         if not dots or start >= end:
-            raise invalid(f"{name}={text!r} is no period such as 2026-03-01..2026-03-08, 14d..7d or 7d..")
+            raise invalid(
+                f"{name}={text!r} is no period such as 2026-03-01..2026-03-08, 14d..7d or 7d..", name
+            )
         return start, end
 
 
@@ -206,7 +213,7 @@ class DriftParameters(Narrowable, BreakdownParameters):
     @classmethod
     def _refuse_times(cls, keys: list[str]) -> list[str]:
         if unfit := {*BUCKETS, "evaluation", "grader", "reason", "grader_revision"}.intersection(keys):
-            raise invalid(f"by={min(unfit)!r} gives no slice that two windows' calls have in common.")
+            raise invalid(f"by={min(unfit)!r} gives no slice that two windows' calls have in common.", "by")
         return keys
 
     def windows(self, now: int) -> tuple[tuple[int, int], tuple[int, int]]:
@@ -220,5 +227,5 @@ class DriftParameters(Narrowable, BreakdownParameters):
         before = moment("reference_to", self.reference_to, start)
         since = moment("reference_from", self.reference_from, before - REFERENCE_WINDOWS * (end - start))
         if not since <= before <= start < end:
-            raise invalid("The order must be `reference_from`, `reference_to`, `from`, `to`.")
+            raise invalid("The order must be `reference_from`, `reference_to`, `from`, `to`.", "from")
         return (since, before), (start, end)

@@ -31,7 +31,7 @@ class _Adviser:
         self.found = Evidence(service, selection, CELL, (*CELL, "layer", "difficulty"), ())
         self.work = self.found.work(*CELL)
         if asked.baseline is not None and asked.baseline not in (models := {model for _, model in self.work}):
-            raise evidence.unknown("model", asked.baseline, models)
+            raise evidence.unknown("model", asked.baseline, models, "baseline")
         self.lately = defaultdict(Volume, volume.lately(service, selection))
         self._pairs_by_type = cache(self._read_pairs)
         self._with_trials = cache(self._read_with_trials)
