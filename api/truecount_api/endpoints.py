@@ -11,9 +11,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, get_type_hints
 
-from truecount_api.answers import audits, counts, outcomes, quality, receipts
+from truecount_api.answers import audits, counts, outcomes, quality, receipts, values
 from truecount_api.answers.admin import prices, rebuild, upkeep
 from truecount_api.answers.advice import cascades, comparison, drift, gate, judges, routing, trials
+from truecount_api.answers.content import conversation
 from truecount_api.answers.decisions import listing
 from truecount_api.answers.envelope import Answer
 from truecount_api.answers.loop import candidates, measures, promotion, reviews, suite
@@ -77,12 +78,18 @@ ENDPOINTS = (
         "A page of decisions, latest first."),
     Endpoint("decision", "GET /decisions/{id:path}", listing.explain,
         "One decision's calls, costs and grades, by its id, a response id, a key or a conversation."),
+    Endpoint("conversation", "GET /content/{id:path}", conversation.conversation,
+        "What one decision was asked and answered, found as the decision is.", "admin"),
     Endpoint("trace", "GET /traces/{id}", listing.trace,
         "A trace's spans, with no content."),
     Endpoint("queries", "GET /queries", receipts.queries,
         "Every version of every query, with its SQL."),
     Endpoint("query", "GET /queries/{name}", receipts.query,
         "One query, with its SQL."),
+    Endpoint("filter_values", "GET /values", values.values,
+        "The values that a filter has in the store."),
+    Endpoint("views", "GET /views", audits.views,
+        "The public views, with their columns."),
     Endpoint("sql", "POST /sql", audits.sql,
         "Run one SELECT over the public views.", max_body_bytes=MIB),
     Endpoint("import_grades", "POST /grades", outcomes.import_grades,

@@ -193,6 +193,8 @@ class GradeDetail(TypedDict):
     why: str
     label: str | None
     value: str | None
+    threshold: float | None
+    lower_is_better: bool
     error: str | None
     reason: str | None
     explanation: str | None
@@ -246,6 +248,30 @@ class DecisionDetail(TypedDict):
     costs: list[CostDetail]
 
 
+class Turn(TypedDict):
+    """`tool` is the one that a `tool_call` calls."""
+
+    role: Literal["system", "user", "assistant", "tool_call", "tool_result"]
+    content: str
+    tool: str | None
+
+
+class RecordedText(TypedDict):
+    """An attribute, or a log record's body. `on` names its span, and its event if it has one."""
+
+    on: str
+    name: str
+    text: str
+
+
+class Conversation(TypedDict):
+    """`recorded` is all the content that the messages were read from, with what no reader knows."""
+
+    decision_id: str
+    messages: list[Turn]
+    recorded: list[RecordedText]
+
+
 class SpanDetail(TypedDict):
     span_id: str
     parent_span_id: str | None
@@ -270,6 +296,18 @@ class QueryText(TypedDict):
 
 class Queries(TypedDict):
     rows: list[QueryText]
+
+
+class KnownValues(TypedDict):
+    """At most 200, the commonest or the nearest first."""
+
+    values: list[str]
+
+
+class Views(TypedDict):
+    """For each view, its columns and their types, in order."""
+
+    views: dict[str, dict[str, str]]
 
 
 class Rows(TypedDict):

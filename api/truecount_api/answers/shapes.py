@@ -201,6 +201,8 @@ class GradeDetail(TypedDict):
     why: str
     label: str | None
     value: str | None
+    threshold: float | None
+    lower_is_better: bool
     error: str | None
     reason: str | None
     explanation: str | None

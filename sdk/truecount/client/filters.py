@@ -8,50 +8,58 @@ from typing import Annotated, Literal, TypedDict
 from truecount.client.keywords import Help, Values
 
 
-class Queries(TypedDict, total=False):
+class Conversation(TypedDict, total=False):
     wait: Annotated[
         float | None,
         Help(float, "NUMBER", "Seconds to wait for all that was acknowledged to be counted. Default: 2."),
     ]
 
 
-class Sql(Queries, total=False):
+class Queries(Conversation, total=False):
     pass
 
 
-class Reviews(Queries, total=False):
+class Views(Conversation, total=False):
     pass
 
 
-class RegisterCases(Queries, total=False):
+class Sql(Conversation, total=False):
     pass
 
 
-class VerifyProgress(Queries, total=False):
+class Reviews(Conversation, total=False):
     pass
 
 
-class Rebuild(Queries, total=False):
+class RegisterCases(Conversation, total=False):
     pass
 
 
-class RebuildProgress(Queries, total=False):
+class VerifyProgress(Conversation, total=False):
     pass
 
 
-class ForgetProgress(Queries, total=False):
+class Rebuild(Conversation, total=False):
     pass
 
 
-class Backup(Queries, total=False):
+class RebuildProgress(Conversation, total=False):
     pass
 
 
-class Restore(Queries, total=False):
+class ForgetProgress(Conversation, total=False):
     pass
 
 
-class Decision(Queries, total=False):
+class Backup(Conversation, total=False):
+    pass
+
+
+class Restore(Conversation, total=False):
+    pass
+
+
+class Decision(Conversation, total=False):
     version: Annotated[int | None, Help(int, "NUMBER", "The query's version. Default: 1.")]
 
 
@@ -63,14 +71,21 @@ class Query(Decision, total=False):
     pass
 
 
-class UpdatePrices(Queries, total=False):
+class FilterValues(Conversation, total=False):
+    of: Annotated[str | None, Help(str, "TEXT", "A filter's name, or `label.KEY`. Default: model.")]
+    near: Annotated[
+        str | None, Help(str, "TEXT", "Give this value alone if it is known, else those most like it.")
+    ]
+
+
+class UpdatePrices(Conversation, total=False):
     dry_run: Annotated[bool | None, Help(bool, "TEXT", "Say what would move, and change nothing.")]
     bundled: Annotated[
         bool | None, Help(bool, "TEXT", "Go back to the bundled list. The body is then empty.")
     ]
 
 
-class Suite(Queries, total=False):
+class Suite(Conversation, total=False):
     from_: Annotated[
         str | date | None, Help(str, "TIME", "Inclusive: RFC 3339, a date, or a time ago (`7d`).")
     ]
@@ -110,7 +125,7 @@ class ImportGrades(TypedDict, total=False):
     ]
 
 
-class Promote(Queries, total=False):
+class Promote(Conversation, total=False):
     reviewer: Annotated[str | None, Help(str, "TEXT", "Who does this, for the log.")]
     note: Annotated[str | None, Help(str, "TEXT", "Why, for the log.")]
     cases: Annotated[
@@ -134,7 +149,7 @@ class Forget(TypedDict, total=False):
     ]
 
 
-class Review(Queries, total=False):
+class Review(Conversation, total=False):
     reviewer: Annotated[str | None, Help(str, "TEXT", "Who does this, for the log.")]
     note: Annotated[str | None, Help(str, "TEXT", "Why, for the log.")]
     into: Annotated[str | None, Help(str, "TEXT", "For `merge`: the candidate that takes this one in.")]

@@ -43,6 +43,10 @@ class Routes(Asking):
         """One decision's calls, costs and grades, by its id, a response id, a key or a conversation."""
         return self._ask("GET", f"decisions/{segment('id', id)}", keywords)
 
+    def conversation(self, id: str, **keywords: Unpack[filters.Conversation]) -> Answer[answers.Conversation]:
+        """What one decision was asked and answered, found as the decision is."""
+        return self._ask("GET", f"content/{segment('id', id)}", keywords)
+
     def trace(self, id: str, **keywords: Unpack[filters.Trace]) -> Answer[answers.Trace]:
         """A trace's spans, with no content."""
         return self._ask("GET", f"traces/{segment('id', id)}", keywords)
@@ -54,6 +58,14 @@ class Routes(Asking):
     def query(self, name: str, **keywords: Unpack[filters.Query]) -> Answer[answers.QueryText]:
         """One query, with its SQL."""
         return self._ask("GET", f"queries/{segment('name', name)}", keywords)
+
+    def filter_values(self, **keywords: Unpack[filters.FilterValues]) -> Answer[answers.KnownValues]:
+        """The values that a filter has in the store."""
+        return self._ask("GET", "values", keywords)
+
+    def views(self, **keywords: Unpack[filters.Views]) -> Answer[answers.Views]:
+        """The public views, with their columns."""
+        return self._ask("GET", "views", keywords)
 
     def trials(self, **keywords: Unpack[filters.Trials]) -> Answer[advice.Trials]:
         """pass@k and pass^k over repeated trials of cases."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any, cast
 
-from truecount_api.answers import parameters
+from truecount_api.answers import parameters, thresholds
 from truecount_api.answers.decisions import call_details, grade_words, lookup
 from truecount_api.answers.envelope import Answer, Row, answer, coded, run
 from truecount_api.answers.shapes import (
@@ -70,6 +70,7 @@ def explain(
         grade_words.fill_in(service, rows[0]["id"], grades, with_content=with_content)
         for grade in grades:
             grade["why"] = _why(grade)
+            grade |= thresholds.of_grade(service.store.count.config, grade)
         prices = service.store.count.rules.prices
         calls = _details(call_details.explained(json.loads(call), prices) for call in rows[0]["call_list"])
         data: DecisionDetail = {
