@@ -11,13 +11,12 @@ from playwright.sync_api import expect
 
 import toyworld
 from tests.analysis.draws import passing
-from tests.support.browser import chromium, drawn
+from tests.support.browser import chromium, drawn, money
 from tests.support.cases import PASS
 from tests.support.outcomes import answered
 from tests.support.records import SECOND, Case, send
 from toyworld import bookings
 from toyworld.bookings.production import serve_customers
-from truecount.words import money
 
 pytestmark = pytest.mark.heavy
 
@@ -156,7 +155,7 @@ def test_the_console_and_an_audit(service, page):
 
     drawn(page, f"{service.url}/judges?service=hostile").get_by_text("Draw a sample").click()
     page.get_by_text("What was asked").click()
-    expect(page.locator("pre")).to_have_text(HOSTILE)
+    expect(page.locator(".conversation p")).to_have_text(HOSTILE)
     expect(page.get_by_text("Judge it on this alone")).to_contain_text("exact")
     page.get_by_role("button", name="Incorrect").click()
     expect(page.get_by_role("status")).to_have_text("Recorded as incorrect")

@@ -4,7 +4,7 @@ import { ask, filters, own } from "./api.js";
 import { h, present } from "./dom.js";
 import { field } from "./forms.js";
 import { figuresOf, open } from "./receipt.js";
-import { between, count, money, percent } from "./words.js";
+import { between, counted, money, percent } from "./words.js";
 
 const inOrder = (models) => models.join(" → ");
 const ofType = (answer, type) => answer.data.rows.filter((row) => row.decision_type === type);
@@ -94,7 +94,7 @@ export function cascadeList(answer, selection) {
   }
   return h(
     "details.cascades",
-    h("summary", `Cascades: ${rows.length}, on ${count(search.cases)} shared cases`),
+    h("summary", `Cascades: ${rows.length}, on ${counted(search.cases, "shared case")}`),
     h("small", "Each tries its models in order, and needs the checker at run time."),
     h("ol", rows.map(item)),
   );

@@ -2,7 +2,7 @@ import { ask, link, own, scope } from "../api.js";
 import { badge, card, facts, failure, h, present, table, warnings } from "../dom.js";
 import { choice, form, needsToken, tokenForm } from "../forms.js";
 import { figuresOf } from "../receipt.js";
-import { count, moment, money, percent, spend, stated } from "../words.js";
+import { count, counted, moment, money, percent, spend, stated } from "../words.js";
 
 export const title = "What deserves a test case";
 export const bar = { withSource: false };
@@ -20,7 +20,7 @@ export async function draw() {
   return [
     rows.length
       ? rows.map((row) => cluster(answer, row))
-      : card(`No candidate among ${count(decisions)} decisions`),
+      : card(`No candidate among ${counted(decisions, "decision")}`),
     next && h("a", { href: link("/candidates", { ...asked, cursor: next }) }, "Further candidates"),
     warnings(answer),
   ];
@@ -58,7 +58,7 @@ function cluster(answer, row) {
     h(
       "div.columns",
       facts([
-        ["Size", figure(`${count(row.size)} decisions, ${percent(row.rate)}`)],
+        ["Size", figure(`${counted(row.size, "decision")}, ${percent(row.rate)}`)],
         ["Spend", figure(spend(row))],
         [
           "Trend",

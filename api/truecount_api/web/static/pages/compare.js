@@ -8,6 +8,7 @@ import {
   between,
   chance,
   count,
+  counted,
   METHODS,
   money,
   outOf,
@@ -76,7 +77,7 @@ export async function draw() {
   const flips = (heading, { count: all, examples }) =>
     all > 0 &&
     card(
-      [figure(count(all)), ` ${heading}`],
+      [figure(count(all)), ` ${all === 1 ? "case" : "cases"} ${heading}`],
       table(
         ["Case", "Baseline", "Candidate"],
         examples
@@ -120,7 +121,10 @@ export async function draw() {
         ["Method", METHODS[data.method]],
         [
           "Needs",
-          data.samples_needed && figure(`${count(data.samples_needed)} more cases or decisions on each side`),
+          data.samples_needed &&
+            figure(
+              `${counted(data.samples_needed, "more case or decision", "more cases or decisions")} on each side`,
+            ),
         ],
       ]),
     ),
@@ -131,6 +135,6 @@ export async function draw() {
         "Slices",
         table(["Slice", "Baseline", "Candidate", "Difference", "Adjusted p"], data.slices.map(slice), 4),
       ),
-    h("div.columns", flips("cases regressed", data.regressed), flips("cases improved", data.improved)),
+    h("div.columns", flips("regressed", data.regressed), flips("improved", data.improved)),
   ];
 }

@@ -1,7 +1,7 @@
 import { ask, filters, own } from "../api.js";
 import { badge, card, facts, h, table, warnings } from "../dom.js";
 import { figuresOf } from "../receipt.js";
-import { chance, count, duration, METHODS, moment, money, percent, stated } from "../words.js";
+import { chance, counted, duration, METHODS, moment, money, percent, stated } from "../words.js";
 
 export const title = "What has changed lately";
 export const bar = { withSource: true };
@@ -35,13 +35,13 @@ export async function draw() {
           "h2",
           drifted == null
             ? "Too little to compare"
-            : `Drift in ${found || "none"} of ${count(rows.length)} tests`,
+            : `Drift in ${found || "none"} of ${counted(rows.length, "test")}`,
         ),
         facts([
           [
             "Recent",
             figure([
-              `${count(answer.data.recent_decisions)} decisions`,
+              `${counted(answer.data.recent_decisions, "decision")}`,
               h("small", `since ${moment(bound.from)}`),
             ]),
           ],
@@ -49,7 +49,7 @@ export async function draw() {
             "Reference",
             figure(
               [
-                `${count(answer.data.reference_decisions)} decisions`,
+                `${counted(answer.data.reference_decisions, "decision")}`,
                 h("small", `since ${moment(before.from)}`),
               ],
               before,
@@ -63,7 +63,7 @@ export async function draw() {
         facts([
           ["Half within", figure(duration(lateness.median_seconds), before)],
           ["99% within", figure(duration(lateness.p99_seconds), before)],
-          ["Overdue", figure(`${count(lateness.overdue_calls)} calls`)],
+          ["Overdue", figure(`${counted(lateness.overdue_calls, "call")}`)],
         ]),
       ),
     ),

@@ -12,10 +12,19 @@ import { scatter } from "../charts.js";
 import { badge, card, facts, h, table, warnings } from "../dom.js";
 import { field, form, known } from "../forms.js";
 import { figuresOf, open } from "../receipt.js";
-import { between, count, METHODS, money, outOf, perCorrect, percent, stated } from "../words.js";
+import { between, count, counted, METHODS, money, outOf, perCorrect, percent, stated } from "../words.js";
 
 export const title = "Which model for which decision";
 export const bar = { withSource: true };
+
+const adviceForm = (...more) =>
+  form(
+    "Advise",
+    field("Current model", "baseline", "each type's most used lately", () => known("model")),
+    field("Margin", "margin", "0.05"),
+    more,
+  );
+export const whenRefused = adviceForm;
 
 export async function draw() {
   const [grid, routing] = await Promise.all([
@@ -35,12 +44,7 @@ export async function draw() {
   return [
     heatMap(grid, selection),
     h("div.row.apart", h("h2", "Routing advice"), h("div.row", waiting(cascades), exports)),
-    form(
-      "Advise",
-      field("Current model", "baseline", "each type's most used lately", () => known("model")),
-      field("Margin", "margin", "0.05"),
-      whenKnown(cascades, checkerFields),
-    ),
+    adviceForm(whenKnown(cascades, checkerFields)),
     h(
       "div.columns",
       routing.data.rows.map((row) => advice(routing, row, selection, cascades)),
@@ -128,7 +132,7 @@ function advice(answer, row, selection, cascades) {
             h("small", `at the recent volume; ${money(row.saving_usd)} so far`),
           ]),
       ],
-      ["Needs", row.samples_needed && figure(`${count(row.samples_needed)} more samples of each`)],
+      ["Needs", row.samples_needed && figure(`${counted(row.samples_needed, "more sample")} of each`)],
       ["Next to try", row.verdict === "switch" && row.next_to_try && model(row.next_to_try)],
       ["Method", METHODS[row.method]],
     ]),

@@ -1,7 +1,7 @@
 import { ask, here, own, scope } from "../api.js";
 import { content, inSignoz } from "../content.js";
-import { badge, card, facts, failure, h, onDemand, table, warnings } from "../dom.js";
-import { choice, field, form, needsToken, tokenForm } from "../forms.js";
+import { badge, card, facts, h, onDemand, table, warnings } from "../dom.js";
+import { choice, field, form, withToken } from "../forms.js";
 import { figuresOf } from "../receipt.js";
 import { between, count, moment, money, outOf, percent, points, stated, UNKNOWN } from "../words.js";
 
@@ -15,7 +15,7 @@ export const controls = () =>
       field("Asks whether it is correct", "correctness", "an evaluation, or none"),
   );
 
-const asked = { ...scope, ...own("against"), correctness: here.getAll("correctness") };
+const asked = { ...scope, ...own("against", "correctness"), correctness: here.getAll("correctness") };
 
 export async function draw() {
   const answer = await ask("judges", asked);
@@ -110,8 +110,10 @@ function judge(answer, row) {
   );
 }
 
+const drawing = own("seed");
+
 async function sample() {
-  const { data } = await ask("judges/sample", { ...asked, ...own("seed"), size: 10 });
+  const { data } = await ask("judges/sample", { ...asked, ...drawing, size: 10 });
   return data.rows.map((row) => {
     const status = h("div", { role: "status" });
     async function record(label) {
@@ -131,15 +133,14 @@ async function sample() {
         ask("grades", options, { body: JSON.stringify(its), type: "application/x-ndjson" });
       // A key that several services use matches nothing until one of them is named.
       const isAmbiguous = async () => key && !(await send(grade, { dry_run: true })).data.matched;
-      const sent = isAmbiguous().then((so) => send(so ? { ...grade, key_service: row.service } : grade, {}));
+      const named = async () => ((await isAmbiguous()) ? { ...grade, key_service: row.service } : grade);
       const told = ({ data }) =>
         data.matched ? badge(label, `Recorded as ${label}`) : "Recorded, but it matches no decision.";
-      const refused = (error) => (needsToken(error) ? tokenForm(error.message) : failure(error));
-      status.replaceChildren(await sent.then(told, refused));
+      status.replaceChildren(await withToken(async () => told(await send(await named(), {}))));
     }
     async function details() {
       const decision = (await ask(`decisions/${row.decision_id}`)).data;
-      return [inSignoz(decision), await content(decision).catch(failure)];
+      return [inSignoz(decision), await content(decision)];
     }
     return h(
       "div.card",

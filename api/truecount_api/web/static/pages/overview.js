@@ -1,8 +1,9 @@
 import { ask, filters, link, scope } from "../api.js";
 import { roundMoney, roundPercent, trend } from "../charts.js";
 import { badge, card, facts, h, warnings } from "../dom.js";
+import { firstSteps } from "../first-steps.js";
 import { figuresOf, open } from "../receipt.js";
-import { between, count, money, outOf, perCorrect, percent, SOURCES, spend } from "../words.js";
+import { between, counted, money, outOf, perCorrect, percent, SOURCES, spend } from "../words.js";
 
 export const title = "What a correct decision costs";
 export const bar = { withSource: true };
@@ -21,7 +22,7 @@ export async function draw() {
     ask("correction", { ...filters, source }),
     overTime(source),
   ]);
-  if (main.warnings.some((warning) => warning.code === "empty_store")) return gettingStarted();
+  if (main.warnings.some((warning) => warning.code === "empty_store")) return firstSteps();
   return [
     h("div.columns", headline(main, "lead"), headline(beside, "beside"), opinion(judges)),
     warnings(main, beside),
@@ -61,7 +62,7 @@ function headline(answer, kind) {
         "Crashed",
         data.crashed + data.crashed_usd > 0 &&
           figure([
-            `${count(data.crashed)} runs, ${money(data.crashed_usd)}`,
+            `${counted(data.crashed, "run")}, ${money(data.crashed_usd)}`,
             h("small", "in none of the above"),
           ]),
       ],
@@ -101,7 +102,7 @@ function opinion(answer) {
         "p",
         "It passed ",
         figure(outOf(judge.false_passes, judge.wrong)),
-        " answers that are known to be wrong.",
+        ` ${judge.wrong === 1 ? "answer that is" : "answers that are"} known to be wrong.`,
       ),
     h(
       "a",
@@ -170,7 +171,7 @@ function spending(answer) {
   return card(
     "Every dollar, once",
     facts([
-      ["In all", figure(`${known(data.spend_usd)} on ${count(data.calls)} calls`)],
+      ["In all", figure(`${known(data.spend_usd)} on ${counted(data.calls, "call")}`)],
       ["Graded", figure(known(data.graded_usd))],
       ["Ungraded", figure(known(data.ungraded_usd))],
       ["Graders' own", figure(known(data.grader_usd))],
@@ -178,7 +179,7 @@ function spending(answer) {
         KINDS[row.kind],
         figure(known(row.spend_usd)),
       ]),
-      ["Of unknown cost", data.unpriced_calls > 0 && figure(`${count(data.unpriced_calls)} calls`)],
+      ["Of unknown cost", data.unpriced_calls > 0 && figure(`${counted(data.unpriced_calls, "call")}`)],
     ]),
   );
 }
@@ -198,33 +199,4 @@ function flattery(answer, source) {
       ["Factor", data.factor != null && figure(`${data.factor.toFixed(2)} times`)],
     ]),
   );
-}
-
-function gettingStarted() {
-  const code = `import truecount
-from truecount import checkers
-
-with truecount.decision("triage") as d:
-    answer = "billing"  # Call your model here.
-    d.record_response(model="gpt-4o-mini", input_tokens=412, output_tokens=3)
-    d.check(checkers.exact("billing"), answer)`;
-  return [
-    card(
-      "Nothing has been received yet",
-      h("p", "Point any OpenTelemetry exporter here:"),
-      h("pre", `export OTEL_EXPORTER_OTLP_ENDPOINT=${location.origin}`),
-    ),
-    h(
-      "div.columns",
-      card("Record a decision, and grade it", h("pre", code)),
-      card(
-        "Or try it with no agent",
-        h("p", "Send a simulated run, or saved OTLP:"),
-        h(
-          "pre",
-          `python -m toyworld --endpoint ${location.origin}\ntruecount send PATH --url ${location.origin}`,
-        ),
-      ),
-    ),
-  ];
 }

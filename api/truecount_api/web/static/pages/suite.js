@@ -2,7 +2,18 @@ import { ask, link, own } from "../api.js";
 import { badge, card, facts, h, table, warnings } from "../dom.js";
 import { field, form } from "../forms.js";
 import { figuresOf } from "../receipt.js";
-import { between, count, duration, money, outOf, percent, points, stated, UNKNOWN } from "../words.js";
+import {
+  between,
+  count,
+  counted,
+  duration,
+  money,
+  outOf,
+  percent,
+  points,
+  stated,
+  UNKNOWN,
+} from "../words.js";
 
 export const title = "The suite, and whether fixes hold";
 export const controls = () =>
@@ -40,7 +51,7 @@ export async function draw() {
     warnings(loop, suite),
     rows.length
       ? card(
-          `${outOf(Math.min(rows.length, SHOWN), rows.length)} cases`,
+          `${count(Math.min(rows.length, SHOWN))} of ${counted(rows.length, "case")}`,
           table(header, rows.slice(0, SHOWN).map(line), 3),
         )
       : card("No case has run yet"),
