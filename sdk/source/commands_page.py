@@ -6,7 +6,7 @@ from typing import Any
 import typer
 
 from sdk.source.markdown import names, page
-from truecount.cli import application
+from truecount.cli.app import application
 
 # These have no route whose parameters would explain their options.
 _IN_FULL = ("serve", "run", "signoz provision")

@@ -1,8 +1,6 @@
 // Amounts that stand together on a card.
 
-import { count, UNKNOWN } from "./words.js";
-
-export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+import { UNKNOWN } from "./words.js";
 
 /** Gives ways to write dollars, all with the decimal places that show three digits of the least of `amounts`. */
 export function dollarsLike(...amounts) {

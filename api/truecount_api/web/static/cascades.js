@@ -1,11 +1,10 @@
 // Cascades, as the grid shows them.
 
-import { plural } from "./amounts.js";
 import { ask, filters, own } from "./api.js";
 import { h, present } from "./dom.js";
 import { field } from "./forms.js";
 import { figuresOf, open } from "./receipt.js";
-import { between, money, percent } from "./words.js";
+import { between, counted, money, percent } from "./words.js";
 
 const inOrder = (models) => models.join(" → ");
 const ofType = (answer, type) => answer.data.rows.filter((row) => row.decision_type === type);
@@ -94,7 +93,7 @@ export function cascadeList(answer, type, money) {
   }
   return h(
     "details.cascades",
-    h("summary", `Cascades: ${rows.length}, on ${plural(search.cases, "shared case")}`),
+    h("summary", `Cascades: ${rows.length}, on ${counted(search.cases, "shared case")}`),
     h("small", "Each tries its models in order, and needs the checker at run time."),
     h("ol", rows.map(item)),
   );

@@ -1,9 +1,9 @@
 // What a reviewer can do with a candidate.
 
-import { plural } from "./amounts.js";
 import { ask } from "./api.js";
 import { badge, facts, failure, h, present, warnings } from "./dom.js";
 import { needsToken, tokenForm } from "./forms.js";
+import { counted } from "./words.js";
 
 // The queue is drawn again after each review. Its fields are kept, so that nothing typed in them is lost.
 const kept = new Map();
@@ -117,7 +117,7 @@ async function offerOthers(row, select) {
     h(
       "option",
       { value: its.id, selected: its.id === select.value },
-      `${(its.reason ?? "No reason is stated").slice(0, 60)} (${[its.evaluation, plural(its.size, "decision"), its.status].filter(Boolean).join(", ")})`,
+      `${(its.reason ?? "No reason is stated").slice(0, 60)} (${[its.evaluation, counted(its.size, "decision"), its.status].filter(Boolean).join(", ")})`,
     );
   const prompt = rows.length ? "Choose a candidate" : "This type has no other";
   select.replaceChildren(h("option", { value: "" }, prompt), ...rows.map(option));

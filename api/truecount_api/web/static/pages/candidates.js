@@ -1,10 +1,10 @@
-import { dollarsLike, plural } from "../amounts.js";
+import { dollarsLike } from "../amounts.js";
 import { link, own, scope } from "../api.js";
 import { badge, card, facts, h, present, table, warnings } from "../dom.js";
 import { choice, form } from "../forms.js";
 import { askForFigures, figuresOf } from "../receipt.js";
 import { review } from "../review.js";
-import { count, moment, percent, stated } from "../words.js";
+import { count, counted, moment, percent, stated } from "../words.js";
 
 export const title = "What deserves a test case";
 export const bar = { withSource: false };
@@ -25,7 +25,7 @@ export async function draw() {
       ...present([
         rows.length
           ? rows.map((row, at) => cluster(figuresOf(answer, `rows/${at}/`), row, redraw))
-          : card(`No candidate among ${plural(decisions, "decision")}`),
+          : card(`No candidate among ${counted(decisions, "decision")}`),
         next && h("a", { href: link("/candidates", { ...asked, cursor: next }) }, "Further candidates"),
         warnings(answer),
       ]),
@@ -66,7 +66,7 @@ function cluster(figure, row, redraw) {
     h(
       "div.columns",
       facts([
-        ["Size", figure(`${plural(row.size, "decision")}, ${percent(row.rate)}`, "size")],
+        ["Size", figure(`${counted(row.size, "decision")}, ${percent(row.rate)}`, "size")],
         ["Spend", figure(spend(row.spend_usd, row.unpriced), "size")],
         [
           "Trend",

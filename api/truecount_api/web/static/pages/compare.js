@@ -1,11 +1,11 @@
-import { dollarsLike, plural } from "../amounts.js";
+import { dollarsLike } from "../amounts.js";
 import { filters, here, own } from "../api.js";
 import { reach } from "../charts.js";
 import { badge, card, facts, h, table, warnings } from "../dom.js";
 import { choice, field, form, known } from "../forms.js";
 import { COMPARED_BY } from "../parameters.js";
 import { askForFigures, figuresOf, priced, side, whole } from "../receipt.js";
-import { between, chance, METHODS, outOf, percent, points, stated } from "../words.js";
+import { between, chance, counted, METHODS, outOf, percent, points, stated } from "../words.js";
 
 export const title = "Compare";
 export const bar = { withSource: true };
@@ -70,7 +70,7 @@ export async function draw() {
     return (
       all > 0 &&
       card(
-        [figure(plural(all, "case")), ` ${how}`],
+        [figure(counted(all, "case")), ` ${how}`],
         table(["Case", "Baseline", "Candidate"], examples.slice(0, 12).map(flip), 2),
       )
     );
@@ -117,7 +117,7 @@ export async function draw() {
           "Needs",
           data.samples_needed &&
             figure(
-              `${plural(data.samples_needed, "more case")} or ${data.samples_needed === 1 ? "decision" : "decisions"} on each side`,
+              `${counted(data.samples_needed, "more case or decision", "more cases or decisions")} on each side`,
             ),
         ],
       ]),

@@ -1,10 +1,10 @@
-import { dollarsLike, plural } from "../amounts.js";
+import { dollarsLike } from "../amounts.js";
 import { ask, here, link, own, scope } from "../api.js";
 import { badge, card, failure, h, present, table, warnings } from "../dom.js";
 import { choice, field, form } from "../forms.js";
 import { OF_LISTS } from "../parameters.js";
 import { figuresOf } from "../receipt.js";
-import { count, moment, stated } from "../words.js";
+import { count, counted, moment, stated } from "../words.js";
 
 export const title = "Decisions";
 export const bar = { withSource: false };
@@ -93,7 +93,7 @@ export async function draw() {
 function summary(answer, { spend }) {
   const { decisions, source, correct, spend_usd, unpriced } = answer.data;
   const parts = [
-    plural(decisions, "decision"),
+    counted(decisions, "decision"),
     source && `${count(correct)} correct by ${source}`,
     `${spend(spend_usd, unpriced)} in all`,
     unpriced > 0 && `${count(unpriced)} of unknown cost`,

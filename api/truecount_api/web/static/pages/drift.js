@@ -1,8 +1,8 @@
-import { dollarsLike, plural } from "../amounts.js";
+import { dollarsLike } from "../amounts.js";
 import { filters, own } from "../api.js";
 import { badge, card, facts, h, table, warnings } from "../dom.js";
 import { askForFigures, figuresOf, side } from "../receipt.js";
-import { chance, duration, METHODS, moment, percent, stated } from "../words.js";
+import { chance, counted, duration, METHODS, moment, percent, stated } from "../words.js";
 
 export const title = "What has changed lately";
 export const bar = { withSource: true };
@@ -40,13 +40,13 @@ export async function draw() {
           "h2",
           drifted == null
             ? "Too little to compare"
-            : `Drift in ${found || "none"} of ${plural(rows.length, "test")}`,
+            : `Drift in ${found || "none"} of ${counted(rows.length, "test")}`,
         ),
         facts([
           [
             "Recent",
             figure(
-              [plural(answer.data.recent_decisions, "decision"), h("small", `since ${moment(bound.from)}`)],
+              [counted(answer.data.recent_decisions, "decision"), h("small", `since ${moment(bound.from)}`)],
               "recent_decisions",
             ),
           ],
@@ -54,7 +54,7 @@ export async function draw() {
             "Reference",
             figure(
               [
-                plural(answer.data.reference_decisions, "decision"),
+                counted(answer.data.reference_decisions, "decision"),
                 h("small", `since ${moment(bound.reference_from)}`),
               ],
               "reference_decisions",
@@ -68,7 +68,7 @@ export async function draw() {
         facts([
           ["Half within", figure(duration(lateness.median_seconds))],
           ["99% within", figure(duration(lateness.p99_seconds))],
-          ["Overdue", figure(plural(lateness.overdue_calls, "call"))],
+          ["Overdue", figure(counted(lateness.overdue_calls, "call"))],
         ]),
       ),
     ),

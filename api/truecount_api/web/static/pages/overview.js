@@ -1,9 +1,10 @@
-import { dollarsLike, plural } from "../amounts.js";
+import { dollarsLike } from "../amounts.js";
 import { ask, filters, here, link, scope } from "../api.js";
 import { roundMoney, roundPercent, trend } from "../charts.js";
 import { badge, card, facts, h, warnings } from "../dom.js";
+import { firstSteps } from "../first-steps.js";
 import { askForFigures, figuresOf, open, priced, selectionsOf, whole } from "../receipt.js";
-import { between, money, outOf, percent, SOURCES } from "../words.js";
+import { between, counted, money, outOf, percent, SOURCES } from "../words.js";
 
 export const title = "What a correct decision costs";
 export const bar = { withSource: true };
@@ -21,7 +22,7 @@ export async function draw() {
     askForFigures("correction", { ...filters, source }),
     overTime(source),
   ]);
-  if (main.warnings.some((warning) => warning.code === "empty_store")) return gettingStarted();
+  if (main.warnings.some((warning) => warning.code === "empty_store")) return firstSteps();
   if (!filters.source && !main.data.decisions && beside.data.decisions) return openOn(second);
   return [
     h("div.columns", headline(main, "lead"), headline(beside, "beside"), opinion(judges)),
@@ -88,7 +89,7 @@ function headline(answer, kind) {
         "Crashed",
         data.crashed + data.crashed_usd > 0 &&
           figure([
-            `${plural(data.crashed, "run")}, ${money(data.crashed_usd)}`,
+            `${counted(data.crashed, "run")}, ${money(data.crashed_usd)}`,
             h("small", "in none of the above"),
           ]),
       ],
@@ -104,15 +105,18 @@ function partlyPriced(answer, spend) {
   const [known, divisor] = [selections.priced.decisions, selections.priced_correct.decisions];
   const usd = spend(data.spend_usd, known === 0);
   return [
-    ["Spend", figure([usd, h("small", `on ${plural(known, "decision")} of known cost`)], "priced")],
+    ["Spend", figure([usd, h("small", `on ${counted(known, "decision")} of known cost`)], "priced")],
     [
       "Divided by",
       divisor > 0 &&
-        figure([plural(divisor, "decision"), h("small", "correct, and of known cost")], "priced_correct"),
+        figure([counted(divisor, "decision"), h("small", "correct, and of known cost")], "priced_correct"),
     ],
     [
       "Cost unknown",
-      figure([plural(data.unpriced, "decision"), h("small", "in the rate, but not in the cost")], "unpriced"),
+      figure(
+        [counted(data.unpriced, "decision"), h("small", "in the rate, but not in the cost")],
+        "unpriced",
+      ),
     ],
   ];
 }
@@ -224,13 +228,13 @@ function spending(answer) {
   return card(
     "Every dollar, once",
     facts([
-      ["In all", figure(`${spend(data.spend_usd, data.unpriced_calls)} on ${plural(data.calls, "call")}`)],
+      ["In all", figure(`${spend(data.spend_usd, data.unpriced_calls)} on ${counted(data.calls, "call")}`)],
       ...Object.entries(parts).map(([part, name]) => [
         name,
         figure(spend(data[`${part}_usd`], data.unpriced_in[part])),
       ]),
       ...kinds.map((row) => [KINDS[row.kind], figure(spend(row.spend_usd, data.unpriced_calls))]),
-      ["Of unknown cost", data.unpriced_calls > 0 && figure(plural(data.unpriced_calls, "call"))],
+      ["Of unknown cost", data.unpriced_calls > 0 && figure(counted(data.unpriced_calls, "call"))],
     ]),
   );
 }
@@ -253,33 +257,4 @@ function flattery(answer) {
       ["Factor", data.factor != null && figure(`${data.factor.toFixed(2)} times`)],
     ]),
   );
-}
-
-function gettingStarted() {
-  const code = `import truecount
-from truecount import checkers
-
-with truecount.decision("triage") as d:
-    answer = "billing"  # Call your model here.
-    d.record_response(model="gpt-4o-mini", input_tokens=412, output_tokens=3)
-    d.check(checkers.exact("billing"), answer)`;
-  return [
-    card(
-      "Nothing has been received yet",
-      h("p", "Point any OpenTelemetry exporter here:"),
-      h("pre", `export OTEL_EXPORTER_OTLP_ENDPOINT=${location.origin}`),
-    ),
-    h(
-      "div.columns",
-      card("Record a decision, and grade it", h("pre", code)),
-      card(
-        "Or try it with no agent",
-        h("p", "Send a simulated run, or saved OTLP:"),
-        h(
-          "pre",
-          `python -m toyworld --endpoint ${location.origin}\ntruecount send PATH --url ${location.origin}`,
-        ),
-      ),
-    ),
-  ];
 }

@@ -1,9 +1,9 @@
-import { dollarsLike, plural } from "../amounts.js";
+import { dollarsLike } from "../amounts.js";
 import { link, own } from "../api.js";
 import { badge, card, facts, h, table, warnings } from "../dom.js";
 import { field, form } from "../forms.js";
 import { askForFigures, figuresOf, whole } from "../receipt.js";
-import { between, count, duration, outOf, percent, points, stated, UNKNOWN } from "../words.js";
+import { between, count, counted, duration, outOf, percent, points, stated, UNKNOWN } from "../words.js";
 
 export const title = "The suite, and whether fixes hold";
 export const controls = () =>
@@ -57,7 +57,7 @@ export async function draw() {
     warnings(loop, suite),
     rows.length
       ? card(
-          `${rows.length > SHOWN ? `${count(SHOWN)} of ` : ""}${plural(rows.length, "case")}`,
+          `${rows.length > SHOWN ? `${count(SHOWN)} of ` : ""}${counted(rows.length, "case")}`,
           table(header, rows.slice(0, SHOWN).map(line), 3),
         )
       : card("No case has run yet"),
