@@ -11,7 +11,7 @@ from truecount_queries.rules.records import Description, Finding, Value
 
 
 class Related(Value, frozen=True):
-    """Another span, and why it was or was not taken for the same call. docs/reference/views.md lists the reasons."""
+    """Another span, and why it was or was not taken for the same call. See docs/reference/views.md."""
 
     reason: str
     trace_id: str
