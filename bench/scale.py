@@ -62,10 +62,16 @@ def run(full: bool, kept: Path | None = None, size: int | None = None) -> Iterat
                 yield from results
                 measure.wait_for_merges(service)
             yield Result(f"Peak memory in {work} {at}, mapped files aside", peak(), unit="MiB")
+        yield Result("Stored for a decision", _merged_bytes(store) / store.sent.decisions, unit="bytes")
+
+
+def _merged_bytes(store: Store) -> int:
+    """Parts that a merge has replaced stay for a while, so this waits until the size stands still."""
+    before = -1
+    while (size := measure.bytes_in(store.service.folder / "data")) != before:
+        before = size
         time.sleep(KEEP_REPLACED_SECONDS + 5)
-        yield Result(
-            "Stored for a decision", measure.bytes_in(folder / "data") / store.sent.decisions, unit="bytes"
-        )
+    return size
 
 
 def _from_empty(sample: int, size: int) -> tuple[float, float, float]:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
 from typing import Any, Generic, NotRequired, TypeVar
 
@@ -20,6 +21,7 @@ Row = dict[str, Any]
 _RAN: ContextVar[list[tuple[str, str]]] = ContextVar(
     "ran"
 )  # for the answer being read: queries' names and SQL
+_BESIDE = ThreadPoolExecutor(40, "beside-answers")  # as many as serve requests
 _RECOUNTING = (
     "History is being recounted under a new configuration, prices or reader. Until that ends, answers"
     " are the old count's"
@@ -45,6 +47,11 @@ def not_sql(name: str, *parameters: str) -> catalogue.Query:
 
 def run(service: Service, query: str | catalogue.Query, bound: dict[str, Any]) -> list[Row]:
     return service.store.engine.rows(statement(query, bound))
+
+
+def run_beside(service: Service, query: str, bound: dict[str, Any]) -> Future[list[Row]]:
+    """Starts a query on another thread. Much of a query's time is planning, which takes only one core."""
+    return _BESIDE.submit(service.store.engine.rows, statement(query, bound))
 
 
 def statement(query: str | catalogue.Query, bound: dict[str, Any]) -> str:

@@ -1,11 +1,10 @@
 """What an answer leaves out or rests on, as warnings."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from truecount_api.answers.envelope import Row, coded, statement
+from truecount_api.answers.envelope import Row, coded, run_beside
 from truecount_api.answers.parameters import Described
 from truecount_api.answers.shapes import CodedWarning
 from truecount_api.server.service import Service
@@ -35,7 +34,6 @@ NOTICES = {
     "uncertain_cache": "Calls whose library leaves their cached tokens, and so their cost, in doubt",
     "impossible_times": "Calls and grades whose time cannot be true, and was replaced",
 }
-_BESIDE = ThreadPoolExecutor(40, "warnings")  # as many as serve requests
 
 
 class Sums(NamedTuple):
@@ -70,15 +68,10 @@ class SelectionWarnings:
         self._service = service
         self._scope = scope
         self._level = bound.get("level")
-        # Planning takes most of a query's time, and one core. So another runs beside the answer's own.
-        self._found = row or _BESIDE.submit(service.store.engine.rows, statement("caveats", bound))
+        self._found = row or run_beside(service, "caveats", bound)
         # A run is named by its import alone, so a filter on it leaves out what was traced.
         has_imports = not scope.run and not {"all", "benchmark"}.isdisjoint(scope.layer)
-        self._traced = (
-            _BESIDE.submit(service.store.engine.rows, statement("also_traced", bound))
-            if has_imports
-            else None
-        )
+        self._traced = run_beside(service, "also_traced", bound) if has_imports else None
 
     @cached_property
     def _rows(self) -> list[Sums]:

@@ -81,6 +81,7 @@ class Restatement:
             yield done / len(parts)
         if sparing:
             self._engine.run(f"ALTER TABLE {table} RESET SETTING min_bytes_for_wide_part")
+            self._engine.release_memory()  # the merges need as much again as the copy did
             self._engine.run(f"SYSTEM START MERGES {table}")
 
 

@@ -9,7 +9,7 @@ from typing import Any, cast
 from truecount_analysis.redaction.stand_ins import Redactor
 from truecount_analysis.triage import ranking
 from truecount_analysis.triage.ranking import Cluster, Counts
-from truecount_api.answers.envelope import Answer, Row, answer, coded, run
+from truecount_api.answers.envelope import Answer, Row, answer, coded, run, run_beside
 from truecount_api.answers.loop.parameters import QUEUED, CandidatesParameters, Clustered
 from truecount_api.answers.loop.shapes import Candidate, Candidates, Example, Factors, Queue, Trend
 from truecount_api.answers.loop.standing import Standings
@@ -98,9 +98,10 @@ class Ranked:
     def __init__(self, service: Service, bound: dict[str, Any], also: str | None = None) -> None:
         self.standings = standings = Standings(service)
         self._service = service
-        graded = run(service, "graded", bound)
-        bound = bound | {"recent_from": graded[0]["recent_from_ns"] if graded else 0}
-        found = clusters(service, bound, standings)
+        [window] = run(service, "recent", bound)
+        bound = bound | window
+        grading = run_beside(service, "graded", bound)
+        found, graded = clusters(service, bound, standings), grading.result()
         self._cut = len(found) == MAX_RANKED
         wanted = {*standings.reviewed(), *([standings.taken_in_by(also)] if also else [])}
         if self._cut and (beyond := wanted - {row["candidate"] for row in found}):
@@ -110,7 +111,7 @@ class Ranked:
         for row in graded:
             self._of_type[row["decision_type"]].append(row)
         self.everything = _counts(graded)
-        self.recent_from = periods.rfc3339(graded[0]["recent_from_ns"]) if graded else None
+        self.recent_from = periods.rfc3339(window["recent_from"]) if graded else None
         described = list(map(self._cluster, found))
         rows = map(self._candidate, found, described, ranking.trends(described))
         self.rows = sorted(rows, key=lambda row: (row["status"] not in QUEUED, -row["score"], row["id"]))

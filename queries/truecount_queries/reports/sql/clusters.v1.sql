@@ -1,7 +1,7 @@
 {% from 'macros/candidates.sql' import decisions, in_clusters, worth_a_look with context %}
 {% macro example(pick, key) -%}
-    ({% for field in ['time_ns', 'id', 'toString(model)', 'if(unpriced = 0, toFloat64(cost_usd), -1)'] -%}
-    {{ pick }}({{ field }}, {{ key }}){{ ', ' if not loop.last }}{% endfor %})
+    {% set of %}{{ pick }}(%s, {{ key }}){% endset %}
+    ({{ of % 'time_ns' }}, {{ of % 'id' }}, toString({{ of % 'model' }}), if({{ of % 'unpriced' }} = 0, toFloat64({{ of % 'cost_usd' }}), -1))
 {%- endmacro %}
 {% macro with_reason(example) -%} tupleConcat({{ example }}, tuple(first_sign.4)) {%- endmacro %}
 {% set alike %}
