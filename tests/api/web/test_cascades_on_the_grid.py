@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import chromium, drawn
+from tests.support.browser import drawn
 from tests.support.outcomes import answered
 from tests.support.records import Case, send
 
@@ -20,15 +20,6 @@ def grid(service):
     send(service, case.records)
     service.get("spend")
     return f"{service.url}/grid"
-
-
-@pytest.fixture
-def page():
-    with chromium() as browser:
-        page, faults = browser.new_page(), []
-        page.on("pageerror", lambda error: faults.append(error.message))
-        yield page
-        assert faults == []
 
 
 def test_cascades_are_added_when_they_come(grid, page):

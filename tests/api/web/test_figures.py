@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from tests.api.loop.traffic import queue, ran, reviewed
 from tests.api.web.untidy import untidy
-from tests.support.browser import chromium, drawn
+from tests.support.browser import PHONE, drawn, misfits
 from tests.support.outcomes import answered
 from tests.support.records import Case, send
 from toyworld import bookings
@@ -40,22 +40,6 @@ def service(shared_serve):
     return service
 
 
-@pytest.fixture(scope="module")
-def tabs():
-    """They share one cache, since each test loads many pages."""
-    with chromium() as browser:
-        yield browser.new_context()
-
-
-@pytest.fixture
-def page(tabs):
-    page, faults = tabs.new_page(), []
-    page.on("pageerror", lambda error: faults.append(error.message))
-    yield page
-    page.close()
-    assert faults == []
-
-
 def number(text):
     return float(text.replace(",", ""))
 
@@ -77,10 +61,30 @@ def listed(page, url=None):
     return found
 
 
+def filters_in(href):
+    return parse_qs(urlsplit(href).query, keep_blank_values=True)
+
+
 @pytest.fixture(scope="module")
-def lists():
-    """By their addresses, as many figures share one."""
-    return {}
+def behind(service):
+    """Gives the list at a link. A page is slow to load, so each filter is shown to reach one only once."""
+    lists, shown = {}, set()
+
+    def behind(page, href):
+        if href not in lists:
+            filters = filters_in(href)
+            total = service.data("total", **filters)
+            lists[href] = Listed(
+                total["decisions"], total["correct"] or 0, total["spend_usd"], total["unpriced"]
+            )
+            kinds = {(name, len(values), "" in values) for name, values in filters.items()}
+            if not kinds <= shown:
+                assert listed(page, href) == pytest.approx(lists[href], abs=0.0051), href
+                assert page.locator(".fault, .failure, .unapplied").all_inner_texts() == [], href
+                shown.update(kinds)
+        return lists[href]
+
+    return behind
 
 
 def is_shown(shown, value):
@@ -97,12 +101,11 @@ def hold(service, text, row, href, found):
     if (rate := re.search(r"(?m)^([\d.]+)%(?! of the other| CI)", text)) and "common mix" not in row:
         assert is_shown(rate[1], 100 * (sizes[0] / sizes[1] if found[1:] else first.correct / sizes[0]))
     if usd := re.match(r"\$([\d,.]+)(?![\d,.]* to)", text):
-        filters = parse_qs(urlsplit(href).query, keep_blank_values=True)
         correct = first.correct
         if first.unpriced and correct:
-            correct = service.data("total", **filters | {"cost": "known"})["correct"]
+            correct = service.data("total", **filters_in(href) | {"cost": "known"})["correct"]
         divisor = 1 if row == "Spend" else sizes[0] if "cost per decision" in row else correct
-        assert is_shown(usd[1], first.spend / divisor)
+        assert is_shown(usd[1], first.spend / divisor), (text, href)
 
 
 RED = "label.team=red&label.team="
@@ -124,7 +127,7 @@ ADDRESSES = [
 
 
 @pytest.mark.parametrize("address", ADDRESSES)
-def test_each_link_lists_exactly_the_decisions_behind_its_figure(service, page, lists, address):
+def test_each_link_lists_exactly_the_decisions_behind_its_figure(service, page, behind, address):
     drawn(page, f"{service.url}/{address}")
     expect(page.locator(".failure")).to_have_count(0)
     page.evaluate(CHARTS_DRAWN)
@@ -133,12 +136,10 @@ def test_each_link_lists_exactly_the_decisions_behind_its_figure(service, page, 
     assert page.locator(".point").count() or not address.startswith(("?", "grid"))
     for text, row, links in figures:
         for href, words in links:
-            if href not in lists:
-                lists[href] = listed(page, href)
             if promised := re.search(r"\(([\d,]+)\)$", words):
-                assert lists[href].decisions == number(promised[1]), (text, href)
+                assert behind(page, href).decisions == number(promised[1]), (text, href)
         if links:
-            hold(service, text, row, links[0][0], [lists[href] for href, _ in links])
+            hold(service, text, row, links[0][0], [behind(page, href) for href, _ in links])
 
 
 def test_figures_that_are_not_of_decisions_have_no_list(service, page):
@@ -252,7 +253,11 @@ def test_a_stale_page_cannot_dismiss_what_its_cluster_was_merged_into(service, p
 
 
 def test_a_fix_takes_a_time_or_a_revision(service, page, clusters):
-    for reason, label, value in (("aa", "Went live at", "2002-01-01"), ("bb", "Or with the revision", "v2")):
+    for reason, label, value in (
+        ("cc", "Went live at", "now"),
+        ("aa", "Went live at", "2002-01-01"),
+        ("bb", "Or with the revision", "v2"),
+    ):
         card(page, reason).get_by_label(label).fill(value)
         press(card(page, reason), "Mark as fixed")
         expect(card(page, reason)).to_have_count(0)
@@ -282,5 +287,7 @@ def test_a_promoted_case_is_downloaded_again_and_the_suite_shows_its_result(serv
     assert "No fix is marked yet" in shown
     assert not re.search(r"undefined|NaN|\[object|\bnull\b|\bfalse\b|\b1 cases", shown)
     expect(page.locator("tr", has_text=name.removesuffix(".case.yaml"))).to_contain_text("failed 0 of")
+    page.set_viewport_size(PHONE)
+    assert misfits(page) == []
     [(result, row, links)] = [its for its in page.evaluate(RECEIPTS) if its[0].endswith("passed")]
     hold(service, result, row, links[0][0], [listed(page, href) for href, _ in links])

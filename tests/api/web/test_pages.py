@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 import toyworld
 from tests.analysis.draws import passing
-from tests.support.browser import chromium, drawn, money
+from tests.support.browser import drawn, money
 from tests.support.cases import PASS
 from tests.support.outcomes import answered
 from tests.support.records import SECOND, Case, send
@@ -47,25 +47,6 @@ def service(shared_serve):
     send(service, hostile_traffic())
     service.get("spend")
     return service
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser):
-    """It fails the test on a script's error, on a dialog, or on a request to another host."""
-    page, faults = browser.new_page(), []
-    page.on("pageerror", lambda error: faults.append(error.message))
-    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-    page.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
-    page.on("request", lambda request: "//127.0.0.1:" in request.url or faults.append(request.url))
-    yield page
-    page.close()
-    assert faults == []
 
 
 PAGES = {
@@ -116,7 +97,8 @@ def test_from_the_headline_to_a_trace_by_keyboard(service, page):
     decision = service.data(f"decisions/{page.url.partition('id=')[2]}")
     address = drawn(page).get_by_text("Open the trace in SigNoz").get_attribute("href")
     assert address == f"http://127.0.0.1:8080/trace/{decision['trace_id']}?spanId={decision['span_id']}"
-    expect(page.locator(".tree")).to_contain_text(f"call, {money(decision['cost_usd'])}")
+    costs = [call["cost_usd"] for call in decision["calls"]]
+    expect(page.locator(".tree")).to_contain_text(f"call, {money(*costs)}")
 
 
 def test_the_grid_shows_what_rest_does_and_exports_its_routes(service, page):

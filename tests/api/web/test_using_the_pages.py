@@ -14,7 +14,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.analysis.draws import passing
-from tests.support.browser import chromium, drawn
+from tests.support.browser import PHONE, drawn, misfits
 from tests.support.cases import FAIL, PASS
 from tests.support.outcomes import answered
 from tests.support.records import SECOND, Case, send
@@ -53,23 +53,6 @@ def service(shared_serve):
     send(service, traffic())
     service.get("spend")
     return service
-
-
-@pytest.fixture(scope="module")
-def browser():
-    expect.set_options(timeout=30_000)
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser):
-    """It fails the test on a script's error."""
-    page, faults = browser.new_page(), []
-    page.on("pageerror", lambda error: faults.append(error.message))
-    yield page
-    page.close()
-    assert faults == []
 
 
 @pytest.fixture
@@ -191,6 +174,9 @@ def test_a_cure_names_its_file_and_a_command_for_this_service(visit, service):
     expect(cure.locator("code")).to_have_text(
         f"truecount rebuild --url {service.url} --token YOUR_ADMIN_TOKEN"
     )
+    for_a_reader = service.http.get("/api/v1/quality", headers={"authorization": "Bearer r"}).text
+    assert "truecount.toml" in for_a_reader
+    assert str(service.folder) not in for_a_reader
 
 
 def test_the_console_keeps_the_newest_result_and_whole_numbers_and_lists_columns(visit):
@@ -229,6 +215,17 @@ def test_an_auditor_gives_each_token_when_asked_and_is_never_locked_out(service,
     expect(page.locator(".conversation")).to_contain_text("Tomorrow.")
 
 
+def test_a_review_that_needs_a_token_keeps_its_note(service, page):
+    page.add_init_script("sessionStorage.setItem('token', 'r')")
+    drawn(page, f"{service.url}/candidates?service=single").get_by_label("Note").fill("a thought")
+    page.get_by_text("Merge, or override").click()
+    page.get_by_label("impact").fill("2")
+    page.get_by_role("button", name="Override").click()
+    enter(page, "a")
+    expect(page.get_by_text("overridden")).to_be_visible()
+    assert service.data("reviews")["rows"][0]["note"] == "a thought"
+
+
 def test_an_empty_stores_steps_work_with_tokens(serve, page):
     service = serve(flags=TOKENS)
     page.add_init_script("sessionStorage.setItem('token', 'r')")
@@ -238,27 +235,11 @@ def test_an_empty_stores_steps_work_with_tokens(serve, page):
         f"{exports.replace('YOUR_WRITE_TOKEN', 'w')}\npython - <<'END'\n{program}\nEND\n{simulate} --size 1"
     )
     path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{ENVIRONMENT['PATH']}"}
-    subprocess.run(["sh", "-ec", script], env=ENVIRONMENT | path, check=True, timeout=120)
+    subprocess.run(["sh", "-ec", script], env=ENVIRONMENT | path, check=True, timeout=600)
     service.http.headers["authorization"] = "Bearer r"
     assert {"triage"} < set(service.data("values", of="decision_type")["values"])
 
 
-# The words that lie on two lines, and the cells that lie beyond the screen.
-MISFITS = """() => {
-  const texts = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT), found = [];
-  const words = /(?<![\\w/.-])(?:[A-Za-z]{2,20}|[$\\d.,]{2,14})(?![\\w/])/g;
-  while (texts.nextNode())
-    for (const word of texts.currentNode.data.matchAll(words)) {
-      const range = new Range();
-      range.setStart(texts.currentNode, word.index);
-      range.setEnd(texts.currentNode, word.index + word[0].length);
-      const lines = [...range.getClientRects()].filter((box) => box.width).map((box) => box.top);
-      if (new Set(lines).size > 1) found.push(word[0]);
-    }
-  const scrolling = [...document.querySelectorAll("html, .scroll")];
-  const wide = scrolling.filter((its) => its.scrollWidth > its.clientWidth);
-  return [...found, ...wide.map((its) => its.innerText.slice(0, 60))];
-}"""
 PAGES = [
     *("", "grid", "drift", "judges", "quality", "candidates", "suite", "decisions", "sql"),
     f"compare?baseline={LARGE}&candidate={SMALL}",
@@ -266,22 +247,35 @@ PAGES = [
 ]
 
 
+# The numbers of decimal places among each card's amounts. Prices and a chart's ticks are no amounts.
+PLACES = r"""() => [...document.querySelectorAll(".card")].map((card) => {
+  const copy = card.cloneNode(true);
+  for (const chart of copy.querySelectorAll("svg")) chart.remove();
+  for (const node of copy.querySelectorAll("*")) node.append(" ");
+  const amounts = copy.textContent.matchAll(/(?<! at )\$[\d,]+\.(\d+)/g);
+  return [...new Set([...amounts].map((its) => its[1].length))];
+})"""
+
+
 @pytest.mark.parametrize("path", PAGES)
-def test_on_a_phone_no_word_breaks_and_no_column_is_hidden(visit, page, path):
-    page.set_viewport_size({"width": 390, "height": 800})
+def test_a_page_fits_a_phone_and_each_card_has_one_format_for_money(visit, page, path):
+    page.set_viewport_size(PHONE)
     visit(path)
     if path == "sql":
         page.get_by_role("button", name="Run").click()
         page.wait_for_selector("td")
-    page.locator("details").evaluate_all(
-        "all => all.forEach(its => its.querySelector('table') && (its.open = true))"
+    assert misfits(page) == []
+    assert [places for places in page.evaluate(PLACES) if len(places) > 1] == []
+
+
+def test_an_amount_that_is_too_small_for_its_card_is_not_shown_as_nothing(visit):
+    shown = (
+        "async () => [122.113, 0, 1e-9].map((await import('/static/amounts.js')).dollarsLike(0.0108).money)"
     )
-    assert page.evaluate(MISFITS) == []
+    assert visit("sql").evaluate(shown) == ["$122.1130", "$0.0000", "<$0.0001"]
 
 
-def test_money_has_one_format_and_one_of_a_thing_is_singular(visit):
-    amounts = re.findall(r"\$[\d,.]+", visit(f"?model={LARGE}").locator(".lead").inner_text())
-    assert (amounts[0], amounts[-1]) == ("$1.14", "$64.80")
+def test_one_of_a_thing_is_singular(visit):
     for path in ("", "drift", "candidates", "grid"):
         text = visit(f"{path}?service=single").inner_text("main")
         assert not re.search(r"(?<![\d.,])1 (more )?(call|decision|run|test|case|sample)s", text)

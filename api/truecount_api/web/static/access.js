@@ -32,11 +32,14 @@ export function tokenForm(message, then = () => location.reload()) {
   );
 }
 
-/** What `load` gives. If that needs a token, the form stands in its place, and then it is tried again. */
-export async function withToken(load) {
-  const place = h("div.stack");
+/**
+ * The place where what `load` gives will stand. If that needs a token, the form stands there, and then it is
+ * tried again. Each call has its own place, so a slow answer cannot replace a later one.
+ */
+export function withToken(load, meanwhile) {
+  const place = h("div.stack", meanwhile);
   const refused = (error) => (needsToken(error) ? tokenForm(error.message, fill) : failure(error));
   const fill = async () => place.replaceChildren(...present(await load().catch(refused)));
-  await fill();
+  fill();
   return place;
 }

@@ -3,8 +3,6 @@
 import { OF_VERDICTS, SCOPE } from "./parameters.js";
 import { bearing, token } from "./tokens.js";
 
-export { token };
-
 // These are a reader's own choices, and follow them from page to page.
 export const CARRIED = ["margin"];
 

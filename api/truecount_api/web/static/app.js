@@ -1,9 +1,11 @@
 // Each address is one page, drawn once from the REST API.
 
-import { CARRIED, filters, here, link, token, unused } from "./api.js";
+import { needsToken, tokenForm } from "./access.js";
+import { CARRIED, filters, here, link, unused } from "./api.js";
 import { failure, h, present } from "./dom.js";
 import { checkFilters, hasControl, report } from "./faults.js";
-import { chip, field, filterBar, fitsAField, form, needsToken, tokenForm } from "./forms.js";
+import { chip, field, filterBar, fitsAField, form } from "./forms.js";
+import { token } from "./tokens.js";
 
 const NAVIGATION = {
   "": "Overview",

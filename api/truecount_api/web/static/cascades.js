@@ -4,7 +4,7 @@ import { ask, filters, own } from "./api.js";
 import { h, present } from "./dom.js";
 import { field } from "./forms.js";
 import { figuresOf, open } from "./receipt.js";
-import { between, counted, money, percent } from "./words.js";
+import { between, counted, percent } from "./words.js";
 
 const inOrder = (models) => models.join(" → ");
 const ofType = (answer, type) => answer.data.rows.filter((row) => row.decision_type === type);
@@ -59,7 +59,7 @@ export function exportWithCascades(routing, { data: { rows }, warnings, query })
 }
 
 /** They are named by their numbers in `cascadeList`, as their models would not fit. */
-export const cascadePoints = (answer, type) =>
+export const cascadePoints = (answer, type, money) =>
   ofType(answer, type).map((row, at) => ({
     name: String(at + 1),
     cost: row.cost_per_case_usd,

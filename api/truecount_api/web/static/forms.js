@@ -5,8 +5,6 @@ import { h } from "./dom.js";
 import { watch } from "./faults.js";
 import { SOURCES, stated } from "./words.js";
 
-export { needsToken, tokenForm, withToken } from "./access.js";
-
 const SHOWN = {
   service: "Service",
   deployment: "Deployment",

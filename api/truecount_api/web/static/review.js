@@ -1,8 +1,8 @@
 // What a reviewer can do with a candidate.
 
+import { withToken } from "./access.js";
 import { ask } from "./api.js";
-import { badge, facts, failure, h, present, warnings } from "./dom.js";
-import { needsToken, tokenForm } from "./forms.js";
+import { badge, facts, failure, h, warnings } from "./dom.js";
 import { counted } from "./words.js";
 
 // The queue is drawn again after each review. Its fields are kept, so that nothing typed in them is lost.
@@ -34,14 +34,15 @@ export function review(row, redraw) {
   }
 
   function button(text, act) {
-    async function onclick(event) {
-      // The second half of a double click could land on whatever has taken this button's place.
-      if (event.detail > 1) return;
+    function alone() {
       const buttons = [...controls.querySelectorAll("button")];
       for (const its of buttons) its.disabled = true;
-      status.replaceChildren(...present(await act().catch(refused)));
-      for (const its of buttons) its.disabled = false;
+      return act().finally(() => {
+        for (const its of buttons) its.disabled = false;
+      });
     }
+    // The second half of a double click could land on whatever has taken this button's place.
+    const onclick = (event) => event.detail > 1 || status.replaceChildren(withToken(alone));
     return h("button", { type: "button", onclick }, text);
   }
   const doing = (text, action, fields = []) =>
@@ -64,7 +65,7 @@ export function review(row, redraw) {
   );
   const more = keep(row, "more", () => {
     const offer = () =>
-      more.open && offerOthers(row, into.control).catch((error) => status.replaceChildren(refused(error)));
+      more.open && offerOthers(row, into.control).catch((error) => status.replaceChildren(failure(error)));
     return h("details", { ontoggle: offer });
   });
   more.replaceChildren(
@@ -85,24 +86,13 @@ export function review(row, redraw) {
       row.cases.length > 0 && button("Download again", () => ask(`candidates/${row.id}/cases`).then(drafts)),
       isClosed ? doing("Reopen", "reopen") : doing("Dismiss", "dismiss"),
     ),
-    !isClosed &&
-      line(
-        fix,
-        button("Mark as fixed", () => post("review", { action: "fixed", ...when(fix) }).then(redraw)),
-      ),
+    !isClosed && line(fix, doing("Mark as fixed", "fixed", fix)),
     more,
   );
   return [controls, status];
 }
 
 const line = (...controls) => h("form", { onsubmit: (event) => event.preventDefault() }, controls);
-const refused = (error) => (needsToken(error) ? tokenForm(error.message) : failure(error));
-
-/** To the service, a fix with no time went live now. */
-function when(fields) {
-  const { at, ...others } = filled(fields);
-  return at?.toLowerCase() === "now" ? others : { at, ...others };
-}
 
 /** All the candidates of its type, whatever this page's filters leave out. */
 async function offerOthers(row, select) {

@@ -6,23 +6,6 @@ export const counted = (number, noun, plural = `${noun}s`) =>
   `${count(number)} ${number === 1 ? noun : plural}`;
 export const stated = (value) => value || "(unstated)";
 export const moment = (time) => time.replace(/\.\d+/, "").replace("T", " ").replace("Z", " UTC");
-
-/** Every amount is to the cent. One under a dollar goes on to three significant digits, if it has them. */
-export function money(usd) {
-  if (usd == null) return UNKNOWN;
-  const size = Math.abs(usd);
-  const places = size > 0 && size < 1 ? Math.min(2 - Math.floor(Math.log10(size)), 20) : 2;
-  const digits = { minimumFractionDigits: 2, maximumFractionDigits: places };
-  return `${usd < 0 ? "−\u2060" : ""}$${size.toLocaleString("en-US", digits)}`;
-}
-
-/** A rate is shown whole, so that a cost can be worked out from it. */
-export const exactMoney = (usd) =>
-  `$${usd.toLocaleString("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 12 })}`;
-export const signedMoney = (usd) => (usd > 0 ? "+" : "") + money(usd);
-export const spend = (row) =>
-  row.unpriced && !row.spend_usd ? UNKNOWN : money(row.spend_usd) + (row.unpriced ? "+" : "");
-export const perCorrect = (row) => (row.correct ? money(row.cost_per_correct_usd) : "none correct");
 export const outOf = (part, whole) => `${count(part)} of ${count(whole)}`;
 
 export function percent(share) {

@@ -36,7 +36,6 @@ export async function draw() {
   const both = (path) => SIDES.map((name) => side(path(name), `the ${name}`));
   const { money, signedMoney, spend, perCorrect } = dollarsLike(
     SIDES.map((name) => [data[name].cost_per_correct_usd, data[name].spend_usd]),
-    data.cost_per_correct_difference_usd,
   );
 
   function arm(name, label) {

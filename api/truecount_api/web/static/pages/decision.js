@@ -1,8 +1,9 @@
+import { dollarsLike, loneMoney, price } from "../amounts.js";
 import { ask, own } from "../api.js";
 import { content, inSignoz } from "../content.js";
 import { badge, card, facts, h, onDemand, table, warnings } from "../dom.js";
 import { figuresOf } from "../receipt.js";
-import { count, counted, duration, exactMoney, moment, money, stated, UNKNOWN } from "../words.js";
+import { count, counted, duration, moment, stated, UNKNOWN } from "../words.js";
 import { verdicts } from "./decisions.js";
 
 export const title = "One decision";
@@ -21,14 +22,19 @@ export async function draw() {
   const figure = figuresOf(answer);
   const tokens = (number) => figure(number == null ? UNKNOWN : count(number));
   const traces = [...new Set([data.trace_id, ...data.calls.map((call) => call.trace_id)])].filter(Boolean);
+  const shownCalls = data.calls.slice(0, CALLS);
+  const ofCalls = dollarsLike(
+    shownCalls.map((its) => [its.cost_usd, its.usage.map((part) => part.cost_usd)]),
+  );
+  const ofOthers = dollarsLike(data.costs.map((its) => its.cost_usd));
   const related = (its) =>
     h("small", `${its.joined ? "Joined" : "Kept apart"}: span ${its.span_id}. ${its.why}`);
   const rate = (its) =>
     its.rate_usd == null
       ? ""
-      : ` at ${exactMoney(its.rate_usd)} per ${count(its.per)}: ${money(its.cost_usd)}`;
+      : ` at ${price(its.rate_usd)} per ${count(its.per)}: ${ofCalls.money(its.cost_usd)}`;
   const part = (its) => h("small", `${count(its.count)} ${its.part.replaceAll("_", " ")}${rate(its)}`);
-  const cost = (its) => [its.kind, its.name, figure(money(its.cost_usd))];
+  const cost = (its) => [its.kind, its.name, figure(ofOthers.money(its.cost_usd))];
   const call = (its) => [
     [
       stated(its.model),
@@ -41,7 +47,7 @@ export async function draw() {
     [its.cost_origin.replaceAll("_", " "), its.tier && `, ${its.tier} tier`, its.usage.map(part)],
     tokens(its.input_tokens),
     tokens(its.output_tokens),
-    figure(money(its.cost_usd)),
+    figure(ofCalls.money(its.cost_usd)),
   ];
   const grade = (its) => [
     [its.evaluation, h("small", [its.grader, its.grader_revision].filter(Boolean).join(" "))],
@@ -59,7 +65,7 @@ export async function draw() {
         h(
           "div",
           h("small", moment(data.time)),
-          h("p.big", figure(money(data.cost_usd))),
+          h("p.big", figure(loneMoney(data.cost_usd))),
           h("small", data.cost_origin.replaceAll("_", " ")),
         ),
         verdicts(data),
@@ -76,7 +82,7 @@ export async function draw() {
     warnings(answer),
     card(
       null,
-      onDemand("What was asked and answered", () => content(data)),
+      onDemand("What was asked and answered", async () => content(data)),
     ),
     card(
       "Grades",
@@ -85,11 +91,7 @@ export async function draw() {
     data.calls.length > 0 &&
       card(
         data.calls.length > CALLS ? `The first ${CALLS} of ${count(data.calls.length)} calls` : "Calls",
-        table(
-          ["Model", "Cost from", "Input tokens", "Output tokens", "Cost"],
-          data.calls.slice(0, CALLS).map(call),
-          3,
-        ),
+        table(["Model", "Cost from", "Input tokens", "Output tokens", "Cost"], shownCalls.map(call), 3),
       ),
     data.costs.length > 0 && card("Other costs", table(["Kind", "Name", "Cost"], data.costs.map(cost), 1)),
     await Promise.all(traces.slice(0, TRACES).map((id) => tree(id, data))),
@@ -115,6 +117,7 @@ async function tree(id, decision) {
   const ids = new Set(spans.map((span) => span.span_id));
   const children = Map.groupBy(spans, (span) => span.parent_span_id);
   const at = (span) => (each) => each.trace_id === id && each.span_id === span.span_id;
+  const { money } = dollarsLike(decision.calls.map((call) => call.cost_usd));
   const lines = [];
   function visit(span, depth) {
     if (!ids.delete(span.span_id)) return;

@@ -115,7 +115,7 @@ function advice(answer, row, path, cascades) {
     }));
   const chart = (all) => all.length > 0 && scatter("Correct rate against cost per decision", all);
   function withCascades(found) {
-    const more = cascadePoints(found, row.decision_type);
+    const more = cascadePoints(found, row.decision_type, money);
     return more.length > 0 && chart([...points, ...more]);
   }
   return card(

@@ -1,8 +1,9 @@
-import { dollarsLike } from "../amounts.js";
+import { withToken } from "../access.js";
+import { loneMoney } from "../amounts.js";
 import { ask, here, own, scope } from "../api.js";
 import { content, inSignoz } from "../content.js";
 import { badge, card, facts, h, onDemand, table, warnings } from "../dom.js";
-import { choice, field, form, withToken } from "../forms.js";
+import { choice, field, form } from "../forms.js";
 import { askForFigures, figuresOf, whole } from "../receipt.js";
 import { between, count, moment, outOf, percent, points, stated, UNKNOWN } from "../words.js";
 
@@ -92,7 +93,7 @@ function judge(figure, row) {
         [
           "Cost",
           figure([
-            dollarsLike(row.cost_usd).money(row.cost_usd),
+            loneMoney(row.cost_usd),
             row.apportioned_usd > 0 && h("small", "by its share of the answers"),
           ]),
         ],
@@ -117,7 +118,7 @@ async function sample() {
   const { data } = await ask("judges/sample", { ...asked, ...drawing, size: 10 });
   return data.rows.map((row) => {
     const status = h("div", { role: "status" });
-    async function record(label) {
+    function record(label) {
       const { response_id, key, trace_id, span_id, scope, source, evaluation } = row;
       const grade = {
         response_id,
@@ -137,11 +138,11 @@ async function sample() {
       const named = async () => ((await isAmbiguous()) ? { ...grade, key_service: row.service } : grade);
       const told = ({ data }) =>
         data.matched ? badge(label, `Recorded as ${label}`) : "Recorded, but it matches no decision.";
-      status.replaceChildren(await withToken(async () => told(await send(await named(), {}))));
+      status.replaceChildren(withToken(async () => told(await send(await named()))));
     }
     async function details() {
       const decision = (await ask(`decisions/${row.decision_id}`)).data;
-      return [inSignoz(decision), await content(decision)];
+      return [inSignoz(decision), content(decision)];
     }
     return h(
       "div.card",

@@ -4,7 +4,7 @@ import { roundMoney, roundPercent, trend } from "../charts.js";
 import { badge, card, facts, h, warnings } from "../dom.js";
 import { firstSteps } from "../first-steps.js";
 import { askForFigures, figuresOf, open, priced, selectionsOf, whole } from "../receipt.js";
-import { between, counted, money, outOf, percent, SOURCES } from "../words.js";
+import { between, counted, outOf, percent, SOURCES } from "../words.js";
 
 export const title = "What a correct decision costs";
 export const bar = { withSource: true };
@@ -177,7 +177,9 @@ function trends({ unit, answer }) {
     ...point([row], row.correct_rate, percent, row.behind("decisions")),
     interval: row.correct_rate_ci,
   }));
-  const costs = costsPerCorrect(rows).map(({ its, usd }) => point(its, usd, money, pricedAmong(its)));
+  const quotients = costsPerCorrect(rows);
+  const { money } = dollarsLike(quotients.map(({ usd }) => usd));
+  const costs = quotients.map(({ its, usd }) => point(its, usd, money, pricedAmong(its)));
   const joined =
     costs.length < rows.length &&
     h("small", "What was spent while none was correct counts in the next point, or in the last.");

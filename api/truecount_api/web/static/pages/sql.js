@@ -1,6 +1,6 @@
+import { withToken } from "../access.js";
 import { ask, link, own, sql } from "../api.js";
 import { card, facts, h, onDemand, table, warnings } from "../dom.js";
-import { withToken } from "../forms.js";
 import { figuresOf } from "../receipt.js";
 import { count, counted } from "../words.js";
 
@@ -20,15 +20,11 @@ export async function draw() {
     own("sql").sql ?? FIRST,
   );
   const output = h("div.stack", { "aria-live": "polite" });
-  let runs = 0;
-  async function run(event) {
+  function run(event) {
     event.preventDefault();
-    const [query, nth] = [text.value, ++runs];
+    const query = text.value;
     history.replaceState(null, "", link("/sql", { sql: query }));
-    output.replaceChildren(h("p.soft", "Running…"));
-    const shown = await withToken(async () => result(await sql(query)));
-    // A slow query may end after a later one, whose result must stay.
-    if (nth === runs) output.replaceChildren(shown);
+    output.replaceChildren(withToken(async () => result(await sql(query)), h("p.soft", "Running…")));
   }
   text.addEventListener(
     "keydown",
@@ -43,7 +39,7 @@ export async function draw() {
     output,
     card(
       null,
-      onDemand("The views and their columns", () => withToken(views)),
+      onDemand("The views and their columns", async () => withToken(views)),
     ),
   ];
 }

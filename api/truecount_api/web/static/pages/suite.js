@@ -1,4 +1,4 @@
-import { dollarsLike } from "../amounts.js";
+import { dollarsLike, loneMoney } from "../amounts.js";
 import { link, own } from "../api.js";
 import { badge, card, facts, h, table, warnings } from "../dom.js";
 import { field, form } from "../forms.js";
@@ -90,7 +90,7 @@ function measures(answer) {
     shown("What the suite covers", [
       ["Failure modes", `${count(data.failure_modes)}, ${each(data.failure_modes_per_usd)} a dollar`],
       ["Slices", `${count(data.slices)}, ${each(data.slices_per_usd)} a dollar`],
-      ["One pass costs", dollarsLike(data.suite_cost_usd).money(data.suite_cost_usd)],
+      ["One pass costs", loneMoney(data.suite_cost_usd)],
       [
         "Only simulation found",
         outOf(data.passed_in_replay + data.never_replayed, data.interactive_failures),
