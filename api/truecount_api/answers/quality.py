@@ -160,7 +160,7 @@ CURED_BY_CONFIG = (
 )
 
 
-def quality(service: Service, asked: parameters.Scope) -> Answer[Quality]:
+def quality(service: Service, asked: parameters.Scope, *, with_content: bool) -> Answer[Quality]:
     query, bound = catalogue.find("quality", asked.version), asked.bind()
 
     def read() -> tuple[Quality, list[CodedWarning]]:
@@ -179,9 +179,11 @@ def quality(service: Service, asked: parameters.Scope) -> Answer[Quality]:
             "ambiguous_keys": _shared_key_lines(found["ambiguous_keys"]),
             "unpriced": _price_lines(found["unpriced"]),
         }
-        steps = dict.fromkeys(CURED_BY_CONFIG, cure_steps.for_config(service.settings))
+        steps = dict.fromkeys(
+            CURED_BY_CONFIG, cure_steps.for_config(service.settings, with_paths=with_content)
+        )
         if to_paste["unpriced"]:
-            steps["unpriced"] = cure_steps.for_prices(service.settings)
+            steps["unpriced"] = cure_steps.for_prices(service.settings, with_paths=with_content)
         findings: dict[str, Finding] = {}
         for check, (severity, meaning, cure) in CHECKS.items():
             count, examples = counted.get(check, (0, []))

@@ -84,8 +84,9 @@ def test_cures_apply_as_they_are_told_on_a_service_with_no_config_file(service):
     assert "No config file was read" in " ".join((ignored.stdout + ignored.stderr).split())
     assert str(config) in ignored.stdout + ignored.stderr
 
-    [prices, same_config], models = cure("unpriced")
+    [same_config], models = cure("unpriced")
     assert same_config == config
+    prices = config.with_name("prices.csv")
     config.write_text(f'prices = "prices.csv"\n{sources}')
     prices.write_text(models.replace(",,", ",3,4"))
     assert cure("unpriced")[0] == [prices]
@@ -98,7 +99,16 @@ def test_cures_apply_as_they_are_told_on_a_service_with_no_config_file(service):
         assert service.data("decisions/mend:c")["cost_usd"] == 3
 
 
+@pytest.mark.parametrize("config", [None, "", 'prices = "own.csv"'])
+def test_only_the_administrator_is_told_the_services_folders(tmp_path, config):
+    if config is not None:
+        (tmp_path / "truecount.toml").write_text(config)
+    for steps in (cure_steps.for_config, cure_steps.for_prices):
+        assert str(tmp_path) in steps(Settings(data_dir=tmp_path), with_paths=True)
+        assert "/" not in steps(Settings(data_dir=tmp_path), with_paths=False)
+
+
 def test_a_service_on_a_server_is_told_to_start_with_a_config_file():
-    steps = cure_steps.for_config(Settings(clickhouse_url="http://127.0.0.1:8123"))
+    steps = cure_steps.for_config(Settings(clickhouse_url="http://127.0.0.1:8123"), with_paths=True)
     assert "--config truecount.toml" in steps
     assert "rebuild" not in steps

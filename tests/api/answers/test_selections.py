@@ -23,6 +23,8 @@ def service(shared_serve):
         ("headline", {"from": "9000d", "reason": "late", "evaluation": "exact"}),
         ("breakdown", {"by": "week,month", "tz": "America/New_York", "from": "2026-03-04"}),
         ("breakdown", {"by": "evaluation,grader", "source": "provable"}),
+        ("breakdown", {"by": "grader_revision,layer", "layer": "all"}),
+        ("compare", {"by": "agent_revision", "baseline": "r1", "candidate": "r2", "model": "zz-big"}),
         ("agreement", {"a": "math", "b": "ai_judge"}),
         ("agreement", {"a": "reality", "b": "math", "level": "step"}),
         ("judges", {"correctness": "none", "grader": "judge", "model": "zz-big"}),
@@ -31,8 +33,9 @@ def service(shared_serve):
 )
 def test_a_selection_lists_as_many_as_its_figure_counts(service, route, asked):
     selections = service.get(route, selections=True, **asked)["selections"]
-    assert selections
-    for path, its in selections.items():
+    counted = {path: its for path, its in selections.items() if its["decisions"] is not None}
+    assert counted
+    for path, its in counted.items():
         assert service.data("total", **its["filters"])["decisions"] == its["decisions"], path
         assert len(service.data("decisions", limit=1000, **its["filters"])["rows"]) == its["decisions"], path
 

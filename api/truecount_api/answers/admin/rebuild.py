@@ -1,10 +1,10 @@
 """Recounts history from the raw rows, while the old count goes on answering."""
 
-from truecount_api.answers import cure_steps
 from truecount_api.answers.envelope import Answer, answer, coded, not_sql
-from truecount_api.answers.shapes import Rebuild
+from truecount_api.answers.shapes import CodedWarning, Rebuild
 from truecount_api.server import config_file
 from truecount_api.server.service import Service
+from truecount_api.server.settings import Settings
 from truecount_queries.admin import in_force
 
 
@@ -22,6 +22,15 @@ def progress(service: Service) -> Answer[Rebuild]:
         "rows_done": recount.rows_done if recount else None,
         "rows_total": recount.rows_total if recount else None,
     }
-    unread = f"No config file was read, so no cure is applied. {cure_steps.for_config(service.settings)}"
-    warnings = [] if service.settings.config_in_use else [coded("no_config_file", unread)]
-    return answer(service, not_sql("rebuild"), {}, 0, lambda: (data, warnings))
+    return answer(service, not_sql("rebuild"), {}, 0, lambda: (data, _without_config(service.settings)))
+
+
+def _without_config(settings: Settings) -> list[CodedWarning]:
+    """Someone who has put a cure in a file that the service does not read would take it to be applied."""
+    if settings.config_in_use:
+        return []
+    if place := settings.config_place:
+        how = f"put it in {place} and rebuild again"
+    else:
+        how = "start the service again with --config"
+    return [coded("no_config_file", f"No config file was read. If you meant to change a setting, {how}.")]
