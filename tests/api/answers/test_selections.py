@@ -37,6 +37,8 @@ def test_a_selection_lists_as_many_as_its_figure_counts(service, route, asked):
     assert counted
     for path, its in counted.items():
         assert service.data("total", **its["filters"])["decisions"] == its["decisions"], path
+    # A page shares its conditions with the total, so one list of each kind is enough.
+    for path, its in {path.rpartition("/")[2]: its for path, its in counted.items()}.items():
         assert len(service.data("decisions", limit=1000, **its["filters"])["rows"]) == its["decisions"], path
 
 

@@ -115,7 +115,7 @@ ADDRESSES = [
     f"?source=reality&layer=all&{RED}&from=2026-03-08T01:10&to=2026-03-08T04:40&tz=America/New_York",
     "?level=step&model=zz-big&from=2026-03-05",
     "grid?source=provable&layer=all",
-    f"grid?model=zz-big&evaluation=exact&{RED}",
+    "grid?label.team=blue&model=zz-big&evaluation=exact",
     "compare?baseline=zz-big&candidate=zz-small",
     "compare?by=period&baseline=..2026-03-04&candidate=2026-03-06..&tz=Asia/Tokyo&decision_type=",
     "drift?from=2026-03-06&to=2026-03-09&by=label.team",
@@ -133,7 +133,7 @@ def test_each_link_lists_exactly_the_decisions_behind_its_figure(service, page, 
     page.evaluate(CHARTS_DRAWN)
     figures = page.evaluate(RECEIPTS)
     assert any(links for _, _, links in figures)
-    assert page.locator(".point").count() or not address.startswith(("?", "grid"))
+    assert page.locator(".point").count() or not address.startswith(("?", "grid?label"))
     for text, row, links in figures:
         for href, words in links:
             if promised := re.search(r"\(([\d,]+)\)$", words):

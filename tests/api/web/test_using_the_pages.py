@@ -251,7 +251,7 @@ PAGES = [
 PLACES = r"""() => [...document.querySelectorAll(".card")].map((card) => {
   const copy = card.cloneNode(true);
   for (const chart of copy.querySelectorAll("svg")) chart.remove();
-  for (const node of copy.querySelectorAll("*")) node.append(" ");
+  for (const node of copy.querySelectorAll("*")) node.replaceWith(" ", node, " ");
   const amounts = copy.textContent.matchAll(/(?<! at )\$[\d,]+\.(\d+)/g);
   return [...new Set([...amounts].map((its) => its[1].length))];
 })"""

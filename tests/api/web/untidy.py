@@ -29,9 +29,9 @@ def untidy():
             "agent_revision": "r1" if number < 170 or (number < 220 and number % 2) else "r2",
             "truecount.label.team": chance.choice(["red", "blue", None]),
         }
-        cost = (
-            None if chance.random() < 0.06 else 40.0 if number % 45 == 7 else {"zz-big": 1.25}.get(model, 0.5)
-        )
+        # The grid draws a model only if nearly all its cost is known, so one team's always is.
+        is_unpriced = chance.random() < 0.06 and stated["truecount.label.team"] != "blue"
+        cost = None if is_unpriced else 40.0 if number % 45 == 7 else {"zz-big": 1.25}.get(model, 0.5)
         call = {"op": "chat", "model": model, "cost": cost, "input": 10, "output": 5}
         top = f"{number}/top"
         if number % 4:
