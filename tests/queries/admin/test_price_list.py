@@ -96,7 +96,9 @@ def test_a_fetched_list_reprices_and_lasts_until_a_newer_one_is_bundled(priced, 
     priced.restart()
     assert state(priced) == UPDATED
     command = priced.command[-1]
-    priced.command[-1] = f"from truecount.pricing import price_list; price_list.BUNDLED_VERSION = '0.10.0'\n{command}"
+    priced.command[-1] = (
+        f"from truecount.pricing import price_list; price_list.BUNDLED_VERSION = '0.10.0'\n{command}"
+    )
     priced.restart()
     assert state(priced) == ("0.10.0", *BUNDLED[1:])
     priced.command[-1] = command

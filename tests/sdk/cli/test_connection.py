@@ -69,7 +69,7 @@ def test_credentials_are_sent(run, other_server, monkeypatch):
 
 
 def test_the_client_and_the_command_line_import_nothing_of_the_service():
-    code = "import sys, truecount.cli; print(*sys.modules)"
+    code = "import sys, truecount.cli.app; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
