@@ -39,6 +39,11 @@ def flat_table(data: Mapping[str, Any]) -> tuple[list[str], list[list[Any]]]:
     """The columns depend on the route and never on the rows' values, so that pages can be joined."""
     if "columns" in data:
         return data["columns"], data["rows"]
+    if "values" in data:
+        return ["value"], [[value] for value in data["values"]]
+    if "views" in data:
+        columns_of = data["views"].items()
+        return ["view", "column", "type"], [[view, *its] for view, all in columns_of for its in all.items()]
     if isinstance(data.get("differences"), list):
         fields = list(Difference.__annotations__)
         return fields, [[row[name] for name in fields] for row in data["differences"]]

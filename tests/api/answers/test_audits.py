@@ -207,8 +207,13 @@ def test_mistakes_and_limits_are_explained(service):
 
 
 def test_both_engines_answer_alike(embedded, on_server):
-    for route in ("breakdown", "spend", "quality", "decisions", "decisions/audit:right"):
+    for route in ("breakdown", "spend", "decisions", "decisions/audit:right"):
         assert embedded.data(route) == on_server.data(route)
+    ours, theirs = (  # a cure names the service's own files
+        {check: finding | {"cure": ""} for check, finding in its.data("quality").items()}
+        for its in (embedded, on_server)
+    )
+    assert ours == theirs
 
 
 def test_verify_names_what_was_tampered_with(on_server, clickhouse):

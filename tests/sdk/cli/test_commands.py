@@ -146,6 +146,11 @@ def test_a_wide_breakdown_has_the_interval_on_cost(cli, client, monkeypatch):
     )
 
 
+def test_values_and_views_are_listed(cli):
+    assert "simulated-small" in cli("values", "--of", "model").out.splitlines()
+    assert "decisions_v1,id,String" in cli("views", "--format", "csv").out.splitlines()
+
+
 def test_an_empty_selection(cli):
     for name in ("headline", "breakdown", "agreement", "decisions"):
         assert cli(name, "--model", "none").out.startswith("No decisions")

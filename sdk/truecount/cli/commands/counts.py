@@ -139,4 +139,29 @@ def sql(
     show(client.sql(sys.stdin.read() if query == "-" else query, **options), format, reports.rows)
 
 
-ALL = (headline, breakdown, correction, agreement, spend, decisions, total, doctor, queries, sql)
+@asks(takes.FilterValues)
+def values(client: Client, format: Format, **options: Any) -> None:
+    """The values that a filter has in the store."""
+    show(client.filter_values(**options), format, reports.as_table)
+
+
+@asks(takes.Views)
+def views(client: Client, format: Format, **options: Any) -> None:
+    """The public views, with their columns."""
+    show(client.views(**options), format, reports.as_table)
+
+
+ALL = (
+    headline,
+    breakdown,
+    correction,
+    agreement,
+    spend,
+    decisions,
+    total,
+    doctor,
+    queries,
+    sql,
+    values,
+    views,
+)

@@ -1,11 +1,14 @@
 """Lists, findings and the results of actions, for a person to read."""
 
 import json
+from collections.abc import Mapping
 from decimal import Decimal
+from typing import Any
 
 from truecount import answers
 from truecount.cli.display.layout import Heading, Lines, fields, paragraph, table
 from truecount.client import Answer
+from truecount.client.answer import flat_table
 from truecount.words import count, counted, known_money, moment, money
 
 
@@ -84,6 +87,10 @@ def rebuild(answer: Answer[answers.Rebuild]) -> Lines:
 
 def rows(answer: Answer[answers.Rows]) -> Lines:
     return table(answer.data["columns"], ([_exact(value) for value in row] for row in answer.data["rows"]))
+
+
+def as_table(answer: Answer[Mapping[str, Any]]) -> Lines:
+    return table(*flat_table(answer.data))
 
 
 def _exact(value: object) -> str:
