@@ -4,7 +4,7 @@ import orjson
 import pytest
 
 from truecount_ingest.files import table
-from truecount_ingest.files.grade_file import read_grades
+from truecount_ingest.files.grade_file import grades_of_rows, read_grades
 from truecount_queries.errors import Invalid, TooLarge, UnsupportedType
 
 JSON_LINES = "application/x-ndjson; charset=utf-8"
@@ -200,3 +200,35 @@ def test_an_exports_own_cost_and_service_are_read_only_when_named():
     assert read(text, defaults=DEFAULTS).ignored_columns == ("cost_usd", "service", "direction")
     [grade] = read(text, defaults=DEFAULTS, columns={"added_cost_usd": "cost_usd"}).grades
     assert grade["added_cost_usd"] == 0.25
+
+
+def test_a_row_may_name_a_trace_or_a_conversation_alone():
+    trace = "ab" * 16
+    text = f"key,trace_id,conversation,label\n,{trace},c1,yes\n,,c2,yes\n7,{trace},Hello there,yes"
+    assert read(text, defaults=DEFAULTS).grades == (
+        {"trace_id": trace, "label": "yes", **DEFAULTS},
+        {"conversation": "c2", "label": "yes", **DEFAULTS},
+        {"key": "7", "label": "yes", **DEFAULTS},
+    )
+
+
+def test_a_row_may_carry_labels():
+    text = "key,label,Account,label.planId,LABEL.REGION,label.customer\n7,yes,Acme,Pro,-,other"
+    file = read(text, defaults=DEFAULTS | {"label.team": "red"}, columns={"label.customer": "account"})
+    stated = file.logs(1)[0]["attributes_string"]
+    assert {name: text for name, text in stated.items() if name.startswith("truecount.label.")} == {
+        "truecount.label.customer": "Acme",
+        "truecount.label.planId": "Pro",
+        "truecount.label.team": "red",
+    }
+
+
+def test_a_querys_rows_become_grades_with_their_service_and_cost():
+    header = ["key", "label", "service", "cost_usd", "note"]
+    file = grades_of_rows("The query", header, [["7", "yes", "support", "4.5", ""]], DEFAULTS)
+    assert file.grades == (
+        {"key": "7", "label": "yes", "key_service": "support", "added_cost_usd": 4.5, **DEFAULTS},
+    )
+    assert file.logs(1)[0]["resources_string"] == {"service.name": "support"}
+    with pytest.raises(Invalid, match="The query, row 1, column 'cost_usd'"):
+        grades_of_rows("The query", header, [["7", "yes", "", "much", ""]], DEFAULTS)

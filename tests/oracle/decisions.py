@@ -224,6 +224,11 @@ def _describe(grades, around, model=None, service=None):
         name.removeprefix("truecount."): first(text(layer, name) for layer in layers)
         for name in (*DESCRIPTIVE, *labels)
     }
+    for name in labels:
+        stating = [grade for grade in grades if text(grade.attributes, name)]
+        for grade in stating:
+            if grade.evaluation == stating[0].evaluation:
+                description[name.removeprefix("truecount.")] = text(grade.attributes, name)
     model = model or first(reading.model(grade.attributes) for grade in grades)
     return description | {
         "layer": description["layer"] or "online",

@@ -27,6 +27,7 @@ class Grade:
     source: str
     voided: bool
     untimed: bool
+    trace: str | None = None  # if it names a trace and no span
     outcome: str = ""
 
     @property
@@ -64,11 +65,11 @@ def find_grades(records, forest, config):
     """Every grade, earliest first. A repeated log record appears twice, which changes no figure."""
     grades = []
 
-    def add(carrier, attributes, resource, start, end, seat, pointed, untimed):
+    def add(carrier, attributes, resource, start, end, seat, pointed, untimed, trace=None):
         if evaluation := text(attributes, "evaluation"):
             start, end = clamp(start), clamp(end)
             voided = config.is_void(evaluation, text(attributes, "grader_revision"), start)
-            reads = _source(attributes, config), voided, untimed
+            reads = _source(attributes, config), voided, untimed, trace
             grades.append(Grade(carrier, attributes, resource, start, end, seat, pointed, *reads))
 
     for ref, span in forest.spans.items():
@@ -86,7 +87,8 @@ def find_grades(records, forest, config):
     for log in records:
         if isinstance(log, Log):
             time, untimed = sound(log.time, log.observed), not can_be(log.time or log.observed)
-            add("log", log.attributes, log.resource, time, time, log.on, forest.land(log.on), untimed)
+            on, trace = (None, log.on.trace) if log.on and not log.on.span else (log.on, None)
+            add("log", log.attributes, log.resource, time, time, on, forest.land(on), untimed, trace)
     scales = {
         (grade.source, grade.evaluation)
         for grade in grades

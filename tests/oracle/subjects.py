@@ -40,20 +40,28 @@ class Subjects:
 
     def _points_nowhere(self, grade):
         if grade.carrier == "log":
-            return not grade.seat
+            return not (grade.seat or grade.trace)
         span = self.forest.spans[grade.seat]
         return grade.carrier == "span" and is_grade_span(span.attributes) and not (span.parent or span.links)
 
     def _find(self, grade):
         wide = lower(grade.attributes, "scope") == "episode"
-        key = text(grade.attributes, "key")
+        key, kinds = text(grade.attributes, "key"), ("key", "conversation")
         if not key and not grade.states_a_decision and self._points_nowhere(grade):
-            key = text(grade.attributes, "conversation")
+            key, kinds = text(grade.attributes, "conversation"), ("conversation", "key")
         beneath = self.calls.sightings_under(grade.pointed)
         if grade.id:
             return self._by_id(grade, wide)
         if key and not beneath:
-            return self._by_key(key, self.config.key_space(text(grade.attributes, "key_service")), wide)
+            service = self.config.key_space(text(grade.attributes, "key_service"))
+            return self._by_key(key, kinds, service, wide)
+        if grade.trace:
+            root = self.forest.earliest_root(grade.trace)
+            return (
+                self.calls.sightings_in(grade.trace),
+                root,
+                ("span", root) if root else ("trace", grade.trace),
+            )
         found, span = self._widen(grade.pointed) if wide and grade.pointed else (beneath, grade.pointed)
         return found, span, ("span", grade.pointed) if grade.pointed else ("nowhere", id(grade))
 
@@ -71,11 +79,10 @@ class Subjects:
             return *self._widen(places[0]), name
         return found, None if wide else grade.pointed, name
 
-    def _by_key(self, key, service, wide):
+    def _by_key(self, key, kinds, service, wide):
         name = "key", key, service
-        stating = self._of(service, self.keyed["key", key]) or self._of(
-            service, self.keyed["conversation", key]
-        )
+        preferred, other = (self._of(service, self.keyed[kind, key]) for kind in kinds)
+        stating = preferred or other
         reach = {ref: self._widen(ref) if wide else (self.calls.sightings_under(ref), ref) for ref in stating}
         found = [sighting for sightings, _ in reach.values() for sighting in sightings]
         of_traces = [self._services(stating, trace) for trace in {s.place.trace for s in found}]

@@ -266,6 +266,7 @@ class Scenario(Case):
         log = self.log(on, at=at, resource=self.resource("logs"), **stated)
         if self.chance(0.2):
             log.time, log.observed = 0, log.time
+        return log
 
     def damage(self):
         """Lose a few parents for good, and send a few spans also as they were before they finished."""
@@ -646,6 +647,20 @@ def conversation(s):
     s.grades(None, **{s.pick("key", "conversation"): "C"})
 
 
+def whole_trace(s):
+    """Grades that name a trace and no span. It has one root or several, and perhaps no call."""
+    trace = s.fresh("t")
+    for _ in s.some(1, 2):
+        root = s.pick(s.agent, s.plain, s.call)(trace=trace, key=s.maybe(0.2, "T"))
+        for _ in s.some(0, 2):
+            s.pick(s.call, s.call, s.tool, s.failure)(root)
+    if s.chance(0.5):
+        s.grade(root)
+    for _ in s.some(1, 3):
+        log = s.logged(root, s.tick(), s.opinion() | {"key": s.maybe(0.1, "T")})
+        log.on = log.on._replace(span="")
+
+
 def crashing(s):
     for _ in s.some(1, 3):
         root = s.pick(s.agent, s.plain)(failed=s.chance(0.6), key="T")
@@ -760,6 +775,7 @@ KINDS = [
     stated_within,
     keys_of_services,
     conversation,
+    whole_trace,
     crashing,
     caught,
     fallback,

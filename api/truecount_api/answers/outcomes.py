@@ -69,5 +69,6 @@ def _named(log: RawLog) -> str:
     return (
         stated.get("gen_ai.response.id")
         or stated.get("truecount.key")
-        or f"{log['trace_id']}/{log['span_id']}"
+        or "/".join(filter(None, (log["trace_id"], log["span_id"])))
+        or stated["gen_ai.conversation.id"]
     )

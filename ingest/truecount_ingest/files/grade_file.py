@@ -2,7 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, timedelta, tzinfo
 from functools import cache, cached_property, partial
@@ -24,11 +25,10 @@ from truecount_queries.intake.raw import RawLog
 Grade: TypeAlias = dict[str, Any]  # by field, without those that the row leaves out
 Parsers: TypeAlias = Mapping[str, Callable[[str], Any]]
 
-# Exports have columns such as `service`, `direction` and `cost_usd` that mean other things.
-# So no field has such a name.
 _TEXT_ATTRIBUTES = {
     "response_id": "gen_ai.response.id",
     "key": "truecount.key",
+    "conversation": "gen_ai.conversation.id",
     "key_service": "truecount.grade.service",
     "source": "augmentloop.grade.source",
     "evaluation": "gen_ai.evaluation.name",
@@ -47,6 +47,15 @@ _NUMBER_ATTRIBUTES = {
     "added_cost_usd": "truecount.cost.usd",
 }
 FIELDS = (*_TEXT_ATTRIBUTES, *_NUMBER_ATTRIBUTES, "trace_id", "span_id", "time")
+LABEL = "label."  # begins the name of a field that is a team's own filter, such as `label.customer`
+# An export's columns of these names often mean other things, so a header alone does not make them fields.
+SHORT_NAMES = {
+    "service": "key_service",
+    "cost": "added_cost_usd",
+    "cost_usd": "added_cost_usd",
+    "cost_kind": "added_cost_kind",
+}
+_NAMING = ("response_id", "key", "trace_id", "conversation")
 
 CSV_TYPES = (
     "text/csv",
@@ -105,17 +114,45 @@ def read_grades(
     `columns` maps a field to the file's name for it, or to '' if a column of that name is something else.
     `defaults` gives a field's value for the rows that have none.
     """
-    for name in (*columns, *defaults):
-        if name not in FIELDS:
-            raise Invalid(f"An outcome has no field {name!r}; {choices(name, FIELDS)}.")
-    zone = _zone(tz)
+    columns = _by_field(columns)
     table = _reader(content_type)(data, "The file", _fields(columns))
+    for name, column in columns.items():
+        if column and name not in table.columns:
+            raise table.lacks(f"{name} named {column!r}", f"correct --column {name}=NAME")
+    return _grades(table, defaults, tz, date_order)
+
+
+def grades_of_rows(
+    name: str, header: Sequence[str], rows: Iterable[Sequence[str]], defaults: Mapping[str, str] = _NOTHING
+) -> GradeFile:
+    """Makes grades of a table of text that was written for this purpose, such as a query's result.
+
+    So its `service` and `cost_usd` are read too. `name` begins each error, and an empty cell has no value.
+    """
+    short = {fold(spelling): field for spelling, field in SHORT_NAMES.items()}
+    table = Table(name, _fields(_NOTHING) | short)
+    names = table.match(0, header)
+    for number, cells in enumerate(rows, 1):
+        pairs = zip(names, map(str.strip, cells), strict=True)
+        table.add(number, {field: cell for field, cell in pairs if field and cell})
+    return _grades(table, defaults, None, None)
+
+
+def _grades(table: Table, defaults: Mapping[str, str], tz: str | None, order: DateOrder | None) -> GradeFile:
     numbers = Numbers(table.texts(*_NUMBER_ATTRIBUTES), table.delimiter)
-    times = Times(table.texts("time"), zone, date_order, "pass --date-order dmy or --date-order mdy")
+    times = Times(table.texts("time"), _zone(tz), order, "pass --date-order dmy or --date-order mdy")
     parsers = _parsers(numbers, times)
-    given = _defaults(defaults, parsers)
-    _check_columns(table, columns, {*table.columns, *given})
+    given = _defaults(_by_field(defaults), parsers)
+    _check_columns(table, {*table.columns, *given})
     return GradeFile(tuple(_grade(table, row, parsers, given) for row in table.rows), tuple(table.ignored))
+
+
+def _by_field(given: Mapping[str, str]) -> dict[str, str]:
+    """Checks the names that a user gave, and replaces the short ones."""
+    for name in given:
+        if name not in (*FIELDS, *SHORT_NAMES) and not (name.startswith(LABEL) and name != LABEL):
+            raise Invalid(f"An outcome has no field {name!r}; {choices(name, (*FIELDS, 'label.KEY'))}.")
+    return {SHORT_NAMES.get(name, name): text for name, text in given.items()}
 
 
 def _reader(content_type: str) -> Callable[[bytes, str, Mapping[str, str]], Table]:
@@ -142,6 +179,8 @@ def _fields(columns: Mapping[str, str]) -> dict[str, str]:
         if name not in columns
         for spelling in (name, attributes.get(name, name))
     }
+    usual |= {LABEL: LABEL, f"truecount.{LABEL}": LABEL}
+    usual |= {fold(name): "" for name in columns if name.startswith(LABEL)}
     chosen: dict[str, str] = {}
     for name, column in columns.items():
         if column and (other := chosen.setdefault(fold(column), name)) != name:
@@ -157,9 +196,10 @@ def _parsers(numbers: Numbers, times: Times) -> Parsers:
     def dollars(text: str) -> float:
         return float(numbers.dollars(text))
 
-    return dict.fromkeys(FIELDS, str) | {
+    parsers: Parsers = {
         "response_id": _id,
         "key": _id,
+        "conversation": _id,
         "trace_id": partial(_hex_id, digits=32),
         "span_id": partial(_hex_id, digits=16),
         "source": _one_of("source", SOURCES),
@@ -173,6 +213,7 @@ def _parsers(numbers: Numbers, times: Times) -> Parsers:
         # At least 1, since a log record's time of 0 means that it has none.
         "time": lambda text: max(1, (times.read(text) - EPOCH) // timedelta(microseconds=1) * 1000),
     }
+    return defaultdict(lambda: str, parsers)
 
 
 def _id(text: str) -> str:
@@ -214,13 +255,10 @@ def _defaults(defaults: Mapping[str, str], parsers: Parsers) -> Grade:
     return given
 
 
-def _check_columns(table: Table, columns: Mapping[str, str], present: set[str]) -> None:
-    for name, column in columns.items():
-        if column and name not in table.columns:
-            raise table.lacks(f"{name} named {column!r}", f"correct --column {name}=NAME")
-    if not _names_a_decision(present):
+def _check_columns(table: Table, present: set[str]) -> None:
+    if present.isdisjoint(_NAMING):
         cure = "name one with --column key=NAME or --column response_id=NAME"
-        raise table.lacks("response_id, key, or trace_id and span_id", cure)
+        raise table.lacks("response_id, key, trace_id or conversation", cure)
     for name in ("source", "evaluation"):
         if name not in present:
             raise table.lacks(name, f"give every row's with --{name}, or name one with --column {name}=NAME")
@@ -228,13 +266,11 @@ def _check_columns(table: Table, columns: Mapping[str, str], present: set[str]) 
         raise table.lacks("label or value", "name one with --column label=NAME or --column value=NAME")
 
 
-def _names_a_decision(fields: set[str] | Grade) -> bool:
-    return "response_id" in fields or "key" in fields or ("trace_id" in fields and "span_id" in fields)
-
-
 def _grade(table: Table, row: Row, parsers: Parsers, given: Grade) -> Grade:
     grade = dict(given)
     for name, text in row.cells.items():
+        if name == "conversation":
+            continue
         # A label skips the test for empty cells, since "None" may be a team's own (unscored) label.
         value = text.lower() if name == "label" else table.read(row, name, parsers[name])
         if value is not None:
@@ -246,20 +282,26 @@ def _grade(table: Table, row: Row, parsers: Parsers, given: Grade) -> Grade:
         blank = next((name for name in names if name in table.columns and name not in grade), names[0])
         return table.refusal(row.number, f"{cause}; fill it in, or remove the row", blank)
 
-    if not _names_a_decision(grade):
-        raise missing("the row names no decision", "response_id", "key", "trace_id", "span_id")
+    # Beside another name, an export's `conversation` may well be a transcript.
+    if grade.keys().isdisjoint(_NAMING) and (conversation := table.read(row, "conversation", _id)):
+        grade["conversation"] = conversation
+    if grade.keys().isdisjoint(_NAMING):
+        raise missing("the row names no decision", *_NAMING)
     for name in ("source", "evaluation"):
         if name not in grade:
             raise missing(f"the row has no {name}", name)
     if "label" not in grade and "value" not in grade:
         raise missing("the row has no label or value", "label", "value")
-    if ("trace_id" in grade) != ("span_id" in grade):  # half of the pair points at no span
-        del grade["trace_id" if "trace_id" in grade else "span_id"]
+    if "trace_id" not in grade:
+        grade.pop("span_id", None)
+    elif "span_id" not in grade and ("response_id" in grade or "key" in grade):
+        del grade["trace_id"]  # the id or the key is what names the decision
     return grade
 
 
 def _log(grade: Grade, time: int) -> RawLog:
     strings = {attribute: grade[name] for name, attribute in _TEXT_ATTRIBUTES.items() if name in grade}
+    strings |= {f"truecount.{name}": text for name, text in grade.items() if name.startswith(LABEL)}
     numbers = {attribute: grade[name] for name, attribute in _NUMBER_ATTRIBUTES.items() if name in grade}
     return {
         "timestamp": time,
@@ -271,6 +313,7 @@ def _log(grade: Grade, time: int) -> RawLog:
         "attributes_string": {"event.name": "gen_ai.evaluation.result", **strings},
         "attributes_number": numbers,
         "attributes_bool": {},
-        "resources_string": {},
+        # While the grade is unmatched, this is the service under which it and its cost are reported.
+        "resources_string": {"service.name": grade["key_service"]} if "key_service" in grade else {},
         "scope_name": "truecount.import",
     }

@@ -37,7 +37,8 @@ class Row(NamedTuple):
 @dataclass
 class Table:
     name: str
-    fields: Mapping[str, str]  # a column's folded name -> the field that it stands for
+    # A column's folded name -> the field that it stands for. A name that ends in a dot is a prefix.
+    fields: Mapping[str, str]
     delimiter: str = ""
     columns: dict[str, str] = field(default_factory=dict)  # field -> its column, as the file spells it
     ignored: list[str] = field(default_factory=list)
@@ -75,7 +76,7 @@ class Table:
         names = []
         for column in columns:
             if column not in self._seen:
-                self._seen[column] = self.fields.get(fold(column))
+                self._seen[column] = _field(column, self.fields)
                 if column and not self._seen[column]:
                     self.ignored.append(column)
             if name := self._seen[column]:
@@ -209,4 +210,14 @@ def _find_header(head: str, fields: Mapping[str, str]) -> tuple[str, int]:
 
 
 def _named(cells: list[str], fields: Mapping[str, str]) -> int:
-    return len({fields.get(fold(cell)) for cell in cells} - {None})
+    return len({_field(cell, fields) for cell in cells} - {None})
+
+
+def _field(column: str, fields: Mapping[str, str]) -> str | None:
+    if (name := fields.get(fold(column))) is not None:
+        return name or None
+    for prefix in (its for its in fields if its.endswith(".")):
+        if column.lower().startswith(prefix) and (rest := column[len(prefix) :].strip()):
+            # The rest keeps its case, unless the whole header was capitalised.
+            return fields[prefix] + (rest if column.startswith(prefix) else rest.lower())
+    return None

@@ -107,6 +107,7 @@ class Grade(Value, frozen=True, omit_defaults=True, tag=0):
     untimed: bool = False  # the time that it stated cannot be true
     key_service: str = ""  # the service whose key it names
     cost: Cost | None = None  # of the outcome, such as an escalation
+    names_conversation: bool = False  # `key` is its conversation, since it names nothing else
 
     @property
     def id(self) -> str:
@@ -115,6 +116,11 @@ class Grade(Value, frozen=True, omit_defaults=True, tag=0):
     @property
     def trace_id(self) -> str:
         return "" if self.unit == self.name else self.unit
+
+    @property
+    def names_trace(self) -> bool:
+        """Says whether it is a log record with a trace id and no span id."""
+        return self.carrier == "log" and not self.span_id and bool(self.trace_id)
 
     @property
     def widened(self) -> bool:

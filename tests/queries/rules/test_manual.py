@@ -41,7 +41,9 @@ def records(name):
     for event in EXAMPLES[name].get("events", []):
         case.event(**{"evaluation": "check"} | event)
     for log in EXAMPLES[name].get("logs", []):
-        case.log(**{"evaluation": "check"} | log)
+        record = case.log(**{"evaluation": "check"} | log)
+        if log.get("on", "").endswith("/"):
+            record.on = record.on._replace(span="")
     return case.records
 
 

@@ -1,23 +1,36 @@
 """R5, for keys: the calls that a ticket's or a conversation's id stands for."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from truecount_queries.rules import keys
 from truecount_queries.rules.decisions.targets import Finder, Target
+from truecount_queries.rules.records import Grade
 from truecount_queries.rules.traces.tree import Node
 
 MAX_NAMED = 5
 
 
-def target(key: str, finders: list[Finder], service: str, widened: bool) -> Target:
-    """Finds the calls that a key stands for.
+class Asked(NamedTuple):
+    """How a grade names its key. Grades that name a key alike have the same target."""
 
-    `finders` cover the traces that state the key. `service` is the key's service, if the grade names one.
-    """
-    stating = {its: its.trace.keyed[key] for its in finders if key in its.trace.keyed}
-    stating = _of(service, stating) or _of(
+    service: str  # the key's service, if the grade names one
+    widened: bool
+    as_conversation: bool
+
+    @classmethod
+    def by(cls, grade: Grade) -> "Asked":
+        return cls(grade.key_service, grade.widened, grade.names_conversation)
+
+
+def target(key: str, finders: list[Finder], asked: Asked) -> Target:
+    """Finds the calls that a key stands for. `finders` cover the traces that state the key."""
+    service, widened, as_conversation = asked
+    keyed = _of(service, {its: its.trace.keyed[key] for its in finders if key in its.trace.keyed})
+    conversing = _of(
         service, {its: its.trace.conversations[key] for its in finders if key in its.trace.conversations}
     )
+    stating = (conversing or keyed) if as_conversation else (keyed or conversing)
     calls = {its: found for its, nodes in stating.items() if (found := its.calls_of_key(nodes, widened))}
     name = keys.of_business_key(key, service)
     if not calls:

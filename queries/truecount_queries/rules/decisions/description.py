@@ -120,6 +120,20 @@ def _described(telling: list[Aimed], layers: list[Description], service: str, mo
         about |= layer
     for pointer, _ in reversed(telling):
         about |= pointer.grade.about
+    if len(telling) > 1:
+        about |= _corrected_labels([pointer.grade for pointer, _ in telling])
     about["service"] = service or first_service(pointer.grade for pointer, _ in telling)
     about["model"] = model or first_model(pointer.grade for pointer, _ in telling)
     return about
+
+
+def _corrected_labels(grades: list[Grade]) -> Description:
+    """Returns each label as last stated by the evaluation that stated it first, so a regrade corrects it."""
+    labels: Description = {}
+    stated_by: dict[str, str] = {}
+    for grade in grades:
+        evaluation = grade.finding.evaluation
+        for name, value in grade.about.items():
+            if name.startswith("label.") and stated_by.setdefault(name, evaluation) == evaluation:
+                labels[name] = value
+    return labels

@@ -92,14 +92,13 @@ class Subjects:
                     stating[key].append(self._finder(trace))
         for key, named in of_key.items():
             try:
-                asked = {(pointer.grade.key_service, pointer.grade.widened) for pointer in named}
-                found = {how: business_keys.target(key, stating[key], *how) for how in asked}
+                asked = [business_keys.Asked.by(pointer.grade) for pointer in named]
+                found = {how: business_keys.target(key, stating[key], how) for how in set(asked)}
             except PastLimit as limit:
                 self.set_aside.append(SetAside(f"the grades of {key}", str(limit)))
                 continue
-            for pointer in named:
-                target = found[pointer.grade.key_service, pointer.grade.widened]
-                self._subject(target.key).grades.append((pointer, target))
+            for pointer, how in zip(named, asked, strict=True):
+                self._subject(found[how].key).grades.append((pointer, found[how]))
 
     def _run_of_call(self, response_id: str) -> Target:
         call = self.by_key.get(keys.of_response(response_id))

@@ -182,11 +182,15 @@ class TraceTargets:
     def _by_span(self, pointer: Pointer, node: Node) -> Target | None:
         grade, calls, trace_id = pointer.grade, self._finder.calls, self._trace.id
         if not node.id:
-            return (
-                None
-                if grade.key
-                else Target(keys.of_span(trace_id, "", grade.id), "no response id, key or span")
-            )
+            if grade.key:
+                return None
+            if not grade.names_trace:
+                return Target(keys.of_span(trace_id, "", grade.id), "no response id, key, trace or span")
+            if calls.all():
+                return self._run_around(node)  # no agent lies above a missing span, so the run is the trace
+            node = self._finder.top_of_run(node)
+            if not node.id:
+                return Target(keys.of_span(trace_id, ""), f"a trace with no call yet: {trace_id}")
         if grade.scope and grade.widened and (calls.count(node.agent) if node.agent else calls.all()):
             return self._run_around(node)
         if target := self._known.get((node, "", False)):
