@@ -201,7 +201,7 @@ class Reader:
         response_id, service = usable_id(stated_id), get("key_service", "")
         key = get("key", "")
         # Libraries stamp the conversation on every span, so a grade is about it only as a last resort.
-        if "conversation" in fields and not (key or usage) and _points_nowhere(row, carrier, fields):
+        if alone := "conversation" in fields and not (key or usage) and _points_nowhere(row, carrier, fields):
             key = fields["conversation"]
         return Grade(
             name,
@@ -228,6 +228,7 @@ class Reader:
             untimed,
             service and self._key_spaces.get(service, service),
             _added_cost(fields, "other", finding.evaluation) if "added_cost" in fields else None,
+            alone,
         )
 
     def _is_explained(self, finding: Finding, fields: Fields) -> bool:
@@ -343,7 +344,7 @@ def _set_rounded_ids_apart(fields: Fields, record: str) -> None:
 
 def _points_nowhere(row: Extracted, carrier: str, fields: Fields) -> bool:
     if carrier == "log":
-        return not row.span_id
+        return not row.trace_id
     role = _role(fields.get("operation", ""), fields.get("span_kind", ""), True, False)
     return carrier == "span" and role == "grade" and not (row.parent_id or row.link[0])
 
