@@ -4,7 +4,7 @@ import argparse
 from functools import partial
 from pathlib import Path
 
-from bench import backfill, candidates, neighbours, pull, scale, traces, trickle
+from bench import backfill, candidates, graders, neighbours, pull, scale, traces, trickle
 from bench.measure import HEADER
 
 BENCHMARKS = {
@@ -14,6 +14,7 @@ BENCHMARKS = {
     "traces": traces.run,
     "pull": pull.run,
     "backfill": backfill.run,
+    "graders": graders.run,
     "candidates": candidates.run,
 }
 

@@ -4,8 +4,9 @@ import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
+from functools import cached_property
 from typing import get_args
 
 from truecount.pricing.costs import CostKind
@@ -35,6 +36,27 @@ class Void:
 
 
 @dataclass(frozen=True)
+class SqlGrader:
+    """A query whose rows become grades. The service runs it on a schedule."""
+
+    name: str  # its file's, without the suffix
+    evaluation: str
+    source: str
+    sql: str
+    every: timedelta
+
+    @cached_property
+    def revision(self) -> str:
+        """A hash of the query, and of what its grades are called. Line endings make no difference."""
+        lines = [line.rstrip() for line in self.sql.strip().splitlines()]
+        return hashlib.sha256(json.dumps([self.evaluation, self.source, lines]).encode()).hexdigest()[:12]
+
+    @property
+    def id(self) -> str:
+        return f"{self.name} {self.revision}"
+
+
+@dataclass(frozen=True)
 class Config:
     prices: tuple[Price, ...] = ()
     sources: Mapping[str, str] = field(default_factory=dict)  # by evaluation name
@@ -49,13 +71,14 @@ class Config:
     attributes: Mapping[str, str] = field(default_factory=dict)
     voids: tuple[Void, ...] = ()
     redactions: Mapping[str, str] = field(default_factory=dict)  # patterns, by name. No count depends on them
+    graders: tuple[SqlGrader, ...] = ()  # the count depends only on the grades that they have stored
     # Replaces the bundled list. A receipt names it separately, so the hash leaves it out.
     price_list: PriceList | None = None
 
     @property
     def sha256(self) -> str:
         """A hash of the meaning, so that a comment or another spelling of a file recounts nothing."""
-        meaning = asdict(self) | {"redactions": None, "price_list": None}
+        meaning = asdict(self) | {"redactions": None, "graders": None, "price_list": None}
         text = json.dumps(meaning, sort_keys=True, default=_canonical)
         return hashlib.sha256(text.encode()).hexdigest()
 

@@ -12,7 +12,7 @@ from truecount_queries import periods
 from truecount_queries.counting import verification
 from truecount_queries.errors import NotFound, Unavailable
 from truecount_queries.reports import catalogue
-from truecount_queries.reports.audit.auditor import MAX_ROWS
+from truecount_queries.reports.audit.auditor import MAX_ROWS, Reach
 
 
 class Views(TypedDict):
@@ -34,7 +34,7 @@ def sql(
     query = catalogue.Query("sql", 1, "", body.sql, hashlib.sha256(body.sql.encode()).hexdigest(), {})
 
     def read() -> tuple[Rows, list[CodedWarning]]:
-        columns, rows, truncated = service.store.auditor.run(body.sql, with_content=with_content)
+        columns, rows, truncated = service.store.auditor.run(body.sql, Reach.of_audit(with_content=with_content))
         warnings = [coded("truncated", f"Only the first {MAX_ROWS:,} rows are shown.")] if truncated else []
         return {"columns": columns, "rows": rows, "truncated": truncated}, warnings
 

@@ -22,6 +22,7 @@ class Remembered:
     last_restore: str = ""  # changes at each restore, as a backup's rows may have been thinned differently
     # The definition of content, and the `last_restore`, when the expired rows were last thinned.
     thinned_under: str = ""
+    graders_counted: Sequence[str] = ()  # the `last_restore` and the graders, when retirement last ended
 
 
 def read(engine: Engine) -> Remembered:

@@ -49,7 +49,7 @@ class Selection:
     def __init__(self, units: list[Identified], selector: Selector) -> None:
         self._units = units
         self._selector = selector
-        self._subjects = Subjects(units, Budget()).by_key.values()
+        self._subjects = Subjects(units, Budget(), with_replaced=True).by_key.values()
         self._ids: set[str] = set()  # the ids of what is erased: a trace id plus a span id, or a grade's id
         self._take_described_calls()
         self._mark_all()

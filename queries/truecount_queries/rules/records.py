@@ -80,6 +80,13 @@ class Finding(Value, frozen=True):
     lower_is_better: bool = False
 
 
+class Numbering(Value, frozen=True):
+    """The place of an SQL grader's grade among that grader's grades of the same subject (R8)."""
+
+    sequence: int
+    state: str  # `final`, `withdrawn`, or empty
+
+
 class Grade(Value, frozen=True, omit_defaults=True, tag=0):
     """A grade (R2). One from a log record is a record by itself; any other lies in its span's record."""
 
@@ -108,6 +115,7 @@ class Grade(Value, frozen=True, omit_defaults=True, tag=0):
     key_service: str = ""  # the service whose key it names
     cost: Cost | None = None  # of the outcome, such as an escalation
     names_conversation: bool = False  # `key` is its conversation, since it names nothing else
+    numbering: Numbering | None = None
 
     @property
     def id(self) -> str:

@@ -58,6 +58,9 @@ def migrate(engine: Engine) -> None:
     for path in sorted((FOLDER / "schema/views").glob("*.sql")):
         for statement in statements(render(f"schema/views/{path.name}")):
             engine.run(statement)
+    # Indexes are no migration: a backup that was made without the grant needs them when it is restored.
+    for statement in statements(render("schema/indexes.sql")) if _may(engine, "ALTER ADD INDEX") else ():
+        engine.run(statement)
 
 
 def _may(engine: Engine, right: str) -> str:

@@ -85,8 +85,11 @@ class Copier:
         self._copy("spans", signal, bound_steps)
         if signal == "logs":
             self._copy("logs", signal, bound)
-        self._remember({(signal, bucket): count for bucket, count in counts.items()})
-        self.pulled |= {(signal, bucket): count for bucket, count in counts.items()}
+        pulled = {(signal, bucket): count for bucket, count in counts.items()}
+        # SQL graders read SigNoz's other rows too, so they are told which buckets have gained some.
+        grown = [start for start, count in counts.items() if count > self.pulled.get((signal, start), 0)]
+        self._remember(pulled | {("grew", start): self._step for start in grown})
+        self.pulled |= pulled
 
     def complete_traces(self) -> None:
         """Searches all buckets for newly wanted traces, since a span may be far in time from its call."""

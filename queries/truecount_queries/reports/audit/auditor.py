@@ -18,6 +18,7 @@ LIMITS = {
     "max_result_bytes": 64 * 2**20,
     "output_format_json_quote_64bit_integers": 0,
     "date_time_output_format": "iso",
+    "prefer_global_in_and_join": 1,  # or a query could not read one of SigNoz's sharded tables twice
     "readonly": 1,  # last, since it forbids any further setting
 }
 
@@ -46,12 +47,31 @@ class Table(NamedTuple):
     truncated: bool
 
 
+class Reach(NamedTuple):
+    """What a query may read, and how many rows it may give."""
+
+    views: frozenset[str]
+    max_rows: int = MAX_ROWS
+    definitions: str = ""  # a WITH clause, for those of the views that the store does not have
+
+    @classmethod
+    def of_audit(cls, *, with_content: bool) -> "Reach":
+        return cls(guard.VIEWS | guard.CONTENT_VIEWS if with_content else guard.VIEWS)
+
+
+class OverLimit(Invalid):
+    code = "sql_over_limit"
+
+    def __init__(self, how: str, cure: str = "Narrow it") -> None:
+        super().__init__(f"The query was stopped: it {how}. {cure}.")
+
+
 class Auditor:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._slots = threading.BoundedSemaphore(MAX_AT_ONCE)
 
-    def run(self, sql: str, *, with_content: bool) -> Table:
+    def run(self, sql: str, reach: Reach) -> Table:
         if len(sql) > MAX_SQL_CHARACTERS:
             raise guard.Refused(f"it is over {MAX_SQL_CHARACTERS:,} characters long")
         if not self._slots.acquire(timeout=LIMITS["max_execution_time"]):  # type: ignore[arg-type]
@@ -60,22 +80,23 @@ class Auditor:
             [row] = self._engine.rows("SELECT formatQuerySingleLine({sql:String}) AS text", {"sql": sql})
             guard.check(
                 row["text"],
-                views=_views(with_content),
+                views=reach.views,
                 tables=[table["name"] for table in self._engine.rows("SHOW TABLES")],
                 functions=self._forbidden_functions,
             )
-            body = self._engine.confined(f"SELECT * FROM ({row['text']}) LIMIT {MAX_ROWS + 1}", LIMITS)
+            limited = f"{reach.definitions} SELECT * FROM ({row['text']}) LIMIT {reach.max_rows + 1}"
+            body = self._engine.confined(limited, LIMITS)
         except EngineFault as fault:
             raise _explained(fault) from None
         finally:
             self._slots.release()
         result = json.loads(body)  # unlike orjson, it keeps whole numbers of over 64 bits exact
         columns, rows = [column["name"] for column in result["meta"]], result["data"]
-        return Table(columns, rows[:MAX_ROWS], len(rows) > MAX_ROWS)
+        return Table(columns, rows[: reach.max_rows], len(rows) > reach.max_rows)
 
     def columns(self, *, with_content: bool) -> list[dict[str, Any]]:
         """The `table`, `name` and `type` of each column that a query may read."""
-        return self._engine.rows(COLUMNS, {"views": sorted(_views(with_content))})
+        return self._engine.rows(COLUMNS, {"views": sorted(Reach.of_audit(with_content=with_content).views)})
 
     @cached_property
     def _forbidden_functions(self) -> frozenset[str]:
@@ -85,17 +106,11 @@ class Auditor:
         )
 
 
-def _views(with_content: bool) -> frozenset[str]:
-    return guard.VIEWS | guard.CONTENT_VIEWS if with_content else guard.VIEWS
-
-
 def _explained(fault: EngineFault) -> Exception:
     if fault.name in _TRANSIENT:
         return fault
     if fault.name in _OVER_A_LIMIT:
-        return Invalid(
-            f"The query was stopped: it {_OVER_A_LIMIT[fault.name]}. Narrow it.", code="sql_over_limit"
-        )
+        return OverLimit(_OVER_A_LIMIT[fault.name])
     if "Multi-statements" in fault.detail:
         return guard.Refused("it holds a second statement, and only one SELECT may run")
     reason = fault.detail.partition("Exception: ")[2].partition(" (version ")[0].partition(" (for url ")[0]

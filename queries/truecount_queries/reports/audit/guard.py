@@ -84,8 +84,8 @@ def _check_tables(tree: exp.Query, views: Collection[str]) -> None:
         if not isinstance(table.this, exp.Identifier):
             if not isinstance(table.parent, exp.Join) or table.parent.kind != "ARRAY":
                 raise Refused(f"{table.sql('clickhouse')[:80]} is a table function")
-        elif table.db or table.name not in (*views, *named):
-            raise Refused(_not_a_view(".".join(part.name for part in table.parts), views))
+        elif (name := ".".join(part.name for part in table.parts)) not in (views if table.db else (*views, *named)):
+            raise Refused(_not_a_view(name, views))
     # Under an alias, a table could pass for the CTE of that name.
     named -= {node.alias for node in tree.find_all(exp.Alias)}
     named -= {cte.alias for cte in tree.find_all(exp.CTE) if cte.args.get("scalar")}

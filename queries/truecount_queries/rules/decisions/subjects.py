@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from truecount_queries.rules import keys
 from truecount_queries.rules.decisions import business_keys, targets
+from truecount_queries.rules.decisions.replacement import has_numbered, not_replaced
 from truecount_queries.rules.decisions.targets import Aimed, Finder, PastLimit, Target, TraceTargets
 from truecount_queries.rules.limits import Budget
 from truecount_queries.rules.records import Pointer, SetAside
@@ -27,7 +28,8 @@ class Subject(Struct, eq=False):
 
 
 class Subjects:
-    def __init__(self, traces: Sequence[Identified], budget: Budget) -> None:
+    def __init__(self, traces: Sequence[Identified], budget: Budget, *, with_replaced: bool = False) -> None:
+        """`with_replaced` keeps the grades that an SQL grader has replaced, which an erasure must find."""
         self.by_key: dict[str, Subject] = {}
         self.set_aside: list[SetAside] = []
         self._budget = budget
@@ -47,11 +49,19 @@ class Subjects:
             if len(subject.copies) > 1:
                 subject.copies.sort(key=_copy_order)
         self._aim_by_name(by_name, traces)
+        if not with_replaced:
+            self._drop_replaced()
         for subject in self.by_key.values():
             if len(subject.grades) > 1:
                 subject.grades.sort(key=_grade_order)
             if subject.grades and (members := subject.grades[0][1].calls):
                 subject.calls = [self.by_key[key] for key in members]
+
+    def _drop_replaced(self) -> None:
+        for subject in [its for its in self.by_key.values() if its.grades and has_numbered(its.grades)]:
+            subject.grades = not_replaced(subject.grades)
+            if not (subject.grades or subject.copies):
+                del self.by_key[subject.key]
 
     def _subject(self, key: str) -> Subject:
         subject = self.by_key.get(key)

@@ -325,6 +325,10 @@ FIELDS: dict[str, tuple[Name, ...]] = {
         "opensearch.gen_ai.evaluation.evaluator.version",
     ),
     "grader_cost": ("truecount.grader.cost.usd",),
+    # The service sets these on its SQL graders' grades.
+    "sequence": ("truecount.grade.sequence",),
+    "state": ("truecount.grade.state",),
+    "retired": ("truecount.grade.retired",),
     # Description
     "decision_type": ("augmentloop.decision.type",),
     "difficulty": ("augmentloop.decision.difficulty",),

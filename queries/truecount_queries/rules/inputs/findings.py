@@ -1,5 +1,6 @@
 """What a grade says, as far as its own attributes tell (R6, R7)."""
 
+import re
 import sys
 from collections.abc import Mapping, Sequence
 
@@ -7,7 +8,7 @@ from truecount_queries.config import SOURCES, Void
 from truecount_queries.periods import nanoseconds
 from truecount_queries.rules.inputs import dialects
 from truecount_queries.rules.inputs.usage import number
-from truecount_queries.rules.records import Finding
+from truecount_queries.rules.records import Finding, Numbering
 
 _OPINION_TYPES = {"llm_judge": "ai_judge", "llm": "ai_judge", "human": "human"}
 _TRUTH_AS_SCORE = {"true": "1", "false": "0"}
@@ -33,6 +34,12 @@ def read_finding(fields: Mapping[str, str], revision: str, time: int, voids: Seq
         "void" if voided else "error" if "error" in fields else "",
         "direction" in fields and fields["direction"].lower() in dialects.LOWER_IS_BETTER,
     )
+
+
+def read_numbering(fields: Mapping[str, str]) -> Numbering | None:
+    if not re.fullmatch("[0-9]{1,19}", fields["sequence"]):
+        return None
+    return Numbering(int(fields["sequence"]), "withdrawn" if "retired" in fields else fields.get("state", ""))
 
 
 def _score(value: str) -> float | None:

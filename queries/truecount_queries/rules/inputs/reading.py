@@ -12,7 +12,7 @@ from truecount_queries.config import COST_KINDS, OPINIONS, Config
 from truecount_queries.periods import DAY, END_OF_TIME, nanoseconds
 from truecount_queries.rules import limits
 from truecount_queries.rules.inputs import dialects, doubts
-from truecount_queries.rules.inputs.findings import read_finding
+from truecount_queries.rules.inputs.findings import read_finding, read_numbering
 from truecount_queries.rules.inputs.shapes import NO_ABOUT, OF_CALLS, Shape, Shapes, description
 from truecount_queries.rules.inputs.usage import (
     money,
@@ -229,6 +229,7 @@ class Reader:
             service and self._key_spaces.get(service, service),
             _added_cost(fields, "other", finding.evaluation) if "added_cost" in fields else None,
             alone,
+            read_numbering(fields) if "sequence" in fields else None,
         )
 
     def _is_explained(self, finding: Finding, fields: Fields) -> bool:

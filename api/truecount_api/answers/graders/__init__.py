@@ -1,0 +1,1 @@
+"""Answers about the SQL graders."""

@@ -1,0 +1,1 @@
+"""Runs the SQL graders, whose rows become grades."""

@@ -1,0 +1,84 @@
+"""Runs a grader's query over a period, with an audit's guard and limits."""
+
+import re
+from collections.abc import Iterator
+from time import monotonic
+from typing import NamedTuple
+
+from truecount_queries import periods
+from truecount_queries.errors import Invalid
+from truecount_queries.intake.raw import SIGNOZ_TABLES
+from truecount_queries.reports.audit import guard
+from truecount_queries.reports.audit.auditor import Auditor, OverLimit, Reach, Table
+from truecount_queries.templates import render
+
+SCOPE = "truecount.sql_grader"  # of the log records that carry the graders' grades
+MAX_ROWS = 200_000
+FIRST_STEP, SHORTEST_STEP, LONGEST_STEP = periods.DAY, 10 * periods.SECOND, 64 * periods.DAY
+QUICK_SECONDS = 3
+
+_TELEMETRY = frozenset({"all_spans", "all_logs"})
+_OF_SIGNOZ = frozenset(
+    {*SIGNOZ_TABLES.values(), *(name.replace("distributed_", "") for name in SIGNOZ_TABLES.values())}
+)
+_BOUND = re.compile(r"\{(since|until)(?::[^{}]*)?\}")
+_COMMENTS_AND_TEXT = re.compile(r"'(?:[^'\\]|\\.)*'|--[^\n]*|/\*.*?\*/", re.DOTALL)
+
+
+class Stretch(NamedTuple):
+    """The rows that a query gave for a part of the period."""
+
+    until: int
+    table: Table
+
+
+class Query:
+    def __init__(self, auditor: Auditor, sql: str, *, with_signoz: bool) -> None:
+        self._auditor = auditor
+        self._sql = sql
+        views = guard.VIEWS | guard.CONTENT_VIEWS | _TELEMETRY | (_OF_SIGNOZ if with_signoz else frozenset())
+        telemetry = render("graders/sql/telemetry.sql", frozenset({"signoz"} if with_signoz else ()), own_scope=SCOPE)
+        self._reach = Reach(views, MAX_ROWS, telemetry)
+
+        code = _COMMENTS_AND_TEXT.sub(" ", sql)
+        words, self._bounds = set(re.findall(r"\w+", code)), set(_BOUND.findall(code))
+        telemetry_is_read = not words.isdisjoint(_TELEMETRY)
+        self.reads_signoz = with_signoz and (telemetry_is_read or bool(words & {"signoz_traces", "signoz_logs"}))
+        self.reads_raw_rows = telemetry_is_read or bool(words & {"raw_spans_v1", "raw_logs_v1"})
+        self.reads_content = bool(words & guard.CONTENT_VIEWS) or (
+            telemetry_is_read and bool(words & {"content", "events", "body"})
+        )
+
+    @property
+    def reads_all_history(self) -> bool:
+        return "since" not in self._bounds
+
+    def over(self, since: int, until: int) -> Iterator[Stretch]:
+        """Yields the period's rows, oldest first, in stretches that keep within the limits."""
+        if self._bounds != {"since", "until"}:
+            yield Stretch(until, self._rows(since, until))
+            return
+        step = FIRST_STEP
+        while since < until:
+            end, began = min(since + step, until), monotonic()
+            try:
+                table = self._rows(since, end)
+            except OverLimit:
+                if end - since <= SHORTEST_STEP:
+                    raise
+                step = (end - since) // 4
+                continue
+            if monotonic() - began < QUICK_SECONDS and len(table.rows) < MAX_ROWS // 10:
+                step = min(2 * step, LONGEST_STEP)
+            yield Stretch(end, table)
+            since = end
+
+    def _rows(self, since: int, until: int) -> Table:
+        times = {"since": since, "until": until}
+        sql = _BOUND.sub(lambda found: f"fromUnixTimestamp64Nano(toInt64({times[found[1]]}), 'UTC')", self._sql)
+        table = self._auditor.run(sql, self._reach)
+        if table.truncated:
+            raise OverLimit(f"returns over {MAX_ROWS:,} rows", "Have it read only from {since} to {until}")
+        if repeated := {name for name in table.columns if table.columns.count(name) > 1}:
+            raise Invalid(f"The query gives the column {min(repeated)} twice; keep one.", code="sql_failed")
+        return table
