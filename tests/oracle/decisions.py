@@ -54,7 +54,7 @@ class Decisions:
         self.forest = Forest(records)
         self.grades = find_grades(records, self.forest, config)
         self.calls = Calls(self.forest, self.grades)
-        subjects = Subjects(self.forest, self.calls, config)
+        subjects = Subjects(self.forest, self.calls, config, self.grades)
         self.subject = {grade: subjects.of(grade) for grade in self.grades}
         about = defaultdict(list)
         for grade, subject in self.subject.items():

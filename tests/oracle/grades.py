@@ -130,6 +130,8 @@ def _value(attributes):
 def _outcome(attributes, config, is_a_scale):
     if text(attributes, "error"):
         return "error"
+    if (stated := attributes.get("truecount.grade.outcome")) in ("correct", "incorrect"):
+        return stated
     label, value = lower(attributes, "label"), _value(attributes)
     if outcome := config.labels.get(label) or LABELS.get(label):
         return outcome

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from tests.support.records import Ref
+from tests.support.records import ATTRIBUTES, Ref
 
 from .calls import without_failed
 from .reading import is_grade_span, lower, text
@@ -23,7 +23,8 @@ class Subject(NamedTuple):
 
 
 class Subjects:
-    def __init__(self, forest, calls, config):
+    def __init__(self, forest, calls, config, grades):
+        self.grades = grades
         self.config = config
         self.forest = forest
         self.calls = calls
@@ -54,7 +55,7 @@ class Subjects:
             return self._by_id(grade, wide)
         if key and not beneath:
             service = self.config.key_space(text(grade.attributes, "key_service"))
-            return self._by_key(key, kinds, service, wide)
+            return self._by_key(grade, key, kinds, service, wide)
         if grade.trace:
             root = self.forest.earliest_root(grade.trace)
             return (
@@ -79,16 +80,29 @@ class Subjects:
             return *self._widen(places[0]), name
         return found, None if wide else grade.pointed, name
 
-    def _by_key(self, key, kinds, service, wide):
+    def _by_key(self, grade, key, kinds, service, wide):
         name = "key", key, service
         preferred, other = (self._of(service, self.keyed[kind, key]) for kind in kinds)
         stating = preferred or other
         reach = {ref: self._widen(ref) if wide else (self.calls.sightings_under(ref), ref) for ref in stating}
         found = [sighting for sightings, _ in reach.values() for sighting in sightings]
         of_traces = [self._services(stating, trace) for trace in {s.place.trace for s in found}]
-        if not found or (not service and _are_separate(of_traces)):
+        if not found:
             return [], None, name
+        if not service and _are_separate(of_traces):
+            copy = self._copy_with_a_service(grade)
+            return self._find(copy) if copy else ([], None, name)
         return found, reach[self.forest.earliest(reach)][1], name
+
+    def _copy_with_a_service(self, grade):
+        copies = [
+            other
+            for other in self.grades
+            if (other.carrier, other.seat) == (grade.carrier, grade.seat) and other.start >= grade.start
+            if (service := text(other.attributes, "key_service"))
+            and other.attributes == grade.attributes | {ATTRIBUTES["key_service"]: service}
+        ]
+        return max(copies, key=lambda its: (its.start, text(its.attributes, "key_service")), default=None)
 
     def _of(self, service, refs):
         return [ref for ref in refs if not service or service in self._services(refs, ref.trace)]

@@ -230,6 +230,7 @@ class Scenario(Case):
             "evaluation": evaluation,
             **self.pick(*ORIGINS),
             **self.pick(*RATINGS if is_rated else OUTCOMES),
+            "truecount.grade.outcome": self.maybe(0.04, self.pick("correct", "incorrect")),
             "added_cost": self.maybe(0.06, self.dollars()),
             "cost_kind": self.maybe(0.3, "human"),
             **self.description(0.05),
@@ -634,7 +635,9 @@ def keys_of_services(s):
             s.resources[trace] = {"service": s.pick(*services)}
             s.call(top, key="T")
     for _ in s.some(1, 3):
-        s.grade(None, key="T", key_service=s.maybe(0.6, s.pick(*services)))
+        s.grade(
+            None, **{s.pick("key", "key", "conversation"): "T"}, key_service=s.maybe(0.6, s.pick(*services))
+        )
 
 
 def conversation(s):
@@ -657,7 +660,9 @@ def whole_trace(s):
     if s.chance(0.5):
         s.grade(root)
     for _ in s.some(1, 3):
-        log = s.logged(root, s.tick(), s.opinion() | {"key": s.maybe(0.1, "T")})
+        log = s.logged(
+            root, s.tick(), s.opinion() | {"key": s.maybe(0.1, "T"), "conversation": s.maybe(0.2, "C")}
+        )
         log.on = log.on._replace(span="")
 
 

@@ -2,60 +2,39 @@
 
 import hashlib
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from datetime import UTC, timedelta, tzinfo
-from functools import cache, cached_property, partial
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, tzinfo
+from functools import cached_property, partial
 from types import MappingProxyType
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 from zoneinfo import ZoneInfo
 
 import orjson
 
+from truecount_ingest.files import workbook
+from truecount_ingest.files.grade_columns import Known, find_columns
+from truecount_ingest.files.grade_fields import (
+    LABEL,
+    NAMING,
+    NUMBER_ATTRIBUTES,
+    SHORT_NAMES,
+    TEXT_ATTRIBUTES,
+    Parsers,
+    by_field,
+    by_header,
+    cell_parsers,
+)
 from truecount_ingest.files.numbers import Numbers
-from truecount_ingest.files.table import Row, Table, read_csv, read_json_lines
-from truecount_ingest.files.text import choices, fold
-from truecount_ingest.files.times import EPOCH, DateOrder, Times
+from truecount_ingest.files.table import Row, Table, read_csv, read_json_lines, read_sheet
+from truecount_ingest.files.text import fold
+from truecount_ingest.files.times import DateOrder, Times
 from truecount_ingest.otlp.body import media_type
-from truecount_queries.config import COST_KINDS, SOURCES
 from truecount_queries.errors import Invalid, UnsupportedType
 from truecount_queries.intake.raw import RawLog
 
 Grade: TypeAlias = dict[str, Any]  # by field, without those that the row leaves out
-Parsers: TypeAlias = Mapping[str, Callable[[str], Any]]
-
-_TEXT_ATTRIBUTES = {
-    "response_id": "gen_ai.response.id",
-    "key": "truecount.key",
-    "conversation": "gen_ai.conversation.id",
-    "key_service": "truecount.grade.service",
-    "source": "augmentloop.grade.source",
-    "evaluation": "gen_ai.evaluation.name",
-    "label": "gen_ai.evaluation.score.label",
-    "score_direction": "truecount.grade.direction",
-    "scope": "truecount.grade.scope",
-    "explanation": "gen_ai.evaluation.explanation",
-    "reason": "augmentloop.grade.reason",
-    "grader": "truecount.grader.id",
-    "grader_revision": "truecount.revision.grader",
-    "added_cost_kind": "truecount.cost.kind",
-}
-_NUMBER_ATTRIBUTES = {
-    "value": "gen_ai.evaluation.score.value",
-    "grader_cost_usd": "truecount.grader.cost.usd",
-    "added_cost_usd": "truecount.cost.usd",
-}
-FIELDS = (*_TEXT_ATTRIBUTES, *_NUMBER_ATTRIBUTES, "trace_id", "span_id", "time")
-LABEL = "label."  # begins the name of a field that is a team's own filter, such as `label.customer`
-# An export's columns of these names often mean other things, so a header alone does not make them fields.
-SHORT_NAMES = {
-    "service": "key_service",
-    "cost": "added_cost_usd",
-    "cost_usd": "added_cost_usd",
-    "cost_kind": "added_cost_kind",
-}
-_NAMING = ("response_id", "key", "trace_id", "conversation")
+_Reader: TypeAlias = Callable[[Mapping[str, str]], Table]  # takes the field that each header stands for
 
 CSV_TYPES = (
     "text/csv",
@@ -74,15 +53,19 @@ JSON_LINES_TYPES = (
     "text/jsonl",
 )
 
+_NAME = "The file"
 _NOTHING: Mapping[str, str] = MappingProxyType({})
-_SCOPES = ("episode", "decision")
-_MANGLED = re.compile(r"\d([.,]\d+E\+?|E\+)\d+|#(REF!|VALUE!|NAME\?|NUM!|DIV/0!|#+)", re.IGNORECASE)
+_OUTCOME = "truecount.grade.outcome"
 
 
 @dataclass(frozen=True)
 class GradeFile:
     grades: tuple[Grade, ...]
     ignored_columns: tuple[str, ...]
+    columns: Mapping[str, str] = field(default_factory=dict)  # the column that each field was read from
+    skipped: int = 0  # an export's rows that have no outcome yet, or name no decision
+    sheet: str | None = None
+    other_sheets: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.grades)
@@ -100,6 +83,11 @@ class GradeFile:
         return [_log(grade, grade.get("time", stamp_ns)) for grade in self.grades]
 
 
+class _Fitted(NamedTuple):
+    table: Table
+    found: Mapping[str, str]  # the columns that were found by what they hold
+
+
 def read_grades(
     data: bytes,
     content_type: str,
@@ -108,18 +96,40 @@ def read_grades(
     defaults: Mapping[str, str] = _NOTHING,
     tz: str | None = None,
     date_order: DateOrder | None = None,
+    sheet: str | None = None,
+    correct: Iterable[str] = (),
+    incorrect: Iterable[str] = (),
+    configured_words: Collection[str] = (),
+    known: Known | None = None,
 ) -> GradeFile:
     """Reads a file of grades. Raises `Invalid` for the whole file if any row is bad.
 
     `columns` maps a field to the file's name for it, or to '' if a column of that name is something else.
-    `defaults` gives a field's value for the rows that have none.
+    `defaults` gives a field's value for the rows that have none. The meanings of the words in `correct` and
+    `incorrect` are stored with the rows. Those words, `configured_words` and `known` help to find columns.
     """
-    columns = _by_field(columns)
-    table = _reader(content_type)(data, "The file", _fields(columns))
-    for name, column in columns.items():
-        if column and name not in table.columns:
-            raise table.lacks(f"{name} named {column!r}", f"correct --column {name}=NAME")
-    return _grades(table, defaults, tz, date_order)
+    columns, defaults, zone = by_field(columns), by_field(defaults), _zone(tz)
+    meanings = _meanings(correct, incorrect)
+
+    def fit(read: _Reader) -> _Fitted:
+        table = read(by_header(columns))
+        for name, column in columns.items():
+            if column and name not in table.columns:
+                raise table.lacks(f"{name} named {column!r}", f"correct --column {name}=NAME")
+        found = find_columns(table, columns, defaults, meanings, configured_words, known)
+        return _Fitted(read(by_header(columns | found)) if found else table, found)
+
+    readers = _readers(data, content_type, sheet)
+    title, (table, found) = _only_fitting(readers, fit)
+    rows = table.rows
+    # An export lists open tickets too, and those that no agent handled.
+    if meanings or "label" in found:
+        rows = [row for row in rows if row.cells.keys() & {"label", "value"} or "label" in defaults]
+    if (naming := table.columns.keys() & NAMING) and all(map(found.get, naming)):
+        rows = [row for row in rows if any(table.has(row, name) for name in naming)]
+    file = _grades(replace(table, rows=rows), defaults, meanings, zone, date_order)
+    others = tuple(its for its in readers if its and its != title)
+    return replace(file, skipped=len(table.rows) - len(rows), sheet=title, other_sheets=others)
 
 
 def grades_of_rows(
@@ -129,39 +139,58 @@ def grades_of_rows(
 
     So its `service` and `cost_usd` are read too. `name` begins each error, and an empty cell has no value.
     """
-    short = {fold(spelling): field for spelling, field in SHORT_NAMES.items()}
-    table = Table(name, _fields(_NOTHING) | short)
+    table = Table(name, by_header(_NOTHING) | {fold(short): its for short, its in SHORT_NAMES.items()})
     names = table.match(0, header)
     for number, cells in enumerate(rows, 1):
         pairs = zip(names, map(str.strip, cells), strict=True)
-        table.add(number, {field: cell for field, cell in pairs if field and cell})
-    return _grades(table, defaults, None, None)
+        table.add(number, {its: cell for its, cell in pairs if its and cell})
+    return _grades(table, by_field(defaults), _NOTHING, UTC, None)
 
 
-def _grades(table: Table, defaults: Mapping[str, str], tz: str | None, order: DateOrder | None) -> GradeFile:
-    numbers = Numbers(table.texts(*_NUMBER_ATTRIBUTES), table.delimiter)
-    times = Times(table.texts("time"), _zone(tz), order, "pass --date-order dmy or --date-order mdy")
-    parsers = _parsers(numbers, times)
-    given = _defaults(_by_field(defaults), parsers)
-    _check_columns(table, {*table.columns, *given})
-    return GradeFile(tuple(_grade(table, row, parsers, given) for row in table.rows), tuple(table.ignored))
-
-
-def _by_field(given: Mapping[str, str]) -> dict[str, str]:
-    """Checks the names that a user gave, and replaces the short ones."""
-    for name in given:
-        if name not in (*FIELDS, *SHORT_NAMES) and not (name.startswith(LABEL) and name != LABEL):
-            raise Invalid(f"An outcome has no field {name!r}; {choices(name, (*FIELDS, 'label.KEY'))}.")
-    return {SHORT_NAMES.get(name, name): text for name, text in given.items()}
-
-
-def _reader(content_type: str) -> Callable[[bytes, str, Mapping[str, str]], Table]:
+def _readers(data: bytes, content_type: str, sheet: str | None) -> dict[str | None, _Reader]:
+    """Returns a reader for each sheet of a workbook, or else one for the file."""
     kind = media_type(content_type)
-    if kind in CSV_TYPES:
-        return read_csv
-    if kind in JSON_LINES_TYPES:
-        return read_json_lines
-    raise UnsupportedType(f"Content-Type must be text/csv or application/x-ndjson, not {kind!r}.")
+    if kind not in (*CSV_TYPES, *JSON_LINES_TYPES, workbook.MEDIA_TYPE):
+        types = f"text/csv, application/x-ndjson or {workbook.MEDIA_TYPE}"
+        raise UnsupportedType(f"Content-Type must be {types}, not {kind!r}.")
+    if workbook.is_one(data, _NAME) or kind == workbook.MEDIA_TYPE:
+        if not (sheets := workbook.read_sheets(data, _NAME, sheet)):
+            raise Invalid(f"{_NAME} is empty." if sheet is None else f"The sheet {sheet!r} is empty.")
+        return {title: partial(read_sheet, lines, f"The sheet {title!r}") for title, lines in sheets.items()}
+    if sheet is not None:
+        raise Invalid(f"{_NAME} is no .xlsx workbook, so it has no sheets; leave --sheet out.")
+    return {None: partial(read_csv if kind in CSV_TYPES else read_json_lines, data, _NAME)}
+
+
+def _only_fitting(
+    readers: Mapping[str | None, _Reader], fit: Callable[[_Reader], _Fitted]
+) -> tuple[str | None, _Fitted]:
+    fitting, refusals = {}, []
+    for title, read in readers.items():
+        try:
+            fitted = fit(read)
+            if len(readers) > 1:
+                _check_names(fitted.table, fitted.table.columns.keys())
+            fitting[title] = fitted
+        except Invalid as refusal:
+            refusals.append(str(refusal))
+    if len(fitting) > 1:
+        titles = ", ".join(map(repr, fitting))
+        raise Invalid(f"{_NAME} has outcomes in several sheets ({titles}); import each with --sheet NAME.")
+    if not fitting:
+        raise Invalid(" ".join(refusals[:5]))
+    return fitting.popitem()
+
+
+def _meanings(correct: Iterable[str], incorrect: Iterable[str]) -> dict[str, str]:
+    meanings: dict[str, str] = {}
+    for meaning, words in (("correct", correct), ("incorrect", incorrect)):
+        for word in words:
+            if not word.strip():
+                raise Invalid(f"--{meaning} takes a word, and was given none.")
+            if meanings.setdefault(word.strip().lower(), meaning) != meaning:
+                raise Invalid(f"{word!r} is given as both correct and incorrect; keep one.")
+    return meanings
 
 
 def _zone(tz: str | None) -> tzinfo:
@@ -171,77 +200,33 @@ def _zone(tz: str | None) -> tzinfo:
         raise Invalid(f"{tz!r} is not a time zone; give --tz an IANA name such as Europe/Berlin.") from None
 
 
-def _fields(columns: Mapping[str, str]) -> dict[str, str]:
-    attributes = _TEXT_ATTRIBUTES | _NUMBER_ATTRIBUTES
-    usual = {
-        fold(spelling): name
-        for name in FIELDS
-        if name not in columns
-        for spelling in (name, attributes.get(name, name))
-    }
-    usual |= {LABEL: LABEL, f"truecount.{LABEL}": LABEL}
-    usual |= {fold(name): "" for name in columns if name.startswith(LABEL)}
-    chosen: dict[str, str] = {}
-    for name, column in columns.items():
-        if column and (other := chosen.setdefault(fold(column), name)) != name:
-            raise Invalid(f"--column gives {column!r} as both {other} and {name}; keep one.")
-    return usual | chosen
-
-
-def _parsers(numbers: Numbers, times: Times) -> Parsers:
-    def value(text: str) -> float:
-        truth = {"true": 1.0, "false": 0.0}.get(text.lower())
-        return float(numbers.plain(text)) if truth is None else truth
-
-    def dollars(text: str) -> float:
-        return float(numbers.dollars(text))
-
-    parsers: Parsers = {
-        "response_id": _id,
-        "key": _id,
-        "conversation": _id,
-        "trace_id": partial(_hex_id, digits=32),
-        "span_id": partial(_hex_id, digits=16),
-        "source": _one_of("source", SOURCES),
-        "scope": _one_of("scope", _SCOPES),
-        "label": str.lower,
-        "value": value,
-        "grader_cost_usd": dollars,
-        "added_cost_usd": dollars,
-        "added_cost_kind": _one_of("added_cost_kind", COST_KINDS),
-        "score_direction": _one_of("score_direction", ("minimize", "maximize")),
-        # At least 1, since a log record's time of 0 means that it has none.
-        "time": lambda text: max(1, (times.read(text) - EPOCH) // timedelta(microseconds=1) * 1000),
-    }
-    return defaultdict(lambda: str, parsers)
-
-
-def _id(text: str) -> str:
-    if _MANGLED.fullmatch(text):
-        raise ValueError("is what a spreadsheet has left of an id; export the column again, as text")
-    # pandas writes 1041 as 1041.0 once its column has a gap.
-    return text.partition(".")[0] if re.fullmatch(r"\d{1,15}\.0+", text) else text
-
-
-def _hex_id(text: str, digits: int) -> str | None:
-    hexadecimal = _id(text).lower().removeprefix("0x").replace("-", "")
-    if not re.fullmatch(f"[0-9a-f]{{{digits}}}", hexadecimal):
-        raise ValueError(f"is not {digits} hex digits; export the column as text, to keep leading zeros")
-    return hexadecimal if hexadecimal.strip("0") else None
-
-
-def _one_of(name: str, values: tuple[str, ...]) -> Callable[[str], str]:
-    by_fold = {fold(value): value for value in values}
-    article = "an" if name[0] in "aeiou" else "a"
-
-    @cache
-    def parse(text: str) -> str:
-        if fold(text) not in by_fold:
-            aside = f"--column {name}= ignores a column that means something else"
-            raise ValueError(f"is not {article} {name}; use one of {', '.join(values)} ({aside})")
-        return by_fold[fold(text)]
-
-    return parse
+def _grades(
+    table: Table,
+    defaults: Mapping[str, str],
+    meanings: Mapping[str, str],
+    zone: tzinfo,
+    order: DateOrder | None,
+) -> GradeFile:
+    numbers = Numbers(table.texts(*NUMBER_ATTRIBUTES), table.delimiter)
+    times = Times(table.texts("time"), zone, order, "pass --date-order dmy or --date-order mdy")
+    parsers = cell_parsers(numbers, times)
+    given = _defaults(defaults, parsers)
+    present = {*table.columns, *given}
+    _check_names(table, present)
+    if "source" not in present:
+        cure = (
+            "give every row's with --source (reality, math, human or ai_judge), or use --column source=NAME"
+        )
+        raise table.lacks("source", cure)
+    if not present & {"label", "value"}:
+        raise table.lacks("label or value", "name one with --column label=NAME or --column value=NAME")
+    if "evaluation" not in present:
+        given["evaluation"] = _evaluation(table)
+    grades = tuple(_grade(table, row, parsers, given) for row in table.rows)
+    for grade in grades:
+        if grade.get("label") in meanings:
+            grade["outcome"] = meanings[grade["label"]]
+    return GradeFile(grades, tuple(table.ignored), table.columns)
 
 
 def _defaults(defaults: Mapping[str, str], parsers: Parsers) -> Grade:
@@ -255,25 +240,25 @@ def _defaults(defaults: Mapping[str, str], parsers: Parsers) -> Grade:
     return given
 
 
-def _check_columns(table: Table, present: set[str]) -> None:
-    if present.isdisjoint(_NAMING):
+def _check_names(table: Table, present: Collection[str]) -> None:
+    if not any(name in present for name in NAMING):
         cure = "name one with --column key=NAME or --column response_id=NAME"
         raise table.lacks("response_id, key, trace_id or conversation", cure)
-    for name in ("source", "evaluation"):
-        if name not in present:
-            raise table.lacks(name, f"give every row's with --{name}, or name one with --column {name}=NAME")
-    if not present & {"label", "value"}:
-        raise table.lacks("label or value", "name one with --column label=NAME or --column value=NAME")
+
+
+def _evaluation(table: Table) -> str:
+    """Names an evaluation after its column, so that a Status and a Rating do not replace one another."""
+    column = table.columns.get("label") or table.columns.get("value", "")
+    name = re.sub(r"[\W_]+", "_", column.lower()).strip("_")
+    return name if name and fold(column) not in by_header(_NOTHING) else "outcome"
 
 
 def _grade(table: Table, row: Row, parsers: Parsers, given: Grade) -> Grade:
     grade = dict(given)
     for name, text in row.cells.items():
-        if name == "conversation":
-            continue
-        # A label skips the test for empty cells, since "None" may be a team's own (unscored) label.
-        value = text.lower() if name == "label" else table.read(row, name, parsers[name])
-        if value is not None:
+        if name == "label":  # it skips the test for empty cells, since "None" may be a team's own word
+            grade[name] = text.lower()
+        elif name != "conversation" and (value := table.read(row, name, parsers[name])) is not None:
             grade[name] = value
     if grade.get("scope") == "decision":  # the usual scope, which a record leaves unsaid
         del grade["scope"]
@@ -282,11 +267,11 @@ def _grade(table: Table, row: Row, parsers: Parsers, given: Grade) -> Grade:
         blank = next((name for name in names if name in table.columns and name not in grade), names[0])
         return table.refusal(row.number, f"{cause}; fill it in, or remove the row", blank)
 
-    # Beside another name, an export's `conversation` may well be a transcript.
-    if grade.keys().isdisjoint(_NAMING) and (conversation := table.read(row, "conversation", _id)):
+    if grade.keys().isdisjoint(NAMING):
+        # It is read only now, since beside another name an export's conversation may be a transcript.
+        if not (conversation := table.read(row, "conversation", parsers["conversation"])):
+            raise missing("the row names no decision", *NAMING)
         grade["conversation"] = conversation
-    if grade.keys().isdisjoint(_NAMING):
-        raise missing("the row names no decision", *_NAMING)
     for name in ("source", "evaluation"):
         if name not in grade:
             raise missing(f"the row has no {name}", name)
@@ -300,9 +285,11 @@ def _grade(table: Table, row: Row, parsers: Parsers, given: Grade) -> Grade:
 
 
 def _log(grade: Grade, time: int) -> RawLog:
-    strings = {attribute: grade[name] for name, attribute in _TEXT_ATTRIBUTES.items() if name in grade}
+    strings = {attribute: grade[name] for name, attribute in TEXT_ATTRIBUTES.items() if name in grade}
     strings |= {f"truecount.{name}": text for name, text in grade.items() if name.startswith(LABEL)}
-    numbers = {attribute: grade[name] for name, attribute in _NUMBER_ATTRIBUTES.items() if name in grade}
+    if "outcome" in grade:
+        strings[_OUTCOME] = grade["outcome"]
+    numbers = {attribute: grade[name] for name, attribute in NUMBER_ATTRIBUTES.items() if name in grade}
     return {
         "timestamp": time,
         # Not the upload's time: a dated row must be the same record in every file that repeats it.

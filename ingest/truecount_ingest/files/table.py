@@ -1,15 +1,18 @@
-"""Read a CSV or JSON Lines file into rows of text, keyed by the fields that its columns stand for."""
+"""Read a CSV file, a JSON Lines file or a sheet into rows of text, keyed by field."""
 
 import csv
 import io
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
+from truecount_ingest.files.report import Line, column_name, data_lines, header_among
 from truecount_ingest.files.text import decode, fold
+from truecount_ingest.files.workbook import UNCALCULATED
 from truecount_queries.errors import Invalid, TooLarge
 
 T = TypeVar("T")
@@ -20,6 +23,7 @@ MAX_ROWS = 200_000
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_ROWS = 50
 _HEADER_WITHIN_CHARACTERS = 2**18
+_LONGEST_NAME = 200  # a longer cell is no id and no label
 _NO_VALUE = {"", "-", "\u2013", "\u2014", "n/a", "#n/a", "na", "null", "none", "undefined", "\\n"}
 _SPLIT_NUMBER = re.compile(r"(?<![\d.])(\d+,\d+|[1-9]\d?\d?(\.\d{3})+,\d\d)(,|$)")
 _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')  # how an export stops Excel from turning an id into a number
@@ -43,10 +47,15 @@ class Table:
     columns: dict[str, str] = field(default_factory=dict)  # field -> its column, as the file spells it
     ignored: list[str] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)
+    # How often each short text stands in each ignored column, which may show what that column is.
+    others: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     _seen: dict[str, str | None] = field(default_factory=dict)
 
     def texts(self, *fields: str) -> Iterator[str]:
         return (row.cells[name] for row in self.rows for name in fields if name in row.cells)
+
+    def has(self, row: Row, name: str) -> bool:
+        return row.cells.get(name, "").lower() not in _NO_VALUE
 
     def read(self, row: Row, name: str, parse: Callable[[str], T]) -> T | None:
         """A cell's value. `parse` says what is wrong with the text by raising `ValueError`."""
@@ -93,33 +102,35 @@ class Table:
             raise TooLarge(f"{self.name} has more than {MAX_ROWS:,} rows; split it.")
         self.rows.append(Row(number, cells))
 
+    def note(self, column: str, cell: str) -> None:
+        if column and len(cell) <= _LONGEST_NAME:
+            self.others[column][cell] += 1
+
 
 def read_csv(data: bytes, name: str, fields: Mapping[str, str]) -> Table:
     text = _text(data, name)
     delimiter, header_number = _find_header(text[:_HEADER_WITHIN_CHARACTERS], fields)
     table = Table(name, fields, delimiter)
-    lines = io.StringIO(text, newline=None)
+    source = io.StringIO(text, newline=None)
     # Rows above the header may hold stray quotes. Below it, one could swallow later rows, so it is an error.
-    *title, (header, header_width) = islice(_records(lines, delimiter, strict=False), header_number)
-    for number, (cells, _) in enumerate(title[:-1], 1):
-        if _named(cells, fields) > 2 and any(below for below, _ in title[number:]):
-            raise table.refusal(header_number, f"it is another header than row {number}'s; give the file one")
-    names = table.match(header_number, header)
+    *title, header = islice(_lines(source, delimiter, 1, strict=False), header_number)
     widths, shifted = set(), []
-    number = header_number
-    try:
-        for number, (cells, width) in enumerate(_records(lines, delimiter, strict=True), header_number + 1):
-            if _is_no_data(cells, header):
-                continue
-            if len(cells) > len(header):
-                raise _too_wide(table, number)
-            widths.add(width)
-            if width > header_width and _SPLIT_NUMBER.search(delimiter.join(cells)):
-                shifted.append(number)
-            table.add(number, {name: cell for name, cell in zip(names, cells, strict=False) if name and cell})
-    except csv.Error:
-        cause = "a quoted value does not end where its cell does; close it, and double any quote inside it"
-        raise table.refusal(number + 1, cause) from None
+
+    def below() -> Iterator[Line]:
+        line = header
+        try:
+            for line in _lines(source, delimiter, header_number + 1, strict=True):
+                yield line
+        except csv.Error:
+            cause = (
+                "a quoted value does not end where its cell does; close it, and double any quote inside it"
+            )
+            raise table.refusal(line.number + 1, cause) from None
+
+    for line in _add_lines(table, title, header, below()):
+        widths.add(line.width)
+        if line.width > header.width and _SPLIT_NUMBER.search(delimiter.join(line.cells)):
+            shifted.append(line.number)
     # An unquoted 2,50 may push only an empty cell past the header's width. That is told from padding because
     # exports pad all rows alike.
     if shifted and (len(widths) > 1 or len(shifted) == len(table.rows)):
@@ -127,14 +138,42 @@ def read_csv(data: bytes, name: str, fields: Mapping[str, str]) -> Table:
     return table
 
 
-def _is_no_data(cells: list[str], header: list[str]) -> bool:
-    """Says whether a row is empty, a repeat of the header, a spreadsheet's total or a comment."""
-    if not cells or cells == header:
-        return True
-    # A row with other words in it is data, since "total" may be an evaluation's name.
-    if cells[0].lower() in ("total", "grand total"):
-        return not any(re.search(r"[^\W\d]{4}", cell) for cell in cells[1:])
-    return len(cells) == 1 and cells[0].startswith("# ")
+def read_sheet(lines: Sequence[Line], name: str, fields: Mapping[str, str]) -> Table:
+    """Reads a workbook's sheet, which must not be empty. Cells past the header's end are notes."""
+    table, head = Table(name, fields), lines[:_HEADER_WITHIN_ROWS]
+    place = head.index(_header(head, fields)[1])
+    width = len(head[place].cells)
+    below = (
+        line._replace(cells=line.cells[:width]) for line in lines[place + 1 :] if any(line.cells[:width])
+    )
+    for _ in _add_lines(table, head[:place], head[place], below):
+        pass
+    return table
+
+
+def _add_lines(table: Table, title: Sequence[Line], header: Line, below: Iterable[Line]) -> Iterator[Line]:
+    """Adds the lines that are data, and yields each."""
+    for place, line in enumerate(title[:-1], 1):
+        if _named(line.cells, table.fields) > 2 and any(later.cells for later in title[place:]):
+            raise table.refusal(
+                header.number, f"it is another header than row {line.number}'s; give the file one"
+            )
+    columns = [column_name(cell) for cell in header.cells]
+    names = table.match(header.number, columns)
+    for line in data_lines(header, below):
+        if len(line.cells) > len(columns):
+            raise _too_wide(table, line.number)
+        cells = {}
+        for column, name, cell in zip(columns, names, line.cells, strict=False):
+            if name and cell == UNCALCULATED:
+                cause = "its formula has no saved result; open the file in Excel, and save it again"
+                raise table.refusal(line.number, cause, name)
+            if name and cell:
+                cells[name] = cell
+            elif cell:
+                table.note(column, cell)
+        table.add(line.number, cells)
+        yield line
 
 
 def _too_wide(table: Table, number: int) -> Invalid:
@@ -160,11 +199,16 @@ def read_json_lines(data: bytes, name: str, fields: Mapping[str, str]) -> Table:
         if not isinstance(pairs, tuple):
             raise table.refusal(number, "this is not a JSON object; write one object on each line")
         cells = {}
-        for key, (_, value) in zip(table.match(number, (_cell(key) for key, _ in pairs)), pairs, strict=True):
-            if key and isinstance(value, tuple | list):
-                raise table.refusal(number, "it holds an object or array; give one value", key)
-            if key and value is not None and (cell := _cell(value)):
-                cells[key] = cell
+        columns = [_cell(column) for column, _ in pairs]
+        for column, key, (_, value) in zip(columns, table.match(number, columns), pairs, strict=True):
+            if isinstance(value, tuple | list):
+                if key:
+                    raise table.refusal(number, "it holds an object or array; give one value", key)
+            elif value is not None and (cell := _cell(value)):
+                if key:
+                    cells[key] = cell
+                else:
+                    table.note(column, cell)
         table.add(number, cells)
     return table
 
@@ -186,27 +230,45 @@ def _text(data: bytes, name: str) -> str:
     return text.replace("\u00a0", " ")  # a no-break space would make equal-looking names differ
 
 
-def _records(lines: Iterable[str], delimiter: str, *, strict: bool) -> Iterator[tuple[list[str], int]]:
-    """Yields each row's trimmed cells, without the empty ones at its end, and the row's full width."""
-    for record in csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict):
+def _lines(source: Iterable[str], delimiter: str, first: int, *, strict: bool) -> Iterator[Line]:
+    records = csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    for number, record in enumerate(records, first):
         cells = [_KEPT_AS_TEXT.sub(r"\1", cell) if cell[:1] == "=" else cell.strip() for cell in record]
         cells = [_KEPT_FROM_FORMULA.sub("", cell) if cell[:1] == "'" else cell for cell in cells]
         while cells and not cells[-1]:
             cells.pop()
-        yield cells, len(record)
+        yield Line(number, cells, len(record))
 
 
 def _find_header(head: str, fields: Mapping[str, str]) -> tuple[str, int]:
-    """Finds the delimiter and row that name the most fields, or else the widest row, for the error."""
+    """Returns the delimiter that gives the likeliest header, and that header's row."""
     declared = re.match(r'"?sep=([^\r\n" ])', head, re.IGNORECASE)
-    candidates = []
+    found = {}
     for delimiter in declared[1] if declared else _DELIMITERS:
-        records = _records(io.StringIO(head, newline=None), delimiter, strict=False)
-        for number, (cells, _) in enumerate(islice(records, _HEADER_WITHIN_ROWS), 1):
-            named = _named(cells, fields)
-            candidates.append(((named, 0 if named > 1 else len(cells), -number), delimiter, number))
-    _, delimiter, number = max(candidates, key=lambda candidate: candidate[0])
-    return delimiter, number
+        lines = _lines(io.StringIO(head, newline=None), delimiter, 1, strict=False)
+        found[delimiter] = _header(list(islice(lines, _HEADER_WITHIN_ROWS)), fields)
+    delimiter = max(found, key=lambda its: found[its][0])
+    return delimiter, found[delimiter][1].number
+
+
+class _Likelihood(NamedTuple):
+    named: int  # how many fields the header names
+    fitting: int  # how many lines from it on are as wide as it is
+    size: int
+
+
+def _header(lines: Sequence[Line], fields: Mapping[str, str]) -> tuple[_Likelihood, Line]:
+    """Finds the line that names the most fields. One name may be chance, so then the lines' shape decides."""
+    line, shaped = max(lines, key=lambda its: _named(its.cells, fields)), header_among(lines)
+    named = _named(line.cells, fields)
+    is_data = shaped and shaped.number < line.number and any(map(str.isdigit, line.cells))
+    if named > 1 and not is_data:
+        return _Likelihood(named, 0, -line.number), line
+    if shaped:
+        fitting = sum(its.width == shaped.width for its in lines if its.number >= shaped.number)
+        if fitting > 1 or len(line.cells) > 1 or not named:  # or else the file has one column, and a title
+            return _Likelihood(1, fitting, len(shaped.cells)), shaped
+    return _Likelihood(named, 0, 0), line
 
 
 def _named(cells: list[str], fields: Mapping[str, str]) -> int:
@@ -214,7 +276,7 @@ def _named(cells: list[str], fields: Mapping[str, str]) -> int:
 
 
 def _field(column: str, fields: Mapping[str, str]) -> str | None:
-    if (name := fields.get(fold(column))) is not None:
+    if column and (name := fields.get(fold(column))) is not None:
         return name or None
     for prefix in (its for its in fields if its.endswith(".")):
         if column.lower().startswith(prefix) and (rest := column[len(prefix) :].strip()):

@@ -1,20 +1,23 @@
 """Rounds that commit nothing, which any instance can run: for an import's matches, or an erasure's plan."""
 
 import threading
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Collection, Iterator, Sequence
 
 import orjson
 
 from truecount_queries.clickhouse.engine import Engine
-from truecount_queries.counting.change.filing import Fresh
+from truecount_queries.counting.change.filing import Fresh, hashed
 from truecount_queries.counting.change.round import Round
 from truecount_queries.counting.change.workload import SLOW, Allowance, Crowded
+from truecount_queries.counting.imported_rows import Placed
 from truecount_queries.counting.progress import Progress
 from truecount_queries.counting.record_table import RecordTable
 from truecount_queries.counting.settling.election import Election
 from truecount_queries.counting.settling.lease import LIVE
 from truecount_queries.errors import Unavailable
 from truecount_queries.intake.raw import RawLog
+from truecount_queries.rules import keys
 from truecount_queries.rules.decisions.subjects import Subjects
 from truecount_queries.rules.inputs.reading import Extracted
 from truecount_queries.rules.limits import Budget, TooMuch
@@ -25,6 +28,7 @@ from truecount_queries.rules.traces.trace import Trace
 
 LOGS_AT_ONCE = 10_000
 MAX_CHARACTERS = 4096
+_ROW = "Lrow"  # begins the name of a row that is not stored
 
 
 class DryRuns:
@@ -45,32 +49,43 @@ class DryRuns:
         logs = {record.name: record for record in records if isinstance(record, Grade)}
         return Identified(Trace(Unit(name, spans, logs), self._election.rules.is_math, Budget()), {})
 
-    def matching(self, logs: Sequence[RawLog]) -> set[int]:
-        """Returns the positions of the log records that would match a decision in the present count."""
+    def placed(self, logs: Sequence[RawLog]) -> dict[int, Placed]:
+        """Says what each of these grades, by its position, would be about in the present count."""
+        reader, now = self._election.rules.reader, time.time_ns()
+        records = (reader.read(_extracted(f"{_ROW}{place}", log, now)) for place, log in enumerate(logs))
+        grades = [record for record in records if isinstance(record, Grade)]
+        placed = {_place(grade): Placed(grade, grade.name, False, False, ()) for grade in grades}
         if not self._can_read(Progress.stored(self._engine, LIVE)):
-            return set()
-        places = range(len(logs))
-        parts = [places[start : start + LOGS_AT_ONCE] for start in places[::LOGS_AT_ONCE]]
-        matched: set[int] = set()
+            return placed
+        parts = [grades[start : start + LOGS_AT_ONCE] for start in range(0, len(grades), LOGS_AT_ONCE)]
         while parts:
             part = parts.pop()
             try:
-                matched.update(self._matching({place: logs[place] for place in part}))
+                placed |= {_place(row.grade): row for row in self._placed(part)}
             except (Crowded, TooMuch):  # a single row that is past the limits would be set aside
                 parts += [part[: len(part) // 2], part[len(part) // 2 :]] if len(part) > 1 else []
-        return matched
+        return placed
 
-    def _matching(self, logs: dict[int, RawLog]) -> Iterator[int]:
+    def known(self, field: str, texts: Collection[str]) -> list[str]:
+        """Returns the texts that traces state as a `key` or conversation, a `response_id` or a `trace_id`."""
+        prefix = {"key": keys.KEY_BOX, "response_id": keys.ID_BOX, "trace_id": ""}[field]
+        by_hash = {hashed(prefix + text): text for text in texts}
+        if not prefix:
+            return [by_hash[unit] for unit in self._records().weights(by_hash)]
+        # The box of a name's own grades is filed under that name too, and is no trace.
+        holders = self._records().holders(by_hash)
+        return [by_hash[name] for name, units in holders.items() if any(unit != name for unit in units)]
+
+    def _placed(self, grades: list[Grade]) -> Iterator[Placed]:
         fresh: Fresh = {}
-        places = {f"Lrow{place}": place for place in logs}
-        for name, place in places.items():
-            row = _extracted(name, logs[place])
-            if record := self._election.rules.reader.read(row):
-                fresh.setdefault(row.unit, []).append(record)
+        for grade in grades:
+            fresh.setdefault(grade.unit, []).append(grade)
         for subject in Subjects(self.survey(fresh, SLOW), Budget(SLOW.budget)).by_key.values():
-            if subject.calls or not all(copy.by_grader for copy, _ in subject.copies):
-                names = (pointer.grade.name for pointer, _ in subject.grades)
-                yield from (places[name] for name in names if name in places)
+            is_matched = bool(subject.calls) or not all(copy.by_grader for copy, _ in subject.copies)
+            stored = [its.grade for its, _ in subject.grades if not its.grade.name.startswith(_ROW)]
+            for pointer, target in subject.grades:
+                if pointer.grade.name.startswith(_ROW):
+                    yield Placed(pointer.grade, subject.key, is_matched, target.is_ambiguous, stored)
 
     def _can_read(self, progress: Progress) -> bool:
         return progress.basis.reading == self._election.rules.basis.reading
@@ -93,12 +108,23 @@ class DryRuns:
             return self._own[1]
 
 
-def _extracted(name: str, log: RawLog) -> Extracted:
+def _place(grade: Grade) -> int:
+    return int(grade.name.removeprefix(_ROW))
+
+
+def _extracted(name: str, log: RawLog, received: int) -> Extracted:
     """Converts a log record to the row that extract.sql would give for it."""
     stated = {**log["attributes_string"], **log["attributes_number"], **log["attributes_bool"]}
     texts = {its: str(value)[:MAX_CHARACTERS].strip(" ") for its, value in stated.items()}
-    attributes, time = {its: text for its, text in texts.items() if text}, log["timestamp"]
+    attributes, moment = {its: text for its, text in texts.items() if text}, log["timestamp"]
     resource = orjson.dumps(log["resources_string"]).decode()
     return Extracted(
-        log["trace_id"], log["trace_id"] and log["span_id"], name, time, time, attributes, resource
+        log["trace_id"],
+        log["trace_id"] and log["span_id"],
+        name,
+        moment,
+        moment,
+        attributes,
+        resource,
+        received,
     )

@@ -45,16 +45,16 @@ def test_a_ticket_in_three_traces_is_one_decision(service, tmp_path):
     assert (data["decisions"], data["cost_per_correct_usd"], data["coverage"]) == (1, 7, 1)
 
 
-def test_a_corrected_file_wins_and_the_old_one_cannot_come_back(service):
+def test_the_last_import_stands_across_a_restart(service):
     case = Case("corrected")
     decide(case, "r")
     send(service, case.records)
     first, corrected = (f"{HEADER}corrected:r,reality,paid,{label}" for label in ("no", "yes"))
-    for text, correct in ((first, 0), (corrected, 1), (first.replace(",", ";"), 1)):
+    for text, correct in ((first, 0), (corrected, 1), (first.replace(",", ";"), 0), (first, 0)):
         assert service.upload(text).json()["data"]["matched"] == 1
         assert service.data("headline", source="reality", service="corrected")["correct"] == correct
         service.restart() if text == corrected else None
-    assert len(service.data("decisions/corrected:r")["grades"]) == 2
+    assert len(service.data("decisions/corrected:r")["grades"]) == 3
 
 
 def test_a_file_with_a_bad_row_is_refused_whole(service):

@@ -3,9 +3,12 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from msgspec import msgpack
+from msgspec.structs import replace
+
 from truecount_queries.rules import keys
 from truecount_queries.rules.decisions.targets import Finder, Target
-from truecount_queries.rules.records import Grade
+from truecount_queries.rules.records import Grade, Resource
 from truecount_queries.rules.traces.tree import Node
 
 MAX_NAMED = 5
@@ -63,3 +66,28 @@ def _apart(of_traces: list[frozenset[str]]) -> list[str]:
         joined = services.union(*(group for group in groups if group & services))
         groups = [*(group for group in groups if not group & services), joined]
     return sorted(frozenset().union(*groups)) if len(groups) > 1 else []
+
+
+def clarified(grades: list[Grade], found: list[Target]) -> list[Target]:
+    """Takes a key's grades and targets. An ambiguous grade follows a copy of it that names a service.
+
+    Otherwise a file that is imported again with its services would pay its added costs twice.
+    """
+    if not any(its.is_ambiguous for its in found):
+        return found
+    pairs = list(zip(grades, found, strict=True))
+    naming = sorted(
+        (pair for pair in pairs if pair[0].key_service), key=lambda pair: (pair[0].time, pair[0].key_service)
+    )
+    latest = {_apart_from_service(grade): (grade.time, its) for grade, its in naming}
+    targets = []
+    for grade, its in pairs:
+        time, named = latest.get(_apart_from_service(grade), (-1, its))
+        targets.append(named if its.is_ambiguous and time >= grade.time else its)
+    return targets
+
+
+def _apart_from_service(grade: Grade) -> bytes:
+    return msgpack.encode(
+        replace(grade, name="", unit="", time=0, end=0, resource=Resource(), key_service="")
+    )

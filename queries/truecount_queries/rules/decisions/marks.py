@@ -1,6 +1,9 @@
 """What a row holds of grades: its own in full, and who has scored the episodes and steps related to it."""
 
+from msgspec.structs import replace
+
 from truecount_queries.rules.decisions.causes import masked
+from truecount_queries.rules.decisions.meanings import STATED
 from truecount_queries.rules.decisions.subjects import Subject
 from truecount_queries.rules.limits import Budget
 from truecount_queries.rules.records import UNREADABLE, Finding, Pointer
@@ -35,9 +38,24 @@ class Relatives:
 def own_marks(subject: Subject) -> list[Mark]:
     turns: dict[int, int] = {}
     grades = [pointer.grade for pointer, _ in subject.grades]
-    return [
+    marks = [
         Mark("own", grade.finding, turns.setdefault(grade.time * (not grade.untimed), len(turns)))
         for grade in grades
+    ]
+    return _with_stated_meanings(marks) if len(marks) > 1 else marks
+
+
+def _with_stated_meanings(marks: list[Mark]) -> list[Mark]:
+    """Gives a grade the meaning that a later copy of it states, so that it is no longer reported as unscored.
+
+    That happens when a file is imported again with its words' meanings. The later grade stands either way.
+    """
+    stating = {replace(mark.finding, passed=""): mark for mark in marks if mark.finding.passed in STATED}
+    return [
+        replace(mark, finding=later.finding)
+        if (later := stating.get(mark.finding)) and later.turn > mark.turn
+        else mark
+        for mark in marks
     ]
 
 

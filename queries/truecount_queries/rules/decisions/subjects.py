@@ -97,8 +97,9 @@ class Subjects:
             except PastLimit as limit:
                 self.set_aside.append(SetAside(f"the grades of {key}", str(limit)))
                 continue
-            for pointer, how in zip(named, asked, strict=True):
-                self._subject(found[how].key).grades.append((pointer, found[how]))
+            clear = business_keys.clarified([its.grade for its in named], [found[how] for how in asked])
+            for pointer, target in zip(named, clear, strict=True):
+                self._subject(target.key).grades.append((pointer, target))
 
     def _run_of_call(self, response_id: str) -> Target:
         call = self.by_key.get(keys.of_response(response_id))
