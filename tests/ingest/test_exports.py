@@ -200,6 +200,7 @@ def test_any_layout_gives_the_same_grades(seed):
         (TICKETS, {"incorrect": ["solved "]}, "both correct and incorrect"),
         (TICKETS, {"defaults": {}}, "no column for source.*--source"),
         (TICKETS, {"known": Store(key=set())}, "none holds an id.*--column key=NAME"),
+        (TICKETS[:1], {}, "no rows"),
         (TICKETS, {"sheet": "Tickets"}, "has no sheets"),
         ([*TICKETS, [1043, "Escalated", "Solved"]], {}, "several columns: 'Subject'.* or 'Status'"),
         ([["Row", "Case", "Status"], [1, 1041, "Solved"]], {}, "key='Row' .1 match. or --column key='Case'"),
@@ -209,6 +210,13 @@ def test_any_layout_gives_the_same_grades(seed):
 def test_what_is_unclear_is_refused_with_the_cure(rows, options, message):
     with pytest.raises(Invalid, match=message):
         read(as_csv(rows), **options)
+
+
+def test_a_word_is_the_same_however_its_accent_is_stored():
+    assert (
+        verdicts(read(as_csv([["Fall", "Stand"], [1041, "Gelo\u0308st"]]), correct=["gelöst"]))
+        == VERDICTS[:1]
+    )
 
 
 def test_a_count_is_not_taken_for_a_key():

@@ -17,7 +17,7 @@ from truecount_api.server.service import Service
 from truecount_ingest.files import workbook
 from truecount_ingest.files.grade_fields import NAMING
 from truecount_ingest.files.grade_file import Grade, GradeFile, read_grades
-from truecount_ingest.files.text import fold
+from truecount_ingest.files.text import as_word, fold
 from truecount_queries.counting.imported_rows import ImportedRows
 from truecount_queries.errors import Invalid
 from truecount_queries.intake.raw import encoded
@@ -210,8 +210,8 @@ def _about_verdicts(unscored: Counter[str], outranked: Sequence[Grade]) -> Itera
 
 
 def _about_the_file(file: GradeFile, words: Sequence[str]) -> Iterator[CodedWarning]:
-    labels = {grade.get("label") for grade in file.grades}
-    if absent := [word for word in words if word.strip().lower() not in labels]:
+    labels = {as_word(grade.get("label", "")) for grade in file.grades}
+    if absent := [word for word in words if as_word(word) not in labels]:
         message = f"Words that were given a meaning, and that no row has: {', '.join(map(repr, absent))}."
         yield coded("unused_words", message, len(absent))
     if file.skipped:

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from truecount_ingest.files.grade_fields import NAMING, SCOPES, hex_id, plain_id
 from truecount_ingest.files.table import Table
-from truecount_ingest.files.text import fold
+from truecount_ingest.files.text import as_word, fold
 from truecount_ingest.files.workbook import UNCALCULATED
 from truecount_queries.config import SOURCES
 from truecount_queries.errors import Invalid
@@ -66,12 +66,14 @@ def _label(
     table: Table, defaults: Collection[str], stated: Collection[str], configured: Collection[str]
 ) -> str | None:
     has_label = "label" in table.columns or "label" in defaults
-    if stated and any(text.lower() in stated for text in table.texts("label")):
+    if stated and any(as_word(text) in stated for text in table.texts("label")):
         return None
     if not stated and (has_label or "value" in table.columns or "value" in defaults):
         return None
     words = stated or configured
-    fitting = [column for column, texts in table.others.items() if any(its.lower() in words for its in texts)]
+    fitting = [
+        column for column, texts in table.others.items() if any(as_word(its) in words for its in texts)
+    ]
     if len(fitting) > 1:
         raise Invalid(
             f"{table.name} has the outcomes' words in several columns: {_with_words(table, fitting)}."
@@ -79,9 +81,10 @@ def _label(
         )
     if fitting or has_label:
         return next(iter(fitting), None)
+    if not table.rows:
+        raise Invalid(f"{table.name} has no rows below its header.")
     likely = [column for column, texts in table.others.items() if len(texts) <= _FEW_WORDS]
-    # Those whose words repeat come first, since ids and names do not.
-    likely.sort(key=lambda column: len(table.others[column]) / table.others[column].total())
+    likely.sort(key=lambda column: _unlikeness(table.others[column]))
     cure = "say what its words mean with --correct WORD and --incorrect WORD, or use --column label=NAME"
     if stated:
         cure = (
@@ -90,6 +93,11 @@ def _label(
     if any(UNCALCULATED in texts for texts in table.others.values()):
         cure += ". Some formulas have no saved result, so open the file in Excel and save it again"
     raise table.lacks("label or value", f"{cure}. It may be {_with_words(table, likely)}" if likely else cure)
+
+
+def _unlikeness(texts: Counter[str]) -> tuple[bool, float]:
+    """Outcomes are seldom numbers or dates, and they repeat, as ids and names do not."""
+    return any(re.search(r"\d", text) for text in texts), len(texts) / texts.total()
 
 
 def _with_words(table: Table, columns: list[str]) -> str:

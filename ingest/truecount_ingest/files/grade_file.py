@@ -27,7 +27,7 @@ from truecount_ingest.files.grade_fields import (
 )
 from truecount_ingest.files.numbers import Numbers
 from truecount_ingest.files.table import Row, Table, read_csv, read_json_lines, read_sheet
-from truecount_ingest.files.text import fold
+from truecount_ingest.files.text import as_word, fold
 from truecount_ingest.files.times import DateOrder, Times
 from truecount_ingest.otlp.body import media_type
 from truecount_queries.errors import Invalid, UnsupportedType
@@ -188,7 +188,7 @@ def _meanings(correct: Iterable[str], incorrect: Iterable[str]) -> dict[str, str
         for word in words:
             if not word.strip():
                 raise Invalid(f"--{meaning} takes a word, and was given none.")
-            if meanings.setdefault(word.strip().lower(), meaning) != meaning:
+            if meanings.setdefault(as_word(word), meaning) != meaning:
                 raise Invalid(f"{word!r} is given as both correct and incorrect; keep one.")
     return meanings
 
@@ -224,8 +224,8 @@ def _grades(
         given["evaluation"] = _evaluation(table)
     grades = tuple(_grade(table, row, parsers, given) for row in table.rows)
     for grade in grades:
-        if grade.get("label") in meanings:
-            grade["outcome"] = meanings[grade["label"]]
+        if meaning := meanings.get(as_word(grade.get("label", ""))):
+            grade["outcome"] = meaning
     return GradeFile(grades, tuple(table.ignored), table.columns)
 
 

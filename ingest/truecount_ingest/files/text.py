@@ -1,6 +1,7 @@
 """The text of a file that a person saved, and the names that they typed in it."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -20,6 +21,11 @@ def decode(data: bytes, name: str) -> str:
 def fold(name: str) -> str:
     """What is left of a name once letter case, spacing and punctuation are set aside."""
     return re.sub(r"[\W_]", "", name.casefold().replace("/", "per").replace("$", "usd"))
+
+
+def as_word(text: str) -> str:
+    """Returns the form in which labels are compared. Some systems store an accent apart from its letter."""
+    return unicodedata.normalize("NFKC", text).strip().lower()
 
 
 def nearest(name: str, known: Iterable[str]) -> str | None:
