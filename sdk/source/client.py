@@ -2,11 +2,16 @@
 
 import keyword
 import textwrap
+from collections import defaultdict
+from typing import NamedTuple
 
 from sdk.source import shapes
 from sdk.source.openapi import Api, Operation, Parameter, python_type
 
-_FILTERS = '''"""The keywords that each route takes. The command line makes options of them."""
+_FILTERS = '''"""The keywords that each route takes. The command line makes options of them.
+
+Each keyword is written once. Those that several routes share are in a private class, named after the first.
+"""
 
 from collections.abc import Mapping
 from datetime import date
@@ -29,18 +34,38 @@ class Routes(Asking):
 '''
 
 
+class _Keyword(NamedTuple):
+    name: str
+    annotation: str
+
+
 def filters(api: Api) -> str:
-    """To keep the file short, each class extends the largest earlier one whose keywords it has."""
-    classes: dict[str, dict[str, str]] = {}
-    code = [_FILTERS]
-    for operation in sorted(api.operations, key=lambda its: len(_keywords(its))):
-        name, fields = _class_name(operation), _keywords(operation)
-        within = [other for other, its in classes.items() if its.items() <= fields.items()]
-        base = max(within, key=lambda other: len(classes[other]), default="TypedDict")
-        own = [f"{key}: {kind}" for key, kind in fields.items() if key not in classes.get(base, ())]
-        code.append("\n    ".join([f"class {name}({base}, total=False):", *(own or ["pass"])]))
-        classes[name] = fields
+    """Keywords that the same routes take go into one class, which those routes' classes extend."""
+    takers: dict[_Keyword, list[str]] = defaultdict(list)
+    for operation in api.operations:
+        for its in _keywords(operation):
+            takers[its].append(operation.name)
+    groups: dict[tuple[str, ...], list[_Keyword]] = defaultdict(list)
+    for its, names in takers.items():
+        groups[tuple(names)].append(its)
+    shared: dict[tuple[str, ...], str] = {}
+    for key, group in groups.items():
+        if len(key) > 1:
+            name = f"_{_class_name(group[0].name)}"
+            # One name can have two meanings, as `source` has.
+            shared[key] = f"{name}Of{_class_name(key[0])}" if name in shared.values() else name
+    code = [_FILTERS, *(_class(name, [], groups[key]) for key, name in shared.items())]
+    for operation in api.operations:
+        bases = [name for key, name in shared.items() if operation.name in key]
+        own = groups.get((operation.name,), [])
+        code.append(_class(_class_name(operation.name), bases, own, operation.description))
     return "\n".join(code)
+
+
+def _class(name: str, bases: list[str], keywords: list[_Keyword], description: str = "") -> str:
+    lines = [f"class {name}({', '.join(bases) or 'TypedDict'}, total=False):"]
+    lines += [f'"""{description}"""'] if description else []
+    return "\n    ".join(lines + [f"{its.name}: {its.annotation}" for its in keywords])
 
 
 def routes(api: Api) -> str:
@@ -54,7 +79,7 @@ def _method(operation: Operation) -> str:
     arguments += (
         f"{its.name}: {python_type(its.schema)}{'' if its.is_required else ' | None = None'}" for its in ahead
     )
-    arguments.append(f"**keywords: Unpack[filters.{_class_name(operation)}]")
+    arguments.append(f"**keywords: Unpack[filters.{_class_name(operation.name)}]")
     path = operation.path
     for part in operation.path_parts:
         path = path.replace(f"{{{part}}}", f"{{segment('{part}', {part})}}")
@@ -63,9 +88,10 @@ def _method(operation: Operation) -> str:
         repr(operation.method),
         f'{"f" * bool(operation.path_parts)}"{path}"',
         f"{{{given}}}" if ahead else "keywords",
+        f"shape={operation.shape!r}",
     ]
     # The class has a method named `loop`, which would hide the module.
-    module = shapes.module_of(operation.name).replace("loop", "looping")
+    module = shapes.module_of(operation).replace("loop", "looping")
     return (
         f"def {operation.name}(self, {', '.join(arguments)}) -> Answer[{module}.{operation.shape}]:\n"
         f'    """{operation.description}"""\n'
@@ -73,34 +99,33 @@ def _method(operation: Operation) -> str:
     )
 
 
-def _class_name(operation: Operation) -> str:
-    return operation.name.title().replace("_", "")
+def _class_name(name: str) -> str:
+    return name.title().replace("_", "")
 
 
 def _by_position(operation: Operation) -> list[Parameter]:
     return [its for its in operation.parameters if its.is_required or its.name in operation.positional]
 
 
-def _keywords(operation: Operation) -> dict[str, str]:
-    """Each with its annotation."""
-    found = {
-        its.name + "_" * keyword.iskeyword(its.name): _annotation(its)
+def _keywords(operation: Operation) -> list[_Keyword]:
+    found = [
+        _Keyword(its.name + "_" * keyword.iskeyword(its.name), _annotation(its))
         for its in operation.parameters
         if its not in _by_position(operation)
-    }
+    ]
     for prefix, description in operation.families.items():
         help = f"Help(dict, 'KEY=VALUE', {_literal(description)})"
-        found[f"{prefix.removesuffix('.')}s"] = f"Annotated[Mapping[str, Values] | None, {help}]"
+        annotation = f"Annotated[Mapping[str, Values] | None, {help}]"
+        found.append(_Keyword(f"{prefix.removesuffix('.')}s", annotation))
     return found
 
 
 def _annotation(parameter: Parameter) -> str:
     schema, help = parameter.schema, parameter.description
-    one = schema.get("items", schema)
-    if choices := [value for its in one.get("anyOf", [one]) for value in its.get("enum", ())]:
-        help += f" One of: {', '.join(choices)}."
-    if default := schema.get("default"):
-        help += f" Default: {','.join(default) if isinstance(default, list) else default}."
+    if parameter.choices:
+        help += f" One of: {', '.join(parameter.choices)}."
+    if parameter.defaults:
+        help += f" Default: {','.join(map(str, parameter.defaults))}."
     match schema:
         case {"type": "array"}:
             kind, typed, shown = "Values", "list", "TEXT"

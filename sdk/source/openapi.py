@@ -5,11 +5,13 @@ from typing import Any, NamedTuple
 
 from fastapi import FastAPI
 
+from truecount_api.endpoints import ENDPOINTS
 from truecount_api.http import rest
 
 Schema = dict[str, Any]
 
 _PLAIN = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "null": "None"}
+_PACKAGES = {its.name: its.function.__module__.rpartition(".")[0] for its in ENDPOINTS}
 
 
 class Parameter(NamedTuple):
@@ -17,6 +19,17 @@ class Parameter(NamedTuple):
     schema: Schema  # without the null of an optional one, and with its references resolved
     description: str
     is_required: bool
+
+    @property
+    def choices(self) -> list[str]:
+        one = self.schema.get("items", self.schema)
+        return [value for its in one.get("anyOf", [one]) for value in its.get("enum", ())]
+
+    @property
+    def defaults(self) -> list[object]:
+        """Empty where the default is nothing, zero or false."""
+        default = self.schema.get("default") or []
+        return default if isinstance(default, list) else [default]
 
 
 class Operation(NamedTuple):
@@ -32,6 +45,7 @@ class Operation(NamedTuple):
     has_body: bool
     is_slow: bool
     shape: str  # of the answer's data
+    package: str  # that its function is in
 
 
 class Api(NamedTuple):
@@ -96,10 +110,13 @@ def _operation(path: str, method: str, stated: Schema, schemas: dict[str, Schema
         "requestBody" in stated,
         stated.get("x-slow", False),
         name_in(envelope["properties"]["data"]),
+        _PACKAGES[stated["operationId"]],
     )
 
 
 def _parameter(stated: Schema, schemas: dict[str, Schema]) -> Parameter:
+    if "description" not in stated:
+        raise ValueError(f"Give the parameter {stated['name']!r} a description. It becomes an option's help.")
     schema = dict(stated["schema"])
     schema |= next(iter(schema.pop("anyOf", ())), {})
     if "$ref" in schema:

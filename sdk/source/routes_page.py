@@ -62,11 +62,10 @@ def _described(operation: Operation) -> dict[str, str]:
 
 def _description(parameter: Parameter) -> str:
     schema, sentences = parameter.schema, [parameter.description]
-    one = schema.get("items", schema)
-    if choices := [value for its in one.get("anyOf", [one]) for value in its.get("enum", ())]:
-        sentences.append(f"One of {names(choices)}.")
-    if default := schema.get("default"):
-        sentences.append(f"Default: {names(default if isinstance(default, list) else [default])}.")
+    if parameter.choices:
+        sentences.append(f"One of {names(parameter.choices)}.")
+    if parameter.defaults:
+        sentences.append(f"Default: {names(parameter.defaults)}.")
     if "maximum" in schema:
         sentences.append(f"At most {schema['maximum']:,.10g}.")
     if parameter.is_required:

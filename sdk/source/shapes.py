@@ -4,33 +4,22 @@ import json
 import re
 from collections.abc import Iterator
 
-from sdk.source.openapi import Api, Schema, python_type
+from sdk.source.openapi import Api, Operation, Schema, python_type
+from truecount_queries.schema.sources import VERDICT_SOURCES
 
 # Each module holds its routes' types, and the types within those that no earlier module has.
-# `answers` has the routes that are not named here.
-_ROUTES = {
-    "advice": {"trials", "compare", "gate", "routing", "cascades", "judges", "audit_sample", "drift"},
-    "loop": {
-        "candidates",
-        "candidate",
-        "promote",
-        "promoted_cases",
-        "review",
-        "reviews",
-        "register_cases",
-        "suite",
-        "loop",
-    },
-}
 _TITLES = {
     "answers": "The shapes of the service's answers.",
     "advice": "The shapes of the answers that weigh evidence. Rates are fractions, and intervals are 95%.",
     "loop": "The shapes of the answers about candidates, reviews and the suite.",
 }
+_IN_EVERY_ANSWER = ("Receipt", "CodedWarning", "Selection")
 
 
-def module_of(route: str) -> str:
-    return next((module for module, routes in _ROUTES.items() if route in routes), "answers")
+def module_of(operation: Operation) -> str:
+    """`advice` and `loop` follow the service's folders of those names, and `answers` has the other routes."""
+    folder = operation.package.removeprefix("truecount_api.answers.").partition(".")[0]
+    return folder if folder in _TITLES else "answers"
 
 
 def modules(api: Api) -> dict[str, str]:
@@ -38,18 +27,13 @@ def modules(api: Api) -> dict[str, str]:
     code = {}
     for module, title in _TITLES.items():
         imports = [f"from truecount.{home} import {name}" for name, home in homes.items()]
-        wanted = [
-            "Receipt",
-            "CodedWarning",
-            "Selection",
-            *(its.shape for its in api.operations if module_of(its.name) == module),
-        ]
+        imports.append("from typing import Any, Literal, NotRequired, TypedDict")
+        wanted = [*_IN_EVERY_ANSWER, *(its.shape for its in api.operations if module_of(its) == module)]
         own = [name for name in dict.fromkeys(_with_their_parts(wanted, api)) if name not in homes]
         homes |= dict.fromkeys(own, module)
-        imports.append("from typing import Any, Literal, NotRequired, TypedDict")
-        code[module] = "\n".join(
-            [f'"""{title}"""\n', *imports, *(_defined(its, api.schemas[its]) for its in own)]
-        )
+        constants = [f"VERDICT_SOURCES = {tuple(VERDICT_SOURCES)}"] if module == "answers" else []
+        types = (_defined(its, api.schemas[its]) for its in own)
+        code[module] = "\n".join([f'"""{title}"""\n', *imports, *constants, *types])
     return code
 
 
@@ -70,5 +54,5 @@ def _defined(name: str, schema: Schema) -> str:
         lines.append(f'"""{text}\n"""'.replace("\n", "\n    ") if "\n" in text else f'"""{text}"""')
     for field, its in schema["properties"].items():
         kind = python_type(its)
-        lines.append(f"{field}: {kind if field in schema['required'] else f'NotRequired[{kind}]'}")
+        lines.append(f"{field}: {kind if field in schema.get('required', ()) else f'NotRequired[{kind}]'}")
     return "\n    ".join(lines)

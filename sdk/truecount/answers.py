@@ -3,6 +3,8 @@
 
 from typing import Any, Literal, NotRequired, TypedDict
 
+VERDICT_SOURCES = ("math", "reality", "provable", "ai_judge", "human", "unknown")
+
 
 class Receipt(TypedDict):
     """Which SQL made an answer, from which parameters, under which rules and configuration."""

@@ -2,8 +2,9 @@
 
 import inspect
 import re
-from collections.abc import Callable
-from typing import Annotated, Any
+from collections import Counter
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, is_typeddict
 
 import typer
 
@@ -15,7 +16,13 @@ from truecount.client.keywords import Help
 
 Command = Callable[..., None]
 
-# A command's help lists the options that are most its own first, and these last.
+# A command's help lists the options that the fewest routes take first, and the common filters last.
+_TAKERS = Counter(
+    hint.__metadata__[0]
+    for route in vars(filters).values()
+    if is_typeddict(route)
+    for hint in route.__annotations__.values()
+)
 _COMMON = sorted(filters.Quality.__annotations__, key=lambda name: name in ("version", "wait"))
 
 Url = Annotated[
@@ -48,6 +55,7 @@ def asks(route: type, only: str | None = None) -> Callable[[Command], Command]:
 
     It has an option for each of the route's keywords, or `only` for those named, besides the function's own.
     Values are left for the service to judge, since its refusals give the reason.
+    A function with no docstring gets the route's description as its help.
     """
     helps = {name: hint.__metadata__[0] for name, hint in route.__annotations__.items()}
 
@@ -56,10 +64,10 @@ def asks(route: type, only: str | None = None) -> Callable[[Command], Command]:
             its for its in inspect.signature(function).parameters.values() if its.kind is not its.VAR_KEYWORD
         )
         taken = {parameter.name for parameter in own}
-        offered = [name for name in (helps if only is None else only.split()) if name not in taken]
-        offered = [its for its in offered[::-1] if its not in _COMMON] + [
-            its for its in _COMMON if its in offered
-        ]
+        wanted = helps if only is None else only.split()
+        offered = sorted(
+            (name for name in wanted if name not in taken), key=lambda name: _place(name, helps[name])
+        )
 
         def command(url: str | None, token: str | None, format: Format, **given: Any) -> None:
             for name in offered:
@@ -78,23 +86,33 @@ def asks(route: type, only: str | None = None) -> Callable[[Command], Command]:
         # Typer reads a command's options from these.
         command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        command.__name__, command.__doc__ = function.__name__, function.__doc__
+        command.__name__ = function.__name__
+        command.__doc__ = function.__doc__ or _with_flags(route.__doc__ or "", helps)
         return command
 
     return decorate
+
+
+def _place(name: str, help: Help) -> tuple[bool, int]:
+    return (True, _COMMON.index(name)) if name in _COMMON else (False, _TAKERS[help])
 
 
 def _flag(name: str, help: Help) -> str:
     return "--" + (name.removesuffix("s") if help.kind is dict else name.removesuffix("_")).replace("_", "-")
 
 
-def _option(name: str, helps: dict[str, Help]) -> Any:
-    help, flags = helps[name], {flag[2:]: flag for flag in map(_flag, helps, helps.values())}
+def _with_flags(text: str, helps: Mapping[str, Help]) -> str:
+    """Where the text names a parameter, as in `dry_run`, it names that parameter's option instead."""
+    flags = {flag[2:]: flag for flag in map(_flag, helps, helps.values())}
+    return re.sub("`(.*?)`", lambda word: flags.get(word[1].replace("_", "-"), word[1]), text)
+
+
+def _option(name: str, helps: Mapping[str, Help]) -> Any:
+    help = helps[name]
     repeats = help.kind in (list, dict)
     kind: Any = list[str] if repeats else help.kind
     placeholder = None if kind is bool else help.placeholder
-    text = re.sub("`(.*?)`", lambda word: flags.get(word[1].replace("_", "-"), word[1]), help.text)
-    text += " Repeatable." * repeats
+    text = _with_flags(help.text, helps) + " Repeatable." * repeats
     return Annotated[kind | None, typer.Option(_flag(name, help), metavar=placeholder, help=text)]
 
 

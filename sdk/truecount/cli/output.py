@@ -34,10 +34,12 @@ class Format(StrEnum):
 
 def show(answer: Answer[Data], format: Format, render: Callable[[Answer[Data]], Lines]) -> None:
     if format is Format.JSON:
-        print_json({name: part for name, part in vars(answer).items() if part or name != "selections"})
+        selections = {"selections": answer.selections} if answer.selections else {}
+        print_json({"query": answer.query, "data": answer.data, "warnings": answer.warnings} | selections)
         return
     if format is Format.CSV:
-        print_csv(answer.data)
+        columns, rows = answer.to_table()
+        print_csv({"columns": columns, "rows": rows})
     elif format is Format.SQL:
         _print_sql(answer.query["sql"])
     else:

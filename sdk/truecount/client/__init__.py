@@ -58,15 +58,15 @@ class Client(Routes):
             "content-type": content_type,
             "content-encoding": "gzip" if name.endswith(".gz") else "identity",
         }
-        return self._ask("POST", "grades", options, content=content, headers=headers)
+        return self._ask("POST", "grades", options, shape="Imported", content=content, headers=headers)
 
     def update_prices(
         self, price_list: bytes | None, *, dry_run: bool = False
     ) -> Answer[answers.PriceUpdate]:
         """Have the service start to reprice by a list in genai-prices' form. None is the bundled list."""
         asked = {"dry_run": dry_run, "bundled": price_list is None}
-        return self._ask("POST", "admin/prices", asked, content=price_list, is_slow=True)
+        return self._ask("POST", "admin/prices", asked, shape="PriceUpdate", content=price_list, is_slow=True)
 
     def sql(self, sql: str, **options: Unpack[takes.Sql]) -> Answer[answers.Rows]:
         """Run one SELECT over the public views."""
-        return self._ask("POST", "sql", options, json={"sql": sql})
+        return self._ask("POST", "sql", options, shape="Rows", json={"sql": sql})

@@ -5,7 +5,16 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from truecount.advice import Cascade
-from truecount.answers import CodedWarning, DecisionRow, Difference, Headline, Receipt, Selection
+from truecount.answers import (
+    VERDICT_SOURCES,
+    CodedWarning,
+    DecisionRow,
+    Difference,
+    Headline,
+    Receipt,
+    Selection,
+)
+from truecount.client import tables
 from truecount.extras import needs
 from truecount.loop import Candidate
 
@@ -13,8 +22,6 @@ if TYPE_CHECKING:
     import pandas
 
 Data = TypeVar("Data", bound=Mapping[str, Any], covariant=True)
-
-_SOURCES = ("math", "reality", "provable", "ai_judge", "human", "unknown")
 
 
 @dataclass(frozen=True)
@@ -26,12 +33,17 @@ class Answer(Generic[Data]):
     warnings: list[CodedWarning]
     # If they were asked for: by each figure's path in `data`, the filters that list its decisions.
     selections: dict[str, Selection] = field(default_factory=dict)
+    shape: str = ""  # the name of the type of `data`
+
+    def to_table(self) -> tables.Table:
+        """The data as columns and rows, as in the command line's CSV."""
+        return tables.flat_table(self.data, self.shape)
 
     def to_pandas(self) -> "pandas.DataFrame":
         """The data as a table, with the columns of the command line's CSV."""
         with needs("pandas"):
             import pandas
-        columns, rows = flat_table(self.data)
+        columns, rows = self.to_table()
         return pandas.DataFrame(rows, columns=columns)
 
 
@@ -70,7 +82,7 @@ def _cells(record: Mapping[str, Any], fields: list[str]) -> Iterator[tuple[str, 
         if name.endswith("_ci"):
             yield from zip((f"{name}_low", f"{name}_high"), value or (None, None), strict=True)
         elif name == "verdicts":
-            yield from ((f"verdict_{source}", (value or {}).get(source)) for source in _SOURCES)
+            yield from ((f"verdict_{source}", (value or {}).get(source)) for source in VERDICT_SOURCES)
         elif name in ("naive", "true", "baseline", "candidate") and isinstance(value, dict):
             yield from ((f"{name}_{part}", figure) for part, figure in _cells(value, list(value)))
         else:

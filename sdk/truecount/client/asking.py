@@ -28,13 +28,20 @@ class Asking:
         self._connection.close()
 
     def _ask(
-        self, method: str, route: str, keywords: Mapping[str, Any], *, is_slow: bool = False, **options: Any
+        self,
+        method: str,
+        route: str,
+        keywords: Mapping[str, Any],
+        *,
+        shape: str = "",
+        is_slow: bool = False,
+        **options: Any,
     ) -> Answer[Any]:
         options |= {"timeout": _PATIENCE} if is_slow else {}
         response = self._connection.request(method, f"/api/v1/{route}", params=encode(keywords), **options)
         match body := json_of(response):
             case {"query": {"sha256": _} as query, "data": data, "warnings": warnings} if response.is_success:
-                return Answer(query, data, warnings, body.get("selections", {}))
+                return Answer(query, data, warnings, body.get("selections", {}), shape)
         raise self._connection.failure(response)
 
 

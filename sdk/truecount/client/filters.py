@@ -1,5 +1,8 @@
 # Generated from the OpenAPI document by `make generate`. Do not edit.
-"""The keywords that each route takes. The command line makes options of them."""
+"""The keywords that each route takes. The command line makes options of them.
+
+Each keyword is written once. Those that several routes share are in a private class, named after the first.
+"""
 
 from collections.abc import Mapping
 from datetime import date
@@ -8,91 +11,24 @@ from typing import Annotated, Literal, TypedDict
 from truecount.client.keywords import Help, Values
 
 
-class Conversation(TypedDict, total=False):
+class _Wait(TypedDict, total=False):
     wait: Annotated[
         float | None,
         Help(float, "NUMBER", "Seconds to wait for all that was acknowledged to be counted. Default: 2."),
     ]
 
 
-class Queries(Conversation, total=False):
-    pass
-
-
-class Views(Conversation, total=False):
-    pass
-
-
-class Sql(Conversation, total=False):
-    pass
-
-
-class PromotedCases(Conversation, total=False):
-    pass
-
-
-class Reviews(Conversation, total=False):
-    pass
-
-
-class RegisterCases(Conversation, total=False):
-    pass
-
-
-class VerifyProgress(Conversation, total=False):
-    pass
-
-
-class Rebuild(Conversation, total=False):
-    pass
-
-
-class RebuildProgress(Conversation, total=False):
-    pass
-
-
-class ForgetProgress(Conversation, total=False):
-    pass
-
-
-class Backup(Conversation, total=False):
-    pass
-
-
-class Restore(Conversation, total=False):
-    pass
-
-
-class Decision(Conversation, total=False):
+class _Version(TypedDict, total=False):
     version: Annotated[int | None, Help(int, "NUMBER", "The query's version. Default: 1.")]
 
 
-class Trace(Decision, total=False):
-    pass
-
-
-class Query(Decision, total=False):
-    pass
-
-
-class FilterValues(Conversation, total=False):
-    of: Annotated[str | None, Help(str, "TEXT", "A filter's name, or `label.KEY`. Default: model.")]
-    near: Annotated[
-        str | None, Help(str, "TEXT", "Give this value alone if it is known, else those most like it.")
-    ]
-
-
-class UpdatePrices(Conversation, total=False):
-    dry_run: Annotated[bool | None, Help(bool, "TEXT", "Say what would move, and change nothing.")]
-    bundled: Annotated[
-        bool | None, Help(bool, "TEXT", "Go back to the bundled list. The body is then empty.")
-    ]
-
-
-class Verify(Conversation, total=False):
+class _From(TypedDict, total=False):
     from_: Annotated[
         str | date | None, Help(str, "TIME", "Inclusive: RFC 3339, a date, or a time ago (`7d`).")
     ]
+
+
+class _To(TypedDict, total=False):
     to: Annotated[str | date | None, Help(str, "TIME", "Exclusive, written like `from`.")]
     tz: Annotated[
         str | None,
@@ -100,110 +36,7 @@ class Verify(Conversation, total=False):
     ]
 
 
-class Suite(Verify, total=False):
-    selections: Annotated[
-        bool | None,
-        Help(bool, "TEXT", "Also give, for each figure, the filters that list the decisions behind it."),
-    ]
-
-
-class Loop(Suite, total=False):
-    pass
-
-
-class ImportGrades(TypedDict, total=False):
-    wait: Annotated[
-        float | None,
-        Help(float, "NUMBER", "Seconds to wait for earlier data before matching the rows. Default: 60."),
-    ]
-    dry_run: Annotated[bool | None, Help(bool, "TEXT", "Say what would match, and store nothing.")]
-    tz: Annotated[str | None, Help(str, "TEXT", "The IANA zone of times that state none. Default UTC.")]
-    date_order: Annotated[
-        Literal["dmy", "mdy"] | None,
-        Help(str, "TEXT", "How to read a date such as 01/02/2026. One of: dmy, mdy."),
-    ]
-    columns: Annotated[
-        Mapping[str, Values] | None,
-        Help(dict, "KEY=VALUE", "Read the field KEY from the column of this name."),
-    ]
-    defaults: Annotated[
-        Mapping[str, Values] | None,
-        Help(dict, "KEY=VALUE", "Give the field KEY this value in rows that state none."),
-    ]
-
-
-class Promote(Conversation, total=False):
-    reviewer: Annotated[str | None, Help(str, "TEXT", "Who does this, for the log.")]
-    note: Annotated[str | None, Help(str, "TEXT", "Why, for the log.")]
-    expect: Annotated[
-        Literal["open", "promoted", "fixed", "reopened", "dismissed", "merged"] | None,
-        Help(
-            str,
-            "TEXT",
-            "Refuse unless the candidate still has this status. One of: open, promoted, fixed, "
-            "reopened, dismissed, merged.",
-        ),
-    ]
-    cases: Annotated[
-        int | None, Help(int, "NUMBER", "The most cases to draft, each from another example. Default: 1.")
-    ]
-    example: Annotated[str | None, Help(str, "TEXT", "Draft from the decision with this id.")]
-    dry_run: Annotated[bool | None, Help(bool, "TEXT", "Draft, and store nothing.")]
-
-
-class Forget(TypedDict, total=False):
-    wait: Annotated[
-        float | None, Help(float, "NUMBER", "Seconds to wait for earlier data to be counted. Default: 60.")
-    ]
-    service: Annotated[Values | None, Help(list, "TEXT", "All that this service sent.")]
-    run: Annotated[Values | None, Help(list, "TEXT", "All of this run.")]
-    trace: Annotated[Values | None, Help(list, "TEXT", "This trace.")]
-    key: Annotated[Values | None, Help(list, "TEXT", "All under this business key or conversation.")]
-    dry_run: Annotated[bool | None, Help(bool, "TEXT", "Say what would go, and erase nothing.")]
-    labels: Annotated[
-        Mapping[str, Values] | None, Help(dict, "KEY=VALUE", "All whose label KEY has this value.")
-    ]
-
-
-class Review(Conversation, total=False):
-    reviewer: Annotated[str | None, Help(str, "TEXT", "Who does this, for the log.")]
-    note: Annotated[str | None, Help(str, "TEXT", "Why, for the log.")]
-    expect: Annotated[
-        Literal["open", "promoted", "fixed", "reopened", "dismissed", "merged"] | None,
-        Help(
-            str,
-            "TEXT",
-            "Refuse unless the candidate still has this status. One of: open, promoted, fixed, "
-            "reopened, dismissed, merged.",
-        ),
-    ]
-    into: Annotated[str | None, Help(str, "TEXT", "For `merge`: the candidate that takes this one in.")]
-    at: Annotated[str | date | None, Help(str, "TIME", "For `fixed`: when the fix went live. Default: now.")]
-    agent_revision: Annotated[str | None, Help(str, "TEXT", "For `fixed`: it went live with this revision.")]
-    impact: Annotated[
-        float | None,
-        Help(float, "NUMBER", "For `override`: this factor of the rank, in place of the computed one."),
-    ]
-    likelihood: Annotated[
-        float | None,
-        Help(float, "NUMBER", "For `override`: this factor of the rank, in place of the computed one."),
-    ]
-    reproducibility: Annotated[
-        float | None,
-        Help(float, "NUMBER", "For `override`: this factor of the rank, in place of the computed one."),
-    ]
-    coverage_gap: Annotated[
-        float | None,
-        Help(float, "NUMBER", "For `override`: this factor of the rank, in place of the computed one."),
-    ]
-    cost: Annotated[
-        float | None,
-        Help(float, "NUMBER", "For `override`: this factor of the rank, in place of the computed one."),
-    ]
-
-
-class Quality(Verify, total=False):
-    version: Annotated[int | None, Help(int, "NUMBER", "The query's version. Default: 1.")]
+class _Service(TypedDict, total=False):
     service: Annotated[Values | None, Help(list, "TEXT", "Only this service.")]
     deployment: Annotated[Values | None, Help(list, "TEXT", "Only this deployment.")]
     model: Annotated[
@@ -226,204 +59,27 @@ class Quality(Verify, total=False):
     case: Annotated[Values | None, Help(list, "TEXT", "Only this case.")]
     trial: Annotated[Values | None, Help(list, "TEXT", "Only this trial.")]
     conversation: Annotated[Values | None, Help(list, "TEXT", "Only this conversation.")]
+    labels: Annotated[
+        Mapping[str, Values] | None, Help(dict, "KEY=VALUE", "Only decisions whose label KEY has this value.")
+    ]
+
+
+class _Evaluation(TypedDict, total=False):
     evaluation: Annotated[Values | None, Help(list, "TEXT", "Form verdicts from these evaluations alone.")]
+
+
+class _Grader(TypedDict, total=False):
     grader: Annotated[Values | None, Help(list, "TEXT", "Form verdicts from these graders alone.")]
-    labels: Annotated[
-        Mapping[str, Values] | None, Help(dict, "KEY=VALUE", "Only decisions whose label KEY has this value.")
-    ]
 
 
-class Candidate(Suite, total=False):
-    version: Annotated[int | None, Help(int, "NUMBER", "The query's version. Default: 1.")]
-    service: Annotated[Values | None, Help(list, "TEXT", "Only this service.")]
-    deployment: Annotated[Values | None, Help(list, "TEXT", "Only this deployment.")]
-    model: Annotated[
-        Values | None, Help(list, "TEXT", "Only this model. Several in one decision are `a + b`.")
-    ]
-    lead_model: Annotated[Values | None, Help(list, "TEXT", "Only work that this model led.")]
-    decision_type: Annotated[Values | None, Help(list, "TEXT", "Only this type of decision.")]
-    difficulty: Annotated[Values | None, Help(list, "TEXT", "Only this difficulty.")]
-    layer: Annotated[
-        Values | None, Help(list, "TEXT", "Only this layer, or `all`. Default: `online`, or all with `run`.")
-    ]
-    agent_revision: Annotated[Values | None, Help(list, "TEXT", "Only this revision of the agent.")]
-    environment_revision: Annotated[
-        Values | None, Help(list, "TEXT", "Only this revision of the environment.")
-    ]
-    simulator_revision: Annotated[
-        Values | None, Help(list, "TEXT", "Only this revision of the simulated user.")
-    ]
-    run: Annotated[Values | None, Help(list, "TEXT", "Only this run.")]
-    case: Annotated[Values | None, Help(list, "TEXT", "Only this case.")]
-    trial: Annotated[Values | None, Help(list, "TEXT", "Only this trial.")]
-    conversation: Annotated[Values | None, Help(list, "TEXT", "Only this conversation.")]
-    evaluation: Annotated[Values | None, Help(list, "TEXT", "Only the clusters of these evaluations.")]
-    labels: Annotated[
-        Mapping[str, Values] | None, Help(dict, "KEY=VALUE", "Only decisions whose label KEY has this value.")
-    ]
-
-
-class Spend(Quality, total=False):
-    source: Annotated[
-        Literal["math", "reality", "provable", "ai_judge", "human", "unknown"] | None,
-        Help(
-            str,
-            "TEXT",
-            "Count as graded only what this source has graded. One of: math, reality, provable, "
-            "ai_judge, human, unknown.",
-        ),
-    ]
-    by: Annotated[
-        Values | None,
-        Help(list, "TEXT", "`kind`: also give the spend on models, tools, people and the rest."),
-    ]
-
-
-class Judges(Suite, total=False):
-    version: Annotated[int | None, Help(int, "NUMBER", "The query's version. Default: 1.")]
-    service: Annotated[Values | None, Help(list, "TEXT", "Only this service.")]
-    deployment: Annotated[Values | None, Help(list, "TEXT", "Only this deployment.")]
-    model: Annotated[
-        Values | None, Help(list, "TEXT", "Only this model. Several in one decision are `a + b`.")
-    ]
-    lead_model: Annotated[Values | None, Help(list, "TEXT", "Only work that this model led.")]
-    decision_type: Annotated[Values | None, Help(list, "TEXT", "Only this type of decision.")]
-    difficulty: Annotated[Values | None, Help(list, "TEXT", "Only this difficulty.")]
-    layer: Annotated[
-        Values | None, Help(list, "TEXT", "Only this layer, or `all`. Default: `online`, or all with `run`.")
-    ]
-    agent_revision: Annotated[Values | None, Help(list, "TEXT", "Only this revision of the agent.")]
-    environment_revision: Annotated[
-        Values | None, Help(list, "TEXT", "Only this revision of the environment.")
-    ]
-    simulator_revision: Annotated[
-        Values | None, Help(list, "TEXT", "Only this revision of the simulated user.")
-    ]
-    run: Annotated[Values | None, Help(list, "TEXT", "Only this run.")]
-    case: Annotated[Values | None, Help(list, "TEXT", "Only this case.")]
-    trial: Annotated[Values | None, Help(list, "TEXT", "Only this trial.")]
-    conversation: Annotated[Values | None, Help(list, "TEXT", "Only this conversation.")]
-    evaluation: Annotated[Values | None, Help(list, "TEXT", "Form verdicts from these evaluations alone.")]
-    grader: Annotated[Values | None, Help(list, "TEXT", "Only these judges.")]
-    against: Annotated[
-        Literal["any", "math", "reality", "provable", "human"] | None,
-        Help(
-            str,
-            "TEXT",
-            "The truth. `any` is a proof where there is one, else a person's audit. One of: any, math, "
-            "reality, provable, human. Default: any.",
-        ),
-    ]
-    correctness: Annotated[
-        Values | None,
-        Help(
-            list,
-            "TEXT",
-            "The evaluations that ask whether a decision is correct, and so are held against any proof."
-            " Default: those with names such as `correctness`, and a judge's only one.",
-        ),
-    ]
-    labels: Annotated[
-        Mapping[str, Values] | None, Help(dict, "KEY=VALUE", "Only decisions whose label KEY has this value.")
-    ]
-
-
-class Trials(Quality, total=False):
+class _Reason(TypedDict, total=False):
     reason: Annotated[Values | None, Help(list, "TEXT", "Only verdicts with this reason.")]
     grader_revision: Annotated[
         Values | None, Help(list, "TEXT", "Only verdicts by this revision of their grader.")
     ]
-    source: Annotated[
-        Literal["math", "reality", "provable", "ai_judge", "human", "unknown"] | None,
-        Help(
-            str,
-            "TEXT",
-            "Whose verdicts pass or fail a trial. One of: math, reality, provable, ai_judge, human, "
-            "unknown. Default: math.",
-        ),
-    ]
-    k: Annotated[int | None, Help(int, "NUMBER", "The largest k. Default: the most trials, up to 20.")]
 
 
-class AuditSample(Verify, total=False):
-    version: Annotated[int | None, Help(int, "NUMBER", "The query's version. Default: 1.")]
-    service: Annotated[Values | None, Help(list, "TEXT", "Only this service.")]
-    deployment: Annotated[Values | None, Help(list, "TEXT", "Only this deployment.")]
-    model: Annotated[
-        Values | None, Help(list, "TEXT", "Only this model. Several in one decision are `a + b`.")
-    ]
-    lead_model: Annotated[Values | None, Help(list, "TEXT", "Only work that this model led.")]
-    decision_type: Annotated[Values | None, Help(list, "TEXT", "Only this type of decision.")]
-    difficulty: Annotated[Values | None, Help(list, "TEXT", "Only this difficulty.")]
-    layer: Annotated[
-        Values | None, Help(list, "TEXT", "Only this layer, or `all`. Default: `online`, or all with `run`.")
-    ]
-    agent_revision: Annotated[Values | None, Help(list, "TEXT", "Only this revision of the agent.")]
-    environment_revision: Annotated[
-        Values | None, Help(list, "TEXT", "Only this revision of the environment.")
-    ]
-    simulator_revision: Annotated[
-        Values | None, Help(list, "TEXT", "Only this revision of the simulated user.")
-    ]
-    run: Annotated[Values | None, Help(list, "TEXT", "Only this run.")]
-    case: Annotated[Values | None, Help(list, "TEXT", "Only this case.")]
-    trial: Annotated[Values | None, Help(list, "TEXT", "Only this trial.")]
-    conversation: Annotated[Values | None, Help(list, "TEXT", "Only this conversation.")]
-    evaluation: Annotated[Values | None, Help(list, "TEXT", "Form verdicts from these evaluations alone.")]
-    grader: Annotated[Values | None, Help(list, "TEXT", "Only these judges.")]
-    against: Annotated[
-        Literal["any", "math", "reality", "provable", "human"] | None,
-        Help(
-            str,
-            "TEXT",
-            "The truth. `any` is a proof where there is one, else a person's audit. One of: any, math, "
-            "reality, provable, human. Default: any.",
-        ),
-    ]
-    correctness: Annotated[
-        Values | None,
-        Help(
-            list,
-            "TEXT",
-            "The evaluations that ask whether a decision is correct, and so are held against any proof."
-            " Default: those with names such as `correctness`, and a judge's only one.",
-        ),
-    ]
-    size: Annotated[int | None, Help(int, "NUMBER", "Decisions in the sample. Default: 20.")]
-    seed: Annotated[int | None, Help(int, "NUMBER", "The same seed draws the same sample.")]
-    labels: Annotated[
-        Mapping[str, Values] | None, Help(dict, "KEY=VALUE", "Only decisions whose label KEY has this value.")
-    ]
-
-
-class Candidates(Candidate, total=False):
-    queue: Annotated[
-        Values | None,
-        Help(
-            list,
-            "TEXT",
-            "Only the clusters in one of these. One of: failure, negative_feedback, rare_path, "
-            "cost_outlier, drift.",
-        ),
-    ]
-    status: Annotated[
-        Values | None,
-        Help(
-            list,
-            "TEXT",
-            "Only clusters with this status. One of: open, promoted, fixed, reopened, dismissed, all. "
-            "Default: open,promoted,reopened.",
-        ),
-    ]
-    limit: Annotated[int | None, Help(int, "NUMBER", "Rows in a page. Default: 20.")]
-    cursor: Annotated[str | None, Help(str, "TEXT", "The last page's `next`.")]
-
-
-class Headline(Quality, total=False):
-    reason: Annotated[Values | None, Help(list, "TEXT", "Only verdicts with this reason.")]
-    grader_revision: Annotated[
-        Values | None, Help(list, "TEXT", "Only verdicts by this revision of their grader.")
-    ]
+class _Level(TypedDict, total=False):
     level: Annotated[
         Literal["outermost", "step"] | None,
         Help(
@@ -432,21 +88,23 @@ class Headline(Quality, total=False):
             "`step` counts the steps inside episodes. One of: outermost, step. Default: outermost.",
         ),
     ]
+
+
+class _Source(TypedDict, total=False):
     source: Annotated[
         Literal["math", "reality", "provable"] | None,
         Help(str, "TEXT", "Who says that it was correct. Default: `math`. One of: math, reality, provable."),
     ]
+
+
+class _Selections(TypedDict, total=False):
     selections: Annotated[
         bool | None,
         Help(bool, "TEXT", "Also give, for each figure, the filters that list the decisions behind it."),
     ]
 
 
-class Correction(Headline, total=False):
-    pass
-
-
-class Breakdown(Headline, total=False):
+class _By(TypedDict, total=False):
     by: Annotated[
         Values | None,
         Help(
@@ -457,264 +115,7 @@ class Breakdown(Headline, total=False):
     ]
 
 
-class Agreement(Quality, total=False):
-    reason: Annotated[Values | None, Help(list, "TEXT", "Only verdicts with this reason.")]
-    grader_revision: Annotated[
-        Values | None, Help(list, "TEXT", "Only verdicts by this revision of their grader.")
-    ]
-    level: Annotated[
-        Literal["outermost", "step"] | None,
-        Help(
-            str,
-            "TEXT",
-            "`step` counts the steps inside episodes. One of: outermost, step. Default: outermost.",
-        ),
-    ]
-    a: Annotated[
-        Literal["math", "reality", "provable", "ai_judge", "human", "unknown"] | None,
-        Help(
-            str,
-            "TEXT",
-            "One source, which may be an opinion. One of: math, reality, provable, ai_judge, human, "
-            "unknown. Default: math.",
-        ),
-    ]
-    b: Annotated[
-        Literal["math", "reality", "provable", "ai_judge", "human", "unknown"] | None,
-        Help(
-            str,
-            "TEXT",
-            "The other source. One of: math, reality, provable, ai_judge, human, unknown. Default: reality.",
-        ),
-    ]
-    selections: Annotated[
-        bool | None,
-        Help(bool, "TEXT", "Also give, for each figure, the filters that list the decisions behind it."),
-    ]
-
-
-class Routing(Headline, total=False):
-    margin: Annotated[
-        float | None,
-        Help(float, "NUMBER", "The fall in the correct rate that is borne: 0.05 is 5 points. Default: 0.05."),
-    ]
-    method: Annotated[
-        Literal["fixed_sample", "confidence_sequence"] | None,
-        Help(
-            str,
-            "TEXT",
-            "The test. Default: `confidence_sequence` on online data, else `fixed_sample`. One of: "
-            "fixed_sample, confidence_sequence.",
-        ),
-    ]
-
-
-class Compare(Routing, total=False):
-    by: Annotated[
-        str | None,
-        Help(
-            str,
-            "TEXT",
-            "What differs: model, agent_revision, environment_revision, simulator_revision, "
-            "grader_revision, run, period, service, deployment, lead_model, conversation or label.KEY. "
-            "Default: model.",
-        ),
-    ]
-
-
-class Cascades(Quality, total=False):
-    reason: Annotated[Values | None, Help(list, "TEXT", "Only verdicts with this reason.")]
-    grader_revision: Annotated[
-        Values | None, Help(list, "TEXT", "Only verdicts by this revision of their grader.")
-    ]
-    level: Annotated[
-        Literal["outermost"] | None,
-        Help(str, "TEXT", "A cascade tries whole decisions again. Default: outermost."),
-    ]
-    source: Annotated[Literal["math"] | None, Help(str, "TEXT", "Only a checker can drive a cascade.")]
-    false_pass_rate: Annotated[
-        float | None, Help(float, "NUMBER", "The share of wrong answers that the checker passes at run time.")
-    ]
-    checker_cost: Annotated[
-        float | None,
-        Help(float, "NUMBER", "Dollars for one check. Default: what the checker is recorded to cost."),
-    ]
-    max_models: Annotated[int | None, Help(int, "NUMBER", "The most models in a cascade. Default: 3.")]
-    min_cases: Annotated[
-        int | None, Help(int, "NUMBER", "Weigh every model that leaves so many cases shared by all.")
-    ]
-
-
-class Drift(Decision, total=False):
-    from_: Annotated[str | date | None, Help(str, "TIME", "The recent window's start. Default: a week.")]
-    to: Annotated[str | date | None, Help(str, "TIME", "Exclusive, written like `from`.")]
-    tz: Annotated[
-        str | None,
-        Help(str, "TEXT", "The IANA zone of dates, and of `hour`, `day`, `week` and `month`. Default: UTC."),
-    ]
-    service: Annotated[Values | None, Help(list, "TEXT", "Only this service.")]
-    deployment: Annotated[Values | None, Help(list, "TEXT", "Only this deployment.")]
-    model: Annotated[
-        Values | None, Help(list, "TEXT", "Only this model. Several in one decision are `a + b`.")
-    ]
-    lead_model: Annotated[Values | None, Help(list, "TEXT", "Only work that this model led.")]
-    decision_type: Annotated[Values | None, Help(list, "TEXT", "Only this type of decision.")]
-    difficulty: Annotated[Values | None, Help(list, "TEXT", "Only this difficulty.")]
-    layer: Annotated[
-        Values | None, Help(list, "TEXT", "Only this layer, or `all`. Default: `online`, or all with `run`.")
-    ]
-    agent_revision: Annotated[Values | None, Help(list, "TEXT", "Only this revision of the agent.")]
-    environment_revision: Annotated[
-        Values | None, Help(list, "TEXT", "Only this revision of the environment.")
-    ]
-    simulator_revision: Annotated[
-        Values | None, Help(list, "TEXT", "Only this revision of the simulated user.")
-    ]
-    run: Annotated[Values | None, Help(list, "TEXT", "Only this run.")]
-    case: Annotated[Values | None, Help(list, "TEXT", "Only this case.")]
-    trial: Annotated[Values | None, Help(list, "TEXT", "Only this trial.")]
-    conversation: Annotated[Values | None, Help(list, "TEXT", "Only this conversation.")]
-    evaluation: Annotated[Values | None, Help(list, "TEXT", "Form verdicts from these evaluations alone.")]
-    grader: Annotated[Values | None, Help(list, "TEXT", "Form verdicts from these graders alone.")]
-    reason: Annotated[Values | None, Help(list, "TEXT", "Only verdicts with this reason.")]
-    grader_revision: Annotated[
-        Values | None, Help(list, "TEXT", "Only verdicts by this revision of their grader.")
-    ]
-    level: Annotated[
-        Literal["outermost", "step"] | None,
-        Help(
-            str,
-            "TEXT",
-            "`step` counts the steps inside episodes. One of: outermost, step. Default: outermost.",
-        ),
-    ]
-    source: Annotated[
-        Literal["math", "reality", "provable"] | None,
-        Help(str, "TEXT", "Who says that it was correct. Default: `math`. One of: math, reality, provable."),
-    ]
-    by: Annotated[
-        Values | None,
-        Help(
-            list,
-            "TEXT",
-            "Filters' names, `hour`, `day`, `week`, `month` or `label.KEY`. Default: decision_type,model.",
-        ),
-    ]
-    reference_from: Annotated[
-        str | date | None, Help(str, "TIME", "The reference's start. Default: four windows before its end.")
-    ]
-    reference_to: Annotated[str | date | None, Help(str, "TIME", "The reference's end. Default: `from`.")]
-    selections: Annotated[
-        bool | None,
-        Help(bool, "TEXT", "Also give, for each figure, the filters that list the decisions behind it."),
-    ]
-    labels: Annotated[
-        Mapping[str, Values] | None, Help(dict, "KEY=VALUE", "Only decisions whose label KEY has this value.")
-    ]
-
-
-class Gate(TypedDict, total=False):
-    wait: Annotated[
-        float | None,
-        Help(float, "NUMBER", "Seconds to wait for all that was sent to be counted. Default: 60."),
-    ]
-    version: Annotated[int | None, Help(int, "NUMBER", "The query's version. Default: 1.")]
-    from_: Annotated[
-        str | date | None, Help(str, "TIME", "Inclusive: RFC 3339, a date, or a time ago (`7d`).")
-    ]
-    to: Annotated[str | date | None, Help(str, "TIME", "Exclusive, written like `from`.")]
-    tz: Annotated[
-        str | None,
-        Help(str, "TEXT", "The IANA zone of dates, and of `hour`, `day`, `week` and `month`. Default: UTC."),
-    ]
-    service: Annotated[Values | None, Help(list, "TEXT", "Only this service.")]
-    deployment: Annotated[Values | None, Help(list, "TEXT", "Only this deployment.")]
-    model: Annotated[
-        Values | None, Help(list, "TEXT", "Only this model. Several in one decision are `a + b`.")
-    ]
-    lead_model: Annotated[Values | None, Help(list, "TEXT", "Only work that this model led.")]
-    decision_type: Annotated[Values | None, Help(list, "TEXT", "Only this type of decision.")]
-    difficulty: Annotated[Values | None, Help(list, "TEXT", "Only this difficulty.")]
-    layer: Annotated[
-        Values | None, Help(list, "TEXT", "Only this layer, or `all`. Default: `online`, or all with `run`.")
-    ]
-    agent_revision: Annotated[Values | None, Help(list, "TEXT", "Only this revision of the agent.")]
-    environment_revision: Annotated[
-        Values | None, Help(list, "TEXT", "Only this revision of the environment.")
-    ]
-    simulator_revision: Annotated[
-        Values | None, Help(list, "TEXT", "Only this revision of the simulated user.")
-    ]
-    run: Annotated[Values | None, Help(list, "TEXT", "Only this run.")]
-    case: Annotated[Values | None, Help(list, "TEXT", "Only this case.")]
-    trial: Annotated[Values | None, Help(list, "TEXT", "Only this trial.")]
-    conversation: Annotated[Values | None, Help(list, "TEXT", "Only this conversation.")]
-    evaluation: Annotated[Values | None, Help(list, "TEXT", "Form verdicts from these evaluations alone.")]
-    grader: Annotated[Values | None, Help(list, "TEXT", "Form verdicts from these graders alone.")]
-    reason: Annotated[Values | None, Help(list, "TEXT", "Only verdicts with this reason.")]
-    grader_revision: Annotated[
-        Values | None, Help(list, "TEXT", "Only verdicts by this revision of their grader.")
-    ]
-    level: Annotated[
-        Literal["outermost", "step"] | None,
-        Help(
-            str,
-            "TEXT",
-            "`step` counts the steps inside episodes. One of: outermost, step. Default: outermost.",
-        ),
-    ]
-    source: Annotated[
-        Literal["math", "reality", "provable"] | None,
-        Help(str, "TEXT", "Who says that it was correct. Default: `math`. One of: math, reality, provable."),
-    ]
-    margin: Annotated[
-        float | None,
-        Help(float, "NUMBER", "The fall in the correct rate that is borne: 0.05 is 5 points. Default: 0.05."),
-    ]
-    method: Annotated[
-        Literal["fixed_sample", "confidence_sequence"] | None,
-        Help(
-            str,
-            "TEXT",
-            "The test. Default: `confidence_sequence` on online data, else `fixed_sample`. One of: "
-            "fixed_sample, confidence_sequence.",
-        ),
-    ]
-    by: Annotated[
-        str | None,
-        Help(
-            str,
-            "TEXT",
-            "What differs: model, agent_revision, environment_revision, simulator_revision, "
-            "grader_revision, run, period, service, deployment, lead_model, conversation or label.KEY. "
-            "Default: model.",
-        ),
-    ]
-    budget: Annotated[
-        float | None, Help(float, "NUMBER", "The most that a correct decision may cost, in dollars.")
-    ]
-    max_cost_rise: Annotated[
-        float | None, Help(float, "NUMBER", "The rise in cost per correct that is borne: 0.2 is 20%.")
-    ]
-    kind: Annotated[
-        Literal["rate", "cases"] | None,
-        Help(
-            str,
-            "TEXT",
-            "What to gate on. Default: `cases` for a suite that is too small to judge a rate by. One "
-            "of: rate, cases.",
-        ),
-    ]
-    labels: Annotated[
-        Mapping[str, Values] | None, Help(dict, "KEY=VALUE", "Only decisions whose label KEY has this value.")
-    ]
-
-
-class Total(Quality, total=False):
-    reason: Annotated[Values | None, Help(list, "TEXT", "Only verdicts with this reason.")]
-    grader_revision: Annotated[
-        Values | None, Help(list, "TEXT", "Only verdicts by this revision of their grader.")
-    ]
+class _SourceOfDecisions(TypedDict, total=False):
     source: Annotated[
         Literal["math", "reality", "provable", "ai_judge", "human", "unknown"] | None,
         Help(
@@ -798,6 +199,527 @@ class Total(Quality, total=False):
     ]
 
 
-class Decisions(Total, total=False):
+class _Margin(TypedDict, total=False):
+    margin: Annotated[
+        float | None,
+        Help(float, "NUMBER", "The fall in the correct rate that is borne: 0.05 is 5 points. Default: 0.05."),
+    ]
+    method: Annotated[
+        Literal["fixed_sample", "confidence_sequence"] | None,
+        Help(
+            str,
+            "TEXT",
+            "The test. Default: `confidence_sequence` on online data, else `fixed_sample`. One of: "
+            "fixed_sample, confidence_sequence.",
+        ),
+    ]
+
+
+class _ByOfCompare(TypedDict, total=False):
+    by: Annotated[
+        str | None,
+        Help(
+            str,
+            "TEXT",
+            "What differs: model, agent_revision, environment_revision, simulator_revision, "
+            "grader_revision, run, period, service, deployment, lead_model, conversation or label.KEY. "
+            "Default: model.",
+        ),
+    ]
+
+
+class _GraderOfJudges(TypedDict, total=False):
+    grader: Annotated[Values | None, Help(list, "TEXT", "Only these judges.")]
+    against: Annotated[
+        Literal["any", "math", "reality", "provable", "human"] | None,
+        Help(
+            str,
+            "TEXT",
+            "The truth. `any` is a proof where there is one, else a person's audit. One of: any, math, "
+            "reality, provable, human. Default: any.",
+        ),
+    ]
+    correctness: Annotated[
+        Values | None,
+        Help(
+            list,
+            "TEXT",
+            "The evaluations that ask whether a decision is correct, and so are held against any proof."
+            " Default: those with names such as `correctness`, and a judge's only one.",
+        ),
+    ]
+
+
+class _EvaluationOfCandidates(TypedDict, total=False):
+    evaluation: Annotated[Values | None, Help(list, "TEXT", "Only the clusters of these evaluations.")]
+
+
+class _Reviewer(TypedDict, total=False):
+    reviewer: Annotated[str | None, Help(str, "TEXT", "Who does this, for the log.")]
+    note: Annotated[str | None, Help(str, "TEXT", "Why, for the log.")]
+    expect: Annotated[
+        Literal["open", "promoted", "fixed", "reopened", "dismissed", "merged"] | None,
+        Help(
+            str,
+            "TEXT",
+            "Refuse unless the candidate still has this status. One of: open, promoted, fixed, "
+            "reopened, dismissed, merged.",
+        ),
+    ]
+
+
+class Headline(
+    _Wait,
+    _Version,
+    _From,
+    _To,
+    _Service,
+    _Evaluation,
+    _Grader,
+    _Reason,
+    _Level,
+    _Source,
+    _Selections,
+    total=False,
+):
+    """What a correct decision costs, wrong answers' spend included."""
+
+
+class Breakdown(
+    _Wait,
+    _Version,
+    _From,
+    _To,
+    _Service,
+    _Evaluation,
+    _Grader,
+    _Reason,
+    _Level,
+    _Source,
+    _Selections,
+    _By,
+    total=False,
+):
+    """The headline for each combination of the keys in `by`, such as model, type or day."""
+
+
+class Correction(
+    _Wait,
+    _Version,
+    _From,
+    _To,
+    _Service,
+    _Evaluation,
+    _Grader,
+    _Reason,
+    _Level,
+    _Source,
+    _Selections,
+    total=False,
+):
+    """The flattering figure beside the true one."""
+
+
+class Agreement(
+    _Wait, _Version, _From, _To, _Service, _Evaluation, _Grader, _Reason, _Level, _Selections, total=False
+):
+    """Which of two sources calls a decision correct, among the decisions that both have graded."""
+
+    a: Annotated[
+        Literal["math", "reality", "provable", "ai_judge", "human", "unknown"] | None,
+        Help(
+            str,
+            "TEXT",
+            "One source, which may be an opinion. One of: math, reality, provable, ai_judge, human, "
+            "unknown. Default: math.",
+        ),
+    ]
+    b: Annotated[
+        Literal["math", "reality", "provable", "ai_judge", "human", "unknown"] | None,
+        Help(
+            str,
+            "TEXT",
+            "The other source. One of: math, reality, provable, ai_judge, human, unknown. Default: reality.",
+        ),
+    ]
+
+
+class Spend(_Wait, _Version, _From, _To, _Service, _Evaluation, _Grader, total=False):
+    """Every call and dollar, counted once."""
+
+    source: Annotated[
+        Literal["math", "reality", "provable", "ai_judge", "human", "unknown"] | None,
+        Help(
+            str,
+            "TEXT",
+            "Count as graded only what this source has graded. One of: math, reality, provable, "
+            "ai_judge, human, unknown.",
+        ),
+    ]
+    by: Annotated[
+        Values | None,
+        Help(list, "TEXT", "`kind`: also give the spend on models, tools, people and the rest."),
+    ]
+
+
+class Quality(_Wait, _Version, _From, _To, _Service, _Evaluation, _Grader, total=False):
+    """What keeps the numbers from being trusted, worst first, each with its cure."""
+
+
+class Decisions(
+    _Wait, _Version, _From, _To, _Service, _Evaluation, _Grader, _Reason, _SourceOfDecisions, total=False
+):
+    """A page of decisions, latest first."""
+
     limit: Annotated[int | None, Help(int, "NUMBER", "Rows in a page. Default: 50.")]
     cursor: Annotated[str | None, Help(str, "TEXT", "Another page's `next` or `previous`.")]
+
+
+class Total(
+    _Wait, _Version, _From, _To, _Service, _Evaluation, _Grader, _Reason, _SourceOfDecisions, total=False
+):
+    """How many decisions a list has on all its pages, and what they cost."""
+
+
+class Decision(_Wait, _Version, total=False):
+    """One decision's calls, costs and grades, by its id, a response id, a key or a conversation."""
+
+
+class Conversation(_Wait, total=False):
+    """What one decision was asked and answered, found as the decision is."""
+
+
+class Trace(_Wait, _Version, total=False):
+    """A trace's spans, with no content."""
+
+
+class Queries(_Wait, total=False):
+    """Every version of every query, with its SQL."""
+
+
+class Query(_Wait, _Version, total=False):
+    """One query, with its SQL."""
+
+
+class FilterValues(_Wait, total=False):
+    """The values that a filter has in the store."""
+
+    of: Annotated[str | None, Help(str, "TEXT", "A filter's name, or `label.KEY`. Default: model.")]
+    near: Annotated[
+        str | None, Help(str, "TEXT", "Give this value alone if it is known, else those most like it.")
+    ]
+
+
+class Views(_Wait, total=False):
+    """The public views, with their columns."""
+
+
+class Sql(_Wait, total=False):
+    """Run one SELECT over the public views."""
+
+
+class ImportGrades(TypedDict, total=False):
+    """Store a file of outcomes."""
+
+    wait: Annotated[
+        float | None,
+        Help(float, "NUMBER", "Seconds to wait for earlier data before matching the rows. Default: 60."),
+    ]
+    dry_run: Annotated[bool | None, Help(bool, "TEXT", "Say what would match, and store nothing.")]
+    tz: Annotated[str | None, Help(str, "TEXT", "The IANA zone of times that state none. Default UTC.")]
+    date_order: Annotated[
+        Literal["dmy", "mdy"] | None,
+        Help(str, "TEXT", "How to read a date such as 01/02/2026. One of: dmy, mdy."),
+    ]
+    columns: Annotated[
+        Mapping[str, Values] | None,
+        Help(dict, "KEY=VALUE", "Read the field KEY from the column of this name."),
+    ]
+    defaults: Annotated[
+        Mapping[str, Values] | None,
+        Help(dict, "KEY=VALUE", "Give the field KEY this value in rows that state none."),
+    ]
+
+
+class Trials(_Wait, _Version, _From, _To, _Service, _Evaluation, _Grader, _Reason, total=False):
+    """pass@k and pass^k over repeated trials of cases."""
+
+    source: Annotated[
+        Literal["math", "reality", "provable", "ai_judge", "human", "unknown"] | None,
+        Help(
+            str,
+            "TEXT",
+            "Whose verdicts pass or fail a trial. One of: math, reality, provable, ai_judge, human, "
+            "unknown. Default: math.",
+        ),
+    ]
+    k: Annotated[int | None, Help(int, "NUMBER", "The largest k. Default: the most trials, up to 20.")]
+
+
+class Compare(
+    _Wait,
+    _Version,
+    _From,
+    _To,
+    _Service,
+    _Evaluation,
+    _Grader,
+    _Reason,
+    _Level,
+    _Source,
+    _Selections,
+    _Margin,
+    _ByOfCompare,
+    total=False,
+):
+    """Whether a candidate model, revision, run or period is better or worse than a baseline."""
+
+
+class Gate(
+    _Version,
+    _From,
+    _To,
+    _Service,
+    _Evaluation,
+    _Grader,
+    _Reason,
+    _Level,
+    _Source,
+    _Margin,
+    _ByOfCompare,
+    total=False,
+):
+    """Whether a candidate may be released."""
+
+    wait: Annotated[
+        float | None,
+        Help(float, "NUMBER", "Seconds to wait for all that was sent to be counted. Default: 60."),
+    ]
+    budget: Annotated[
+        float | None, Help(float, "NUMBER", "The most that a correct decision may cost, in dollars.")
+    ]
+    max_cost_rise: Annotated[
+        float | None, Help(float, "NUMBER", "The rise in cost per correct that is borne: 0.2 is 20%.")
+    ]
+    kind: Annotated[
+        Literal["rate", "cases"] | None,
+        Help(
+            str,
+            "TEXT",
+            "What to gate on. Default: `cases` for a suite that is too small to judge a rate by. One "
+            "of: rate, cases.",
+        ),
+    ]
+
+
+class Routing(
+    _Wait,
+    _Version,
+    _From,
+    _To,
+    _Service,
+    _Evaluation,
+    _Grader,
+    _Reason,
+    _Level,
+    _Source,
+    _Selections,
+    _Margin,
+    total=False,
+):
+    """For each type of decision, the cheapest model that is good enough. Only `switch` is established."""
+
+
+class Cascades(_Wait, _Version, _From, _To, _Service, _Evaluation, _Grader, _Reason, total=False):
+    """The orders in which to try models, behind a checker, that nothing beats on both rate and cost."""
+
+    level: Annotated[
+        Literal["outermost"] | None,
+        Help(str, "TEXT", "A cascade tries whole decisions again. Default: outermost."),
+    ]
+    source: Annotated[Literal["math"] | None, Help(str, "TEXT", "Only a checker can drive a cascade.")]
+    false_pass_rate: Annotated[
+        float | None, Help(float, "NUMBER", "The share of wrong answers that the checker passes at run time.")
+    ]
+    checker_cost: Annotated[
+        float | None,
+        Help(float, "NUMBER", "Dollars for one check. Default: what the checker is recorded to cost."),
+    ]
+    max_models: Annotated[int | None, Help(int, "NUMBER", "The most models in a cascade. Default: 3.")]
+    min_cases: Annotated[
+        int | None, Help(int, "NUMBER", "Weigh every model that leaves so many cases shared by all.")
+    ]
+
+
+class Judges(_Wait, _Version, _From, _To, _Service, _Evaluation, _Selections, _GraderOfJudges, total=False):
+    """How often each judge is wrong on each question, against proofs or a person's audit."""
+
+
+class AuditSample(_Wait, _Version, _From, _To, _Service, _Evaluation, _GraderOfJudges, total=False):
+    """Questions that only a judge has answered, drawn at random for a person to audit."""
+
+    size: Annotated[int | None, Help(int, "NUMBER", "Decisions in the sample. Default: 20.")]
+    seed: Annotated[int | None, Help(int, "NUMBER", "The same seed draws the same sample.")]
+
+
+class Drift(
+    _Wait,
+    _Version,
+    _To,
+    _Service,
+    _Evaluation,
+    _Grader,
+    _Reason,
+    _Level,
+    _Source,
+    _Selections,
+    _By,
+    total=False,
+):
+    """What has changed lately, against an earlier window."""
+
+    from_: Annotated[str | date | None, Help(str, "TIME", "The recent window's start. Default: a week.")]
+    reference_from: Annotated[
+        str | date | None, Help(str, "TIME", "The reference's start. Default: four windows before its end.")
+    ]
+    reference_to: Annotated[str | date | None, Help(str, "TIME", "The reference's end. Default: `from`.")]
+
+
+class Candidates(_Wait, _Version, _From, _To, _Service, _Selections, _EvaluationOfCandidates, total=False):
+    """Clusters of failures and of unusual decisions, those that most deserve a case first."""
+
+    queue: Annotated[
+        Values | None,
+        Help(
+            list,
+            "TEXT",
+            "Only the clusters in one of these. One of: failure, negative_feedback, rare_path, "
+            "cost_outlier, drift.",
+        ),
+    ]
+    status: Annotated[
+        Values | None,
+        Help(
+            list,
+            "TEXT",
+            "Only clusters with this status. One of: open, promoted, fixed, reopened, dismissed, all. "
+            "Default: open,promoted,reopened.",
+        ),
+    ]
+    limit: Annotated[int | None, Help(int, "NUMBER", "Rows in a page. Default: 20.")]
+    cursor: Annotated[str | None, Help(str, "TEXT", "The last page's `next`.")]
+
+
+class Candidate(_Wait, _Version, _From, _To, _Service, _Selections, _EvaluationOfCandidates, total=False):
+    """One candidate, or the one that it was merged into."""
+
+
+class Promote(_Wait, _Reviewer, total=False):
+    """Draft cases from a candidate, unless the suite has them. Saving each one's `text` is up to you."""
+
+    cases: Annotated[
+        int | None, Help(int, "NUMBER", "The most cases to draft, each from another example. Default: 1.")
+    ]
+    example: Annotated[str | None, Help(str, "TEXT", "Draft from the decision with this id.")]
+    dry_run: Annotated[bool | None, Help(bool, "TEXT", "Draft, and store nothing.")]
+
+
+class PromotedCases(_Wait, total=False):
+    """Draft a candidate's promoted cases again, each from the decision that it came from."""
+
+
+class Review(_Wait, _Reviewer, total=False):
+    """Dismiss a candidate, merge it, override its factors, mark its fix or reopen it."""
+
+    into: Annotated[str | None, Help(str, "TEXT", "For `merge`: the candidate that takes this one in.")]
+    at: Annotated[str | date | None, Help(str, "TIME", "For `fixed`: when the fix went live. Default: now.")]
+    agent_revision: Annotated[str | None, Help(str, "TEXT", "For `fixed`: it went live with this revision.")]
+    impact: Annotated[
+        float | None,
+        Help(float, "NUMBER", "For `override`: this factor of the rank, in place of the computed one."),
+    ]
+    likelihood: Annotated[
+        float | None,
+        Help(float, "NUMBER", "For `override`: this factor of the rank, in place of the computed one."),
+    ]
+    reproducibility: Annotated[
+        float | None,
+        Help(float, "NUMBER", "For `override`: this factor of the rank, in place of the computed one."),
+    ]
+    coverage_gap: Annotated[
+        float | None,
+        Help(float, "NUMBER", "For `override`: this factor of the rank, in place of the computed one."),
+    ]
+    cost: Annotated[
+        float | None,
+        Help(float, "NUMBER", "For `override`: this factor of the rank, in place of the computed one."),
+    ]
+
+
+class Reviews(_Wait, total=False):
+    """All that reviewers have done, latest first."""
+
+
+class RegisterCases(_Wait, total=False):
+    """Register a run's cases, by their ids and digests."""
+
+
+class Suite(_Wait, _From, _To, _Selections, total=False):
+    """The health of each case that has run, with advice."""
+
+
+class Loop(_Wait, _From, _To, _Selections, total=False):
+    """The loop's own measures, and each promoted cluster's rate before and after its fix."""
+
+
+class Verify(_Wait, _From, _To, total=False):
+    """Start to recount from the raw rows alone, and to compare a period with the stored count."""
+
+
+class VerifyProgress(_Wait, total=False):
+    """How far the verification has come, and then what differs."""
+
+
+class Rebuild(_Wait, total=False):
+    """Read the config file again, and start to recount history."""
+
+
+class RebuildProgress(_Wait, total=False):
+    """How far a recount has come."""
+
+
+class UpdatePrices(_Wait, total=False):
+    """Take a price list in genai-prices' form, say which calls' costs it moves, and start to reprice."""
+
+    dry_run: Annotated[bool | None, Help(bool, "TEXT", "Say what would move, and change nothing.")]
+    bundled: Annotated[
+        bool | None, Help(bool, "TEXT", "Go back to the bundled list. The body is then empty.")
+    ]
+
+
+class Forget(TypedDict, total=False):
+    """Start to erase one service, run, trace, key or label value for good, and say what goes."""
+
+    wait: Annotated[
+        float | None, Help(float, "NUMBER", "Seconds to wait for earlier data to be counted. Default: 60.")
+    ]
+    service: Annotated[Values | None, Help(list, "TEXT", "All that this service sent.")]
+    run: Annotated[Values | None, Help(list, "TEXT", "All of this run.")]
+    trace: Annotated[Values | None, Help(list, "TEXT", "This trace.")]
+    key: Annotated[Values | None, Help(list, "TEXT", "All under this business key or conversation.")]
+    dry_run: Annotated[bool | None, Help(bool, "TEXT", "Say what would go, and erase nothing.")]
+    labels: Annotated[
+        Mapping[str, Values] | None, Help(dict, "KEY=VALUE", "All whose label KEY has this value.")
+    ]
+
+
+class ForgetProgress(_Wait, total=False):
+    """How far erasing has come."""
+
+
+class Backup(_Wait, total=False):
+    """Back the store up into the service's folder of backups, and answer when that is done."""
+
+
+class Restore(_Wait, total=False):
+    """Add a backup's data to the store, and answer when that is done."""

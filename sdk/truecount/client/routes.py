@@ -13,115 +13,123 @@ from truecount.client.asking import Asking, segment
 class Routes(Asking):
     def headline(self, **keywords: Unpack[filters.Headline]) -> Answer[answers.Headline]:
         """What a correct decision costs, wrong answers' spend included."""
-        return self._ask("GET", "headline", keywords)
+        return self._ask("GET", "headline", keywords, shape="Headline")
 
     def breakdown(self, **keywords: Unpack[filters.Breakdown]) -> Answer[answers.Breakdown]:
         """The headline for each combination of the keys in `by`, such as model, type or day."""
-        return self._ask("GET", "breakdown", keywords)
+        return self._ask("GET", "breakdown", keywords, shape="Breakdown")
 
     def correction(self, **keywords: Unpack[filters.Correction]) -> Answer[answers.Correction]:
         """The flattering figure beside the true one."""
-        return self._ask("GET", "correction", keywords)
+        return self._ask("GET", "correction", keywords, shape="Correction")
 
     def agreement(self, **keywords: Unpack[filters.Agreement]) -> Answer[answers.Agreement]:
         """Which of two sources calls a decision correct, among the decisions that both have graded."""
-        return self._ask("GET", "agreement", keywords)
+        return self._ask("GET", "agreement", keywords, shape="Agreement")
 
     def spend(self, **keywords: Unpack[filters.Spend]) -> Answer[answers.Spend]:
         """Every call and dollar, counted once."""
-        return self._ask("GET", "spend", keywords)
+        return self._ask("GET", "spend", keywords, shape="Spend")
 
     def quality(self, **keywords: Unpack[filters.Quality]) -> Answer[answers.Quality]:
         """What keeps the numbers from being trusted, worst first, each with its cure."""
-        return self._ask("GET", "quality", keywords)
+        return self._ask("GET", "quality", keywords, shape="Quality")
 
     def decisions(self, **keywords: Unpack[filters.Decisions]) -> Answer[answers.Decisions]:
         """A page of decisions, latest first."""
-        return self._ask("GET", "decisions", keywords)
+        return self._ask("GET", "decisions", keywords, shape="Decisions")
 
     def total(self, **keywords: Unpack[filters.Total]) -> Answer[answers.Total]:
         """How many decisions a list has on all its pages, and what they cost."""
-        return self._ask("GET", "total", keywords)
+        return self._ask("GET", "total", keywords, shape="Total")
 
     def decision(self, id: str, **keywords: Unpack[filters.Decision]) -> Answer[answers.DecisionDetail]:
         """One decision's calls, costs and grades, by its id, a response id, a key or a conversation."""
-        return self._ask("GET", f"decisions/{segment('id', id)}", keywords)
+        return self._ask("GET", f"decisions/{segment('id', id)}", keywords, shape="DecisionDetail")
 
     def conversation(self, id: str, **keywords: Unpack[filters.Conversation]) -> Answer[answers.Conversation]:
         """What one decision was asked and answered, found as the decision is."""
-        return self._ask("GET", f"content/{segment('id', id)}", keywords)
+        return self._ask("GET", f"content/{segment('id', id)}", keywords, shape="Conversation")
 
     def trace(self, id: str, **keywords: Unpack[filters.Trace]) -> Answer[answers.Trace]:
         """A trace's spans, with no content."""
-        return self._ask("GET", f"traces/{segment('id', id)}", keywords)
+        return self._ask("GET", f"traces/{segment('id', id)}", keywords, shape="Trace")
 
     def queries(self, **keywords: Unpack[filters.Queries]) -> Answer[answers.Queries]:
         """Every version of every query, with its SQL."""
-        return self._ask("GET", "queries", keywords)
+        return self._ask("GET", "queries", keywords, shape="Queries")
 
     def query(self, name: str, **keywords: Unpack[filters.Query]) -> Answer[answers.QueryText]:
         """One query, with its SQL."""
-        return self._ask("GET", f"queries/{segment('name', name)}", keywords)
+        return self._ask("GET", f"queries/{segment('name', name)}", keywords, shape="QueryText")
 
     def filter_values(self, **keywords: Unpack[filters.FilterValues]) -> Answer[answers.KnownValues]:
         """The values that a filter has in the store."""
-        return self._ask("GET", "values", keywords)
+        return self._ask("GET", "values", keywords, shape="KnownValues")
 
     def views(self, **keywords: Unpack[filters.Views]) -> Answer[answers.Views]:
         """The public views, with their columns."""
-        return self._ask("GET", "views", keywords)
+        return self._ask("GET", "views", keywords, shape="Views")
 
     def trials(self, **keywords: Unpack[filters.Trials]) -> Answer[advice.Trials]:
         """pass@k and pass^k over repeated trials of cases."""
-        return self._ask("GET", "trials", keywords)
+        return self._ask("GET", "trials", keywords, shape="Trials")
 
     def compare(
         self, baseline: str, candidate: str, **keywords: Unpack[filters.Compare]
     ) -> Answer[advice.Comparison]:
         """Whether a candidate model, revision, run or period is better or worse than a baseline."""
-        return self._ask("GET", "compare", {"baseline": baseline, "candidate": candidate, **keywords})
+        return self._ask(
+            "GET", "compare", {"baseline": baseline, "candidate": candidate, **keywords}, shape="Comparison"
+        )
 
     def gate(self, baseline: str, candidate: str, **keywords: Unpack[filters.Gate]) -> Answer[advice.Gate]:
         """Whether a candidate may be released."""
-        return self._ask("GET", "gate", {"baseline": baseline, "candidate": candidate, **keywords})
+        return self._ask(
+            "GET", "gate", {"baseline": baseline, "candidate": candidate, **keywords}, shape="Gate"
+        )
 
     def routing(
         self, baseline: str | None = None, **keywords: Unpack[filters.Routing]
     ) -> Answer[advice.Routing]:
         """For each type of decision, the cheapest model that is good enough. Only `switch` is established."""
-        return self._ask("GET", "routing", {"baseline": baseline, **keywords})
+        return self._ask("GET", "routing", {"baseline": baseline, **keywords}, shape="Routing")
 
     def cascades(self, **keywords: Unpack[filters.Cascades]) -> Answer[advice.Cascades]:
         """The orders in which to try models, behind a checker, that nothing beats on both rate and cost."""
-        return self._ask("GET", "cascades", keywords)
+        return self._ask("GET", "cascades", keywords, shape="Cascades")
 
     def judges(self, **keywords: Unpack[filters.Judges]) -> Answer[advice.Judges]:
         """How often each judge is wrong on each question, against proofs or a person's audit."""
-        return self._ask("GET", "judges", keywords)
+        return self._ask("GET", "judges", keywords, shape="Judges")
 
     def audit_sample(self, **keywords: Unpack[filters.AuditSample]) -> Answer[advice.AuditSample]:
         """Questions that only a judge has answered, drawn at random for a person to audit."""
-        return self._ask("GET", "judges/sample", keywords)
+        return self._ask("GET", "judges/sample", keywords, shape="AuditSample")
 
     def drift(self, **keywords: Unpack[filters.Drift]) -> Answer[advice.Drift]:
         """What has changed lately, against an earlier window."""
-        return self._ask("GET", "drift", keywords)
+        return self._ask("GET", "drift", keywords, shape="Drift")
 
     def candidates(self, **keywords: Unpack[filters.Candidates]) -> Answer[looping.Candidates]:
         """Clusters of failures and of unusual decisions, those that most deserve a case first."""
-        return self._ask("GET", "candidates", keywords)
+        return self._ask("GET", "candidates", keywords, shape="Candidates")
 
     def candidate(self, id: str, **keywords: Unpack[filters.Candidate]) -> Answer[looping.Candidate]:
         """One candidate, or the one that it was merged into."""
-        return self._ask("GET", f"candidates/{segment('id', id)}", keywords)
+        return self._ask("GET", f"candidates/{segment('id', id)}", keywords, shape="Candidate")
 
     def promote(self, id: str, **keywords: Unpack[filters.Promote]) -> Answer[looping.Promotion]:
         """Draft cases from a candidate, unless the suite has them. Saving each one's `text` is up to you."""
-        return self._ask("POST", f"candidates/{segment('id', id)}/promote", keywords, is_slow=True)
+        return self._ask(
+            "POST", f"candidates/{segment('id', id)}/promote", keywords, shape="Promotion", is_slow=True
+        )
 
     def promoted_cases(self, id: str, **keywords: Unpack[filters.PromotedCases]) -> Answer[looping.Promotion]:
         """Draft a candidate's promoted cases again, each from the decision that it came from."""
-        return self._ask("GET", f"candidates/{segment('id', id)}/cases", keywords, is_slow=True)
+        return self._ask(
+            "GET", f"candidates/{segment('id', id)}/cases", keywords, shape="Promotion", is_slow=True
+        )
 
     def review(
         self,
@@ -130,48 +138,50 @@ class Routes(Asking):
         **keywords: Unpack[filters.Review],
     ) -> Answer[looping.Review]:
         """Dismiss a candidate, merge it, override its factors, mark its fix or reopen it."""
-        return self._ask("POST", f"candidates/{segment('id', id)}/review", {"action": action, **keywords})
+        return self._ask(
+            "POST", f"candidates/{segment('id', id)}/review", {"action": action, **keywords}, shape="Review"
+        )
 
     def reviews(self, **keywords: Unpack[filters.Reviews]) -> Answer[looping.Reviews]:
         """All that reviewers have done, latest first."""
-        return self._ask("GET", "reviews", keywords)
+        return self._ask("GET", "reviews", keywords, shape="Reviews")
 
     def suite(self, **keywords: Unpack[filters.Suite]) -> Answer[looping.SuiteHealth]:
         """The health of each case that has run, with advice."""
-        return self._ask("GET", "suite", keywords)
+        return self._ask("GET", "suite", keywords, shape="SuiteHealth")
 
     def loop(self, **keywords: Unpack[filters.Loop]) -> Answer[looping.Loop]:
         """The loop's own measures, and each promoted cluster's rate before and after its fix."""
-        return self._ask("GET", "loop", keywords)
+        return self._ask("GET", "loop", keywords, shape="Loop")
 
     def verify(self, **keywords: Unpack[filters.Verify]) -> Answer[answers.Verified]:
         """Start to recount from the raw rows alone, and to compare a period with the stored count."""
-        return self._ask("POST", "admin/verify", keywords)
+        return self._ask("POST", "admin/verify", keywords, shape="Verified")
 
     def verify_progress(self, **keywords: Unpack[filters.VerifyProgress]) -> Answer[answers.Verified]:
         """How far the verification has come, and then what differs."""
-        return self._ask("GET", "admin/verify", keywords)
+        return self._ask("GET", "admin/verify", keywords, shape="Verified")
 
     def rebuild(self, **keywords: Unpack[filters.Rebuild]) -> Answer[answers.Rebuild]:
         """Read the config file again, and start to recount history."""
-        return self._ask("POST", "admin/rebuild", keywords)
+        return self._ask("POST", "admin/rebuild", keywords, shape="Rebuild")
 
     def rebuild_progress(self, **keywords: Unpack[filters.RebuildProgress]) -> Answer[answers.Rebuild]:
         """How far a recount has come."""
-        return self._ask("GET", "admin/rebuild", keywords)
+        return self._ask("GET", "admin/rebuild", keywords, shape="Rebuild")
 
     def forget(self, **keywords: Unpack[filters.Forget]) -> Answer[answers.Forgotten]:
         """Start to erase one service, run, trace, key or label value for good, and say what goes."""
-        return self._ask("POST", "admin/forget", keywords, is_slow=True)
+        return self._ask("POST", "admin/forget", keywords, shape="Forgotten", is_slow=True)
 
     def forget_progress(self, **keywords: Unpack[filters.ForgetProgress]) -> Answer[answers.Erasing]:
         """How far erasing has come."""
-        return self._ask("GET", "admin/forget", keywords)
+        return self._ask("GET", "admin/forget", keywords, shape="Erasing")
 
     def backup(self, name: str | None = None, **keywords: Unpack[filters.Backup]) -> Answer[answers.Backup]:
         """Back the store up into the service's folder of backups, and answer when that is done."""
-        return self._ask("POST", "admin/backup", {"name": name, **keywords}, is_slow=True)
+        return self._ask("POST", "admin/backup", {"name": name, **keywords}, shape="Backup", is_slow=True)
 
     def restore(self, name: str, **keywords: Unpack[filters.Restore]) -> Answer[answers.Backup]:
         """Add a backup's data to the store, and answer when that is done."""
-        return self._ask("POST", "admin/restore", {"name": name, **keywords}, is_slow=True)
+        return self._ask("POST", "admin/restore", {"name": name, **keywords}, shape="Backup", is_slow=True)

@@ -1,0 +1,73 @@
+"""An answer's data as one flat table, for CSV and pandas."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, get_args, get_type_hints, is_typeddict
+
+from truecount import advice, answers, loop
+
+Record = Mapping[str, Any]
+
+_SHAPES = vars(answers) | vars(advice) | vars(loop)
+# Each part of these fields gets a column. Any other nested value stays whole, in one cell.
+_SPREAD = ("naive", "true", "baseline", "candidate")
+
+
+class Table(NamedTuple):
+    columns: list[str]
+    rows: list[list[Any]]
+
+
+def flat_table(data: Record, shape: str) -> Table:
+    """`shape` names the type of `data`. It decides the columns, so that an empty table has them too."""
+    match shape:
+        case "Rows":
+            return Table(data["columns"], data["rows"])
+        case "KnownValues":
+            return Table(["value"], [[value] for value in data["values"]])
+        case "Views":
+            rows = [[view, *column] for view, columns in data["views"].items() for column in columns.items()]
+            return Table(["view", "column", "type"], rows)
+        case "Verified":
+            return of_records(data["differences"], _fields(answers.Difference))
+        case "Quality":
+            findings = [{"check": check, **finding} for check, finding in data.items()]
+            return of_records(findings, ["check", *_fields(answers.Finding)])
+        case "Breakdown":
+            figures = (name for name in _fields(answers.Headline) if name != "coverage")
+            return of_records(data["rows"], [*data["by"], *figures])
+    if "rows" in data:
+        return of_records(data["rows"], _fields_of_rows(shape))
+    return of_records([data])
+
+
+def of_records(records: Sequence[Record], fields: Sequence[str] = ()) -> Table:
+    """Without `fields`, the columns are those of the first record."""
+    first = records[0] if records else {}
+    fields = fields or list(first)
+    columns = [name for name, _ in _cells(first, fields)]
+    return Table(columns, [[value for _, value in _cells(record, fields)] for record in records])
+
+
+def _fields(record_type: type) -> list[str]:
+    return list(record_type.__annotations__)
+
+
+def _fields_of_rows(shape: str) -> list[str]:
+    """Gives none where the shape does not declare them."""
+    declared = get_args(get_type_hints(_SHAPES[shape])["rows"]) if shape else ()
+    return _fields(declared[0]) if declared and is_typeddict(declared[0]) else []
+
+
+def _cells(record: Record, fields: Iterable[str]) -> Iterator[tuple[str, Any]]:
+    for name in fields:
+        value = record.get(name)
+        if name.startswith("label."):  # the user chose this name, so its ending means nothing
+            yield name, value
+        elif name.endswith("_ci"):
+            yield from zip((f"{name}_low", f"{name}_high"), value or (None, None), strict=True)
+        elif name == "verdicts":
+            yield from ((f"verdict_{its}", (value or {}).get(its)) for its in answers.VERDICT_SOURCES)
+        elif name in _SPREAD and isinstance(value, dict):
+            yield from ((f"{name}_{part}", figure) for part, figure in _cells(value, value))
+        else:
+            yield name, value
