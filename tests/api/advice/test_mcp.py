@@ -70,6 +70,9 @@ def test_every_tool_gives_what_rest_does(service, mode):
             ):
                 refusal = await client.call_tool("headline", wrong)
                 assert (refusal.is_error, cause in refusal.content[0].text) == (True, True)
+            for wrong in ({}, {"id": ""}, {"id": ["a"]}):
+                refusal = await client.call_tool("decision", wrong)
+                assert (refusal.is_error, "'id' is required" in refusal.content[0].text) == (True, True)
 
     asyncio.run(ask())
     service.http.headers.pop("authorization")
