@@ -17,7 +17,8 @@ Slice = tuple[tuple[str, str], ...]  # keys with their values; empty for the who
 # With enough data any change is significant, so these are the least that are called drift.
 LEAST_POINTS, LEAST_COST_CHANGE, LEAST_MIX_MOVED = 0.02, 0.05, 0.05
 FEWEST_CASES = 5
-MOST = 0.8  # the share of a window that the common decision types must cover to stand for it
+# The whole is compared at a common mix only if the types that both windows have make up this much of each.
+LEAST_SHARE_IN_COMMON = 0.8
 # P-values are multiplied by this. A confidence sequence allows for a sample that grows, but a sliding window
 # is a new sample each week.
 SLIDING = 3
@@ -138,7 +139,7 @@ def _types(reference: Window, recent: Window) -> list[tuple[Rate, Rate]]:
         key for key in reference.samples.keys() & recent.samples.keys() if _keys(key) == ("decision_type",)
     )
     for samples in (reference.samples, recent.samples):
-        if sum(samples[key].decisions for key in shared) < MOST * samples[()].decisions:
+        if sum(samples[key].decisions for key in shared) < LEAST_SHARE_IN_COMMON * samples[()].decisions:
             return []
     return [(reference.samples[key].rate, recent.samples[key].rate) for key in shared]
 

@@ -8,7 +8,7 @@ from scipy.special import stdtr
 from truecount_analysis.statistics.intervals import Interval, Z, t_for
 from truecount_analysis.statistics.samples import Pairs, Sample
 
-PRICED = 0.99  # the share of a sample's decisions that must be priced for its cost to be known
+LEAST_PRICED_SHARE = 0.99  # of a sample's decisions, for its cost to be known
 LEAST_CASES = 30  # costs are too skewed to test on fewer
 # A sample that lacks its share of expensive cases looks both cheaper and steadier than the truth. So the
 # upper end allows for this many more, each as expensive as the case that a random dollar went to.
@@ -25,7 +25,7 @@ class Change(NamedTuple):
 
 
 def known_cost(sample: Sample) -> float | None:
-    return sample.cost_per_decision if sample.costs.n >= PRICED * sample.decisions else None
+    return sample.cost_per_decision if sample.costs.n >= LEAST_PRICED_SHARE * sample.decisions else None
 
 
 def interval(sample: Sample) -> Interval | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from truecount_analysis.advice import cascades as statistics
 from truecount_analysis.advice import common_cases
-from truecount_analysis.statistics.costs import PRICED
+from truecount_analysis.statistics.costs import LEAST_PRICED_SHARE
 from truecount_api.answers.advice import attempts
 from truecount_api.answers.advice.attempts import Attempts, Reading, Rows
 from truecount_api.answers.advice.parameters import CascadesParameters
@@ -115,7 +115,7 @@ def _shared(found: Attempts, least: int | None) -> _Shared:
     names, rows, model = found.models, found.rows, found.rows["model"]
     hashes, case = np.unique(rows["case_hash"], return_inverse=True)
     scored, unpriced = (np.bincount(model, rows[name], len(names)) for name in ("scored", "unpriced_trials"))
-    priced = scored >= PRICED * (scored + unpriced)
+    priced = scored >= LEAST_PRICED_SHARE * (scored + unpriced)
     tried = np.zeros((len(names), len(hashes)), bool)
     tried[model, case] = (rows["scored"] > 0) & priced[model]
     chosen = common_cases.choose(tried, least)
@@ -193,9 +193,8 @@ def _about_the_data(data: Cascades, reading: Reading, crashes: int) -> Iterator[
         message = f"Models left out for sharing too few cases, which `min_cases` can let in: {_listed(few)}."
         yield coded("models_left_out", message, len(few))
     if unpriced := _left_out(data["searches"], "unpriced"):
-        message = (
-            f"Models left out, as over {1 - PRICED:.0%} of their trials are unpriced: {_listed(unpriced)}."
-        )
+        allowed = 1 - LEAST_PRICED_SHARE
+        message = f"Models left out, as over {allowed:.0%} of their trials are unpriced: {_listed(unpriced)}."
         yield coded("models_left_out", message, len(unpriced))
     counts = {
         "cases_differ": (
