@@ -46,6 +46,7 @@ export async function draw() {
     heatMap(grid, source),
     h("div.row.apart", h("h2", "Routing advice"), h("div.row", waiting(cascades), exports)),
     adviceForm(whenKnown(cascades, checkerFields)),
+    savings(routing),
     h(
       "div.columns",
       routing.data.rows.map((row, at) => advice(routing, row, `rows/${at}/`, cascades)),
@@ -83,6 +84,31 @@ function heatMap(answer, source) {
       ["Model", ...types.map(stated)],
       models.map((model) => [stated(model), ...types.map((type) => cell(type, model))]),
     ),
+  );
+}
+
+/** Savings have a card of their own, since a decision's cost needs far more decimal places. */
+function savings(answer) {
+  const rows = answer.data.rows.filter((row) => row.verdict !== "keep");
+  const figure = figuresOf(answer);
+  const { money } = dollarsLike(rows.map((row) => row.monthly_saving_usd ?? row.saving_usd));
+  const cells = (row) => [
+    stated(row.decision_type),
+    row.proposed,
+    badge(row.verdict),
+    figure(money(row.saving_usd)),
+    figure(money(row.monthly_saving_usd)),
+  ];
+  return (
+    rows.length > 0 &&
+    card(
+      "What the proposed models would save",
+      table(
+        ["Decision type", "Proposed", "Verdict", "So far", "A month, at the recent volume"],
+        rows.map(cells),
+        2,
+      ),
+    )
   );
 }
 
@@ -134,14 +160,6 @@ function advice(answer, row, path, cascades) {
             row.cost_ratio ? `${row.cost_ratio.toFixed(1)} times` : "free",
             ...[row.current, row.proposed].map((name) => side(`${of(name)}decisions`, name)),
           ),
-      ],
-      [
-        "Saving",
-        moves &&
-          figure([
-            `${money(row.monthly_saving_usd)} a month`,
-            h("small", `at the recent volume; ${money(row.saving_usd)} so far`),
-          ]),
       ],
       ["Needs", row.samples_needed && figure(`${counted(row.samples_needed, "more sample")} of each`)],
       ["Next to try", row.verdict === "switch" && row.next_to_try && model(row.next_to_try)],
