@@ -139,11 +139,11 @@ SIMULATIONS = {
         (0.93, 1),
         {f"rate {rate}": (rate_covered, rate) for rate in (0.5, 0.8, 0.95)},
     ),
-    "The pass rate's does": (
+    "The pass rate's interval covers": (
         (0.93, 1),
         {f"rate {rate}": (pass_rate_covered, rate) for rate in (0.5, 0.8, 0.95)},
     ),
-    "A difference's does": (
+    "A difference's interval covers": (
         (0.93, 1),
         {
             f"{way}, rate {rate}": (difference_covered, rate, paired)
@@ -151,8 +151,8 @@ SIMULATIONS = {
             for rate in (0.5, 0.95)
         },
     ),
-    "A cost difference's does": ((0.93, 1), {way: (cost_covered, paired) for paired, way in WAYS}),
-    "Cost per correct's does, with heavy tails": (
+    "A cost difference's interval covers": ((0.93, 1), {way: (cost_covered, paired) for paired, way in WAYS}),
+    "The interval of cost per correct covers, with heavy tails": (
         (0.93, 1),
         {
             f"{shape}, {n} decisions": (cost_per_correct_covered, shape, n)
@@ -160,12 +160,18 @@ SIMULATIONS = {
             for n in (50, 1000)
         },
     ),
-    "A headline's does, at 40 conversations x 10": ((0.93, 1), {"rate 0.8": (conversations_covered,)}),
+    "A headline's interval covers, at 40 conversations x 10": (
+        (0.93, 1),
+        {"rate 0.8": (conversations_covered,)},
+    ),
     "A budget passes, of a candidate 10% over it": (
         (0, 0.05),
         {f"{shape}, 100 decisions": (budget_passed, shape, 100) for shape in COSTS},
     ),
-    "A judge's corrected estimate's does": ((0.93, 1), {"100 checked, 500 not": (estimate_covered,)}),
+    "The interval of a judge's corrected estimate covers": (
+        (0.93, 1),
+        {"100 checked, 500 not": (estimate_covered,)},
+    ),
     "`worse`, of an equal candidate": (
         (0, 0.05),
         {f"{way} {n} x {k}": (wrongly_worse, n, k, paired) for paired, way in WAYS for n, k in SIZES},
