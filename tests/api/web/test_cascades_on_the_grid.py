@@ -1,5 +1,7 @@
 """The grid does not wait for cascades, or fall with them."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -44,3 +46,9 @@ def test_a_refusal_leaves_the_grid_and_the_field_that_caused_it(grid, page):
     expect(page.get_by_label("False-pass rate")).to_have_value("5")
     expect(page.locator(".heat")).to_have_count(2)
     expect(page.locator(".failure")).to_have_count(0)
+
+
+def test_savings_are_on_a_card_of_their_own_and_to_the_cent(grid, page):
+    drawn(page, f"{grid}?baseline=dear&margin=0.5")
+    amounts = page.locator(".card", has_text="would save").locator(".figure")
+    expect(amounts).to_have_text([re.compile(r"^\$[\d,]+\.\d\d$")] * 2)
