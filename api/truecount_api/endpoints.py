@@ -120,7 +120,7 @@ ENDPOINTS = (
     Endpoint("gate", "GET /gate", gate.gate,
         "Whether a candidate may be released."),
     Endpoint("routing", "GET /routing", routing.routing,
-        "For each type of decision, the cheapest model that is good enough. Only `switch` is established.",
+        "For each type of decision, the cheapest model that is good enough. Act only on a `switch`.",
         positional=("baseline",), behind=of_advice.routing),
     Endpoint("cascades", "GET /cascades", cascades.cascades,
         "The orders in which to try models, behind a checker, that nothing beats on both rate and cost."),

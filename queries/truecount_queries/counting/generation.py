@@ -131,12 +131,12 @@ class Generation:
         scores = tuple(sorted((Counter(dict(before.scores)) + change.scores).items()))
         counted = counted or before.counted
         after = Progress(before.generation, self.rules.basis, counted, rounds, skipped, scores, self._scales)
-        marks = [_mark(1, after)] if first else [_mark(1, after), _mark(-1, before)]
+        progress_rows = [_progress_row(1, after)] + ([] if first else [_progress_row(-1, before)])
         self._await_commit()
         self.records.catch_up(before.rounds)
         self.records.index(after.round, change.filings)
         self._staged, self._has_committed = after, True
-        self._committing = _BESIDE.submit(self._insert, change, marks, after)
+        self._committing = _BESIDE.submit(self._insert, change, progress_rows, after)
 
     def finish(self) -> None:
         """Waits until `progress` has every commit. It drops what was read ahead, which may be erased next."""
@@ -158,8 +158,8 @@ class Generation:
         if self._committing:
             self._committing.result()
 
-    def _insert(self, change: Change, marks: Sequence[bytes], after: Progress) -> None:
-        drafts = [*marks, *change.drafts]
+    def _insert(self, change: Change, progress_rows: Sequence[bytes], after: Progress) -> None:
+        drafts = [*progress_rows, *change.drafts]
         self.records.write(after.round, change.filings)
         self.engine.run(f"TRUNCATE TABLE {self._scratch}", in_memory=True)
         self.engine.insert(self._scratch, b"\n".join(drafts), "JSONCompactEachRow", in_memory=True)
@@ -170,7 +170,7 @@ class Generation:
         self.progress = after
 
 
-def _mark(sign: int, progress: Progress) -> bytes:
+def _progress_row(sign: int, progress: Progress) -> bytes:
     """The row that says how far the count has come. Its version is its round, so that the latest is found."""
     _, draft = encoded(Row(0, "", "commit", {}, note=msgspec.json.encode(progress).decode(), times=0))
     return signed(sign, progress.round, draft)

@@ -15,7 +15,8 @@ from rich.progress import Progress
 
 from truecount.answers import CodedWarning, Receipt
 from truecount.cli.display.layout import Heading, Lines
-from truecount.client.answer import Answer, flat_table
+from truecount.client.answer import Answer
+from truecount.client.tables import Table
 from truecount.words import count, inert, moment
 
 Data = TypeVar("Data", bound=Mapping[str, Any])
@@ -38,8 +39,7 @@ def show(answer: Answer[Data], format: Format, render: Callable[[Answer[Data]], 
         print_json({"query": answer.query, "data": answer.data, "warnings": answer.warnings} | selections)
         return
     if format is Format.CSV:
-        columns, rows = answer.to_table()
-        print_csv({"columns": columns, "rows": rows})
+        print_csv(answer.to_table())
     elif format is Format.SQL:
         _print_sql(answer.query["sql"])
     else:
@@ -64,8 +64,8 @@ def print_json(value: object) -> None:
     typer.echo(json.dumps(value, indent=2))
 
 
-def print_csv(data: Mapping[str, Any], *, header: bool = True) -> None:
-    columns, rows = flat_table(data)
+def print_csv(table: Table, *, header: bool = True) -> None:
+    columns, rows = table
     csv.writer(sys.stdout, lineterminator="\n").writerows(
         map(_cell, row) for row in [columns] * header + rows
     )

@@ -527,7 +527,7 @@ class Routing(
     _Margin,
     total=False,
 ):
-    """For each type of decision, the cheapest model that is good enough. Only `switch` is established."""
+    """For each type of decision, the cheapest model that is good enough. Act only on a `switch`."""
 
 
 class Cascades(_Wait, _Version, _From, _To, _Service, _Evaluation, _Grader, _Reason, total=False):

@@ -92,7 +92,7 @@ class Routes(Asking):
     def routing(
         self, baseline: str | None = None, **keywords: Unpack[filters.Routing]
     ) -> Answer[advice.Routing]:
-        """For each type of decision, the cheapest model that is good enough. Only `switch` is established."""
+        """For each type of decision, the cheapest model that is good enough. Act only on a `switch`."""
         return self._ask("GET", "routing", {"baseline": baseline, **keywords}, shape="Routing")
 
     def cascades(self, **keywords: Unpack[filters.Cascades]) -> Answer[advice.Cascades]:

@@ -6,7 +6,8 @@ import pytest
 
 from truecount import words
 from truecount.cli import output
-from truecount.cli.display import layout
+from truecount.cli.display import counts, layout
+from truecount.client.tables import Table
 
 
 @pytest.mark.parametrize(
@@ -57,6 +58,13 @@ def test_names_fold_on_a_terminal_and_figures_never(monkeypatch, terminal, colum
 
 def test_csv_cells_are_no_formulas(capsys):
     texts = ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\tx", "\n=1"]
-    output.print_csv({"rows": [{"text": text, "number": -1.5} for text in [*texts, "a,b\nc", "\x1b[2J"]]})
+    output.print_csv(Table(["text", "number"], [[text, -1.5] for text in [*texts, "a,b\nc", "\x1b[2J"]]))
     _, *rows = csv.reader(io.StringIO(capsys.readouterr().out))
     assert rows == [[text, "-1.5"] for text in [*(f"'{text}" for text in texts), "a,b\nc", "\\u001b[2J"]]
+
+
+@pytest.mark.parametrize(
+    ("interval", "shown"), [((7.5e-11, 212_964.0), "too few cases"), ((0.0, 0.0), "$0.00 to $0.00")]
+)
+def test_an_interval_that_says_nothing_is_not_spelt_out(interval, shown):
+    assert counts._cost_interval({"cost_per_correct_ci": interval}) == shown

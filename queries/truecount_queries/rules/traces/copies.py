@@ -26,7 +26,7 @@ class Copy(Struct, eq=False, gc=False):
     shared_id: bool = False
     cache_hit: bool = False
     joined_as: str = ""  # `twin`, `recorded` or `replay`, if it took another copy's key for that reason
-    stands_for: "tuple[Copy, ...]" = ()  # the SDK's record of the same call
+    recorded_copies: "tuple[Copy, ...]" = ()  # the SDK's record of the same call
     costs: tuple[added_costs.Paid, ...] = ()  # the other costs that are paid with it (R9)
     ceded: bool = False  # it lies outside a grader's span, but is a copy of that grader's call
 

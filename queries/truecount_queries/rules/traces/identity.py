@@ -22,7 +22,7 @@ ONE_CALL = Identity()
 
 def judge(mentions: Collection[Mention]) -> Identity:
     calls = [mention for mention in mentions if mention.by_call]
-    shared = len(mentions) > 1 and bool(_proof(sorted(calls or mentions)))
+    shared = len(mentions) > 1 and _is_shared(sorted(calls or mentions))
     if shared or not calls:
         return Identity(bool(calls), shared)
     cached_after = _answered(calls).end + CACHED_AFTER
@@ -54,7 +54,7 @@ def _answered(calls: list[Mention]) -> Mention:
     return min(calls, key=lambda call: ((call.input_tokens < 0) + (call.output_tokens < 0), call.end))
 
 
-def _proof(evidence: list[Mention]) -> bool:
+def _is_shared(evidence: list[Mention]) -> bool:
     """An id is shared if its mentions differ in tokens and in place, and do not all overlap."""
     ended, later = _apart(evidence)
     tokens = max(len(_differing(evidence, field)) for field in ("input_tokens", "output_tokens"))

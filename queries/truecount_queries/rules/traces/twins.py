@@ -146,7 +146,7 @@ def _join_recorded(copies: list["Copy"]) -> None:
             if others:
                 other = others.pop()
                 _join([other, copy], "recorded")
-                other.stands_for = (copy,)
+                other.recorded_copies = (copy,)
                 break
 
 
@@ -156,7 +156,7 @@ def _join(group: list["Copy"], how: str) -> None:
     for copy in group:
         if copy is not group[0]:
             copy.joined_as = how
-        for its in (copy, *copy.stands_for):
+        for its in (copy, *copy.recorded_copies):
             its.key, its.cache_hit = named.key, named.cache_hit
 
 

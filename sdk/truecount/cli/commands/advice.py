@@ -27,13 +27,11 @@ def _file(help: str) -> Any:
 
 @asks(takes.Trials)
 def trials(client: Client, format: Format, **filters: Any) -> None:
-    """pass@k and pass^k over repeated trials of cases."""
     show(client.trials(**filters), format, display.trials)
 
 
 @asks(takes.Compare)
 def compare(client: Client, format: Format, baseline: Side, candidate: Side, **filters: Any) -> None:
-    """Whether a candidate is better than a baseline, worse, or no worse."""
     show(client.compare(baseline, candidate, **filters), format, display.comparison)
 
 
@@ -80,7 +78,6 @@ def routing(
     cascades: of_cascades.Wanted = False,
     **filters: Any,
 ) -> None:
-    """For each type of decision, the cheapest model that is good enough."""
     answer = client.routing(baseline, **filters)
     more = of_cascades.for_export(client, export, filters) if cascades else {}
     if export:
@@ -92,7 +89,6 @@ def routing(
 
 @asks(takes.Judges)
 def judges(client: Client, format: Format, **filters: Any) -> None:
-    """How often each judge is wrong on each question, against proofs or a person's audit."""
     show(client.judges(**filters), format, display.judges)
 
 
@@ -104,7 +100,6 @@ def audit(client: Client, format: Format, **filters: Any) -> None:
 
 @asks(takes.Drift)
 def drift(client: Client, format: Format, **filters: Any) -> None:
-    """What has changed lately, against an earlier window."""
     show(client.drift(**filters), format, display.drift)
 
 

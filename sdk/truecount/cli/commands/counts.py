@@ -17,31 +17,26 @@ from truecount.client import filters as takes
 
 @asks(takes.Headline)
 def headline(client: Client, format: Format, **filters: Any) -> None:
-    """What a correct decision costs, wrong answers included."""
     show(client.headline(**filters), format, counts.headline)
 
 
 @asks(takes.Breakdown)
 def breakdown(client: Client, format: Format, **filters: Any) -> None:
-    """The headline for each combination of some keys."""
     show(client.breakdown(**filters), format, counts.breakdown)
 
 
 @asks(takes.Correction)
 def correction(client: Client, format: Format, **filters: Any) -> None:
-    """The flattering figure beside the true one."""
     show(client.correction(**filters), format, counts.correction)
 
 
 @asks(takes.Agreement)
 def agreement(client: Client, format: Format, **filters: Any) -> None:
-    """Where two sources agree, on the decisions that both graded."""
     show(client.agreement(**filters), format, counts.agreement)
 
 
 @asks(takes.Spend)
 def spend(client: Client, format: Format, **filters: Any) -> None:
-    """Every call and dollar, once."""
     show(client.spend(**filters), format, counts.spend)
 
 
@@ -68,7 +63,7 @@ def decisions(
     elif format is Format.CSV:
         # Page by page, so that an export of any size fits in memory.
         for number, page in enumerate(client.decision_pages(**filters)):
-            print_csv(page.data, header=number == 0)
+            print_csv(page.to_table(), header=number == 0)
             if number == 0:
                 warn(page.warnings)
     else:
@@ -81,13 +76,11 @@ def decisions(
 
 @asks(takes.Total)
 def total(client: Client, format: Format, **filters: Any) -> None:
-    """How many decisions a list has, and what they cost."""
     show(client.total(**filters), format, reports.total)
 
 
 @asks(takes.Quality)
 def doctor(client: Client, format: Format, **filters: Any) -> None:
-    """What keeps the number from being trusted, and the cures."""
     show(client.quality(**filters), format, reports.quality)
 
 
@@ -122,7 +115,6 @@ def import_grades(
     grader: Annotated[str | None, _default("grader")] = None,
     **options: Any,
 ) -> None:
-    """Store a CSV or JSON Lines file of outcomes."""
     defaults = {"source": source, "evaluation": evaluation, "scope": scope, "grader": grader}
     options["defaults"] |= {field: value for field, value in defaults.items() if value is not None}
     show(client.import_grades(file, **options), format, reports.imported)
@@ -135,19 +127,16 @@ def sql(
     query: Annotated[str, typer.Argument(metavar="QUERY", help="One SELECT, or - for standard input.")],
     **options: Any,
 ) -> None:
-    """Run one SELECT over the public views."""
     show(client.sql(sys.stdin.read() if query == "-" else query, **options), format, reports.rows)
 
 
 @asks(takes.FilterValues)
 def values(client: Client, format: Format, **options: Any) -> None:
-    """The values that a filter has in the store."""
     show(client.filter_values(**options), format, reports.as_table)
 
 
 @asks(takes.Views)
 def views(client: Client, format: Format, **options: Any) -> None:
-    """The public views, with their columns."""
     show(client.views(**options), format, reports.as_table)
 
 

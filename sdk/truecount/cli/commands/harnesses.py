@@ -13,6 +13,7 @@ from truecount.cli.display.layout import table
 from truecount.cli.options import Output, Token, Url
 from truecount.cli.output import Format, note, print_csv, print_json, print_lines, progress_bar, warn
 from truecount.client.connection import Connection
+from truecount.client.tables import of_records
 from truecount.errors import TruecountError
 from truecount.extras import needs
 from truecount.words import counted
@@ -75,7 +76,7 @@ def _import(
         print_json({"data": {"rows": rows}, "warnings": warnings})
     else:
         if rows and format is Format.CSV:
-            print_csv({"rows": rows})
+            print_csv(of_records(rows))
         elif rows:
             header = [name.replace("_", " ").capitalize() for name in rows[0]]
             cells = [[f"{its:,}" if isinstance(its, int) else its for its in row.values()] for row in rows]

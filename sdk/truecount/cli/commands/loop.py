@@ -26,7 +26,6 @@ def candidates(
     id: Annotated[str | None, typer.Argument(metavar="[ID]", help="Show this one in full.")] = None,
     **filters: Any,
 ) -> None:
-    """Clusters of failures, those that most deserve a case first."""
     if id is None:
         show(client.candidates(**filters), format, display.candidates)
     else:
@@ -125,19 +124,16 @@ def reopen(client: Client, format: Format, id: Id, **options: Any) -> None:
 
 @asks(takes.Reviews)
 def reviews(client: Client, format: Format, **options: Any) -> None:
-    """All that reviewers have done, latest first."""
     show(client.reviews(**options), format, display.reviews)
 
 
 @asks(takes.Suite)
 def suite(client: Client, format: Format, **period: Any) -> None:
-    """The health of each case that has run, with advice."""
     show(client.suite(**period), format, display.suite)
 
 
 @asks(takes.Loop)
 def loop(client: Client, format: Format, **period: Any) -> None:
-    """The loop's own measures, and whether each fix has held online."""
     show(client.loop(**period), format, display.measures)
 
 

@@ -16,6 +16,7 @@ from truecount.cli.display.layout import Heading, Lines, fields, table
 from truecount.cli.options import Output, Token, Url
 from truecount.cli.output import Format, note, print_csv, print_json, print_lines, progress_bar
 from truecount.client.connection import Connection
+from truecount.client.tables import Table
 from truecount.errors import TruecountError
 from truecount.words import counted, known_money, money
 
@@ -200,7 +201,7 @@ def _print(artifact: Mapping[str, Any], format: Format) -> None:
             ]
             for trial in artifact["trials"]
         ]
-        print_csv({"columns": ["case", "trial", "outcome", "kind", "why", "cost_usd"], "rows": rows})
+        print_csv(Table(["case", "trial", "outcome", "kind", "why", "cost_usd"], rows))
     else:
         print_lines(report(artifact))
 

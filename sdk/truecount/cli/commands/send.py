@@ -13,6 +13,7 @@ from truecount.cli.options import Output, Token, Url
 from truecount.cli.output import Format, note, print_csv, print_json, print_lines, progress_bar
 from truecount.client.connection import Connection
 from truecount.client.otlp import JsonLines, Request, deliver
+from truecount.client.tables import of_records
 from truecount.errors import TruecountError
 from truecount.recording.delivery.spool import Spool
 from truecount.words import counted
@@ -45,8 +46,10 @@ def send(
         for spool in spools:
             if spans := sender.send_spool(spool, spool.folder in map(Path.resolve, paths or ())):
                 lines.append(f"Sent {counted(spans, 'kept span')} to {spool.address}.")
-    if format is not Format.TABLE:
-        (print_json if format is Format.JSON else print_csv)(tally)
+    if format is Format.JSON:
+        print_json(tally)
+    elif format is Format.CSV:
+        print_csv(of_records([tally]))
     elif lines or not tally["errors"]:
         print_lines(lines or ["No spans are waiting to be sent."])
     if tally["errors"]:

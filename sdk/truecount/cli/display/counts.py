@@ -25,7 +25,7 @@ def headline(answer: Answer[answers.Headline]) -> Lines:
         rate += f" (95% CI {percent(interval[0])} to {percent(interval[1])}{clustered})"
     yield from fields(
         [
-            ("95% CI", " to ".join(map(money, data["cost_per_correct_ci"] or ()))),
+            ("95% CI", _cost_interval(data) if data["cost_per_correct_ci"] else ""),
             ("Correct", f"{data['correct']:,} of {counted(data['decisions'], 'decision')}"),
             ("Rate", rate),
             ("Spend", f"{known_money(data['spend_usd'], data['unpriced'])}, wrong answers included"),
@@ -61,7 +61,11 @@ def breakdown(answer: Answer[answers.Breakdown]) -> Lines:
 
 
 def _cost_interval(row: Mapping[str, Any]) -> str:
-    return " to ".join(map(money, row["cost_per_correct_ci"] or ())) or words.UNKNOWN
+    """Two decisions give "$0.0000000001 to $212,964", which would only alarm a reader."""
+    if not row["cost_per_correct_ci"]:
+        return words.UNKNOWN
+    low, high = row["cost_per_correct_ci"]
+    return "too few cases" if high > 1000 * low else f"{money(low)} to {money(high)}"
 
 
 def _crashes(row: Mapping[str, Any]) -> str:

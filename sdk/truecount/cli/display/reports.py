@@ -8,7 +8,6 @@ from typing import Any
 from truecount import answers
 from truecount.cli.display.layout import Heading, Lines, fields, paragraph, table
 from truecount.client import Answer
-from truecount.client.answer import flat_table
 from truecount.words import count, counted, known_money, moment, money
 
 
@@ -90,7 +89,7 @@ def rows(answer: Answer[answers.Rows]) -> Lines:
 
 
 def as_table(answer: Answer[Mapping[str, Any]]) -> Lines:
-    return table(*flat_table(answer.data))
+    return table(*answer.to_table())
 
 
 def _exact(value: object) -> str:

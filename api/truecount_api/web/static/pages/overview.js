@@ -49,6 +49,10 @@ async function overTime(source) {
   return length > 180 ? by("week") : length > 2 ? days : by("hour");
 }
 
+/** Two decisions give an interval from nothing to $212,964, which would only alarm a reader. */
+const costInterval = ([low, high], money) =>
+  high > 1000 * low ? "too few cases" : `${money(low)} to ${money(high)}`;
+
 function headline(answer, kind) {
   const { data } = answer;
   const figure = figuresOf(answer);
@@ -72,7 +76,7 @@ function headline(answer, kind) {
     facts([
       [
         "95% CI",
-        data.cost_per_correct_ci && figure(data.cost_per_correct_ci.map(money).join(" to "), priced(data)),
+        data.cost_per_correct_ci && figure(costInterval(data.cost_per_correct_ci, money), priced(data)),
       ],
       ["Correct", figure(outOf(data.correct, data.decisions), "correct", whole("decisions"))],
       [
