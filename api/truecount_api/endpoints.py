@@ -110,7 +110,7 @@ ENDPOINTS = (
     Endpoint("sql", "POST /sql", audits.sql,
         "Run one SELECT over the public views.", max_body_bytes=MIB),
     Endpoint("import_grades", "POST /grades", outcomes.import_grades,
-        "Store a file of outcomes.", "write", MAX_BODY_BYTES, ("text/csv", "application/x-ndjson")),
+        "Store a file of outcomes.", "write", MAX_BODY_BYTES, outcomes.MEDIA_TYPES),
 
     Endpoint("trials", "GET /trials", trials.trials,
         "pass@k and pass^k over repeated trials of cases."),

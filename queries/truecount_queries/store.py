@@ -1,7 +1,6 @@
 """The store as the rest of the service sees it: rows go in, and settled answers come out."""
 
 import threading
-import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
@@ -19,6 +18,7 @@ from truecount_queries.counting.settling.election import Election
 from truecount_queries.counting.verification import Verification
 from truecount_queries.errors import Unavailable
 from truecount_queries.intake.signoz.copier import Copier
+from truecount_queries.intake.uploads import Uploads
 from truecount_queries.intake.writer import Writer, new_name
 from truecount_queries.reports.audit.auditor import Auditor
 from truecount_queries.reports.loop.ledgers import Registry, ReviewLog
@@ -38,6 +38,7 @@ class Store:
         self.engine = engine
         self.count = Election(engine, config)
         self.dry_runs = DryRuns(engine, self.count)
+        self.uploads = Uploads(engine)
         self.caretaker = Caretaker(engine, self.count)
         self.auditor = Auditor(engine)
         self.reviews = ReviewLog(engine)
@@ -45,7 +46,6 @@ class Store:
         self.verification: Verification | None = None
         self.writer = Writer(engine, self.count.nudge)
         self._max_backlog_rows = max_backlog_rows
-        self._stamping = threading.Lock()
         self._administering = threading.Lock()
 
     def submit(self, spans: Sequence[bytes] = (), logs: Sequence[bytes] = ()) -> Future[None]:
@@ -55,17 +55,6 @@ class Store:
         if status.progress.generation and status.backlog_rows >= self._max_backlog_rows:
             raise Unavailable("Too much is waiting to be counted; send this again.", code="overloaded")
         return self.writer.submit(spans, logs)
-
-    def stamp(self, digest: str) -> int:
-        """When the file with this digest was first uploaded, which is now if it never was."""
-        with self._stamping:
-            self.engine.run(
-                "INSERT INTO uploads SELECT {digest:String}, greatest(toUInt64({now:UInt64}), max(stamp) + 1)"
-                " FROM uploads HAVING countIf(digest = {digest:String}) = 0",
-                {"digest": digest, "now": time.time_ns()},
-            )
-            sql = "SELECT min(stamp) AS first FROM uploads WHERE digest = {digest:String}"
-            return int(self.engine.rows(sql, {"digest": digest})[0]["first"])
 
     def verify(self, start: int, end: int) -> None:
         with self._alone():

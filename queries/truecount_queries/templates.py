@@ -12,6 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from truecount.pricing.usage import PARTS
 from truecount_queries.config import COST_KINDS
 from truecount_queries.intake import raw
+from truecount_queries.rules.decisions import meanings
 from truecount_queries.rules.inputs import content, dialects
 from truecount_queries.schema.dimensions import DIMENSIONS, REVISIONS
 from truecount_queries.schema.sources import VERDICT_SOURCES
@@ -37,6 +38,7 @@ def _carriers(*fields: str) -> list[str]:
 _environment.globals.update(
     content=content,
     dialects=dialects,
+    meanings=meanings,
     attribute_names=_attribute_names,
     carriers=_carriers,
     parts=PARTS,

@@ -347,14 +347,34 @@ class Rows(TypedDict):
     truncated: bool
 
 
+class ImportedWord(TypedDict):
+    """A label in the file. Its `meaning` is null if it decides nothing."""
+
+    word: str
+    rows: int
+    meaning: Literal["correct", "incorrect"] | None
+
+
+class ImportedColumn(TypedDict):
+    field: str
+    column: str
+
+
 class Imported(TypedDict):
-    """`accepted` counts the file's rows; with `dry_run`, none was stored."""
+    """`accepted` counts the file's rows but the `skipped`; with `dry_run`, none was stored."""
 
     accepted: int
     matched: int
     unmatched: int
     unmatched_examples: list[str]
     dry_run: bool
+    skipped: int
+    unscored: int
+    outranked: int
+    words: list[ImportedWord]
+    evaluations: list[str]
+    read_from: list[ImportedColumn]
+    sheet: str | None
 
 
 class Difference(TypedDict):

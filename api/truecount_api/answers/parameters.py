@@ -199,22 +199,6 @@ class SpendParameters(Scope):
         return super().bind() | {"source": self.source or ""}
 
 
-class ImportParameters(Parameters):
-    families: ClassVar = {
-        "column.": "Read the field KEY from the column of this name.",
-        "default.": "Give the field KEY this value in rows that state none.",
-    }
-
-    wait: float = Field(
-        60, ge=0, le=60, description="Seconds to wait for earlier data before matching the rows."
-    )
-    dry_run: bool = Field(False, description="Say what would match, and store nothing.")
-    tz: str | None = Field(None, description="The IANA zone of times that state none. Default UTC.")
-    date_order: Literal["dmy", "mdy"] | None = Field(
-        None, description="How to read a date such as 01/02/2026."
-    )
-
-
 class ForgetParameters(Parameters):
     families: ClassVar = {"label.": "All whose label KEY has this value."}
 

@@ -287,16 +287,6 @@ class Queries(TypedDict):
     rows: list[QueryText]
 
 
-class Imported(TypedDict):
-    """`accepted` counts the file's rows; with `dry_run`, none was stored."""
-
-    accepted: int
-    matched: int
-    unmatched: int
-    unmatched_examples: list[str]
-    dry_run: bool
-
-
 class Rebuild(TypedDict):
     running: bool
     rows_done: int | None

@@ -20,6 +20,8 @@ _CONTENT_TYPES = {
     ".tsv": "text/tab-separated-values",
     ".jsonl": "application/x-ndjson",
     ".ndjson": "application/x-ndjson",
+    ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    ".xls": "application/vnd.ms-excel",  # some are text, and the service says what is wrong with the others
 }
 
 
@@ -43,12 +45,12 @@ class Client(Routes):
     def import_grades(
         self, path: str | os.PathLike[str], **options: Unpack[takes.ImportGrades]
     ) -> Answer[answers.Imported]:
-        """Store a CSV or JSON Lines file of outcomes. `columns` renames fields; `defaults` fills gaps."""
+        """Store a CSV, Excel or JSON Lines file of outcomes. `columns` maps fields; `defaults` fills gaps."""
         name = Path(path).name.lower()
         content_type = _CONTENT_TYPES.get(Path(name.removesuffix(".gz")).suffix)
         if content_type is None:
             raise invalid(
-                f"{path} must be CSV or JSON Lines, with a name that ends in {', '.join(_CONTENT_TYPES)}."
+                f"{path} must be CSV, Excel or JSON Lines, with a name ending in {', '.join(_CONTENT_TYPES)}."
             )
         try:
             content = Path(path).read_bytes()

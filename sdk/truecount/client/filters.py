@@ -431,6 +431,11 @@ class ImportGrades(TypedDict, total=False):
         Literal["dmy", "mdy"] | None,
         Help(str, "TEXT", "How to read a date such as 01/02/2026. One of: dmy, mdy."),
     ]
+    sheet: Annotated[
+        str | None, Help(str, "TEXT", "A workbook's sheet. Default: the only one with outcomes.")
+    ]
+    incorrect: Annotated[Values | None, Help(list, "TEXT", "A word that means incorrect, such as Escalated.")]
+    correct: Annotated[Values | None, Help(list, "TEXT", "A word that means correct, such as Solved.")]
     columns: Annotated[
         Mapping[str, Values] | None,
         Help(dict, "KEY=VALUE", "Read the field KEY from the column of this name."),

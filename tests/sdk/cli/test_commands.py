@@ -239,7 +239,7 @@ def test_rebuild_waits_for_the_new_count(cli, service):
         ("decisions some-id --model m", "'model' is not a parameter"),
         ("decisions some-id --all", "not both"),
         ("import grades missing.csv", "Cannot read missing.csv"),
-        ("import grades outcomes.xlsx", "must be CSV or JSON Lines"),
+        ("import grades outcomes.pdf", "must be CSV, Excel or JSON Lines"),
     ],
 )
 def test_a_refusal_is_one_line_and_exit_code_2(cli, command, cause):

@@ -5,9 +5,7 @@
 {% set columns = (stored + [
     'item_costs', 'item_origins', 'item_priced_as', 'graded_by', 'failed_by', 'step_for', 'has_steps_for', 'notes', 'readings',
 ] + measures + ['troubled']) | join(', ') %}
-{% set right = "('correct', 'pass', 'passed', 'factual', 'faithful', 'grounded', 'relevant', 'non-toxic', 'non_toxic', 'safe')" %}
-{% set wrong = "('incorrect', 'fail', 'failed', 'hallucinated', 'unfaithful', 'ungrounded', 'irrelevant', 'unrelated', 'toxic', 'unsafe')" %}
-{% set yes, no = "('true', 'yes', 'y')", "('false', 'no', 'n')" %}
+{% set right, wrong, yes, no = meanings.RIGHT, meanings.WRONG, meanings.YES, meanings.NO %}
 
 {# R6 #}
 {% macro source(f) -%}
@@ -24,6 +22,7 @@
 {% macro outcome(f, word, source) -%}
     {% set threshold = '{thresholds:Array(Float64)}[indexOf({limited:Array(String)}, %s.evaluation)]' % f %}
     multiIf({{ f }}.fault != '', {{ f }}.fault,
+        {{ f }}.passed IN {{ meanings.STATED }}, toString({{ f }}.passed),
         has({right_words:Array(String)}, {{ word }}), 'correct', has({wrong_words:Array(String)}, {{ word }}), 'incorrect',
         {{ word }} IN {{ right }}, 'correct', {{ word }} IN {{ wrong }}, 'incorrect',
         {{ word }} IN {{ yes }} OR {{ word }} IN {{ no }}, {{ correct_if('(%s IN %s) != %s.lower_is_better' % (word, yes, f)) }},

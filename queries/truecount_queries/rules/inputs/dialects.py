@@ -303,7 +303,10 @@ FIELDS: dict[str, tuple[Name, ...]] = {
     "evaluation": ("gen_ai.evaluation.name",),
     "value": ("gen_ai.evaluation.score.value",),
     "label": ("gen_ai.evaluation.score.label",),
-    "passed": ("gen_ai.evaluation.test_pass",),
+    "passed": (
+        "truecount.grade.outcome",
+        "gen_ai.evaluation.test_pass",
+    ),
     "direction": ("truecount.grade.direction",),
     "explanation": ("gen_ai.evaluation.explanation",),
     "error": ("error.type",),

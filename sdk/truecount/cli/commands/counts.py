@@ -108,7 +108,7 @@ def _default(field: str) -> Any:
 def import_grades(
     client: Client,
     format: Format,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="Named .csv, .tsv or .jsonl; .gz may follow.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Named .csv, .xlsx, .tsv or .jsonl.")],
     source: Annotated[str | None, _default("source")] = None,
     evaluation: Annotated[str | None, _default("evaluation")] = None,
     scope: Annotated[str | None, _default("scope")] = None,

@@ -74,6 +74,15 @@ def imported(answer: Answer[answers.Imported]) -> Lines:
     yield f"  Matched a decision: {data['matched']:,}"
     yield f"  Unmatched: {data['unmatched']:,}"
     yield from (f"    - {example}" for example in data["unmatched_examples"])
+    if data["outranked"]:
+        yield f"  Outranked by other grades, so they do not stand: {data['outranked']:,}"
+    if data["unscored"]:
+        yield f"  Deciding nothing: {data['unscored']:,}"
+    for word in data["words"]:
+        yield f"  {word['word']}: {counted(word['rows'], 'row')}, {word['meaning'] or 'no known meaning'}"
+    read = [f"{its['field']} from {its['column']!r}" for its in data["read_from"]]
+    yield f"  Read {', '.join(read)}" + (f" in the sheet {data['sheet']!r}" if data["sheet"] else "")
+    yield f"  Evaluation: {', '.join(data['evaluations']) or 'none'}"
 
 
 def rebuild(answer: Answer[answers.Rebuild]) -> Lines:
