@@ -14,6 +14,7 @@ from starlette.types import Receive, Scope, Send
 from truecount_api.http import monitoring, problems, rest
 from truecount_api.server.service import Service
 from truecount_api.web import pages
+from truecount_ingest.other_tools.langfuse import http as langfuse
 from truecount_ingest.otlp import http
 
 
@@ -22,6 +23,7 @@ def otlp_only(service: Service) -> FastAPI:
     app = FastAPI(title="Truecount", version=version("truecount"), docs_url=None, redoc_url=None)
     authorize = partial(service.settings.access.require_of_request, "write")
     app.include_router(http.router(service.store, authorize=authorize))
+    app.include_router(langfuse.router(service.store, authorize))
     problems.install(app)
     return app
 

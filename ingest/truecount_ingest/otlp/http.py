@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
+from concurrent.futures import Future
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -74,14 +75,17 @@ def _endpoint(
             with MemoryBudget() as budget:
                 body = await read_body(request, max_body_bytes, budget)
                 reply, stored = await asyncio.wrap_future(signal.take(body, decoders[kind], sink))
-                # Shielded: the sink's future may stand for other requests too, so it must not be cancelled.
-                storing = asyncio.shield(asyncio.wrap_future(stored))
-                await asyncio.wait_for(storing, signals.STORE_TIMEOUT_SECONDS)
+                await until_stored(stored)
         except Exception as error:
             return _refusal(signals.refused(error), kind)
         return _answer(reply, kind)
 
     return export
+
+
+async def until_stored(stored: Future[None]) -> None:
+    # Shielded: the sink's future may stand for other requests too, so it must not be cancelled.
+    await asyncio.wait_for(asyncio.shield(asyncio.wrap_future(stored)), signals.STORE_TIMEOUT_SECONDS)
 
 
 def _refusal(problem: errors.Problem, kind: str) -> Response:

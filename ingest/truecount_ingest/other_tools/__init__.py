@@ -1,0 +1,1 @@
+"""What Langfuse, Phoenix and LangSmith send or export, as rows."""

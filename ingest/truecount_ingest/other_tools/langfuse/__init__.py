@@ -1,0 +1,1 @@
+"""Langfuse: the routes that its SDKs call, and its exports."""

@@ -1,0 +1,75 @@
+"""Langfuse's exports, whose rows are observations, scores or traces."""
+
+from collections.abc import Iterable, Iterator
+
+from truecount_ingest.other_tools.exports import Export, File
+from truecount_ingest.other_tools.langfuse import observations, scores
+from truecount_ingest.other_tools.scores import MILLISECOND, SCOPE, Reading, Subject
+from truecount_queries.intake.raw import RawSpan
+from truecount_queries.intake.stored_spans import StoredSpans
+
+
+def read(files: Iterable[File], stored: StoredSpans, now: int, service: str) -> Reading:
+    reading, spans = Reading(), []
+    for file in files:
+        for entry in Export.of_file(file, (*scores.FIELDS, *observations.FIELDS)):
+            if entry.has("start_time"):
+                spans.append(observations.observation(entry, service))
+            elif entry.has("value", "string_value", "data_type"):
+                if score := scores.exported(entry, now):
+                    reading.scores.append(score)
+                else:
+                    reading.skipped[scores.NO_DECISION] += 1
+            elif entry.text("id") and entry.has("timestamp") and not entry.has("trace_id"):
+                spans.append(observations.trace(entry, service))
+            else:
+                raise entry.refusal("it has neither an observation's startTime nor a score's value")
+    # Files may overlap, and an observation that was still running is exported again.
+    distinct = {_subject(span): span for span in sorted(spans, key=_end)}
+    _reconcile(reading, distinct, stored)
+    reading.with_calls = set(_with_calls(distinct))
+    return reading
+
+
+def _reconcile(reading: Reading, spans: dict[Subject, RawSpan], stored: StoredSpans) -> None:
+    """Adds the spans, so that each replaces an earlier import of itself, and never what was sent live."""
+    copies = stored.in_traces({its.trace_id for its in spans})
+    live = {Subject(its.trace_id, its.span_id) for its in copies if its.scope != SCOPE}
+    live |= {_top(its.trace_id) for its in live}
+    ends = {Subject(its.trace_id, its.span_id): its.end for its in copies if its.scope == SCOPE}
+    for subject, span in spans.items():
+        top = _top(subject.trace_id)
+        if subject in live:
+            reading.already_traced += 1
+            continue
+        if not span["parent_span_id"] and subject != top and (top in spans or top in ends):
+            span["parent_span_id"] = top.span_id
+        # Each import ends a nanosecond after the last. A copy that was still running ends far too early.
+        if subject in ends and 0 <= ends[subject] - _end(span) < MILLISECOND:
+            span["duration_nano"] = ends[subject] + 1 - span["timestamp"]
+        reading.spans.append(span)
+
+
+def _with_calls(spans: dict[Subject, RawSpan]) -> Iterator[Subject]:
+    """Yields each call, and the spans, trace and conversation that hold it."""
+    seen = set()
+    for subject, call in spans.items():
+        if call["attributes_string"].get("langfuse.observation.type") not in observations.CALLS:
+            continue
+        yield Subject(subject.trace_id)
+        while subject not in seen and (span := spans.get(subject)):
+            seen.add(subject)
+            yield from (subject, Subject(conversation=span["attributes_string"].get("session.id", "")))
+            subject = Subject(subject.trace_id, span["parent_span_id"])
+
+
+def _top(trace_id: str) -> Subject:
+    return Subject(trace_id, observations.span_of_trace(trace_id))
+
+
+def _subject(span: RawSpan) -> Subject:
+    return Subject(span["trace_id"], span["span_id"])
+
+
+def _end(span: RawSpan) -> int:
+    return span["timestamp"] + span["duration_nano"]

@@ -1,0 +1,91 @@
+"""Langfuse's scores, as its SDKs send them and as it exports them."""
+
+from contextlib import suppress
+
+from truecount_ingest.other_tools.exports import Entry
+from truecount_ingest.other_tools.langfuse import ids
+from truecount_ingest.other_tools.scores import Score, Subject
+from truecount_queries.errors import Invalid
+
+FIELDS = (
+    *("id", "name", "value", "string_value", "data_type", "comment", "timestamp", "updated_at"),
+    *("trace_id", "observation_id", "session_id", "dataset_run_id"),
+    *("subject.kind", "subject.id", "subject.traceId"),
+    *("source", "author_user_id", "config_id"),
+)
+NO_DECISION = "scores of a whole dataset run"
+
+
+def sent(entry: Entry, now: int) -> Score | None:
+    """A sender may call its score an annotation, whoever made it, so it has no source."""
+    return _score(entry, now, is_human=False)
+
+
+def exported(entry: Entry, now: int) -> Score | None:
+    # The API can fill in an annotation for a person to check. That needs a config, and has no author.
+    is_prefilled = (
+        entry.has("author_user_id") and not entry.text("author_user_id") and entry.text("config_id")
+    )
+    # `EVAL` proves nothing, as an evaluator may be a model or code.
+    is_human = entry.text("source").upper() == "ANNOTATION" and not is_prefilled
+    return _score(entry, entry.time("updated_at") or now, is_human=is_human)
+
+
+def _score(entry: Entry, written: int, *, is_human: bool) -> Score | None:
+    """Gives None for a dataset run's score."""
+    name, time = entry.required("name"), entry.time("timestamp")
+    value, label, prose = _said(entry)
+    if (subject := _subject(entry)) is None:
+        return None
+    return Score(
+        "langfuse " + (entry.id("id") or f"{subject} {name} {time}"),
+        subject,
+        name,
+        time or written,
+        written,
+        value,
+        label,
+        "\n\n".join(filter(None, (prose, entry.text("comment")))),
+        source="human" if is_human else "",
+        grader=entry.text("author_user_id") if is_human else "",
+    )
+
+
+def _said(entry: Entry) -> tuple[float | None, str, str]:
+    """A score's value, label and free text. Beside `string_value`, `value` is only a category's index."""
+    entry.required("value", "string_value")
+    kind = entry.text("data_type").upper()
+    words = entry.text("string_value" if entry.has("string_value") else "value")
+    match kind:
+        case "CATEGORICAL":
+            return None, words, ""
+        case "TEXT" | "CORRECTION":
+            return None, "", words
+        case "NUMERIC":
+            return entry.number("value", "string_value"), "", ""
+        case "BOOLEAN":
+            if (truth := entry.number("value", "string_value")) not in (0, 1):
+                raise entry.refusal("a BOOLEAN score must be 1 or 0", "value")
+            return truth, "", ""
+        case "":
+            with suppress(Invalid):
+                return entry.number("string_value", "value"), "", ""
+            return None, words, ""
+    raise entry.refusal(f"{kind!r:.40} is not NUMERIC, BOOLEAN, CATEGORICAL, TEXT or CORRECTION", "data_type")
+
+
+def _subject(entry: Entry) -> Subject | None:
+    named = {entry.text("subject.kind").lower(): entry.id("subject.id")}
+    trace = named.get("trace") or entry.id("subject.traceId", "trace_id")
+    observation = named.get("observation") or entry.id("observation_id")
+    if trace:
+        return Subject(ids.trace_id(trace), ids.span_id(observation))
+    if observation:
+        raise entry.refusal("it names an observation, and not that observation's trace")
+    if session := named.get("session") or entry.id("session_id"):
+        return Subject(conversation=session)
+    if "experiment" in named or entry.text("dataset_run_id"):
+        return None
+    raise entry.refusal(
+        "it names no trace, observation or session (to export those by the API, ask for fields=subject)"
+    )
