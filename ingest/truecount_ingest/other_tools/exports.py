@@ -171,7 +171,7 @@ def _listed(value: Json) -> Iterator[Json]:
         match pending.pop():
             case list(items):
                 pending += reversed(items)
-            case {"id": _} as entry:
+            case dict(entry) if "id" in entry:
                 yield entry
                 # A trace may hold its observations and scores, or only their ids.
                 held = (its for name in _LISTS if isinstance(inner := entry.get(name), list) for its in inner)

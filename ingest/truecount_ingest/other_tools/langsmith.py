@@ -45,7 +45,7 @@ def _run(entry: Entry) -> _Run | None:
     if not entry.has("run_id", "feedback_thread_id"):
         raise entry.refusal("it has no run_id")
     run, start = _uuid(entry, "run_id"), entry.time("start_time")
-    return run and _Run(run, _uuid(entry, "trace_id"), start and start // 1000)
+    return _Run(run, _uuid(entry, "trace_id"), start and start // 1000) if run else None
 
 
 def _uuid(entry: Entry, field: str) -> UUID | None:
@@ -56,7 +56,7 @@ def _uuid(entry: Entry, field: str) -> UUID | None:
 
 
 def _places(runs: set[_Run], stored: StoredSpans) -> dict[_Run, Subject]:
-    """Seeks each run in one way after another. Its own span comes before other libraries' part of its work."""
+    """Seeks each run in several ways. Its own span comes before other libraries' part of its work."""
     places: dict[_Run, Subject] = {}
     for seek in (_by_padded_id, _by_attribute, _by_start, _by_derived_ids):
         places |= seek(runs - places.keys(), stored)

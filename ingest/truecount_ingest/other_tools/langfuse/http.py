@@ -145,8 +145,8 @@ def _read_all(items: list[Json], read: _Read) -> list[_Outcome]:
 
 def _of_event(event: Json, position: int, now: int) -> _Outcome:
     match event:
-        case {"type": "score-create", "body": dict(body)}:
-            outcome = _of_score({"timestamp": event.get("timestamp"), **body}, position, now)
+        case {"type": "score-create", "body": dict(body), **rest}:
+            outcome = _of_score({"timestamp": rest.get("timestamp"), **body}, position, now)
         case {"type": "sdk-log"}:
             outcome = _Outcome("")
         case _:
