@@ -1,0 +1,187 @@
+"""Takes in what Langfuse, Phoenix or LangSmith has exported, and says what matches a decision."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+
+from pydantic import BaseModel, Field
+from typing_extensions import TypedDict
+
+from truecount_api.answers.envelope import Answer, answer, coded, not_sql
+from truecount_api.answers.outcomes import EXAMPLES
+from truecount_api.answers.parameters import Parameters
+from truecount_api.answers.shapes import CodedWarning
+from truecount_api.server.service import Service
+from truecount_ingest.other_tools import langsmith, phoenix
+from truecount_ingest.other_tools.exports import File
+from truecount_ingest.other_tools.langfuse import exports as langfuse
+from truecount_ingest.other_tools.scores import Reading, Score, latest
+from truecount_queries.config import Config
+from truecount_queries.counting.imported_rows import ImportedRows
+from truecount_queries.errors import NotFound
+from truecount_queries.intake.raw import encoded
+from truecount_queries.intake.stored_spans import StoredSpans
+from truecount_queries.rules.decisions.scales import source_of
+
+MAX_FILES = 10_000
+
+# Each takes the files, the store's spans, the time and the service that was asked for.
+_READERS: dict[str, Callable[[Iterable[File], StoredSpans, int, str], Reading]] = {
+    "langfuse": langfuse.read,
+    "phoenix": phoenix.read,
+    "langsmith": langsmith.read,
+}
+
+
+class ExportParameters(Parameters):
+    wait: float = Field(60, ge=0, le=60, description="Seconds to wait for earlier data before matching.")
+    dry_run: bool = Field(False, description="Say what would match, and store nothing.")
+    service: str | None = Field(
+        None, description="The service of Langfuse's observations. Default: the one they name, or langfuse."
+    )
+
+
+class ExportedFile(BaseModel):
+    name: str = Field(max_length=4096, description="To show in an error.")
+    text: str = Field(description="CSV, JSON or JSON Lines.")
+    rows_before: int = Field(0, ge=0, description="If this is a later part of a file, the rows before it.")
+
+
+class ExportedFiles(BaseModel):
+    files: list[ExportedFile] = Field(min_length=1, max_length=MAX_FILES)
+
+
+class ImportedEvaluation(TypedDict):
+    evaluation: str
+    source: str
+    scores: int
+    matched: int
+
+
+class ImportedExports(TypedDict):
+    """Each of `scores` is `matched`, `unmatched`, or `unplaced` if its span was not found."""
+
+    observations: int
+    already_traced: int
+    scores: int
+    matched: int
+    unmatched: int
+    unplaced: int
+    skipped: int
+    unmatched_examples: list[str]
+    unplaced_examples: list[str]
+    evaluations: list[ImportedEvaluation]
+    dry_run: bool
+
+
+def import_exports(
+    service: Service, tool: str, body: ExportedFiles, asked: ExportParameters
+) -> Answer[ImportedExports]:
+    if tool not in _READERS:
+        raise NotFound(f"{tool!r} is not a tool whose exports are read; use one of {', '.join(_READERS)}.")
+    store, files = service.store, (File(its.name, its.text, its.rows_before) for its in body.files)
+    reading = _READERS[tool](files, StoredSpans(store.engine), time.time_ns(), asked.service or "")
+    scores = latest(reading.scores)
+    settled = store.count.wait(asked.wait)
+    placed, config = store.dry_runs.placed([score.log() for score in scores]), store.count.config
+    matched = {
+        score.id
+        for position, score in enumerate(scores)
+        if placed[position].is_matched or score.subject in reading.with_calls
+    }
+    rows = ImportedRows(placed, config, store.count.status.progress.scales)
+    decisive = {scores[position].id for position, row in placed.items() if rows.meaning(row.grade)}
+    if not asked.dry_run and (spans := encoded([*reading.spans, *(score.span() for score in scores)])):
+        store.submit(spans=spans).result()
+
+    unmatched = [its for its in scores if its.id not in matched and not its.subject.not_found]
+    unplaced = [its for its in scores if its.id not in matched and its.subject.not_found]
+    data: ImportedExports = {
+        "observations": len(reading.spans) + reading.already_traced,
+        "already_traced": reading.already_traced,
+        "scores": len(scores),
+        "matched": len(matched),
+        "unmatched": len(unmatched),
+        "unplaced": len(unplaced),
+        "skipped": reading.skipped.total(),
+        "unmatched_examples": _examples(unmatched),
+        "unplaced_examples": _examples(unplaced),
+        "evaluations": _evaluations(scores, matched, config),
+        "dry_run": asked.dry_run,
+    }
+    warnings = [*_about_places(data, reading, settled), *_about_meanings(scores, decisive, config)]
+    bound = {"tool": tool, "dry_run": asked.dry_run}
+    return answer(
+        service, not_sql("imports", *bound), bound, asked.wait if settled else 0, lambda: (data, warnings)
+    )
+
+
+def _source(score: Score, config: Config) -> str:
+    return source_of(score.evaluation, score.source, score.by_code, config.sources)
+
+
+def _examples(scores: list[Score]) -> list[str]:
+    return list(dict.fromkeys(str(score.subject) for score in scores))[:EXAMPLES]
+
+
+def _evaluations(scores: list[Score], matched: set[str], config: Config) -> list[ImportedEvaluation]:
+    kinds = [(score.evaluation, _source(score, config)) for score in scores]
+    of_matched = Counter(kind for kind, score in zip(kinds, scores, strict=True) if score.id in matched)
+    return [
+        {"evaluation": its[0], "source": its[1], "scores": count, "matched": of_matched[its]}
+        for its, count in sorted(Counter(kinds).items())
+    ]
+
+
+# The messages hold no figures, so that a client can add up the warnings of several requests.
+def _about_places(data: ImportedExports, reading: Reading, settled: bool) -> Iterator[CodedWarning]:
+    if not settled:
+        yield coded("matched_early", "Earlier data is not all counted yet, so more scores may match.")
+    if data["unmatched"]:
+        message = "Some scores match no decision yet. They will count once their calls arrive."
+        yield coded("unmatched_grades", message, data["unmatched"])
+    if data["unplaced"]:
+        message = (
+            "Some scores name a span that is not here, or that several traces have. They are kept, unmatched."
+            " Import them again once their traces have arrived."
+        )
+        yield coded("unplaced_grades", message, data["unplaced"])
+    for what, count in reading.skipped.items():
+        yield coded("skipped_rows", f"Left out, as no decision is graded by them: {what}.", count)
+
+
+def _about_meanings(scores: list[Score], decisive: set[str], config: Config) -> Iterator[CodedWarning]:
+    scores = [its for its in scores if (its.label or its.value is not None) and not its.error]
+    if unknown := [its.evaluation for its in scores if _source(its, config) == "unknown"]:
+        message = (
+            f"The export does not prove who made the scores of {_listed(unknown)}, so they are in no"
+            " headline. Give each a source under [sources] in the config file."
+        )
+        yield coded("unknown_source", message, len(unknown))
+    if words := [its.label for its in scores if its.label and its.id not in decisive]:
+        message = (
+            f"These words decide nothing until [labels] in the config file lists them: {_listed(words)}."
+        )
+        yield coded("unscored_grades", message, len(words))
+    bare = [its for its in scores if not its.label]
+    if unlimited := [its.evaluation for its in bare if its.id not in decisive]:
+        message = f"These need a passing mark under [thresholds] in the config file: {_listed(unlimited)}."
+        yield coded("unscored_grades", message, len(unlimited))
+    # Whoever names an evaluation in the config file has had occasion to give its direction.
+    configured = {*config.sources, *config.thresholds, *config.ceilings}
+    counted = (its for its in bare if its.id in decisive and (its.source or its.by_code))
+    if assumed := [
+        its.evaluation for its in counted if not its.direction and its.evaluation not in configured
+    ]:
+        message = (
+            f"A score of 1 was taken as right, and 0 as wrong, for {_listed(assumed)}. Where lower is better,"
+            " write NAME = { at_most = 0 } under [thresholds] in the config file."
+        )
+        yield coded("direction_assumed", message, len(assumed))
+
+
+def _listed(names: list[str]) -> str:
+    distinct = sorted(set(names))
+    return ", ".join(f"{name!r:.60}" for name in distinct[:EXAMPLES]) + " and others" * (
+        len(distinct) > EXAMPLES
+    )
