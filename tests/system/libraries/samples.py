@@ -175,6 +175,16 @@ SAMPLES = {
         one_call(0.20005),
     ),
     "Langfuse, units of its user's own": Sample([span(langfuse({"pages": 3}))], UNPRICED),
+    "Langfuse, a unit of its user's own beside tokens": Sample(
+        [span(langfuse({"input": 1000, "output": 50, "pages": 3}))], UNPRICED
+    ),
+    "Langfuse, cached tokens with no prefix": Sample(
+        [span(langfuse({"input": 400, "cached_tokens": 600, "output": 30, "reasoning_tokens": 20}))],
+        one_call(READ),
+    ),
+    "Langfuse, an hour's cache writes": Sample(
+        [span(langfuse({"input": 400, "input_cache_creation_1h": 600, "output": 50}))], UNPRICED
+    ),
     "Langfuse, a tool": Sample(
         [
             span({"langfuse.observation.type": "agent"}),

@@ -151,7 +151,8 @@ def _in_object(text: str) -> Usage:
         return Usage()
     counts = usage_objects.counts_in(stated) or {}
     wholes = counts.pop("input", None), counts.pop("output", None)
-    return Usage("", "", *wholes, parts=counts, tier=usage_objects.tier_in(stated))
+    garbled = usage_objects.has_own_units(stated)
+    return Usage("", "", *wholes, parts=counts, garbled=garbled, tier=usage_objects.tier_in(stated))
 
 
 def _greatest(a: _Amount | None, b: _Amount | None) -> _Amount | None:
