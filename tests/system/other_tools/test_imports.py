@@ -345,6 +345,7 @@ def feedback(key, run, kind="api", **more):
     return stated | {"feedback_source": {"type": kind}, "session_id": str(UUID(int=9))} | more
 
 
+@pytest.mark.slow
 def test_langsmith(service, imports):
     case, runs = Case("langsmith"), [UUID(int=(n + 1) * (2**100 + 1)) for n in range(5)]
     call = {"op": "chat", "cost": CALL_USD, "langsmith.span.kind": "llm"}
