@@ -144,16 +144,14 @@ def _read_all(items: list[Json], read: _Read) -> list[_Outcome]:
 
 
 def _of_event(event: Json, position: int, now: int) -> _Outcome:
-    match event:
-        case {"type": "score-create", "body": dict(body), **rest}:
-            outcome = _of_score({"timestamp": rest.get("timestamp"), **body}, position, now)
-        case {"type": "sdk-log"}:
-            outcome = _Outcome("")
-        case _:
-            outcome = _Outcome(
-                "", "Only scores are taken here. Send traces as OTLP, as Langfuse's SDKs now do."
-            )
-    return outcome._replace(id=_printable(event.get("id", "")) if isinstance(event, dict) else "")
+    stated = event if isinstance(event, dict) else {}
+    own_id, kind, body = _printable(stated.get("id", "")), stated.get("type"), stated.get("body")
+    if kind == "score-create":
+        timed = {"timestamp": stated.get("timestamp"), **body} if isinstance(body, dict) else body
+        return _of_score(timed, position, now)._replace(id=own_id)
+    if kind == "sdk-log":
+        return _Outcome(own_id)
+    return _Outcome(own_id, "Only scores are taken here. Send traces as OTLP, as Langfuse's SDKs now do.")
 
 
 def _of_score(stated: Json, position: int, now: int) -> _Outcome:
