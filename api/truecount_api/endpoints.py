@@ -13,7 +13,7 @@ from typing import Any, get_type_hints
 
 from pydantic import Field, create_model
 
-from truecount_api.answers import audits, counts, outcomes, quality, receipts, values
+from truecount_api.answers import audits, counts, other_tools, outcomes, quality, receipts, values
 from truecount_api.answers.admin import prices, rebuild, upkeep
 from truecount_api.answers.advice import cascades, comparison, drift, gate, judges, routing, trials
 from truecount_api.answers.content import conversation
@@ -111,6 +111,9 @@ ENDPOINTS = (
         "Run one SELECT over the public views.", max_body_bytes=MIB),
     Endpoint("import_grades", "POST /grades", outcomes.import_grades,
         "Store a file of outcomes.", "write", MAX_BODY_BYTES, ("text/csv", "application/x-ndjson")),
+    Endpoint("import_exports", "POST /imports/{tool}", other_tools.import_exports,
+        "Store what `langfuse`, `phoenix` or `langsmith` has exported.",
+        "write", MAX_BODY_BYTES, is_slow=True),
 
     Endpoint("trials", "GET /trials", trials.trials,
         "pass@k and pass^k over repeated trials of cases."),

@@ -6,7 +6,7 @@ from typing import Literal
 
 from truecount.errors import TruecountError
 
-Extra = Literal["cli", "suite", "inspect", "grpc", "pandas"]
+Extra = Literal["cli", "suite", "inspect", "grpc", "pandas", "parquet"]
 
 _PURPOSES: dict[Extra, str] = {
     "cli": "use the command line or truecount.Client",
@@ -14,6 +14,7 @@ _PURPOSES: dict[Extra, str] = {
     "inspect": "work with Inspect",
     "grpc": "send spans over gRPC",
     "pandas": "use to_pandas()",
+    "parquet": "import Parquet files",
 }
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from truecount.cli.commands import administration, advice, counts, harnesses, loop, prices, run
+from truecount.cli.commands import administration, advice, counts, harnesses, loop, other_tools, prices, run
 from truecount.cli.commands.send import send
 
 
@@ -19,6 +19,9 @@ def application() -> typer.Typer:
     imports.command("grades")(counts.import_grades)
     imports.command("inspect")(harnesses.import_inspect)
     imports.command("harbor")(harnesses.import_harbor)
+    imports.command("langfuse")(other_tools.import_langfuse)
+    imports.command("phoenix")(other_tools.import_phoenix)
+    imports.command("langsmith")(other_tools.import_langsmith)
     app.add_typer(imports, name="import")
     exports = typer.Typer(
         no_args_is_help=True, rich_markup_mode=None, help="Turn cases into a harness's tasks."

@@ -1,14 +1,16 @@
 """A typed client for the REST API. Most of its methods are generated, and are in `routes`."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Unpack
 
 from truecount import answers
 from truecount.arguments import invalid
+from truecount.client import exports
 from truecount.client import filters as takes
 from truecount.client.answer import Answer
+from truecount.client.asking import segment
 from truecount.client.routes import Routes
 
 __all__ = ["Answer", "Client"]
@@ -59,6 +61,20 @@ class Client(Routes):
             "content-encoding": "gzip" if name.endswith(".gz") else "identity",
         }
         return self._ask("POST", "grades", options, shape="Imported", content=content, headers=headers)
+
+    def import_exports(
+        self,
+        tool: exports.Tool,
+        *paths: str | os.PathLike[str],
+        on_progress: Callable[[int, int], None] = lambda done, total: None,
+        **options: Unpack[takes.ImportExports],
+    ) -> Answer[answers.ImportedExports]:
+        """Store another tool's exports, from files or folders of them, in as many requests as they need."""
+        route = f"imports/{segment('tool', tool)}"
+        return exports.summed(
+            self._ask("POST", route, options, shape="ImportedExports", json={"files": files}, is_slow=True)
+            for files in exports.batches(map(Path, paths), on_progress)
+        )
 
     def update_prices(
         self, price_list: bytes | None, *, dry_run: bool = False

@@ -48,9 +48,23 @@ _DETAILS = {
         "audio_tokens": "output_audio",
     },
 }
-_ANTHROPICS = {
-    "cache_read_input_tokens": "input_cache_read",
-    "cache_creation_input_tokens": "input_cache_creation",
+# Keys that people give to Langfuse by hand, each with its prefixed form.
+_UNPREFIXED = {
+    f"{word}{ending}": key
+    for key, words in {
+        "input_cache_read": ("cached", "cache_read"),
+        "input_cache_creation": ("cache_creation", "cache_write"),
+        "output_reasoning": ("reasoning",),
+    }.items()
+    for word in words
+    for ending in ("", "_tokens", "_input_tokens")
+}
+# Langfuse's own names for cache writes, none of which includes another.
+_WRITES = {
+    "cache_write": ("cache_write",),
+    "cache_write_tokens": ("cache_write",),
+    "cache_creation_5m": ("cache_write",),
+    "cache_creation_1h": ("cache_write", "cache_write_1h"),
 }
 
 
@@ -73,6 +87,13 @@ def counts_in(stated: Mapping[str, Any]) -> Counts | None:
     if "total" in counts and stated.get("input_tokens") == counts["total"] - counts.get("output", 0):
         counts["input"] = int(stated["input_tokens"])
     return usage.completed(counts)
+
+
+def has_own_units(stated: Mapping[str, Any]) -> bool:
+    """Says whether Langfuse's counts have a unit of their user's own, which no total accounts for."""
+    others = (n for key, n in stated.items() if _UNPREFIXED.get(key, key).partition("_")[0] not in _DETAILS)
+    is_open = "input" in stated and stated.keys().isdisjoint(_TOTALS)
+    return is_open and any(isinstance(n, int | float) and n > 0 for n in others)
 
 
 def tier_in(stated: Mapping[str, Any]) -> str:
@@ -111,11 +132,11 @@ def _exclusive(stated: dict[str, Any]) -> dict[str, Any] | None:
     """Reads Langfuse's counts, in which no key includes another."""
     counts: dict[str, Any] = {}
     for key, count in stated.items():
-        whole, _, word = _ANTHROPICS.get(key, key).partition("_")
+        whole, _, word = _UNPREFIXED.get(key, key).partition("_")
         if whole in _DETAILS:
             if not isinstance(count, int | float):
                 return None
-            for name in filter(None, (whole, _DETAILS[whole].get(word))):
+            for name in filter(None, (whole, _DETAILS[whole].get(word), *_WRITES.get(word, ()))):
                 counts[name] = counts.get(name, 0) + count
     # Older integrations leave the details in the input, and then their sum is above the total.
     total = stated.get("total")
