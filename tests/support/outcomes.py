@@ -23,6 +23,7 @@ def answered(case, outcomes, *, cased=False, at=0, grade=(), **stated):
 def asking(service, case):
     """Sends the case, and gives a way to ask about it alone."""
     send(service, case.records)
+    service.get("spend")  # a command would wait only two seconds for the count
 
     def ask(route, **parameters):
         answer = service.get(route, service=case.name, **parameters)
