@@ -55,6 +55,19 @@ def test_it_knows_the_services_names_for_each_part_in_their_order():
     assert {name: services.OUTSIDE[name] for name in in_python(services.OUTSIDE)} == dialects.OUTSIDE
 
 
+def test_it_knows_the_services_kinds_of_span():
+    for kind in ("INFERENCE", "AGENT", "TOOL"):
+        assert getattr(dialects, kind) == {
+            its for its in getattr(services, kind) if not its.startswith("ai.")
+        }
+
+
+@pytest.mark.parametrize("operation", ["completion", "acompletion"])
+def test_a_call_of_litellms_with_no_usage_is_still_a_call(metered, operation):
+    metered.call({"gen_ai.operation.name": operation, "gen_ai.request.model": "gpt-4o-mini"})
+    assert [call.model for call in metered.calls.values()] == ["gpt-4o-mini"]
+
+
 def test_parts_outside_their_wholes_are_added(metered):
     metered.call(chat(100, output=10, total=510))
     metered.call(chat(1000, output=10, cache_read_input=800))

@@ -69,6 +69,15 @@ MODELS = ("gen_ai.request.model", "llm.request.model", "llm.model_name", "langfu
 RESPONDERS = ("gen_ai.response.model", "llm.response.model", "embedding.model_name")
 PROVIDERS = ("gen_ai.provider.name", "gen_ai.system", "llm.provider", "llm.system", "llm.vendor")
 KINDS = ("gen_ai.operation.name", "llm.request.type", "openinference.span.kind", "langfuse.observation.type")
+INFERENCE = frozenset(
+    {"chat", "text_completion", "generate_content", "embeddings", "embedding", "llm", "generation"}
+    | {"chat_model", "llm_request", "decision"}
+    # LiteLLM names the function that was called.
+    | {"completion", "acompletion", "atext_completion", "aembedding"}
+    | {"responses", "aresponses", "anthropic_messages"}
+)
+AGENT = frozenset({"invoke_agent", "invoke_workflow", "agent", "chain"})
+TOOL = frozenset({"execute_tool", "tool"})
 NO_CALL = ("prompt", "retriever")  # LangSmith's kinds that have a call's operation, but ask no model
 TOOLS = ("gen_ai.tool.name", "tool.name")
 SDK_SCOPE = "truecount"

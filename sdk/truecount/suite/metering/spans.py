@@ -17,19 +17,7 @@ from truecount.suite.metering.dialects import number, text
 from truecount.suite.metering.tool_costs import ToolCosts
 from truecount.suite.results import Call, Cost
 
-_ROLES = {
-    "inference": {
-        "chat",
-        "text_completion",
-        "generate_content",
-        "embeddings",
-        "embedding",
-        "llm",
-        "generation",
-    },
-    "agent": {"invoke_agent", "invoke_workflow", "agent", "chain"},
-    "tool": {"execute_tool", "tool"},
-}
+_ROLES = {"inference": dialects.INFERENCE, "agent": dialects.AGENT, "tool": dialects.TOOL}
 
 
 @dataclass
