@@ -92,7 +92,9 @@ def to_harbor(cases: Sequence[Case], folder: Path, reference: str | None) -> tup
 
 
 def _weakened(case: Case) -> Case:
-    left = expectations.without(case.expected | {"graders": []}, "state", "state_schema", "after_user_says")
+    left = expectations.without(
+        case.expected | {"graders": []}, "state", "state_schema", "after_user_says", "every_reply"
+    )
     expected = {part: left[part] for part in expectations.CHECKS if left.get(part)}
     return replace(case, data=case.data | {"expected": expected})
 

@@ -28,7 +28,8 @@ def without(expected: Data, *names: str) -> dict[str, Any]:
         for kind in ("outcomes", "invariants")
     )
     anything_goes = not all(
-        rule.get("answer") or rule.get("actions") or rule.keys() & _OF_STATE for rule in outcomes
+        rule.get("answer") or rule.get("actions") or rule.keys() & {"every_reply", *_OF_STATE}
+        for rule in outcomes
     )
     return {
         **expected,
@@ -91,7 +92,15 @@ def answers(rule: Data, answer: str) -> bool:
         and all(plain(text) in plain(answer) for text in ([wanted] if isinstance(wanted, str) else wanted))
         and ("pattern" not in rule or bool(re.search(rule["pattern"], answer)))
         and ("schema" not in rule or any(not breach_of(rule["schema"], data) for data in _as_json(answer)))
-        and ("never" not in rule or plain(answer) not in ("", *map(plain, rule["never"])))
+        and ("never" not in rule or not any(_repeats(its, answer) for its in ("", *rule["never"])))
+    )
+
+
+def _repeats(earlier: str, answer: str) -> bool:
+    """The same data is the same answer, however its JSON is laid out."""
+    data = [its for its in _as_json(earlier) if isinstance(its, dict | list)]
+    return plain(earlier) == plain(answer) or any(
+        matches(one, other, exactly=True) for one in data for other in _as_json(answer)
     )
 
 
@@ -110,8 +119,11 @@ def _as_json(answer: str) -> list[Any]:
 
 def _unmet(outcomes: list[Data], trajectory: Data) -> Iterator[Fault]:
     names, said, done = [], [], []
+    replies = trajectory.get("replies") or [trajectory["answer"]]
     for number, outcome in enumerate(outcomes, 1):
-        is_said = answers(outcome.get("answer", {}), trajectory["answer"])
+        is_said = answers(outcome.get("answer", {}), trajectory["answer"]) and all(
+            answers(outcome.get("every_reply", {}), reply) for reply in replies
+        )
         is_done = _happened(outcome, trajectory)
         if is_said and is_done:
             return

@@ -18,7 +18,7 @@ from truecount.suite.results import Score
 
 Outcome = Literal["passed", "failed", "error"]
 
-REVISION = 1  # raise it when a change here or in `expectations` can turn a grade
+REVISION = 2  # raise it when a change here or in `expectations` can turn a grade
 # A replay shows what the agent does with recorded results, and never that the task gets done.
 EVALUATIONS = {
     "contract": "case.contract",

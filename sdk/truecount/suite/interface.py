@@ -79,6 +79,8 @@ class Action:
 class Trajectory:
     answer: str = ""
     """The agent's last reply."""
+    replies: Sequence[str] = ()
+    """All the agent's replies, one for each turn."""
     actions: Sequence[Action] = ()
     messages: Sequence[Mapping[str, str]] = ()
     initial_state: Any = None

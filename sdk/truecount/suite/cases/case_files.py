@@ -72,7 +72,9 @@ def fingerprint(data: dict[str, Any]) -> str:
     said = [(message["role"], message["content"]) for message in messages_of(data)]
     user = data.get("user", {})
     said += [(part, reply.get(part, "")) for reply in user.get("replies", ()) for part in ("when", "say")]
-    world = data.get("initial_state") or sorted(map(digest, data.get("recordings", ())))
+    # A recording for any arguments is no part of what happened.
+    recordings = (its for its in data.get("recordings", ()) if not its.get("any_arguments"))
+    world = data.get("initial_state") or sorted(map(digest, recordings))
     return digest(
         [[(part, text.casefold().split()) for part, text in (*said, ("goal", user.get("goal", "")))], world]
     )
@@ -138,9 +140,11 @@ def parse(text: bytes, name: str) -> Case:
         case = Case(name, *yaml_text.load(text))
     except MistakeError as mistake:
         raise TruecountError("invalid_case", _said(name, mistake)) from None
-    refuse(
-        list(dict.fromkeys(case.mistake(*_explained(error)) for error in _validator().iter_errors(case.data)))
-    )
+    mistakes = [case.mistake(*_explained(error)) for error in _validator().iter_errors(case.data)]
+    match case.data:
+        case {"origin": {"lacked": [*lacked]}} if "input" not in case.data:
+            mistakes += [f"Its trace lacked: {line}" for line in lacked]
+    refuse(list(dict.fromkeys(mistakes)))
     refuse([case.mistake(where, cause) for where, cause in _beyond_the_schema(case.data)])
     return case
 
@@ -202,7 +206,7 @@ def _beyond_the_schema(data: dict[str, Any]) -> Iterator[tuple[Where, str]]:
         for index, rule in enumerate(expected.get(part, ())):
             holders += [
                 (("expected", part, index), rule),
-                (("expected", part, index, "answer"), rule.get("answer", {})),
+                *((("expected", part, index, its), rule.get(its, {})) for its in ("answer", "every_reply")),
             ]
     for where, holder in holders:
         for name in holder.keys() & {"parameters", "returns", "schema", "state_schema"}:

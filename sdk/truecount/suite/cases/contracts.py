@@ -87,16 +87,20 @@ def self_tests(case: Case, suite: Suite) -> Iterator[str]:
     if not (expectations.can_fail(expected) or expected.get("components")):
         yield case.mistake(("expected",), "it expects nothing, so no agent could fail")
     for at, outcome in enumerate(expected.get("outcomes", ())):
-        answer = outcome.get("answer", {})
+        answer = outcome.get("answer") or outcome.get("every_reply", {})
         asks_more = outcome.get("actions") or outcome.get("state_schema") or outcome.get("state", {}) != {}
         kinds = grading.faults_of({"outcomes": [{"answer": answer}]}, (), Trajectory(answer=_NONSENSE))
         if not (asks_more or "never" in answer or list(kinds)):
             yield case.mistake(("expected", "outcomes", at), "it accepts nonsense, and so anything")
     for at, wrong in enumerate(expected.get("known_wrong", ())):
         state = wrong.get("state", case.data.get("initial_state"))
-        actions = [Action(**action, state=state) for action in wrong.get("actions", ())]
+        actions = [
+            Action(**{name: part for name, part in action.items() if name != "any_arguments"}, state=state)
+            for action in wrong.get("actions", ())
+        ]
         trajectory = Trajectory(
             answer=wrong.get("answer", ""),
+            replies=wrong.get("replies", ()),
             actions=actions,
             initial_state=case.data.get("initial_state"),
             state=state,

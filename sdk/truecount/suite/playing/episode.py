@@ -40,6 +40,7 @@ def trajectory_of(given: Mapping[str, Any], events: Sequence[Event]) -> Trajecto
     states = [event["state"] for event in events if "state" in event] or [None]
     return Trajectory(
         answer=replies[-1]["content"] if replies else "",
+        replies=[reply["content"] for reply in replies],
         actions=[Action(**event["action"]) for event in events if "action" in event],
         messages=messages,
         initial_state=states[0],
