@@ -32,6 +32,7 @@ class Redactor:
         self._rules = (*own, *RULES)
         self._numbers: dict[str, dict[str, int]] = {}
         self._told: dict[str, str] = {}  # the kind of each value that only its context gave away
+        self.stand_ins: set[str] = set()  # all that it has given out
         self._echo: re.Pattern[str] | None = None
 
     def __call__(self, value: T) -> T:
@@ -97,6 +98,10 @@ class Redactor:
             yield *match.span(), self._told[match[0]]
 
     def _stand_in(self, kind: str, text: str) -> str:
+        self.stand_ins.add(stand_in := self._numbered(kind, text))
+        return stand_in
+
+    def _numbered(self, kind: str, text: str) -> str:
         digits = digits_of(text)
         # A phone number gets the same stand-in with its country code and without.
         alike = {"phone": digits[-8:], "email": text.casefold().replace("%40", "@")}

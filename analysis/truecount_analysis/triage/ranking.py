@@ -1,6 +1,7 @@
 """Which clusters most deserve a case, and what kind of case. docs/guides/failures.md gives the formulas."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import sqrt
@@ -14,6 +15,9 @@ Mode = Literal["replay", "environment", "simulated_user", "trials", "invariant",
 
 FEEDBACK = "user_feedback"
 PROOFS = frozenset({"math", "reality"})
+# How many correct decisions it takes to expect what they all did, and to forbid what none did.
+ENOUGH_TO_REQUIRE = 5
+ENOUGH_TO_FORBID = 20
 _SEVERITY = {"reality": 3.0, "math": 2.0, "human": 2.0, "ai_judge": 1.0, "unknown": 1.0, "": 0.5}
 _CERTAINTY = {"math": 1.0, "reality": 0.8}
 _CHANGES_STATE = re.compile(
@@ -114,15 +118,32 @@ def tools_of(path: str) -> list[str]:
 
 def changes_state(tool: str) -> bool:
     """Guesses from the verb in a tool's name whether it changes state."""
-    for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", tool):
-        if _ONLY_READS.fullmatch(word) or _CHANGES_STATE.fullmatch(word):
-            return not _ONLY_READS.fullmatch(word)
-    return False
+    return bool(_CHANGES_STATE.fullmatch(next(iter(_verbs(tool)), "")))
+
+
+def only_reads(tool: str) -> bool:
+    return bool(verbs := _verbs(tool)) and all(map(_ONLY_READS.fullmatch, verbs))
+
+
+def _verbs(tool: str) -> list[str]:
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", tool)
+    return [word for word in words if _ONLY_READS.fullmatch(word) or _CHANGES_STATE.fullmatch(word)]
+
+
+def most_calls(right_paths: Mapping[str, int], other_paths: Collection[str]) -> dict[str, int] | None:
+    """The most times that a correct decision called each tool, with 2 for a run of it. None if too few."""
+    if sum(right_paths.values()) < ENOUGH_TO_FORBID:
+        return None
+    most = Counter[str]()
+    for path in (*right_paths, *other_paths):
+        repeated = [tool for step in path.split(" > ") if step.endswith("+") for tool in tools_of(step)]
+        most |= Counter(tools_of(path) + repeated)
+    return dict(most)
 
 
 def always_called(right_paths: Mapping[str, int]) -> dict[str, bool]:
     """The tools that every correct decision called, and whether each always succeeded in the end."""
-    if sum(right_paths.values()) < 5:
+    if sum(right_paths.values()) < ENOUGH_TO_REQUIRE:
         return {}
     common = set.intersection(*(set(tools_of(path)) for path in right_paths))
     steps = [{step.rstrip("+") for step in path.split(" > ")} for path in right_paths]

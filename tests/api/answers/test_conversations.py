@@ -13,7 +13,6 @@ import truecount
 from tests.support.cases import FAIL, PASS, problem
 from tests.support.records import Case, bodies, send
 from tests.support.service import shared
-from truecount_api.answers.loop import transcripts
 from truecount_api.http.mcp import TOOLS
 
 CALL = {"op": "chat", "model": "zz", "cost": 1.0}
@@ -154,6 +153,39 @@ def test_calls_that_are_log_records(service, case, on):
     assert turns(service, f"{case.name}:two") == [("user", "Question two")]
 
 
+def test_a_coding_agents_session_in_log_records_with_no_trace(service, case):
+    def logged(session, name, **stated):
+        case.log(**{"session.id": f"{case.name}:{session}", "event.name": name}, **stated)
+
+    for session, said in (("ours", "Fix it"), ("theirs", "Not ours"), ("ours", "Again")):
+        logged(session, "user_prompt", prompt=said)
+        logged(session, "api_request", input=1, output=1, **CALL)
+        logged(session, "assistant_response", response="Done")
+    [(_, body)] = bodies(case.records)
+    request = ExportLogsServiceRequest.FromString(body)
+    for group in request.resource_logs:
+        group.scope_logs[0].log_records[0].event_name = ""
+    service.send("logs", request.SerializeToString())
+    send(service, [case.log(key="ours", **PASS)])
+    assert turns(service, f"{case.name}:ours") == [
+        ("user", "Fix it"),
+        ("assistant", "Done"),
+        ("user", "Again"),
+        ("assistant", "Done"),
+    ]
+
+
+def test_a_failed_call_or_a_graded_step_does_not_hide_the_tools_beside_it(service, case):
+    case.span("run", op="invoke_agent", key="T", **talk([("user", "Find it")]))
+    case.span("timeout", "run", op="chat", failed=True)
+    case.span("call", "run", **CALL)
+    case.span("tool", "run", tool="find")
+    case.event("tool", **PASS | {"evaluation": "step"})
+    case.log(key="T", **PASS)
+    send(service, case.records)
+    assert turns(service, f"{case.name}:T") == [("user", "Find it"), ("tool_call", "")]
+
+
 def test_content_in_no_known_form_is_still_shown(service, case):
     case.span("call", id="call", **CALL, **{"app.prompt": "In words of our own"})
     case.event("call", **PASS)
@@ -161,12 +193,6 @@ def test_content_in_no_known_form_is_still_shown(service, case):
     data = service.data(f"content/{case.name}:call")
     assert data["messages"] == []
     assert data["recorded"] == [{"on": "call", "name": "app.prompt", "text": "In words of our own"}]
-
-
-def test_a_case_is_drafted_by_the_same_reader():
-    event = {"name": "gen_ai.user.message", "attributes": {"content": "Hello"}, "body": ""}
-    span = {"span_id": "a", "parent_span_id": "", "attributes": {}, "events": [event], "is_expired": False}
-    assert transcripts.read([span], ["a"]).messages == [{"role": "user", "content": "Hello"}]
 
 
 @pytest.mark.slow

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.cases import FAIL, problem
+from tests.support.cases import FAIL, PASS, problem
 from tests.support.records import Case, send
 from truecount.suite.cases import case_files
 
@@ -77,10 +77,10 @@ def test_a_plain_answer_is_a_replay_that_forbids_it(service, case):
         (
             '[{"role": "user", "content": "Write to ada@ma',
             "no",
-            ["The input (", "The end of ", "The right a"],
+            ["The input (", "The end of ", "The right a", "To record w"],
         ),
         ('[{"parts": [{"content": "Who?"}, {"type": "blob"}]}]', "no", ["The input's", "The right a"]),
-        ("Who?", None, ["The answer ", "The right a"]),
+        ("Who?", None, ["The answer ", "The right a", "To record w"]),
     ],
 )
 def test_a_draft_owns_up_to_content_that_is_not_whole(service, messages, answer, lacked):
@@ -131,7 +131,49 @@ def test_a_trace_with_no_content_says_what_it_lacked(service, case, cli, tmp_pat
     assert "The input" in result.out
     assert "1 of its tool calls" in result.out
     [file] = tmp_path.iterdir()
-    assert f"{file}, line 6: input: it is empty." in cli("run", tmp_path, "--offline").err
+    assert ("cannot run yet" in result.out, "cannot_run" in result.err) == (True, True)
+    assert "input:" not in file.read_text()
+    refusal = cli("run", tmp_path, "--offline").err
+    assert f"{file}, line 1: input: it is missing." in refusal
+    assert "gen_ai.input.messages" in refusal
+
+    # Once content is on, the next failure is promoted with no more ado.
+    ran(case, "../../x; rm -rf", decision_type="../../x", asked="Now recorded", answer="no")
+    send(service, case.records)
+    [draft] = promoted(service, row)
+    assert (draft["runs"], "Now recorded" in draft["text"]) == (True, True)
+    assert problem(post(service, row, "promote")) == (409, "duplicate_case")
+
+
+def test_a_ticket_is_held_against_its_own_services_correct_tickets(service, case):
+    def ticket(key, tools, grade):
+        for turn, called in enumerate((["find"], tools)):
+            said = (
+                {"role": "user", "content": f"Turn {turn} of {key}"},
+                {"role": "assistant", "content": "Done"},
+            )
+            root = f"{key}-{turn}/run"
+            case.span(root, op="invoke_agent", key=key)
+            content = {
+                f"gen_ai.{side}.messages": json.dumps([its])
+                for side, its in zip(("input", "output"), said, strict=True)
+            }
+            case.span(f"{root}-call", root, op="chat", model="zz", cost=1.0, **content)
+            for tool in called:
+                case.span(f"{root}-{tool}", root, tool=tool, **{"input.value": "{}", "output.value": "ok"})
+        case.log(key=key, **grade | {"source": "reality", "evaluation": "Solved"})
+
+    ticket("lost", [], FAIL)
+    for number in range(5):
+        ticket(f"paid{number}", ["refund"], PASS)
+    another = Case("another service")
+    ran(another, tools=["greet"], decision_type=None)
+    send(service, [*case.records, *another.records])
+    [row] = service.data("candidates", evaluation="Solved", queue="failure")["rows"]
+    [draft] = promoted(service, row)
+    data = case_files.parse(draft["text"].encode(), "draft").data
+    assert (data["input"], data["user"]) == ("Turn 0 of lost", {"replies": [{"say": "Turn 1 of lost"}]})
+    assert (data["expected"]["required"], draft["runs"]) == ([{"tool": "find"}, {"tool": "refund"}], True)
 
 
 def test_a_duplicate_is_refused(service, case, cli, tmp_path):

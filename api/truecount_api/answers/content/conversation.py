@@ -1,24 +1,22 @@
 """One decision's prompts and answers, as a conversation. It shows no grade, so that an audit stays blind."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 from typing_extensions import TypedDict
 
-from truecount_api.answers.content import messages, ownership
-from truecount_api.answers.content.dialogue import Dialogue
+from truecount_api.answers.content import reading, switches
 from truecount_api.answers.content.json_text import for_reading
-from truecount_api.answers.content.spans import Span, is_a_graders
+from truecount_api.answers.content.messages import Message
+from truecount_api.answers.content.spans import is_a_graders
 from truecount_api.answers.decisions import listing
 from truecount_api.answers.envelope import Answer, answer, coded, not_sql
 from truecount_api.answers.parameters import Parameters, Versioned
-from truecount_api.answers.shapes import CodedWarning, DecisionDetail
+from truecount_api.answers.shapes import CodedWarning
 from truecount_api.server.service import Service
-from truecount_queries import periods
-from truecount_queries.reports.loop import content
+from truecount_queries.reports.loop.content import Span
 from truecount_queries.rules.inputs import dialects
 
-MAX_TRACES = 20
 MAX_CHARACTERS = 2_000_000  # of the messages, and as many of the recorded texts
 
 _OF_GRADES = ("gen_ai.evaluation.", "augmentloop.grade.", *map(str, dialects.FIELDS["explanation"]))
@@ -32,7 +30,7 @@ _WARNINGS = {
 class Turn(TypedDict):
     """`tool` is the one that a `tool_call` calls."""
 
-    role: messages.Role
+    role: Literal["system", "user", "assistant", "tool_call", "tool_result"]
     content: str
     tool: str | None
 
@@ -58,74 +56,51 @@ def conversation(service: Service, id: str, asked: Parameters) -> Answer[Convers
     decision = found["data"]
 
     def read() -> tuple[Conversation, list[CodedWarning]]:
-        dialogue, shown, codes = Dialogue(), list[Span](), set[str]()
-        traces = _calls_by_trace(decision)
-        for trace_id, call_ids in list(traces.items())[:MAX_TRACES]:
-            if (spans := _spans(service, decision, trace_id)) is None:
-                codes.add("truncated")
-                continue
-            own, shared = ownership.of_calls(spans, call_ids)
-            if not any(map(messages.exchanges, own)) and (around := [*filter(messages.exchanges, shared)]):
-                own = [around[0], *_moved_under(around[0], own)]
-                codes.add("shared_content")
-            dialogue.add(own, call_ids)
-            shown += own
-        turns: list[Turn] = [
-            {"role": m.role, "content": m.content, "tool": m.tool} for m in dialogue.messages
-        ]
-        texts = [text for span in shown for text in _recorded(span)]
+        content = reading.of_decision(service, decision)
+        turns = [turn for step in content.dialogue.steps for turn in _turns(step.message)]
+        texts = [text for span in content.spans for text in _recorded(span)]
         data: Conversation = {
             "decision_id": decision["id"],
             "messages": turns[: _fitting([turn["content"] for turn in turns])],
             "recorded": texts[: _fitting([text["text"] for text in texts])],
         }
-        if len(traces) > MAX_TRACES or (data["messages"], data["recorded"]) != (turns, texts):
-            codes.add("truncated")
-        if any(span["is_expired"] for span in shown):
-            codes.add("content_expired")
-        several = [warning for warning in found["warnings"] if warning["code"] == "several_decisions"]
-        return data, [*several, *(coded(code, _WARNINGS[code]) for code in sorted(codes))]
+        applies = {
+            "content_expired": content.is_expired,
+            "shared_content": content.is_shared,
+            "truncated": content.traces_left_out or (data["messages"], data["recorded"]) != (turns, texts),
+        }
+        warnings = [warning for warning in found["warnings"] if warning["code"] == "several_decisions"]
+        warnings += [coded(code, _WARNINGS[code]) for code in applies if applies[code]]
+        has_words = any(step.message.text for step in content.dialogue.steps)
+        if not (has_words or content.is_expired or content.traces_left_out):
+            warnings.append(coded("content_off", " ".join(switches.for_content(content.spans))))
+        return data, warnings
 
     return answer(service, not_sql("conversation", "id"), {"id": decision["id"]}, 0, read)
 
 
-def _calls_by_trace(decision: DecisionDetail) -> dict[str, set[str]]:
-    """With the other records of the same calls. A decision with no call has a span that stands for one."""
-    places = [(decision["trace_id"], decision["span_id"])]
-    for call in decision["calls"]:
-        places.append((call["trace_id"], call["span_id"]))
-        copies = (its for its in call["related"] if its["joined"] and its["reason"] != "replay")
-        places += [(its["trace_id"], its["span_id"]) for its in copies]
-    found = defaultdict(set)
-    for trace_id, span_id in places:
-        found[trace_id or ""].add(span_id or "")
-    return found
-
-
-def _spans(service: Service, decision: DecisionDetail, trace_id: str) -> list[Span] | None:
-    """Calls that are log records may share a span, so those with another response id are left out."""
-    times = [periods.parse("time", call["time"], periods.zone("UTC"), 0) for call in decision["calls"]]
-    own_ids = {None, *(call["response_id"] for call in decision["calls"])}
-
-    def is_own(event: Span) -> bool:
-        stated = event["attributes"].get("gen_ai.response.id")
-        return stated in own_ids or ownership.is_a_grade(event)
-
-    spans = content.spans_of(service.store.engine, trace_id, times)
-    return None if spans is None else [its | {"events": [*filter(is_own, its["events"])]} for its in spans]
-
-
-def _moved_under(parent: Span, spans: Sequence[Span]) -> Iterator[Span]:
-    ids = {span["span_id"] for span in spans}
-    for span in spans:
-        yield span if span["parent_span_id"] in ids else {**span, "parent_span_id": parent["span_id"]}
+def _turns(message: Message) -> Iterator[Turn]:
+    if message.role != "tool_call":
+        yield {"role": message.role, "content": message.text, "tool": None}
+        return
+    arguments = "" if message.arguments is None else for_reading(message.arguments)
+    yield {"role": "tool_call", "content": arguments, "tool": message.tool}
+    if result := message.result:
+        text = for_reading(result.value)
+        if result.failed:
+            text = f"The tool failed: {text}" if text else "The tool failed."
+        yield {"role": "tool_result", "content": text, "tool": None}
 
 
 def _recorded(span: Span) -> Iterator[RecordedText]:
-    for record in (span, *(event for event in span["events"] if not is_a_graders(event["attributes"]))):
-        on = span["name"] if record is span or not record["name"] else f"{span['name']}, {record['name']}"
-        texts = {name: record["attributes"][name] for name in sorted(record["content_names"])}
-        for name, text in (texts | {"body": record.get("body") or texts.get("body", "")}).items():
+    records = [(span["name"], span["attributes"], span["content_names"], "")]
+    for event in span["events"]:
+        if not is_a_graders(event["attributes"]):
+            on = f"{span['name']}, {event['name']}" if event["name"] else span["name"]
+            records.append((on, event["attributes"], event["content_names"], event["body"]))
+    for on, attributes, names, body in records:
+        texts = {name: attributes[name] for name in sorted(names)}
+        for name, text in (texts | {"body": body or texts.get("body", "")}).items():
             if text and not name.startswith(_OF_GRADES):
                 yield {"on": on, "name": name, "text": for_reading(text)}
 

@@ -1,230 +1,256 @@
-"""The one reader of prompts and answers, in any dialect. The pages and drafted cases both use it."""
+"""Reads messages from JSON, in the shapes of any provider or framework."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
-from truecount_api.answers.content.json_text import for_reading, is_cut, parsed
-from truecount_api.answers.content.spans import Attributes, Span, first, is_a_graders
+from truecount_api.answers.content.json_text import structured
 
 Role = Literal["system", "user", "assistant", "tool_call", "tool_result"]
 
 
+class Result(NamedTuple):
+    value: Any
+    failed: bool = False
+
+
 class Message(NamedTuple):
     role: Role
-    content: str
-    tool: str | None = None  # which a `tool_call` calls
+    text: str = ""
+    has_media: bool = False
+    # The rest are a tool's. None is what was not recorded.
+    tool: str = ""
+    call_id: str = ""
+    arguments: Any = None
+    result: Result | None = None
 
 
-class Exchange(NamedTuple):
-    heard: tuple[Message, ...]
-    said: tuple[Message, ...]
-
-
-class Side(NamedTuple):
-    """Where attributes hold a prompt, or an answer."""
-
-    role: Role  # of text that states none
-    lists: tuple[str, ...]  # of messages
-    numbered: str  # a pattern for the names that a message's number follows
-    texts: tuple[str, ...]  # which may be plain text too
-
-
-INPUT = Side(
-    "user",
-    ("gen_ai.input.messages", "ai.prompt.messages"),
-    r"gen_ai\.prompt|llm\.input_messages",
-    ("input.value", "gen_ai.prompt", "langfuse.observation.input", "gcp.vertex.agent.llm_request"),
+# What libraries write in place of content that they were told to leave out.
+_WITHHELD = re.compile(
+    r"__REDACTED__|\[REDACTED\]|<REDACTED>|<elided>|<not specified>|redacted-by-litellm"
+    r"|\[Scrubbed due to [^]]*\]"
 )
-OUTPUT = Side(
-    "assistant",
-    ("gen_ai.output.messages",),
-    r"gen_ai\.completion|llm\.output_messages",
-    (
-        "ai.response.text",
-        "output.value",
-        "gen_ai.completion",
-        "langfuse.observation.output",
-        "gcp.vertex.agent.llm_response",
-    ),
-)
-ARGUMENTS = (
-    "gen_ai.tool.call.arguments",
-    "ai.toolCall.args",
-    "tool_arguments",
-    "gcp.vertex.agent.tool_call_args",
-    *INPUT.texts[:3],
-)
-RESULT = (
-    "gen_ai.tool.call.result",
-    "ai.toolCall.result",
-    "tool_response",
-    "gcp.vertex.agent.tool_response",
-    *OUTPUT.texts[1:4],
-)
-INSTRUCTIONS = "gen_ai.system_instructions"
-
 _ROLES: dict[str, Role] = {
-    "system": "system",
-    "developer": "system",
-    "user": "user",
-    "human": "user",
-    "assistant": "assistant",
-    "ai": "assistant",
-    "model": "assistant",
-    "tool": "tool_result",
+    **dict.fromkeys(("system", "developer", "SystemMessage"), "system"),
+    **dict.fromkeys(("user", "human", "HumanMessage"), "user"),
+    **dict.fromkeys(("assistant", "ai", "model", "AIMessage", "AIMessageChunk"), "assistant"),
+    **dict.fromkeys(("tool", "function", "ToolMessage"), "tool_result"),
 }
-# The conventions once had an event for each message, and some libraries still send those.
-_MESSAGE_EVENT = re.compile(r"gen_ai\.(?:(system|user|assistant|tool)\.message|choice)")
-_NUMBERED = (
-    r"\.(?P<message>[0-9]{1,6})\.(?:message\.)?"
-    r"(?:(?P<field>role|content)|contents\.(?P<part>[0-9]{1,6})\.message_content\.text)"
+_TEXT = ("text", "input_text", "output_text")
+_MEDIA = re.compile(
+    r"blob|binary|uri|(input_)?(file|document|image|audio|video)([_-]url)?|(inline|file)_?[dD]ata"
 )
+# With this, ADK passes on what another agent did, as though the user had said it.
+_FROM_ANOTHER_AGENT = re.compile(r"For context:($| below is a transcript| \[)")
 
 
-def exchanges(span: Span) -> list[Exchange]:
-    """Those in a span's attributes, then those in its events and log records. Each is given once."""
-    found = [_stated(span["attributes"])]
-    heard: list[Message] = []
-    for event in _own_events(span):
-        if not (named := _MESSAGE_EVENT.fullmatch(event["name"])):
-            found.append(_stated(event["attributes"]))
-        elif named[1]:
-            heard += _read(_body(event) | {"role": named[1]}, "user")
-        else:
-            answer = _body(event).get("message", _body(event))
-            answer = answer if isinstance(answer, dict) else {"content": answer}
-            found.append(Exchange(tuple(heard), tuple(_read(answer, "assistant"))))
-            heard = []
-    return [its for its in dict.fromkeys([*found, Exchange(tuple(heard), ())]) if its.heard or its.said]
+def is_withheld(value: object) -> bool:
+    return isinstance(value, str) and bool(_WITHHELD.fullmatch(value.strip('"')))
 
 
-def instructions(span: Span) -> tuple[Message, ...]:
-    """The system prompt, where it is stated apart from the messages."""
-    stated = (record["attributes"].get(INSTRUCTIONS) for record in (span, *_own_events(span)))
-    text = next(filter(None, stated), "")
-    return tuple(_read({"content": parts if isinstance(parts := parsed(text), list) else text}, "system"))
+def within(data: Any, default: Role) -> list[Message] | None:
+    """The messages in a request, a response or a framework's state. None if it has none in a known shape."""
+    listed = _listed(data)
+    items = [_plain(item) for item in listed] if isinstance(listed, list) else []
+    if not any(map(_is_a_message, items)):
+        return None
+    return [
+        *_system_prompt(data),
+        *(message for item in items if isinstance(item, dict) for message in read(item, default)),
+    ]
 
 
-def tool_result(text: str) -> Message:
-    """The SDK sends a text as JSON, and LangChain wraps it in the message that takes it to the model."""
-    match parsed(text):
-        case str(plain):
-            return Message("tool_result", plain)
-        case {"output": {"type": "tool", "content": inner}} | {"type": "tool", "content": inner}:
-            return Message("tool_result", for_reading(inner))
-    return Message("tool_result", for_reading(text))
+def read(message: Mapping[str, Any], default: Role) -> Iterator[Message]:
+    """One message's text, and then the tools that it calls or answers for."""
+    if item := _tool_part(message):  # the Responses API lists these among the messages
+        yield item
+        return
+    kind = str(message.get("role") or message.get("type") or default)
+    if not (role := default if kind == "message" else _ROLES.get(kind)):
+        return
+    body = message.get("parts", message.get("content"))
+    if isinstance(body, dict) and "parts" in body:  # ADK's log records
+        yield from read(body, role)
+        return
+    parts = [{"text": part} if isinstance(part, str) else part for part in _as_list(body)]
+    parts = [part for part in parts if isinstance(part, dict)]
+    tools = [*filter(None, map(_tool_part, parts))]
+    if role == "tool_result":
+        yield from tools or _tool_message(message, body)
+        return
+    texts = [text for text in map(_text, parts) if text.strip()]
+    if role == "user" and texts and _FROM_ANOTHER_AGENT.match(texts[0]):
+        return
+    has_media = any(_MEDIA.fullmatch(str(name)) for part in parts for name in _kinds(part))
+    # Anthropic puts results in the user's next message, before any text.
+    yield from (its for its in tools if its.role == "tool_result")
+    if texts or has_media:
+        yield Message(role, "\n".join(texts), has_media)
+    # LangChain states a call both among the parts and apart from them, where it is whole even in a stream.
+    apart = [*filter(None, map(_tool_part, _as_list(message.get("tool_calls"))))]
+    yield from apart or (its for its in tools if its.role == "tool_call")
 
 
-def _own_events(span: Span) -> list[Mapping[str, Any]]:
-    """A grade may carry its judge's prompt, which may hold the right answer."""
-    return [event for event in span["events"] if not is_a_graders(event["attributes"])]
-
-
-def _body(event: Mapping[str, Any]) -> dict[str, Any]:
-    """A log record has the message in its body, and a span's event in its attributes."""
-    text = event["body"] or event["attributes"].get("gen_ai.event.content")
-    if not text:
-        return {name: _structured(value) for name, value in event["attributes"].items()}
-    return body if isinstance(body := parsed(text), dict) else {"content": text}
-
-
-def _structured(text: str) -> Any:
-    """Parts and messages are unpacked. A user's own JSON stays the text that it was."""
-    data = parsed(text)
-    is_parts = isinstance(data, list) and data and all(isinstance(its, dict) for its in data)
-    return data if is_parts or _is_a_message(data) else text
-
-
-def _stated(attributes: Attributes) -> Exchange:
-    return Exchange(_messages(attributes, INPUT), _messages(attributes, OUTPUT))
-
-
-def _messages(attributes: Attributes, side: Side) -> tuple[Message, ...]:
-    numbered = _numbered(attributes, side)
-    stated = first(attributes, side.lists) or first(attributes, () if numbered else side.texts)
-    if stated and is_cut(stated):
-        return ()
-    found = _unwrapped(parsed(stated)) if stated else numbered
-    if not (isinstance(found, list) and all(map(_is_a_message, found))):
-        return (Message(side.role, found if isinstance(found, str) else str(stated)),)
-    return tuple(message for its in found for message in _read(its, side.role))
-
-
-def _numbered(attributes: Attributes, side: Side) -> list[dict[str, Any]]:
-    found: defaultdict[int, dict[str, Any]] = defaultdict(dict)
-    parts: defaultdict[int, dict[int, dict[str, str]]] = defaultdict(dict)
-    for name, value in attributes.items():
-        if match := re.fullmatch(f"(?:{side.numbered}){_NUMBERED}", name):
-            message = found[int(match["message"])]
-            if match["field"]:
-                message[match["field"]] = value
-            else:
-                parts[int(match["message"])][int(match["part"])] = {"text": value}
-    # A library may state the same text both whole and in parts.
-    return [{"content": [its for _, its in sorted(parts[at].items())]} | found[at] for at in sorted(found)]
-
-
-def _unwrapped(data: Any) -> Any:
-    """The list of messages inside a provider's request or response, or inside LangChain's."""
+def result_in(data: Any) -> Result | None:
+    """What a tool returned. LangChain wraps it in the message that takes it to the model."""
     match data:
-        case {"messages": inner} | {"contents": list(inner)} | {"generations": [list(inner)]}:
-            return _unwrapped(inner)
-        case {"choices": [{"message": dict(one)}, *_]} | {"content": {"role": _, "parts": _} as one}:
-            return [one]
-        case {"role": _, "content": _}:
+        case {"output": dict(inner)} if _is_langchains(_plain(inner)):
+            return result_in(inner)
+        case {"update": {"messages": [*_, last]}, "goto": _}:
+            return result_in(last)
+    if _is_langchains(message := _plain(data)):
+        return _result(message["content"], message.get("status") == "error")
+    return None if is_withheld(data) else Result(data)
+
+
+def _listed(data: Any) -> Any:
+    match data:
+        case {"role": _} | {"lc": _, "kwargs": _} | {"type": "ai" | "human", "content": _}:
             return [data]
-        case [list(inner)]:
-            return _unwrapped(inner)
-        case list():
-            return [_deserialised(item) for item in data]
+        case (
+            {"messages": inner}
+            | {"contents": list(inner)}
+            | {"generations": [list(inner)]}
+            | {"items": list(inner)}
+            | {"model": _, "input": list(inner)}
+            | {"model": _, "output": list(inner)}
+            | {"inputs": {"messages": inner}}
+            | {"outputs": {"messages": inner}}
+            | {"kwargs": {"messages": inner}}
+            | [list(inner)]
+        ) if not _is_a_pair(inner):
+            return _listed(inner)
+        case (
+            {"choices": [{"message": dict(one)}, *_]}
+            | {"candidates": [{"content": dict(one)}, *_]}
+            | {"content": {"parts": _} as one}
+            | {"message": {"role": _} as one}
+        ):
+            return [one]
+        case {"model": _, "input": str(text)}:
+            return [{"role": "user", "content": text}]
     return data
 
 
-def _deserialised(item: Any) -> Any:
+def _plain(item: Any) -> Any:
+    """A message, out of LangChain's ways of writing one."""
     match item:
-        case {"message": {"lc": _, "kwargs": fields}} | {"lc": _, "kwargs": fields}:
-            return fields
-    return item
+        case {"message": dict(inner)}:
+            return _plain(inner)
+        case {"lc": _, "id": [*_, kind], "kwargs": dict(fields)}:
+            return {"type": kind} | fields
+        case {"type": str(kind), "data": {"content": _} as fields}:
+            return {"type": kind} | fields
+    return {"role": item[0], "content": item[1]} if _is_a_pair(item) else item
 
 
-def _is_a_message(item: object) -> bool:
-    return isinstance(item, dict) and not item.keys().isdisjoint(("role", "content", "parts", "tool_calls"))
+def _is_a_pair(item: Any) -> bool:
+    return isinstance(item, list) and len(item) == 2 and isinstance(item[0], str) and item[0] in _ROLES
 
 
-def _read(message: Mapping[str, Any], default: Role) -> Iterator[Message]:
-    """A message's text, and then the tools that it calls or answers for."""
-    role = _ROLES.get(str(message.get("role", message.get("type", default))))
-    body = message.get("parts", message.get("content"))
-    parts = [
-        part for part in (body if isinstance(body, list) else [{"text": body}]) if isinstance(part, dict)
-    ]
-    texts = (part.get("content", part.get("text")) for part in parts if part.get("type", "text") == "text")
-    if role and (text := "\n".join(text for text in texts if isinstance(text, str))):
-        yield Message(role, for_reading(text) if role == "tool_result" else text)
-    # LangChain states a call both among the parts and apart from them.
-    in_parts, apart = [*filter(None, map(_tool_part, parts))], message.get("tool_calls")
-    yield from in_parts or filter(None, map(_tool_part, apart if isinstance(apart, list) else ()))
+def _is_a_message(item: Any) -> bool:
+    if not isinstance(item, dict):
+        return False
+    kind = item.get("role", item.get("type"))
+    if kind is None:
+        return "parts" in item or "tool_calls" in item or item.keys() == {"content"}
+    return str(kind) in _ROLES or _tool_part(item) is not None
+
+
+def _is_langchains(item: Any) -> bool:
+    return isinstance(item, dict) and item.get("type") in ("tool", "ToolMessage") and "content" in item
+
+
+def _system_prompt(request: Any) -> Iterator[Message]:
+    match request:
+        case {"model": _, "contents": _, "config": {"system_instruction": stated}} | {
+            "messages": _,
+            "system": stated,
+        }:
+            yield from read({"content": stated}, "system")
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def _kinds(part: Mapping[str, Any]) -> list[Any]:
+    """Gemini and Bedrock tell a part's kind by the name of its field."""
+    return [part["type"]] if "type" in part else [name for name, value in part.items() if value]
+
+
+def _text(part: Mapping[str, Any]) -> str:
+    text = part.get("content", part.get("text"))
+    is_spoken = part.get("type", "text") in _TEXT and not part.get("thought")
+    return text if is_spoken and isinstance(text, str) and not is_withheld(text) else ""
+
+
+def _tool_message(message: Mapping[str, Any], body: Any) -> list[Message]:
+    match body:
+        case {"type": "function", "function": _} | {"name": _, "input_schema": _}:
+            return []  # Langfuse lists the tools on offer as messages.
+    return [_answer(message, body, message.get("name"))]
 
 
 def _tool_part(part: Any) -> Message | None:
     match part:
+        case {"function": {"name": name} as inner} if "parameters" not in inner:
+            return _call(part | inner, name)
         case (
-            {"function": {"name": name, "arguments": given}}
-            | {"function_call": {"name": name, "args": given}}
-            | {"type": "tool_call", "name": name, "arguments": given}
-            | {"type": "tool_use", "name": name, "input": given}
-            | {"type": "tool-call", "toolName": name, "input": given}
-            | {"name": name, "args": given}
-        ):
-            return Message("tool_call", for_reading(given), str(name))
+            {"function_call": {"name": name} as inner}
+            | {"functionCall": {"name": name} as inner}
+            | {"toolUse": {"name": name} as inner}
+        ) if "role" not in part:
+            return _call(inner, name)
         case (
-            {"type": "tool_call_response", "response": result}
-            | {"type": "tool_call_response", "result": result}
-            | {"type": "tool_result", "content": result}
-            | {"type": "tool-result", "output": result}
-            | {"function_response": {"response": result}}
-        ):
-            return Message("tool_result", for_reading(result))
+            {"type": "tool_call" | "tool_use" | "function_call", "name": name}
+            | {"toolName": name, "input": _}
+            | {"toolName": name, "args": _}
+            | {"name": name, "args": _}
+        ) if part.get("type") != "tool-result":
+            return _call(part, name)
+        case {"function_response": dict(inner)} | {"functionResponse": dict(inner)}:
+            return _answer(inner, inner.get("response"), inner.get("name"))
+        case {"toolResult": dict(inner)}:
+            return _answer(inner, inner.get("content"), None)
+        case {"type": "tool-result", "output": {"type": str(kind), "value": value}}:
+            return _answer(part | {"is_error": kind.startswith("error")}, value, part.get("toolName"))
+        case {"type": "tool_call_response" | "tool_result" | "tool-result" | "function_call_output"}:
+            value = _any_of(part, "response", "result", "output", "content")
+            return _answer(part, value, _any_of(part, "name", "toolName"))
     return None
+
+
+def _call(fields: Mapping[str, Any], name: Any) -> Message:
+    given = _any_of(fields, "arguments", "args", "input")
+    arguments = None if is_withheld(given) else {} if given == "" else structured(given)
+    return Message("tool_call", tool=str(name), call_id=_id(fields), arguments=arguments)
+
+
+def _answer(fields: Mapping[str, Any], value: Any, name: Any) -> Message:
+    failed = fields.get("is_error") is True or fields.get("status") == "error"
+    return Message("tool_result", tool=str(name or ""), call_id=_id(fields), result=_result(value, failed))
+
+
+def _result(value: Any, failed: bool) -> Result | None:
+    """A model is sent a result as text, or as blocks of text."""
+    match value:
+        case [{"json": data} as block] if len(block) == 1:
+            value = data
+        case [_, *_] if all(_is_a_block(block) for block in value):
+            value = "\n".join(map(_text, value))
+    return None if value is None or is_withheld(value) else Result(structured(value), failed)
+
+
+def _is_a_block(item: Any) -> bool:
+    return isinstance(item, dict) and (item.keys() == {"text"} or item.get("type") in _TEXT)
+
+
+def _id(fields: Mapping[str, Any]) -> str:
+    return str(
+        _any_of(fields, "tool_call_id", "call_id", "toolCallId", "tool_use_id", "toolUseId", "id") or ""
+    )
+
+
+def _any_of(fields: Mapping[str, Any], *names: str) -> Any:
+    return next((fields[name] for name in names if fields.get(name) is not None), None)

@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from typing import Any
 
+from truecount_queries.reports.loop.content import Span
 from truecount_queries.rules.inputs import dialects
 
-Span = Mapping[str, Any]  # as `reports.loop.content` reads it
 Attributes = Mapping[str, str]
 
 
@@ -24,9 +23,7 @@ def beneath(spans: Sequence[Span], tops: Collection[str]) -> list[Span]:
     while pending:
         found.add(id := pending.pop())
         pending += children.pop(id, ())
-    return sorted(
-        (span for span in spans if span["span_id"] in found), key=lambda s: s["span_id"] not in tops
-    )
+    return [span for span in spans if span["span_id"] in found]
 
 
 def above(by_id: Mapping[str, Span], span: Span) -> Iterator[Span]:
@@ -51,23 +48,36 @@ def is_model(attributes: Attributes) -> bool:
 
 
 def kinds(attributes: Attributes) -> set[str]:
-    return {
-        attributes.get(str(name), "").lower()
-        for field in ("operation", "span_kind")
-        for name in dialects.FIELDS[field]
-    }
+    names = (*dialects.FIELDS["operation"], *dialects.FIELDS["span_kind"])
+    # MLflow writes its kinds as JSON.
+    return {value.strip('"').lower() for value in _values(attributes, names)}
 
 
 def tool_of(span: Span) -> str | None:
-    attributes = span.get("attributes", {})
-    return None if is_model(attributes) else first(attributes, dialects.FIELDS["tool"])
+    attributes = span["attributes"]
+    if is_model(attributes):
+        return None
+    is_named = any(attributes.get(name) == value for name, value in dialects.NAMED_AFTER_TOOL.items())
+    return next(_values(attributes, dialects.FIELDS["tool"]), None) or (span["name"] if is_named else None)
 
 
-def tool_calls(spans: Sequence[Span]) -> list[tuple[str, Span]]:
-    """Each with its tool's name. A second instrumentation's span of the same call is none."""
-    by_id = {span["span_id"]: span for span in spans}
-    return [
-        (name, span)
-        for span in spans
-        if (name := tool_of(span)) and name != tool_of(by_id.get(span["parent_span_id"], {}))
-    ]
+def _values(attributes: Attributes, names: Iterable[dialects.Name]) -> Iterator[str]:
+    for name in names:
+        if isinstance(name, dialects.Beside) and not attributes.keys().isdisjoint(name.others):
+            name = name.attribute
+        if isinstance(name, str) and name in attributes:
+            yield attributes[name]
+
+
+def walk(spans: Sequence[Span]) -> Iterator[tuple[Span, bool]]:
+    """Each span as it begins, and again, with True, as it ends. A trace may be too deep for recursion."""
+    ids = {span["span_id"] for span in spans}
+    children: defaultdict[str | None, list[Span]] = defaultdict(list)
+    for span in sorted(spans, key=lambda span: span["start"], reverse=True):
+        parent = span["parent_span_id"]
+        children[parent if parent and parent in ids else None].append(span)
+    pending = [(span, False) for span in children[None]]
+    while pending:
+        yield (step := pending.pop())
+        if not step[1]:
+            pending += [(step[0], True), *((child, False) for child in children[step[0]["span_id"]])]

@@ -2,16 +2,18 @@
 
 import time
 from collections.abc import Iterator
+from functools import cache, partial
 from typing import Any
 
 from truecount.suite.cases.case_files import MAX_BYTES, digest
-from truecount_api.answers.decisions import listing
+from truecount_api.answers.content import reading
 from truecount_api.answers.envelope import Answer, Row, answer, coded, not_sql, run
-from truecount_api.answers.loop import candidates, drafts, reviews, transcripts
+from truecount_api.answers.loop import candidates, reviews
+from truecount_api.answers.loop.drafting import drafts, precedents, transcripts
 from truecount_api.answers.loop.parameters import PromoteParameters, online
 from truecount_api.answers.loop.shapes import Candidate, Draft, Promotion
 from truecount_api.answers.loop.standing import Standings
-from truecount_api.answers.parameters import Parameters, Versioned
+from truecount_api.answers.parameters import Parameters
 from truecount_api.answers.shapes import CodedWarning
 from truecount_api.server.service import Service
 from truecount_queries import periods
@@ -19,7 +21,6 @@ from truecount_queries.errors import Conflict, Invalid, NotFound
 from truecount_queries.reports.loop import content
 
 SPARE_EXAMPLES = 20  # that are tried besides, for duplicates and for traces with no content
-MAX_PATHS = 10_000
 _LOST = "Cases that were written by hand, or whose decision has since expired or changed, cannot be drafted"
 _CHANGED = "Cases whose expectations differ from the first draft's, as more decisions have come since"
 
@@ -30,11 +31,12 @@ def promote(service: Service, id: str, asked: PromoteParameters) -> Answer[Promo
         queue = candidates.Ranked(service, online(), also=id)
         candidate, standings = queue.find(id), queue.standings
         reviews.refuse_if_changed(standings, id, candidate["status"], asked)
-        is_done = bool(candidate["cases"]) and candidate["status"] != "reopened" and not asked.example
+        has_case = bool(set(candidate["cases"]) - _unfinished(standings, candidate))
+        is_done = has_case and candidate["status"] != "reopened" and not asked.example
         # A dry run then shows its drafts again.
-        own = candidate["cases"] if is_done else []
+        own = candidate["cases"] if is_done or (asked.dry_run and not has_case) else []
         taken = {fingerprint: case for fingerprint, case in standings.fingerprints.items() if case not in own}
-        refusal = _duplicate(f"It is promoted already, as {own[0]}") if own else None
+        refusal = _duplicate(f"It is promoted already, as {own[0]}") if is_done else None
         try:
             if refusal and not asked.dry_run:
                 raise refusal
@@ -58,6 +60,7 @@ def promote(service: Service, id: str, asked: PromoteParameters) -> Answer[Promo
     }
     fewer = f"Only {len(chosen)} of the examples that were tried are new, and as complete as the best."
     warnings: list[CodedWarning] = [coded("fewer_cases", fewer)] * (len(chosen) < asked.cases)
+    warnings += _of_drafts(data["rows"])
     warnings += [coded(refusal.code, str(refusal))] if refusal else []
     return answer(service, not_sql("promote"), {}, 0, lambda: (data, warnings))
 
@@ -88,6 +91,7 @@ def promoted_cases(service: Service, id: str, asked: Parameters) -> Answer[Promo
             for code, message, cases in (("cases_lost", _LOST, lost), ("cases_changed", _CHANGED, changed))
             if cases
         ]
+        warnings += _of_drafts(rows)
         return {"candidate": candidate["id"], "dry_run": True, "duplicates": 0, "rows": rows}, warnings
 
     return answer(service, not_sql("promoted_cases"), {}, asked.wait, read)
@@ -102,30 +106,39 @@ def _members(
     return members
 
 
-Drafted = tuple[Draft, dict[str, str]]  # and what is stored of it
+def _unfinished(standings: Standings, candidate: Candidate) -> set[str]:
+    """Drafts that could not run, and never have. They give way to one of a failure with more content."""
+    drafted = (its for review in standings.of(candidate["id"]).promotions for its in review.detail["cases"])
+    return {its["id"] for its in drafted if not its.get("runs", True)} - {
+        its.id for its in standings.registered
+    }
+
+
+def _of_drafts(rows: list[Draft]) -> list[CodedWarning]:
+    stopped = [draft["case"] for draft in rows if not draft["runs"]]
+    message = f"Drafts that cannot run as they are, for what their traces lacked: {', '.join(stopped)}."
+    return [coded("cannot_run", message, len(stopped))] * bool(stopped)
+
+
+Drafted = tuple[Draft, dict[str, Any]]  # and what is stored of it
 
 
 def _drafts(
     service: Service, queue: candidates.Ranked, candidate: Candidate, members: list[Row], promoted_at: int
 ) -> Iterator[Drafted]:
     shown, day = queue.shown(candidate), periods.rfc3339(promoted_at)[:10]
-    its_type = {"decision_type": [candidate["decision_type"] or ""], "limit": MAX_PATHS}
-    paths = {row["tool_path"]: row["size"] for row in run(service, "right_paths", online() | its_type)}
+    precedent = cache(partial(precedents.find, service, candidate["decision_type"] or "", promoted_at))
     for member in members:
-        decision = listing.explain(service, member["id"], Versioned.model_validate({"wait": 0}))["data"]
-        trace, _, top = member["tools_under"].partition("/")
-        trace = trace or decision["trace_id"] or ""
-        calls = [call["span_id"] or "" for call in decision["calls"] if call["trace_id"] == trace]
-        spans = content.spans_of(service.store.engine, trace) if trace else []
-        transcript = transcripts.read(spans or [], [top] if top else calls or [decision["span_id"] or ""])
-        if spans is None or len(repr(transcript)) > MAX_BYTES:
+        decision = precedents.decision_with(service, member["id"])
+        read = reading.of_decision(service, decision)
+        if (read.traces_left_out and not read.spans) or len(repr(read.dialogue.steps)) > 2 * MAX_BYTES:
             continue
-        draft, case = drafts.draft(
-            shown, member, decision, transcript, paths, candidates.redactor(service), day
-        )
+        failure = drafts.Failure(decision, member["evaluation"], member["source"], transcripts.of(read))
+        redactor = candidates.redactor(service)
+        draft, case = drafts.draft(shown, failure, precedent(decision["service"] or ""), redactor, day)
         if len(draft["text"].encode(errors="replace")) <= MAX_BYTES:
             kept = {"id": draft["case"], "fingerprint": draft["fingerprint"], "decision": decision["id"]}
-            yield draft, kept | {"expectations": digest(case["expected"])}
+            yield draft, kept | {"expectations": digest(case["expected"]), "runs": draft["runs"]}
 
 
 def _choose(found: Iterator[Drafted], taken: dict[str, str], wanted: int) -> tuple[list[Drafted], int]:
@@ -134,14 +147,14 @@ def _choose(found: Iterator[Drafted], taken: dict[str, str], wanted: int) -> tup
     for drafted in found:
         tried.append(drafted)
         # Every draft lacks something, if only the right answer.
-        complete = {draft["fingerprint"] for draft, _ in tried if len(draft["lacked"]) == 1}
+        complete = {draft["fingerprint"] for draft, _ in tried if _gaps(draft) == (False, 1)}
         if len(complete - taken.keys()) >= wanted:
             break
     if not tried:
         limits = f"over {content.MAX_SPANS:,} spans, or {MAX_BYTES // 2**20} MiB of content"
         raise Invalid(f"Its traces are too large for a case: {limits}.")
-    least = min(len(draft["lacked"]) for draft, _ in tried)
-    best = [drafted for drafted in tried if len(drafted[0]["lacked"]) == least]
+    least = min(_gaps(draft) for draft, _ in tried)
+    best = [drafted for drafted in tried if _gaps(drafted[0]) == least]
     new: dict[str, Drafted] = {}
     for draft, kept in best:
         if draft["fingerprint"] not in taken:
@@ -149,6 +162,10 @@ def _choose(found: Iterator[Drafted], taken: dict[str, str], wanted: int) -> tup
     if not new:
         raise _duplicate(f"The case {taken[best[0][0]['fingerprint']]} gives an agent the same")
     return list(new.values())[:wanted], len(best) - len(new)
+
+
+def _gaps(draft: Draft) -> tuple[bool, int]:
+    return not draft["runs"], len(draft["lacked"])
 
 
 def _origins(service: Service, candidate: Candidate, first_id: str) -> dict[str, Any]:

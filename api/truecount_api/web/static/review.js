@@ -124,7 +124,9 @@ function drafted(draft) {
   );
   file.click();
   return [
-    h("p", "Save ", file, " among your cases."),
+    draft.runs
+      ? h("p", "Save ", file, ` among your cases. It has ${counted(draft.turns, "turn")} of the user's.`)
+      : h("p", "The draft ", file, " cannot run until it has what the trace lacked."),
     facts([
       [
         "The trace lacked",

@@ -1,0 +1,1 @@
+"""Turns one failure's conversation into a case file."""
