@@ -7,15 +7,17 @@ from typing import Annotated, Any
 
 import typer
 
+from truecount import loop as shapes
 from truecount.arguments import invalid
 from truecount.cli.display import loop as display
 from truecount.cli.options import asks
-from truecount.cli.output import Format, progress_bar, show
+from truecount.cli.output import Format, print_csv, progress_bar, show, warn
 from truecount.client import Client
 from truecount.client import filters as takes
 from truecount.errors import TruecountError
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="A candidate's id.")]
+Folder = Annotated[Path, typer.Option(metavar="FOLDER", file_okay=False, help="Of your cases.")]
 _OF_A_REVIEW = "reviewer note wait"
 
 
@@ -38,24 +40,76 @@ def promote(
     client: Client,
     format: Format,
     id: Id,
-    into: Annotated[Path, typer.Option(metavar="FOLDER", file_okay=False, help="Of your cases.")] = Path(
-        "cases"
-    ),
+    into: Folder = Path("cases"),
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the drafts, and store nothing.")] = False,
     **options: Any,
 ) -> None:
     """Draft case files from a candidate, unless the suite has them."""
-    from truecount.suite.cases.case_files import file_name
-
     with progress_bar("Drafting"):
         if not dry_run:
             _check_folder(into, client, id, options)
         answer = client.promote(id, dry_run=dry_run, **options)
-    paths = {row["case"]: into / f"{file_name(row['case'])}.case.yaml" for row in answer.data["rows"]}
+    paths = _paths(into, answer.data)
     for row in () if dry_run else answer.data["rows"]:
-        with paths[row["case"]].open("x", encoding="utf-8") as file:
-            file.write(row["text"])
+        _save(row, paths[row["case"]])
     show(answer, format, lambda promoted: display.promotion(promoted, paths))
+
+
+@asks(takes.PromotedCases)
+def cases(
+    client: Client,
+    format: Format,
+    id: Id,
+    into: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", file_okay=False, help="Save here those that it lacks.")
+    ] = None,
+    **options: Any,
+) -> None:
+    """Draft a candidate's promoted cases again, and print them."""
+    with progress_bar("Drafting"):
+        answer = client.promoted_cases(id, **options)
+    if into is None:
+        show(answer, format, display.drafts)
+        return
+    paths = _paths(into, answer.data)
+    # A file that is there may have been edited since.
+    new = [row for row in answer.data["rows"] if not paths[row["case"]].exists()]
+    into.mkdir(parents=True, exist_ok=True)
+    for row in new:
+        _save(row, paths[row["case"]])
+    show(answer, format, lambda _: display.saved(paths, {row["case"] for row in new}))
+
+
+@asks(takes.Conversation)
+def content(
+    client: Client,
+    format: Format,
+    id: Annotated[
+        str, typer.Argument(metavar="ID", help="A decision's id, a response id, a key or a conversation.")
+    ],
+    recorded: Annotated[
+        bool, typer.Option("--recorded", help="Print all its content, as it was recorded.")
+    ] = False,
+    **options: Any,
+) -> None:
+    """What one decision was asked and answered. It is not redacted, and needs the admin token."""
+    answer = client.conversation(id, **options)
+    if format is Format.CSV:
+        print_csv({"rows": answer.data["recorded"] if recorded else answer.data["messages"]})
+        warn(answer.warnings)
+    else:
+        show(answer, format, display.recorded if recorded else display.conversation)
+
+
+def _paths(folder: Path, promotion: shapes.Promotion) -> dict[str, Path]:
+    from truecount.suite.cases.case_files import file_name
+
+    return {row["case"]: folder / f"{file_name(row['case'])}.case.yaml" for row in promotion["rows"]}
+
+
+def _save(draft: shapes.Draft, path: Path) -> None:
+    with path.open("x", encoding="utf-8") as file:
+        file.write(draft["text"])
 
 
 def _check_folder(folder: Path, client: Client, id: str, options: dict[str, Any]) -> None:
@@ -141,4 +195,4 @@ def loop(client: Client, format: Format, **period: Any) -> None:
     show(client.loop(**period), format, display.measures)
 
 
-ALL = (candidates, promote, dismiss, merge, override, fixed, reopen, reviews, suite, loop)
+ALL = (candidates, content, promote, cases, dismiss, merge, override, fixed, reopen, reviews, suite, loop)

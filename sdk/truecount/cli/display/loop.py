@@ -1,13 +1,22 @@
 """The loop's answers, for a person to read."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from truecount import loop
+from truecount import answers, loop
 from truecount.cli.display.layout import Heading, Lines, fields, paragraph, table
 from truecount.client import Answer
 from truecount.words import UNKNOWN, between, counted, duration, known_money, moment, money, percent, points
+
+_NO_CASE = "There is no promoted case to draft."
+_ROLES = {
+    "system": "System",
+    "user": "User",
+    "assistant": "Assistant",
+    "tool_call": "Call of the tool",
+    "tool_result": "The tool's result",
+}
 
 
 def candidates(answer: Answer[loop.Candidates]) -> Lines:
@@ -80,13 +89,46 @@ def candidate(answer: Answer[loop.Candidate]) -> Lines:
     yield from table(["Example", "Time", "Model", "Reason", "Cost"], examples, text=[2, 3], figures=1)
 
 
+def conversation(answer: Answer[answers.Conversation]) -> Lines:
+    for turn in answer.data["messages"]:
+        yield from _text(" ".join(filter(None, (_ROLES[turn["role"]], turn["tool"]))), turn["content"])
+    if not answer.data["messages"]:
+        yield "No prompt or answer was recorded in a known form." + " See --recorded." * bool(
+            answer.data["recorded"]
+        )
+
+
+def recorded(answer: Answer[answers.Conversation]) -> Lines:
+    for its in answer.data["recorded"]:
+        yield from _text(f"{its['name']}, on {its['on']}", its["text"])
+    if not answer.data["recorded"]:
+        yield "No content was recorded."
+
+
+def _text(heading: str, text: str) -> Lines:
+    """The indent keeps a text from passing for a heading."""
+    return [Heading(heading), *(f"  {line}" for line in text.splitlines())]
+
+
+def drafts(answer: Answer[loop.Promotion]) -> Lines:
+    rows = answer.data["rows"]
+    return [line for row in rows for line in ["---", *row["text"].rstrip("\n").split("\n")]] or [_NO_CASE]
+
+
+def saved(paths: Mapping[str, Path], new: Collection[str]) -> Lines:
+    lines = [f"Saved {path}" if case in new else f"Left {path} as it is" for case, path in paths.items()]
+    return lines or [_NO_CASE]
+
+
 def promotion(answer: Answer[loop.Promotion], paths: Mapping[str, Path]) -> Lines:
     rows = answer.data["rows"]
     if answer.data["dry_run"]:
-        yield from (line for row in rows for line in ["---", *row["text"].rstrip("\n").split("\n")])
+        yield from drafts(answer)
         return
     yield Heading(f"Promoted {answer.data['candidate']} to {counted(len(rows), 'case')}")
-    yield from (f"  {path}" for path in paths.values())
+    for row in rows:
+        about = counted(row["turns"], "turn") if row["runs"] else "cannot run yet"
+        yield f"  {paths[row['case']]} ({about})"
     for heading, lines in (
         ("The trace lacked", [line for row in rows for line in row["lacked"]]),
         ("How to run it", [f"{its['mode']}: {its['why']}" for row in rows for its in row["modes"]]),
