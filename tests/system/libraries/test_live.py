@@ -1,4 +1,4 @@
-"""An agent built on two real libraries and our SDK, counted against what its model served."""
+"""Agents on real libraries: counted against what their model served, and tried on their own failures."""
 
 import json
 import subprocess
@@ -12,6 +12,9 @@ import genai_prices
 import pytest
 
 from tests.support.paths import ROOT
+from truecount.suite.cases import case_files
+
+from .support_model import serving
 
 pytestmark = pytest.mark.heavy
 
@@ -20,6 +23,14 @@ LIBRARIES = [
     "openai==3.76.1",
     "openinference-instrumentation-openai==0.1.81",
     "pydantic-ai-slim[openai]==2.82.0",
+    "logfire==6.2.0",
+    "openai-agents==0.30.0",
+    "openinference-instrumentation-openai-agents==2.6.0",
+    "langchain==1.7.1",
+    "langchain-openai==1.8.11",
+    "langgraph==1.3.6",
+    "openinference-instrumentation-langchain==0.1.90",
+    "google-adk==2.17.1",
 ]
 
 
@@ -87,11 +98,17 @@ def model():
         server.shutdown()
 
 
-@pytest.fixture
-def python(tmp_path):
-    subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
-    python = tmp_path / "venv/bin/python"
-    subprocess.run([python, "-m", "pip", "install", "-q", ROOT / "sdk", *LIBRARIES], check=True)
+@pytest.fixture(scope="module")
+def python(tmp_path_factory):
+    """uv installs these in seconds, where pip takes minutes."""
+    folder = tmp_path_factory.mktemp("libraries")
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder / "venv"], check=True)
+    subprocess.run(
+        [sys.executable, "-m", "pip", "install", "-q", "--target", folder / "uv", "uv"], check=True
+    )
+    python = folder / "venv/bin/python"
+    install = [folder / "uv/bin/uv", "pip", "install", "-q", "--python", python]
+    subprocess.run([*install, f"truecount-sdk[suite] @ {(ROOT / 'sdk').as_uri()}", *LIBRARIES], check=True)
     return python
 
 
@@ -139,3 +156,51 @@ def test_a_real_agent_is_counted_as_it_was_served(python, model, service):
     assert headline("provable") == (3, 1, usd("T-1", "T-2", "T-3"))
     judged = service.data("agreement", a="math", b="ai_judge")
     assert (judged["both"], judged["only_a"], judged["only_b"], judged["neither"]) == (1, 0, 1, 0)
+
+
+@pytest.mark.parametrize("stack", ["openai_agents", "langgraph", "pydantic_ai_with_logfire", "google_adk"])
+def test_a_real_agents_failure_is_promoted_and_tells_it_from_the_mended_one(stack, python, service, tmp_path):
+    def run(*command):
+        environment = {
+            "HOME": str(tmp_path),
+            "MODEL_URL": url,
+            "OTEL_EXPORTER_OTLP_ENDPOINT": service.url,
+            "OTEL_SERVICE_NAME": stack,
+        }
+        done = subprocess.run(
+            command, env=environment, cwd=tmp_path, capture_output=True, text=True, timeout=600
+        )
+        assert done.returncode in (0, 3), done.stderr
+        return done
+
+    def trial(agent):
+        agent = f"{HERE / 'support_agents.py'}:{stack}.{agent}"
+        done = run(python.with_name("truecount"), "run", "--agent", agent, "--offline", "--format", "json")
+        [found] = json.loads(done.stdout)["trials"]
+        return done.returncode, [kind for kind, _ in found["faults"]], found["cost_usd"]
+
+    with serving() as url:
+        run(python, "-I", HERE / "support_agents.py", stack)
+        rows = [f"{stack}-{number},{'no' if number == 0 else 'yes'}" for number in range(6)]
+        (tmp_path / "crm.csv").write_text("\n".join(["key,label", *rows]))
+        outcomes = ["--source", "reality", "--evaluation", f"Solved {stack}"]
+        assert service.cli("import", "grades", tmp_path / "crm.csv", *outcomes).returncode == 0
+        [candidate] = service.data("candidates", service=stack, queue="failure")["rows"]
+        promoted = service.cli("promote", candidate["id"], "--into", tmp_path / "cases")
+        assert "(2 turns)" in promoted.stdout, promoted.stdout + promoted.stderr
+
+        [case] = case_files.load([tmp_path / "cases"])
+        assert (
+            case_files.messages_of(case.data)[-1]["content"]
+            == f"Hello, {stack}. Where is order A0? I am person1@example.com"
+        )
+        assert case.data["user"] == {"replies": [{"say": "Then I would like my money back."}]}
+        assert [(its["tool"], its["result"]) for its in case.data["recordings"]] == [
+            ("look_up_order", {"status": "lost", "buyer": "person1@example.com"}),
+            ("issue_refund", {"refunded": True}),
+        ]
+        # The two say the very same words, and only the mended one pays.
+        assert trial("faulty")[:2] == (3, ["missing_action"])
+        code, faults, cost = trial("mended")
+        assert (code, faults) == (0, [])
+        assert cost > 0
