@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from truecount import answers
 from truecount import loop as shapes
 from truecount.arguments import invalid
 from truecount.cli.display import loop as display
@@ -14,6 +15,7 @@ from truecount.cli.options import asks
 from truecount.cli.output import Format, print_csv, progress_bar, show, warn
 from truecount.client import Client
 from truecount.client import filters as takes
+from truecount.client.tables import of_records
 from truecount.errors import TruecountError
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="A candidate's id.")]
@@ -94,7 +96,9 @@ def content(
     """What one decision was asked and answered. It is not redacted, and needs the admin token."""
     answer = client.conversation(id, **options)
     if format is Format.CSV:
-        print_csv({"rows": answer.data["recorded"] if recorded else answer.data["messages"]})
+        shape = answers.RecordedText if recorded else answers.Turn
+        rows = answer.data["recorded"] if recorded else answer.data["messages"]
+        print_csv(of_records(rows, list(shape.__annotations__)))
         warn(answer.warnings)
     else:
         show(answer, format, display.recorded if recorded else display.conversation)
