@@ -80,11 +80,13 @@ class Mode(TypedDict):
 
 
 class Draft(TypedDict):
-    """`text` is the case file."""
+    """`text` is the case file, with the user's `turns`. Unless it `runs`, `lacked` says what to turn on."""
 
     case: str
     fingerprint: str
     decision_id: str
+    runs: bool
+    turns: int
     lacked: list[str]
     modes: list[Mode]
     text: str
