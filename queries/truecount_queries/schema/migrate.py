@@ -45,7 +45,6 @@ def migrate(engine: Engine) -> None:
         able = {
             "durable": _durable(engine),
             "may_alter": _may(engine, "ALTER MODIFY COLUMN"),
-            "may_index": _may(engine, "ALTER ADD INDEX"),
             "may_set": _may(engine, "ALTER SETTINGS"),
         }
         run = engine.run if engine.embedded else engine.run_long  # a statement may read a whole table

@@ -1,5 +1,4 @@
 {% from 'macros/content.sql' import as_text %}
-{% from 'macros/log_time.sql' import log_time %}
 {# Defines `all_spans` and `all_logs`. Beside SigNoz's rows, ours are only those that were sent straight to us. #}
 {% set attributes -%}
     mapConcat({% for kind in ['string', 'number', 'bool'] %}{{ as_text('attributes_' ~ kind) }}{{ ', ' if not loop.last }}{% endfor %}) AS attributes
@@ -10,9 +9,9 @@
         resources_string['service.name'] AS service, status_code = 2 AS failed, {{ attributes }},
         {{ as_text(content) }} AS content, {{ events }} AS events
 {%- endmacro %}
-{% macro logs(time, content, body) -%}
+{% macro logs(nanoseconds, content, body) -%}
     SELECT
-        {{ time }} AS time, trace_id, span_id, resources_string['service.name'] AS service, {{ attributes }},
+        toDateTime(intDiv({{ nanoseconds }}, 1000000000), 'UTC') AS time, trace_id, span_id, resources_string['service.name'] AS service, {{ attributes }},
         {{ as_text(content) }} AS content, {{ body }} AS body
 {%- endmacro %}
 WITH all_spans AS (
@@ -25,13 +24,13 @@ WITH all_spans AS (
     FROM {{ signoz_tables.spans }} AS stored
     {% endif %}
 ), all_logs AS (
-    {{ logs(log_time, 'stored.content', 'content_body') }}
+    {{ logs('if(timestamp = 0, observed_timestamp, timestamp)', 'stored.content', 'content_body') }}
     FROM raw_logs AS stored
     WHERE scope_name != '{{ own_scope }}'
     {% if uses('signoz') %}
         AND digest = 0
     UNION ALL
-    {{ logs("toDateTime(intDiv(timestamp, 1000000000), 'UTC')", 'attributes_string', 'stored.body') }}
+    {{ logs('timestamp', 'attributes_string', 'stored.body') }}
     FROM {{ signoz_tables.logs }} AS stored
     {% endif %}
 )
