@@ -1,4 +1,4 @@
-"""The counts: the headline, its breakdown and correction, agreement and spend."""
+"""The counts: the headline, its breakdown and correction, and agreement."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -18,12 +18,10 @@ from truecount_api.answers.shapes import (
     Crashes,
     Figures,
     Headline,
-    Spend,
 )
 from truecount_api.answers.warnings import SelectionWarnings, unpriced
 from truecount_api.server.service import Service
 from truecount_queries import periods
-from truecount_queries.config import COST_KINDS
 from truecount_queries.errors import Invalid
 from truecount_queries.reports import catalogue
 
@@ -59,7 +57,7 @@ def breakdown(
             )
             raise Invalid(message, code="too_many_rows")
         table = [
-            {**_shown(row, asked), **found, **crashes(row)}
+            {**shown_keys(row, asked.by, asked.tz), **found, **crashes(row)}
             for row, found in zip(rows, _with_intervals(service, rows, bound), strict=True)
         ]
         if "reason" in asked.by and not with_content:
@@ -109,37 +107,6 @@ def agreement(service: Service, asked: parameters.AgreementParameters) -> Answer
             "neither": row["neither"],
         }
         return data, usual.of_verdicts(asked.a, asked.b)
-
-    return answer(service, query, bound, asked.wait, read)
-
-
-def spend(service: Service, asked: parameters.SpendParameters) -> Answer[Spend]:
-    query, bound = catalogue.find("spend", asked.version), asked.bind()
-
-    def read() -> tuple[Spend, list[CodedWarning]]:
-        [row] = run(service, query, bound)
-        usual = SelectionWarnings(service, asked, bound, row)
-        data: Spend = {
-            "calls": row["all_calls"],
-            "failed_calls": row["all_failed_calls"],
-            "input_tokens": row["all_input_tokens"],
-            "output_tokens": row["all_output_tokens"],
-            "unpriced_calls": row["all_unpriced_calls"],
-            "spend_usd": float(row["spend"]),
-            "graded_usd": float(row["graded_usd"]),
-            "grader_usd": float(row["grader_usd"]),
-            "ungraded_usd": float(row["ungraded_usd"]),
-        }
-        if asked.by:
-            data["by"] = asked.by
-            data["rows"] = [{"kind": kind, "spend_usd": float(row[f"all_{kind}_usd"])} for kind in COST_KINDS]
-            data["unpriced_in"] = {
-                "graded": row["graded_unpriced"],
-                "ungraded": row["ungraded_unpriced"],
-                "grader": row["grader_unpriced"],
-            }
-        found = unpriced("Calls and other costs", row["all_unpriced_calls"]) + usual.of_spend()
-        return data, found + usual.of_last_calls(*filter(None, [asked.source]))
 
     return answer(service, query, bound, asked.wait, read)
 
@@ -205,10 +172,10 @@ def keys_of(row: Row, by: Sequence[str]) -> tuple[str, ...]:
     )
 
 
-def _shown(row: Row, asked: parameters.BreakdownParameters) -> dict[str, str | None]:
-    shown = {key: value or None for key, value in zip(asked.by, keys_of(row, asked.by), strict=True)}
+def shown_keys(row: Row, by: Sequence[str], tz: str) -> dict[str, str | None]:
+    shown = {key: value or None for key, value in zip(by, keys_of(row, by), strict=True)}
     if "hour" in shown:
-        shown["hour"] = datetime.fromtimestamp(int(row["by_hour"]), periods.zone(asked.tz)).isoformat()
+        shown["hour"] = datetime.fromtimestamp(int(row["by_hour"]), periods.zone(tz)).isoformat()
     return shown
 
 

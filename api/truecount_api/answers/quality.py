@@ -110,6 +110,13 @@ CHECKS: dict[str, tuple[Severity, str, str]] = {
         "Kinds of decision on which every model scores alike, as under a grader that ignores the answer.",
         "Give the grader a wrong answer and see that it fails. If not, void its grades with [[void]].",
     ),
+    "no_grades": (
+        "medium",
+        "Calls, with no grade at all. What they cost is known, but not what a correct decision costs.",
+        "See where the money goes with `truecount spend --by model` and `truecount runs`. Then run"
+        " `truecount init`, which proposes a config file from what has arrived. Bring in outcomes with"
+        " `truecount import grades FILE`, or add a [[grader]] that finds them in your telemetry.",
+    ),
     "unmatched_grades": (
         "medium",
         "Grades that match no decision. They are kept, and count once their calls arrive.",
@@ -173,6 +180,8 @@ def quality(service: Service, asked: parameters.Scope, *, with_content: bool) ->
         orphans = counted.get("orphaned_grades", (0, []))
         if orphans[0] >= max(SAMPLED_COUNT, SAMPLED_SHARE * counted.get("all_grades", (0, []))[0]):
             counted["sampled_traces"] = orphans
+        if "all_calls" in counted and not counted["all_grades"][0]:
+            counted["no_grades"] = counted["all_calls"]
         to_paste = {
             "unknown_source": _source_lines(found["unknown_source"]),
             "unscored_grades": _threshold_lines(service, found["unscored_grades"]),
@@ -207,6 +216,8 @@ def _rank(finding: Finding) -> tuple[bool, int, int]:
 def _counted(check: str, rows: list[Row]) -> tuple[int, list[str]]:
     if check in ("shared_ids", "skipped"):
         return rows[0]["names"], [row["name"] for row in rows]
+    if check == "all_calls":
+        return rows[0]["total"], [f"{row['name'] or 'no service'}: {row['count']:,}" for row in rows]
     if check == "ambiguous_keys":
         return rows[0]["total"], [example for row in rows for example in dict.fromkeys(row["examples"])]
     if check in NOTICES:

@@ -13,6 +13,9 @@ from truecount_queries.errors import NotFound
 FOLDER = Path(__file__).parent / "static"
 PAGES = (
     "",
+    "spend",
+    "runs",
+    "run",
     "grid",
     "compare",
     "drift",

@@ -20,13 +20,17 @@
 
 {# The columns of the table that a reader may see. A view reads a list's fields apart only if it names them. #}
 {% macro readable(reason) -%}
-    * EXCEPT (items, grades, marks, tool_error), toStartOfMonth(time) AS month,
+    * EXCEPT (items, grades, marks, tool_error, agent_run), toStartOfMonth(time) AS month,
     toDecimal256(cost_usd, 12) * abs(cost_usd) AS cost_squares,
     {% for field, name in {
         'id': 'ids', 'start': 'starts', 'form': 'forms', 'service': 'services', 'model': 'models', 'response_id': 'response_ids',
         'shared_id': 'shared', 'trace_id': 'trace_ids', 'span_id': 'span_ids', 'input_tokens': 'input_tokens', 'output_tokens': 'output_tokens',
+        'cached_tokens': 'cached_tokens', 'agent': 'agents', 'tool': 'tools',
     }.items() %}
     items.{{ field }} AS item_{{ name }},
+    {% endfor %}
+    {% for field in ['id', 'start', 'agent', 'key', 'conversation', 'tool_path', 'trace_id'] %}
+    agent_run.{{ field }} AS agent_run_{{ field }},
     {% endfor %}
     grades.time AS grade_times, arrayMap(reason -> {{ reason }}, grades.reason) AS reasons
 {%- endmacro %}

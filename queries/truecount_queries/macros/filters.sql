@@ -73,7 +73,7 @@
 {%- endmacro %}
 
 {# Sums of the rows that are graded alike and have the same `keys`. This is an answer's one scan. #}
-{% macro cells(kinds, measures, keys=[], grades=false, split=false, any_layer=false, only='') -%}
+{% macro cells(kinds, measures, keys=[], grades=false, split=false, any_layer=false, only='', rows='counted_v1') -%}
 {% call(with_readings) regraded(grades, split) %}
 
     SELECT
@@ -83,7 +83,7 @@
         {% endfor %}
         sum(n) AS n{% for name in measures.split() | unique %}, sum({{ name }}) AS {{ name }}{% endfor %}
 
-    FROM counted_v1
+    FROM {{ rows }}
     WHERE kind IN ('{{ kinds.split() | join("', '") }}'){{ ' AND ' ~ only if only }}
 {{ conditions(any_layer) }}
     GROUP BY ALL

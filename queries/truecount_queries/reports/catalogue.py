@@ -33,6 +33,8 @@ class Query:
             used.add("utc")
         if bound.get("level") == "step":
             used.add("steps")
+        if bound.get("order") == "latest":
+            used.add("latest")
         labels = str(len(bound.get("label_keys", ())))
         return filled(
             render(f"reports/sql/{self.name}.v{self.version}.sql", frozenset(used), label_count=labels), bound

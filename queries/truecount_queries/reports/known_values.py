@@ -7,7 +7,13 @@ LIMIT = 200
 
 _OF_ROWS = {its.name: its.column for its in DIMENSIONS} | {"label": "labels[{label:String}]"}
 _OF_GRADES = {"evaluation": "evaluation", "grader": "grader", "grader_revision": "revision"}
-FILTERS = (*(its.name for its in DIMENSIONS), *_OF_GRADES)
+_OF_LISTS = {
+    "call_model": "item_models",
+    "agent": "arrayConcat(item_agents, costs.agent)",
+    "tool": "arrayConcat(item_tools, costs.tool)",
+    "labels": "mapKeys(labels)",  # their names
+}
+FILTERS = (*(its.name for its in DIMENSIONS), *_OF_GRADES, *_OF_LISTS)
 
 
 def commonest(engine: Engine, name: str) -> list[str]:
@@ -27,6 +33,8 @@ def _read(engine: Engine, name: str, text: str, only: str = "true", order: str =
     name, _, label = name.partition(".")
     if name in _OF_GRADES:
         rows = f"CAST({_OF_GRADES[name]}, 'String') AS found, count() AS size FROM grades_v1"
+    elif name in _OF_LISTS:
+        rows = f"CAST(arrayJoin({_OF_LISTS[name]}), 'String') AS found, sum(n) AS size FROM counted_v1"
     else:
         rows = f"CAST({_OF_ROWS[name]}, 'String') AS found, sum(n) AS size FROM totals_v1"
     sql = (

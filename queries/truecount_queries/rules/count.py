@@ -14,6 +14,7 @@ from truecount_queries.rules.decisions import costs, description, inner_episodes
 from truecount_queries.rules.decisions.crashes import Crashes
 from truecount_queries.rules.decisions.marks import Relatives, grade_item, own_marks
 from truecount_queries.rules.decisions.nesting import nest
+from truecount_queries.rules.decisions.runs import Run, Runs
 from truecount_queries.rules.decisions.subjects import Subject, Subjects
 from truecount_queries.rules.decisions.targets import Aimed, Target
 from truecount_queries.rules.limits import Budget
@@ -23,8 +24,8 @@ from truecount_queries.rules.traces.copies import Copy, Identified
 from truecount_queries.rules.traces.notices import notices
 from truecount_queries.rules.traces.tools import Tools
 
-# Calls share a spend row if they have the same findings, the same episodes, and all or none crashed.
-_Alike: TypeAlias = tuple[frozenset[Finding], tuple[Subject, ...], bool]
+# Calls share a spend row if they have the same findings, episodes and run, and all or none crashed.
+_Alike: TypeAlias = tuple[frozenset[Finding], tuple[Subject, ...], Run | None, bool]
 
 _NO_TOOLS = Tools()
 _in_order = attrgetter("start", "service", "trace_id", "span_id", "id")
@@ -51,6 +52,7 @@ class _Drafts:
         self._costs = {call: its for call in self._items if (its := costs.going_with(call))}
         self._outcomes = {s: its for s in self._subjects if s.grades and (its := costs.of_outcomes(s.grades))}
         self._crashes = Crashes(self._items)
+        self._runs = Runs(self._items)
         self._relatives = Relatives(budget)
         self._hints: dict[Identified, dict[Copy, str]] = {}
         self._starts: dict[Subject, int] = {}
@@ -94,8 +96,9 @@ class _Drafts:
         items = [self._items[call] for call in calls]
         telling = description.telling_grades(episode)
         about = description.of_episode(episode, telling, calls, items)
-        # Usually the calls are in no other decision, so one row is both the decision and their spend.
+        # Usually the calls are one run's and in no other decision, so the decision's row pays for them.
         pays = bool(telling) and all(len(call.above) == 1 and not call.grades for call in episode.calls)
+        pays = pays and self._runs.holding(calls) is not None
         pays = pays and (self._crashes.calls.isdisjoint(calls) or self._crashes.calls.issuperset(calls))
         shown = items if pays else [self._shown(call) for call in calls]
         yield self._decision(episode, about, calls, shown, telling, pays, "")
@@ -155,6 +158,7 @@ class _Drafts:
             self._crashes.runs(calls) if pays else 0,
             inner_costs,
             inner_places,
+            self._runs.for_row(calls, about, pays_for_them=pays),
         )
 
     def _spend(self, episode: Subject, time: int, about: Description) -> Iterator[Row]:
@@ -162,10 +166,9 @@ class _Drafts:
         alike: defaultdict[_Alike, list[Subject]] = defaultdict(list)
         for call in episode.calls:
             if episode is (call.above[0] if len(call.above) == 1 else min(call.above, key=self._largest)):
-                alike[
-                    self._relatives.findings_of(call), tuple(call.above), call in self._crashes.calls
-                ].append(call)
-        for (_, holders, _), calls in alike.items():
+                run, crashed = self._runs.of_call.get(call), call in self._crashes.calls
+                alike[self._relatives.findings_of(call), tuple(call.above), run, crashed].append(call)
+        for (_, holders, _, _), calls in alike.items():
             marks, hint = (
                 self._relatives.marks("held", [calls[0], *holders]),
                 "in_several" if len(holders) > 1 else "",
@@ -187,6 +190,7 @@ class _Drafts:
             crashed=calls[0] in self._crashes.calls,
             costs=self._costs_of(calls),
             crashes=self._crashes.runs(calls),
+            agent_run=self._runs.for_row(calls, about, pays_for_them=True),
         )
 
     def _outcomes_spend(
@@ -194,9 +198,18 @@ class _Drafts:
     ) -> Iterator[Row]:
         """Yields a spend row for the costs that a subject's grades state, when its own row pays nothing."""
         if added := self._outcomes.get(subject):
-            marks = self._relatives.marks("held", holders)
-            crashed = bool(holders) and self._crashes.calls.issuperset(subject.calls or [subject])
-            yield Row(time, subject.key, "spend", about, marks=marks, pays=True, crashed=crashed, costs=added)
+            calls = subject.calls or [subject]
+            yield Row(
+                time,
+                subject.key,
+                "spend",
+                about,
+                marks=self._relatives.marks("held", holders),
+                pays=True,
+                crashed=bool(holders) and self._crashes.calls.issuperset(calls),
+                costs=added,
+                agent_run=self._runs.for_row(calls, about, pays_for_them=False),
+            )
 
     def _costs_of(self, calls: list[Subject]) -> list[CostItem]:
         return [item for call in calls for item in self._costs.get(call, ())]

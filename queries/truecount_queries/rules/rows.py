@@ -35,6 +35,9 @@ class CallItem(Value, frozen=True):
     cost: Decimal | None  # None if the cost is unknown, or is left for the last stage to price
     cost_origin: str
     related: Sequence[Related] = ()
+    cached_tokens: int = 0  # of its input, what the provider read from its prompt cache
+    agent: str = ""  # the nearest named agent at or above it
+    tool: str = ""  # the tool inside which it was made
 
 
 class CostItem(Value, frozen=True):
@@ -45,6 +48,24 @@ class CostItem(Value, frozen=True):
     usd: Decimal | None  # None if the stated amount cannot be read
     trace_id: str
     span_id: str
+    agent: str = ""
+    tool: str = ""
+
+
+class AgentRun(Value, frozen=True):
+    """The run (R4) that all a row's calls are in. Only one of a run's rows has the fields after `looped`."""
+
+    id: int = 0
+    start: int = 0  # of its first call
+    looped: bool = False
+    agent: str = ""
+    key: str = ""
+    conversation: str = ""  # unless it is the row's
+    tool_path: str = ""
+    trace_id: str = ""  # unless it is its first call's
+
+
+NO_RUN = AgentRun()
 
 
 class GradeItem(Value, frozen=True):
@@ -107,3 +128,4 @@ class Row(Value, frozen=True):
     # no cost.
     inner_costs: Sequence[Decimal | None] = ()
     inner_places: Sequence[int] = ()
+    agent_run: AgentRun = NO_RUN

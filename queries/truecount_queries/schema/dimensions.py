@@ -23,7 +23,7 @@ DIMENSIONS = (
     Dimension("agent_revision", "agent_revision", "Only this revision of the agent."),
     Dimension("environment_revision", "environment_revision", "Only this revision of the environment."),
     Dimension("simulator_revision", "simulator_revision", "Only this revision of the simulated user."),
-    Dimension("run", "run", "Only this run."),
+    Dimension("run", "run", "Only this run of a suite."),
     Dimension("case", "case_id", "Only this case."),
     Dimension("trial", "trial", "Only this trial."),
     Dimension("conversation", "conversation", "Only this conversation."),

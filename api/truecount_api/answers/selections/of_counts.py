@@ -1,4 +1,4 @@
-"""The decisions behind the counts. Spend, coverage and crashes are of calls and runs, and so have none."""
+"""The decisions behind the counts. Coverage and crashes are of calls and runs, and so have none."""
 
 from truecount_api.answers.envelope import Answer
 from truecount_api.answers.selections.filters import Selections, filters_of, narrowed, of_figures, selected

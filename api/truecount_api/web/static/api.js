@@ -1,6 +1,6 @@
 // The REST API, and the filters that live in the URL.
 
-import { OF_VERDICTS, SCOPE } from "./parameters.js";
+import { OF_SPEND, OF_VERDICTS, SCOPE } from "./parameters.js";
 import { bearing, token } from "./tokens.js";
 
 // These are a reader's own choices, and follow them from page to page.
@@ -34,9 +34,10 @@ const isLabel = (name) => name.startsWith("label.");
 const all = (names) => Object.fromEntries(names.map((name) => [name, here.getAll(name)]));
 const picked = (names) => all([...here.keys()].filter((name) => names.includes(name) || isLabel(name)));
 
-/** The filters that every route takes; and those that a route about verdicts takes. */
+/** The filters that every route takes; those of a route about verdicts; and those of spend and runs. */
 export const scope = picked(SCOPE);
 export const filters = picked([...SCOPE, ...OF_VERDICTS]);
+export const ofSpend = picked([...SCOPE, ...OF_SPEND]);
 
 const used = new Set();
 

@@ -2,13 +2,15 @@
 
 import { needsToken, tokenForm } from "./access.js";
 import { CARRIED, filters, here, link, unused } from "./api.js";
-import { failure, h, present } from "./dom.js";
+import { failure, h, pending, present } from "./dom.js";
 import { checkFilters, hasControl, report } from "./faults.js";
 import { chip, field, filterBar, fitsAField, form } from "./forms.js";
 import { token } from "./tokens.js";
 
 const NAVIGATION = {
   "": "Overview",
+  spend: "Spend",
+  runs: "Runs",
   grid: "Models",
   compare: "Compare",
   drift: "Drift",
@@ -72,5 +74,5 @@ try {
   if (needsToken(error)) main.replaceChildren(h("h1", page.title), tokenForm(error.message));
   else refused(error);
 }
-await checked;
+await Promise.all([checked, ...pending]);
 main.setAttribute("aria-busy", "false");

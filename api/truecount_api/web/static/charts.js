@@ -50,32 +50,36 @@ function rules(top, y, width, shown) {
   ]);
 }
 
+function roundAbove(points) {
+  const highest = Math.max(...points.map((p) => p.value)) || 1;
+  const step = 10 ** Math.floor(Math.log10(highest));
+  return [1, 2, 4, 6, 8, 10].map((times) => times * step).find((round) => round >= highest);
+}
+
+function namesOfEnds(points, x, height) {
+  const name = (p, anchor) => svg("text", { x: x(p.at), y: height - 6, "text-anchor": anchor }, p.name);
+  return points.length > 1
+    ? [name(points[0], "start"), name(points.at(-1), "end")]
+    : name(points[0], "middle");
+}
+
 export const roundPercent = (share) => `${Math.round(share * 100)}%`;
 export const roundMoney = (usd) => `$${usd.toLocaleString("en-US", { maximumSignificantDigits: 3 })}`;
 
 /** Each point has `at`, `name`, `value`, perhaps `interval`, and what `point` takes. The scale starts at 0. */
 export function trend(label, points, shown, top) {
   const height = 200;
-  const highest = Math.max(...points.map((p) => p.value)) || 1;
-  const step = 10 ** Math.floor(Math.log10(highest));
-  top ??= [1, 2, 4, 6, 8, 10].map((times) => times * step).find((round) => round >= highest);
+  top ??= roundAbove(points);
   return chart(label, height, (width) => {
     const x = scale(points[0].at, points.at(-1).at, PAD.left + 8, width - PAD.right - 8);
     const y = scale(0, top, height - PAD.bottom, PAD.top);
     const path = points.map((p, at) => `${at ? "L" : "M"}${x(p.at)},${y(p.value)}`);
     const edge = (side) => points.filter((p) => p.interval).map((p) => `${x(p.at)},${y(p.interval[side])}`);
-    const ends =
-      points.length > 1
-        ? [
-            [points[0], "start"],
-            [points.at(-1), "end"],
-          ]
-        : [[points[0], "middle"]];
     return [
       rules(top, y, width, shown),
       svg("polygon", { class: "band", points: [...edge(1), ...edge(0).reverse()].join(" ") }),
       svg("path", { class: "trend", d: path.join("") }),
-      ends.map(([p, anchor]) => svg("text", { x: x(p.at), y: height - 6, "text-anchor": anchor }, p.name)),
+      namesOfEnds(points, x, height),
       points.map((p) =>
         point(
           { ...p, tone: "good" },
@@ -83,6 +87,32 @@ export function trend(label, points, shown, top) {
         ),
       ),
     ];
+  });
+}
+
+/** Each bar is a `trend`'s point, `span` wide in time. Its `parts` are points too, stacked in front of it. */
+export function bars(label, points, span, shown) {
+  const height = 220;
+  const top = roundAbove(points);
+  return chart(label, height, (width) => {
+    const [first, last] = [points[0].at - span / 2, points.at(-1).at + span / 2];
+    const x = scale(first, last, PAD.left, width - PAD.right);
+    const y = scale(0, top, height - PAD.bottom, PAD.top);
+    const thick = Math.min(Math.max((x(first + span) - x(first)) * 0.8, 1), 64);
+    const block = (at, from, p) =>
+      point(
+        p,
+        svg("rect", { x: x(at) - thick / 2, width: thick, y: y(from + p.value), height: y(0) - y(p.value) }),
+      );
+    function bar(whole) {
+      let filled = 0;
+      const stacked = whole.parts.map((part) => {
+        filled += part.value;
+        return block(whole.at, filled - part.value, part);
+      });
+      return [block(whole.at, 0, whole), stacked];
+    }
+    return [rules(top, y, width, shown), namesOfEnds(points, x, height), points.map(bar)];
   });
 }
 

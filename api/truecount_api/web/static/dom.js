@@ -60,8 +60,19 @@ const TONES = {
     "rising",
     "prune",
     "repair",
+    "crashed",
   ],
-  caution: ["inconclusive", "promising", "medium", "error", "moved", "estimate", "stabilise", "review"],
+  caution: [
+    "inconclusive",
+    "promising",
+    "medium",
+    "error",
+    "moved",
+    "estimate",
+    "stabilise",
+    "review",
+    "looped",
+  ],
 };
 
 export function badge(word, text = word.replaceAll("_", " ")) {
@@ -76,6 +87,16 @@ export function warnings(...answers) {
 }
 
 export const failure = (error) => h("section.card.failure", { role: "alert" }, h("p", error.message));
+
+/** The parts of the page that are still being fetched. */
+export const pending = [];
+
+/** Stands in for content until that comes, so that one slow answer does not hold up a whole page. */
+export function later(content) {
+  const place = card(null, h("small", "Counting…"));
+  pending.push(content.catch(failure).then((nodes) => place.replaceWith(...present(nodes))));
+  return place;
+}
 
 /** Folded content that is fetched when it is first opened. */
 export function onDemand(summary, load) {

@@ -1,6 +1,6 @@
 // What is wrong with the address, said beside the field that can mend it.
 
-import { filters, refusals, request } from "./api.js";
+import { filters, ofSpend, refusals, request } from "./api.js";
 import { h } from "./dom.js";
 
 const CHECKED_VALUES = 5;
@@ -44,7 +44,9 @@ export async function checkFilters() {
     const stated = `Nothing here has the ${name.replaceAll("_", " ")} “${value}”.`;
     if (nearest !== value) report(name, nearest ? `${stated} The nearest is “${nearest}”.` : stated);
   }
-  const listed = Object.entries(filters).filter(([name]) => !["from", "to", "source"].includes(name));
+  const listed = Object.entries({ ...filters, ...ofSpend }).filter(
+    ([name]) => !["from", "to", "source"].includes(name),
+  );
   // The service refuses a filter that has no list of values, and then there is nothing to say.
   await Promise.allSettled(
     listed.flatMap(([name, values]) => values.slice(0, CHECKED_VALUES).map((value) => check(name, value))),

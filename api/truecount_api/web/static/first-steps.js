@@ -1,4 +1,4 @@
-// What an empty store shows: steps that work as they are pasted, on this service.
+// What a store shows that is empty, or has no grades: steps that work as they are pasted, on this service.
 
 import { settings } from "./api.js";
 import { card, h } from "./dom.js";
@@ -37,4 +37,42 @@ export OTEL_EXPORTER_OTLP_HEADERS="Authorization=Bearer%20$TRUECOUNT_TOKEN"`;
       ),
     ),
   ];
+}
+
+export function stepsToAGrade() {
+  const where = ` --url ${location.origin}${settings.is_open ? "" : " --token YOUR_ADMIN_TOKEN"}`;
+  const step = (heading, words, command, guide) =>
+    h(
+      "div.stack.step",
+      h("strong", heading),
+      h("p", words),
+      h("pre", command),
+      h("small", `Guide: docs/${guide}`),
+    );
+  return h(
+    "section.card.lead",
+    h("h2", "Nothing here is graded yet"),
+    h("p", "This page shows what your agents cost. To see what a correct decision costs, add outcomes."),
+    h(
+      "div.columns",
+      step(
+        "Start with what has arrived",
+        "This writes a config file, and proposes your tickets, customers and graders.",
+        `truecount init${where}`,
+        "start/existing-traces.md",
+      ),
+      step(
+        "Then import outcomes",
+        "An export from your helpdesk or CRM will do, with a ticket and its outcome in each row.",
+        `truecount import grades outcomes.csv --source reality --evaluation resolved${where}`,
+        "guides/outcome-files.md",
+      ),
+      step(
+        "Or find them in your telemetry",
+        "A SQL grader can turn a later span, such as a reopened ticket, into a verdict. Try yours with:",
+        `truecount graders test${where}`,
+        "guides/graders.md",
+      ),
+    ),
+  );
 }

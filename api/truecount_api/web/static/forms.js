@@ -1,6 +1,6 @@
 // Forms that put their values in the URL.
 
-import { filters, here, own, request, scope } from "./api.js";
+import { filters, here, ofSpend, own, request, scope } from "./api.js";
 import { h } from "./dom.js";
 import { watch } from "./faults.js";
 import { SOURCES, stated } from "./words.js";
@@ -12,8 +12,26 @@ const SHOWN = {
   model: "Model",
   layer: "Layer",
 };
+// A decision's `model` lists all that it used, so spend is filtered by each call's own.
+const SHOWN_FOR_SPEND = {
+  service: "Service",
+  call_model: "Model",
+  agent: "Agent",
+  tool: "Tool",
+  layer: "Layer",
+};
 // With these, `all` is no filter. A layer's or a status's `all` is a value of its own.
-const MAY_BE_ALL = ["from", "to", "service", "deployment", "decision_type", "model"];
+const MAY_BE_ALL = [
+  "from",
+  "to",
+  "service",
+  "deployment",
+  "decision_type",
+  "model",
+  "call_model",
+  "agent",
+  "tool",
+];
 
 // What was typed in fields that are no part of the address, when a button last changed the address.
 const typed = new Map(JSON.parse(sessionStorage.getItem("typed") ?? "[]"));
@@ -96,26 +114,27 @@ export function chip(name) {
 
 export const fitsAField = (name) => here.getAll(name).length < 2 && here.get(name) !== "";
 
-export function filterBar({ withSource }) {
+export function filterBar({ withSource = false, forSpend = false }) {
   const ago = ["24h", "7d", "30d", "90d"];
   const layers = async () => ["all", ...(await known("layer"))];
   const makers = {
     from: () => field("From", "from", "7d, or a date", async () => ago),
     to: () => field("To", "to", "now", async () => ["now", ...ago]),
   };
-  for (const [key, label] of Object.entries(SHOWN))
+  for (const [key, label] of Object.entries(forSpend ? SHOWN_FOR_SPEND : SHOWN))
     makers[key] = () =>
       key === "layer" ? field(label, key, "online", layers) : field(label, key, "all", () => known(key));
   const fitting = Object.keys(makers).filter(fitsAField);
-  const others = Object.keys(withSource ? filters : scope).filter(
+  const others = Object.keys(withSource ? filters : forSpend ? ofSpend : scope).filter(
     (name) => name !== "source" && !fitting.includes(name),
   );
-  return [
+  return h(
+    "div.stack.filters",
     form(
       "Apply",
       withSource && choice("Correct by", "source", Object.keys(SOURCES)),
       fitting.map((name) => makers[name]()),
     ),
     others.length > 0 && h("div.row", others.map(chip)),
-  ];
+  );
 }

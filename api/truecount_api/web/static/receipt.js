@@ -1,11 +1,11 @@
-// Every number opens its receipt. That leads to its decisions, by the filters that the service gave for it.
+// Every number opens its receipt. That leads to its decisions or runs, by the filters that the service gave for it.
 
 import { ask, link } from "./api.js";
 import { facts, h, onDemand } from "./dom.js";
 import { count, moment } from "./words.js";
 
 // These steer a query, and are of no use to a reader.
-const UNSHOWN = /^(limit|side_key|before_ns|by_case)$/;
+const UNSHOWN = /^(limit|side_key|before_ns|by_case|after|run_ids)$/;
 
 export const askForFigures = (route, parameters) => ask(route, { ...parameters, selections: true });
 
@@ -16,15 +16,15 @@ export const side = (path, name) => ({ path, words: `See the decisions of ${name
 /** A cost rests only on the decisions whose cost is known. */
 export const priced = (row) => (row.unpriced ? "priced" : "decisions");
 
-function linkTo({ filters, decisions, words = "See the decisions behind this number" }) {
-  return h("a", { href: link("/decisions", filters) }, words, decisions != null && ` (${count(decisions)})`);
+function linkTo({ filters, decisions, of = "decisions", words = `See the ${of} behind this number` }) {
+  return h("a", { href: link(`/${of}`, filters) }, words, decisions != null && ` (${count(decisions)})`);
 }
 
 export function open(answer, selections = []) {
   const { name, version, sql, sha256, parameters, rules_version, config_sha256, settled_through } =
     answer.query;
   const given = Object.entries(parameters).filter(
-    ([key, value]) => !UNSHOWN.test(key) && String(value ?? ""),
+    ([key, value]) => !UNSHOWN.test(key) && value !== false && String(value ?? ""),
   );
   const dialog = document.querySelector("dialog");
   const text = async () => h("pre", sql);
@@ -47,7 +47,7 @@ export function open(answer, selections = []) {
   dialog.showModal();
 }
 
-/** The selections at these paths in the answer's data. A figure that is not of decisions has none. */
+/** The selections at these paths in the answer's data. A figure that no list adds up to has none. */
 export function selectionsOf(answer, ...paths) {
   return paths
     .map((its) => (typeof its === "string" ? { path: its } : its))

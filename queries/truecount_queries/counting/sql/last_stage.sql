@@ -4,7 +4,7 @@
 
 {% set columns = (stored + [
     'item_costs', 'item_origins', 'item_priced_as', 'graded_by', 'failed_by', 'step_for', 'has_steps_for', 'notes', 'readings',
-] + measures + ['troubled']) | join(', ') %}
+] + measures + ['looped', 'troubled']) | join(', ') %}
 {% set right = "('correct', 'pass', 'passed', 'factual', 'faithful', 'grounded', 'relevant', 'non-toxic', 'non_toxic', 'safe')" %}
 {% set wrong = "('incorrect', 'fail', 'failed', 'hallucinated', 'unfaithful', 'ungrounded', 'irrelevant', 'unrelated', 'toxic', 'unsafe')" %}
 {% set yes, no = "('true', 'yes', 'y')", "('false', 'no', 'n')" %}
@@ -92,6 +92,9 @@ SELECT
     {% endfor %}
     crashes * sign AS crashed_runs,
     (kind = 'decision' AND conversation != '') * sign AS with_conversation,
+    arraySum(items.cached_tokens) * pays * sign AS cached_input_tokens,
+    countEqual(CAST(items.form, 'Array(String)'), 'cache_hit') * pays * sign AS cache_hits,
+    agent_run.looped AS looped,
     -- Whether /quality may have something to say of it.
     kind IN ('unmatched', 'notice') OR length(standing) < length(grades) OR arrayExists(m -> m.source = 'unknown', standing)
         OR has(item_costs, NULL) OR has(costs.usd, NULL) OR arrayExists(i -> i.shared_id, items) AS troubled

@@ -44,6 +44,11 @@ FROM (
     SELECT 'all_grades', '', sum(n * length({{ grades }})), 0, []
     FROM {{ cells('decision unmatched', '', grades=true) }}
     UNION ALL
+    SELECT 'all_calls', service, sum(calls), 0, []
+    FROM {{ cells('decision spend', 'calls', ['service']) }}
+    GROUP BY service
+    HAVING sum(calls) > 0
+    UNION ALL
     SELECT 'skipped', what || ': ' || why, 1, 0, [] FROM skipped_v1
 )
 WINDOW checks AS (PARTITION BY check)

@@ -10,6 +10,7 @@ from truecount.pricing.prices import PRICE_NAME_JOINT
 from truecount.pricing.usage import apart
 from truecount_queries.rules import keys
 from truecount_queries.rules.decisions import description
+from truecount_queries.rules.decisions.runs import agents_copy
 from truecount_queries.rules.decisions.subjects import Subject
 from truecount_queries.rules.decisions.targets import Aimed
 from truecount_queries.rules.inputs.usage import all_counts, merged
@@ -54,8 +55,10 @@ def call_item(call: Subject) -> CallItem:
             cost, origin = ZERO, "no_call"
     input_tokens, output_tokens = usage.input_tokens, usage.output_tokens
     parts: list[int] | None = [input_tokens or 0, output_tokens or 0]
+    cached_tokens, within = 0, agents_copy(call)[0].node.within
     if usage.parts:
         counts = all_counts(usage)
+        cached_tokens = min(counts.get("cache_read", 0), counts.get("input", 0))
         input_tokens, output_tokens, parts = counts.get("input"), counts.get("output"), apart(counts)
     is_priced = cost is None and input_tokens and parts and not usage.garbled
     return CallItem(
@@ -77,6 +80,9 @@ def call_item(call: Subject) -> CallItem:
         None if cost == UNREADABLE else cost,
         origin,
         _related(call) if first.related or len(call.copies) > 1 else (),
+        cached_tokens,
+        within.agent,
+        within.tool,
     )
 
 
@@ -92,7 +98,11 @@ def going_with(call: Subject) -> list[CostItem]:
     if not places:
         return []
     paid = once_each({its: "/".join(place) for its, place in places.items()}) if len(runs) > 1 else places
-    return [_item(cost, places[its][0], its.stating.id) for its in paid if (cost := its.stating.span.cost)]
+    return [
+        _item(cost, places[its][0], its.stating.id, its.node.within.agent, its.node.within.tool)
+        for its in paid
+        if (cost := its.stating.span.cost)
+    ]
 
 
 def unless_untraced(items: list[CallItem], added: list[CostItem]) -> list[CallItem]:
@@ -165,9 +175,9 @@ def _on_span(telling: list[Aimed]) -> Decimal | None:
     return None
 
 
-def _item(cost: Cost, unit: str, span_id: str) -> CostItem:
+def _item(cost: Cost, unit: str, span_id: str, agent: str = "", tool: str = "") -> CostItem:
     usd = None if cost.usd == UNREADABLE else cost.usd
-    return CostItem(cost.kind, cost.name, usd, keys.trace_of(unit), span_id)
+    return CostItem(cost.kind, cost.name, usd, keys.trace_of(unit), span_id, agent, tool)
 
 
 def _span_id(node: Node) -> str:

@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from itertools import groupby
 from operator import attrgetter
 
-from truecount_queries.rules.records import Span, Value
+from truecount_queries.rules.records import Value
 from truecount_queries.rules.traces import tool_twins
 from truecount_queries.rules.traces.tree import Node, Tree
 
@@ -27,9 +27,7 @@ class ToolIndex:
 
     def __init__(self, trace_id: str, tree: Tree) -> None:
         self._trace_id = trace_id
-        self._nodes = [node for node in tree.order if node.span.tool and _is_a_call(node)]
-        if self._nodes and (twins := tool_twins.find(self._nodes)):
-            self._nodes = [node for node in self._nodes if node not in twins or node is twins[node][0]]
+        self._nodes = _calls_in(tree)
         self._known: dict[tuple[int, int], tuple[str, str]] = {}
 
     def beneath(self, node: Node) -> Tools | None:
@@ -41,9 +39,27 @@ class ToolIndex:
             return None
         if (start, stop) not in self._known:
             few = stop - start <= MAX_CALLS
-            found = _read([call.span for call in self._nodes[start:stop]]) if few else ("(very many)", "")
-            self._known[start, stop] = found
+            self._known[start, stop] = _read(self._nodes[start:stop]) if few else ("(very many)", "")
         return Tools(*self._known[start, stop], f"{self._trace_id}/{node.id}")
+
+
+def by_run(tree: Tree) -> dict[Node | None, list[Node]]:
+    """The tool calls beneath each outermost agent span, and under None those of the rest of the trace."""
+    runs: dict[Node | None, list[Node]] = {}
+    for node in _calls_in(tree):
+        runs.setdefault(node.agent, []).append(node)
+    return runs
+
+
+def path_of(calls: list[Node]) -> str:
+    return _read(calls)[0]
+
+
+def _calls_in(tree: Tree) -> list[Node]:
+    nodes = [node for node in tree.order if node.span.tool and _is_a_call(node)]
+    if nodes and (twins := tool_twins.find(nodes)):
+        return [node for node in nodes if node not in twins or node is twins[node][0]]
+    return nodes
 
 
 def _is_a_call(node: Node) -> bool:
@@ -52,8 +68,8 @@ def _is_a_call(node: Node) -> bool:
     return node.span.role == "tool" and not (node.graders or is_copy)
 
 
-def _read(calls: list[Span]) -> tuple[str, str]:
-    calls.sort(key=lambda call: (call.start, call.end, call.id))
+def _read(nodes: list[Node]) -> tuple[str, str]:
+    calls = sorted((node.span for node in nodes), key=lambda call: (call.start, call.end, call.id))
     names = (call.tool[:MAX_NAME] + "!" * bool(call.failed or call.error) for call in calls)
     steps = [name + "+" * (len(list(run)) > 1) for name, run in groupby(names)]
     errors = [call.error for call in calls if call.error]

@@ -10,6 +10,17 @@ from truecount_queries.rules.records import Description, Resource, Span
 _ABSENT = Span("", "", 0, 0, Resource())
 
 
+class Within(Struct, eq=False, frozen=True, gc=False):
+    """The nearest agent's name, tool and key, at or above a span. Spans share one until that changes."""
+
+    agent: str = ""
+    tool: str = ""
+    key: str = ""
+
+
+_OUTSIDE = Within()
+
+
 class Node(Struct, eq=False, gc=False):
     """A span in the tree. A span that others name, and that has not arrived, has a blank record."""
 
@@ -24,6 +35,7 @@ class Node(Struct, eq=False, gc=False):
     grader: tuple[str, str] = ("", "")  # the id and revision of the nearest such grader
     crash: "Node | None" = None  # the span of its run, decision or case, if that ended in an error
     passes_to: "Node | tuple[str, str] | None" = None  # where a grade that points at it moves on to (R5)
+    within: Within = _OUTSIDE
 
     @property
     def arrived(self) -> bool:
@@ -117,6 +129,9 @@ def _inherit(node: Node, budget: Budget) -> None:
             node.about = parent.about | span.about
             budget.spend(len(node.about) // 2)
         node.agent_above, node.graders, node.crash = parent.agent, parent.graders, parent.crash
+        node.within = parent.within
+    if span.agent or span.tool or span.key:
+        node.within = _entered(node.within, span)
     if len(span.grades) > 1:  # each grade is stored with all that it inherits
         budget.spend(len(msgpack.encode(span.grades)) // 64)
     if node.crash and node is node.agent and not _is_a_task(node.crash):
@@ -126,6 +141,13 @@ def _inherit(node: Node, budget: Budget) -> None:
     if span.is_grader or node.graders:
         node.graders, node.grader = True, _grader(span) or (parent.grader if parent else span.grader)
         node.passes_to = (span.is_grader and span.link) or (parent and (parent.passes_to or parent))
+
+
+def _entered(above: Within, span: Span) -> Within:
+    agent, key = span.agent or above.agent, span.key or above.key
+    if span.role == "tool" and span.tool:
+        return Within(agent, span.tool, key)
+    return above if (agent, key) == (above.agent, above.key) else Within(agent, above.tool, key)
 
 
 def _is_a_run(node: Node) -> bool:

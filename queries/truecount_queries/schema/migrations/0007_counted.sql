@@ -51,7 +51,8 @@ CREATE TABLE IF NOT EXISTS decisions (
         response_id String, shared_id Bool, trace_id String, span_id String,
         input_tokens Nullable(Int64), output_tokens Nullable(Int64), parts Array(Int64),
         price_name LowCardinality(String), cost Nullable(Decimal(38, 12)), cost_origin LowCardinality(String),
-        related Array(Tuple(reason LowCardinality(String), trace_id String, span_id String))
+        related Array(Tuple(reason LowCardinality(String), trace_id String, span_id String)),
+        cached_tokens Int64, agent LowCardinality(String), tool LowCardinality(String)
     )),
     grades Array(Tuple(
         name String, unit String, carrier Enum8('span', 'event', 'log'), logged_on String, time Int64,
@@ -80,10 +81,17 @@ CREATE TABLE IF NOT EXISTS decisions (
     note String,
     times UInt64,
     rests_on_sources Bool,
-    costs Array(Tuple(kind LowCardinality(String), name LowCardinality(String), usd Nullable(Decimal(38, 12)), trace_id String, span_id String)),
+    costs Array(Tuple(
+        kind LowCardinality(String), name LowCardinality(String), usd Nullable(Decimal(38, 12)), trace_id String, span_id String,
+        agent LowCardinality(String), tool LowCardinality(String)
+    )),
     crashes UInt32,
     inner_costs Array(Nullable(Decimal(38, 12))),
     inner_places Array(UInt32),
+    agent_run Tuple(
+        id UInt64, start Int64, looped Bool, agent LowCardinality(String), key String, conversation String,
+        tool_path String, trace_id String
+    ),
     -- Trials lie together, since answers about them read them one by one.
     is_trial Bool MATERIALIZED case_id != '',
 
@@ -96,6 +104,7 @@ CREATE TABLE IF NOT EXISTS decisions (
     notes LowCardinality(String),
     readings LowCardinality(String),
     troubled Bool,
+    looped Bool,  -- of `agent_run`, as a column that the projection can group by
     item_costs Array(Nullable(Decimal(38, 12))),
     item_origins Array(LowCardinality(String)),
     item_priced_as Array(LowCardinality(String)),
@@ -118,6 +127,8 @@ CREATE TABLE IF NOT EXISTS decisions (
     other_usd Decimal(38, 12),
     crashed_runs Int32,
     with_conversation Int8,
+    cached_input_tokens Int64,
+    cache_hits Int32,
 
     INDEX by_id id TYPE bloom_filter(0.002),
     INDEX by_call items.id TYPE bloom_filter(0.002),
@@ -128,9 +139,9 @@ CREATE TABLE IF NOT EXISTS decisions (
             sum(n), sum(cost_usd), sum(toDecimal256(cost_usd, 12) * abs(cost_usd)), sum(unpriced), sum(with_case),
             sum(held_calls), sum(spend_usd), sum(calls), sum(failed_calls), sum(unpriced_calls),
             sum(input_tokens), sum(output_tokens), sum(tool_usd), sum(human_usd), sum(other_usd), sum(crashed_runs),
-            sum(with_conversation)
+            sum(with_conversation), sum(cached_input_tokens), sum(cache_hits)
         GROUP BY
-            toStartOfMonth(time), kind, layer, graded_by, failed_by, step_for, has_steps_for, notes, hint, crashed, readings,
+            toStartOfMonth(time), kind, layer, graded_by, failed_by, step_for, has_steps_for, notes, hint, crashed, looped, readings,
             service, deployment, model, lead_model, decision_type, difficulty, agent_revision, environment_revision, simulator_revision
     )
 )

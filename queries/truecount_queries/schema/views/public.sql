@@ -72,7 +72,7 @@ WITH
     toDecimal128(spend_usd - arraySum(c -> ifNull(c.6, 0), added_costs)
         - arraySum((form, usd) -> ifNull(usd, 0) * (pays AND form != 'none'), items.form, item_costs), 12) AS beyond_calls
 SELECT
-    if(its.kind = 'decision', id, '') AS decision_id, time, CAST(service, 'String') AS service,
+    if(its.kind = 'decision' OR (its.kind = 'spend' AND graded_by != 0), id, '') AS decision_id, time, CAST(service, 'String') AS service,
     cost.1 AS kind, cost.2 AS name, cost.3 AS added, toBool(its.kind = 'grader_spend') AS by_grader,
     cost.4 AS trace_id, cost.5 AS span_id, cost.6 AS cost_usd
 FROM decisions AS its FINAL

@@ -1,17 +1,20 @@
 """The commands that read counts and bring in files. Each asks the client, and has the answer printed."""
 
 import sys
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import typer
 
 from truecount.arguments import invalid
 from truecount.cli.display import counts, decision, reports
+from truecount.cli.display import spend as spending
+from truecount.cli.display.layout import Lines
 from truecount.cli.options import asks
-from truecount.cli.output import Format, print_csv, show, warn
-from truecount.client import Client
+from truecount.cli.output import Data, Format, print_csv, show, warn
+from truecount.client import Answer, Client
 from truecount.client import filters as takes
 
 
@@ -41,8 +44,28 @@ def agreement(client: Client, format: Format, **filters: Any) -> None:
 
 @asks(takes.Spend)
 def spend(client: Client, format: Format, **filters: Any) -> None:
-    """Every call and dollar, once."""
-    show(client.spend(**filters), format, counts.spend)
+    """Every call and dollar, once, and what it went on. It needs no grade."""
+    show(client.spend(**filters), format, spending.spend)
+
+
+@asks(takes.Runs)
+def runs(
+    client: Client,
+    format: Format,
+    id: Annotated[
+        str | None, typer.Argument(metavar="[ID]", help="A run's id, a trace id, a key or a conversation.")
+    ] = None,
+    every_page: Annotated[bool, typer.Option("--all", help="Print every page.")] = False,
+    **filters: Any,
+) -> None:
+    """List your agents' runs, dearest first, or show one. To play a suite, see `run`."""
+    _check_listing(id, every_page, format)
+    if id is not None:
+        show(client.agent_run(id, **filters), format, spending.run)
+    elif every_page:
+        _show_pages(client.run_pages(**filters), format, spending.runs)
+    else:
+        show(client.runs(**filters), format, spending.runs)
 
 
 @asks(takes.Decisions)
@@ -57,26 +80,36 @@ def decisions(
     **filters: Any,
 ) -> None:
     """List decisions, latest first, or explain one."""
+    _check_listing(id, every_page, format)
+    if id is not None:
+        show(client.decision(id, **filters), format, decision.explained)
+    elif every_page:
+        _show_pages(client.decision_pages(**filters), format, reports.decisions)
+    else:
+        show(client.decisions(**filters), format, reports.decisions)
+
+
+def _check_listing(id: str | None, every_page: bool, format: Format) -> None:
     if id is not None and every_page:
         raise invalid("Give an ID or --all, not both.")
     if every_page and format is Format.SQL:
         raise invalid("Each page has its own SQL, so leave out --all.")
-    if id is not None:
-        show(client.decision(id, **filters), format, decision.explained)
-    elif not every_page:
-        show(client.decisions(**filters), format, reports.decisions)
-    elif format is Format.CSV:
+
+
+def _show_pages(
+    pages: Iterator[Answer[Data]], format: Format, render: Callable[[Answer[Data]], Lines]
+) -> None:
+    first = next(pages)
+    if format is Format.CSV:
         # Page by page, so that an export of any size fits in memory.
-        for number, page in enumerate(client.decision_pages(**filters)):
-            print_csv(page.data, header=number == 0)
-            if number == 0:
-                warn(page.warnings)
+        print_csv(first.data)
+        warn(first.warnings)
+        for page in pages:
+            print_csv(page.data, header=False)
     else:
-        pages = list(client.decision_pages(**filters))
-        rows = [row for page in pages for row in page.data["rows"]]
-        show(
-            replace(pages[0], data={"rows": rows, "next": None, "previous": None}), format, reports.decisions
-        )
+        rows = [row for page in (first, *pages) for row in page.data["rows"]]
+        cursors = dict.fromkeys(first.data.keys() & {"next", "previous"})
+        show(replace(first, data=cast(Data, {**first.data, **cursors, "rows": rows})), format, render)
 
 
 @asks(takes.Total)
@@ -157,6 +190,7 @@ ALL = (
     correction,
     agreement,
     spend,
+    runs,
     decisions,
     total,
     doctor,

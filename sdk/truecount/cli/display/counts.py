@@ -124,31 +124,3 @@ def agreement(answer: Answer[answers.Agreement]) -> Lines:
         ],
         figures=2,
     )
-
-
-def spend(answer: Answer[answers.Spend]) -> Lines:
-    data = answer.data
-    source = words.source(answer.query["parameters"]["source"] or "any source")
-    unpriced = data["unpriced_calls"]
-    # With no known spend at all, its parts are not zero either.
-    unknown = bool(unpriced) and not data["spend_usd"]
-    yield Heading(f"Spend: {known_money(data['spend_usd'], unpriced)}")
-    yield from fields(
-        [
-            (f"Graded by {source}", money(None if unknown else data["graded_usd"])),
-            ("Ungraded", money(None if unknown else data["ungraded_usd"])),
-            ("Graders' own", money(None if unknown else data["grader_usd"])),
-            ("Calls", count(data["calls"])),
-            ("Calls of unknown cost", count(unpriced)),
-            ("Failed calls", count(data["failed_calls"])),
-            ("Stated input tokens", count(data["input_tokens"])),
-            ("Stated output tokens", count(data["output_tokens"])),
-        ]
-    )
-    if rows := data.get("rows"):
-        yield ""
-        yield from table(
-            ["Kind", "Spend"],
-            ([row["kind"], money(None if unknown else row["spend_usd"])] for row in rows),
-            figures=1,
-        )

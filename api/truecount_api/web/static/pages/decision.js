@@ -3,14 +3,14 @@ import { ask, own } from "../api.js";
 import { content, inSignoz } from "../content.js";
 import { badge, card, facts, h, onDemand, table, warnings } from "../dom.js";
 import { figuresOf } from "../receipt.js";
-import { count, counted, duration, moment, stated, UNKNOWN } from "../words.js";
+import { spanTree } from "../span-tree.js";
+import { count, counted, moment, stated, UNKNOWN } from "../words.js";
 import { verdicts } from "./decisions.js";
 
 export const title = "One decision";
 
 const TRACES = 5,
-  CALLS = 200,
-  DEEPEST = 16;
+  CALLS = 200;
 const DESCRIPTION =
   "decision_type model lead_model service deployment difficulty layer run case trial conversation agent_revision response_id id".split(
     " ",
@@ -94,7 +94,7 @@ export async function draw() {
         table(["Model", "Cost from", "Input tokens", "Output tokens", "Cost"], shownCalls.map(call), 3),
       ),
     data.costs.length > 0 && card("Other costs", table(["Kind", "Name", "Cost"], data.costs.map(cost), 1)),
-    await Promise.all(traces.slice(0, TRACES).map((id) => tree(id, data))),
+    await Promise.all(traces.slice(0, TRACES).map((id) => spanTree(id, data))),
     traces.length > TRACES && h("p.soft", `It has ${counted(traces.length - TRACES, "more trace")}.`),
   ];
 }
@@ -107,36 +107,4 @@ function scoring({ label, value, threshold, lower_is_better }) {
     label != null && h("div", `Label: ${label}`),
     value != null && h("small", threshold != null ? limit : lower_is_better && "Lower is better"),
   ];
-}
-
-async function tree(id, decision) {
-  const heading = ["Trace ", h("code", id)];
-  const answer = await ask(`traces/${id}`).catch((error) => error);
-  if (answer instanceof Error) return card(heading, h("p.soft", answer.message));
-  const spans = answer.data.rows;
-  const ids = new Set(spans.map((span) => span.span_id));
-  const children = Map.groupBy(spans, (span) => span.parent_span_id);
-  const at = (span) => (each) => each.trace_id === id && each.span_id === span.span_id;
-  const { money } = dollarsLike(decision.calls.map((call) => call.cost_usd));
-  const lines = [];
-  function visit(span, depth) {
-    if (!ids.delete(span.span_id)) return;
-    lines.push(
-      h(
-        "li.row",
-        { "--depth": Math.min(depth, DEEPEST) },
-        h("code", span.name),
-        h("span.soft", duration(span.seconds)),
-        span.failed && badge("failed"),
-        decision.calls.filter(at(span)).map((call) => badge("call", `call, ${money(call.cost_usd)}`)),
-        decision.grades
-          .filter(at(span))
-          .map((grade) => badge(grade.outcome, `${grade.source}: ${grade.outcome}`)),
-      ),
-    );
-    for (const child of children.get(span.span_id) ?? []) visit(child, depth + 1);
-  }
-  // After the roots come whatever spans are their own ancestors.
-  for (const span of [...spans.filter((its) => !ids.has(its.parent_span_id)), ...spans]) visit(span, 0);
-  return [card(heading, h("ul.tree", lines)), warnings(answer)];
 }

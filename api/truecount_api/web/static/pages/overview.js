@@ -3,8 +3,10 @@ import { ask, filters, here, link, scope } from "../api.js";
 import { roundMoney, roundPercent, trend } from "../charts.js";
 import { badge, card, facts, h, warnings } from "../dom.js";
 import { firstSteps } from "../first-steps.js";
+import { filterBar } from "../forms.js";
 import { askForFigures, figuresOf, open, priced, selectionsOf, whole } from "../receipt.js";
 import { between, counted, outOf, percent, SOURCES } from "../words.js";
+import * as spendPage from "./spend.js";
 
 export const title = "What a correct decision costs";
 export const bar = { withSource: true };
@@ -14,11 +16,13 @@ const KINDS = { model: "On models", tool: "On tools", human: "On people", other:
 export async function draw() {
   const source = filters.source?.[0] ?? "math";
   const second = source === "reality" ? "math" : "reality";
-  const [main, beside, judges, spent, correction, series] = await Promise.all([
+  // The spend page stands in for this one until something is graded.
+  const [graded, spent] = await Promise.all([ask("total", { ...scope, level: "all" }), askForSpend()]);
+  if (!graded.data.decisions && (spent.data.calls || spent.data.spend_usd)) return asSpendPage();
+  const [main, beside, judges, correction, series] = await Promise.all([
     askForFigures("headline", filters),
     askForFigures("headline", { ...filters, source: second }),
     askForFigures("judges", { ...scope, grader: undefined }),
-    ask("spend", { ...scope, by: "kind" }),
     askForFigures("correction", { ...filters, source }),
     overTime(source),
   ]);
@@ -30,6 +34,16 @@ export async function draw() {
     series.answer.data.rows.some((row) => row.decisions) && trends(series),
     h("div.columns", spending(spent), flattery(correction)),
   ];
+}
+
+// Any split gives the parts of the spend, and this one is read from stored sums.
+const askForSpend = () => ask("spend", { ...scope, by: "layer" });
+
+function asSpendPage() {
+  document.querySelector("h1").textContent = spendPage.title;
+  document.title = `${spendPage.title} · Truecount`;
+  document.querySelector(".filters").replaceWith(filterBar(spendPage.bar));
+  return spendPage.draw();
 }
 
 /** The source goes into the address, so that the form and the links to other pages have it too. */
@@ -220,7 +234,9 @@ function pricedAmong(rows) {
 function spending(answer) {
   const { data } = answer;
   const figure = figuresOf(answer);
-  const paid = data.rows.filter((row) => row.spend_usd);
+  const paid = Object.keys(KINDS)
+    .map((kind) => ({ kind, spend_usd: data[`${kind}_usd`] }))
+    .filter((row) => row.spend_usd);
   const kinds = paid.some((row) => row.kind !== "model") ? paid : [];
   const parts = { graded: "Graded", ungraded: "Ungraded", grader: "Graders' own" };
   const { spend } = dollarsLike(
@@ -238,6 +254,7 @@ function spending(answer) {
       ...kinds.map((row) => [KINDS[row.kind], figure(spend(row.spend_usd, data.unpriced_calls))]),
       ["Of unknown cost", data.unpriced_calls > 0 && figure(counted(data.unpriced_calls, "call"))],
     ]),
+    h("a", { href: link("/spend", scope) }, "Where it goes"),
   );
 }
 
