@@ -59,6 +59,10 @@ def page(data, rows):
     return [row["id"] for row in data["rows"]], [row["id"] for row in rows[:50]]
 
 
+def runs(data, rows):
+    return [data["runs"], data["spend_usd"]], [rows[0]["runs"], rows[0]["spend"]]
+
+
 def quality(data, rows):
     totals = {row["check"]: row["total"] for row in rows}
     checks = ("unpriced", "unknown_source", "unscored_grades", "unmatched_grades", "regraded")
@@ -82,6 +86,7 @@ ROUTES = {
     "correction": (fields("factor"), LEVELS),
     "agreement": (fields("both", "only_a", "only_b", "neither"), [*LEVELS, {"a": "ai_judge", "b": "math"}]),
     "spend": (fields("graded_usd", "grader_usd", spend_usd="spend", calls="all_calls"), SCOPES),
+    "runs": (runs, [*SCOPES, {"call_model": ODD, "order": "latest"}, {"crashed": True}]),
     "decisions": (page, [*LEVELS, {"verdict": "incorrect", "level": "all"}]),
     "total": (fields("decisions", spend_usd="spend"), [*LEVELS, {"question": "exact", "judge": "judge"}]),
     "quality": (quality, SCOPES),
@@ -154,6 +159,15 @@ def test_a_receipt_gives_its_answer(service, on_server, route, asked):
         assert asked or (told and told != [0])
 
 
+@pytest.mark.parametrize("asked", [*KEYS[2:6], {"by": "kind,agent,tool", "call_model": ODD}], ids=str)
+def test_the_receipt_of_a_split_gives_its_rows(service, on_server, asked):
+    answer = service.get("spend", **asked)
+    receipt, general = answer["query"], service.data("queries/spend_by")["sql"]
+    for rows in (pasted(service, receipt["sql"]), on_server(general, receipt["parameters"])):
+        told, found = fields(spend_usd="all_spend_usd", calls="all_calls")(answer["data"], rows)
+        assert alike(told) == alike(found) != "[]"
+
+
 def test_an_odd_value_selects_its_own_decision(service, cli):
     for number, text in enumerate(ODD):
         flags = ["--token", "r3ad", "--model", text, "--label", f"{ODD[0]}={text}"]
@@ -213,6 +227,11 @@ def test_a_general_form_agrees_with_what_runs(service, on_server, query, asked):
         "before_ns": 0,
         "backwards": False,
         **dict.fromkeys(("cost", "other_source", "other_verdict", "judge_said", "fix", "cluster_type"), ""),
+        **{name: [] for name in ("call_model", "agent", "tool", "kind")},
+        **dict.fromkeys(("crashed", "looped", "unpriced", "cache_hit"), False),
+        "order": "latest" if "by" in asked else "dearest",
+        "after": "0",
+        "run_ids": [int(service.data("runs", service="odd")["rows"][0]["id"][1:], 16)],
         "whose": [],
         "truths": [],
         "eligible": False,
@@ -223,7 +242,7 @@ def test_a_general_form_agrees_with_what_runs(service, on_server, query, asked):
         "recent_from": 0,
         "key": "odd:ticket",
         "days": 1,
-        "name": "",
+        "name": "odd:ticket" if query.name == "named_runs" else "",
         "spans": ["".join(Case("odd").ref("0/call"))],
         "merged": [],
         "into": [],

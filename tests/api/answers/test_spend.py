@@ -159,6 +159,18 @@ def test_one_run_is_found_by_any_of_its_names(service):
     assert [its["cost_usd"] for its in stated] == [0.5, 0.25, 1023.25]
 
 
+def test_a_run_keeps_its_own_service_in_a_decision_of_two(service):
+    case = Case("intake")
+    case.span("a/request", key="T")
+    case.span("a/call", "a/request", op="chat", cost=1.0)
+    case.span("a/hand", "a/request", op="invoke_agent", key="T", service="worker")
+    case.span("a/work", "a/hand", op="chat", cost=2.0, service="worker")
+    case.log(key="T", **PASS)
+    send(service, case.records)
+    rows = service.data("runs", service="intake")["rows"]
+    assert [(row["service"], row["cost_usd"]) for row in rows] == [("worker", 2), ("intake", 1)]
+
+
 def test_a_gateways_copy_leaves_a_call_in_its_agents_run(service):
     case = Case("gateway")
     case.span("run", op="invoke_agent", agent="support")

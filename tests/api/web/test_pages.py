@@ -51,6 +51,8 @@ def service(shared_serve):
 
 PAGES = {
     "": {},
+    "spend": {},
+    "runs": {},
     "grid": {},
     "compare": {"baseline": "plain", "candidate": HOSTILE},
     "drift": {},

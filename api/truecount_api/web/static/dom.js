@@ -34,8 +34,8 @@ export const facts = (pairs) =>
     ),
   );
 
-/** The last `figures` columns align right. On a phone each row stands alone, so each cell knows its heading. */
-export function table(header, rows, figures = 0) {
+/** The last `figures` columns align right. On a phone a `wide` row stands alone, so each cell knows its heading. */
+export function table(header, rows, figures = 0, kind = header.length > 2 ? "wide" : "narrow") {
   const aligned = (tag, at) => (at >= header.length - figures ? `${tag}.right` : tag);
   const headings = header.map((heading, at) => h(aligned("th", at), heading));
   const cell = (content, at) => h(aligned("td", at), { "data-heading": headings[at]?.textContent }, content);
@@ -43,7 +43,7 @@ export function table(header, rows, figures = 0) {
   return h(
     "div.scroll",
     { tabindex: 0 },
-    h(header.length > 2 ? "table.wide" : "table.narrow", h("thead", h("tr", headings)), h("tbody", body)),
+    h(`table.${kind}`, h("thead", h("tr", headings)), h("tbody", body)),
   );
 }
 

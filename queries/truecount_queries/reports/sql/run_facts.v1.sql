@@ -1,7 +1,7 @@
 {% from 'macros/filters.sql' import conditions, regraded with context %}
 {% import 'macros/spend.sql' as spend with context %}
 {% set wanted = 'agent_run_id IN {run_ids:Array(UInt64)}' %}
-{% set described = ['service', 'deployment', 'layer', 'run', 'case_id', 'conversation'] %}
+{% set described = ['deployment', 'layer', 'run', 'case_id', 'conversation'] %}
 {% set facts = ['agent', 'key', 'conversation', 'tool_path', 'trace_id'] %}
 {% set measures = spend.counts + ['spend_usd', 'crashed_runs'] %}
 -- What some runs are and cost, each as a whole. `selected_usd` is the part of that which passes the filters.
@@ -12,6 +12,7 @@ FROM (
         {% for name in described + ['labels'] %}
         argMin({{ name }}, turn) AS its_{{ name }},
         {% endfor %}
+        argMin(item_services[indexOf(item_starts, agent_run_start)], turn) AS its_service,
         argMin(item_trace_ids[indexOf(item_starts, agent_run_start)], turn) AS first_trace_id,
         {% for name in facts %}
         max(agent_run_{{ name }}) AS own_{{ name }},
@@ -29,7 +30,7 @@ FROM (
 
         SELECT
             {% for name in described + ['labels', 'id', 'kind', 'pays', 'looped', 'graded_by', 'failed_by', 'step_for', 'has_steps_for', 'notes',
-                'readings', 'item_models', 'item_starts', 'item_trace_ids', 'item_costs', 'agent_run_id', 'agent_run_start'] %}
+                'readings', 'item_models', 'item_services', 'item_starts', 'item_trace_ids', 'item_costs', 'agent_run_id', 'agent_run_start'] %}
             any(its.{{ name }}) AS {{ name }},
             {% endfor %}
             {% for name in facts %}

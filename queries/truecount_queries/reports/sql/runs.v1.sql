@@ -10,7 +10,7 @@ SELECT
     sum(usd) AS spend,
     sum(its_unpriced) AS unpriced,
     sumIf(usd, run_id = 0) AS outside_runs,
-    arrayMap(its -> toString(its), groupArraySortedIf({limit:UInt64})(rank, run_id != 0 AND rank > toUInt128({after:String}))) AS ranks
+    arrayMap(its -> toString(its), groupArraySorted({limit:UInt64})(if(run_id != 0 AND rank > toUInt128({after:String}), rank, NULL))) AS ranks
 FROM (
     SELECT
         agent_run_id AS run_id, {{ 'if(%s, agent_run_start, 0)' % by_time }} AS its_start,

@@ -1,5 +1,5 @@
 import { dollarsLike } from "../amounts.js";
-import { ask, link, ofSpend, own, request } from "../api.js";
+import { ask, link, ofSpend, own, request, scope } from "../api.js";
 import { card, facts, h, later, table, warnings } from "../dom.js";
 import { firstSteps, stepsToAGrade } from "../first-steps.js";
 import { choice, form } from "../forms.js";
@@ -16,8 +16,9 @@ const ROWS = 8,
 // Each key's heading, and its name for the spend that no value of it claims.
 const KEYS = {
   service: ["Service", "No service"],
-  model: ["Model", "No model's"],
-  agent: ["Agent", "No named agent's"],
+  model: ["Model", "No model"],
+  agent: ["Agent", "No named agent"],
+  kind: ["Kind", ""],
   tool: ["Tool", "Outside any tool"],
   conversation: ["Conversation", "In no conversation"],
 };
@@ -31,23 +32,21 @@ export async function draw() {
   // Any split gives the parts of the spend, and this one is read from stored sums.
   const [total, graded, labels] = await Promise.all([
     askForFigures("spend", { ...ofSpend, by: "layer" }),
-    request("total", { layer: "all", level: "all" }),
+    ask("total", { ...scope, level: "all" }),
     labelKeys(),
   ]);
   if (total.warnings.some((warning) => warning.code === "empty_store")) return firstSteps();
   if (!total.data.rows.length) return [card("No call passes these filters"), warnings(total)];
   const split = (key) => askForFigures("spend", { ...ofSpend, by: key, limit: ROWS });
   const chosen = own("by").by ?? "model";
+  const offered = ["model", "service", ...labels, "agent", "tool", "kind"];
+  const chooser = form("Show", choice("Split by", "by", offered));
+  if (!offered.includes(chosen))
+    throw Object.assign(new Error(`This page splits by one of: ${offered.join(", ")}.`), { parameter: "by" });
   const keys = [
-    ...new Set(["service", "model", ...labels.slice(0, LABELS), chosen, "agent", "tool", "conversation"]),
+    ...new Set(["service", "model", "agent", "tool", ...labels.slice(0, LABELS), chosen, "conversation"]),
   ];
   const splits = Object.fromEntries(keys.map((key) => [key, split(key)]));
-  const chooser = form(
-    "Show",
-    choice("Split by", "by", ["model", "service", ...labels, "agent", "tool", "kind"]),
-  );
-  // A key that the service refuses is reported beside its field, like any other bad value.
-  await splits[chosen];
   return [
     !graded.data.decisions && !total.data.graded_usd && stepsToAGrade(),
     h("div.columns", inAll(total), caches(total), trouble(total)),
@@ -170,6 +169,7 @@ function ranking(key, answer) {
         ...lines.filter((its, at) => !isClaimed(its, at)),
       ],
       3,
+      "ranking",
     ),
     NOTES[key] && h("small", NOTES[key]),
   );
