@@ -54,7 +54,7 @@ class Decisions:
         self.forest = Forest(records)
         self.grades = find_grades(records, self.forest, config)
         self.calls = Calls(self.forest, self.grades)
-        subjects = Subjects(self.forest, self.calls, config)
+        subjects = Subjects(self.forest, self.calls, config, self.grades)
         self.subject = {grade: subjects.of(grade) for grade in self.grades}
         about = defaultdict(list)
         for grade, subject in self.subject.items():
@@ -224,6 +224,11 @@ def _describe(grades, around, model=None, service=None):
         name.removeprefix("truecount."): first(text(layer, name) for layer in layers)
         for name in (*DESCRIPTIVE, *labels)
     }
+    for name in labels:
+        stating = [grade for grade in grades if text(grade.attributes, name)]
+        for grade in stating:
+            if grade.evaluation == stating[0].evaluation:
+                description[name.removeprefix("truecount.")] = text(grade.attributes, name)
     model = model or first(reading.model(grade.attributes) for grade in grades)
     return description | {
         "layer": description["layer"] or "online",

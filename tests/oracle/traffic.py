@@ -230,6 +230,7 @@ class Scenario(Case):
             "evaluation": evaluation,
             **self.pick(*ORIGINS),
             **self.pick(*RATINGS if is_rated else OUTCOMES),
+            "truecount.grade.outcome": self.maybe(0.04, self.pick("correct", "incorrect")),
             "added_cost": self.maybe(0.06, self.dollars()),
             "cost_kind": self.maybe(0.3, "human"),
             **self.description(0.05),
@@ -266,6 +267,7 @@ class Scenario(Case):
         log = self.log(on, at=at, resource=self.resource("logs"), **stated)
         if self.chance(0.2):
             log.time, log.observed = 0, log.time
+        return log
 
     def damage(self):
         """Lose a few parents for good, and send a few spans also as they were before they finished."""
@@ -633,7 +635,9 @@ def keys_of_services(s):
             s.resources[trace] = {"service": s.pick(*services)}
             s.call(top, key="T")
     for _ in s.some(1, 3):
-        s.grade(None, key="T", key_service=s.maybe(0.6, s.pick(*services)))
+        s.grade(
+            None, **{s.pick("key", "key", "conversation"): "T"}, key_service=s.maybe(0.6, s.pick(*services))
+        )
 
 
 def conversation(s):
@@ -644,6 +648,22 @@ def conversation(s):
         if s.chance(0.5):
             s.grade(top, conversation=s.maybe(0.3, "C"))
     s.grades(None, **{s.pick("key", "conversation"): "C"})
+
+
+def whole_trace(s):
+    """Grades that name a trace and no span. It has one root or several, and perhaps no call."""
+    trace = s.fresh("t")
+    for _ in s.some(1, 2):
+        root = s.pick(s.agent, s.plain, s.call)(trace=trace, key=s.maybe(0.2, "T"))
+        for _ in s.some(0, 2):
+            s.pick(s.call, s.call, s.tool, s.failure)(root)
+    if s.chance(0.5):
+        s.grade(root)
+    for _ in s.some(1, 3):
+        log = s.logged(
+            root, s.tick(), s.opinion() | {"key": s.maybe(0.1, "T"), "conversation": s.maybe(0.2, "C")}
+        )
+        log.on = log.on._replace(span="")
 
 
 def crashing(s):
@@ -760,6 +780,7 @@ KINDS = [
     stated_within,
     keys_of_services,
     conversation,
+    whole_trace,
     crashing,
     caught,
     fallback,

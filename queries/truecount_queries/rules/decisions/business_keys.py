@@ -1,23 +1,39 @@
 """R5, for keys: the calls that a ticket's or a conversation's id stands for."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
+
+from msgspec import msgpack
+from msgspec.structs import replace
 
 from truecount_queries.rules import keys
 from truecount_queries.rules.decisions.targets import Finder, Target
+from truecount_queries.rules.records import Grade, Resource
 from truecount_queries.rules.traces.tree import Node
 
 MAX_NAMED = 5
 
 
-def target(key: str, finders: list[Finder], service: str, widened: bool) -> Target:
-    """Finds the calls that a key stands for.
+class Asked(NamedTuple):
+    """How a grade names its key. Grades that name a key alike have the same target."""
 
-    `finders` cover the traces that state the key. `service` is the key's service, if the grade names one.
-    """
-    stating = {its: its.trace.keyed[key] for its in finders if key in its.trace.keyed}
-    stating = _of(service, stating) or _of(
+    service: str  # the key's service, if the grade names one
+    widened: bool
+    as_conversation: bool
+
+    @classmethod
+    def by(cls, grade: Grade) -> "Asked":
+        return cls(grade.key_service, grade.widened, grade.names_conversation)
+
+
+def target(key: str, finders: list[Finder], asked: Asked) -> Target:
+    """Finds the calls that a key stands for. `finders` cover the traces that state the key."""
+    service, widened, as_conversation = asked
+    keyed = _of(service, {its: its.trace.keyed[key] for its in finders if key in its.trace.keyed})
+    conversing = _of(
         service, {its: its.trace.conversations[key] for its in finders if key in its.trace.conversations}
     )
+    stating = (conversing or keyed) if as_conversation else (keyed or conversing)
     calls = {its: found for its, nodes in stating.items() if (found := its.calls_of_key(nodes, widened))}
     name = keys.of_business_key(key, service)
     if not calls:
@@ -50,3 +66,28 @@ def _apart(of_traces: list[frozenset[str]]) -> list[str]:
         joined = services.union(*(group for group in groups if group & services))
         groups = [*(group for group in groups if not group & services), joined]
     return sorted(frozenset().union(*groups)) if len(groups) > 1 else []
+
+
+def clarified(grades: list[Grade], found: list[Target]) -> list[Target]:
+    """Takes a key's grades and targets. An ambiguous grade follows a copy of it that names a service.
+
+    Otherwise a file that is imported again with its services would pay its added costs twice.
+    """
+    if not any(its.is_ambiguous for its in found):
+        return found
+    pairs = list(zip(grades, found, strict=True))
+    naming = sorted(
+        (pair for pair in pairs if pair[0].key_service), key=lambda pair: (pair[0].time, pair[0].key_service)
+    )
+    latest = {_apart_from_service(grade): (grade.time, its) for grade, its in naming}
+    targets = []
+    for grade, its in pairs:
+        time, named = latest.get(_apart_from_service(grade), (-1, its))
+        targets.append(named if its.is_ambiguous and time >= grade.time else its)
+    return targets
+
+
+def _apart_from_service(grade: Grade) -> bytes:
+    return msgpack.encode(
+        replace(grade, name="", unit="", time=0, end=0, resource=Resource(), key_service="")
+    )

@@ -20,31 +20,26 @@ from truecount.client import filters as takes
 
 @asks(takes.Headline)
 def headline(client: Client, format: Format, **filters: Any) -> None:
-    """What a correct decision costs, wrong answers included."""
     show(client.headline(**filters), format, counts.headline)
 
 
 @asks(takes.Breakdown)
 def breakdown(client: Client, format: Format, **filters: Any) -> None:
-    """The headline for each combination of some keys."""
     show(client.breakdown(**filters), format, counts.breakdown)
 
 
 @asks(takes.Correction)
 def correction(client: Client, format: Format, **filters: Any) -> None:
-    """The flattering figure beside the true one."""
     show(client.correction(**filters), format, counts.correction)
 
 
 @asks(takes.Agreement)
 def agreement(client: Client, format: Format, **filters: Any) -> None:
-    """Where two sources agree, on the decisions that both graded."""
     show(client.agreement(**filters), format, counts.agreement)
 
 
 @asks(takes.Spend)
 def spend(client: Client, format: Format, **filters: Any) -> None:
-    """Every call and dollar, once, and what it went on. It needs no grade."""
     show(client.spend(**filters), format, spending.spend)
 
 
@@ -102,10 +97,10 @@ def _show_pages(
     first = next(pages)
     if format is Format.CSV:
         # Page by page, so that an export of any size fits in memory.
-        print_csv(first.data)
+        print_csv(first.to_table())
         warn(first.warnings)
         for page in pages:
-            print_csv(page.data, header=False)
+            print_csv(page.to_table(), header=False)
     else:
         rows = [row for page in (first, *pages) for row in page.data["rows"]]
         cursors = dict.fromkeys(first.data.keys() & {"next", "previous"})
@@ -114,13 +109,11 @@ def _show_pages(
 
 @asks(takes.Total)
 def total(client: Client, format: Format, **filters: Any) -> None:
-    """How many decisions a list has, and what they cost."""
     show(client.total(**filters), format, reports.total)
 
 
 @asks(takes.Quality)
 def doctor(client: Client, format: Format, **filters: Any) -> None:
-    """What keeps the number from being trusted, and the cures."""
     show(client.quality(**filters), format, reports.quality)
 
 
@@ -148,14 +141,13 @@ def _default(field: str) -> Any:
 def import_grades(
     client: Client,
     format: Format,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="Named .csv, .tsv or .jsonl; .gz may follow.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Named .csv, .xlsx, .tsv or .jsonl.")],
     source: Annotated[str | None, _default("source")] = None,
     evaluation: Annotated[str | None, _default("evaluation")] = None,
     scope: Annotated[str | None, _default("scope")] = None,
     grader: Annotated[str | None, _default("grader")] = None,
     **options: Any,
 ) -> None:
-    """Store a CSV or JSON Lines file of outcomes."""
     defaults = {"source": source, "evaluation": evaluation, "scope": scope, "grader": grader}
     options["defaults"] |= {field: value for field, value in defaults.items() if value is not None}
     show(client.import_grades(file, **options), format, reports.imported)
@@ -168,19 +160,16 @@ def sql(
     query: Annotated[str, typer.Argument(metavar="QUERY", help="One SELECT, or - for standard input.")],
     **options: Any,
 ) -> None:
-    """Run one SELECT over the public views."""
     show(client.sql(sys.stdin.read() if query == "-" else query, **options), format, reports.rows)
 
 
 @asks(takes.FilterValues)
 def values(client: Client, format: Format, **options: Any) -> None:
-    """The values that a filter has in the store."""
     show(client.filter_values(**options), format, reports.as_table)
 
 
 @asks(takes.Views)
 def views(client: Client, format: Format, **options: Any) -> None:
-    """The public views, with their columns."""
     show(client.views(**options), format, reports.as_table)
 
 
