@@ -21,8 +21,9 @@ from truecount_api.answers.decisions import listing, lists
 from truecount_api.answers.envelope import Answer
 from truecount_api.answers.loop import candidates, measures, promotion, reviews, suite
 from truecount_api.answers.parameters import Parameters
-from truecount_api.answers.selections import of_advice, of_counts, of_loop
+from truecount_api.answers.selections import of_advice, of_counts, of_loop, of_spend
 from truecount_api.answers.selections.filters import Selections
+from truecount_api.answers.spend import runs, splits
 from truecount_api.server.access import Role
 from truecount_api.server.service import Service
 from truecount_ingest.otlp.signals import MAX_BODY_BYTES
@@ -85,8 +86,13 @@ ENDPOINTS = (
     Endpoint("agreement", "GET /agreement", counts.agreement,
         "Which of two sources calls a decision correct, among the decisions that both have graded.",
         behind=of_counts.agreement),
-    Endpoint("spend", "GET /spend", counts.spend,
-        "Every call and dollar, counted once."),
+    Endpoint("spend", "GET /spend", splits.spend,
+        "Every call and dollar, counted once, and split by the keys in `by`. It needs no grade.",
+        behind=of_spend.spend),
+    Endpoint("runs", "GET /runs", runs.page,
+        "A page of the agents' runs, graded or not, the dearest first."),
+    Endpoint("agent_run", "GET /runs/{id:path}", runs.explain,
+        "One agent's run with its calls and other costs, by its id, a trace id, a key or a conversation."),
     Endpoint("quality", "GET /quality", quality.quality,
         "What keeps the numbers from being trusted, worst first, each with its cure."),
     Endpoint("decisions", "GET /decisions", lists.page,

@@ -44,7 +44,7 @@ def _for_the_pages(api: Api) -> str:
     lists = {
         its.name: [parameter.name for parameter in its.parameters]
         for its in api.operations
-        if its.name in ("quality", "headline", "total")
+        if its.name in ("quality", "headline", "total", "runs", "spend")
     }
     [compared] = (its for its in api.operations if its.name == "compare")
     [by] = (parameter for parameter in compared.parameters if parameter.name == "by")
@@ -52,6 +52,11 @@ def _for_the_pages(api: Api) -> str:
         "SCOPE": [name for name in lists["quality"] if name not in ("wait", "version")],
         "OF_VERDICTS": [name for name in lists["headline"] if name not in (*lists["quality"], "selections")],
         "OF_LISTS": [name for name in lists["total"] if name not in lists["quality"]],
+        "OF_SPEND": [
+            name
+            for name in lists["runs"]
+            if name in lists["spend"] and name not in (*lists["quality"], "limit")
+        ],
         "COMPARED_BY": by.schema["examples"],
     }
     return f"// {NOTICE}\n\n" + "".join(

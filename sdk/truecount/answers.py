@@ -27,10 +27,14 @@ class CodedWarning(TypedDict):
 
 
 class Selection(TypedDict):
-    """The parameters of `/decisions` that list what is behind a figure, and how many that is, if known."""
+    """The parameters of `/decisions` that list what is behind a figure, and how many that is, if known.
+
+    With `of`, they are the parameters of that route instead.
+    """
 
     filters: dict[str, str | list[str]]
     decisions: int | None
+    of: NotRequired[Literal["runs"]]
 
 
 class Headline(TypedDict):
@@ -78,9 +82,26 @@ class Agreement(TypedDict):
     neither: int
 
 
-class SpendRow(TypedDict):
-    kind: str
+class SpendPart(TypedDict):
+    calls: int
+    failed_calls: int
+    input_tokens: int
+    output_tokens: int
+    unpriced_calls: int
     spend_usd: float
+    graded_usd: float
+    grader_usd: float
+    ungraded_usd: float
+    model_usd: NotRequired[float]
+    tool_usd: NotRequired[float]
+    human_usd: NotRequired[float]
+    other_usd: NotRequired[float]
+    crashed_usd: NotRequired[float]
+    looped_usd: NotRequired[float]
+    cached_input_tokens: NotRequired[int]
+    cached_input_share: NotRequired[float | None]
+    cache_hits: NotRequired[int]
+    cache_hit_rate: NotRequired[float | None]
 
 
 class UnpricedParts(TypedDict):
@@ -89,10 +110,16 @@ class UnpricedParts(TypedDict):
     graded: int
     ungraded: int
     grader: int
+    crashed: int
+    looped: int
 
 
 class Spend(TypedDict):
-    """It has `by`, `rows` and `unpriced_in` if a split was asked for."""
+    """Without `by`, it has only its required fields.
+
+    Each row has the keys in `by`, null where nothing claims it, and the fields of a `SpendPart`.
+    `rest` sums the rows that `limit` leaves out.
+    """
 
     calls: int
     failed_calls: int
@@ -103,9 +130,116 @@ class Spend(TypedDict):
     graded_usd: float
     grader_usd: float
     ungraded_usd: float
+    model_usd: NotRequired[float]
+    tool_usd: NotRequired[float]
+    human_usd: NotRequired[float]
+    other_usd: NotRequired[float]
+    crashed_usd: NotRequired[float]
+    looped_usd: NotRequired[float]
+    cached_input_tokens: NotRequired[int]
+    cached_input_share: NotRequired[float | None]
+    cache_hits: NotRequired[int]
+    cache_hit_rate: NotRequired[float | None]
     by: NotRequired[list[str]]
-    rows: NotRequired[list[SpendRow]]
+    rows: NotRequired[list[dict[str, Any]]]
+    rest: NotRequired[SpendPart | None]
     unpriced_in: NotRequired[UnpricedParts]
+
+
+class RunRow(TypedDict):
+    """An agent's run, as a whole. Only `spend_usd` is filtered: it is the known part that passes the filters.
+
+    `cost_usd` is null if any part of it is unknown. `run` is the suite's run that this was played in, if any.
+    """
+
+    id: str
+    time: str
+    service: str | None
+    deployment: str | None
+    agent: str | None
+    model: str | None
+    key: str | None
+    conversation: str | None
+    labels: dict[str, str]
+    layer: str
+    run: str | None
+    case: str | None
+    tool_path: str | None
+    cost_usd: float | None
+    spend_usd: float
+    calls: int
+    failed_calls: int
+    unpriced_calls: int
+    cache_hits: int
+    input_tokens: int
+    cached_input_tokens: int
+    output_tokens: int
+    crashed: bool
+    looped: bool
+    graded_by: list[str]
+    trace_id: str | None
+
+
+class Runs(TypedDict):
+    """The figures are of all the pages. `spend_usd` includes `outside_runs_usd`, such as graders' spend."""
+
+    order: Literal["dearest", "latest"]
+    runs: int
+    spend_usd: float
+    unpriced_calls: int
+    outside_runs_usd: float
+    rows: list[RunRow]
+    next: str | None
+
+
+class Charge(TypedDict):
+    """A call, which has a time; another cost; or what a decision states beyond its calls."""
+
+    time: str | None
+    kind: str
+    model: str | None
+    agent: str | None
+    tool: str | None
+    input_tokens: int | None
+    cached_input_tokens: int | None
+    output_tokens: int | None
+    cost_usd: float | None
+    cost_origin: str
+    trace_id: str | None
+    span_id: str | None
+
+
+class RunDetail(TypedDict):
+    """`decisions` has the ids of those that hold its calls."""
+
+    id: str
+    time: str
+    service: str | None
+    deployment: str | None
+    agent: str | None
+    model: str | None
+    key: str | None
+    conversation: str | None
+    labels: dict[str, str]
+    layer: str
+    run: str | None
+    case: str | None
+    tool_path: str | None
+    cost_usd: float | None
+    spend_usd: float
+    calls: int
+    failed_calls: int
+    unpriced_calls: int
+    cache_hits: int
+    input_tokens: int
+    cached_input_tokens: int
+    output_tokens: int
+    crashed: bool
+    looped: bool
+    graded_by: list[str]
+    trace_id: str | None
+    charges: list[Charge]
+    decisions: list[str]
 
 
 class Finding(TypedDict):

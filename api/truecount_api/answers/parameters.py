@@ -176,27 +176,12 @@ class BreakdownParameters(HeadlineParameters):
     @field_validator("by")
     @classmethod
     def _split(cls, given: list[str]) -> list[str]:
-        return _keys(given, [*KEYS, "label.KEY"])
+        return keys_in(given, [*KEYS, "label.KEY"])
 
 
 class AgreementParameters(Leveled):
     a: AnySource = Field("math", description="One source, which may be an opinion.")
     b: AnySource = Field("reality", description="The other source.")
-
-
-class SpendParameters(Scope):
-    source: AnySource | None = Field(None, description="Count as graded only what this source has graded.")
-    by: list[str] = Field(
-        [], description="`kind`: also give the spend on models, tools, people and the rest."
-    )
-
-    @field_validator("by")
-    @classmethod
-    def _split(cls, given: list[str]) -> list[str]:
-        return _keys(given, ["kind"])
-
-    def bind(self) -> dict[str, Any]:
-        return super().bind() | {"source": self.source or ""}
 
 
 class ForgetParameters(Parameters):
@@ -234,7 +219,7 @@ class Audit(BaseModel):
     sql: str
 
 
-def _keys(given: list[str], known: list[str]) -> list[str]:
+def keys_in(given: list[str], known: list[str]) -> list[str]:
     keys = list(dict.fromkeys(key.strip() for text in given for key in text.split(",")))
     for key in keys:
         if re.sub(r"(?s)^label\..+", "label.KEY", key) not in known:

@@ -28,10 +28,14 @@ class CodedWarning(TypedDict):
 
 
 class Selection(TypedDict):
-    """The parameters of `/decisions` that list what is behind a figure, and how many that is, if known."""
+    """The parameters of `/decisions` that list what is behind a figure, and how many that is, if known.
+
+    With `of`, they are the parameters of that route instead.
+    """
 
     filters: dict[str, str | list[str]]
     decisions: int | None
+    of: NotRequired[Literal["runs"]]
 
 
 class Figures(TypedDict):
@@ -85,36 +89,6 @@ class Agreement(TypedDict):
     only_a: int
     only_b: int
     neither: int
-
-
-class SpendRow(TypedDict):
-    kind: str
-    spend_usd: float
-
-
-class UnpricedParts(TypedDict):
-    """How many calls of unknown cost each part of the spend lacks."""
-
-    graded: int
-    ungraded: int
-    grader: int
-
-
-class Spend(TypedDict):
-    """It has `by`, `rows` and `unpriced_in` if a split was asked for."""
-
-    calls: int
-    failed_calls: int
-    input_tokens: int
-    output_tokens: int
-    unpriced_calls: int
-    spend_usd: float
-    graded_usd: float
-    grader_usd: float
-    ungraded_usd: float
-    by: NotRequired[list[str]]
-    rows: NotRequired[list[SpendRow]]
-    unpriced_in: NotRequired[UnpricedParts]
 
 
 class DecisionRow(TypedDict):

@@ -150,6 +150,7 @@ class Span(Value, frozen=True, omit_defaults=True, tag=1):
     cost: Cost | None = None
     logged: bool = False  # it is a log record that tells of a call, and `id` is that record's name
     tool_call_id: str = ""
+    agent: str = ""  # the agent's name
 
 
 class Pointer(Value, frozen=True):

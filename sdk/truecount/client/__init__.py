@@ -1,9 +1,9 @@
 """A typed client for the REST API. Most of its methods are generated, and are in `routes`."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Unpack
+from typing import TypeVar, Unpack
 
 from truecount import answers
 from truecount.arguments import invalid
@@ -24,23 +24,32 @@ _CONTENT_TYPES = {
     ".xls": "application/vnd.ms-excel",  # some are text, and the service says what is wrong with the others
 }
 
+_Page = TypeVar("_Page", answers.Decisions, answers.Runs)
+
+
+def _pages(ask: Callable[..., Answer[_Page]], filters: dict[str, object]) -> Iterator[Answer[_Page]]:
+    if filters.get("limit") is None:
+        filters["limit"] = _PAGE_SIZE
+    while True:
+        page = ask(**filters)
+        yield page
+        if page.data["next"] is None:
+            return
+        # A period such as "7d" must not move between pages.
+        period = page.query["parameters"]
+        filters |= {"cursor": page.data["next"], "from_": period["from"], "to": period["to"]}
+
 
 class Client(Routes):
     """Asks the service at `url`, else TRUECOUNT_URL or the local one. Failures raise `TruecountError`."""
 
     def decision_pages(self, **filters: Unpack[takes.Decisions]) -> Iterator[Answer[answers.Decisions]]:
         """Every page of decisions, each fetched when it is needed."""
-        if filters.get("limit") is None:
-            filters["limit"] = _PAGE_SIZE
-        while True:
-            page = self.decisions(**filters)
-            yield page
-            if page.data["next"] is None:
-                return
-            filters["cursor"] = page.data["next"]
-            # A period such as "7d" must not move between pages.
-            period = page.query["parameters"]
-            filters["from_"], filters["to"] = period["from"], period["to"]
+        return _pages(self.decisions, dict(filters))
+
+    def run_pages(self, **filters: Unpack[takes.Runs]) -> Iterator[Answer[answers.Runs]]:
+        """Every page of the agents' runs, each fetched when it is needed."""
+        return _pages(self.runs, dict(filters))
 
     def import_grades(
         self, path: str | os.PathLike[str], **options: Unpack[takes.ImportGrades]

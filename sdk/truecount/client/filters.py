@@ -55,7 +55,7 @@ class _Service(TypedDict, total=False):
     simulator_revision: Annotated[
         Values | None, Help(list, "TEXT", "Only this revision of the simulated user.")
     ]
-    run: Annotated[Values | None, Help(list, "TEXT", "Only this run.")]
+    run: Annotated[Values | None, Help(list, "TEXT", "Only this run of a suite.")]
     case: Annotated[Values | None, Help(list, "TEXT", "Only this case.")]
     trial: Annotated[Values | None, Help(list, "TEXT", "Only this trial.")]
     conversation: Annotated[Values | None, Help(list, "TEXT", "Only this conversation.")]
@@ -113,6 +113,31 @@ class _By(TypedDict, total=False):
             "Filters' names, `hour`, `day`, `week`, `month` or `label.KEY`. Default: decision_type,model.",
         ),
     ]
+
+
+class _CallModel(TypedDict, total=False):
+    call_model: Annotated[
+        Values | None, Help(list, "TEXT", "Only calls to this model, whatever others their decision has.")
+    ]
+    agent: Annotated[
+        Values | None, Help(list, "TEXT", "Only what this agent spent, without its named sub-agents.")
+    ]
+    tool: Annotated[
+        Values | None, Help(list, "TEXT", "Only this tool's own costs, and the calls made inside it.")
+    ]
+    kind: Annotated[Values | None, Help(list, "TEXT", "Only costs of this kind: model, tool, human, other.")]
+    crashed: Annotated[bool | None, Help(bool, "TEXT", "Only what crashed runs spent.")]
+    looped: Annotated[bool | None, Help(bool, "TEXT", "Only what runs that looped spent.")]
+    unpriced: Annotated[bool | None, Help(bool, "TEXT", "Only calls and other costs of unknown amount.")]
+    cache_hit: Annotated[bool | None, Help(bool, "TEXT", "Only calls that a response cache answered.")]
+
+
+class _Limit(TypedDict, total=False):
+    limit: Annotated[int | None, Help(int, "NUMBER", "Rows in a page. Default: 50.")]
+
+
+class _Cursor(TypedDict, total=False):
+    cursor: Annotated[str | None, Help(str, "TEXT", "The last page's `next`.")]
 
 
 class _SourceOfDecisions(TypedDict, total=False):
@@ -344,8 +369,10 @@ class Agreement(
     ]
 
 
-class Spend(_Wait, _Version, _From, _To, _Service, _Evaluation, _Grader, total=False):
-    """Every call and dollar, counted once."""
+class Spend(
+    _Wait, _Version, _From, _To, _Service, _Evaluation, _Grader, _Selections, _CallModel, total=False
+):
+    """Every call and dollar, counted once, and split by the keys in `by`. It needs no grade."""
 
     source: Annotated[
         Literal["math", "reality", "provable", "ai_judge", "human", "unknown"] | None,
@@ -358,8 +385,30 @@ class Spend(_Wait, _Version, _From, _To, _Service, _Evaluation, _Grader, total=F
     ]
     by: Annotated[
         Values | None,
-        Help(list, "TEXT", "`kind`: also give the spend on models, tools, people and the rest."),
+        Help(
+            list,
+            "TEXT",
+            "Split it by `kind`, `agent`, `tool` or a breakdown's keys. `model` is each call's own.",
+        ),
     ]
+    limit: Annotated[
+        int | None, Help(int, "NUMBER", "With `by`: only so many of the dearest rows, and the rest as one.")
+    ]
+
+
+class Runs(
+    _Wait, _Version, _From, _To, _Service, _Evaluation, _Grader, _CallModel, _Limit, _Cursor, total=False
+):
+    """A page of the agents' runs, graded or not, the dearest first."""
+
+    order: Annotated[
+        Literal["dearest", "latest"] | None,
+        Help(str, "TEXT", "Which runs come first. One of: dearest, latest. Default: dearest."),
+    ]
+
+
+class AgentRun(_Wait, _Version, total=False):
+    """One agent's run with its calls and other costs, by its id, a trace id, a key or a conversation."""
 
 
 class Quality(_Wait, _Version, _From, _To, _Service, _Evaluation, _Grader, total=False):
@@ -367,11 +416,20 @@ class Quality(_Wait, _Version, _From, _To, _Service, _Evaluation, _Grader, total
 
 
 class Decisions(
-    _Wait, _Version, _From, _To, _Service, _Evaluation, _Grader, _Reason, _SourceOfDecisions, total=False
+    _Wait,
+    _Version,
+    _From,
+    _To,
+    _Service,
+    _Evaluation,
+    _Grader,
+    _Reason,
+    _Limit,
+    _SourceOfDecisions,
+    total=False,
 ):
     """A page of decisions, latest first."""
 
-    limit: Annotated[int | None, Help(int, "NUMBER", "Rows in a page. Default: 50.")]
     cursor: Annotated[str | None, Help(str, "TEXT", "Another page's `next` or `previous`.")]
 
 
@@ -590,7 +648,9 @@ class Drift(
     reference_to: Annotated[str | date | None, Help(str, "TIME", "The reference's end. Default: `from`.")]
 
 
-class Candidates(_Wait, _Version, _From, _To, _Service, _Selections, _EvaluationOfCandidates, total=False):
+class Candidates(
+    _Wait, _Version, _From, _To, _Service, _Selections, _Cursor, _EvaluationOfCandidates, total=False
+):
     """Clusters of failures and of unusual decisions, those that most deserve a case first."""
 
     queue: Annotated[
@@ -612,7 +672,6 @@ class Candidates(_Wait, _Version, _From, _To, _Service, _Selections, _Evaluation
         ),
     ]
     limit: Annotated[int | None, Help(int, "NUMBER", "Rows in a page. Default: 20.")]
-    cursor: Annotated[str | None, Help(str, "TEXT", "The last page's `next`.")]
 
 
 class Candidate(_Wait, _Version, _From, _To, _Service, _Selections, _EvaluationOfCandidates, total=False):

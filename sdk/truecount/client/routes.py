@@ -28,8 +28,16 @@ class Routes(Asking):
         return self._ask("GET", "agreement", keywords, shape="Agreement")
 
     def spend(self, **keywords: Unpack[filters.Spend]) -> Answer[answers.Spend]:
-        """Every call and dollar, counted once."""
+        """Every call and dollar, counted once, and split by the keys in `by`. It needs no grade."""
         return self._ask("GET", "spend", keywords, shape="Spend")
+
+    def runs(self, **keywords: Unpack[filters.Runs]) -> Answer[answers.Runs]:
+        """A page of the agents' runs, graded or not, the dearest first."""
+        return self._ask("GET", "runs", keywords, shape="Runs")
+
+    def agent_run(self, id: str, **keywords: Unpack[filters.AgentRun]) -> Answer[answers.RunDetail]:
+        """One agent's run with its calls and other costs, by its id, a trace id, a key or a conversation."""
+        return self._ask("GET", f"runs/{segment('id', id)}", keywords, shape="RunDetail")
 
     def quality(self, **keywords: Unpack[filters.Quality]) -> Answer[answers.Quality]:
         """What keeps the numbers from being trusted, worst first, each with its cure."""

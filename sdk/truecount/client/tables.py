@@ -35,6 +35,10 @@ def flat_table(data: Record, shape: str) -> Table:
         case "Breakdown":
             figures = (name for name in _fields(answers.Headline) if name != "coverage")
             return of_records(data["rows"], [*data["by"], *figures])
+        case "Spend" if "by" in data:
+            # What a limit leaves out is a last row, so that the rows still add up to the spend.
+            rest = [dict.fromkeys(data["by"], "(the rest)") | data["rest"]] if data.get("rest") else []
+            return of_records([*data["rows"], *rest], [*data["by"], *_fields(answers.SpendPart)])
     if "rows" in data:
         return of_records(data["rows"], _fields_of_rows(shape))
     return of_records([data])

@@ -37,6 +37,7 @@ def test_every_tool_gives_what_rest_does(service, mode):
     arguments = {
         "decision": {"id": decision["id"]},
         "trace": {"id": decision["trace_id"]},
+        "agent_run": {"id": decision["trace_id"]},
         "query": {"name": "headline"},
         "candidate": {"id": service.data("candidates")["rows"][0]["id"]},
         "gate": {"baseline": models[0], "candidate": models[1]},

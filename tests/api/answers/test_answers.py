@@ -251,7 +251,11 @@ def test_the_openapi_document_is_true(service):
     for path, methods in document["paths"].items():
         if "get" in methods and not path.endswith(("verify", "metrics")):
             stem, _, last = path.rpartition("/")
-            name = Case("mixed").ref("right/call").trace if stem.endswith("traces") else names.get(last, last)
+            name = (
+                Case("mixed").ref("right/call").trace
+                if stem.endswith(("traces", "runs"))
+                else names.get(last, last)
+            )
             if "/candidates/" in path:
                 candidate = service.data("candidates")["rows"][0]["id"]
                 stem, _, name = path.format(id=candidate).rpartition("/")
@@ -262,7 +266,7 @@ def test_the_openapi_document_is_true(service):
             ]
             jsonschema.validate(response.json(), schema | {"components": document["components"]})
             checked += 1
-    assert checked == 32
+    assert checked == 34
 
 
 def test_pages_miss_nothing_however_rare_the_matches(service):

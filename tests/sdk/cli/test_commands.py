@@ -94,7 +94,12 @@ def test_each_command_offers_what_its_route_takes(service):
         [operation] = item.values()
         takes = {f"--{parameter['name'].replace('_', '-')}" for parameter in operation.get("parameters", [])}
         takes |= {"--label"} if "--model" in takes else set()
-        takes |= {"decisions": {"--all"}, "queries": {"--version"}, "import grades": imports}.get(name, set())
+        takes |= {
+            "decisions": {"--all"},
+            "runs": {"--all"},
+            "queries": {"--version"},
+            "import grades": imports,
+        }.get(name, set())
         takes |= {"gate": {"--markdown", "--junit", "--offline"}, "routing": {"--export", "--cascades"}}.get(
             name, set()
         )

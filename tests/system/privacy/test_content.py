@@ -63,10 +63,11 @@ def test_no_view_shows_it_to_a_reader(service, view):
 
 def test_no_route_shows_it_to_a_reader(service):
     """The pages are static, and show what these routes and the views give."""
-    ids = {"decisions": "reply-1", "traces": TRACE, "queries": "headline"}
+    ids = {"decisions": "reply-1", "traces": TRACE, "runs": TRACE, "queries": "headline"}
     ids["candidates"] = service.data("candidates")["rows"][0]["id"]
     sides = {"baseline": "gpt-4o-mini", "candidate": "other"}
     asked = {"breakdown": {"by": "reason,evaluation,label.team"}, "compare": sides, "gate": sides}
+    asked["spend"] = {"by": "reason,agent,tool"}
     answered = {}
     for path, methods in service.http.get("/openapi.json").json()["paths"].items():
         if "read" in methods.get("get", {}).get("tags", ()):

@@ -183,7 +183,7 @@ class Rest:
     def findings(self):
         beyond_sql = {
             *("last_call_only", "sampled_traces", "overlapping_episodes"),
-            *("model_scores_zero", "models_score_alike"),
+            *("no_grades", "model_scores_zero", "models_score_alike"),
         }
         return [
             (check, found["severity"], found["meaning"], found["count"])

@@ -89,7 +89,13 @@ FIELDS: dict[str, tuple[Name, ...]] = {
         "mlflow.spanType",
         Beside("span.type", ("tool_name", "gen_ai.system")),
     ),
-    "agent_name": ("gen_ai.agent.name", "agent_name"),
+    "agent_name": (
+        "gen_ai.agent.name",
+        "agent_name",
+        "agent.name",
+        Within("langfuse.observation.metadata.lc_agent_name", "JSONExtractString({})"),
+        "langsmith.metadata.lc_agent_name",
+    ),
     "provider": (
         "gen_ai.provider.name",
         "gen_ai.system",

@@ -148,6 +148,7 @@ class Reader:
             notices=_notices(fields, untimed=time != row.start),
             unread=fields.get("unread", ""),
             logged=True,
+            agent=fields.get("agent_name", ""),
         )
 
     def _grades(self, row: Extracted, role: str, fields: Fields, resource: Resource) -> tuple[Grade, ...]:
@@ -258,6 +259,7 @@ class Reader:
             unread=get("unread", ""),
             cost=None if span.grades and span.is_grader else self._cost(span, fields),
             tool_call_id=get("tool_call_id", ""),
+            agent=get("agent_name", ""),
         )
 
     def _cost(self, span: Span, fields: Fields) -> Cost | None:
