@@ -34,8 +34,8 @@ export const facts = (pairs) =>
     ),
   );
 
-/** The last `figures` columns align right. On a phone each row stands alone, so each cell knows its heading. */
-export function table(header, rows, figures = 0) {
+/** The last `figures` columns align right. On a phone a `wide` row stands alone, so each cell knows its heading. */
+export function table(header, rows, figures = 0, kind = header.length > 2 ? "wide" : "narrow") {
   const aligned = (tag, at) => (at >= header.length - figures ? `${tag}.right` : tag);
   const headings = header.map((heading, at) => h(aligned("th", at), heading));
   const cell = (content, at) => h(aligned("td", at), { "data-heading": headings[at]?.textContent }, content);
@@ -43,7 +43,7 @@ export function table(header, rows, figures = 0) {
   return h(
     "div.scroll",
     { tabindex: 0 },
-    h(header.length > 2 ? "table.wide" : "table.narrow", h("thead", h("tr", headings)), h("tbody", body)),
+    h(`table.${kind}`, h("thead", h("tr", headings)), h("tbody", body)),
   );
 }
 
@@ -60,8 +60,19 @@ const TONES = {
     "rising",
     "prune",
     "repair",
+    "crashed",
   ],
-  caution: ["inconclusive", "promising", "medium", "error", "moved", "estimate", "stabilise", "review"],
+  caution: [
+    "inconclusive",
+    "promising",
+    "medium",
+    "error",
+    "moved",
+    "estimate",
+    "stabilise",
+    "review",
+    "looped",
+  ],
 };
 
 export function badge(word, text = word.replaceAll("_", " ")) {
@@ -76,6 +87,16 @@ export function warnings(...answers) {
 }
 
 export const failure = (error) => h("section.card.failure", { role: "alert" }, h("p", error.message));
+
+/** The parts of the page that are still being fetched. */
+export const pending = [];
+
+/** Stands in for content until that comes, so that one slow answer does not hold up a whole page. */
+export function later(content) {
+  const place = card(null, h("small", "Counting…"));
+  pending.push(content.catch(failure).then((nodes) => place.replaceWith(...present(nodes))));
+  return place;
+}
 
 /** Folded content that is fetched when it is first opened. */
 export function onDemand(summary, load) {
