@@ -55,7 +55,7 @@ def test_limits_words_and_shared_keys(load):
 
 
 def test_no_file_and_an_empty_one_configure_nothing(load):
-    assert config_file.load(None) == load("# nothing yet") == Config()
+    assert load("# nothing yet") == Config()
 
 
 @pytest.mark.parametrize(

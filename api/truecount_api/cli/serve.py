@@ -35,7 +35,7 @@ def serve(
     otlp_grpc_port: Annotated[int, _port("otlp_grpc_port", "0 is off.")] = Settings.otlp_grpc_port,
     config: Annotated[
         Path | None,
-        _option("config", "Prices, sources, thresholds, voids. Default: truecount.toml in --data-dir."),
+        _option("config", "The config file. Default: truecount.toml in the working directory."),
     ] = None,
     clickhouse_url: Annotated[
         str | None, _option("clickhouse_url", "Use this server, as http://USER:PASSWORD@HOST:8123.")

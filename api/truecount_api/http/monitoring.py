@@ -8,12 +8,14 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 from typing_extensions import TypedDict
 
+from truecount_api.server.config_watch import ConfigState
 from truecount_api.server.service import Service
 from truecount_queries import periods
 
 
 class Health(TypedDict):
     status: Literal["ok", "degraded"]
+    config: ConfigState
     settles: bool
     settled_through: str | None
     backlog_rows: int
@@ -28,7 +30,8 @@ def health(service: Service) -> Health:
     through = status.progress.counted.settled_through
     failing = status.failing or store.writer.failing or store.caretaker.failing or store.engine.is_straying
     return {
-        "status": "degraded" if failing or (lag and lag.stalled) else "ok",
+        "status": "degraded" if failing or service.config.fault or (lag and lag.stalled) else "ok",
+        "config": service.config.state,
         "settles": store.count.settler is not None,
         "settled_through": periods.rfc3339(through) if through else None,
         "backlog_rows": status.backlog_rows,
@@ -49,7 +52,7 @@ class _Gauges(Collector):
     def collect(self) -> Iterator[Metric]:
         now = health(self._service)
         for name, meaning, value in (
-            ("degraded", "1 while storing, counting, pulling or upkeep fails.", now["status"] != "ok"),
+            ("degraded", "1 while the config file or any of the work fails.", now["status"] != "ok"),
             ("settles", "1 in the instance that settles.", now["settles"]),
             ("recounting", "1 while history is recounted.", now["recounting"]),
             ("backlog_rows", "Rows that are stored and not yet counted.", now["backlog_rows"]),

@@ -8,6 +8,7 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import Any
 
+from truecount_api.server.config_sources import ConfigSources
 from truecount_ingest.files.price_file import PriceFile, read_prices
 from truecount_ingest.files.text import choices, decode, fold, nearest
 from truecount_ingest.files.times import Times
@@ -30,13 +31,14 @@ class _Mistake(Exception):
         super().__init__(f"{key}: {cause}")
 
 
-def load(path: Path | None) -> Config:
-    """The configuration at `path`, or the empty one. Raises `Invalid` with one sentence."""
-    if path is None:
-        return Config()
-    text = decode(_read(path, "the config file", "correct --config or TRUECOUNT_CONFIG"), str(path))
+def load(path: Path, files: ConfigSources | None = None) -> Config:
+    """The configuration at `path`. Raises `Invalid` with one sentence. Every file is read through `files`."""
+    files = files or ConfigSources()
+    text = decode(files.read(path, "the config file", "correct --config or TRUECOUNT_CONFIG"), str(path))
     try:
-        return _config(tomllib.loads(text), path)
+        return _config(tomllib.loads(text), path, files)
+    except RecursionError:
+        raise Invalid(f"{path} nests its tables or lists too deeply.") from None
     except tomllib.TOMLDecodeError as error:
         raise Invalid(f"{path} is not valid TOML: {error}; {_syntax_cure(str(error))}.") from None
     except _Mistake as mistake:
@@ -48,7 +50,7 @@ def price_file(path: Path) -> Path | None:
     try:
         document = tomllib.loads(decode(path.read_bytes(), str(path)))
         name = _known(document, _KEYS, "").get("prices")
-    except (OSError, Invalid, tomllib.TOMLDecodeError, _Mistake):
+    except (OSError, Invalid, RecursionError, tomllib.TOMLDecodeError, _Mistake):
         return None
     return path.parent / name.strip() if isinstance(name, str) else None
 
@@ -61,15 +63,7 @@ def _syntax_cure(error: str) -> str:
     return 'write key = "text" or key = 0.5, with straight quotes around text and around a key with spaces'
 
 
-def _read(path: Path, what: str, cure: str) -> bytes:
-    try:
-        return path.read_bytes()
-    except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or str(error)
-        raise Invalid(f"Cannot read {what} {path} ({cause.lower()}); {cure}.") from None
-
-
-def _config(document: Mapping[str, Any], path: Path) -> Config:
+def _config(document: Mapping[str, Any], path: Path, files: ConfigSources) -> Config:
     given = _known(document, _KEYS, "")
     prices = None
     if "prices" in given:
@@ -77,7 +71,7 @@ def _config(document: Mapping[str, Any], path: Path) -> Config:
             raise _Mistake("prices", 'it must name a CSV file; write prices = "prices.csv"')
         prices = path.parent / given["prices"].strip()
     cure = f"correct prices in {path}, which is relative to that file's folder"
-    own = read_prices(_read(prices, "the price file", cure), str(prices)) if prices else PriceFile()
+    own = read_prices(files.read(prices, "the price file", cure), str(prices)) if prices else PriceFile()
     thresholds, ceilings = _limits(given)
     return Config(
         sources={key: _source(key, value) for key, value in _entries(given, "sources")},

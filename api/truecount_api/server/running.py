@@ -11,7 +11,7 @@ import uvicorn
 from starlette.types import Receive, Scope, Send
 
 from truecount_api.http import app
-from truecount_api.server import config_file
+from truecount_api.server.config_watch import ConfigWatch
 from truecount_api.server.service import Service
 from truecount_api.server.settings import Settings
 from truecount_ingest.otlp import grpc
@@ -38,7 +38,7 @@ def running(settings: Settings) -> Iterator[str]:
     if settings.signoz_ui and not settings.signoz_ui.startswith(("http://", "https://")):
         raise Invalid("--signoz-ui must look like http://HOST:8080.")
     retention = Retention(settings.keep_content, settings.keep_raw)
-    config = config_file.load(file) if (file := settings.config_in_use) else None
+    config = ConfigWatch(settings)
     sys.setswitchinterval(SWITCH_SECONDS)
     with ExitStack() as stack:
         sockets = [stack.enter_context(_listen(settings.host, settings.port, "--port"))]
@@ -53,10 +53,13 @@ def running(settings: Settings) -> Iterator[str]:
             engine = Engine.in_folder(settings.data_dir, settings.database, settings.backup_dir)
         stack.enter_context(closing(engine))
         try:
-            store = stack.enter_context(closing(Store(engine, config, retention, settings.max_backlog)))
+            store = stack.enter_context(closing(Store(engine, config.given, retention, settings.max_backlog)))
         except EngineFault as fault:
             cause = fault.detail if engine.embedded else f"ClickHouse {refusal(fault)}"
             raise Invalid(f"The store cannot be set up: {cause}") from None
+        in_force.report(engine, retention, config.given)
+        config.start(store)
+        stack.callback(config.close)
         puller = None
         if settings.signoz:
             puller = Puller(
@@ -67,13 +70,12 @@ def running(settings: Settings) -> Iterator[str]:
             )
             puller.start()
             stack.callback(puller.close)
-        service = Service(settings, store, puller)
+        service = Service(settings, store, config, puller)
         if settings.otlp_grpc_port:
             authorize = partial(settings.access.require, "write")
             receiver = grpc.start(store, settings.host, settings.otlp_grpc_port, authorize=authorize)
             stack.callback(lambda: receiver.stop(DRAIN_SECONDS).wait())
 
-        in_force.report(engine, retention, config)
         whole, otlp_only = app.whole(service), app.otlp_only(service)
 
         async def by_port(scope: Scope, receive: Receive, send: Send) -> None:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from truecount_api.server.config_watch import ConfigWatch
 from truecount_api.server.settings import Settings
 from truecount_ingest.signoz.puller import Puller
 from truecount_queries.store import Store
@@ -11,4 +12,5 @@ from truecount_queries.store import Store
 class Service:
     settings: Settings
     store: Store
+    config: ConfigWatch
     puller: Puller | None = None

@@ -24,15 +24,8 @@ class Settings:
     keep_raw: str | None = None
     max_backlog: int = 20_000_000
     signoz_ui: str | None = None
+    config_folder: Path = Path()  # where a config file is sought if none is named
 
     @property
-    def config_place(self) -> Path | None:
-        """Where the config file is sought. An embedded store has a place for one even if none is named."""
-        own = None if self.clickhouse_url else self.data_dir / "truecount.toml"
-        return path.absolute() if (path := self.config or own) else None
-
-    @property
-    def config_in_use(self) -> Path | None:
-        """A file that was named must exist. The one in the store's folder need not."""
-        place = self.config_place
-        return place if place and (self.config or place.exists()) else None
+    def config_place(self) -> Path:
+        return (self.config or self.config_folder / "truecount.toml").absolute()

@@ -1,6 +1,7 @@
 """The retention, `[attributes]` and price list in force: as given at this start, or else as last given."""
 
 import logging
+import time
 from dataclasses import replace
 
 from truecount_queries.admin import kept_prices, remembered
@@ -29,17 +30,21 @@ def report(engine: Engine, retention: Retention, given: Config | None) -> None:
     if known.formerly_mapped:
         log.warning(
             "This store was counted with [attributes] for %s. They do not expire, but are not read until"
-            " the service is started with its --config.",
+            " the service has its config file.",
             ", ".join(known.formerly_mapped),
         )
 
 
 def config(engine: Engine, given: Config | None) -> Config:
     """Returns the configuration in force. `given` is the config file's, if there is one."""
-    price_list = kept_prices.in_force(engine)
+    price_list, known = kept_prices.in_force(engine), remembered.read(engine)
     if given is None:
-        return Config(attributes=remembered.read(engine).attributes or {}, price_list=price_list)
-    remembered.note(engine, attributes=given.attributes, formerly_mapped=())
+        return Config(attributes=known.attributes or {}, price_list=price_list)
+    mapped = dict.fromkeys((*(known.attributes or ()), *known.formerly_mapped), time.time())
+    unmapped = {
+        name: at for name, at in (known.lately_unmapped() | mapped).items() if name not in given.attributes
+    }
+    remembered.note(engine, attributes=given.attributes, formerly_mapped=(), unmapped_at=unmapped)
     return replace(given, price_list=price_list)
 
 

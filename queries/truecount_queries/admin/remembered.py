@@ -1,12 +1,15 @@
 """What a store keeps from one start to the next, so that a start without its settings loses nothing."""
 
 import json
+import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 
 from truecount_queries.clickhouse.engine import Engine
 
-PRICE_LIST = "price_list"  # this row is large, so only `kept_prices` reads it
+# These rows are large, so only `kept_prices` and `shared_config` read them.
+PRICE_LIST, CONFIG = "price_list", "config"
+UNMAPPED_SECONDS = 7 * 86_400
 
 
 @dataclass(frozen=True)
@@ -19,15 +22,22 @@ class Remembered:
     # Names from `[attributes]` that an older store noted without their fields. They are kept from expiry
     # until the service is started with a config file.
     formerly_mapped: Sequence[str] = ()
+    # When each name left `[attributes]`. That may be a slip, or a file cut short, so it is kept for a while.
+    unmapped_at: Mapping[str, float] = field(default_factory=dict)
     last_restore: str = ""  # changes at each restore, as a backup's rows may have been thinned differently
     # The definition of content, and the `last_restore`, when the expired rows were last thinned.
     thinned_under: str = ""
 
+    def lately_unmapped(self) -> dict[str, float]:
+        return {name: at for name, at in self.unmapped_at.items() if time.time() - at < UNMAPPED_SECONDS}
+
+    def kept_from_expiry(self) -> list[str]:
+        return [*(self.attributes or ()), *self.formerly_mapped, *self.lately_unmapped()]
+
 
 def read(engine: Engine) -> Remembered:
-    rows = engine.rows(
-        "SELECT name, value FROM remembered FINAL WHERE name != {apart:String}", {"apart": PRICE_LIST}
-    )
+    sql = "SELECT name, value FROM remembered FINAL WHERE name IN {names:Array(String)}"
+    rows = engine.rows(sql, {"names": [its.name for its in fields(Remembered)]})
     return Remembered(**{row["name"]: json.loads(row["value"]) for row in rows})
 
 

@@ -76,7 +76,6 @@ def test_whole_numbers_of_any_size_are_exact(service):
 def test_cures_apply_as_they_are_told_on_a_service_with_no_config_file(service):
     def cure(check):
         advice, _, lines = service.data("quality")[check]["cure"].partition("\n")
-        assert "`truecount rebuild`" in advice
         return [Path(path) for path in re.findall(r"/\S+\.(?:toml|csv)", advice)], lines
 
     [config], sources = cure("unknown_source")
@@ -90,8 +89,6 @@ def test_cures_apply_as_they_are_told_on_a_service_with_no_config_file(service):
     config.write_text(f'prices = "prices.csv"\n{sources}')
     prices.write_text(models.replace(",,", ",3,4"))
     assert cure("unpriced")[0] == [prices]
-    applied = service.cli("rebuild")
-    assert (applied.returncode, applied.stderr) == (0, "")
     for restart in (False, True):
         if restart:
             service.restart()
@@ -104,11 +101,5 @@ def test_only_the_administrator_is_told_the_services_folders(tmp_path, config):
     if config is not None:
         (tmp_path / "truecount.toml").write_text(config)
     for steps in (cure_steps.for_config, cure_steps.for_prices):
-        assert str(tmp_path) in steps(Settings(data_dir=tmp_path), with_paths=True)
-        assert "/" not in steps(Settings(data_dir=tmp_path), with_paths=False)
-
-
-def test_a_service_on_a_server_is_told_to_start_with_a_config_file():
-    steps = cure_steps.for_config(Settings(clickhouse_url="http://127.0.0.1:8123"), with_paths=True)
-    assert "--config truecount.toml" in steps
-    assert "rebuild" not in steps
+        assert str(tmp_path) in steps(Settings(config_folder=tmp_path), with_paths=True)
+        assert "/" not in steps(Settings(config_folder=tmp_path), with_paths=False)

@@ -2,16 +2,12 @@
 
 from truecount_api.answers.envelope import Answer, answer, coded, not_sql
 from truecount_api.answers.shapes import CodedWarning, Rebuild
-from truecount_api.server import config_file
 from truecount_api.server.service import Service
-from truecount_api.server.settings import Settings
-from truecount_queries.admin import in_force
 
 
 def start(service: Service) -> Answer[Rebuild]:
     """A config file that no longer reads is refused, and changes nothing."""
-    given = config_file.load(file) if (file := service.settings.config_in_use) else None
-    service.store.count.recount(in_force.config(service.store.engine, given))
+    service.config.rebuild()
     return progress(service)
 
 
@@ -22,15 +18,12 @@ def progress(service: Service) -> Answer[Rebuild]:
         "rows_done": recount.rows_done if recount else None,
         "rows_total": recount.rows_total if recount else None,
     }
-    return answer(service, not_sql("rebuild"), {}, 0, lambda: (data, _without_config(service.settings)))
+    return answer(service, not_sql("rebuild"), {}, 0, lambda: (data, _without_config(service)))
 
 
-def _without_config(settings: Settings) -> list[CodedWarning]:
+def _without_config(service: Service) -> list[CodedWarning]:
     """Someone who has put a cure in a file that the service does not read would take it to be applied."""
-    if settings.config_in_use:
+    if service.config.state != "none":
         return []
-    if place := settings.config_place:
-        how = f"put it in {place} and rebuild again"
-    else:
-        how = "start the service again with --config"
+    how = f"put it in {service.config.path}"
     return [coded("no_config_file", f"No config file was read. If you meant to change a setting, {how}.")]

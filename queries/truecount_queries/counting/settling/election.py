@@ -114,6 +114,19 @@ class Election:
         self.rules = Rulebook(config)
         self._ask("recount", msgspec.json.encode(config).decode())
 
+    def reconfigure(self, config: Config) -> None:
+        """Like `recount`, but if no count would differ, nothing is counted again."""
+        self.rules = Rulebook(config)
+        self._ask("reconfigure", msgspec.json.encode(config).decode())
+
+    def follow(self, config: Config) -> None:
+        """Takes up a configuration that another instance has already given to the settler."""
+        with self._electing:
+            self.rules = Rulebook(config)
+            settler = self.settler
+        if settler:  # the role may have come here in between
+            settler.reconfigure(config)
+
     def snapshot(self, table: str) -> None:
         """Clones the count at a moment when it includes every batch up to its position, and none after."""
         self._ask("snapshot", table)
@@ -147,6 +160,8 @@ class Election:
     def _do(self, settler: Settler, what: str, detail: str) -> None:
         if what == "recount":
             settler.recount(msgspec.json.decode(detail, type=Config))
+        elif what == "reconfigure":
+            settler.reconfigure(msgspec.json.decode(detail, type=Config))
         else:
             with settler.paused():
                 self._engine.run(f"CREATE TABLE {detail} CLONE AS {LIVE}")

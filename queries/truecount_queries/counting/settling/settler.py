@@ -79,6 +79,14 @@ class Settler:
                 self._load()
         self.wake()
 
+    def reconfigure(self, config: Config) -> None:
+        """Like `recount`, but if no count would differ, nothing is counted again."""
+        with self._turn:
+            if (rules := Rulebook(config)).basis == self.rules.basis:
+                self.rules = rules
+            else:
+                self.recount(config)
+
     @contextmanager
     def paused(self) -> Iterator[None]:
         """Counts the deferred records, and then lets no round commit until the block ends."""
