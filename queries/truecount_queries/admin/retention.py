@@ -9,7 +9,7 @@ from truecount_queries import periods
 from truecount_queries.admin import remembered
 from truecount_queries.clickhouse.engine import Engine
 from truecount_queries.errors import Invalid
-from truecount_queries.rules.inputs import content
+from truecount_queries.rules.inputs import content, own_attributes
 from truecount_queries.templates import digest, render
 
 FOREVER = "forever"
@@ -41,7 +41,7 @@ def expire(engine: Engine, sources: Mapping[str, str]) -> timedelta:
     """
     known = remembered.read(engine)
     bound = {
-        "attributes": [*content.READ, *(known.attributes or ()), *known.formerly_mapped],
+        **own_attributes.bound([*content.READ, *known.kept_from_expiry()]),
         "opinions": [evaluation for evaluation, source in sources.items() if source in ("ai_judge", "human")],
     }
     definition = digest("admin/sql/expire_content.sql", signal="spans", rows="expired") + known.last_restore

@@ -6,6 +6,7 @@ from truecount_queries.clickhouse.engine import Engine, EngineFault
 from truecount_queries.counting.change.filing import Fresh, Piece
 from truecount_queries.intake.inbox import Batch, Cursor
 from truecount_queries.rules import keys
+from truecount_queries.rules.inputs import own_attributes
 from truecount_queries.rules.inputs.reading import Reader, packed_records_in, records_in
 from truecount_queries.templates import filled, render
 from truecount_queries.worker import Worker
@@ -61,8 +62,9 @@ def of_units(engine: Engine, reader: Reader, units: Sequence[str], through: Curs
 def _read(
     engine: Engine, reader: Reader, signal: str, by: str, values: Mapping[str, object], piece: Piece
 ) -> None:
-    sql = render("counting/sql/extract.sql", frozenset({by}), signal=signal)
-    sql = filled(sql, {"attributes": reader.shapes.attributes, **values})
+    used = frozenset({by, "own_attributes" if reader.config.attributes else ""})
+    sql = render("counting/sql/extract.sql", used, signal=signal)
+    sql = filled(sql, {**own_attributes.bound(reader.shapes.attributes), **values})
     rows = engine.encoded(sql, "JSONCompactEachRow")
     packed = len(rows) > WORKER_BYTES and _WORKER.run(packed_records_in, rows, reader.config)
     piece.parts.append(packed or records_in(rows, reader))

@@ -1,5 +1,6 @@
 {# What the rules need of a raw row: no prompt or answer, and every value as text. #}
 {% from 'macros/causes.sql' import cause_of %}
+{% from 'macros/own_attributes.sql' import own_values %}
 
 {% macro is_feedback(name) -%} match({{ name }}, $re${{ dialects.FEEDBACK }}$re$) {%- endmacro %}
 
@@ -11,9 +12,14 @@
     name IN {attributes:Array(String)} OR startsWith(name, '{{ dialects.LABEL_PREFIX }}') OR {{ is_feedback('name') }}
 {%- endmacro %}
 
-{% macro known(map) -%}
+{% macro _named(map) -%}
     mapFilter((name, _) -> {{ is_read() }},
         CAST({{ map }}, 'Map(String, ' || toTypeName(mapValues({{ map }})[1]) || ')'))
+{%- endmacro %}
+
+{# What is read of a map of text. Without `own`, the search for a team's own attributes is left out, to save time. #}
+{% macro known(map, own=true) -%}
+    {{ 'mapUpdate(%s, %s)' % (_named(map), own_values(map)) if own else _named(map) }}
 {%- endmacro %}
 
 {% macro tidy(map) -%}
@@ -60,19 +66,19 @@
 
 {% macro is_a_number_or_object(text) -%} (startsWith({{ text }}, '{') OR toFloat64OrZero(left({{ text }}, 20)) > 0) {%- endmacro %}
 
-{% macro attributes(span_name='') -%}
+{% macro attributes(span_name='', own=true) -%}
     {% set all %}
     mapConcat(
-        {{ known('attributes_string') }},
-        {{ known('content') }},
-        mapApply((name, value) -> (name, toString(value)), {{ known('attributes_number') }}),
-        mapApply((name, value) -> (name, toString(value)), {{ known('attributes_bool') }}),
+        {{ _named('attributes_string') }},
+        {{ _named('content') }},
+        mapApply((name, value) -> (name, toString(value)), {{ _named('attributes_number') }}),
+        mapApply((name, value) -> (name, toString(value)), {{ _named('attributes_bool') }}),
         {{ dug_out("(attributes_string['{0}'] || content['{0}'])") }},
         map('{{ attribute_names('unread') | first }}', {{ unread(span_name != '') }}
             {%- if span_name %}, '{{ dialects.SPAN_NAME }}', if({{ is_named_after_tool() }}, {{ span_name }}, ''){% endif %})
     )
     {% endset %}
-    {{ tidy(all) }}
+    {{ tidy('mapUpdate(%s, %s)' % (all, own_values('attributes_string', 'content')) if own else all) }}
 {%- endmacro %}
 
 {# Later times are absurd, and would overflow. They count on the first day of 2100. #}
@@ -82,11 +88,11 @@
 
 {# R1: a log record is named by its value, so identical ones are one. Erasures store these names.
    The explanation is left out, since it expires. #}
-{% macro log_name(stated=attributes(), kept="name != '%s'" % attribute_names('explanation') | first) -%}
+{% macro log_name(stated=attributes(), kept="name != '%s'" % attribute_names('explanation') | first, own=true) -%}
     'L' || substring(hex(sipHash128(toJSONString(CAST((
         true, trace_id, if(trace_id = '', '', span_id), {{ happened }}, {{ happened }},
         mapSort(mapFilter((name, _) -> {{ kept }}, {{ stated }})),
-        mapSort(mapFilter((name, _) -> {{ kept }}, {{ tidy(known('resources_string')) }}))
+        mapSort(mapFilter((name, _) -> {{ kept }}, {{ tidy(known('resources_string', own)) }}))
     ), 'Tuple(is_log Bool, trace_id String, span_id String, start Int64, end Int64,
         attributes Map(String, String), resource Map(String, String))')))), 1, 24)
 {%- endmacro %}

@@ -1,7 +1,8 @@
 {% from 'macros/records.sql' import attributes, clamped, happened, known, log_name, may_count, tidy, unexplained %}
 {% from 'macros/content.sql' import plain_name %}
 -- Raw rows, in the fields of `Extracted`: those of some batches, or all that is left of some units.
-{% set resource = 'toJSONString(%s)' % tidy(known('resources_string')) %}
+{% set own = uses('own_attributes') %}
+{% set resource = 'toJSONString(%s)' % tidy(known('resources_string', own)) %}
 {% set received = 'toInt64(received) * 1000000000' %}
 {% if signal == 'spans' %}
 WITH
@@ -10,7 +11,7 @@ WITH
         JSONExtract(if(position(links, 'FOLLOWS_FROM') > 0, links, '[]'),
             'Array(Tuple(traceId String, spanId String, refType String))')) AS first_link,
     arrayMap(text -> JSONExtract(text, 'Tuple(timeUnixNano UInt64, attributeMap Map(String, String))'), events) AS its_events,
-    {{ unexplained('arrayPushFront(arrayMap(event -> %s, its_events), %s)' % (tidy(known('event.attributeMap')), attributes(plain_name('name')))) }}
+    {{ unexplained('arrayPushFront(arrayMap(event -> %s, its_events), %s)' % (tidy(known('event.attributeMap', own)), attributes(plain_name('name'), own))) }}
         AS stated
 SELECT
     trace_id, span_id, '', start,
@@ -20,9 +21,9 @@ SELECT
     arrayMap((event, its) -> (if(event.timeUnixNano = 0, start, {{ clamped('event.timeUnixNano') }}), its),
         its_events, arrayPopFront(stated))
 {% else %}
-WITH {{ unexplained('[%s]' % attributes()) }}[1] AS stated
+WITH {{ unexplained('[%s]' % attributes(own=own)) }}[1] AS stated
 SELECT
-    trace_id, if(trace_id = '', '', span_id), {{ log_name('stated') }} AS its_name,
+    trace_id, if(trace_id = '', '', span_id), {{ log_name('stated', own=own) }} AS its_name,
     {{ happened }} AS start, {{ clamped('observed_timestamp') }}, stated, {{ resource }}, {{ received }}, {{ plain_name('scope_name') }}
 {% endif %}
 FROM raw_{{ signal }}
