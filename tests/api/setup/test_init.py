@@ -2,12 +2,15 @@
 
 import json
 import re
+import time
 
 import pytest
 
+from tests.queries.pull.conftest import pulling  # noqa: F401
 from tests.support.cases import decide
-from tests.support.records import Case, send
+from tests.support.records import SECOND, Case, send
 from tests.support.service import shared
+from tests.support.signoz import until
 from truecount_queries.reports.setup.sample import SAMPLED_ROWS
 
 pytestmark = pytest.mark.slow
@@ -137,3 +140,37 @@ def test_an_empty_store_gets_no_file_and_a_large_one_is_sampled_throughout(serve
     data = service.data("proposals")
     assert data["sampled_traces"] == SAMPLED_ROWS
     assert 'key = ["app.ticket", "early.claim_id"]' in data["text"]
+
+
+def tickets_and_later_events():
+    case = Case("desk", time.time_ns() - 3600 * SECOND)
+    for number in range(3):
+        case.span(
+            f"{number}/run", op="invoke_agent", failed=number == 2, metadata=f'{{"ticket_id": "T-{number}"}}'
+        )
+        case.span(
+            f"{number}/call", f"{number}/run", op="chat", cost=1.0, **{"gen_ai.completion.0.content": "{}"}
+        )
+        for tool in ("verify_user", "issue_refund"):
+            case.span(f"{number}/{tool}", f"{number}/run", op="execute_tool", tool=tool)
+    for name in ("ticket.reopened", "ticket.closed", "GET /tickets"):
+        case.span(f"{name}/event", service="crm", **{"crm.case_number": "T-1"}).name = name
+    return case.records
+
+
+@pytest.mark.parametrize("by_signoz", [False, True])
+def test_the_graders_that_fit_are_written_and_grade_once_uncommented(request, serve, beside, by_signoz):
+    sink = request.getfixturevalue("pulling")() if by_signoz else serve()
+    service = sink.service if by_signoz else sink
+    send(sink, tickets_and_later_events())
+    sink.data("spend")
+    graders = beside(service)("init", "--force", "--format", "json").data["graders"]
+    files = ["no_ticket_reopened", "run_finished", "valid_json", "forbidden_tools"]
+    assert [its["file"] for its in graders] == [f"graders/{name}.sql" for name in files]
+    assert "'issue_refund' AS guarded" in (service.folder / "graders/forbidden_tools.sql").read_text()
+
+    text = (service.folder / "truecount.toml").read_text()
+    service.configure(re.sub(r"(?m)^# (\[\[grader|(evaluation|source|sql|every) =)", r"\1", text))
+    until(lambda: service.data("headline", source="provable")["decisions"] == 2)
+    assert service.data("decisions/T-1")["verdicts"]["reality"] == "incorrect"
+    assert service.data("decisions", source="math")["rows"][0]["verdicts"]["math"] == "incorrect"

@@ -47,7 +47,7 @@ def choose(
         withheld |= not (is_open or with_content)
         commonest = sorted(its.values.items(), key=lambda item: (-item[1], item[0]))[:EXAMPLES]
         # The file may well be committed, so even the administrator's examples are redacted.
-        examples = [value[:60] if its.is_readable else redact(value)[:60] for value, _ in commonest]
+        examples = [value[:60] if redact(value) == value else "(redacted)" for value, _ in commonest]
         proposals.append(
             AttributeProposal(
                 attribute=its.name,

@@ -106,7 +106,13 @@ def _thresholds(evaluations: Sequence[UndecidedEvaluation]) -> Iterator[str]:
 
 
 def _grader(grader: GraderProposal) -> Iterator[str]:
-    yield from _comment(f"{grader['description']} {grader['why']}")
+    yield from _comment(f"{grader['summary']} {grader['why']}")
+    yield from _comment(f"Try it with `truecount graders test {grader['file']}`.")
+    yield "# [[grader]]"
+    yield f"# evaluation = {_quoted(grader['evaluation'])}"
+    yield f"# source = {_quoted(grader['source'])}"
+    yield f"# sql = {_quoted(grader['file'])}"
+    yield '# every = "5m"'
 
 
 def _comment(text: str) -> list[str]:

@@ -82,6 +82,12 @@ def sense(name: str) -> Sense | None:
     return next((its for ending, its in _ENDINGS if re.search(f"(^|_)({ending})$", text)), None)
 
 
+def may_be_a_key(name: str, value: str) -> bool:
+    if its := sense(name):
+        return its.use == KEY
+    return ALREADY_READ.get(name) == KEY or (bool(re.match(TICKET_VALUE, value)) and not is_not_a_teams(name))
+
+
 def is_not_a_teams(name: str) -> bool:
     return bool(_NOT_A_TEAMS.match(name)) or not re.fullmatch(r"[\w.:/$-]{1,128}", name)
 

@@ -3,7 +3,7 @@
 from truecount_analysis.redaction.stand_ins import Redactor
 from truecount_api.answers.envelope import Answer, answer, coded, not_sql
 from truecount_api.answers.parameters import Parameters
-from truecount_api.answers.setup import attributes, file_text, names, sightings
+from truecount_api.answers.setup import attributes, file_text, graders, names, sightings
 from truecount_api.answers.setup.shapes import Proposals, UndecidedEvaluation
 from truecount_api.answers.shapes import CodedWarning
 from truecount_api.server.service import Service
@@ -34,14 +34,15 @@ def proposals(service: Service, asked: Parameters, *, with_content: bool) -> Ans
             for its in undecided.evaluations(engine)
         ]
         traces = len({row.trace_id for row in rows if row.is_call})
-        graders = []
+        elsewhere = sample.of_signoz(engine, names.WANTED_KEYS) if service.puller and chosen.keys else []
+        fitting = graders.fitting(rows, elsewhere, chosen.keys)
         data: Proposals = {
             "sampled_traces": traces,
             "attributes": chosen.proposals,
             "evaluations": evaluations,
-            "graders": graders,
+            "graders": fitting,
             "scope": "episode" if chosen.needs_episode_scope else None,
-            "text": file_text.config_text(traces, chosen.proposals, evaluations, graders),
+            "text": file_text.config_text(traces, chosen.proposals, evaluations, fitting),
         }
         return data, [coded("content_withheld", _WITHHELD)] if chosen.withheld else []
 

@@ -37,7 +37,8 @@ class GraderProposal(TypedDict):
     """`file` is where the config file expects its `sql`."""
 
     evaluation: str
-    description: str
+    source: str
+    summary: str
     why: str
     file: str
     sql: str

@@ -1,6 +1,5 @@
 """Where in a sample each attribute stands, those inside JSON included, and which calls lie beneath it."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -90,9 +89,7 @@ def _flattened(name: str, text: str) -> list[tuple[str, str]]:
 
 
 def _may_matter(name: str, value: str) -> bool:
-    if name in names.ALREADY_READ or names.sense(name):
-        return True
-    return bool(re.match(names.TICKET_VALUE, value)) and not names.is_not_a_teams(name)
+    return name in names.ALREADY_READ or bool(names.sense(name)) or names.may_be_a_key(name, value)
 
 
 def _values(name: str, value: object, depth: int) -> Iterator[tuple[str, str]]:

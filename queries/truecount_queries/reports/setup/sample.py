@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
@@ -35,6 +36,9 @@ class Sampled(Struct, frozen=True, array_like=True):
     readable: dict[str, str]
     content: dict[str, str]
     resource: dict[str, str]
+    failed: bool = False
+    tool: str = ""
+    answer: Literal["", "text", "json"] = ""  # how its recorded answer begins
 
 
 class Wanted(Struct, frozen=True):

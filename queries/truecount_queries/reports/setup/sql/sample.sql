@@ -1,5 +1,5 @@
 {% from 'macros/content.sql' import as_text, content_of, plain_name, readable %}
-{% from 'macros/records.sql' import is_grade, may_count %}
+{% from 'macros/records.sql' import is_grade, is_named_after_tool, may_count %}
 {% macro wanted(map) -%}
     mapFilter((name, value) -> if(
         startsWith(value, '{'), length(value) <= 32768 AND match(value, {in_json:String}),
@@ -17,10 +17,23 @@ SELECT
     toString(trace_id), span_id, parent_span_id, resources_string['service.name'], {{ plain_name('stored.name') }},
     intDiv(toUnixTimestamp64Nano(timestamp), 1000000000),
 {% endif %}
-    toBool(hasAny({{ calls }}, CAST(arrayConcat(mapKeys(attributes_string), mapKeys(attributes_number), mapKeys({{ stored_content }})), 'Array(String)'))),
+    toBool(hasAny({{ calls }}, CAST(arrayConcat(mapKeys(attributes_string), mapKeys(attributes_number), mapKeys({{ stored_content }})), 'Array(String)'))) AS is_call,
     {{ readable('stated') }},
     mapConcat({{ content_of('stated') }}, {{ wanted(stored_content) }}),
     {{ wanted('resources_string') }}
+{% if signal == 'spans' %}
+    , toBool(status_code = 2),
+    arrayFirst(its -> its != '', [{% for name in attribute_names('tool') %}attributes_string['{{ name }}'], {% endfor %}
+        if({{ is_named_after_tool() }}, {{ plain_name('stored.name') }}, '')]),
+    -- These are the answers that the ready-made `valid_json` reads.
+    multiIf((arrayFirst(its -> its != '', [
+        JSONExtractString(content['gen_ai.output.messages'], -1, 'parts', -1, 'content'),
+        JSONExtractString(content['langfuse.observation.output'], 'content'),
+        JSONExtractString(content['gcp.vertex.agent.llm_response'], 'content', 'parts', -1, 'text'),
+        content['llm.output_messages.0.message.content'], content['gen_ai.completion.0.content'], content['ai.response.text'],
+        content['llm.output_messages.0.message.contents.0.message_content.text']
+    ]) AS answer) = '' OR NOT is_call, '', match(answer, '^\\s*([{[]|```json)'), 'json', 'text')
+{% endif %}
 {% if signal == 'signoz' %}
 FROM (
     SELECT trace_id, span_id, parent_span_id, name, timestamp, attributes_string, attributes_number, resources_string
