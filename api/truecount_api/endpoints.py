@@ -110,7 +110,7 @@ ENDPOINTS = (
     Endpoint("sql", "POST /sql", audits.sql,
         "Run one SELECT over the public views.", max_body_bytes=MIB),
     Endpoint("import_grades", "POST /grades", outcomes.import_grades,
-        "Store a file of outcomes.", "write", MAX_BODY_BYTES, ("text/csv", "application/x-ndjson")),
+        "Store a file of outcomes.", "write", MAX_BODY_BYTES, outcomes.MEDIA_TYPES),
 
     Endpoint("trials", "GET /trials", trials.trials,
         "pass@k and pass^k over repeated trials of cases."),
@@ -120,7 +120,7 @@ ENDPOINTS = (
     Endpoint("gate", "GET /gate", gate.gate,
         "Whether a candidate may be released."),
     Endpoint("routing", "GET /routing", routing.routing,
-        "For each type of decision, the cheapest model that is good enough. Only `switch` is established.",
+        "For each type of decision, the cheapest model that is good enough. Act only on a `switch`.",
         positional=("baseline",), behind=of_advice.routing),
     Endpoint("cascades", "GET /cascades", cascades.cascades,
         "The orders in which to try models, behind a checker, that nothing beats on both rate and cost."),
