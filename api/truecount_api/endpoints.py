@@ -23,6 +23,7 @@ from truecount_api.answers.loop import candidates, measures, promotion, reviews,
 from truecount_api.answers.parameters import Parameters
 from truecount_api.answers.selections import of_advice, of_counts, of_loop
 from truecount_api.answers.selections.filters import Selections
+from truecount_api.answers.setup import config_state, proposals
 from truecount_api.server.access import Role
 from truecount_api.server.service import Service
 from truecount_ingest.otlp.signals import MAX_BODY_BYTES
@@ -67,7 +68,9 @@ class Endpoint:
 
     def call(self, service: Service, **offered: Any) -> Answer[Any]:
         wanted = self.function.__annotations__
+        of_config = config_state.caught_up(service, offered["asked"].wait)
         found = self.function(service, **{name: value for name, value in offered.items() if name in wanted})
+        found["warnings"] += of_config
         if self.behind and offered["asked"].selections:
             found["selections"] = dict(self.behind(found))
         return found
@@ -107,6 +110,10 @@ ENDPOINTS = (
         "The values that a filter has in the store."),
     Endpoint("views", "GET /views", audits.views,
         "The public views, with their columns."),
+    Endpoint("proposals", "GET /proposals", proposals.proposals,
+        "What a config file could say about the data that has arrived, and the text of such a file."),
+    Endpoint("config", "GET /config", config_state.config,
+        "Which config file the service reads, and whether it is in force."),
     Endpoint("sql", "POST /sql", audits.sql,
         "Run one SELECT over the public views.", max_body_bytes=MIB),
     Endpoint("import_grades", "POST /grades", outcomes.import_grades,

@@ -79,7 +79,11 @@ class Service:
         arguments = ["serve", "--port", self.port, *["--config", config] * config.exists(), *self.flags]
         with (self.folder / "log").open("a") as log:
             self.process = subprocess.Popen(
-                [*self.command, *map(str, arguments)], stdout=log, stderr=log, env=ENVIRONMENT
+                [*self.command, *map(str, arguments)],
+                stdout=log,
+                stderr=log,
+                env=ENVIRONMENT,
+                cwd=self.folder,
             )
         deadline = time.monotonic() + 90
         while self.process.poll() is None and time.monotonic() < deadline:

@@ -52,9 +52,12 @@ def test_the_index_lists_every_page():
     assert [page.name for page in PAGES if f"({page.relative_to(DOCS)})" not in index] == []
 
 
-def test_the_quickstart(serve, tmp_path):
-    service, page = serve(), (DOCS / "start/quickstart.md").read_text()
-    (tmp_path / "agent.py").write_text(*blocks(page, "python"))
+@pytest.mark.parametrize("name", ["quickstart", pytest.param("own-agent", marks=pytest.mark.slow)])
+def test_the_first_steps(serve, name):
+    service, page = serve(with_config=False), (DOCS / f"start/{name}.md").read_text()
+    (service.folder / "agent.py").write_text("".join(blocks(page, "python")))
+    (service.folder / "docs").symlink_to(DOCS)
+    assert blocks(page, "csv") in ([], [(DOCS / "start/sample/tickets.csv").read_text()])
     variables = ENVIRONMENT | {
         "PATH": f"{Path(sys.executable).parent}:{ENVIRONMENT['PATH']}",
         "TRUECOUNT_URL": service.url,
@@ -65,7 +68,7 @@ def test_the_quickstart(serve, tmp_path):
     for commands, shown in steps:
         for command in commands.splitlines():
             result = subprocess.run(
-                ["sh", "-c", command], cwd=tmp_path, env=variables, capture_output=True, text=True
+                ["sh", "-c", command], cwd=service.folder, env=variables, capture_output=True, text=True
             )
             assert result.returncode == 0, (command, result.stderr)
             service.get("spend")

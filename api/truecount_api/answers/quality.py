@@ -11,6 +11,7 @@ from truecount_analysis.triage.graders import Score, all_alike, scoring_zero
 from truecount_api.answers import cure_steps, parameters
 from truecount_api.answers.counts import MAX_BREAKDOWN_ROWS
 from truecount_api.answers.envelope import Answer, Row, answer, run
+from truecount_api.answers.setup import config_state
 from truecount_api.answers.shapes import CodedWarning, Finding, Quality
 from truecount_api.answers.warnings import NOTICES, SelectionWarnings
 from truecount_api.server.service import Service
@@ -28,6 +29,11 @@ CHECKS: dict[str, tuple[Severity, str, str]] = {
         "high",
         "Traces or keys past a size limit, which are not counted.",
         "Start a new trace for each run of the agent, and give each ticket a key of its own.",
+    ),
+    "config_fault": (
+        "high",
+        "A config file, or a file that it names, that cannot be used. The last good one stays in force.",
+        "Mend the file. The service takes up the change by itself.",
     ),
     "unknown_source": (
         "high",
@@ -115,6 +121,11 @@ CHECKS: dict[str, tuple[Severity, str, str]] = {
         "Grades that match no decision. They are kept, and count once their calls arrive.",
         "Check that the agent's traces arrive here, with the response id, key or span that the grade names.",
     ),
+    "unmatched_attributes": (
+        "medium",
+        "Entries of [attributes] that nothing in a sample of the spans and logs has.",
+        "Correct their names, which are case-sensitive. `truecount init --print` shows likely ones.",
+    ),
     "impossible_times": (
         "medium",
         "Calls and grades dated 1970, or over a day after they came. Each has a sound time in its place.",
@@ -152,6 +163,7 @@ CHECKS: dict[str, tuple[Severity, str, str]] = {
     ),
 }
 CURED_BY_CONFIG = (
+    "unmatched_attributes",
     "unknown_source",
     "unscored_grades",
     "ambiguous_keys",
@@ -170,6 +182,7 @@ def quality(service: Service, asked: parameters.Scope, *, with_content: bool) ->
         usual = SelectionWarnings(service, asked, bound)
         counted = {check: _counted(check, rows) for check, rows in found.items()}
         counted |= _broken_graders(service, bound) | _from_warnings(usual)
+        counted |= config_state.findings(service, with_paths=with_content)
         orphans = counted.get("orphaned_grades", (0, []))
         if orphans[0] >= max(SAMPLED_COUNT, SAMPLED_SHARE * counted.get("all_grades", (0, []))[0]):
             counted["sampled_traces"] = orphans

@@ -16,7 +16,9 @@ from truecount_api.server.settings import Settings
 def scratch(port: int = 0) -> Iterator[str]:
     """Gives its URL."""
     with TemporaryDirectory(prefix="truecount-") as folder:
-        settings = Settings(port=port, data_dir=Path(folder), otlp_http_port=0, otlp_grpc_port=0)
+        settings = Settings(
+            port=port, data_dir=Path(folder), config_folder=Path(folder), otlp_http_port=0, otlp_grpc_port=0
+        )
         with started(settings) as url:
             yield url
 

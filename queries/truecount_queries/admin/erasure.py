@@ -20,6 +20,7 @@ from truecount_queries.counting.progress import Progress
 from truecount_queries.counting.settling.lease import LIVE
 from truecount_queries.counting.settling.settler import Settler
 from truecount_queries.intake import inbox
+from truecount_queries.rules.inputs import own_attributes
 from truecount_queries.rules.inputs.reading import Reader
 from truecount_queries.templates import filled, render, statements
 
@@ -44,7 +45,7 @@ def plan(
     """Counts what an erasure would remove. Unless this is a dry run, the erasure is then pending."""
     bound = {
         "erasure": secrets.token_hex(8),
-        "attributes": reader.shapes.attributes,
+        **own_attributes.bound(reader.shapes.attributes),
         "names": reader.shapes.names_of(selector.field)
         + (reader.shapes.names_of("conversation") if selector.field == "key" else []),
         "keys": reader.shapes.names_of("key"),
@@ -154,7 +155,7 @@ class Eraser:
 
 
 def _bound(pending: dict[str, Any]) -> dict[str, Any]:
-    return {"erasure": pending["erasure"], "attributes": pending["read"], "asked": pending["asked"]}
+    return {"erasure": pending["erasure"], "asked": pending["asked"], **own_attributes.bound(pending["read"])}
 
 
 def _purge(engine: Engine, settler: Settler, asked: int) -> None:

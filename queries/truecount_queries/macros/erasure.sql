@@ -1,3 +1,4 @@
+{% from 'macros/own_attributes.sql' import own_values %}
 {% from 'macros/records.sql' import log_name %}
 {% set listed = '(SELECT id FROM forgotten WHERE erasure = {erasure:String})' %}
 {# What is sent again afterwards is new, so a step that is repeated, however late, must leave it alone. #}
@@ -5,7 +6,8 @@
 
 {# Whether any of some attributes, or of the resource's, has a value that meets a test. #}
 {% macro has_value(names, test) -%}
-    {% set maps = ['attributes_string', 'content', 'attributes_number', 'attributes_bool', 'resources_string'] %}
+    {% set maps = ['attributes_string', 'content', 'attributes_number', 'attributes_bool', 'resources_string',
+        own_values('attributes_string', 'content'), own_values('resources_string')] %}
     mapExists((_, value) -> value {{ test }}, mapConcat({% for map in maps %}
         mapApply((name, value) -> (toString(name), trimBoth(leftUTF8(toValidUTF8(toString(value)), 4096))),
             mapFilter((name, _) -> name IN {{ '{%s:Array(String)}' % names }}, {{ map }})){{ ',' if not loop.last }}

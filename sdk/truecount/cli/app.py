@@ -5,14 +5,14 @@ from typing import Annotated
 
 import typer
 
-from truecount.cli.commands import administration, advice, counts, harnesses, loop, prices, run
+from truecount.cli.commands import administration, advice, counts, harnesses, loop, prices, run, setup
 from truecount.cli.commands.send import send
 
 
 def application() -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
     app.callback()(_truecount)
-    for command in (*counts.ALL, *advice.ALL, *loop.ALL, *run.ALL, *administration.ALL, send):
+    for command in (*setup.ALL, *counts.ALL, *advice.ALL, *loop.ALL, *run.ALL, *administration.ALL, send):
         app.command()(command)
     app.command("quality", help="The same as doctor.")(counts.doctor)
     imports = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Bring in a file.")

@@ -414,6 +414,14 @@ class Views(_Wait, total=False):
     """The public views, with their columns."""
 
 
+class Proposals(_Wait, total=False):
+    """What a config file could say about the data that has arrived, and the text of such a file."""
+
+
+class Config(_Wait, total=False):
+    """Which config file the service reads, and whether it is in force."""
+
+
 class Sql(_Wait, total=False):
     """Run one SELECT over the public views."""
 

@@ -71,6 +71,14 @@ class Routes(Asking):
         """The public views, with their columns."""
         return self._ask("GET", "views", keywords, shape="Views")
 
+    def proposals(self, **keywords: Unpack[filters.Proposals]) -> Answer[answers.Proposals]:
+        """What a config file could say about the data that has arrived, and the text of such a file."""
+        return self._ask("GET", "proposals", keywords, shape="Proposals")
+
+    def config(self, **keywords: Unpack[filters.Config]) -> Answer[answers.ConfigStatus]:
+        """Which config file the service reads, and whether it is in force."""
+        return self._ask("GET", "config", keywords, shape="ConfigStatus")
+
     def trials(self, **keywords: Unpack[filters.Trials]) -> Answer[advice.Trials]:
         """pass@k and pass^k over repeated trials of cases."""
         return self._ask("GET", "trials", keywords, shape="Trials")

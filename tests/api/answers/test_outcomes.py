@@ -93,7 +93,7 @@ def test_voiding_a_week_changes_the_headline_and_unvoiding_restores_it(serve):
 
     service.configure("[[void]]\nevalution = 1")
     assert "evalution" in service.cli("rebuild").stderr
-    assert service.get("headline") == voided
+    assert service.data("headline") == voided["data"]
 
     service.configure("# nothing is void")
     service.restart()

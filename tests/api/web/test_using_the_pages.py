@@ -168,12 +168,9 @@ def test_filters_offer_their_values_and_take_what_people_type(visit):
     expect(page.locator(".lead")).to_contain_text("20 of 30")
 
 
-def test_a_cure_names_its_file_and_a_command_for_this_service(visit, service):
+def test_a_cure_names_its_file(visit, service):
     cure = visit("quality").locator(".card", has_text="unknown source:")
     expect(cure).to_contain_text(str(service.folder / "truecount.toml"))
-    expect(cure.locator("code")).to_have_text(
-        f"truecount rebuild --url {service.url} --token YOUR_ADMIN_TOKEN"
-    )
     for_a_reader = service.http.get("/api/v1/quality", headers={"authorization": "Bearer r"}).text
     assert "truecount.toml" in for_a_reader
     assert str(service.folder) not in for_a_reader

@@ -54,7 +54,7 @@ def back_up(service: Service, asked: parameters.BackupParameters) -> Answer[Back
 def restore(service: Service, asked: parameters.RestoreParameters) -> Answer[Backup]:
     data: Backup = {"name": asked.name, "raw_rows": service.store.restore(asked.name)}
     count = service.store.count
-    config = in_force.config(service.store.engine, count.config if service.settings.config else None)
+    config = in_force.config(service.store.engine, service.config.given)
     if config != count.config:
         count.recount(config)  # the backup has brought its [attributes] or its price list
     return answer(service, not_sql("restore", "name"), {"name": asked.name}, asked.wait, lambda: (data, []))

@@ -7,7 +7,7 @@ FROM (
     SELECT
         trace_id, span_id, {{ tidy(known('resources_string')) }} AS resource,
         arrayPushFront(
-            arrayMap(event -> {{ tidy("JSONExtract(event, 'attributeMap', 'Map(String, String)')") }}, events),
+            arrayMap(event -> {{ tidy(known("JSONExtract(event, 'attributeMap', 'Map(String, String)')")) }}, events),
             mapFilter((_, value) -> {{ is_grade() }}, {{ attributes() }})) AS grades
     FROM raw_spans
     WHERE (notEmpty(events) OR {{ is_grade() }}) AND {{ stays(plan) }}

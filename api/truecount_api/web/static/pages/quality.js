@@ -38,10 +38,10 @@ export async function draw() {
   ];
 }
 
-/** Commands stand between backticks. A rebuild must be told where this service is. */
+/** Commands stand between backticks. `init` must be told where this service is. */
 function withCommands(advice) {
   const where = ` --url ${location.origin}${settings.is_open ? "" : " --token YOUR_ADMIN_TOKEN"}`;
-  const command = (text) => h("code", text === "truecount rebuild" ? text + where : text);
+  const command = (text) => h("code", text.startsWith("truecount init") ? text + where : text);
   return advice.split("`").map((text, at) => (at % 2 ? command(text) : text));
 }
 
