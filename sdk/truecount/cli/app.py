@@ -5,14 +5,14 @@ from typing import Annotated
 
 import typer
 
-from truecount.cli.commands import administration, advice, counts, harnesses, loop, other_tools, prices, run
+from truecount.cli.commands import administration, advice, counts, graders, harnesses, loop, other_tools, prices, run, setup
 from truecount.cli.commands.send import send
 
 
 def application() -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
     app.callback()(_truecount)
-    for command in (*counts.ALL, *advice.ALL, *loop.ALL, *run.ALL, *administration.ALL, send):
+    for command in (*setup.ALL, *counts.ALL, *advice.ALL, *loop.ALL, *run.ALL, *administration.ALL, send):
         app.command()(command)
     app.command("quality", help="The same as doctor.")(counts.doctor)
     imports = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Bring in a file.")
@@ -30,6 +30,7 @@ def application() -> typer.Typer:
     exports.command("harbor")(harnesses.export_harbor)
     app.add_typer(exports, name="export")
     app.add_typer(prices.app, name="prices")
+    app.add_typer(graders.app, name="graders")
     # The service adds its commands here, so that the SDK need not know of it.
     for entry in entry_points(group="truecount.commands"):
         if isinstance(added := entry.load(), typer.Typer):
