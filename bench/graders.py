@@ -25,15 +25,19 @@ DAY = 86_400
 # Each ticket has a call and 18 spans of other services. One in ten is reopened an hour later.
 TICKETS = """
 INSERT INTO signoz_traces.signoz_index_v3 (
-    ts_bucket_start, timestamp, trace_id, span_id, name, attributes_string, attributes_number, resources_string)
+    ts_bucket_start, timestamp, trace_id, span_id, name, attributes_string, attributes_number,
+    resources_string)
 WITH
-    intDiv(number, 20) AS nth, number % 20 AS part, concat('T', toString({start:UInt32}), '-', toString(nth)) AS ticket,
+    intDiv(number, 20) AS nth, number % 20 AS part,
+    concat('T', toString({start:UInt32}), '-', toString(nth)) AS ticket,
     {start:UInt32} + intDiv(nth * {seconds:UInt32}, {tickets:UInt64}) + 3600 * (part = 1) AS second
 SELECT
-    intDiv(second, 1800) * 1800, toDateTime64(second, 9), lower(hex(sipHash128(ticket, part))), lower(hex(sipHash64(ticket, part))),
+    intDiv(second, 1800) * 1800, toDateTime64(second, 9),
+    lower(hex(sipHash128(ticket, part))), lower(hex(sipHash64(ticket, part))),
     multiIf(part = 0, 'chat', part = 1 AND nth % 10 = 0, 'ticket.reopened', 'GET /orders'),
     if(part = 0, map('gen_ai.operation.name', 'chat', 'truecount.key', ticket), map('ticket.id', ticket)),
-    if(part = 0, map('augmentloop.cost.usd', 0.01), map()), map('service.name', if(part = 0, 'agent', 'helpdesk'))
+    if(part = 0, map('augmentloop.cost.usd', 0.01), map()),
+    map('service.name', if(part = 0, 'agent', 'helpdesk'))
 FROM numbers({tickets:UInt64} * 20)
 WHERE second < now()
 SETTINGS max_partitions_per_insert_block = 0
@@ -45,7 +49,9 @@ def run(full: bool) -> Iterator[Result]:
     a_day = 2000 if full else 200
     short, long = _costs(15, a_day), _costs(150, a_day)
     for work, (figure, unit) in long.items():
-        yield Result(f"{work}, after 150 days of {a_day:,} tickets", figure, "after 15 days", short[work][0], unit)
+        yield Result(
+            f"{work}, after 150 days of {a_day:,} tickets", figure, "after 15 days", short[work][0], unit
+        )
 
 
 def _costs(days: int, a_day: int) -> dict[str, tuple[float, str]]:

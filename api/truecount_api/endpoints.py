@@ -19,12 +19,13 @@ from truecount_api.answers.advice import cascades, comparison, drift, gate, judg
 from truecount_api.answers.content import conversation
 from truecount_api.answers.decisions import listing, lists
 from truecount_api.answers.envelope import Answer
+from truecount_api.answers.graders import configured, preview, standing
 from truecount_api.answers.loop import candidates, measures, promotion, reviews, suite
 from truecount_api.answers.parameters import Parameters
 from truecount_api.answers.selections import of_advice, of_counts, of_loop, of_spend
 from truecount_api.answers.selections.filters import Selections
-from truecount_api.answers.spend import runs, splits
 from truecount_api.answers.setup import config_state, proposals
+from truecount_api.answers.spend import runs, splits
 from truecount_api.server.access import Role
 from truecount_api.server.service import Service
 from truecount_ingest.otlp.signals import MAX_BODY_BYTES
@@ -70,8 +71,9 @@ class Endpoint:
     def call(self, service: Service, **offered: Any) -> Answer[Any]:
         wanted = self.function.__annotations__
         of_config = config_state.caught_up(service, offered["asked"].wait)
+        of_graders = standing.caught_up(service, offered["asked"].wait)
         found = self.function(service, **{name: value for name, value in offered.items() if name in wanted})
-        found["warnings"] += of_config
+        found["warnings"] += of_config + of_graders
         if self.behind and offered["asked"].selections:
             found["selections"] = dict(self.behind(found))
         return found
@@ -127,6 +129,10 @@ ENDPOINTS = (
     Endpoint("import_exports", "POST /imports/{tool}", other_tools.import_exports,
         "Store what `langfuse`, `phoenix` or `langsmith` has exported.",
         "write", MAX_BODY_BYTES, is_slow=True),
+    Endpoint("graders", "GET /graders", configured.graders,
+        "How each SQL grader is doing, and the ready-made ones with their SQL."),
+    Endpoint("test_grader", "POST /graders/test", preview.preview,
+        "Show what an SQL grader would grade, with examples, and store nothing.", "admin", MIB, is_slow=True),
 
     Endpoint("trials", "GET /trials", trials.trials,
         "pass@k and pass^k over repeated trials of cases."),

@@ -570,6 +570,77 @@ class Imported(TypedDict):
     sheet: str | None
 
 
+class ImportedEvaluation(TypedDict):
+    evaluation: str
+    source: str
+    scores: int
+    matched: int
+
+
+class ImportedExports(TypedDict):
+    """Each of `scores` is `matched`, `unmatched`, or `unplaced` if its span was not found."""
+
+    observations: int
+    already_traced: int
+    scores: int
+    matched: int
+    unmatched: int
+    unplaced: int
+    skipped: int
+    unmatched_examples: list[str]
+    unplaced_examples: list[str]
+    evaluations: list[ImportedEvaluation]
+    dry_run: bool
+
+
+class Grader(TypedDict):
+    name: str
+    revision: str
+    evaluation: str
+    source: str
+    every_seconds: int
+    state: Literal["ok", "reading_history", "failing"]
+    ran_at: str | None
+    graded_until: str | None
+    ungraded_through: str | None
+    error: str | None
+
+
+class ReadyGrader(TypedDict):
+    name: str
+    summary: str
+    evaluation: str
+    source: str
+    sql: str
+
+
+class Graders(TypedDict):
+    rows: list[Grader]
+    ready: list[ReadyGrader]
+
+
+class GradeExample(TypedDict):
+    result: Literal["correct", "incorrect", "unscored", "no_grade", "unmatched", "expired"]
+    subject: str
+    label: str | None
+    value: float | None
+    reason: str | None
+
+
+class GraderTest(TypedDict):
+    """Each count is of the subjects, such as keys or runs, that the query's rows name."""
+
+    name: str
+    until: str
+    correct: int
+    incorrect: int
+    unscored: int
+    no_grade: int
+    unmatched: int
+    expired: int
+    examples: list[GradeExample]
+
+
 class Difference(TypedDict):
     """A side is null where it lacks the row. A rollup has no id."""
 

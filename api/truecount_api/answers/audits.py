@@ -34,7 +34,9 @@ def sql(
     query = catalogue.Query("sql", 1, "", body.sql, hashlib.sha256(body.sql.encode()).hexdigest(), {})
 
     def read() -> tuple[Rows, list[CodedWarning]]:
-        columns, rows, truncated = service.store.auditor.run(body.sql, Reach.of_audit(with_content=with_content))
+        columns, rows, truncated = service.store.auditor.run(
+            body.sql, Reach.of_audit(with_content=with_content)
+        )
         warnings = [coded("truncated", f"Only the first {MAX_ROWS:,} rows are shown.")] if truncated else []
         return {"columns": columns, "rows": rows, "truncated": truncated}, warnings
 

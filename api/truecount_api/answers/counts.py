@@ -10,6 +10,7 @@ from truecount_analysis.statistics.samples import Costs, Sample
 from truecount_api.answers import parameters
 from truecount_api.answers.decisions import grade_words
 from truecount_api.answers.envelope import Answer, Row, answer, run
+from truecount_api.answers.graders import standing
 from truecount_api.answers.shapes import (
     Agreement,
     Breakdown,
@@ -35,7 +36,9 @@ def headline(service: Service, asked: parameters.HeadlineParameters) -> Answer[H
         [row] = run(service, query, bound)
         usual = SelectionWarnings(service, asked, bound, row)
         [found] = _with_intervals(service, [row], bound | {"by": []})
-        return {**found, **crashes(row), "coverage": row["coverage"]}, warnings(usual, asked, [row])
+        return {**found, **crashes(row), "coverage": row["coverage"]}, warnings(
+            service, usual, asked, bound, [row]
+        )
 
     return answer(service, query, bound, asked.wait, read)
 
@@ -62,7 +65,7 @@ def breakdown(
         ]
         if "reason" in asked.by and not with_content:
             grade_words.redact_reasons(service, table)
-        return {"by": asked.by, "rows": table}, warnings(usual, asked, rows)
+        return {"by": asked.by, "rows": table}, warnings(service, usual, asked, bound, rows)
 
     return answer(service, query, bound, asked.wait, read)
 
@@ -87,7 +90,7 @@ def correction(service: Service, asked: parameters.HeadlineParameters) -> Answer
             },
             "factor": row["factor"],
         }
-        return data, warnings(usual, asked, [row])
+        return data, warnings(service, usual, asked, bound, [row])
 
     return answer(service, query, bound, asked.wait, read)
 
@@ -180,8 +183,12 @@ def shown_keys(row: Row, by: Sequence[str], tz: str) -> dict[str, str | None]:
 
 
 def warnings(
-    usual: SelectionWarnings, asked: parameters.HeadlineParameters, rows: list[Row]
+    service: Service,
+    usual: SelectionWarnings,
+    asked: parameters.HeadlineParameters,
+    bound: dict[str, Any],
+    rows: list[Row],
 ) -> list[CodedWarning]:
     found = usual.of_verdicts(asked.source or "math", source_by_default=not asked.source)
-    found += usual.crashes(asked.source or "math")
+    found += usual.crashes(asked.source or "math") + standing.only_failures(service, bound, rows)
     return unpriced("Decisions", sum(row["unpriced_decisions"] for row in rows)) + found

@@ -11,6 +11,7 @@ from truecount_analysis.triage.graders import Score, all_alike, scoring_zero
 from truecount_api.answers import cure_steps, parameters
 from truecount_api.answers.counts import MAX_BREAKDOWN_ROWS
 from truecount_api.answers.envelope import Answer, Row, answer, run
+from truecount_api.answers.graders import standing
 from truecount_api.answers.setup import config_state
 from truecount_api.answers.shapes import CodedWarning, Finding, Quality
 from truecount_api.answers.warnings import NOTICES, SelectionWarnings
@@ -34,6 +35,17 @@ CHECKS: dict[str, tuple[Severity, str, str]] = {
         "high",
         "A config file, or a file that it names, that cannot be used. The last good one stays in force.",
         "Mend the file. The service takes up the change by itself.",
+    ),
+    "grader_failing": (
+        "high",
+        "SQL graders that fail, whose grades are missing or out of date.",
+        "`truecount graders test NAME` gives the cause. Mend the query, and it covers what it missed.",
+    ),
+    "grader_matches_nothing": (
+        "high",
+        "SQL graders that give rows, none of which has named a decision.",
+        "`truecount graders test NAME` shows what they name. The agent's spans need the same keys, which"
+        " [attributes] in the config file can supply.",
     ),
     "unknown_source": (
         "high",
@@ -190,6 +202,7 @@ def quality(service: Service, asked: parameters.Scope, *, with_content: bool) ->
         counted = {check: _counted(check, rows) for check, rows in found.items()}
         counted |= _broken_graders(service, bound) | _from_warnings(usual)
         counted |= config_state.findings(service, with_paths=with_content)
+        counted |= standing.findings(service, with_content=with_content)
         orphans = counted.get("orphaned_grades", (0, []))
         if orphans[0] >= max(SAMPLED_COUNT, SAMPLED_SHARE * counted.get("all_grades", (0, []))[0]):
             counted["sampled_traces"] = orphans

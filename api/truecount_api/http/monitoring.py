@@ -8,6 +8,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 from typing_extensions import TypedDict
 
+from truecount_api.answers.graders import standing
 from truecount_api.server.config_watch import ConfigState
 from truecount_api.server.service import Service
 from truecount_queries import periods
@@ -16,6 +17,7 @@ from truecount_queries import periods
 class Health(TypedDict):
     status: Literal["ok", "degraded"]
     config: ConfigState
+    failing_graders: list[str]
     settles: bool
     settled_through: str | None
     backlog_rows: int
@@ -29,9 +31,12 @@ def health(service: Service) -> Health:
     status = store.count.status
     through = status.progress.counted.settled_through
     failing = status.failing or store.writer.failing or store.caretaker.failing or store.engine.is_straying
+    failing_graders = standing.failing(service)
+    faults = service.config.fault, service.graders.is_failing, failing_graders, lag and lag.stalled
     return {
-        "status": "degraded" if failing or service.config.fault or (lag and lag.stalled) else "ok",
+        "status": "degraded" if failing or any(faults) else "ok",
         "config": service.config.state,
+        "failing_graders": failing_graders,
         "settles": store.count.settler is not None,
         "settled_through": periods.rfc3339(through) if through else None,
         "backlog_rows": status.backlog_rows,

@@ -24,7 +24,9 @@ def read_graders(tables: object, folder: Path, files: ConfigSources) -> tuple[Sq
             raise Mistake(where, f"there may be at most {MAX_GRADERS} graders")
         grader = _grader(table, where, folder, files)
         if graders.setdefault(grader.name, grader) is not grader:
-            raise Mistake(where, f"a grader is named after its file, and {grader.name!r} is taken; rename one")
+            raise Mistake(
+                where, f"a grader is named after its file, and {grader.name!r} is taken; rename one"
+            )
     return tuple(graders[name] for name in sorted(graders))
 
 

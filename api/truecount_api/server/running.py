@@ -14,6 +14,7 @@ from truecount_api.http import app
 from truecount_api.server.config_watch import ConfigWatch
 from truecount_api.server.service import Service
 from truecount_api.server.settings import Settings
+from truecount_ingest.graders.schedule import Schedule
 from truecount_ingest.otlp import grpc
 from truecount_ingest.signoz.puller import Puller
 from truecount_queries.admin import in_force
@@ -70,7 +71,8 @@ def running(settings: Settings) -> Iterator[str]:
             )
             puller.start()
             stack.callback(puller.close)
-        service = Service(settings, store, config, puller)
+        graders = stack.enter_context(closing(Schedule(store, with_signoz=settings.signoz)))
+        service = Service(settings, store, config, graders, puller)
         if settings.otlp_grpc_port:
             authorize = partial(settings.access.require, "write")
             receiver = grpc.start(store, settings.host, settings.otlp_grpc_port, authorize=authorize)

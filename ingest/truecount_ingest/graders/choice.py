@@ -43,7 +43,13 @@ def choose(rows: Mapping[int, Row], config: Config, expiry: Expiry) -> Iterator[
     def rank(position: int) -> tuple[bool, int, bool, bool, str]:
         grade, state = rows[position].placed.grade, rows[position].state
         fails = meaning(grade, state) == "incorrect"
-        return state == "final", grade.time * (not grade.untimed), fails, state != "withdrawn", repr(_said(grade))
+        return (
+            state == "final",
+            grade.time * (not grade.untimed),
+            fails,
+            state != "withdrawn",
+            repr(_said(grade)),
+        )
 
     def fate(row: Placed, state: str, stored: Grade | None) -> Fate:
         if not row.is_matched:
@@ -52,14 +58,17 @@ def choose(rows: Mapping[int, Row], config: Config, expiry: Expiry) -> Iterator[
             return "expired"
         if not (stored and stored.numbering):
             return "unchanged" if state == "withdrawn" else "new"
-        if stored.numbering.state == "final" or (stored.numbering.state, _said(stored)) == (state, _said(row.grade)):
+        if stored.numbering.state == "final" or (stored.numbering.state, _said(stored)) == (
+            state,
+            _said(row.grade),
+        ):
             return "unchanged"
         is_lost = state == "withdrawn" or (meaning(stored, "") == "incorrect" != meaning(row.grade, state))
         return "expired" if is_lost and row.began <= expiry.now() else "new"
 
     positions: defaultdict[Topic, list[int]] = defaultdict(list)
-    for position, row in rows.items():
-        positions[topic_of(row.placed.grade)].append(position)
+    for position, (row, _) in rows.items():
+        positions[topic_of(row.grade)].append(position)
     for topic, its in positions.items():
         row, state = rows[position := its[0] if len(its) == 1 else max(its, key=rank)]
         stored = next((grade for grade in row.stored if grade.numbering and topic_of(grade) == topic), None)

@@ -82,7 +82,9 @@ class Grading:
                 has_matched=progress.has_matched or bool(fates - {"unmatched"}),
                 has_missed=progress.has_missed or "unmatched" in fates or judged.nameless > 0,
             )
-            new = (numbered(log, after=chosen.replaces) for chosen, log in judged.rows if chosen.fate == "new")
+            new = (
+                numbered(log, after=chosen.replaces) for chosen, log in judged.rows if chosen.fate == "new"
+            )
             yield Step(list(new), progress)
         self._dealt_with_under = under
 
@@ -93,7 +95,9 @@ class Grading:
 
     def _judged(self, until: int, table: Table, expiry: Expiry) -> Judged:
         rows = Rows(self.grader, table)
-        subjects: list[frozenset[Cells]] = [its for its in rows.by_subject if hash(its) not in self._dealt_with]
+        subjects: list[frozenset[Cells]] = [
+            its for its in rows.by_subject if hash(its) not in self._dealt_with
+        ]
         logs, ignored = rows.logs([cells for its in subjects for cells in sorted(its)])
         count = self._counted()  # which also waits for the last stretch's grades, as these may replace them
         placed = self._store.dry_runs.placed(logs)

@@ -37,8 +37,8 @@ class Rows:
         naming = self._places(*NAMING)
         if not naming or not self._places("label", "value"):
             raise Invalid(
-                f"The query gives the columns {', '.join(table.columns)}. It needs one of {', '.join(NAMING)},"
-                " and label or value; name them with AS.",
+                f"The query gives the columns {', '.join(table.columns)}. It needs one of"
+                f" {', '.join(NAMING)}, and label or value; name them with AS.",
                 code="sql_failed",
             )
         groups: defaultdict[Cells, set[Cells]] = defaultdict(set)

@@ -1,4 +1,4 @@
-"""Runs the configured graders in the instance that settles, each on a thread, so that none holds up another."""
+"""Runs the graders in the instance that settles, each on a thread, so that none holds up another."""
 
 import logging
 import threading
@@ -30,6 +30,10 @@ class Standing(NamedTuple):
     grader: SqlGrader
     progress: GraderProgress
     error: str | None  # known only where it ran. It may quote content
+
+    @property
+    def is_reading_history(self) -> bool:
+        return not (self.progress.has_covered_history or self.progress.failure)
 
 
 class Schedule:
@@ -69,13 +73,14 @@ class Schedule:
         """Gives new and changed graders a moment to cover history, which on a small store is enough."""
 
         def is_done() -> bool:
-            begun = (its.progress.has_covered_history or its.progress.failure for its in self.standings())
-            return not self.is_retiring and all(begun)
+            return not (self.is_retiring or any(its.is_reading_history for its in self.standings()))
 
         if not is_done():
             self._wake.set()
             with self._advanced:
-                self._advanced.wait_for(is_done, min(seconds, self._last_change() + PROMPT_SECONDS - time.monotonic()))
+                self._advanced.wait_for(
+                    is_done, min(seconds, self._last_change() + PROMPT_SECONDS - time.monotonic())
+                )
 
     def close(self) -> None:
         self._stop.set()
@@ -103,10 +108,14 @@ class Schedule:
                 self.is_failing = False
             except Exception as error:
                 if not self.is_failing:
-                    report(log, "The graders cannot be brought up to date, and that will be tried again", error)
+                    report(
+                        log, "The graders cannot be brought up to date, and that will be tried again", error
+                    )
                 self.is_failing = True
             self._notify()
-            (self._stop if self.is_failing else self._wake).wait(RETRY_SECONDS if self.is_failing else LOOK_SECONDS)
+            (self._stop if self.is_failing else self._wake).wait(
+                RETRY_SECONDS if self.is_failing else LOOK_SECONDS
+            )
 
     def _look(self) -> None:
         count, engine = self._store.count, self._store.engine
@@ -147,7 +156,9 @@ class Schedule:
 
 
 class _Runner(threading.Thread):
-    def __init__(self, store: Store, grading: Grading, known: GraderProgress, notify: Callable[[], None]) -> None:
+    def __init__(
+        self, store: Store, grading: Grading, known: GraderProgress, notify: Callable[[], None]
+    ) -> None:
         super().__init__(name=f"grader {grading.grader.name}", daemon=True)
         self.progress = known
         self.error: str | None = None
@@ -183,7 +194,9 @@ class _Runner(threading.Thread):
 
     def _fail(self, error: Exception) -> None:
         name = self._grading.grader.name
-        code, message = (error.code, str(error)) if isinstance(error, Problem) else (Problem.code, "See the log.")
+        code, message = (
+            (error.code, str(error)) if isinstance(error, Problem) else (Problem.code, "See the log.")
+        )
         if code != self.progress.failure and isinstance(error, Invalid | TooLarge):
             log.error("The grader %s failed (%s); `truecount graders test %s` says why.", name, code, name)
         elif code != self.progress.failure:

@@ -83,9 +83,11 @@ class DryRuns:
         for subject in Subjects(self.survey(fresh, SLOW), Budget(SLOW.budget)).by_key.values():
             is_matched = bool(subject.calls) or not all(copy.by_grader for copy, _ in subject.copies)
             stored = [its.grade for its, _ in subject.grades if not its.grade.name.startswith(_ROW)]
+            calls = (call for call in subject.calls or [subject] if call.copies)
+            began = min((call.copies[0][0].sighting.start for call in calls), default=0)
             for pointer, target in subject.grades:
                 if pointer.grade.name.startswith(_ROW):
-                    yield Placed(pointer.grade, subject.key, is_matched, target.is_ambiguous, stored)
+                    yield Placed(pointer.grade, subject.key, is_matched, target.is_ambiguous, stored, began)
 
     def _can_read(self, progress: Progress) -> bool:
         return progress.basis.reading == self._election.rules.basis.reading

@@ -23,6 +23,7 @@ class Placed:
     is_matched: bool
     is_ambiguous: bool
     stored: Sequence[Grade]  # the grades that the subject already has
+    began: int = 0  # the start of its first call
 
 
 class _Slot(NamedTuple):

@@ -26,7 +26,9 @@ WHERE name = 'grew' AND value > {after:UInt64} AND bucket >= {sound:UInt64}
 _FIRST_COUNTED = """
 SELECT toUnixTimestamp64Nano(time) AS at FROM decisions WHERE time > toDateTime64(0, 9) ORDER BY time LIMIT 1
 """
-_LAST_EMPTIED = "SELECT maxOrNull(bucket) AS start FROM pull_state FINAL WHERE name IN ('spans', 'logs') AND value = 0"
+_LAST_EMPTIED = (
+    "SELECT maxOrNull(bucket) AS start FROM pull_state FINAL WHERE name IN ('spans', 'logs') AND value = 0"
+)
 # A row's time may be far ahead of the truth, but it cannot have happened after it was received.
 _LAST_EXPIRED = """
 SELECT maxOrNull(least({time}, toInt64(received) * 1000000000 + 999999999)) AS at FROM raw_{signal}

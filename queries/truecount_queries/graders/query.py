@@ -37,13 +37,17 @@ class Query:
         self._auditor = auditor
         self._sql = sql
         views = guard.VIEWS | guard.CONTENT_VIEWS | _TELEMETRY | (_OF_SIGNOZ if with_signoz else frozenset())
-        telemetry = render("graders/sql/telemetry.sql", frozenset({"signoz"} if with_signoz else ()), own_scope=SCOPE)
+        telemetry = render(
+            "graders/sql/telemetry.sql", frozenset({"signoz"} if with_signoz else ()), own_scope=SCOPE
+        )
         self._reach = Reach(views, MAX_ROWS, telemetry)
 
         code = _COMMENTS_AND_TEXT.sub(" ", sql)
         words, self._bounds = set(re.findall(r"\w+", code)), set(_BOUND.findall(code))
         telemetry_is_read = not words.isdisjoint(_TELEMETRY)
-        self.reads_signoz = with_signoz and (telemetry_is_read or bool(words & {"signoz_traces", "signoz_logs"}))
+        self.reads_signoz = with_signoz and (
+            telemetry_is_read or bool(words & {"signoz_traces", "signoz_logs"})
+        )
         self.reads_raw_rows = telemetry_is_read or bool(words & {"raw_spans_v1", "raw_logs_v1"})
         self.reads_content = bool(words & guard.CONTENT_VIEWS) or (
             telemetry_is_read and bool(words & {"content", "events", "body"})
@@ -75,7 +79,9 @@ class Query:
 
     def _rows(self, since: int, until: int) -> Table:
         times = {"since": since, "until": until}
-        sql = _BOUND.sub(lambda found: f"fromUnixTimestamp64Nano(toInt64({times[found[1]]}), 'UTC')", self._sql)
+        sql = _BOUND.sub(
+            lambda found: f"fromUnixTimestamp64Nano(toInt64({times[found[1]]}), 'UTC')", self._sql
+        )
         table = self._auditor.run(sql, self._reach)
         if table.truncated:
             raise OverLimit(f"returns over {MAX_ROWS:,} rows", "Have it read only from {since} to {until}")

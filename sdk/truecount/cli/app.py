@@ -5,7 +5,18 @@ from typing import Annotated
 
 import typer
 
-from truecount.cli.commands import administration, advice, counts, graders, harnesses, loop, other_tools, prices, run, setup
+from truecount.cli.commands import (
+    administration,
+    advice,
+    counts,
+    graders,
+    harnesses,
+    loop,
+    other_tools,
+    prices,
+    run,
+    setup,
+)
 from truecount.cli.commands.send import send
 
 

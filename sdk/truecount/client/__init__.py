@@ -87,6 +87,13 @@ class Client(Routes):
             for files in exports.batches(map(Path, paths), on_progress)
         )
 
+    def test_grader(
+        self, name: str, sql: str | None = None, **period: Unpack[takes.TestGrader]
+    ) -> Answer[answers.GraderTest]:
+        """Show what a configured grader would grade, or with `sql` any query. Nothing is stored."""
+        body = {"name": name, "sql": sql}
+        return self._ask("POST", "graders/test", period, shape="GraderTest", json=body, is_slow=True)
+
     def update_prices(
         self, price_list: bytes | None, *, dry_run: bool = False
     ) -> Answer[answers.PriceUpdate]:

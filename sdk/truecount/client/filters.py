@@ -224,6 +224,10 @@ class _SourceOfDecisions(TypedDict, total=False):
     ]
 
 
+class _DryRun(TypedDict, total=False):
+    dry_run: Annotated[bool | None, Help(bool, "TEXT", "Say what would match, and store nothing.")]
+
+
 class _Margin(TypedDict, total=False):
     margin: Annotated[
         float | None,
@@ -484,14 +488,13 @@ class Sql(_Wait, total=False):
     """Run one SELECT over the public views."""
 
 
-class ImportGrades(TypedDict, total=False):
+class ImportGrades(_DryRun, total=False):
     """Store a file of outcomes."""
 
     wait: Annotated[
         float | None,
         Help(float, "NUMBER", "Seconds to wait for earlier data before matching the rows. Default: 60."),
     ]
-    dry_run: Annotated[bool | None, Help(bool, "TEXT", "Say what would match, and store nothing.")]
     tz: Annotated[str | None, Help(str, "TEXT", "The IANA zone of times that state none. Default UTC.")]
     date_order: Annotated[
         Literal["dmy", "mdy"] | None,
@@ -510,6 +513,26 @@ class ImportGrades(TypedDict, total=False):
         Mapping[str, Values] | None,
         Help(dict, "KEY=VALUE", "Give the field KEY this value in rows that state none."),
     ]
+
+
+class ImportExports(_DryRun, total=False):
+    """Store what `langfuse`, `phoenix` or `langsmith` has exported."""
+
+    wait: Annotated[
+        float | None, Help(float, "NUMBER", "Seconds to wait for earlier data before matching. Default: 60.")
+    ]
+    service: Annotated[
+        str | None,
+        Help(str, "TEXT", "The service of Langfuse's observations. Default: the one they name, or langfuse."),
+    ]
+
+
+class Graders(_Wait, total=False):
+    """How each SQL grader is doing, and the ready-made ones with their SQL."""
+
+
+class TestGrader(_Wait, _From, _To, total=False):
+    """Show what an SQL grader would grade, with examples, and store nothing."""
 
 
 class Trials(_Wait, _Version, _From, _To, _Service, _Evaluation, _Grader, _Reason, total=False):

@@ -87,6 +87,10 @@ class Routes(Asking):
         """Which config file the service reads, and whether it is in force."""
         return self._ask("GET", "config", keywords, shape="ConfigStatus")
 
+    def graders(self, **keywords: Unpack[filters.Graders]) -> Answer[answers.Graders]:
+        """How each SQL grader is doing, and the ready-made ones with their SQL."""
+        return self._ask("GET", "graders", keywords, shape="Graders")
+
     def trials(self, **keywords: Unpack[filters.Trials]) -> Answer[advice.Trials]:
         """pass@k and pass^k over repeated trials of cases."""
         return self._ask("GET", "trials", keywords, shape="Trials")

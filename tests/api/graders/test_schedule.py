@@ -14,7 +14,7 @@ from tests.support.signoz import until
 # It has no {since} and no time, as a first attempt would not.
 PLAIN = """
 SELECT attributes_string['truecount.key'] AS key,
-    key NOT IN (SELECT attributes_string['ticket.id'] FROM raw_spans_v1 WHERE name = 'ticket.reopened') AS value,
+    key NOT IN (SELECT attributes_string['ticket.id'] FROM raw_spans_v1 WHERE name LIKE '%reopened') AS value,
     if(value, 0, 4) AS cost_usd, 'acme' AS `label.customer`
 FROM raw_spans_v1;
 """
@@ -40,7 +40,11 @@ def test_only_the_query_in_force_counts(serve):
     service = serve(grader("own"), {"own.sql": PLAIN})
     case = tickets(service)
     [first] = service.data("graders")["rows"]
-    assert counts(service, grader="own", grader_revision=first["revision"], **{"label.customer": "acme"}) == (3, 2, 7)
+    assert counts(service, grader="own", grader_revision=first["revision"], **{"label.customer": "acme"}) == (
+        3,
+        2,
+        7,
+    )
     stored = stored_logs(service)
     graded(service)
     assert stored_logs(service) == stored == 3
@@ -100,7 +104,7 @@ def test_the_guide(serve, run, monkeypatch):
     monkeypatch.chdir(service.folder)
     case = tickets(service)
     commands = [shlex.split(line, comments=True)[1:] for line in re.findall(r"^truecount .*", page, re.M)]
-    new, tested, *others = (run(*command, "--url", service.url) for command in commands[:2])
+    new, tested = (run(*command, "--url", service.url) for command in commands[:2])
     assert re.search(r"Correct +2\n +Incorrect +1\n", tested.out), tested
     assert "own:b" in tested.out
     assert stored_logs(service) == 0
@@ -145,7 +149,8 @@ def test_grades_are_erased_backed_up_and_verified(serve):
 @pytest.mark.slow
 def test_expired_content_turns_no_failure_into_a_pass(serve):
     sql = """
-        SELECT attributes['gen_ai.response.id'] AS response_id, content['output.value'] NOT LIKE '%sorry%' AS value
+        SELECT attributes['gen_ai.response.id'] AS response_id,
+            content['output.value'] NOT LIKE '%sorry%' AS value
         FROM all_spans"""
     service, case = serve(grader("polite"), {"polite.sql": sql}), days_ago("expiring", 1)
     for name, text in (("sorry", "I am so sorry."), ("fine", "It is on its way.")):

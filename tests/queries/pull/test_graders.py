@@ -9,7 +9,8 @@ from truecount_queries.graders.ready_made import LATER_EVENT
 
 OWN = """
 SELECT work.key AS key, if(key IN (
-    SELECT attributes_string['ticket.id'] FROM signoz_traces.distributed_signoz_index_v3 WHERE name = 'ticket.reopened'
+    SELECT attributes_string['ticket.id'] FROM signoz_traces.distributed_signoz_index_v3
+    WHERE name = 'ticket.reopened'
 ) OR key IN (SELECT attributes['ticket.id'] FROM all_logs), 'no', 'yes') AS label
 FROM runs_v1 AS work
 """
@@ -34,12 +35,14 @@ def test_restarts_late_spans_expiry_and_a_change_of_the_query(pulling):
     assert pulled.query("SELECT count() FROM {db}.raw_spans WHERE name = 'ticket.reopened'") == [(0,)]
 
     send(pulled, [reopen(case, "late", 5)])
-    assert standing() == (expected := expected | {"late": "incorrect"})
+    expected["late"] = "incorrect"
+    assert standing() == expected
 
     service.kill()
     send(pulled, [reopen(case, "while down", 10)])
     service.start()
-    assert standing() == (expected := expected | {"while down": "incorrect"})
+    expected["while down"] = "incorrect"
+    assert standing() == expected
     assert pulled.data("headline", source="reality")["cost_per_correct_usd"] == 4
     assert stored_logs(service) == 6
 

@@ -36,7 +36,8 @@ class Arm:
         row = self.evidence.whole
         figures = counts.figures(row, bound["source"], self.sample)
         self.headline: Headline = {**figures, **counts.crashes(row), "coverage": row["coverage"]}
-        self.warnings = counts.warnings(SelectionWarnings(service, selection, bound, row), selection, [row])
+        usual = SelectionWarnings(service, selection, bound, row)
+        self.warnings = counts.warnings(service, usual, selection, bound, [row])
 
     def side(self) -> Side | None:
         if not self.sample:

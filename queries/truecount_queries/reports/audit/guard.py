@@ -26,6 +26,7 @@ VIEWS = frozenset(
         "grades_v1",
         "raw_logs_v1",
         "raw_spans_v1",
+        "runs_v1",
         "skipped_v1",
         "status_v1",
         "totals_v1",
@@ -84,7 +85,9 @@ def _check_tables(tree: exp.Query, views: Collection[str]) -> None:
         if not isinstance(table.this, exp.Identifier):
             if not isinstance(table.parent, exp.Join) or table.parent.kind != "ARRAY":
                 raise Refused(f"{table.sql('clickhouse')[:80]} is a table function")
-        elif (name := ".".join(part.name for part in table.parts)) not in (views if table.db else (*views, *named)):
+        elif (name := ".".join(part.name for part in table.parts)) not in (
+            views if table.db else (*views, *named)
+        ):
             raise Refused(_not_a_view(name, views))
     # Under an alias, a table could pass for the CTE of that name.
     named -= {node.alias for node in tree.find_all(exp.Alias)}

@@ -133,6 +133,7 @@ CREATE TABLE IF NOT EXISTS decisions (
     INDEX by_id id TYPE bloom_filter(0.002),
     INDEX by_call items.id TYPE bloom_filter(0.002),
     INDEX by_run run TYPE bloom_filter,
+    INDEX by_start fromUnixTimestamp64Nano(agent_run.start, 'UTC') TYPE minmax,  -- for `runs_v1`
     -- The engine answers from this where it can, so that the headline does not slow with history.
     PROJECTION months (
         SELECT

@@ -79,6 +79,33 @@ FROM decisions AS its FINAL
 ARRAY JOIN arrayConcat(added_costs, arrayFilter(c -> c.6 != 0, [('model', '', toBool(false), '', '', beyond_calls)])) AS cost
 WHERE sign = 1;
 
+CREATE OR REPLACE VIEW runs_v1 AS
+SELECT
+    'r' || leftPad(lower(hex(run_id)), 16, '0') AS id, began AS time, its_service AS service, its_layer AS layer,
+    its_agent AS agent, its_key AS key, its_conversation AS conversation,
+    -- A call's own place may be a gateway's trace, where the run is not.
+    if(other_trace = '', first.2, other_trace) AS trace_id,
+    if(first.2 = trace_id, first.3, '') AS span_id, if(last.2 = trace_id, last.3, '') AS last_span_id,
+    path AS tool_path,
+    arrayMap(step -> replaceRegexpOne(step, '!?[+]?$', ''), arrayFilter(step -> step NOT IN ('', '...'), splitByString(' > ', path))) AS tools,
+    has_crashed AS crashed, has_looped AS looped, all_calls AS calls, if(is_partial, NULL, usd) AS cost_usd
+FROM (
+    SELECT
+        agent_run.id AS run_id, fromUnixTimestamp64Nano(agent_run.start, 'UTC') AS began,
+        max(CAST(agent_run.agent, 'String')) AS its_agent, max(agent_run.key) AS its_key,
+        max(agent_run.tool_path) AS path, max(agent_run.trace_id) AS other_trace,
+        argMin(CAST(service, 'String'), NOT has(items.start, agent_run.start)) AS its_service,
+        argMin(CAST(layer, 'String'), NOT has(items.start, agent_run.start)) AS its_layer,
+        argMin(if(agent_run.conversation = '', conversation, agent_run.conversation), NOT has(items.start, agent_run.start)) AS its_conversation,
+        minArray(arrayZip(items.start, items.trace_id, items.span_id)) AS first,
+        maxArray(arrayZip(items.start, items.trace_id, items.span_id)) AS last,
+        toBool(sum(crashed_runs) > 0) AS has_crashed, toBool(max(looped)) AS has_looped, sum(calls) AS all_calls,
+        sum(spend_usd) AS usd, sum(unpriced_calls) > 0 OR max(has(item_costs, NULL)) AS is_partial
+    FROM decisions FINAL
+    WHERE sign = 1 AND pays AND run_id != 0
+    GROUP BY run_id, began
+);
+
 CREATE OR REPLACE VIEW episodes_v1 AS
 SELECT id AS decision_id, arraySort(item_ids) AS call_ids
 FROM current_v1

@@ -11,7 +11,9 @@ from truecount.cli.options import asks
 from truecount.cli.output import Format, note, progress_bar, show
 from truecount.client import Client, filters
 
-app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Grade decisions by SQL over your telemetry.")
+app = typer.Typer(
+    no_args_is_help=True, rich_markup_mode=None, help="Grade decisions by SQL over your telemetry."
+)
 
 
 @app.command("list")
@@ -42,9 +44,9 @@ def new(
     typer.echo(display.config_lines(ready[kind], file))
 
 
-@app.command()
+@app.command("test")
 @asks(filters.TestGrader)
-def test(
+def preview(
     client: Client,
     format: Format,
     which: Annotated[
@@ -60,7 +62,9 @@ def test(
     for name in which:
         with progress_bar(f"Testing {name}"):
             is_file = name.lower().endswith(".sql") or Path(name).is_file()
-            answer = client.test_grader(Path(name).stem if is_file else name, _sql(name) if is_file else None, **period)
+            answer = client.test_grader(
+                Path(name).stem if is_file else name, _sql(name) if is_file else None, **period
+            )
         show(answer, format, display.tested)
 
 

@@ -22,7 +22,13 @@ def graders(answer: Answer[Graders]) -> Lines:
     rows = answer.data["rows"]
     if rows:
         cells = [
-            (its["name"], its["evaluation"], its["source"], its["state"].replace("_", " "), its["ran_at"] or "never")
+            (
+                its["name"],
+                its["evaluation"],
+                its["source"],
+                its["state"].replace("_", " "),
+                its["ran_at"] or "never",
+            )
             for its in rows
         ]
         yield from table(("Grader", "Evaluation", "Source", "State", "Last ran"), cells)
@@ -32,15 +38,26 @@ def graders(answer: Answer[Graders]) -> Lines:
         if its["error"]:
             yield from paragraph(f"{its['name']} fails: {its['error']}")
         if its["ungraded_through"]:
-            yield from paragraph(f"{its['name']} skips decisions up to {its['ungraded_through']}, whose data had expired.")
+            yield from paragraph(
+                f"{its['name']} skips decisions up to {its['ungraded_through']}, whose data had expired."
+            )
     yield ""
     yield Heading("Ready-made, for `truecount graders new KIND`")
-    yield from table(("Kind", "What it does"), [(its["name"], its["summary"]) for its in answer.data["ready"]], text=[1])
+    yield from table(
+        ("Kind", "What it does"), [(its["name"], its["summary"]) for its in answer.data["ready"]], text=[1]
+    )
 
 
 def config_lines(ready: ReadyGrader, file: Path) -> str:
-    stated = {"evaluation": ready["evaluation"], "source": ready["source"], "sql": file.as_posix(), "every": "5m"}
-    return "\n".join(["[[grader]]", *(f"{key} = {json.dumps(text, ensure_ascii=False)}" for key, text in stated.items())])
+    stated = {
+        "evaluation": ready["evaluation"],
+        "source": ready["source"],
+        "sql": file.as_posix(),
+        "every": "5m",
+    }
+    return "\n".join(
+        ["[[grader]]", *(f"{key} = {json.dumps(text, ensure_ascii=False)}" for key, text in stated.items())]
+    )
 
 
 def tested(answer: Answer[GraderTest]) -> Lines:
@@ -52,7 +69,12 @@ def tested(answer: Answer[GraderTest]) -> Lines:
     yield from fields((_RESULTS[result], count(number)) for result, number in counts.items())
     if data["examples"]:
         examples = [
-            (_RESULTS[its["result"]], its["subject"], its["label"] or _score(its["value"]), its["reason"] or "")
+            (
+                _RESULTS[its["result"]],
+                its["subject"],
+                its["label"] or _score(its["value"]),
+                its["reason"] or "",
+            )
             for its in data["examples"]
         ]
         yield ""

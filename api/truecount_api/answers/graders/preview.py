@@ -32,7 +32,9 @@ Result: TypeAlias = Literal["correct", "incorrect", "unscored", "no_grade", "unm
 class Tested(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    name: str = Field(max_length=200, description="A configured grader's name, or any name if `sql` is given.")
+    name: str = Field(
+        max_length=200, description="A configured grader's name, or any name if `sql` is given."
+    )
     sql: str | None = Field(None, description="A query to try in place of the configured one.")
 
 
@@ -58,8 +60,7 @@ class GraderTest(TypedDict):
     examples: list[GradeExample]
 
 
-def test(service: Service, body: Tested, asked: Period) -> Answer[GraderTest]:
-    service.config.wait(asked.wait)
+def preview(service: Service, body: Tested, asked: Period) -> Answer[GraderTest]:
     grading = service.graders.grading(_grader(service, body))
     since, until = asked.period()
     found = _tried(service, grading, since, min(until, time.time_ns()))
@@ -78,7 +79,9 @@ def _grader(service: Service, body: Tested) -> SqlGrader:
     return known[body.name]
 
 
-def _tried(service: Service, grading: Grading, since: int, until: int) -> tuple[GraderTest, list[CodedWarning]]:
+def _tried(
+    service: Service, grading: Grading, since: int, until: int
+) -> tuple[GraderTest, list[CodedWarning]]:
     expired = arrivals.expired_through(service.store.engine, grading.query)
     # A subject may have rows in several stretches of the period, and is counted by the one that would stand.
     standing: dict[int, tuple[Result, bool]] = {}
@@ -94,7 +97,11 @@ def _tried(service: Service, grading: Grading, since: int, until: int) -> tuple[
                 if shown[result] < EXAMPLES_OF_EACH:
                     shown[result] += 1
                     examples[topic] = _example(result, log)
-        nameless, ignored, reached = nameless + judged.nameless, ignored | {*judged.ignored_columns}, judged.until
+        nameless, ignored, reached = (
+            nameless + judged.nameless,
+            ignored | {*judged.ignored_columns},
+            judged.until,
+        )
         if time.monotonic() > deadline:
             break
     counts = Counter(result for result, _ in standing.values())
@@ -111,11 +118,19 @@ def _tried(service: Service, grading: Grading, since: int, until: int) -> tuple[
     }
     warnings = []
     if reached < until:
-        warnings.append(coded("truncated", f"The test stopped after {MAX_SECONDS} seconds; `from` starts it later."))
+        warnings.append(
+            coded("truncated", f"The test stopped after {MAX_SECONDS} seconds; `from` starts it later.")
+        )
     if ignored:
-        warnings.append(coded("ignored_columns", f"Columns that were not read: {', '.join(sorted(ignored))}.", len(ignored)))
+        warnings.append(
+            coded(
+                "ignored_columns", f"Columns that were not read: {', '.join(sorted(ignored))}.", len(ignored)
+            )
+        )
     if grading.query.reads_all_history:
-        warnings.append(coded("reads_all_history", "The query has no {since}, so every run of it reads all history."))
+        warnings.append(
+            coded("reads_all_history", "The query has no {since}, so every run of it reads all history.")
+        )
     return data, warnings
 
 

@@ -40,7 +40,13 @@ class Graders(TypedDict):
 
 def graders(service: Service, asked: Parameters, *, with_content: bool) -> Answer[Graders]:
     ready: list[ReadyGrader] = [
-        {"name": its.name, "summary": its.summary, "evaluation": its.evaluation, "source": its.source, "sql": its.sql()}
+        {
+            "name": its.name,
+            "summary": its.summary,
+            "evaluation": its.evaluation,
+            "source": its.source,
+            "sql": its.sql(),
+        }
         for its in READY_MADE
     ]
 
@@ -58,7 +64,11 @@ def _shown(standing: Standing, with_content: bool) -> Grader:
         "evaluation": grader.evaluation,
         "source": grader.source,
         "every_seconds": int(grader.every.total_seconds()),
-        "state": "failing" if progress.failure else "ok" if progress.has_covered_history else "reading_history",
+        "state": "failing"
+        if progress.failure
+        else "ok"
+        if progress.has_covered_history
+        else "reading_history",
         "ran_at": _time(progress.ran_at),
         "graded_until": _time(progress.graded_until),
         "ungraded_through": _time(progress.expired_through),
