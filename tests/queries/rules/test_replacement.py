@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from tests.queries.rules.memory import Memory
+from tests.queries.rules.memory import Memory, as_read
 from tests.support.records import Case
 
 
@@ -39,6 +39,6 @@ def test_only_the_last_grade_on_a_topic_counts(seed):
 
     shuffled, plain = Memory(), Memory()
     for record in rng.sample(case.records, len(case.records)):
-        shuffled.take([record])
-    plain.take([*spans, *filter(None, last.values())])
+        shuffled.take(as_read([record]))
+    plain.take(as_read([*spans, *filter(None, last.values())]))
     assert +shuffled.rows == +plain.rows
