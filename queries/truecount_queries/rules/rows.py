@@ -34,10 +34,10 @@ class CallItem(Value, frozen=True):
     price_name: str  # the name by which its rates are found, or empty if its tokens cannot be priced
     cost: Decimal | None  # None if the cost is unknown, or is left for the last stage to price
     cost_origin: str
-    related: Sequence[Related] = ()
     cached_tokens: int = 0  # of its input, what the provider read from its prompt cache
     agent: str = ""  # the nearest named agent at or above it
     tool: str = ""  # the tool inside which it was made
+    related: Sequence[Related] = ()
 
 
 class CostItem(Value, frozen=True):

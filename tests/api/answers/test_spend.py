@@ -238,49 +238,50 @@ def test_real_stacks_name_their_agents_and_tools(service, capture, conversation,
     assert first["cost_usd"] + second["cost_usd"] == pytest.approx(by_agent["spend_usd"])
 
 
+@pytest.fixture(scope="module")
+def counted(shared_serve):
+    """Random traffic in three rounds, and its plain recount."""
+    service = shared_serve(CONFIG.toml, CONFIG.files)
+    kept = (its for its in scenarios(11, 250) if not Recount(its.records, CONFIG).rests_on_a_tie())
+    records = [record for scenario in kept for record in scenario.records]
+    for part in range(3):
+        send(service, records[part::3])
+        service.get("spend")
+    return service, Recount(records, CONFIG)
+
+
 @pytest.mark.slow
-class TestRandomTraffic:
-    @pytest.fixture(scope="class")
-    def counted(self, shared_serve):
-        service = shared_serve(CONFIG.toml, CONFIG.files)
-        kept = (its for its in scenarios(11, 250) if not Recount(its.records, CONFIG).rests_on_a_tie())
-        records = [record for scenario in kept for record in scenario.records]
-        for part in range(3):
-            send(service, records[part::3])
-            service.get("spend")
-        return service, Recount(records, CONFIG)
+@pytest.mark.parametrize("by", [*KEYS, "kind", "agent", "tool", "label.team", "day,model,reason,label.team"])
+def test_rows_add_up_to_the_recount(counted, by):
+    service, recount = counted
+    data, expected = service.data("spend", by=by, layer="all"), recount.data("spend", layer="all")
+    assert not differences(expected, data)
+    summed = {name: sum(row[name] for row in data["rows"]) for name in expected}
+    assert summed == pytest.approx({name: float(value) for name, value in expected.items()})
 
-    @pytest.mark.parametrize(
-        "by", [*KEYS, "kind", "agent", "tool", "label.team", "day,model,reason,label.team"]
-    )
-    def test_rows_add_up_to_the_recount(self, counted, by):
-        service, recount = counted
-        data, expected = service.data("spend", by=by, layer="all"), recount.data("spend", layer="all")
-        assert not differences(expected, data)
-        summed = {name: sum(row[name] for row in data["rows"]) for name in expected}
-        assert summed == pytest.approx({name: float(value) for name, value in expected.items()})
 
-    def test_each_model_costs_what_the_recount_gives_its_calls(self, counted):
-        service, recount = counted
-        expected = Counter()
-        for alone in recount.decisions.of_call.values():
-            expected[alone.description.get("model")] += float(alone.calls_cost or 0)
-        for alone in recount.decisions.call_less:
-            expected[alone.description.get("model")] += float(alone.calls_cost or 0)
-        rows = service.data("spend", by="model", layer="all")["rows"]
-        found = {row["model"]: row["spend_usd"] for row in rows if row["model"] and row["spend_usd"]}
-        assert found == pytest.approx({model: usd for model, usd in expected.items() if model and usd})
+@pytest.mark.slow
+def test_each_model_costs_what_the_recount_gives_its_calls(counted):
+    service, recount = counted
+    expected = Counter()
+    for alone in recount.decisions.of_call.values():
+        expected[alone.description.get("model")] += float(alone.calls_cost or 0)
+    for alone in recount.decisions.call_less:
+        expected[alone.description.get("model")] += float(alone.calls_cost or 0)
+    rows = service.data("spend", by="model", layer="all")["rows"]
+    found = {row["model"]: row["spend_usd"] for row in rows if row["model"] and row["spend_usd"]}
+    assert found == pytest.approx({model: usd for model, usd in expected.items() if model and usd})
 
-    @pytest.mark.parametrize("by", ["model", "kind,tool", "label.team"])
-    def test_each_figures_runs_add_up_to_it(self, counted, by):
-        service, _ = counted
-        answer = service.get("spend", by=by, selections=True, tz="Asia/Kathmandu", **{"from": "2026-03-04"})
-        figures = {f"rows/{at}/": row for at, row in enumerate(answer["data"]["rows"][:4])} | {
-            "": answer["data"]
-        }
-        for path, figure in figures.items():
-            for name in ("spend_usd", "crashed_usd"):
-                data = service.data("runs", **answer["selections"][path + name]["filters"], limit=10_000)
-                listed = sum(row["spend_usd"] for row in data["rows"]) + data["outside_runs_usd"]
-                assert data["spend_usd"] == figure[name] == pytest.approx(listed)
-                assert data["runs"] == len(data["rows"])
+
+@pytest.mark.slow
+@pytest.mark.parametrize("by", ["model", "kind,tool", "label.team"])
+def test_each_figures_runs_add_up_to_it(counted, by):
+    service, _ = counted
+    answer = service.get("spend", by=by, selections=True, tz="Asia/Kathmandu", **{"from": "2026-03-04"})
+    figures = {f"rows/{at}/": row for at, row in enumerate(answer["data"]["rows"][:4])} | {"": answer["data"]}
+    for path, figure in figures.items():
+        for name in ("spend_usd", "crashed_usd"):
+            data = service.data("runs", **answer["selections"][path + name]["filters"], limit=10_000)
+            listed = sum(row["spend_usd"] for row in data["rows"]) + data["outside_runs_usd"]
+            assert data["spend_usd"] == figure[name] == pytest.approx(listed)
+            assert data["runs"] == len(data["rows"])

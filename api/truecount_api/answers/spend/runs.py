@@ -50,8 +50,9 @@ def explain(service: Service, id: str, asked: Versioned) -> Answer[RunDetail]:
 
     def read() -> tuple[RunDetail, list[CodedWarning]]:
         named = [] if _ID.fullmatch(id) else run(service, "named_runs", {"name": id, "limit": NAMED})
-        bound["run_ids"] = [int(id[1:], 16)] if _ID.fullmatch(id) else [its["run_id"] for its in named[:1]]
-        rows = _facts(service, bound, [its for its in bound["run_ids"] if its])
+        number = named[0]["run_id"] if named else int(id[1:], 16) if _ID.fullmatch(id) else 0
+        bound["run_ids"] = [number]  # in the receipt too
+        rows = _facts(service, bound, [number]) if number else []  # 0 stands for all that is in no run
         if not rows:
             raise NotFound(
                 f"No agent's run has the id, trace id, key or conversation {id!r}."

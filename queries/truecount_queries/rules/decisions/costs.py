@@ -79,10 +79,10 @@ def call_item(call: Subject) -> CallItem:
         else "",
         None if cost == UNREADABLE else cost,
         origin,
-        _related(call) if first.related or len(call.copies) > 1 else (),
         cached_tokens,
         within.agent,
         within.tool,
+        _related(call) if first.related or len(call.copies) > 1 else (),
     )
 
 

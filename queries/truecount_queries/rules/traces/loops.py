@@ -17,7 +17,8 @@ def has_looped(tool_calls: Sequence[Node], model_calls: Sequence[Node]) -> bool:
     steps: defaultdict[Within | None, list[tuple[int, str]]] = defaultdict(list)
     for nodes, are_tools in ((model_calls, False), (tool_calls, True)):
         for node in nodes:
-            steps[node.parent and node.parent.within].append((node.span.start, node.span.tool * are_tools))
+            asker = node.parent.within if node.parent else None
+            steps[asker].append((node.span.start, node.span.tool if are_tools else ""))
     return any(_repeats(_turns(its)) for its in steps.values())
 
 

@@ -51,8 +51,8 @@ CREATE TABLE IF NOT EXISTS decisions (
         response_id String, shared_id Bool, trace_id String, span_id String,
         input_tokens Nullable(Int64), output_tokens Nullable(Int64), parts Array(Int64),
         price_name LowCardinality(String), cost Nullable(Decimal(38, 12)), cost_origin LowCardinality(String),
-        related Array(Tuple(reason LowCardinality(String), trace_id String, span_id String)),
-        cached_tokens Int64, agent LowCardinality(String), tool LowCardinality(String)
+        cached_tokens Int64, agent LowCardinality(String), tool LowCardinality(String),
+        related Array(Tuple(reason LowCardinality(String), trace_id String, span_id String))
     )),
     grades Array(Tuple(
         name String, unit String, carrier Enum8('span', 'event', 'log'), logged_on String, time Int64,
