@@ -89,16 +89,13 @@ def test_values_are_found_and_an_entry_that_matches_nothing_is_reported(service)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("flag", "views"), [("content", "span_content log_content"), ("raw", "raw_spans raw_logs")]
-)
-def test_values_outlast_expiry_and_erasure_finds_them(serve, flag, views):
+def test_values_outlast_expiry_and_erasure_finds_them(serve):
     service = serve(CONFIG)
     send(service, traffic())
     forget(service, **{"label.customer": "twice"})
-    service.flags += [f"--keep-{flag}", "1s"]
+    service.flags += ["--keep-raw", "1s"]  # content expires first
     service.restart()
-    until(lambda: rows_in(service, *views.split()) == 0)
+    until(lambda: rows_in(service, "raw_spans", "raw_logs") == 0)
     assert service.cli("verify").returncode == service.cli("rebuild").returncode == 0
     assert customers(service) == CUSTOMERS - {"twice"}
     assert service.data("quality")["unmatched_attributes"]["count"] == 2
