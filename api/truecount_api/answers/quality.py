@@ -11,6 +11,7 @@ from truecount_analysis.triage.graders import Score, all_alike, scoring_zero
 from truecount_api.answers import cure_steps, parameters
 from truecount_api.answers.counts import MAX_BREAKDOWN_ROWS
 from truecount_api.answers.envelope import Answer, Row, answer, run
+from truecount_api.answers.setup import config_state
 from truecount_api.answers.shapes import CodedWarning, Finding, Quality
 from truecount_api.answers.warnings import NOTICES, SelectionWarnings
 from truecount_api.server.service import Service
@@ -28,6 +29,11 @@ CHECKS: dict[str, tuple[Severity, str, str]] = {
         "high",
         "Traces or keys past a size limit, which are not counted.",
         "Start a new trace for each run of the agent, and give each ticket a key of its own.",
+    ),
+    "config_fault": (
+        "high",
+        "A config file, or a file that it names, that cannot be used. The last good one stays in force.",
+        "Mend the file. The service takes up the change by itself.",
     ),
     "unknown_source": (
         "high",
@@ -110,10 +116,22 @@ CHECKS: dict[str, tuple[Severity, str, str]] = {
         "Kinds of decision on which every model scores alike, as under a grader that ignores the answer.",
         "Give the grader a wrong answer and see that it fails. If not, void its grades with [[void]].",
     ),
+    "no_grades": (
+        "medium",
+        "Calls, with no grade at all. What they cost is known, but not what a correct decision costs.",
+        "See where the money goes with `truecount spend --by model` and `truecount runs`. Then run"
+        " `truecount init`, which proposes a config file from what has arrived. Bring in outcomes with"
+        " `truecount import grades FILE`, or add a [[grader]] that finds them in your telemetry.",
+    ),
     "unmatched_grades": (
         "medium",
         "Grades that match no decision. They are kept, and count once their calls arrive.",
         "Check that the agent's traces arrive here, with the response id, key or span that the grade names.",
+    ),
+    "unmatched_attributes": (
+        "medium",
+        "Entries of [attributes] that nothing in a sample of the spans and logs has.",
+        "Correct their names, which are case-sensitive. `truecount init --print` shows likely ones.",
     ),
     "impossible_times": (
         "medium",
@@ -152,6 +170,7 @@ CHECKS: dict[str, tuple[Severity, str, str]] = {
     ),
 }
 CURED_BY_CONFIG = (
+    "unmatched_attributes",
     "unknown_source",
     "unscored_grades",
     "ambiguous_keys",
@@ -170,9 +189,12 @@ def quality(service: Service, asked: parameters.Scope, *, with_content: bool) ->
         usual = SelectionWarnings(service, asked, bound)
         counted = {check: _counted(check, rows) for check, rows in found.items()}
         counted |= _broken_graders(service, bound) | _from_warnings(usual)
+        counted |= config_state.findings(service, with_paths=with_content)
         orphans = counted.get("orphaned_grades", (0, []))
         if orphans[0] >= max(SAMPLED_COUNT, SAMPLED_SHARE * counted.get("all_grades", (0, []))[0]):
             counted["sampled_traces"] = orphans
+        if "all_calls" in counted and not counted["all_grades"][0]:
+            counted["no_grades"] = counted["all_calls"]
         to_paste = {
             "unknown_source": _source_lines(found["unknown_source"]),
             "unscored_grades": _threshold_lines(service, found["unscored_grades"]),
@@ -207,6 +229,8 @@ def _rank(finding: Finding) -> tuple[bool, int, int]:
 def _counted(check: str, rows: list[Row]) -> tuple[int, list[str]]:
     if check in ("shared_ids", "skipped"):
         return rows[0]["names"], [row["name"] for row in rows]
+    if check == "all_calls":
+        return rows[0]["total"], [f"{row['name'] or 'no service'}: {row['count']:,}" for row in rows]
     if check == "ambiguous_keys":
         return rows[0]["total"], [example for row in rows for example in dict.fromkeys(row["examples"])]
     if check in NOTICES:

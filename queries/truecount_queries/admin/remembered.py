@@ -27,6 +27,7 @@ class Remembered:
     last_restore: str = ""  # changes at each restore, as a backup's rows may have been thinned differently
     # The definition of content, and the `last_restore`, when the expired rows were last thinned.
     thinned_under: str = ""
+    graders_counted: Sequence[str] = ()  # the `last_restore` and the graders, when retirement last ended
 
     def lately_unmapped(self) -> dict[str, float]:
         return {name: at for name, at in self.unmapped_at.items() if time.time() - at < UNMAPPED_SECONDS}

@@ -45,7 +45,6 @@ def migrate(engine: Engine) -> None:
         able = {
             "durable": _durable(engine),
             "may_alter": _may(engine, "ALTER MODIFY COLUMN"),
-            "may_index": _may(engine, "ALTER ADD INDEX"),
             "may_set": _may(engine, "ALTER SETTINGS"),
         }
         run = engine.run if engine.embedded else engine.run_long  # a statement may read a whole table
@@ -59,6 +58,9 @@ def migrate(engine: Engine) -> None:
     for path in sorted((FOLDER / "schema/views").glob("*.sql")):
         for statement in statements(render(f"schema/views/{path.name}")):
             engine.run(statement)
+    # Indexes are no migration: a backup that was made without the grant needs them when it is restored.
+    for statement in statements(render("schema/indexes.sql")) if _may(engine, "ALTER ADD INDEX") else ():
+        engine.run(statement)
 
 
 def _may(engine: Engine, right: str) -> str:

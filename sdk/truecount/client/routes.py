@@ -28,8 +28,16 @@ class Routes(Asking):
         return self._ask("GET", "agreement", keywords, shape="Agreement")
 
     def spend(self, **keywords: Unpack[filters.Spend]) -> Answer[answers.Spend]:
-        """Every call and dollar, counted once."""
+        """Every call and dollar, counted once, and split by the keys in `by`. It needs no grade."""
         return self._ask("GET", "spend", keywords, shape="Spend")
+
+    def runs(self, **keywords: Unpack[filters.Runs]) -> Answer[answers.Runs]:
+        """A page of the agents' runs, graded or not, the dearest first."""
+        return self._ask("GET", "runs", keywords, shape="Runs")
+
+    def agent_run(self, id: str, **keywords: Unpack[filters.AgentRun]) -> Answer[answers.RunDetail]:
+        """One agent's run with its calls and other costs, by its id, a trace id, a key or a conversation."""
+        return self._ask("GET", f"runs/{segment('id', id)}", keywords, shape="RunDetail")
 
     def quality(self, **keywords: Unpack[filters.Quality]) -> Answer[answers.Quality]:
         """What keeps the numbers from being trusted, worst first, each with its cure."""
@@ -70,6 +78,14 @@ class Routes(Asking):
     def views(self, **keywords: Unpack[filters.Views]) -> Answer[answers.Views]:
         """The public views, with their columns."""
         return self._ask("GET", "views", keywords, shape="Views")
+
+    def proposals(self, **keywords: Unpack[filters.Proposals]) -> Answer[answers.Proposals]:
+        """What a config file could say about the data that has arrived, and the text of such a file."""
+        return self._ask("GET", "proposals", keywords, shape="Proposals")
+
+    def config(self, **keywords: Unpack[filters.Config]) -> Answer[answers.ConfigStatus]:
+        """Which config file the service reads, and whether it is in force."""
+        return self._ask("GET", "config", keywords, shape="ConfigStatus")
 
     def trials(self, **keywords: Unpack[filters.Trials]) -> Answer[advice.Trials]:
         """pass@k and pass^k over repeated trials of cases."""

@@ -89,7 +89,13 @@ FIELDS: dict[str, tuple[Name, ...]] = {
         "mlflow.spanType",
         Beside("span.type", ("tool_name", "gen_ai.system")),
     ),
-    "agent_name": ("gen_ai.agent.name", "agent_name"),
+    "agent_name": (
+        "gen_ai.agent.name",
+        "agent_name",
+        "agent.name",
+        Within("langfuse.observation.metadata.lc_agent_name", "JSONExtractString({})"),
+        "langsmith.metadata.lc_agent_name",
+    ),
     "provider": (
         "gen_ai.provider.name",
         "gen_ai.system",
@@ -328,6 +334,10 @@ FIELDS: dict[str, tuple[Name, ...]] = {
         "opensearch.gen_ai.evaluation.evaluator.version",
     ),
     "grader_cost": ("truecount.grader.cost.usd",),
+    # The service sets these on its SQL graders' grades.
+    "sequence": ("truecount.grade.sequence",),
+    "state": ("truecount.grade.state",),
+    "retired": ("truecount.grade.retired",),
     # Description
     "decision_type": ("augmentloop.decision.type",),
     "difficulty": ("augmentloop.decision.difficulty",),
