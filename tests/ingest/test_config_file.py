@@ -27,7 +27,7 @@ def test_the_docs_example(load, doc_example, tmp_path):
         "app.intent": "decision_type",
         "app.task_id": "case",
         "app.ticket": "key",
-        "app.order": "key",
+        "metadata.ticket_id": "key",
         "app.team": "label.team",
     }
     start, end = datetime(2026, 3, 2, tzinfo=UTC), datetime(2026, 3, 9, tzinfo=UTC)

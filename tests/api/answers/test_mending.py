@@ -87,8 +87,9 @@ def test_cures_apply_as_they_are_told_on_a_service_with_no_config_file(service):
     assert same_config == config
     prices = config.with_name("prices.csv")
     config.write_text(f'prices = "prices.csv"\n{sources}')
-    prices.write_text(models.replace(",,", ",3,4"))
+    prices.write_text(models.replace("house-7b,,", "another,1,1"))
     assert cure("unpriced")[0] == [prices]
+    prices.write_text(models.replace(",,", ",3,4"))
     for restart in (False, True):
         if restart:
             service.restart()

@@ -61,7 +61,9 @@ def choose(
         )
 
     for use in dict.fromkeys((KEY, CUSTOMER, TYPE, *mapped.values())):
-        serving = [by_name.get(name, Sighting(name)) for name, its in (read | mapped).items() if its == use]
+        serving = [
+            by_name.get(name, Sighting(name)) for name, its in {**read, **mapped}.items() if its == use
+        ]
         for its in serving:
             propose(its, use, "mapped" if its.name in mapped else "read", None)
         suggested: list[Sighting] = []
