@@ -32,6 +32,7 @@ from truecount_ingest.files.times import DateOrder, Times
 from truecount_ingest.otlp.body import media_type
 from truecount_queries.errors import Invalid, UnsupportedType
 from truecount_queries.intake.raw import RawLog
+from truecount_queries.rules.decisions.meanings import NO, YES
 
 Grade: TypeAlias = dict[str, Any]  # by field, without those that the row leaves out
 _Reader: TypeAlias = Callable[[Mapping[str, str]], Table]  # takes the field that each header stands for
@@ -193,6 +194,17 @@ def _meanings(correct: Iterable[str], incorrect: Iterable[str]) -> dict[str, str
     return meanings
 
 
+def _with_opposites(meanings: Mapping[str, str], labels: Collection[str]) -> Mapping[str, str]:
+    """Where "no" is said to be correct, "yes" must not keep its usual meaning, or every row would pass."""
+    is_binary = set(labels) <= {"1", "0"}  # on a longer scale, they are no opposites
+    for yes, no in [(YES, NO), (["1"], ["0"])] if is_binary else [(YES, NO)]:
+        turned = dict.fromkeys(yes, "incorrect") | dict.fromkeys(no, "correct")
+        stated = turned.keys() & meanings.keys()
+        if stated and all(meanings[word] == turned[word] for word in stated):
+            meanings = {**turned, **meanings}
+    return meanings
+
+
 def _zone(tz: str | None) -> tzinfo:
     try:
         return ZoneInfo(tz) if tz else UTC
@@ -223,6 +235,7 @@ def _grades(
     if "evaluation" not in present:
         given["evaluation"] = _evaluation(table)
     grades = tuple(_grade(table, row, parsers, given) for row in table.rows)
+    meanings = _with_opposites(meanings, {grade["label"] for grade in grades if "label" in grade})
     for grade in grades:
         if meaning := meanings.get(as_word(grade.get("label", ""))):
             grade["outcome"] = meaning

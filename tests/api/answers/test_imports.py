@@ -96,6 +96,23 @@ def test_a_flag_outranks_what_a_word_usually_means(service):
     assert (figures(service, "reopened"), list(warnings)) == ((1, 1, 1), ["unused_words"])
 
 
+@pytest.mark.parametrize(
+    ("cells", "flags", "meanings"),
+    [
+        ("No Yes", {"correct": "No"}, ["correct", "incorrect"]),
+        ("FALSE TRUE", {"incorrect": "true"}, ["correct", "incorrect"]),
+        ("0 1", {"correct": "0"}, ["correct", "incorrect"]),
+        ("No Yes", {"correct": ["No", "Yes"]}, ["correct", "correct"]),
+        ("No Yes", {"correct": "Yes"}, ["incorrect", "correct"]),
+        ("0 1 9", {"incorrect": "1"}, [None, "incorrect", None]),
+    ],
+)
+def test_reversing_one_of_yes_and_no_reverses_the_other(service, cells, flags, meanings):
+    text = "key,Reopened\n" + "\n".join(f"opposite:{cell},{cell}" for cell in cells.split())
+    data, _ = upload(service, text, dry_run=True, **flags)
+    assert [its["meaning"] for its in data["words"]] == meanings
+
+
 @pytest.mark.parametrize("wait", [60, 0])
 def test_yes_no_yes_ends_as_yes_and_pays_once(service, wait):
     name = f"again{wait}"
