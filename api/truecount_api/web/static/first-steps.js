@@ -59,7 +59,7 @@ export function stepsToAGrade() {
         "Start with what has arrived",
         "This writes a config file, and proposes your tickets, customers and graders.",
         `truecount init${where}`,
-        "start/existing-traces.md",
+        "start/quickstart.md",
       ),
       step(
         "Then import outcomes",
