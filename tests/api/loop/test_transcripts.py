@@ -15,8 +15,7 @@ from truecount_analysis.redaction.stand_ins import Redactor
 from truecount_api.answers.content import switches
 from truecount_api.answers.content.json_text import parsed
 from truecount_api.answers.content.reading import Content
-from truecount_api.answers.loop.drafting import drafts, transcripts
-from truecount_api.answers.loop.drafting.precedents import Precedent
+from truecount_api.answers.loop.drafting import drafts, precedents, transcripts
 
 CHAT = {"gen_ai.operation.name": "chat"}
 ASKED, ANSWER, ARGUMENTS, RESULT = "Where is A7?", "It is lost.", {"order": "A7"}, {"status": "lost"}
@@ -380,12 +379,13 @@ def test_each_library_is_told_its_own_switch(scope, switch):
     assert switch in advice
 
 
-def drafted(failed, paths=(), example=None, source="reality"):
+def drafted(failed, paths=(), *right, source="reality"):
     """The case, as its file reads, and its draft."""
     candidate = {"id": "c", "queues": [], "decision_type": None, "evaluation": "Solved", "reason": None}
     decision = {"id": "d", "difficulty": None, "trace_id": "t", "time": "2026-03-02T12:00:00Z", "calls": []}
     failure = drafts.Failure(decision, "Solved", source, failed)
-    draft, _ = drafts.draft(candidate, failure, Precedent(dict(paths), (), example), Redactor(), "2026-03-02")
+    precedent = precedents.of(right, ())._replace(paths=dict(paths))
+    draft, _ = drafts.draft(candidate, failure, precedent, Redactor(), "2026-03-02")
     case = case_files.parse(draft["text"].encode(), "draft")
     assert not draft["runs"] or [*contracts.misfits(case, Suite()), *contracts.faults(case, Suite())] == []
     return case, draft
@@ -410,12 +410,29 @@ def test_an_outcome_needs_no_grader_and_rejects_the_answer(source):
 
 
 def test_a_tool_that_was_left_out_is_required_and_can_be_replayed():
-    case, draft = drafted(ticket("find"), {"find > refund": 5}, ticket("find", "refund"))
+    case, draft = drafted(ticket("find"), {"find > refund": 5}, *[ticket("find", "refund")] * 5)
     assert (passes(case, "Other words", tools=["find"]), draft["runs"]) == (False, True)
     assert passes(case, ANSWER, tools=["find", "refund"])
     assert Recordings(case.data["recordings"], ()).take("refund", {"order": "B9"})["result"] == RESULT
     assert Recordings(case.data["recordings"], ()).take("find", {"order": "B9"}) is None
     assert draft["fingerprint"] == drafted(ticket("find"))[1]["fingerprint"]
+
+
+@pytest.mark.parametrize(("customers", "status"), [(2, "example"), (5, "paid")])
+def test_a_draft_holds_nothing_of_the_customers_whose_decisions_were_correct(customers, status):
+    def refunded(n):
+        result = {
+            "ok": True,
+            "status": "paid",
+            "to": [{"name": f"Smith {n}", "usd": 70.5 + n}],
+            f"Smith {n}": 1,
+        }
+        return read([chat([user(ASKED)]), tool("refund", {"payee": f"Smith {n}"}, result)])
+
+    case, draft = drafted(ticket(), {"refund": customers}, *map(refunded, range(customers)))
+    result = {"ok": True, "status": status, "to": [{"name": "example", "usd": 1}]}
+    assert case.data["recordings"] == [{"tool": "refund", "any_arguments": True, "result": result}]
+    assert "Smith" not in draft["text"]
 
 
 def test_an_agent_that_gave_up_at_an_error_can_pass_by_trying_again():

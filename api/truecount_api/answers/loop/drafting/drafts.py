@@ -34,8 +34,8 @@ def draft(
     expects = expected.of(transcript, evaluation, source, precedent)
     lacked = lacks.of(transcript, expects, evaluation, source)
     replies = list(_replies(transcript))
-    recordings = [_recording(call) for call in transcript.calls if call.is_recorded]
-    recordings += [_recording(call) | {"any_arguments": True} for call in expects.borrowed]
+    recordings = [_recording(call, arguments=call.arguments) for call in transcript.calls if call.is_recorded]
+    recordings += [_recording(call, any_arguments=True) for call in expects.borrowed]
     can_fail = expects.rejects_failure or not evaluation
     advice = ranking.modes(
         sources=[source],
@@ -123,11 +123,11 @@ def _replies(transcript: Transcript) -> Iterator[dict[str, str]]:
         yield ({"when": "?"} if acts and is_an_answer else {}) | {"say": turn.asked}
 
 
-def _recording(call: Call) -> dict[str, Any]:
+def _recording(call: Call, **answers: object) -> dict[str, Any]:
     assert call.result
     value, failed = call.result
     outcome = {"error": for_reading(value) or "The tool failed."} if failed else {"result": value}
-    return {"tool": call.tool, "arguments": call.arguments} | outcome
+    return {"tool": call.tool, **answers, **outcome}
 
 
 def _tools(

@@ -9,6 +9,7 @@ from typing import Any
 
 from truecount.suite.expectations import plain
 from truecount_analysis.triage import ranking
+from truecount_api.answers.loop.drafting.borrowing import borrowed
 from truecount_api.answers.loop.drafting.precedents import Precedent
 from truecount_api.answers.loop.drafting.transcripts import Call, Transcript
 
@@ -25,7 +26,9 @@ class Expected:
     answers: list[str] = field(default_factory=list)  # that it must not give again
     earlier: list[str] = field(default_factory=list)  # replies, a change in which will do as well
     unless_calls: list[str] = field(default_factory=list)  # tools, after which the same words may be right
-    borrowed: list[Call] = field(default_factory=list)  # a correct decision's calls of tools that this lacks
+    borrowed: list[Call] = field(
+        default_factory=list
+    )  # in the place of calls that only correct decisions made
     rejects_actions: bool = False
 
     @property
@@ -46,10 +49,9 @@ def of(failed: Transcript, evaluation: str, source: str, precedent: Precedent) -
         tool for tool, must in found.required.items() if tool not in (succeeded if must else called)
     ]
     right = precedent.example.calls if precedent.example else ()
+    changes = {call.tool for call in right if call.changes_state and not call.has_failed} - called
     found.borrowed = [
-        call
-        for tool, call in {its.tool: its for its in right if its.is_recorded}.items()
-        if tool in found.missing or (call.changes_state and tool not in called and not call.has_failed)
+        borrowed(calls) for tool, calls in precedent.calls.items() if tool in found.missing or tool in changes
     ]
     if not evaluation:
         return found

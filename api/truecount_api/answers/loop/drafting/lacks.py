@@ -80,8 +80,8 @@ def _of_tools(transcript: Transcript, expected: Expected) -> Iterator[Lack]:
         yield Lack("The result of the call that it ended on. A replay diverges at any call in its place.")
     if borrowed := [call.tool for call in expected.borrowed]:
         yield Lack(
-            f"A result of {', '.join(borrowed)}. Its recording is from a correct decision, and answers any"
-            " arguments. See that it fits this case."
+            f"A result of {', '.join(borrowed)}. Its recording answers any arguments, in the form that"
+            " correct decisions got. Put values that fit this case in the place of any `example` or 1."
         )
     if unanswered := [tool for tool in expected.missing if tool not in borrowed]:
         what = f"A result of {', '.join(unanswered)}, which it requires. A replay cannot pass without."

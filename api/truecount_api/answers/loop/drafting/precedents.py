@@ -1,7 +1,7 @@
 """What a service's proven correct decisions of one type did, to hold a failure against."""
 
-from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from truecount_api.answers.decisions import listing
 from truecount_api.answers.decisions.parameters import DecisionsParameters
 from truecount_api.answers.envelope import Row, run
 from truecount_api.answers.loop.drafting import transcripts
-from truecount_api.answers.loop.drafting.transcripts import Transcript
+from truecount_api.answers.loop.drafting.transcripts import Call, Transcript
 from truecount_api.answers.loop.parameters import online
 from truecount_api.answers.parameters import Versioned
 from truecount_api.answers.shapes import DecisionDetail
@@ -28,6 +28,7 @@ class Precedent(NamedTuple):
     paths: Mapping[str, int]  # of the latest: how many called these tools, as a replay would see them
     counted_paths: Collection[str]  # of all
     example: Transcript | None  # the latest
+    calls: Mapping[str, Sequence[Call]]  # of the latest: by tool, each one's last recorded call
 
 
 def find(service: Service, decision_type: str, before: int, of_service: str) -> Precedent:
@@ -37,12 +38,18 @@ def find(service: Service, decision_type: str, before: int, of_service: str) -> 
     right = {"source": "provable", "verdict": "correct", "to": periods.rfc3339(before)}
     bound = DecisionsParameters.model_validate(right).bind() | alike | {"limit": ranking.ENOUGH_TO_FORBID}
     latest = paging.latest(service.store.engine, partial(run, service, "decisions"), bound) if rows else []
-    paths, example = Counter[str](), None
-    for transcript in _whole(service, latest):
+    return of(_whole(service, latest), [row["tool_path"] for row in rows])
+
+
+def of(latest: Iterable[Transcript], counted_paths: Collection[str]) -> Precedent:
+    paths, example, by_tool = Counter[str](), None, defaultdict[str, list[Call]](list)
+    for transcript in latest:
         example = example or transcript
-        calls = (call for call in transcript.calls if not call.is_handoff)
+        calls = [call for call in transcript.calls if not call.is_handoff]
         paths[" > ".join(call.tool + "!" * call.has_failed for call in calls)] += 1
-    return Precedent(paths, [row["tool_path"] for row in rows], example)
+        for tool, call in {its.tool: its for its in calls if its.is_recorded}.items():
+            by_tool[tool].append(call)
+    return Precedent(paths, counted_paths, example, dict(by_tool))
 
 
 def decision_with(service: Service, id: str) -> DecisionDetail:
