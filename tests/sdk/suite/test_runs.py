@@ -111,10 +111,14 @@ print("Loading")
 trace.set_tracer_provider(TracerProvider())
 exporter = ConsoleSpanExporter(out=open("spans", "a"))
 trace.get_tracer_provider().add_span_processor(SimpleSpanProcessor(exporter))
+private = TracerProvider()  # as Logfire keeps one
+private.add_span_processor(SimpleSpanProcessor(exporter))
 
 def agent(turn):
     with truecount.decision("own") as own:
         own.record_response(model="zz", cost_usd=1)
+    with truecount.decision("private", tracer_provider=private) as own:
+        own.record_response(model="zz", cost_usd=2)
     return "ok"
 
 suite = Suite(components={"agent": agent, "exit": sys.exit})
@@ -131,7 +135,7 @@ def test_code_that_traces_prints_or_exits_reaches_neither_production_nor_the_out
 
     Path("traced.py").write_text(TRACED)
     assert json.loads(run("agent").stdout)["summary"]["passed"] == 1
-    assert json.loads(run("agent", "--agent=traced:agent").stdout)["summary"]["spend_usd"] == 1
+    assert json.loads(run("agent", "--agent=traced:agent").stdout)["summary"]["spend_usd"] == 3
     assert Path("spans").read_text() == ""
     assert run("exit").returncode == 1
 

@@ -117,15 +117,10 @@ def with_pydantic_ai(instructions, tools, ticket):
 
 
 def instrument_pydantic_ai():
-    from pydantic_ai import Agent
+    import logfire
 
-    if __name__ == "__main__":
-        import logfire
-
-        logfire.configure(send_to_logfire=False, console=False, metrics=False)
-        logfire.instrument_pydantic_ai()
-    else:
-        Agent.instrument_all()  # Logfire keeps a provider of its own, whose calls a run does not see.
+    logfire.configure(send_to_logfire=False, console=False, metrics=False)
+    logfire.instrument_pydantic_ai()
 
 
 def with_google_adk(instructions, tools, ticket):

@@ -28,7 +28,10 @@ def take_over_tracing(only: SpanProcessor) -> None:
     """Sends all spans of the agent's process to `only`, and nowhere else. This cannot be undone."""
     for name in [name for name in os.environ if name.startswith("OTEL_")]:
         del os.environ[name]
-    trace.set_tracer_provider(_Sealed(only))
+    trace.set_tracer_provider(sealed := _Sealed(only))
+    # Logfire and others keep a provider of their own, whose calls cost the trial as much as any.
+    # A bound method keeps its `self`, so every provider now hands out the sealed one's tracers.
+    TracerProvider.get_tracer = sealed.get_tracer  # type: ignore[method-assign, assignment]
     os.environ[_DISABLED] = "true"
 
 
