@@ -146,6 +146,12 @@ def _about_places(data: ImportedExports, reading: Reading, settled: bool) -> Ite
             " Import them again once their traces have arrived."
         )
         yield coded("unplaced_grades", message, data["unplaced"])
+    if reading.undated:
+        message = (
+            "Some observations have no startTime, so they are dated now. To give them their true times,"
+            " `forget` them and import an export that has it."
+        )
+        yield coded("undated_observations", message, reading.undated)
     for what, count in reading.skipped.items():
         yield coded("skipped_rows", f"Left out, as no decision is graded by them: {what}.", count)
 

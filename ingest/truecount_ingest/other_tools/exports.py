@@ -63,8 +63,10 @@ class Entry:
         raise self.refusal(f"it has no {fields[0]}")
 
     def number(self, *fields: str) -> float | None:
-        """True is 1, and false 0."""
-        if (truth := self.text(*fields).lower()) in ("true", "false"):
+        """True is 1, and false 0. NaN is a data frame's word for no number."""
+        if (truth := self.text(*fields).lower()) == "nan":
+            return None
+        if truth in ("true", "false"):
             return float(truth == "true")
         return self._parsed(fields, lambda text: float(self._export.numbers.plain(text)))
 

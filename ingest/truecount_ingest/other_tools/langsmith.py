@@ -5,7 +5,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from truecount_ingest.other_tools.exports import Entry, Export, File
-from truecount_ingest.other_tools.scores import Reading, Score, Subject
+from truecount_ingest.other_tools.scores import Reading, Score, Subject, is_a_category
 from truecount_queries.intake.stored_spans import StoredSpans
 
 _FIELDS = (
@@ -16,8 +16,6 @@ _FIELDS = (
 _RUN_ID_ATTRIBUTE = "langsmith.span.id"
 _SDK_ATTRIBUTE = "langsmith.span.kind"
 _PADDING = "0" * 16
-# A `value` may be a category or free text, and only a category may be shown to readers.
-_MAX_LABEL_WORDS, _MAX_LABEL_CHARACTERS = 3, 40
 
 
 class _Run(NamedTuple):
@@ -97,14 +95,14 @@ def _by_derived_ids(runs: set[_Run], stored: StoredSpans) -> Iterator[tuple[_Run
 
 def _score(entry: Entry, subject: Subject, now: int) -> Score:
     key, value, time = entry.text("key"), entry.text("value"), entry.time("modified_at", "created_at")
-    is_label = len(value) <= _MAX_LABEL_CHARACTERS and len(value.split()) <= _MAX_LABEL_WORDS
-    label = value if is_label and not value.startswith(("{", "[")) else ""
+    label = value if is_a_category(value) else ""
     prose = ("" if label else value, entry.text("comment"), entry.text("correction"))
     # The SDK calls every evaluator `model`, and `auto_eval` may be a model or code.
-    is_human = entry.text("feedback_source.type").lower() == "app"
+    kind, user = entry.text("feedback_source.type").lower(), entry.text("feedback_source.user_id")
+    is_human = kind == "app"
+    told_apart_by = (entry.text("run_id", "feedback_thread_id"), key, time, kind, user)
     return Score(
-        "langsmith "
-        + (entry.id("id").lower() or f"{entry.text('run_id', 'feedback_thread_id')} {key} {time}"),
+        f"langsmith {entry.id('id').lower() or told_apart_by}",
         subject,
         key,
         time or now,
@@ -113,6 +111,6 @@ def _score(entry: Entry, subject: Subject, now: int) -> Score:
         label,
         "\n\n".join(filter(None, prose)),
         source="human" if is_human else "",
-        grader=entry.text("feedback_source.user_id") if is_human else "",
+        grader=user if is_human else "",
         error="evaluator_error" if entry.text("extra.error").lower() == "true" else "",
     )

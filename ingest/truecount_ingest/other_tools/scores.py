@@ -20,6 +20,7 @@ MILLISECOND = 10**6
 _NO_SPAN = "0" * 16
 # A grade with no reason shows its explanation to readers, masked. A comment is prose, which no mask hides.
 _REASON = "given in a comment"
+_MAX_LABEL_WORDS, _MAX_LABEL_CHARACTERS = 3, 40
 
 
 class Subject(NamedTuple):
@@ -122,8 +123,15 @@ class Reading:
     scores: list[Score] = field(default_factory=list)
     spans: list[RawSpan] = field(default_factory=list)
     already_traced: int = 0  # observations that were left out, since they were also sent live
+    undated: int = 0  # observations that were dated now, since they had no time
     with_calls: set[Subject] = field(default_factory=set)  # what `spans` give a score to match
     skipped: Counter[str] = field(default_factory=Counter)  # rows that grade no decision, by what they are
+
+
+def is_a_category(text: str) -> bool:
+    """For a value whose type is not stated. Only a category may be shown to readers, and no free text."""
+    is_short = len(text) <= _MAX_LABEL_CHARACTERS and len(text.split()) <= _MAX_LABEL_WORDS
+    return is_short and not text.startswith(("{", "["))
 
 
 def latest(scores: Iterable[Score]) -> list[Score]:

@@ -22,6 +22,7 @@ from truecount.client import exports
 from truecount_ingest.other_tools.exports import Export, File
 from truecount_ingest.other_tools.langfuse import observations as langfuse_observations
 from truecount_ingest.other_tools.langfuse import scores as langfuse_scores
+from truecount_ingest.other_tools.scores import latest
 from truecount_ingest.otlp import from_protobuf
 from truecount_queries.errors import Invalid
 
@@ -153,7 +154,7 @@ def rows_of(path):
     files = (File(**part) for batch in exports.batches([path], lambda *_: None) for part in batch)
     fields = (*langfuse_scores.FIELDS, *langfuse_observations.FIELDS)
     return [
-        langfuse_observations.observation(entry, "")
+        langfuse_observations.observation(entry, "", 0)
         if entry.has("start_time")
         else langfuse_scores.exported(entry, 2 * 10**18)
         for file in files
@@ -246,6 +247,43 @@ def test_a_later_export_corrects_an_earlier_one(service, imports):
         assert verdicts(service, case.name) == (1, value, cost)
     imports("langfuse", {"running.json": as_json(call | {"end_time": None, "usage_details": {}})})
     assert verdicts(service, case.name) == (1, 1, 2)
+
+
+@pytest.mark.slow
+def test_observations_with_no_time_count_once_and_move_none_that_has_one(service, imports):
+    case = tickets("undated", "a", "b")
+    rows = observations(case)
+    bare = [{name: its for name, its in row.items() if not name.endswith("_time")} for row in rows]
+    imports("langfuse", {"dated.json": as_json(rows[:3])})
+    for warned in ([3], []):
+        answer = json.loads(imports("langfuse", {"bare.json": as_json(bare)}).out)
+        assert [its["count"] for its in answer["warnings"] if its["code"] == "undated_observations"] == warned
+    sql = f"SELECT count() FROM calls_v1 WHERE service = '{case.name}' GROUP BY toDate(started_at)"
+    assert select(service, sql) == [[2], [2]]
+
+
+def exported_scores(*rows):
+    stated = [{"trace_id": "a" * 32, "name": "n"} | row for row in rows]
+    entries = Export.of_objects("a.json", stated, langfuse_scores.FIELDS)
+    return latest(langfuse_scores.exported(entry, 10**18) for entry in entries)
+
+
+def test_scores_with_no_id_are_told_apart_by_who_made_them():
+    makers = [{"source": "API"}, {"source": "EVAL"}, {"source": "EVAL", "evaluator_id": "e"}]
+    makers += [{"source": "ANNOTATION", "author_user_id": name} for name in ("u", "v")]
+    assert len(exported_scores(*({"value": 1} | its for its in makers * 2))) == len(makers)
+
+
+def test_a_categorys_index_is_no_verdict_and_free_text_no_label():
+    with pytest.raises(Invalid, match="export string_value too"):
+        exported_scores({"data_type": "CATEGORICAL", "value": 1})
+    [text] = exported_scores({"value": 0, "string_value": "Jane Doe said that she is ill"})
+    assert (text.value, text.label, text.comment) == (None, "", "Jane Doe said that she is ill")
+
+
+def test_nan_is_no_score():
+    [entry] = Export.of_file(File("a.csv", "label,score\npass,NaN"), ("label", "score"))
+    assert entry.number("score") is None
 
 
 @pytest.mark.slow

@@ -1,6 +1,6 @@
 """Langfuse's exports, whose rows are observations, scores or traces."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from truecount_ingest.other_tools.exports import Export, File
 from truecount_ingest.other_tools.langfuse import observations, scores
@@ -10,28 +10,34 @@ from truecount_queries.intake.stored_spans import StoredSpans
 
 
 def read(files: Iterable[File], stored: StoredSpans, now: int, service: str) -> Reading:
-    reading, spans = Reading(), []
+    reading, spans, undated = Reading(), [], []
     for file in files:
         for entry in Export.of_file(file, (*scores.FIELDS, *observations.FIELDS)):
             if entry.has("start_time"):
-                spans.append(observations.observation(entry, service))
+                spans.append(observations.observation(entry, service, now))
             elif entry.has("value", "string_value", "data_type"):
                 if score := scores.exported(entry, now):
                     reading.scores.append(score)
                 else:
                     reading.skipped[scores.NO_DECISION] += 1
+            elif entry.has("type") and entry.has("trace_id"):
+                undated.append(observations.observation(entry, service, now))
             elif entry.text("id") and entry.has("timestamp") and not entry.has("trace_id"):
                 spans.append(observations.trace(entry, service))
             else:
-                raise entry.refusal("it has neither an observation's startTime nor a score's value")
+                raise entry.refusal("it has neither an observation's type nor a score's value")
     # Files may overlap, and an observation that was still running is exported again.
     distinct = {_subject(span): span for span in sorted(spans, key=_end)}
-    _reconcile(reading, distinct, stored)
+    only_undated = {_subject(span): span for span in undated if _subject(span) not in distinct}
+    distinct |= only_undated
+    _reconcile(reading, distinct, only_undated.keys(), stored)
     reading.with_calls = set(_with_calls(distinct))
     return reading
 
 
-def _reconcile(reading: Reading, spans: dict[Subject, RawSpan], stored: StoredSpans) -> None:
+def _reconcile(
+    reading: Reading, spans: dict[Subject, RawSpan], undated: Container[Subject], stored: StoredSpans
+) -> None:
     """Adds the spans, so that each replaces an earlier import of itself, and never what was sent live."""
     copies = stored.in_traces({its.trace_id for its in spans})
     live = {Subject(its.trace_id, its.span_id) for its in copies if its.scope != SCOPE}
@@ -39,9 +45,11 @@ def _reconcile(reading: Reading, spans: dict[Subject, RawSpan], stored: StoredSp
     ends = {Subject(its.trace_id, its.span_id): its.end for its in copies if its.scope == SCOPE}
     for subject, span in spans.items():
         top = _top(subject.trace_id)
-        if subject in live:
+        # A copy with no time would move the one that is here to today.
+        if subject in live or (subject in undated and subject in ends):
             reading.already_traced += 1
             continue
+        reading.undated += subject in undated
         if not span["parent_span_id"] and subject != top and (top in spans or top in ends):
             span["parent_span_id"] = top.span_id
         # Each import ends a nanosecond after the last. A copy that was still running ends far too early.

@@ -38,31 +38,36 @@ _OWN_JUDGES = "langfuse-llm-as-a-judge"  # the environment in which Langfuse tra
 _ERROR = 2
 
 
-def observation(entry: Entry, service: str) -> RawSpan:
+def observation(entry: Entry, service: str, now: int) -> RawSpan:
     entry.required("id"), entry.required("trace_id")
     kind = entry.required("type").lower()
     if kind in CALLS and not entry.has(*_USAGE, *_COST, "cost_details"):
         raise entry.refusal("its usage was not exported (by the API, ask for fields=basic,model,usage)")
     stated: dict[str, rows.Value] = {"langfuse.observation.type": kind, **_usage_and_cost(entry)}
     trace_id, span_id = ids.trace_id(entry.id("trace_id")), ids.span_id(entry.id("id"))
-    return _span(entry, service, trace_id, span_id, "start_time", stated)
+    start = _start(entry, "start_time") if entry.has("start_time") else now
+    return _span(entry, service, trace_id, span_id, start, stated)
 
 
 def trace(entry: Entry, service: str) -> RawSpan:
     """In older exports, only a trace's own row has its session and user. It is a span above the rest."""
     trace_id = ids.trace_id(entry.id("id"))
-    return _span(entry, service, trace_id, span_of_trace(trace_id), "timestamp", {})
+    return _span(entry, service, trace_id, span_of_trace(trace_id), _start(entry, "timestamp"), {})
 
 
 def span_of_trace(trace_id: str) -> str:
     return ids.span_id(f"trace {trace_id}")
 
 
+def _start(entry: Entry, field: str) -> int:
+    entry.required(field)
+    return entry.time(field) or 0
+
+
 def _span(
-    entry: Entry, service: str, trace_id: str, span_id: str, starts: str, stated: rows.Attributes
+    entry: Entry, service: str, trace_id: str, span_id: str, start: int, stated: rows.Attributes
 ) -> RawSpan:
-    entry.required(starts)
-    start, metadata = entry.time(starts) or 0, entry.mapping("metadata")
+    metadata = entry.mapping("metadata")
     attributes: dict[str, rows.Value] = {
         name: value for name, value in _kept(metadata, _OF_SPAN) if not name.startswith("langfuse.")
     }

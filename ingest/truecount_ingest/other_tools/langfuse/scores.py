@@ -1,17 +1,19 @@
 """Langfuse's scores, as its SDKs send them and as it exports them."""
 
+import re
 from contextlib import suppress
 
 from truecount_ingest.other_tools.exports import Entry
 from truecount_ingest.other_tools.langfuse import ids
-from truecount_ingest.other_tools.scores import Score, Subject
+from truecount_ingest.other_tools.scores import Score, Subject, is_a_category
 from truecount_queries.errors import Invalid
 
+_MAKER = ("source", "author_user_id", "evaluator_id")
 FIELDS = (
     *("id", "name", "value", "string_value", "data_type", "comment", "timestamp", "updated_at"),
     *("trace_id", "observation_id", "session_id", "dataset_run_id"),
     *("subject.kind", "subject.id", "subject.traceId"),
-    *("source", "author_user_id", "config_id"),
+    *(*_MAKER, "config_id"),
 )
 NO_DECISION = "scores of a whole dataset run"
 
@@ -22,6 +24,11 @@ def sent(entry: Entry, now: int) -> Score | None:
 
 
 def exported(entry: Entry, now: int) -> Score | None:
+    # Only the API's version 3, which has `subject`, gives a category's name as its value.
+    is_categorical = entry.text("data_type").upper() == "CATEGORICAL"
+    may_be_an_index = is_categorical and not entry.has("string_value", "subject", "subject.id")
+    if may_be_an_index and re.fullmatch(r"[0-9]+(\.0+)?", entry.text("value")):
+        raise entry.refusal("it has only its category's number; export string_value too", "value")
     # The API can fill in an annotation for a person to check. That needs a config, and has no author.
     is_prefilled = (
         entry.has("author_user_id") and not entry.text("author_user_id") and entry.text("config_id")
@@ -37,8 +44,9 @@ def _score(entry: Entry, written: int, *, is_human: bool) -> Score | None:
     value, label, prose = _said(entry)
     if (subject := _subject(entry)) is None:
         return None
+    told_apart_by = (str(subject), name, time, *map(entry.text, _MAKER))
     return Score(
-        "langfuse " + (entry.id("id") or f"{subject} {name} {time}"),
+        f"langfuse {entry.id('id') or told_apart_by}",
         subject,
         name,
         time or written,
@@ -70,7 +78,7 @@ def _said(entry: Entry) -> tuple[float | None, str, str]:
         case "":
             with suppress(Invalid):
                 return entry.number("string_value", "value"), "", ""
-            return None, words, ""
+            return (None, words, "") if is_a_category(words) else (None, "", words)
     raise entry.refusal(f"{kind!r:.40} is not NUMERIC, BOOLEAN, CATEGORICAL, TEXT or CORRECTION", "data_type")
 
 
