@@ -128,3 +128,10 @@ def test_every_code_and_check_is_documented():
     codes += [*CHECKS, *(code for code, _ in _NOTES.values())]
     documented = API + (DOCS / "reference/checks.md").read_text()
     assert [code for code in codes if f"`{code}`" not in documented] == []
+
+
+def test_the_guides_that_the_first_steps_name_exist():
+    script = (ROOT / "api/truecount_api/web/static/first-steps.js").read_text()
+    guides = re.findall(r'"([\w/-]+\.md)"', script)
+    assert guides
+    assert [guide for guide in guides if not (ROOT / "docs" / guide).exists()] == []

@@ -63,14 +63,14 @@ export function stepsToAGrade() {
       ),
       step(
         "Then import outcomes",
-        "An export from your helpdesk or CRM will do, with a ticket and its outcome in each row.",
-        `truecount import grades outcomes.csv --source reality --evaluation resolved${where}`,
+        "An export from your helpdesk or CRM will do, with a ticket and its outcome in each row. Give your own words for it.",
+        `truecount import grades outcomes.csv --source reality --correct Solved --incorrect Escalated${where}`,
         "guides/outcome-files.md",
       ),
       step(
         "Or find them in your telemetry",
-        "A SQL grader can turn a later span, such as a reopened ticket, into a verdict. Try yours with:",
-        `truecount graders test${where}`,
+        "A SQL grader can turn a later span, such as a reopened ticket, into a verdict. Try one that init wrote:",
+        `truecount graders test graders/NAME.sql${where}`,
         "guides/graders.md",
       ),
     ),
