@@ -1,5 +1,6 @@
 """Takes in a file of outcomes, and says what its rows match and what they decide."""
 
+import re
 import time
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
@@ -27,6 +28,7 @@ from truecount_queries.store import Store
 MEDIA_TYPES = ("text/csv", "application/x-ndjson", workbook.MEDIA_TYPE)
 EXAMPLES = 10
 MAX_WORDS = 50
+_CUSTOMER = re.compile("(customer|account|organi[sz]ation|company|tenant)(name|id)?")
 
 
 class ImportParameters(Parameters):
@@ -129,6 +131,7 @@ def import_grades(service: Service, body: Upload, asked: ImportParameters) -> An
         if not row.grade.finding.fault
     )
     unscored = Counter({word: count for (word, meaning), count in said.items() if not meaning})
+    voided = sum(row.grade.finding.fault == "void" for row in placed.values())
     data: Imported = {
         "accepted": len(logs),
         "matched": len(logs) - len(unmatched),
@@ -149,7 +152,7 @@ def import_grades(service: Service, body: Upload, asked: ImportParameters) -> An
     }
     warnings = [
         *_about_matches(file, len(unmatched), sum(row.is_ambiguous for row in placed.values()), settled),
-        *_about_verdicts(unscored, outranked),
+        *_about_verdicts(unscored, outranked, voided),
         *_about_the_file(file, [*asked.correct, *asked.incorrect]),
     ]
     bound = {"digest": file.digest, "dry_run": asked.dry_run}
@@ -189,7 +192,15 @@ def _about_matches(file: GradeFile, unmatched: int, ambiguous: int, settled: boo
         yield coded("ambiguous_keys", message, ambiguous)
 
 
-def _about_verdicts(unscored: Counter[str], outranked: Sequence[Grade]) -> Iterator[CodedWarning]:
+def _about_verdicts(
+    unscored: Counter[str], outranked: Sequence[Grade], voided: int
+) -> Iterator[CodedWarning]:
+    if voided:
+        message = (
+            f"Rows that count for nothing, since a [[void]] in the config file covers them: {voided:,}."
+            " To make them count, import them with another --evaluation NAME."
+        )
+        yield coded("voided_grades", message, voided)
     if unscored:
         message = f"Rows that say neither right nor wrong, and decide nothing: {unscored.total():,}."
         if words := [f"{word!r:.40} ({count:,})" for word, count in unscored.most_common(EXAMPLES) if word]:
@@ -231,4 +242,7 @@ def _about_the_file(file: GradeFile, words: Sequence[str]) -> Iterator[CodedWarn
         message = f"Columns that were not read: {', '.join(ignored)}."
         if "service" in map(fold, ignored):
             message += " To read a service that has sent nothing yet, pass --column service=NAME."
+        customers = [column for column in ignored if _CUSTOMER.fullmatch(fold(column))]
+        if customers and "label.customer" not in file.columns:
+            message += f" To split figures by customer, pass --column label.customer={customers[0]!r}."
         yield coded("ignored_columns", message, len(ignored))

@@ -17,6 +17,7 @@ pytestmark = pytest.mark.slow
 GUIDE = (ROOT / "docs/guides/outcome-files.md").read_text()
 CONFIG = (
     '[labels]\ncorrect = ["good"]\nincorrect = ["bad", "safe"]\n[thresholds]\nstars = 4\nms = { at_most = 0 }'
+    '\n[[void]]\nevaluation = "mistake"'
 )
 
 
@@ -195,3 +196,17 @@ def test_a_meaning_is_the_outcome_that_the_count_gives(service):
         value = "" if grade["value"] is None else str(grade["value"])
         meant = meaning(config, grade["evaluation"], grade["label"] or "", value)
         assert grade["outcome"] == (meant or "unscored"), grade
+
+
+def test_a_void_takes_an_import_back_and_the_reply_says_so(service):
+    tickets(service, "void", 1)
+    text = "key,label,added_cost_usd,label.customer\nvoid:1,{}"
+    _, warnings = upload(service, text.format("no,8,Wrong"), **{"default.evaluation": "mistake"})
+    assert list(warnings) == ["voided_grades"]
+    assert upload(service, text.format("yes,,Acme"))[1] == {}
+    assert figures(service, "void", **{"label.customer": "Acme"}) == (1, 1, 1)
+
+
+def test_an_unread_customer_column_is_pointed_out(service):
+    _, warnings = upload(service, "key,label,Account Name\nany,yes,Acme", dry_run=True)
+    assert "--column label.customer='Account Name'" in warnings["ignored_columns"]
