@@ -16,6 +16,8 @@ from truecount_queries.errors import Invalid
 _CONVERSATION_HEADERS = ("conversationid", "sessionid")
 _FEW_WORDS = 12
 _MAX_SHOWN = 8
+_LIKELIEST = 3
+_OUTCOME_HEADER = re.compile("status|state|outcome|result|resol|solved|reopened|rating|satisfaction|verdict")
 # A column of parent tickets matches a few keys too. It is no rival to one that matches many times more.
 _FAR_MORE = 10
 
@@ -84,7 +86,7 @@ def _label(
     if not table.rows:
         raise Invalid(f"{table.name} has no rows below its header.")
     likely = [column for column, texts in table.others.items() if len(texts) <= _FEW_WORDS]
-    likely.sort(key=lambda column: _unlikeness(table.others[column]))
+    likely.sort(key=lambda column: _unlikeness(column, table.others[column]))
     cure = "say what its words mean with --correct WORD and --incorrect WORD, or use --column label=NAME"
     if stated:
         cure = (
@@ -92,12 +94,15 @@ def _label(
         )
     if any(UNCALCULATED in texts for texts in table.others.values()):
         cure += ". Some formulas have no saved result, so open the file in Excel and save it again"
-    raise table.lacks("label or value", f"{cure}. It may be {_with_words(table, likely)}" if likely else cure)
+    raise table.lacks(
+        "label or value", f"{cure}. It may be {_with_words(table, likely[:_LIKELIEST])}" if likely else cure
+    )
 
 
-def _unlikeness(texts: Counter[str]) -> tuple[bool, float]:
-    """Outcomes are seldom numbers or dates, and they repeat, as ids and names do not."""
-    return any(re.search(r"\d", text) for text in texts), len(texts) / texts.total()
+def _unlikeness(column: str, texts: Counter[str]) -> tuple[bool, bool, bool, float]:
+    """Outcomes are seldom numbers or dates. They vary, and yet they repeat, as ids and names do not."""
+    has_digits = any(re.search(r"\d", text) for text in texts)
+    return not _OUTCOME_HEADER.search(fold(column)), has_digits, len(texts) == 1, len(texts) / texts.total()
 
 
 def _with_words(table: Table, columns: list[str]) -> str:

@@ -87,6 +87,14 @@ def cell_parsers(numbers: Numbers, times: Times) -> Parsers:
     def dollars(text: str) -> float:
         return float(numbers.dollars(text))
 
+    def time(text: str) -> int:
+        try:
+            moment = times.read(text)
+        except ValueError as error:
+            raise ValueError(f"{error} (--column time= ignores a column that means something else)") from None
+        # At least 1, since a log record's time of 0 means that it has none.
+        return max(1, (moment - EPOCH) // timedelta(microseconds=1) * 1000)
+
     parsers: Parsers = {
         "response_id": plain_id,
         "key": plain_id,
@@ -101,8 +109,7 @@ def cell_parsers(numbers: Numbers, times: Times) -> Parsers:
         "added_cost_usd": dollars,
         "added_cost_kind": _one_of("added_cost_kind", COST_KINDS),
         "score_direction": _one_of("score_direction", ("minimize", "maximize")),
-        # At least 1, since a log record's time of 0 means that it has none.
-        "time": lambda text: max(1, (times.read(text) - EPOCH) // timedelta(microseconds=1) * 1000),
+        "time": time,
     }
     return defaultdict(lambda: str, parsers)
 

@@ -210,3 +210,14 @@ def test_a_void_takes_an_import_back_and_the_reply_says_so(service):
 def test_an_unread_customer_column_is_pointed_out(service):
     _, warnings = upload(service, "key,label,Account Name\nany,yes,Acme", dry_run=True)
     assert "--column label.customer='Account Name'" in warnings["ignored_columns"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cure"),
+    [
+        ("Origin,Account,Status\nWeb,Acme,Solved\nWeb,Acme,Open\nWeb,Globex,Escalated", "It may be 'Status'"),
+        ("key,label,Time\nany,yes,5 min", "--column time= ignores"),
+    ],
+)
+def test_a_refusal_leads_to_the_likely_cure(service, text, cure):
+    assert cure in service.upload(text, **{"default.source": "reality"}).json()["detail"]
