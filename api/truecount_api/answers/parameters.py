@@ -223,7 +223,10 @@ def keys_in(given: list[str], known: list[str]) -> list[str]:
     keys = list(dict.fromkeys(key.strip() for text in given for key in text.split(",")))
     for key in keys:
         if re.sub(r"(?s)^label\..+", "label.KEY", key) not in known:
-            raise BadParameter("by", f"by={key!r} is not a key. {_suggestion(key, known)}")
+            message = f"by={key!r} is not a key. {_suggestion(key, known)}"
+            if key.isidentifier() and "label.KEY" in known and not get_close_matches(key, known):
+                message += f" If it is a label of yours, write label.{key}."
+            raise BadParameter("by", message)
     return keys
 
 

@@ -95,7 +95,10 @@ class SelectionWarnings:
         ]
         if source_by_default:
             others = self._sum("decision", lambda row: bool(row.graded_by) and not graded(row))
-            found.append(_counted("other_sources", "Decisions left out for having no math verdict", others))
+            message = f"Decisions left out for having no math verdict: {others:,}."
+            if self._sum("decision", lambda row: "reality" in row.graded_by and not graded(row)):
+                message += " For real outcomes, ask with the source reality."
+            found.append(coded("other_sources", message, others))
         if self._level == "outermost":
             steps = self._sum("decision", lambda row: graded(row) and step(row))
             found.append(

@@ -61,6 +61,7 @@ def test_the_guides_first_import(service, tmp_path):
     assert blocks(GUIDE, "text")[0] in result.stdout
     assert "'pending' (1)" in result.stderr
     assert figures(service, "guide") == (2, 1, 3)
+    assert "ask with the source reality" in service.http.get("/api/v1/headline?service=guide").text
     [grade] = service.data("decisions/T-1041")["grades"]
     assert (grade["label"], grade["outcome"]) == ("solved", "correct")
 

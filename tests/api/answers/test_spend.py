@@ -78,6 +78,12 @@ def test_a_grade_moves_no_dollar_between_models_agents_or_tools(service):
     assert split(service, "tool", "bare") == {"search": 12, None: 115}
 
 
+def test_a_label_that_nothing_states_is_reported(service):
+    for by, count in (("label.customer", None), ("day,label.custmer", 1)):
+        assert service.warnings("spend", by=by).get("unstated_labels") == count
+    assert "write label.customer" in service.http.get("/api/v1/spend?by=customer").json()["detail"]
+
+
 def test_caches_crashes_loops_and_unknown_costs(service):
     data = service.data("spend", service="bare", by="model")
     expected = {"cached_input_share": 750 / 4000, "cache_hits": 1, "cache_hit_rate": 1 / 15, "calls": 14}

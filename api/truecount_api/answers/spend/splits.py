@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from truecount_api.answers.counts import keys_of, shown_keys
 from truecount_api.answers.decisions import grade_words
-from truecount_api.answers.envelope import Answer, Row, answer, run
+from truecount_api.answers.envelope import Answer, Row, answer, coded, run
 from truecount_api.answers.parameters import BUCKETS
 from truecount_api.answers.shapes import CodedWarning
 from truecount_api.answers.spend.parameters import MAX_ROWS, OF_SPEND, SpendParameters
@@ -38,9 +38,23 @@ def spend(service: Service, asked: SpendParameters, *, with_content: bool = Fals
         if "reason" in asked.by and not with_content:
             grade_words.redact_reasons(service, data["rows"])
         found = unpriced("Calls and other costs", data["unpriced_calls"]) + usual.of_spend()
+        found += _unstated_labels(data)
         return data, found + usual.of_last_calls(*filter(None, [asked.source]))
 
     return answer(service, query, bound, asked.wait, read)
+
+
+def _unstated_labels(data: Spend) -> list[CodedWarning]:
+    """A label that is misspelt, or not yet mapped, would otherwise give one nameless row and no reason."""
+    rows = [] if data.get("rest") else data.get("rows", [])
+    labels = [key for key in data.get("by", []) if key.startswith("label.")]
+    if not rows or not (unstated := [key for key in labels if not any(row[key] for row in rows)]):
+        return []
+    message = (
+        f"None of this spend has {' or '.join(unstated)}. `truecount values labels` lists the labels that"
+        " there are, and `truecount init` proposes attributes to map as labels."
+    )
+    return [coded("unstated_labels", message, len(unstated))]
 
 
 def _plain(row: Row) -> Spend:
