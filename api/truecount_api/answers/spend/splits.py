@@ -51,8 +51,8 @@ def _unstated_labels(data: Spend) -> list[CodedWarning]:
     if not rows or not (unstated := [key for key in labels if not any(row[key] for row in rows)]):
         return []
     message = (
-        f"None of this spend has {' or '.join(unstated)}. `truecount values labels` lists the labels that"
-        " there are, and `truecount init` proposes attributes to map as labels."
+        f"None of this spend has {' or '.join(unstated)}. `truecount values --of labels` lists the labels"
+        " that there are, and `truecount init` proposes attributes to map as labels."
     )
     return [coded("unstated_labels", message, len(unstated))]
 
