@@ -1,15 +1,16 @@
 """The tools that were called beneath a span, as a path such as `search+ > book! > book`."""
 
 from bisect import bisect_left, bisect_right
-from itertools import groupby
+from itertools import groupby, islice
 from operator import attrgetter
 
-from truecount_queries.rules.records import Value
+from truecount_queries.rules.records import Span, Value
 from truecount_queries.rules.traces import tool_twins
 from truecount_queries.rules.traces.tree import Node, Tree
 
 MAX_CALLS = 1000  # more tool calls get no path, since every span of a deep trace may be graded
 MAX_STEPS = 40
+MAX_LATER_TOOLS = 200
 MAX_NAME = 100
 MAX_ERROR = 300
 
@@ -52,7 +53,11 @@ def by_run(tree: Tree) -> dict[Node | None, list[Node]]:
 
 
 def path_of(calls: list[Node]) -> str:
-    return _read(calls)[0]
+    """A path that is cut short ends with the tools that came only later, so that a grader misses none."""
+    steps = _steps(_in_order(calls))
+    shown = {step.rstrip("!+") for step in steps[:MAX_STEPS]}
+    later = dict.fromkeys(tool for step in steps[MAX_STEPS:] if (tool := step.rstrip("!+")) not in shown)
+    return " > ".join([_path(steps), *islice(later, MAX_LATER_TOOLS)])
 
 
 def _calls_in(tree: Tree) -> list[Node]:
@@ -69,9 +74,19 @@ def _is_a_call(node: Node) -> bool:
 
 
 def _read(nodes: list[Node]) -> tuple[str, str]:
-    calls = sorted((node.span for node in nodes), key=lambda call: (call.start, call.end, call.id))
-    names = (call.tool[:MAX_NAME] + "!" * bool(call.failed or call.error) for call in calls)
-    steps = [name + "+" * (len(list(run)) > 1) for name, run in groupby(names)]
+    calls = _in_order(nodes)
     errors = [call.error for call in calls if call.error]
-    path = " > ".join(steps[:MAX_STEPS] + ["..."] * (len(steps) > MAX_STEPS))
-    return path, errors[-1][:MAX_ERROR] if errors else ""
+    return _path(_steps(calls)), errors[-1][:MAX_ERROR] if errors else ""
+
+
+def _in_order(nodes: list[Node]) -> list[Span]:
+    return sorted((node.span for node in nodes), key=lambda call: (call.start, call.end, call.id))
+
+
+def _steps(calls: list[Span]) -> list[str]:
+    names = (call.tool[:MAX_NAME] + "!" * bool(call.failed or call.error) for call in calls)
+    return [name + "+" * (len(list(run)) > 1) for name, run in groupby(names)]
+
+
+def _path(steps: list[str]) -> str:
+    return " > ".join(steps[:MAX_STEPS] + ["..."] * (len(steps) > MAX_STEPS))
