@@ -3,10 +3,17 @@
 import json
 
 import pytest
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from tests.api.graders.traffic import days_ago, graded, grader, reopen, run_on, stored_logs, verdicts
-from tests.support.records import send
-from truecount_queries.graders.ready_made import LATER_EVENT, READY_MADE
+from tests.support.records import bodies, send
+from truecount_queries.graders.ready_made import (
+    FORBIDDEN_TOOLS,
+    LATER_EVENT,
+    READY_MADE,
+    RUN_FINISHED,
+    VALID_JSON,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -22,6 +29,15 @@ def reasons(service, case):
     rows = service.data("breakdown", service=case.name, by="reason")["rows"]
     assert not any(row["correct"] for row in rows)
     return {row["reason"]: row["decisions"] for row in rows if row["decisions"]}
+
+
+def tried(service, case, sql):
+    """What a query would give the decisions of one case's service."""
+    service.get("spend")
+    sql = sql.replace("FROM runs_v1", f"FROM (SELECT * FROM runs_v1 WHERE service = '{case.name}')")
+    answer = service.http.post("/api/v1/graders/test", json={"name": "tried", "sql": sql}).json()
+    assert "data" in answer, answer
+    return {name: n for name in ("correct", "incorrect", "unscored") if (n := answer["data"][name])}
 
 
 def test_a_later_event_fails_a_ticket_and_a_quiet_week_passes_it(service):
@@ -113,3 +129,55 @@ def test_settings_stay_text(service):
     body = {"name": "tried", "sql": LATER_EVENT.sql({"event_name": name})}
     data = service.http.post("/api/v1/graders/test", json=body).json()["data"]
     assert [its["subject"] for its in data["examples"] if its["result"] == "incorrect"] == ["quoted:T"]
+
+
+def test_events_without_a_readable_key_pass_no_ticket(service):
+    case = days_ago("keyless", 20)
+    for ticket in ("api#1", "api#2"):  # such a value is content in an attribute that is not mapped
+        run_on(case, ticket, 1)
+    reopen(case, "api#1", 2).name = "merge.reverted"
+    send(service, case.records)
+    assert tried(service, case, LATER_EVENT.sql({"event_name": "merge.reverted"})) == {"unscored": 2}
+
+
+def test_a_service_that_exports_only_its_calls_has_no_unended_runs(service):
+    case = days_ago("only calls", 2)
+    for trace in "ab":
+        case.span(f"{trace}/call", f"{trace}/request", op="chat", cost=1.0)
+    send(service, case.records)
+    assert tried(service, case, RUN_FINISHED.sql()) == {}
+
+
+def test_tools_are_judged_to_the_end_of_a_long_run(service):
+    case = days_ago("long runs", 2)
+    ends = {"kept": ["verify_customer", "refund"], "forbidden": ["delete_account"], "unguarded": ["refund"]}
+    for run, end in ends.items():
+        case.span(f"{run}/agent", op="invoke_agent")
+        case.span(f"{run}/call", f"{run}/agent", op="chat", cost=1.0)
+        for place, tool in enumerate(["search", "read"] * 25 + end):
+            case.span(f"{run}/{place}", f"{run}/agent", tool=tool)
+    send(service, case.records)
+    assert tried(service, case, FORBIDDEN_TOOLS.sql()) == {"incorrect": 2}
+
+
+@pytest.mark.parametrize(("text", "expected"), [("Billing.", {"incorrect": 3}), ('{"content": "Hi"}', {})])
+def test_answers_are_found_wherever_they_are_recorded(service, text, expected):
+    case = days_ago(f"recorded {len(text)}", 2)
+    messages = {"gen_ai.output.messages": json.dumps([{"parts": [{"type": "text", "content": text}]}])}
+    stated = {
+        "langsmith": {"gen_ai.completion": json.dumps({"generations": [[{"text": text}]]})},
+        "langfuse": {"langfuse.observation.output": '{"title": "A", "content": "The answer itself."}'},
+        "logged": {},
+        "event": {},
+    }
+    for trace, attributes in stated.items():
+        case.span(f"{trace}/call", op="chat", cost=1.0, **attributes)
+    case.log("logged/call", input=1, **messages)
+    request = ExportTraceServiceRequest.FromString(bodies(case.records)[0][1])
+    for span in (its for sent in request.resource_spans for scope in sent.scope_spans for its in scope.spans):
+        if span.name == "event/call":
+            said = span.events.add(name="gen_ai.choice", time_unix_nano=span.end_time_unix_nano)
+            said.attributes.add(key="message").value.string_value = json.dumps([{"text": text}])
+    service.send("traces", request.SerializeToString())
+    send(service, case.records[-1:])
+    assert tried(service, case, VALID_JSON.sql()) == expected

@@ -4,13 +4,20 @@ WITH
     'ticket.reopened' AS event_name,  -- the name of the span that tells of the event
     'ticket.id' AS key_attribute,  -- the attribute in which that span has the key
     toIntervalDay(7) AS within,
+    later AS (
+        SELECT attributes[key_attribute] AS ticket, time
+        FROM all_spans
+        WHERE name = event_name AND time >= {since} - within AND time < {until}
+    ),
+    -- Then any of them may be a ticket's. If the key counts as content, map its attribute under [attributes].
+    (SELECT count() > 0 AND countIf(ticket != '') = 0 FROM later) AS keys_are_missing,
     arrayFilter(event -> arrayExists(run -> event BETWEEN run AND run + within, runs), events_at) AS faults,
     arrayFilter(due -> due >= {since} AND due < {until} AND NOT arrayExists(run -> run + within > due AND run <= due, runs),
         arrayMap(run -> run + within, runs)) AS quiet_ends
 SELECT
     ticket AS key,
-    if(notEmpty(faults), 'fail', 'pass') AS label,
-    if(notEmpty(faults), event_name, '') AS reason,
+    multiIf(notEmpty(faults), 'fail', keys_are_missing, 'unknown', 'pass') AS label,
+    multiIf(notEmpty(faults), event_name, keys_are_missing, concat('no readable ', key_attribute), '') AS reason,
     if(notEmpty(faults), arrayMin(faults), arrayMax(quiet_ends)) AS time,
     notEmpty(faults) AS final  -- a quiet spell after a later run does not undo the failure
 FROM (
@@ -20,9 +27,7 @@ FROM (
         FROM runs_v1
         WHERE time >= {since} - within AND time < {until}
         UNION ALL
-        SELECT attributes[key_attribute], time, false
-        FROM all_spans
-        WHERE name = event_name AND time >= {since} - within AND time < {until}
+        SELECT ticket, time, false FROM later
     )
     WHERE ticket != ''
     GROUP BY ticket

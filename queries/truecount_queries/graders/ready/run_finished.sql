@@ -2,14 +2,27 @@
 -- A run that finished may still be wrong, so it gets no grade.
 WITH
     toIntervalHour(1) AS longest_run,
-    -- A span is sent when it ends. So if the span around a call never comes, its run did not end.
+    first_calls AS (
+        SELECT trace_id, span_id, parent_span_id, service, time
+        FROM all_spans
+        WHERE time >= {since} - INTERVAL 1 DAY AND time < {until} AND parent_span_id != '' AND (trace_id, span_id) IN (
+            SELECT trace_id, span_id FROM runs_v1 WHERE time >= {since} - INTERVAL 1 DAY AND time < {until}
+        )
+    ),
+    parents AS (
+        SELECT trace_id, span_id, service
+        FROM all_spans
+        WHERE time >= {since} - INTERVAL 1 DAY AND time < {until}
+            AND (trace_id, span_id) IN (SELECT trace_id, parent_span_id FROM first_calls)
+    ),
+    -- A span is sent when it ends. So if the span around a call never comes, its run did not end,
+    -- unless the service never sends us such spans.
     unended AS (
         SELECT trace_id, span_id
-        FROM all_spans
-        WHERE time >= {since} - longest_run AND time < {until} - longest_run AND parent_span_id != ''
-            AND (trace_id, parent_span_id) NOT IN (
-                SELECT trace_id, span_id FROM all_spans WHERE time >= {since} - INTERVAL 1 DAY AND time < {until}
-            )
+        FROM first_calls
+        WHERE time >= {since} - longest_run AND time < {until} - longest_run
+            AND (trace_id, parent_span_id) NOT IN (SELECT trace_id, span_id FROM parents)
+            AND service IN (SELECT service FROM parents)
     )
 SELECT
     trace_id, span_id, 'episode' AS scope,
