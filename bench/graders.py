@@ -64,7 +64,7 @@ def _costs(days: int, a_day: int) -> dict[str, tuple[float, str]]:
         SigNoz(server.client)
         puller = Puller(store.signoz_copier(), sweep_seconds=15)
         grader = SqlGrader("closed", "closed", "reality", LATER_EVENT.sql(), timedelta(minutes=5))
-        grading, progress = Grading(store, Auditor(engine), grader, with_signoz=True), GraderProgress()
+        grading, progress = Grading(store, Auditor(engine).run, grader, with_signoz=True), GraderProgress()
 
         def arrive(start: int, seconds: int, tickets: int) -> None:
             server.client.command(TICKETS, {"start": start, "seconds": seconds, "tickets": tickets})

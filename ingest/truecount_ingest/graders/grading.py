@@ -15,10 +15,10 @@ from truecount_queries.errors import Unavailable
 from truecount_queries.graders import arrivals
 from truecount_queries.graders.numbering import STATE, numbered
 from truecount_queries.graders.progress import GraderProgress
-from truecount_queries.graders.query import Query
+from truecount_queries.graders.query import Query, Run
 from truecount_queries.intake.raw import RawLog
 from truecount_queries.periods import HOUR
-from truecount_queries.reports.audit.auditor import Auditor, Table
+from truecount_queries.reports.audit.auditor import Table
 from truecount_queries.store import Store
 
 # A new span may belong to a run that began earlier, so a period starts this long before the earliest news.
@@ -50,9 +50,9 @@ class Step(NamedTuple):
 
 
 class Grading:
-    def __init__(self, store: Store, auditor: Auditor, grader: SqlGrader, *, with_signoz: bool) -> None:
+    def __init__(self, store: Store, run: Run, grader: SqlGrader, *, with_signoz: bool) -> None:
         self.grader = grader
-        self.query = Query(auditor, grader.sql, with_signoz=with_signoz)
+        self.query = Query(run, grader.sql, with_signoz=with_signoz)
         self._store = store
         # Hashes of the rows that the last stretch dealt with. Matching costs far more than the query does.
         self._dealt_with: set[int] = set()

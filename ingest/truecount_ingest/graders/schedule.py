@@ -4,11 +4,13 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from truecount_ingest.graders.grading import Grading, Recounting
+from truecount_ingest.graders.turns import Turns
 from truecount_queries.clickhouse.engine import report
 from truecount_queries.config import SqlGrader
 from truecount_queries.errors import Invalid, Problem, TooLarge
@@ -41,7 +43,7 @@ class Schedule:
         self.is_failing = False  # to retire old grades, or to read how far the graders are
         self._store = store
         self._with_signoz = with_signoz
-        self._auditor = Auditor(store.engine)  # with places of its own, so that audits never wait for it
+        self._turns = Turns(Auditor(store.engine).run)  # its own auditor, so that audits never wait for it
         self._runners: dict[SqlGrader, _Runner] = {}
         self._stopped: list[_Runner] = []
         self._progress = progress.stored(store.engine)
@@ -66,8 +68,9 @@ class Schedule:
             for grader in self._store.count.config.graders
         ]
 
-    def grading(self, grader: SqlGrader) -> Grading:
-        return Grading(self._store, self._auditor, grader, with_signoz=self._with_signoz)
+    def grading(self, grader: SqlGrader, stopping: threading.Event | None = None) -> Grading:
+        run = self._turns.until(stopping or self._stop)
+        return Grading(self._store, run, grader, with_signoz=self._with_signoz)
 
     def wait(self, seconds: float) -> None:
         """Gives new and changed graders a moment to cover history, which on a small store is enough."""
@@ -90,6 +93,7 @@ class Schedule:
             runner.stop()
         for runner in (*self._runners.values(), *self._stopped):
             runner.join()
+        self._turns.close()
 
     def _ids(self) -> frozenset[str]:
         return frozenset(grader.id for grader in self._store.count.config.graders)
@@ -139,7 +143,9 @@ class Schedule:
         for grader in graders:
             if grader not in self._runners:
                 known = self._progress.get(grader.id, GraderProgress())
-                self._runners[grader] = _Runner(self._store, self.grading(grader), known, self._notify)
+                self._runners[grader] = _Runner(
+                    self._store, partial(self.grading, grader), known, self._notify
+                )
 
     def _retire(self, ids: frozenset[str]) -> bool:
         self._counting = None
@@ -157,17 +163,21 @@ class Schedule:
 
 class _Runner(threading.Thread):
     def __init__(
-        self, store: Store, grading: Grading, known: GraderProgress, notify: Callable[[], None]
+        self,
+        store: Store,
+        grading: Callable[[threading.Event], Grading],
+        known: GraderProgress,
+        notify: Callable[[], None],
     ) -> None:
-        super().__init__(name=f"grader {grading.grader.name}", daemon=True)
+        self._storing, self._stopping = threading.Lock(), threading.Event()
+        self._store, self._grading, self._notify = store, grading(self._stopping), notify
+        super().__init__(name=f"grader {self._grading.grader.name}", daemon=True)
         self.progress = known
         self.error: str | None = None
-        self._store, self._grading, self._notify = store, grading, notify
-        self._storing, self._stopping = threading.Lock(), threading.Event()
         self.start()
 
     def stop(self) -> None:
-        """Its query may still be running when this returns, but it stores nothing more."""
+        """A query may still be running when this returns, but it begins no other and stores nothing."""
         with self._storing:
             self._stopping.set()
 
@@ -180,7 +190,9 @@ class _Runner(threading.Thread):
             except Recounting:
                 pause = min(every, LOOK_SECONDS)
             except Exception as error:
-                self._fail(error)
+                with self._storing:
+                    if not self._stopping.is_set():  # or it would overwrite its successor's progress
+                        self._fail(error)
                 pause = every if isinstance(error, Invalid | TooLarge) else min(every, RETRY_SECONDS)
             self._stopping.wait(pause)
 

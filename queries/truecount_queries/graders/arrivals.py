@@ -26,9 +26,9 @@ WHERE name = 'grew' AND value > {after:UInt64} AND bucket >= {sound:UInt64}
 _FIRST_COUNTED = """
 SELECT toUnixTimestamp64Nano(time) AS at FROM decisions WHERE time > toDateTime64(0, 9) ORDER BY time LIMIT 1
 """
-_LAST_EMPTIED = (
-    "SELECT maxOrNull(bucket) AS start FROM pull_state FINAL WHERE name IN ('spans', 'logs') AND value = 0"
-)
+_LAST_EMPTIED = """
+SELECT maxOrNull(bucket) AS start FROM pull_state FINAL WHERE name IN {signals:Array(String)} AND value = 0
+"""
 # A row's time may be far ahead of the truth, but it cannot have happened after it was received.
 _LAST_EXPIRED = """
 SELECT maxOrNull(least({time}, toInt64(received) * 1000000000 + 999999999)) AS at FROM raw_{signal}
@@ -68,10 +68,11 @@ def first_counted(engine: Engine) -> int:
 def expired_through(engine: Engine, query: Query) -> int:
     """Returns the latest time of a record that the query could once have read, and no longer can, or 0."""
     times = [0]
-    if query.reads_signoz and (start := engine.rows(_LAST_EMPTIED)[0]["start"]):
+    if query.reads_signoz and (start := engine.rows(_LAST_EMPTIED, {"signals": query.signals})[0]["start"]):
         times.append((start + BUCKET_SECONDS) * SECOND)
     if query.reads_content or query.reads_raw_rows:
         bound = {"stages": ["content", "raw"] if query.reads_content else ["raw"], "scope": SCOPE}
-        for signal, time in _TIMES.items():
-            times.append(engine.rows(_LAST_EXPIRED.format(signal=signal, time=time), bound)[0]["at"] or 0)
+        for signal in query.signals:
+            sql = _LAST_EXPIRED.format(signal=signal, time=_TIMES[signal])
+            times.append(engine.rows(sql, bound)[0]["at"] or 0)
     return max(times)

@@ -1,15 +1,15 @@
 """Runs a grader's query over a period, with an audit's guard and limits."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from time import monotonic
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from truecount_queries import periods
 from truecount_queries.errors import Invalid
 from truecount_queries.intake.raw import SIGNOZ_TABLES
 from truecount_queries.reports.audit import guard
-from truecount_queries.reports.audit.auditor import Auditor, OverLimit, Reach, Table
+from truecount_queries.reports.audit.auditor import OverLimit, Reach, Table
 from truecount_queries.templates import render
 
 SCOPE = "truecount.sql_grader"  # of the log records that carry the graders' grades
@@ -21,8 +21,14 @@ _TELEMETRY = frozenset({"all_spans", "all_logs"})
 _OF_SIGNOZ = frozenset(
     {*SIGNOZ_TABLES.values(), *(name.replace("distributed_", "") for name in SIGNOZ_TABLES.values())}
 )
+_SIGNALS = {
+    "spans": {"all_spans", "raw_spans_v1", "span_content_v1", "signoz_traces"},
+    "logs": {"all_logs", "raw_logs_v1", "log_content_v1", "signoz_logs"},
+}
 _BOUND = re.compile(r"\{(since|until)(?::[^{}]*)?\}")
 _COMMENTS_AND_TEXT = re.compile(r"'(?:[^'\\]|\\.)*'|--[^\n]*|/\*.*?\*/", re.DOTALL)
+
+Run: TypeAlias = Callable[[str, Reach], Table]  # as `Auditor.run`
 
 
 class Stretch(NamedTuple):
@@ -33,8 +39,8 @@ class Stretch(NamedTuple):
 
 
 class Query:
-    def __init__(self, auditor: Auditor, sql: str, *, with_signoz: bool) -> None:
-        self._auditor = auditor
+    def __init__(self, run: Run, sql: str, *, with_signoz: bool) -> None:
+        self._run = run
         self._sql = sql
         views = guard.VIEWS | guard.CONTENT_VIEWS | _TELEMETRY | (_OF_SIGNOZ if with_signoz else frozenset())
         telemetry = render(
@@ -49,6 +55,7 @@ class Query:
             telemetry_is_read or bool(words & {"signoz_traces", "signoz_logs"})
         )
         self.reads_raw_rows = telemetry_is_read or bool(words & {"raw_spans_v1", "raw_logs_v1"})
+        self.signals = [signal for signal, names in _SIGNALS.items() if words & names]
         self.reads_content = bool(words & guard.CONTENT_VIEWS) or (
             telemetry_is_read and bool(words & {"content", "events", "body"})
         )
@@ -82,7 +89,7 @@ class Query:
         sql = _BOUND.sub(
             lambda found: f"fromUnixTimestamp64Nano(toInt64({times[found[1]]}), 'UTC')", self._sql
         )
-        table = self._auditor.run(sql, self._reach)
+        table = self._run(sql, self._reach)
         if table.truncated:
             raise OverLimit(f"returns over {MAX_ROWS:,} rows", "Have it read only from {since} to {until}")
         if repeated := {name for name in table.columns if table.columns.count(name) > 1}:

@@ -5,7 +5,7 @@ import pytest
 from tests.api.graders.traffic import days_ago, graded, grader, reopen, run_on, stored_logs, verdicts
 from tests.support.records import send
 from tests.support.signoz import until
-from truecount_queries.graders.ready_made import LATER_EVENT
+from truecount_queries.graders.ready_made import LATER_EVENT, READY_MADE
 
 OWN = """
 SELECT work.key AS key, if(key IN (
@@ -33,6 +33,9 @@ def test_restarts_late_spans_expiry_and_a_change_of_the_query(pulling):
     expected = {"quiet": "correct", "reopened": "incorrect", "late": "correct", "while down": "correct"}
     assert standing() == expected
     assert pulled.query("SELECT count() FROM {db}.raw_spans WHERE name = 'ticket.reopened'") == [(0,)]
+    for its in READY_MADE:
+        tried = service.http.post("/api/v1/graders/test", json={"name": its.name, "sql": its.sql()})
+        assert tried.json()["data"]["incorrect"] == (its is LATER_EVENT)
 
     send(pulled, [reopen(case, "late", 5)])
     expected["late"] = "incorrect"
@@ -57,3 +60,9 @@ def test_restarts_late_spans_expiry_and_a_change_of_the_query(pulling):
     pulled.signoz.client.command(f"ALTER TABLE signoz_traces.signoz_index_v3 {expiry}")
     until(lambda: pulled.query("SELECT 1 FROM {db}.pull_state FINAL WHERE name = 'spans' AND value = 0"))
     assert standing() == expected | {"recent": "correct"}
+
+    # Logs that SigNoz keeps for a shorter time than spans do not limit a query that reads only spans.
+    pulled.query("INSERT INTO {db}.pull_state (name, bucket, value) SELECT 'logs', toUnixTimestamp(now()), 0")
+    service.configure(grader("closed"), {"closed.sql": LATER_EVENT.sql().replace("Day(7)", "Day(1)")})
+    until(lambda: "reopened" not in verdicts(service, case))
+    assert standing()["recent"] == "correct"
