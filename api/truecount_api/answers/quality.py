@@ -47,6 +47,11 @@ CHECKS: dict[str, tuple[Severity, str, str]] = {
         "`truecount graders test NAME` shows what they name. The agent's spans need the same keys, which"
         " [attributes] in the config file can supply.",
     ),
+    "grader_never_fails": (
+        "high",
+        "SQL graders that have passed every decision, as one that looks for the wrong event would.",
+        "Check the names in the query against a known failure, with `truecount graders test NAME`.",
+    ),
     "unknown_source": (
         "high",
         "Grades that do not say who graded, and so are in no headline.",

@@ -11,6 +11,7 @@ from truecount_queries.rules.decisions.replacement import Topic, topic_of
 from truecount_queries.rules.records import Grade
 
 Fate: TypeAlias = Literal["new", "unchanged", "unmatched", "expired"]
+Result: TypeAlias = Literal["correct", "incorrect", "unscored", "no_grade", "unmatched", "expired"]
 
 
 class Chosen(NamedTuple):
@@ -22,6 +23,12 @@ class Chosen(NamedTuple):
     meaning: Meaning | None
     state: str
     replaces: int  # the sequence number of the stored grade, or 0
+
+    @property
+    def result(self) -> Result:
+        if self.fate == "unmatched" or self.fate == "expired":
+            return self.fate
+        return "no_grade" if self.state == "withdrawn" else self.meaning or "unscored"
 
 
 class Row(NamedTuple):

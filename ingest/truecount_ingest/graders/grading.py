@@ -69,18 +69,19 @@ class Grading:
         if progress.count == count:
             since = min(progress.graded_until, arrivals.earliest_between(engine, progress.arrived, arrived))
         else:
-            since, progress = 0, replace(progress, has_matched=False, has_missed=False)
+            since, progress = 0, replace(progress, results=frozenset())
         expired = cache(partial(arrivals.expired_through, engine, self.query))
         at_first_run = expired() if progress.expired_through is None else progress.expired_through
         progress = replace(progress, count=count, arrived=arrived, expired_through=at_first_run, failure="")
         for judged in self.over(since - OVERLAP, now, Expiry(at_first_run, expired)):
-            fates = {chosen.fate for chosen, _ in judged.rows}
+            results = {chosen.result for chosen, _ in judged.rows} | (
+                {"unmatched"} if judged.nameless else set()
+            )
             progress = replace(
                 progress,
                 graded_until=judged.until,
-                has_covered_history=progress.has_covered_history or judged.until == now,
-                has_matched=progress.has_matched or bool(fates - {"unmatched"}),
-                has_missed=progress.has_missed or "unmatched" in fates or judged.nameless > 0,
+                is_caught_up=judged.until == now,
+                results=progress.results | results,
             )
             new = (
                 numbered(log, after=chosen.replaces) for chosen, log in judged.rows if chosen.fate == "new"

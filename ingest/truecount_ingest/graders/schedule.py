@@ -35,7 +35,12 @@ class Standing(NamedTuple):
 
     @property
     def is_reading_history(self) -> bool:
-        return not (self.progress.has_covered_history or self.progress.failure)
+        return not (self.progress.is_caught_up or self.progress.failure)
+
+    @property
+    def never_fails(self) -> bool:
+        results = self.progress.results
+        return self.progress.is_caught_up and "correct" in results and "incorrect" not in results
 
 
 class Schedule:

@@ -14,14 +14,12 @@ class GraderProgress(Struct, frozen=True):
     count: str = ""  # names the count that it has graded. Under another, it reads history again
     arrived: Arrived = Arrived()
     graded_until: int = 0  # all before this is graded, as far as it had `arrived`
-    has_covered_history: bool = False
+    is_caught_up: bool = False  # its last run came to the end of its period
     # Decisions up to this time had lost data to expiry when it first ran, and are never graded.
     expired_through: int | None = None
     ran_at: int | None = None
     failure: str = ""  # the code alone, since the engine's message may quote content
-    # Since it last began to read history:
-    has_matched: bool = False
-    has_missed: bool = False  # some row named no decision
+    results: frozenset[str] = frozenset()  # what its rows have come to, since it last began to read history
 
 
 def stored(engine: Engine) -> dict[str, GraderProgress]:

@@ -75,7 +75,11 @@ def test_a_broken_grader_is_reported_and_holds_up_nothing(serve):
         "quoting": "SELECT 'own:a' AS key, toInt8(concat('sec', 'ret')) AS value",
         "signoz": "SELECT trace_id, 'fail' AS label FROM signoz_traces.distributed_signoz_index_v3",
     }
-    queries = broken | {"own": PLAIN, "astray": "SELECT 'T-404' AS key, 'fail' AS label"}
+    queries = broken | {
+        "own": PLAIN,
+        "astray": "SELECT 'T-404' AS key, 'fail' AS label",
+        "lenient": ONLY_A.replace("fail", "pass"),
+    }
     service = serve(
         "".join(map(grader, queries)),
         {f"{name}.sql": sql for name, sql in queries.items()},
@@ -84,11 +88,15 @@ def test_a_broken_grader_is_reported_and_holds_up_nothing(serve):
     service.http.headers["authorization"] = f"Bearer {'a' * 20}"
     tickets(service)
     assert counts(service) == (3, 2, 7)
-    assert service.warnings("headline", source="reality") == {"grader_failing": len(broken)}
+    assert service.warnings("headline", source="reality") == {
+        "grader_failing": len(broken),
+        "grader_never_fails": 1,
+    }
     health = service.http.get("/healthz").json()
     assert (health["status"], health["failing_graders"]) == ("degraded", sorted(broken))
     quality = service.data("quality")
     assert quality["grader_matches_nothing"]["examples"] == ["astray"]
+    assert quality["grader_never_fails"]["examples"] == ["lenient"]
     assert "secret" in str(quality["grader_failing"]["examples"])
     service.http.headers["authorization"] = f"Bearer {'r' * 20}"
     assert "secret" not in str([service.data("quality"), service.data("graders"), service.log])

@@ -64,11 +64,7 @@ def _shown(standing: Standing, with_content: bool) -> Grader:
         "evaluation": grader.evaluation,
         "source": grader.source,
         "every_seconds": int(grader.every.total_seconds()),
-        "state": "failing"
-        if progress.failure
-        else "ok"
-        if progress.has_covered_history
-        else "reading_history",
+        "state": "failing" if progress.failure else "ok" if progress.is_caught_up else "reading_history",
         "ran_at": _time(progress.ran_at),
         "graded_until": _time(progress.graded_until),
         "ungraded_through": _time(progress.expired_through),

@@ -4,7 +4,6 @@ import time
 from collections import Counter
 from dataclasses import replace
 from datetime import timedelta
-from typing import Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field
 from typing_extensions import TypedDict
@@ -15,7 +14,7 @@ from truecount_api.answers.shapes import CodedWarning
 from truecount_api.server.service import Service
 from truecount_ingest.files.grade_fields import NUMBER_ATTRIBUTES, TEXT_ATTRIBUTES
 from truecount_ingest.files.text import choices
-from truecount_ingest.graders.choice import Chosen, Expiry
+from truecount_ingest.graders.choice import Expiry, Result
 from truecount_ingest.graders.grading import Grading
 from truecount_queries import periods
 from truecount_queries.config import SqlGrader
@@ -25,8 +24,6 @@ from truecount_queries.intake.raw import RawLog
 
 EXAMPLES_OF_EACH = 3
 MAX_SECONDS = 60
-
-Result: TypeAlias = Literal["correct", "incorrect", "unscored", "no_grade", "unmatched", "expired"]
 
 
 class Tested(BaseModel):
@@ -91,7 +88,7 @@ def _tried(
     for judged in grading.over(since, until, Expiry(expired, lambda: expired)):
         for chosen, log in judged.rows:
             if not standing.get(topic := hash(chosen.topic), ("", False))[1]:
-                standing[topic] = (result := _result(chosen)), chosen.state == "final"
+                standing[topic] = (result := chosen.result), chosen.state == "final"
                 if replaced := examples.pop(topic, None):
                     shown[replaced["result"]] -= 1
                 if shown[result] < EXAMPLES_OF_EACH:
@@ -132,12 +129,6 @@ def _tried(
             coded("reads_all_history", "The query has no {since}, so every run of it reads all history.")
         )
     return data, warnings
-
-
-def _result(chosen: Chosen) -> Result:
-    if chosen.fate == "unmatched" or chosen.fate == "expired":
-        return chosen.fate
-    return "no_grade" if chosen.state == "withdrawn" else chosen.meaning or "unscored"
 
 
 def _example(result: Result, log: RawLog) -> GradeExample:

@@ -32,6 +32,20 @@ def _warnings(service: Service) -> Iterator[CodedWarning]:
         yield coded("grading", message, len(reading))
 
 
+def never_failing(service: Service, source: str) -> list[CodedWarning]:
+    """A query that looks for the wrong event finds none, and so passes everything."""
+    sources = ("math", "reality") if source == "provable" else (source,)
+    names = [
+        its.grader.name
+        for its in service.graders.standings()
+        if its.never_fails and its.grader.source in sources
+    ]
+    message = (
+        f"SQL graders that have passed every decision, as a mistake in a query would: {', '.join(names)}."
+    )
+    return [coded("grader_never_fails", message, len(names))] if names else []
+
+
 def only_failures(service: Service, bound: dict[str, Any], rows: Sequence[Row]) -> list[CodedWarning]:
     """Warns if every verdict behind some figures is a failure, and comes from an SQL grader."""
     decisions, names = (
@@ -59,7 +73,10 @@ def findings(service: Service, *, with_content: bool) -> dict[str, tuple[int, li
         for its in standings
         if its.progress.failure
     ]
-    astray = [
-        its.grader.name for its in standings if its.progress.has_missed and not its.progress.has_matched
-    ]
-    return {"grader_failing": (len(failures), failures), "grader_matches_nothing": (len(astray), astray)}
+    results = {its.grader.name: its.progress.results for its in standings if its.progress.is_caught_up}
+    found = {
+        "grader_failing": failures,
+        "grader_matches_nothing": [name for name, its in results.items() if its == {"unmatched"}],
+        "grader_never_fails": [its.grader.name for its in standings if its.never_fails],
+    }
+    return {check: (len(examples), examples) for check, examples in found.items()}
