@@ -53,6 +53,7 @@ def test_the_index_lists_every_page():
 
 
 @pytest.mark.parametrize("name", ["quickstart", pytest.param("own-agent", marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_the_first_steps(serve, name):
     service, page = serve(with_config=False), (DOCS / f"start/{name}.md").read_text()
     (service.folder / "agent.py").write_text("".join(blocks(page, "python")))

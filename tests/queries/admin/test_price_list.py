@@ -24,6 +24,8 @@ def listing(**rates):
     return json.dumps([seller | {"models": models}])
 
 
+pytestmark = pytest.mark.slow
+
 LIST = listing(**{"gpt-4o": 2, "gpt-4o-mini": 0.15, "wren": 7})
 NAME = f"list-{hashlib.sha256(LIST.encode()).hexdigest()[:12]}"
 BUNDLED, UPDATED = (BUNDLED_VERSION, 6.15, 1), (NAME, 11.15, 1)
@@ -128,7 +130,6 @@ def test_a_bad_list_is_refused_and_changes_nothing(priced, body, cause):
     assert state(priced) == BUNDLED
 
 
-@pytest.mark.slow
 def test_a_backup_brings_its_list(priced, serve):
     post(priced, LIST).raise_for_status()
     priced.http.post("/api/v1/admin/backup", params={"name": "listed"}).raise_for_status()

@@ -228,6 +228,7 @@ def test_the_service_counts(service, name):
     EXAMPLES[name].check(service)
 
 
+@pytest.mark.slow
 def test_one_star_ratings_lose_their_verdicts_when_the_first_five_star_one_comes(service, case):
     def rate(trace, value):
         rated = Case(case.name)

@@ -39,6 +39,7 @@ def test_it_gives_its_figures(service, folder):
     check_figures(service, folder)
 
 
+@pytest.mark.slow
 def test_nothing_in_gradebooks_run_or_the_emitters_is_unread(serve):
     service = serve()
     service.send_files([*shared("data/gradebook-run").glob("otlp/0*"), *shared("data/emitters").glob("*/0*")])
