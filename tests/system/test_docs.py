@@ -52,7 +52,7 @@ def test_the_index_lists_every_page():
     assert [page.name for page in PAGES if f"({page.relative_to(DOCS)})" not in index] == []
 
 
-@pytest.mark.parametrize("name", ["quickstart", pytest.param("own-agent", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("name", ["quickstart", "own-agent"])
 @pytest.mark.slow
 def test_the_first_steps(serve, name):
     service, page = serve(with_config=False), (DOCS / f"start/{name}.md").read_text()
