@@ -64,7 +64,11 @@ class Subjects:
                 ("span", root) if root else ("trace", grade.trace),
             )
         found, span = self._widen(grade.pointed) if wide and grade.pointed else (beneath, grade.pointed)
-        return found, span, ("span", grade.pointed) if grade.pointed else ("nowhere", id(grade))
+        # A log record that was sent twice is one grade.
+        itself = (
+            repr((grade.start, grade.attributes, grade.resource)) if grade.carrier == "log" else id(grade)
+        )
+        return found, span, ("span", grade.pointed) if grade.pointed else ("nowhere", itself)
 
     def _by_id(self, grade, wide):
         if grade.id in self.calls.shared:
