@@ -9,23 +9,28 @@ from tests.support.cases import PASS, decide
 from tests.support.records import Case, send
 from tests.system.install.conftest import Environment
 
-ENGINE_TESTS = [
+# Between them these run each kind of statement. All the tests would take CI half an hour more.
+QUICK = [
     "tests/api/advice",
-    "tests/api/answers/test_answers.py",
-    "tests/api/answers/test_audits.py",
-    "tests/api/answers/test_gradebook.py",
-    "tests/api/answers/test_outcomes.py",
-    "tests/system/libraries/test_captures.py",
+    "tests/api/answers",
+    "tests/api/graders",
     "tests/api/loop/test_candidates.py",
     "tests/api/loop/test_health.py",
-    "tests/api/loop/test_promotion.py",
-    "tests/queries/pull/test_embedded.py",
-    "tests/queries/rules",
     "tests/queries/admin",
-    "--ignore=tests/queries/rules/test_any_order.py",  # it uses no engine
-    # That chdb leaves dropped tables on the disk.
-    "--ignore=tests/queries/admin/test_dropped_tables.py",
-    "--ignore=tests/queries/admin/test_leftovers.py",
+    "tests/queries/pull/test_embedded.py",
+    "tests/queries/rules/test_manual.py",
+    "tests/queries/rules/test_property.py",
+    "tests/system/libraries/test_captures.py",
+]
+SLOW = [
+    "tests/api/advice/test_compare.py",
+    "tests/api/advice/test_drift.py",
+    "tests/api/advice/test_routing.py",
+    "tests/api/answers/test_audits.py",
+    "tests/api/answers/test_outcomes.py",
+    "tests/api/graders/test_ready_made.py",
+    "tests/queries/admin/test_price_list.py::test_a_dry_run_says_what_would_move",
+    "tests/system/test_docs.py::test_the_examples_of_cascades",
 ]
 
 
@@ -60,8 +65,12 @@ def test_a_backup_of_the_newest_engine_restores_on_25_8(oldest, serve):
 
 
 @pytest.mark.heavy
-def test_the_engine_tests_pass_on_25_8(oldest, root):
-    report = oldest.output(
-        "pytest", "-n2", "--dist", "loadfile", "-q", "-m", "not heavy", *ENGINE_TESTS, cwd=root
+@pytest.mark.parametrize(
+    ("marks", "tests"),
+    [("not heavy and not slow", QUICK), ("slow and not heavy", SLOW)],
+    ids=["quick", "slow"],
+)
+def test_the_engine_tests_pass_on_25_8(oldest, root, marks, tests):
+    assert " passed" in oldest.output(
+        "pytest", "-n2", "--dist", "loadfile", "-q", "-m", marks, *tests, cwd=root
     )
-    assert " passed" in report
