@@ -46,7 +46,7 @@ ROWS_READ = "SELECT value FROM system.events WHERE event = 'SelectedRows'"
 
 
 def run(full: bool) -> Iterator[Result]:
-    a_day = 2000 if full else 200
+    a_day = 1000 if full else 200
     short, long = _costs(15, a_day), _costs(150, a_day)
     for work, (figure, unit) in long.items():
         yield Result(
@@ -81,8 +81,8 @@ def _costs(days: int, a_day: int) -> dict[str, tuple[float, str]]:
                     store.submit(logs=encoded(step.records)).result()
                 progress = step.progress
 
-        for week in range(days, 0, -5):  # in order, as they would have come
-            arrive(int(time.time()) - week * DAY, 5 * DAY, 5 * a_day)
+        for ago in range(days, 0, -5):  # in order, as they would have come
+            arrive(int(time.time()) - ago * DAY, 5 * DAY, 5 * a_day)
         history = measure.milliseconds(grade)
         assert store.count.wait(3600)
         [graded] = engine.rows("SELECT count() AS n FROM decisions_v1 WHERE verdicts['reality'] != ''")
