@@ -88,9 +88,11 @@ def test_each_command_offers_what_its_route_takes(service):
     paths, offered = service.http.get("/openapi.json").json()["paths"], dict(commands())
     routes = {path: item for path, item in paths.items() if re.fullmatch(r"/api/v1/\w+", path)}
     del routes["/api/v1/cases"]  # `run` posts to it
+    del routes["/api/v1/proposals"]  # `init` reads it
     imports = {"--column", "--default", "--source", "--evaluation", "--scope", "--grader"}
     for path, item in routes.items():
-        name = path.removeprefix("/api/v1/").replace("grades", "import grades")
+        name = path.removeprefix("/api/v1/")
+        name = {"grades": "import grades", "graders": "graders list"}.get(name, name)
         [operation] = item.values()
         takes = {f"--{parameter['name'].replace('_', '-')}" for parameter in operation.get("parameters", [])}
         takes |= {"--label"} if "--model" in takes else set()

@@ -17,10 +17,10 @@ app = typer.Typer(
 
 
 @app.command("list")
-@asks(filters.Graders, only="")
-def list_graders(client: Client, format: Format) -> None:
+@asks(filters.Graders)
+def list_graders(client: Client, format: Format, **options: Any) -> None:
     """Show how each configured grader is doing, and which come ready-made."""
-    show(client.graders(), format, display.graders)
+    show(client.graders(**options), format, display.graders)
 
 
 @app.command()
