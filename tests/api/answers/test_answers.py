@@ -67,6 +67,7 @@ def service(shared_serve):
     return service
 
 
+@pytest.mark.slow
 def test_an_empty_store_gives_zeros_nulls_and_a_hint(serve):
     service = serve()
     for route in ("headline", "breakdown", "correction", "agreement", "spend", "decisions", "quality"):

@@ -36,6 +36,7 @@ def counts(service, **filters):
     return data["decisions"], data["correct"], data["spend_usd"]
 
 
+@pytest.mark.slow
 def test_only_the_query_in_force_counts(serve):
     service = serve(grader("own"), {"own.sql": PLAIN})
     case = tickets(service)

@@ -125,6 +125,7 @@ def test_an_agent_that_repeats_its_calls_usage_adds_nothing(service, case, expec
     expect("spend", calls=2, input_tokens=300, output_tokens=30, spend_usd=0.0006)
 
 
+@pytest.mark.slow
 def test_a_body_sent_again_changes_nothing(service, case, expect):
     for name in ("first", "second"):
         case.span(name, **CHAT, input=100, output=10)

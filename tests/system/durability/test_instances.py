@@ -172,11 +172,13 @@ def test_numbers_keep_their_type_after_an_empty_first_block(engine):
 
 
 @pytest.mark.parametrize("rows", [0, 3, 4])
+@pytest.mark.slow
 def test_a_servers_result_is_streamed_to_its_end(engine, rows):
     blocks = engine.numbers(f"SELECT number, bitNot(number) FROM numbers({rows}) SETTINGS max_block_size = 2")
     assert [row for block in blocks for row in block.tolist()] == [[n, 2**64 - 1 - n] for n in range(rows)]
 
 
+@pytest.mark.slow
 def test_of_rivals_for_a_term_one_wins(engine):
     with ThreadPoolExecutor(6) as pool:
         for _ in range(5):
@@ -184,6 +186,7 @@ def test_of_rivals_for_a_term_one_wins(engine):
             assert sum(term.is_held() for term in terms if term) == 1
 
 
+@pytest.mark.slow
 def test_a_rival_may_end_the_old_term_first(engine, monkeypatch):
     old, clear_away = Lease.take(engine), Lease._clear_away
 
@@ -195,6 +198,7 @@ def test_a_rival_may_end_the_old_term_first(engine, monkeypatch):
     assert (Lease.take(engine).is_held(), old.is_held()) == (True, False)
 
 
+@pytest.mark.slow
 def test_a_commit_under_way_ends_before_any_successor_begins(engine):
     old = Lease.take(engine)
     engine.run(f"INSERT INTO {old.scratch} (sign, id) SELECT 1, 'slow'")

@@ -35,6 +35,7 @@ def service(shared_serve):
 
 
 @pytest.mark.parametrize("folder", FOLDERS)
+@pytest.mark.slow
 def test_it_gives_its_figures(service, folder):
     check_figures(service, folder)
 
