@@ -58,7 +58,6 @@ def running(settings: Settings) -> Iterator[str]:
         except EngineFault as fault:
             cause = fault.detail if engine.embedded else f"ClickHouse {refusal(fault)}"
             raise Invalid(f"The store cannot be set up: {cause}") from None
-        in_force.report(engine, retention, config.given)
         config.start(store)
         stack.callback(config.close)
         puller = None
@@ -78,6 +77,7 @@ def running(settings: Settings) -> Iterator[str]:
             receiver = grpc.start(store, settings.host, settings.otlp_grpc_port, authorize=authorize)
             stack.callback(lambda: receiver.stop(DRAIN_SECONDS).wait())
 
+        in_force.report(engine, retention, config.given)
         whole, otlp_only = app.whole(service), app.otlp_only(service)
 
         async def by_port(scope: Scope, receive: Receive, send: Send) -> None:
