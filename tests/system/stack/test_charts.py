@@ -28,11 +28,11 @@ def test_hours_with_nothing_correct_count_in_a_point(service):
             return chart.get_by_role("button").evaluate_all("points => points.map(point => point.ariaLabel)")
 
         assert points("thirds") == [
-            "2026-03-02 12:00 to 2026-03-02 14:00: $0.150000",
-            "2026-03-02 15:00 to 2026-03-02 17:00: $0.150000",
+            "2026-03-02 12:00 to 2026-03-02 14:00: $0.150",
+            "2026-03-02 15:00 to 2026-03-02 17:00: $0.150",
         ]
         assert points("failing") == [
-            "2026-03-02 12:00: $0.050000",
-            "2026-03-02 13:00 to 2026-03-02 17:00: $0.250000",
+            "2026-03-02 12:00: $0.0500",
+            "2026-03-02 13:00 to 2026-03-02 17:00: $0.2500",
         ]
         assert "both correct and priced" in drawn(page, f"{service.url}/?service=wrong").inner_text("main")
