@@ -23,7 +23,7 @@ _ROUTES = '''"""A method for each route that takes no body."""
 
 from typing import Literal, Unpack
 
-from truecount import advice, answers
+from truecount import advice, answers, books
 from truecount import loop as looping
 from truecount.client import filters
 from truecount.client.answer import Answer

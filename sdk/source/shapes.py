@@ -12,12 +12,13 @@ _TITLES = {
     "answers": "The shapes of the service's answers.",
     "advice": "The shapes of the answers that weigh evidence. Rates are fractions, and intervals are 95%.",
     "loop": "The shapes of the answers about candidates, reviews and the suite.",
+    "books": "The shapes of the answers about statements, changes between periods, and bills.",
 }
 _IN_EVERY_ANSWER = ("Receipt", "CodedWarning", "Selection")
 
 
 def module_of(operation: Operation) -> str:
-    """`advice` and `loop` follow the service's folders of those names, and `answers` has the other routes."""
+    """A module follows the service's folder of its name, and `answers` has the other routes."""
     folder = operation.package.removeprefix("truecount_api.answers.").partition(".")[0]
     return folder if folder in _TITLES else "answers"
 

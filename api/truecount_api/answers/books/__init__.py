@@ -1,0 +1,1 @@
+"""Closing the books: statements, why the figure moved, and the providers' bills."""

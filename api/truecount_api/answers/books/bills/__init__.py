@@ -1,0 +1,1 @@
+"""The providers' bills, and how they compare with the count."""

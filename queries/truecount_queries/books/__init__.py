@@ -1,0 +1,1 @@
+"""What the store keeps for finance: statements and the providers' bills."""

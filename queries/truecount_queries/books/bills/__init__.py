@@ -1,0 +1,1 @@
+"""The providers' bills in the store."""
