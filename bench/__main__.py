@@ -4,11 +4,12 @@ import argparse
 from functools import partial
 from pathlib import Path
 
-from bench import backfill, candidates, graders, neighbours, pull, scale, traces, trickle
+from bench import backfill, books, candidates, graders, neighbours, pull, scale, traces, trickle
 from bench.measure import HEADER
 
 BENCHMARKS = {
     "scale": scale.run,
+    "books": books.run,
     "trickle": trickle.run,
     "neighbours": neighbours.run,
     "traces": traces.run,
@@ -25,7 +26,9 @@ if __name__ == "__main__":  # the processes that it spawns import this too
     parser.add_argument("--keep", type=Path, help="a folder for the large store, which later runs take up")
     parser.add_argument("--decisions", type=int, help="the size of the large store")
     arguments = parser.parse_args()
-    BENCHMARKS["scale"] = partial(scale.run, kept=arguments.keep, size=arguments.decisions)
+    for name, large in (("scale", scale), ("books", books)):
+        kept = arguments.keep and arguments.keep / name
+        BENCHMARKS[name] = partial(large.run, kept=kept, size=arguments.decisions)
     print(HEADER)
     for name in arguments.only or BENCHMARKS:
         for result in BENCHMARKS[name](arguments.full):

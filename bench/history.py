@@ -38,8 +38,8 @@ class History:
     def bodies(self, decisions: int) -> Iterator[bytes]:
         return self._in_bodies(self._spans(decisions))
 
-    def outcome(self, decision: int, evaluation: str = "ticket.closed") -> bytes:
-        return next(self._in_bodies([self._outcome(decision, evaluation)]))
+    def outcomes(self, decisions: Iterable[int], evaluation: str = "ticket.closed") -> Iterator[bytes]:
+        return self._in_bodies(self._outcome(decision, evaluation) for decision in decisions)
 
     def _spans(self, count: int) -> Iterator[bytes]:
         draw, waiting = self._random, deque[bytes]()

@@ -25,6 +25,7 @@ class Store:
     """A service, on a folder that may hold an earlier run's store."""
 
     def __init__(self, folder: Path, in_a_month: int) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
         files = {} if (folder / "prices.csv").exists() else {"prices.csv": prices()}
         self.service = Service(folder, 'prices = "prices.csv"', files)
         self._in_a_month = in_a_month

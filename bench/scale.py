@@ -107,7 +107,7 @@ def _late_grade(store: Store) -> float:
         return store.service.data("headline", source="reality")["decisions"]
 
     while len(times) < 9:
-        before, body = graded(), history.outcome(random.randrange(store.sent.decisions))
+        before, body = graded(), next(history.outcomes([random.randrange(store.sent.decisions)]))
         began = time.perf_counter()
         store.service.send("traces", body)
         if graded() == before + 1:  # some have an outcome already, or are trials

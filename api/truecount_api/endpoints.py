@@ -16,6 +16,7 @@ from pydantic import Field, create_model
 from truecount_api.answers import audits, counts, other_tools, outcomes, quality, receipts, values
 from truecount_api.answers.admin import prices, rebuild, upkeep
 from truecount_api.answers.advice import cascades, comparison, drift, gate, judges, routing, trials
+from truecount_api.answers.books.statements import closing, restating
 from truecount_api.answers.content import conversation
 from truecount_api.answers.decisions import listing, lists
 from truecount_api.answers.envelope import Answer
@@ -177,6 +178,15 @@ ENDPOINTS = (
     Endpoint("loop", "GET /loop", measures.loop,
         "The loop's own measures, and each promoted cluster's rate before and after its fix.",
         behind=of_loop.loop),
+
+    Endpoint("close_statement", "POST /statements", closing.close,
+        "Freeze a period's figures under a name, for good.", "admin", is_slow=True, positional=("period",)),
+    Endpoint("statements", "GET /statements", restating.statements,
+        "The statements that have been closed, latest first."),
+    Endpoint("statement", "GET /statements/{name}", restating.statement,
+        "What a statement reported, what is true now, and the causes of the difference.", is_slow=True),
+    Endpoint("statement_decisions", "GET /statements/{name}/decisions", restating.decisions,
+        "The decisions through which one cause has changed a statement's figures.", is_slow=True),
 
     Endpoint("verify", "POST /admin/verify", audits.start_verifying,
         "Start to recount from the raw rows alone, and to compare a period with the stored count.", "admin"),

@@ -1,6 +1,7 @@
 """Time, as whole nanoseconds since 1970."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
@@ -20,6 +21,9 @@ _ABSOLUTE = re.compile(
     # A plus sign that was not escaped in the URL arrives as a space.
     r"(?P<zone>(?<=\d)(?:Z|[-+ ]\d\d:\d\d))?",
     re.ASCII,
+)
+_OF_CALENDAR = re.compile(
+    r"(?P<year>(?:19|20)\d\d)(?:-?Q(?P<quarter>[1-4])|-(?P<month>\d\d)(?:-(?P<day>\d\d))?)?", re.ASCII | re.I
 )
 
 
@@ -71,3 +75,33 @@ def parse(name: str, text: str, tz: ZoneInfo, now: int) -> int:
         forms = "2026-03-01, 2026-03-01T09:30:00Z, now, or a time ago: 7d, 12h"
         raise BadParameter(name, f"{name}={text!r} is not a time. Use {forms}.") from None
     return min(max(time, 0), END_OF_TIME)
+
+
+def is_of_calendar(text: str) -> bool:
+    """Says whether a text is written like a year, a quarter, a month or a day."""
+    return bool(_OF_CALENDAR.fullmatch(text.strip()))
+
+
+def stretch(name: str, text: str, tz: ZoneInfo, now: int) -> tuple[int, int]:
+    """The start and the end of a year, quarter, month or day in `tz`, or of `FROM..TO`."""
+    first, dots, last = text.partition("..")
+    start = end = 0
+    if dots:
+        start = parse(name, first, tz, now) if first else 0
+        end = parse(name, last, tz, now) if last else END_OF_TIME
+    elif found := _OF_CALENDAR.fullmatch(text.strip()):
+        with suppress(ValueError):  # there is no such month or day
+            start, end = (max(nanoseconds(its), 0) for its in _ends(found, tz))
+    if start >= end:
+        forms = "2026-03, 2026-Q1, 2026-03-01..2026-03-08, 14d..7d or 7d.."
+        raise BadParameter(name, f"{name}={text!r} is no period such as {forms}")
+    return start, end
+
+
+def _ends(found: re.Match[str], tz: ZoneInfo) -> tuple[datetime, datetime]:
+    month = 3 * int(found["quarter"]) - 2 if found["quarter"] else int(found["month"] or 1)
+    start = datetime(int(found["year"]), month, int(found["day"] or 1), tzinfo=tz)
+    if found["day"]:
+        return start, start + timedelta(days=1)
+    years, months = divmod(month - 1 + (3 if found["quarter"] else 1 if found["month"] else 12), 12)
+    return start, start.replace(year=start.year + years, month=months + 1)

@@ -10,6 +10,8 @@ from truecount_queries.admin import backups, erasure, holders, in_force
 from truecount_queries.admin.caretaker import Caretaker
 from truecount_queries.admin.retention import Retention
 from truecount_queries.admin.selection import Selector
+from truecount_queries.books.statements import erasing
+from truecount_queries.books.statements.freezing import Freezing, freezing
 from truecount_queries.clickhouse.engine import Engine
 from truecount_queries.config import Config
 from truecount_queries.counting.dry_run import DryRuns
@@ -47,6 +49,7 @@ class Store:
         self.writer = Writer(engine, self.count.nudge)
         self._max_backlog_rows = max_backlog_rows
         self._administering = threading.Lock()
+        self._closing = threading.Lock()  # statements are closed in turn, and not during a restore
 
     def submit(self, spans: Sequence[bytes] = (), logs: Sequence[bytes] = ()) -> Future[None]:
         status = self.count.status
@@ -68,6 +71,8 @@ class Store:
             preview = erasure.plan(
                 self.engine, self.dry_runs, self.count.rules.reader, selector, dry_run=dry_run
             )
+            if not dry_run:
+                erasing.take_name(self.engine, selector)
             with job_tables(self.engine, "inbox") as [scratch]:
                 found = any(preview.values())
                 preview["backups"] = holders.names(self.engine, scratch, dry_run=dry_run) if found else []
@@ -77,12 +82,17 @@ class Store:
     def is_erasing(self) -> bool:
         return bool(erasure.pending(self.engine))
 
+    @contextmanager
+    def freezing(self, name: str) -> Iterator[Freezing]:
+        with self._closing, freezing(self.engine, name) as begun:
+            yield begun
+
     def back_up(self, name: str) -> int:
         with self._alone():
             return backups.back_up(self.engine, name)
 
     def restore(self, name: str) -> int:
-        with self._alone():
+        with self._alone(), self._closing:
             try:
                 rows = backups.restore(self.engine, self.count.settler, name)
             finally:

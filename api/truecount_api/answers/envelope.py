@@ -3,14 +3,16 @@
 import hashlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, Generic, NotRequired, TypeVar
+from typing import Any, Generic, NamedTuple, NotRequired, TypeVar
 
 from typing_extensions import TypedDict
 
 from truecount_api.answers.shapes import CodedWarning, Receipt, Selection
 from truecount_api.server.service import Service
 from truecount_queries import periods
+from truecount_queries.books.statements.snapshot import Snapshot
 from truecount_queries.counting.progress import RULES_VERSION
 from truecount_queries.counting.settling.status import Status
 from truecount_queries.reports import catalogue
@@ -18,9 +20,15 @@ from truecount_queries.reports import catalogue
 Data = TypeVar("Data")
 Row = dict[str, Any]
 
-_RAN: ContextVar[list[tuple[str, str]]] = ContextVar(
-    "ran"
-)  # for the answer being read: queries' names and SQL
+
+class _At(NamedTuple):
+    count: Snapshot
+    settled: bool
+
+
+# For the answer being read: its queries' names and SQL, and the snapshot that they read, if any.
+_RAN: ContextVar[list[tuple[str, str]]] = ContextVar("ran")
+_AT: ContextVar[_At] = ContextVar("at")
 _BESIDE = ThreadPoolExecutor(40, "beside-answers")  # as many as serve requests
 _RECOUNTING = (
     "History is being recounted under a new configuration, prices or reader. Until that ends, answers"
@@ -59,7 +67,17 @@ def statement(query: str | catalogue.Query, bound: dict[str, Any]) -> str:
     found = catalogue.find(query) if isinstance(query, str) else query
     sql = found.tailored(bound)
     _RAN.get([]).append((found.name, sql))
-    return sql
+    return at.count.reading(sql) if (at := _AT.get(None)) else sql
+
+
+@contextmanager
+def at_snapshot(count: Snapshot, *, settled: bool = True) -> Iterator[None]:
+    """Answers within this read the snapshot, and wait for nothing. `settled` says that it lacks no data."""
+    token = _AT.set(_At(count, settled))
+    try:
+        yield
+    finally:
+        _AT.reset(token)
 
 
 def answer(
@@ -70,7 +88,8 @@ def answer(
     read: Callable[[], tuple[Data, list[CodedWarning]]],
 ) -> Answer[Data]:
     """Waits for what was acknowledged, then reads."""
-    settled = service.store.count.wait(wait)
+    at = _AT.get(None)
+    settled = at.settled if at else service.store.count.wait(wait)
 
     def read_noting_sql() -> tuple[Data, list[CodedWarning], str]:
         ran: list[tuple[str, str]] = []
@@ -83,15 +102,14 @@ def answer(
         return data, warnings, own[-1] if own else ";\n".join(sql for _, sql in ran) or query.sql
 
     (data, warnings, sql), status = service.store.count.read(read_noting_sql)
-    progress, through = status.progress, status.progress.counted.settled_through
+    progress = at.count.progress if at else status.progress
+    through = progress.counted.settled_through
     receipt: Receipt = {
         "name": query.name,
         "version": query.version,
         "sql": sql,
         "sha256": hashlib.sha256(sql.encode()).hexdigest(),
-        "parameters": {
-            name: value for name, value in bound.items() if name in query.parameters or name == "tz"
-        },
+        "parameters": query.taken_from(bound),
         "rules_version": RULES_VERSION,
         "config_sha256": progress.basis.config_sha256,
         "prices_version": progress.basis.prices_version,

@@ -26,7 +26,9 @@ LOOP = ("reviews", "registrations")
 COUNT = ("records", LIVE)
 IN_MEMORY = ("heartbeats", "requests")
 UPKEEP = ("remembered", "known_backups")
-TABLES = ("migrations", *SOURCES, "pull_state", *COUNT, "forgotten", "erasures", *LOOP, *UPKEEP)
+STATEMENTS = ("statement_rows", "statement_lines", "statements")
+ERASURES = ("forgotten", "statement_erasures", "erasures")
+TABLES = ("migrations", *SOURCES, "pull_state", *COUNT, *STATEMENTS, *ERASURES, *LOOP, *UPKEEP)
 DATABASE = "truecount"  # the database's name in every backup, whatever the store calls its own
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,199}")
 _NOTE = "INSERT INTO known_backups SELECT {name:String}"
@@ -133,14 +135,16 @@ def _take_up(engine: Engine, theirs: remembered.Remembered) -> None:
 
 def _add(engine: Engine, database: str, writers: list[str]) -> None:
     """Adds the restored rows to the store. Each step is safe to repeat after an interrupted attempt."""
-    for table in ("forgotten", "pulled", "uploads", "known_backups", *LOOP):
+    for table in ("forgotten", "statement_erasures", "pulled", "uploads", "known_backups", *LOOP):
         engine.run_long(f"INSERT INTO {table} SELECT * FROM {database}.{table} EXCEPT SELECT * FROM {table}")
     erasures = [row["erasure"] for row in engine.rows(f"SELECT DISTINCT erasure FROM {database}.erasures")]
+    statements = [row["statement"] for row in engine.rows(f"SELECT statement FROM {database}.statements")]
     # An earlier attempt's rows are deleted first. An erasure that it added may since have been marked as
     # done, and must be pending again now that its raw rows come back.
     for table, key, theirs in (
         ("raw_spans", "writer", writers),
         ("raw_logs", "writer", writers),
+        *((table, "statement", statements) for table in STATEMENTS),
         ("erasures", "erasure", erasures),
     ):
         left = f"{key} IN {{theirs:Array(String)}}"
@@ -192,6 +196,15 @@ def _require_new(engine: Engine, database: str, cursor: inbox.Cursor) -> None:
         raise Invalid(
             "This store has that backup's rows already, and a restore removes nothing. To go back"
             " to it, restore it into a new --data-dir or --database."
+        )
+    taken = (
+        f"SELECT name FROM {database}.statements WHERE name IN (SELECT name FROM statements)"
+        " AND statement NOT IN (SELECT statement FROM statements) LIMIT 1"
+    )
+    for row in engine.rows(taken):
+        raise Invalid(
+            f"This store and that backup have different statements named {row['name']!r}. Restore it into a"
+            " new --data-dir or --database."
         )
     # A restore adds the erased ids first, so the `pulled` rows of an earlier attempt do not count here.
     unknown = (

@@ -10,6 +10,7 @@ from typing import Any
 import orjson
 
 from truecount_queries.admin.selection import Entry, Selection, Selector
+from truecount_queries.books.statements import erasing as from_statements
 from truecount_queries.clickhouse.engine import Engine
 from truecount_queries.counting import extraction
 from truecount_queries.counting.change import portions
@@ -87,6 +88,7 @@ def plan(
         [preview] = engine.rows(render("admin/sql/preview.sql", plan=table))
         if not dry_run and any(preview.values()):
             engine.run_long(render("admin/sql/list_forgotten.sql", plan=table), bound)
+            from_statements.list_rows(engine, table, bound)
             engine.run(_NOTE, bound | {"done": False})
     return preview
 
@@ -120,6 +122,7 @@ class Eraser:
         for row in pending(self._engine):
             if settler.status.recount or not self._take_out(settler, _bound(row)):
                 return False
+            from_statements.take_rows(self._engine, _bound(row))
             edition = settler.status.progress.edition
             _purge(self._engine, settler, row["asked"])
             # A restatement may have copied the cancelled rows before the purge removed them.

@@ -23,22 +23,28 @@ class Query:
     parameters: dict[str, str]  # each one's type
 
     def tailored(self, bound: Mapping[str, Any]) -> str:
-        """The SQL as it runs: with these values in it, and without the parts that they leave idle."""
-        used = {name for name, value in bound.items() if value and value != _ALL_TIME.get(name)}
-        used |= {f"by.{key.partition('.')[0]}" for key in bound.get("by", ())}
-        used.add(f"side.{bound.get('side_key', '').partition('.')[0]}")
-        if all(bound.get(end, "").endswith("-01T00:00:00Z") for end in _ALL_TIME):
-            used.add("whole_months")
-        if bound.get("tz") == "UTC":
-            used.add("utc")
-        if bound.get("level") == "step":
-            used.add("steps")
-        if bound.get("order") == "latest":
-            used.add("latest")
-        labels = str(len(bound.get("label_keys", ())))
-        return filled(
-            render(f"reports/sql/{self.name}.v{self.version}.sql", frozenset(used), label_count=labels), bound
-        )
+        return tailored(f"reports/sql/{self.name}.v{self.version}.sql", bound)
+
+    def taken_from(self, bound: Mapping[str, Any]) -> dict[str, Any]:
+        """The values that a receipt shows."""
+        return {name: value for name, value in bound.items() if name in self.parameters or name == "tz"}
+
+
+def tailored(path: str, bound: Mapping[str, Any], **tables: str) -> str:
+    """A file's SQL as it runs: with these values in it, and without the parts that they leave idle."""
+    used = {name for name, value in bound.items() if value and value != _ALL_TIME.get(name)}
+    used |= {f"by.{key.partition('.')[0]}" for key in bound.get("by", ())}
+    used.add(f"side.{bound.get('side_key', '').partition('.')[0]}")
+    if all(bound.get(end, "").endswith("-01T00:00:00Z") for end in _ALL_TIME):
+        used.add("whole_months")
+    if bound.get("tz") == "UTC":
+        used.add("utc")
+    if bound.get("level") == "step":
+        used.add("steps")
+    if bound.get("order") == "latest":
+        used.add("latest")
+    labels = str(len(bound.get("label_keys", ())))
+    return filled(render(path, frozenset(used), label_count=labels, **tables), bound)
 
 
 @cache

@@ -257,6 +257,13 @@ class _ByOfCompare(TypedDict, total=False):
     ]
 
 
+class _WaitOfGate(TypedDict, total=False):
+    wait: Annotated[
+        float | None,
+        Help(float, "NUMBER", "Seconds to wait for all that was sent to be counted. Default: 60."),
+    ]
+
+
 class _GraderOfJudges(TypedDict, total=False):
     grader: Annotated[Values | None, Help(list, "TEXT", "Only these judges.")]
     against: Annotated[
@@ -581,14 +588,11 @@ class Gate(
     _Source,
     _Margin,
     _ByOfCompare,
+    _WaitOfGate,
     total=False,
 ):
     """Whether a candidate may be released."""
 
-    wait: Annotated[
-        float | None,
-        Help(float, "NUMBER", "Seconds to wait for all that was sent to be counted. Default: 60."),
-    ]
     budget: Annotated[
         float | None, Help(float, "NUMBER", "The most that a correct decision may cost, in dollars.")
     ]
@@ -765,6 +769,47 @@ class Suite(_Wait, _From, _To, _Selections, total=False):
 
 class Loop(_Wait, _From, _To, _Selections, total=False):
     """The loop's own measures, and each promoted cluster's rate before and after its fix."""
+
+
+class CloseStatement(
+    _Version, _From, _To, _Service, _Evaluation, _Grader, _Reason, _Level, _Source, _WaitOfGate, total=False
+):
+    """Freeze a period's figures under a name, for good."""
+
+    by: Annotated[
+        Values | None,
+        Help(
+            list,
+            "TEXT",
+            "Keys for separate breakdowns: `decision_type`, `model`, `service` or `label.KEY`. Default:"
+            " type, model, and each label with few values.",
+        ),
+    ]
+    name: Annotated[str | None, Help(str, "TEXT", "The statement's name. Default: its period.")]
+
+
+class Statements(_Wait, total=False):
+    """The statements that have been closed, latest first."""
+
+
+class Statement(_Wait, total=False):
+    """What a statement reported, what is true now, and the causes of the difference."""
+
+    by: Annotated[
+        Values | None,
+        Help(
+            list,
+            "TEXT",
+            "Keys for separate breakdowns: `decision_type`, `model`, `service` or `label.KEY`. Default:"
+            " those that it was closed with.",
+        ),
+    ]
+
+
+class StatementDecisions(_Wait, _Limit, total=False):
+    """The decisions through which one cause has changed a statement's figures."""
+
+    cursor: Annotated[str | None, Help(str, "TEXT", "Another page's `next`.")]
 
 
 class Verify(_Wait, _From, _To, total=False):

@@ -3,7 +3,7 @@
 
 from typing import Literal, Unpack
 
-from truecount import advice, answers
+from truecount import advice, answers, books
 from truecount import loop as looping
 from truecount.client import filters
 from truecount.client.answer import Answer
@@ -173,6 +173,39 @@ class Routes(Asking):
     def loop(self, **keywords: Unpack[filters.Loop]) -> Answer[looping.Loop]:
         """The loop's own measures, and each promoted cluster's rate before and after its fix."""
         return self._ask("GET", "loop", keywords, shape="Loop")
+
+    def close_statement(
+        self, period: str | None = None, **keywords: Unpack[filters.CloseStatement]
+    ) -> Answer[books.Statement]:
+        """Freeze a period's figures under a name, for good."""
+        return self._ask(
+            "POST", "statements", {"period": period, **keywords}, shape="Statement", is_slow=True
+        )
+
+    def statements(self, **keywords: Unpack[filters.Statements]) -> Answer[books.Statements]:
+        """The statements that have been closed, latest first."""
+        return self._ask("GET", "statements", keywords, shape="Statements")
+
+    def statement(self, name: str, **keywords: Unpack[filters.Statement]) -> Answer[books.Statement]:
+        """What a statement reported, what is true now, and the causes of the difference."""
+        return self._ask(
+            "GET", f"statements/{segment('name', name)}", keywords, shape="Statement", is_slow=True
+        )
+
+    def statement_decisions(
+        self,
+        name: str,
+        cause: Literal["late_decisions", "late_grades", "regraded", "repriced", "reconfigured", "erased"],
+        **keywords: Unpack[filters.StatementDecisions],
+    ) -> Answer[books.ChangedDecisions]:
+        """The decisions through which one cause has changed a statement's figures."""
+        return self._ask(
+            "GET",
+            f"statements/{segment('name', name)}/decisions",
+            {"cause": cause, **keywords},
+            shape="ChangedDecisions",
+            is_slow=True,
+        )
 
     def verify(self, **keywords: Unpack[filters.Verify]) -> Answer[answers.Verified]:
         """Start to recount from the raw rows alone, and to compare a period with the stored count."""
