@@ -24,8 +24,9 @@ def multiply(folder: Path, times: int) -> None:
             )
             # The inbox does not list these rows, so only the baseline reads them.
             engine.run_long(
-                f"INSERT INTO raw_spans SELECT * REPLACE ('copy-{copy}' AS writer, {_another('trace_id', copy)}"
-                " AS trace_id) FROM (SELECT * FROM raw_spans WHERE writer NOT LIKE 'copy-%')"
+                f"INSERT INTO raw_spans SELECT * REPLACE ('copy-{copy}' AS writer,"
+                f" {_another('trace_id', copy)} AS trace_id)"
+                " FROM (SELECT * FROM raw_spans WHERE writer NOT LIKE 'copy-%')"
             )
         engine.run("DROP TABLE originals")
 

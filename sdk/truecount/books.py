@@ -63,7 +63,7 @@ class StatementBreakdown(TypedDict):
 
 
 class BillShare(TypedDict):
-    """Of what the imported bills charge for the period, how much the selected calls account for, as of now."""
+    """How much of what the imported bills charge for the period the selected calls now account for."""
 
     billed_usd: float
     counted_usd: float

@@ -4,6 +4,7 @@ import hashlib
 import secrets
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Self, TypeAlias
 
 import msgspec
@@ -35,6 +36,9 @@ class Basis(Struct, frozen=True):
     prices_version: str = ""
     reading: str = ""  # a hash of all that the records depend on; any other change needs only a restatement
     sources: dict[str, str] = {}  # by evaluation, as the configuration maps them
+    # Hashes of what sets costs and of what sets verdicts, by which a statement tells the two apart.
+    pricing: str = ""
+    grading: str = ""
 
     @classmethod
     def of(cls, config: Config) -> Self:
@@ -48,7 +52,10 @@ class Basis(Struct, frozen=True):
             shared_keys=config.shared_keys,
         ).sha256
         reading = hashlib.sha256(repr((RULES_VERSION, COUNT_VERSION, tables, read)).encode()).hexdigest()[:12]
-        return cls(config.sha256, name_of(config.price_list), reading, dict(sorted(config.sources.items())))
+        prices_version, sources = name_of(config.price_list), dict(sorted(config.sources.items()))
+        pricing = Config(prices=config.prices, tool_prices=config.tool_prices, discounts=config.discounts)
+        grading = replace(config, prices=(), tool_prices=(), discounts=(), price_list=None)
+        return cls(config.sha256, prices_version, reading, sources, pricing.sha256, grading.sha256)
 
 
 class Position(Struct, frozen=True):

@@ -38,8 +38,8 @@ class Changed(NamedTuple):
 
 class Bridge:
     def __init__(self, engine: Engine, closed: Closed, count: Snapshot, bound: Mapping[str, Any]) -> None:
-        basis = count.progress.basis
-        reread, reconfigured = basis.reading != closed.reading, basis.config_sha256 != closed.config_sha256
+        then, now = closed.basis, count.progress.basis
+        reread = now.reading != then.reading
         self._engine = engine
         self._count = count
         self._bound = {
@@ -47,8 +47,8 @@ class Bridge:
             "statement": closed.id,
             # Which causes there can be at all.
             "reread": reread,
-            "reconfigured": reread or reconfigured,
-            "new_prices": reconfigured or basis.prices_version != closed.prices_version,
+            "reconfigured": reread or now.grading != then.grading,
+            "new_prices": (now.pricing, now.prices_version) != (then.pricing, then.prices_version),
             "may_enter": reread or bool(closed.filters.keys() - {"source", "level"}),
             # The raw rows that have arrived since, and that can begin a decision in the period.
             "writers": ["", *closed.cursor],

@@ -9,6 +9,7 @@ import orjson
 from msgspec import Struct
 
 from truecount_queries.clickhouse.engine import Engine
+from truecount_queries.counting.progress import Basis
 from truecount_queries.errors import Conflict, NotFound
 
 # Besides these, every label is frozen.
@@ -38,11 +39,8 @@ class Closed(Struct, frozen=True):
     tz: str
     filters: dict[str, list[str]]  # by the names of the headline's parameters
     by: list[str]
-    # What the count rested on, and each writer's last batch that it had.
-    config_sha256: str
-    prices_version: str
-    reading: str
-    cursor: dict[str, int]
+    basis: Basis
+    cursor: dict[str, int]  # each writer's last batch that had been counted
     sql: str  # of the receipt
     report: msgspec.Raw  # the figures and warnings, as the API gave them
 

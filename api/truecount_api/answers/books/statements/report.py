@@ -53,7 +53,7 @@ def receipt_of(closed: Closed) -> Receipt:
         "sha256": hashlib.sha256(closed.sql.encode()).hexdigest(),
         "parameters": query.taken_from(selection_of(closed).bind()),
         "rules_version": report["rules_version"],
-        "config_sha256": closed.config_sha256,
-        "prices_version": closed.prices_version,
+        "config_sha256": closed.basis.config_sha256,
+        "prices_version": closed.basis.prices_version,
         "settled_through": report["settled_through"],
     }
