@@ -112,7 +112,7 @@ def test_a_chargeback_has_all_spend_and_shows_apart_what_no_label_claims(service
         (None, "unclaimed", 1, 8, 8, 0),
     ]
     assert closed["all_spend_usd"] == 15.5
-    assert "unknown_label" in service.warnings("statements/charged", by="label.custmer")
+    assert "unstated_labels" in service.warnings("statements/charged", by="label.custmer")
 
 
 @pytest.mark.slow

@@ -138,6 +138,6 @@ def _about(service: Service, data: Statement, keys: list[str]) -> Iterator[Coded
         yield coded("provisional", "This statement was closed while outcomes were still due.")
     if unknown := [key for key in keys if key.startswith("label.") and key not in data["labels"]]:
         message = f"Nothing in this statement states {', '.join(unknown)}, so all its spend is unclaimed."
-        yield coded("unknown_label", message, len(unknown))
+        yield coded("unstated_labels", message, len(unknown))
     if service.store.is_erasing():
         yield coded("erasing", "An erasure is under way, so some of its changes may show under other causes.")
