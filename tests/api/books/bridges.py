@@ -29,4 +29,4 @@ def adds_up(statement):
 def reconfigure(service, config, files=None):
     service.configure(config, files)
     service.http.post("/api/v1/admin/rebuild").raise_for_status()
-    until(lambda: not service.data("admin/rebuild")["running"])
+    until(lambda: not service.http.get("/api/v1/admin/rebuild").json()["data"]["running"])

@@ -9,7 +9,6 @@ from tests.queries.admin.disk import everything_stored
 from tests.queries.admin.test_forget import CUSTOMER, forget
 from tests.support.cases import FAIL, PASS, decide, problem
 from tests.support.records import SECOND, Case, send
-from tests.support.signoz import until
 
 PRICES = "model,input_usd_per_mtok,output_usd_per_mtok\nzz,{},0"
 CONFIG = 'prices = "prices.csv"\n[thresholds]\nfit = {}\n'
@@ -221,6 +220,5 @@ def test_an_erasure_takes_rows_and_names_and_a_backup_keeps_the_rest(serve):
 
     restored = serve(flags=["--backup-dir", service.folder / "data/backups"])
     restored.http.post("/api/v1/admin/restore", params={"name": "books"}).raise_for_status()
-    restored.http.post("/api/v1/admin/rebuild").raise_for_status()
-    until(lambda: not restored.data("admin/rebuild")["running"])
+    reconfigure(restored, "")
     assert restored.data("statements/2026-03") == statement

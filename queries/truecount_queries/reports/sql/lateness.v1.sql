@@ -1,7 +1,7 @@
 {% from 'macros/filters.sql' import conditions, regraded with context %}
 {% from 'macros/headline.sql' import counted with context %}
 {% from 'macros/verdicts.sql' import is_from, is_scored, parsed %}
--- In a sample of about 100,000 decisions, the seconds within which 99% had their last grade, and how many a later grade turned.
+-- In a sample of about 20,000 decisions, the seconds within which 99% had their last grade, and how many a later grade turned.
 WITH
     {{ counted() }},
     arraySlice({{ parsed('readings') }}, 1, length(grade_times)) AS own,
@@ -20,7 +20,7 @@ FROM {% call(_) regraded(false) %}
     SELECT version, time, kind, graded_by, failed_by, step_for, has_steps_for, notes, readings, grade_times{{ ', reasons' if uses('reason') }}
     FROM counted_v1
     WHERE kind = 'decision' AND version % (
-        SELECT greatest(intDiv(sum(n), 100000), 1) FROM counted_v1 WHERE kind = 'decision' AND graded_by != 0
+        SELECT greatest(intDiv(sum(n), 20000), 1) FROM counted_v1 WHERE kind = 'decision' AND graded_by != 0
 {{ conditions() }}
     ) = 0
 {{ conditions() }}

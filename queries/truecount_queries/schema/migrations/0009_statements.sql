@@ -19,12 +19,12 @@ CREATE TABLE IF NOT EXISTS statement_rows (
     correct Bool,
     unpriced Bool,
     cost_usd Decimal(38, 12),
-    calls Array(UInt64) CODEC(NONE),
+    calls Array(UInt64),
     call_costs Array(Decimal(38, 12)),
-    usage UInt32,
-    grades Array(UInt64) CODEC(NONE),
+    costs_its_calls Bool,
+    usage UInt32 CODEC(NONE),
+    grades UInt64 CODEC(NONE),
     relatives UInt32,
-    labels Array(UInt64),
     lost_calls Bool DEFAULT false,
     lost_grades Bool DEFAULT false
 )
@@ -39,7 +39,6 @@ CREATE TABLE IF NOT EXISTS statement_lines (
     key LowCardinality(String),
     value String,
     erased Bool DEFAULT false,
-    in_rows Bool,  -- whether `statement_rows` had a row with this label
     decisions Int64,
     correct Int64,
     priced_correct Int64,
@@ -53,9 +52,10 @@ PARTITION BY statement
 ORDER BY key
 SETTINGS {{ durable }};
 
--- The hashes of the calls and grades that a pending erasure has to take from `statement_rows`.
+-- The hashes of what a pending erasure has to take from statements.
 CREATE TABLE IF NOT EXISTS statement_erasures (
     erasure String,
+    what Enum8('call', 'graded_call', 'label'),
     hash UInt64
 )
 ENGINE = MergeTree

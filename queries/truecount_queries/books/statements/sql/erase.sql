@@ -1,24 +1,33 @@
 {% from 'books/statements/sql/hashes.sql' import label_hash %}
-{% set listed = '(SELECT hash FROM %s.statement_erasures WHERE erasure = {erasure:String})' % database %}
-{% set stays = 'arrayMap(its -> its NOT IN %s, calls)' % listed %}
-{% set lost = 'arrayMap(its -> cityHash64(calls[1], its) IN %s, grades)' % listed %}
+{% macro listed(what) -%}
+    (SELECT hash FROM {{ database }}.statement_erasures WHERE erasure = {erasure:String} AND what = '{{ what }}')
+{%- endmacro %}
+{% set stays = 'arrayMap(its -> its NOT IN %s, calls)' % listed('call') %}
+{% set loses_a_grade = 'arrayExists(its -> its IN %s, calls)' % listed('graded_call') %}
 ALTER TABLE statement_rows DELETE WHERE NOT has({{ stays }}, 1)
 SETTINGS mutations_sync = 1;
 
 -- A row that has lost only a part stays, marked, so that its change is put down to the erasure.
 ALTER TABLE statement_rows UPDATE
     lost_calls = lost_calls OR has({{ stays }}, 0),
-    lost_grades = lost_grades OR has({{ lost }}, 1),
+    lost_grades = lost_grades OR {{ loses_a_grade }},
     call_costs = arrayFilter((_, it_stays) -> it_stays, call_costs, {{ stays }}),
-    calls = arrayFilter((_, it_stays) -> it_stays, calls, {{ stays }}),
-    grades = arrayFilter((_, is_lost) -> NOT is_lost, grades, {{ lost }})
-WHERE has({{ stays }}, 0) OR has({{ lost }}, 1)
+    calls = arrayFilter((_, it_stays) -> it_stays, calls, {{ stays }})
+WHERE has({{ stays }}, 0) OR {{ loses_a_grade }}
 SETTINGS mutations_sync = 1;
 
--- A label's value goes with the last row that had it.
+-- The erased calls' labels go too, unless the count still has them.
 ALTER TABLE statement_lines UPDATE value = '', erased = true
-WHERE in_rows AND NOT erased AND (statement, {{ label_hash('toString(key)', 'value') }}) NOT IN (
-    SELECT DISTINCT statement, arrayJoin(labels) FROM {{ database }}.statement_rows
+WHERE {{ label_hash('toString(key)', 'value') }} IN (
+    SELECT hash FROM {{ listed('label') }}
+    WHERE hash NOT IN (
+        SELECT {{ label_hash("'label.' || its_key", 'its_value') }} AS hash
+        FROM {{ database }}.decisions
+        ARRAY JOIN mapKeys(labels) AS its_key, mapValues(labels) AS its_value
+        WHERE hash IN {{ listed('label') }}
+        GROUP BY hash
+        HAVING sum(sign) > 0
+    )
 )
 SETTINGS mutations_sync = 1;
 

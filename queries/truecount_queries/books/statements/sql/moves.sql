@@ -13,7 +13,7 @@
         then_calls = now_calls AS has_same_calls,
         then_decisions = now_decisions AS stays,
         multiIf(
-            has_lost_grades OR (has_lost_calls AND NOT has_new_grades), 'erased',
+            if(has_new_grades, has_lost_grades, has_lost_calls), 'erased',
             NOT seen_then, multiIf(arrived_late, 'late_decisions', {reread:Bool}, 'reconfigured', 'late_grades'),
             NOT seen_now, if({reread:Bool}, 'reconfigured', 'late_decisions'),
             has_new_grades, if(now_decisions > then_decisions, 'late_grades', 'regraded'),
@@ -22,12 +22,13 @@
             NOT has_same_calls, 'late_decisions',
             now_decisions > then_decisions, 'late_grades', 'regraded') AS of_verdict,
         -- A decision that stays can change its cost in three ways: by its calls' prices, by late calls, and otherwise.
-        if(stays AND {new_prices:Bool} AND then_unpriced + now_unpriced = 0,
-            arraySum((then_usd, now_usd, sides) -> if(sides = 3, now_usd - then_usd, 0), each_call.2, each_call.3, each_call.4), 0) AS repriced_usd,
+        if(stays AND {new_prices:Bool},
+            arraySum((before, after, then_held, now_held) -> if(then_held = 1 AND now_held = 1, after - before, 0),
+                each_call.2, each_call.3, each_call.4, each_call.5), 0) AS repriced_usd,
         if(stays, late_calls_usd, 0) AS late_usd,
         multiIf(
             NOT stays, of_verdict,
-            has_lost_calls OR has_lost_grades, 'erased',
+            has_lost_calls OR (has_lost_grades AND has_new_grades), 'erased',
             {new_prices:Bool} AND (now_unpriced < then_unpriced OR (has_same_calls AND then_usage = now_usage)), 'repriced',
             has_late_calls, 'late_decisions',
             has_new_grades, 'regraded',
@@ -38,7 +39,7 @@
         move.2 AS decisions, move.3 AS correct, move.4 AS priced_correct, move.5 AS unpriced, move.6 AS spend_usd
     FROM (
         SELECT
-            anchor, min(time) AS its_time, argMax(id, (is_now, counted, notEmpty(grades), length(calls))) AS its_id,
+            anchor, min(time) AS its_time, argMax(id, (is_now, counted, grades != 0, length(calls))) AS its_id,
             NOT min(is_now) AS seen_then, max(is_now) AS seen_now, NOT max(is_now AND selected) AS has_left,
             max(is_late) AS arrived_late, max(lost_calls) AS has_lost_calls, max(lost_grades) AS has_lost_grades,
             {% for side, test in [('then', 'NOT is_now'), ('now', 'is_now')] %}
@@ -48,14 +49,14 @@
             countIf(unpriced AND {{ test }}) AS {{ side }}_unpriced,
             sumIf(cost_usd, {{ test }}) AS {{ side }}_usd,
             sumIf(usage, counted AND {{ test }}) AS {{ side }}_usage,
-            sumIf(arraySum(grades), {{ test }}) AS {{ side }}_grades,
+            sumIf(grades, {{ test }}) AS {{ side }}_grades,
             maxIf(relatives, {{ test }}) AS {{ side }}_relatives,
             argMaxIf(arraySum(calls), (counted, length(calls)), {{ test }}) AS {{ side }}_calls,
             {% endfor %}
             sumMapIf(calls, arrayMap(usd -> usd * (NOT is_now), call_costs), arrayMap(usd -> usd * is_now, call_costs),
-                arrayMap(_ -> 1 + is_now, calls), counted AND {new_prices:Bool}) AS each_call,
+                arrayMap(_ -> toUInt8(NOT is_now), calls), arrayMap(_ -> toUInt8(is_now), calls), costs_its_calls AND {new_prices:Bool}) AS each_call,
             maxIf(has(shared, false), is_now AND counted) AS has_late_calls,
-            sumIf(arraySum((usd, is_shared) -> usd * (NOT is_shared), call_costs, shared), is_now) AS late_calls_usd
+            sumIf(arraySum((usd, is_shared) -> usd * (NOT is_shared), call_costs, shared), is_now AND costs_its_calls) AS late_calls_usd
         FROM (
             SELECT
                 *, arrayMap(its_call -> toBool({{ on_both_sides('its_call') }}), calls) AS shared,
