@@ -42,6 +42,12 @@ class Comparison:
         return self.difference.method + f"_{self.method}" * (self.method is Method.CONFIDENCE_SEQUENCE)
 
 
+def of_failures_alone(method: Method) -> Comparison:
+    """Under checks that only find faults, any two sides have a rate of 0, and so would seem alike."""
+    reason = "Both have only failures, from checks that may grade nothing else, so there is no rate."
+    return Comparison("inconclusive", reason, method)
+
+
 def compare(
     baseline: Side, candidate: Side, pairs: Pairs | None, margin: float, method: Method, alpha: float = ALPHA
 ) -> Comparison:

@@ -191,5 +191,5 @@ def warnings(
 ) -> list[CodedWarning]:
     found = usual.of_verdicts(asked.source or "math", source_by_default=not asked.source)
     found += usual.crashes(asked.source or "math")
-    found += standing.only_failures(service, bound, rows) + standing.never_failing(service, bound["source"])
+    found += standing.doubts(service, bound, rows)
     return unpriced("Decisions", sum(row["unpriced_decisions"] for row in rows)) + found

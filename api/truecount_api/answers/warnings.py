@@ -8,7 +8,7 @@ from truecount_api.answers.envelope import Row, coded, run_beside
 from truecount_api.answers.parameters import Described
 from truecount_api.answers.shapes import CodedWarning
 from truecount_api.server.service import Service
-from truecount_queries.schema.sources import sources_in
+from truecount_queries.schema.sources import sources_in, stated_as
 
 _NOTES = {
     "unscored": (
@@ -159,7 +159,7 @@ class SelectionWarnings:
         )
 
     def _notes(self, sources: tuple[str, ...]) -> Iterator[CodedWarning]:
-        stated = {*sources, *(("math", "reality") if "provable" in sources else ())}
+        stated = {its for source in sources for its in stated_as(source)}
         notes = [(note.partition(":"), row.rows) for row in self._rows if row.in_layer for note in row.notes]
         for name, (code, message) in _NOTES.items():
             count = sum(

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from itertools import product
 
 import pytest
 
@@ -177,3 +178,36 @@ def test_expired_content_turns_no_failure_into_a_pass(serve):
     until(lambda: service.data("graders")["rows"][0]["ungraded_through"])
     graded(service)
     assert verdicts(service, case) == {}
+
+
+@pytest.mark.slow
+def test_no_advice_rests_on_checks_that_only_fail_or_never_do(serve):
+    sql = """
+        SELECT attributes_string['gen_ai.response.id'] AS response_id, '{}' AS label
+        FROM raw_spans_v1 WHERE response_id LIKE '%:{} %'"""
+    service = serve(
+        grader("faults", source="math") + grader("lenient", source="math"),
+        {"faults.sql": sql.format("fail", "faulty"), "lenient.sql": sql.format("pass", "unchecked")},
+    )
+    case = days_ago("advice", 1)
+    for kind, (model, cost), n in product(
+        ("faulty", "unchecked"), (("dear", 2.0), ("cheap", 1.0)), range(30)
+    ):
+        name = f"{kind} {model} {n}"
+        case.span(
+            f"{name}/call", op="chat", id=name, model=model, cost=cost, decision_type=kind, case=f"q{n}"
+        )
+    send(service, case.records)
+    graded(service)
+
+    routing = service.get("routing", baseline="dear", margin=0.5)
+    assert routing["data"]["table"] == {"faulty": "dear", "unchecked": "cheap"}
+    warnings = {its["code"]: its["count"] for its in routing["warnings"]}
+    assert warnings == {"only_failures": 60, "grader_never_fails": 1}
+    sides = {"baseline": "dear", "candidate": "cheap", "margin": 0.5}
+    assert service.data("compare", decision_type="faulty", **sides)["verdict"] == "inconclusive"
+    assert service.data("gate", decision_type="faulty", **sides)["outcome"] == "not_enough_data"
+    for route, asked in {"compare": sides, "gate": sides, "cascades": {}, "drift": {}}.items():
+        assert "only_failures" in service.warnings(route, decision_type="faulty", **asked), route
+        warned = service.warnings(route, decision_type="unchecked", **asked)
+        assert ("only_failures" in warned, "grader_never_fails" in warned) == (False, True), route

@@ -14,6 +14,7 @@ from truecount_api.answers.advice.attempts import Attempts, Reading, Rows
 from truecount_api.answers.advice.parameters import CascadesParameters
 from truecount_api.answers.advice.shapes import Cascade, Cascades, LeftOut, Policy, Search
 from truecount_api.answers.envelope import Answer, answer, coded
+from truecount_api.answers.graders import standing
 from truecount_api.answers.shapes import CodedWarning
 from truecount_api.answers.warnings import SelectionWarnings
 from truecount_api.server.service import Service
@@ -64,6 +65,7 @@ def cascades(service: Service, asked: CascadesParameters) -> Answer[Cascades]:
             "interval_method": "bonferroni_over_cascades",
         }
         general = usual.of_verdicts("math", source_by_default=not asked.source)
+        general += standing.doubts(service, bound | {"source": "math"})
         elsewhere = any(warning["code"] == "other_layers" for warning in general)
         crashes = sum(warning["count"] or 0 for warning in usual.crashes("math"))
         return data, [*_about_the_result(data, elsewhere), *_about_the_data(data, reading, crashes), *general]

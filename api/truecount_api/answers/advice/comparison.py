@@ -38,6 +38,7 @@ class Arm:
         self.headline: Headline = {**figures, **counts.crashes(row), "coverage": row["coverage"]}
         usual = SelectionWarnings(service, selection, bound, row)
         self.warnings = counts.warnings(service, usual, selection, bound, [row])
+        self.has_only_failures = any(warning["code"] == "only_failures" for warning in self.warnings)
 
     def side(self) -> Side | None:
         if not self.sample:
@@ -85,7 +86,9 @@ class Comparer:
         pairs = evidence.as_pairs(rows) if rows else None
         layers = {layer or "" for arm in (one, other) for layer in arm.values_of("layer")}
         method, cost = asked.method_for(layers), costs.Change()
-        if (before := one.side()) and (after := other.side()):
+        if one.has_only_failures and other.has_only_failures:
+            found = statistics.of_failures_alone(method)
+        elif (before := one.side()) and (after := other.side()):
             found = statistics.compare(before, after, pairs, asked.margin, method)
             cost = costs.change(before.sample, after.sample, pairs if pairs and pairs.complete else None)
         else:

@@ -12,6 +12,7 @@ from truecount_api.answers.advice.evidence import Evidence
 from truecount_api.answers.advice.parameters import DriftParameters
 from truecount_api.answers.advice.shapes import Change, Drift, Untested
 from truecount_api.answers.envelope import Answer, answer, coded, run
+from truecount_api.answers.graders import standing
 from truecount_api.answers.parameters import BreakdownParameters
 from truecount_api.answers.shapes import CodedWarning
 from truecount_api.answers.warnings import SelectionWarnings
@@ -64,7 +65,7 @@ def drift(service: Service, asked: DriftParameters) -> Answer[Drift]:
             "untested": [_untested(its) for its in untested[:LISTED]],
         }
         warnings = usual.of_verdicts(bound["source"], source_by_default=not asked.source)
-        warnings += usual.crashes(bound["source"])
+        warnings += usual.crashes(bound["source"]) + standing.doubts(service, bound)
         if not changes:
             message = (
                 f"Nothing can be compared: the reference has {sizes[0]:,} decisions, and the"

@@ -4,8 +4,9 @@ from collections import defaultdict
 from dataclasses import replace
 from functools import cache
 
+from truecount.words import counted
 from truecount_analysis.advice import routing as statistics
-from truecount_analysis.advice.comparison import Comparison, compare
+from truecount_analysis.advice.comparison import Comparison, compare, of_failures_alone
 from truecount_analysis.statistics import costs
 from truecount_analysis.statistics.methods import Method
 from truecount_analysis.statistics.samples import Pairs, Sample, Side, Stratum
@@ -15,6 +16,7 @@ from truecount_api.answers.advice.parameters import RoutingParameters
 from truecount_api.answers.advice.shapes import ModelFigures, Route, Routing
 from truecount_api.answers.advice.volume import Volume
 from truecount_api.answers.envelope import Answer, Row, answer, coded
+from truecount_api.answers.graders import standing
 from truecount_api.answers.parameters import BreakdownParameters
 from truecount_api.answers.shapes import CodedWarning
 from truecount_api.answers.warnings import SelectionWarnings, unpriced
@@ -36,9 +38,26 @@ class _Adviser:
         self._pairs_by_type = cache(self._read_pairs)
         self._with_trials = cache(self._read_with_trials)
         self._models = _sides(self.found, self.work)
+        self._failing_only = standing.failing_only(service, selection.bind(), *CELL)
 
     def routes(self) -> list[Route]:
         return [self._route(kind) for kind in sorted(self._models)]
+
+    def only_failures(self) -> list[CodedWarning]:
+        cells = [
+            (kind, model)
+            for kind, models in self._models.items()
+            if self._have_only_failures(kind, *models)
+            for model in models
+        ]
+        return standing.only_failures(
+            {grader for cell in cells for grader in self._failing_only[cell]},
+            sum(self.work[cell]["decisions"] for cell in cells),
+            f"on {counted(len({kind for kind, _ in cells}), 'type')} of decision",
+        )
+
+    def _have_only_failures(self, kind: str, *models: str) -> bool:
+        return all((kind, model) in self._failing_only for model in models)
 
     def _route(self, kind: str) -> Route:
         asked, models = self._asked, self._models[kind]
@@ -89,6 +108,8 @@ class _Adviser:
     def _compared(self, kind: str, current: str, other: str, alpha: float) -> Comparison:
         """As `/compare` does. Trials with no verdict take a query to find, and can only take a pass away."""
         models, margin, method = self._models[kind], self._asked.margin, self._method(kind, current, other)
+        if self._have_only_failures(kind, current, other):
+            return of_failures_alone(method)
         pairs = self._pairs(kind, current, other)
         found = compare(models[current], models[other], pairs, margin, method, alpha)
         if found.passes and self.found.has_cases:
@@ -147,6 +168,7 @@ def routing(service: Service, asked: RoutingParameters) -> Answer[Routing]:
             )
             warnings.append(coded("baseline_absent", message, others))
         warnings += usual.of_verdicts(source, source_by_default=not asked.source)
+        warnings += adviser.only_failures() + standing.never_failing(service, source)
         return {"rows": rows, "table": table}, warnings + usual.crashes(source)
 
     return answer(service, catalogue.find("routing", asked.version), bound, asked.wait, read)

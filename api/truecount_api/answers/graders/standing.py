@@ -1,11 +1,15 @@
 """How the graders are doing, and what that means for other answers."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from truecount_api.answers.envelope import Row, coded, run
 from truecount_api.answers.shapes import CodedWarning
 from truecount_api.server.service import Service
+from truecount_queries.schema.sources import stated_as
+
+_MAX_GROUPS = 100_000
 
 
 def failing(service: Service) -> list[str]:
@@ -32,13 +36,23 @@ def _warnings(service: Service) -> Iterator[CodedWarning]:
         yield coded("grading", message, len(reading))
 
 
+def doubts(service: Service, bound: dict[str, Any], rows: Sequence[Row] | None = None) -> list[CodedWarning]:
+    """Warns of verdicts that may mean nothing. `rows` are the selection's figures, if they are at hand."""
+    if not service.store.count.config.graders:
+        return []
+    rows = run(service, "headline", bound) if rows is None else rows
+    decisions = sum(row["decisions"] for row in rows)
+    has_no_pass = decisions and not any(row["correct"] for row in rows)
+    graders = failing_only(service, bound).get((), []) if has_no_pass else []
+    return only_failures(graders, decisions) + never_failing(service, bound["source"])
+
+
 def never_failing(service: Service, source: str) -> list[CodedWarning]:
     """A query that looks for the wrong event finds none, and so passes everything."""
-    sources = ("math", "reality") if source == "provable" else (source,)
     names = [
         its.grader.name
         for its in service.graders.standings()
-        if its.never_fails and its.grader.source in sources
+        if its.never_fails and its.grader.source in stated_as(source)
     ]
     message = (
         f"SQL graders that have passed every decision, as a mistake in a query would: {', '.join(names)}."
@@ -46,23 +60,28 @@ def never_failing(service: Service, source: str) -> list[CodedWarning]:
     return [coded("grader_never_fails", message, len(names))] if names else []
 
 
-def only_failures(service: Service, bound: dict[str, Any], rows: Sequence[Row]) -> list[CodedWarning]:
-    """Warns if every verdict behind some figures is a failure, and comes from an SQL grader."""
-    decisions, names = (
-        sum(row["decisions"] for row in rows),
-        {its.name for its in service.store.count.config.graders},
-    )
-    if not (names and decisions) or any(row["correct"] for row in rows):
-        return []
-    by_grader = run(service, "breakdown", bound | {"by": ["grader"], "limit": 2 * len(names) + 2})
-    graders = sorted(row["by_grader"] for row in by_grader if row["decisions"])
-    if not names.issuperset(graders) or any(row["correct"] for row in by_grader):
-        return []
+def failing_only(service: Service, bound: dict[str, Any], *by: str) -> dict[tuple[str, ...], list[str]]:
+    """Finds the groups whose every verdict is a failure from an SQL grader, and gives each one's graders."""
+    if not (names := {its.name for its in service.store.count.config.graders}):
+        return {}
+    groups: defaultdict[tuple[str, ...], list[Row]] = defaultdict(list)
+    for row in run(service, "breakdown", bound | {"by": [*by, "grader"], "limit": _MAX_GROUPS}):
+        if row["decisions"]:
+            groups[tuple(row[f"by_{key}"] for key in by)].append(row)
+    return {
+        group: [row["by_grader"] for row in rows]
+        for group, rows in groups.items()
+        if all(row["by_grader"] in names and not row["correct"] for row in rows)
+    }
+
+
+def only_failures(graders: Collection[str], decisions: int, where: str = "here") -> list[CodedWarning]:
     message = (
-        f"Every verdict here is a failure from {', '.join(graders)}. A check that only finds faults grades no"
-        " other decision, so this is no correct rate. Add outcomes, or a grader that can pass a decision."
+        f"Every verdict {where} is a failure from {', '.join(sorted(graders))}. A check that only finds"
+        " faults grades no other decision, so this is no correct rate. Add outcomes, or a grader that can"
+        " pass a decision."
     )
-    return [coded("only_failures", message, decisions)]
+    return [coded("only_failures", message, decisions)] if graders else []
 
 
 def findings(service: Service, *, with_content: bool) -> dict[str, tuple[int, list[str]]]:
