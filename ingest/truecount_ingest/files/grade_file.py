@@ -139,13 +139,14 @@ def grades_of_rows(
     """Makes grades of a table of text that was written for this purpose, such as a query's result.
 
     So its `service` and `cost_usd` are read too. `name` begins each error, and an empty cell has no value.
+    A row may have neither label nor value, which is how a grader takes its grade back.
     """
     table = Table(name, by_header(_NOTHING) | {fold(short): its for short, its in SHORT_NAMES.items()})
     names = table.match(0, header)
     for number, cells in enumerate(rows, 1):
         pairs = zip(names, map(str.strip, cells), strict=True)
         table.add(number, {its: cell for its, cell in pairs if its and cell})
-    return _grades(table, by_field(defaults), _NOTHING, UTC, None)
+    return _grades(table, by_field(defaults), _NOTHING, UTC, None, may_be_blank=True)
 
 
 def _readers(data: bytes, content_type: str, sheet: str | None) -> dict[str | None, _Reader]:
@@ -218,6 +219,8 @@ def _grades(
     meanings: Mapping[str, str],
     zone: tzinfo,
     order: DateOrder | None,
+    *,
+    may_be_blank: bool = False,
 ) -> GradeFile:
     numbers = Numbers(table.texts(*NUMBER_ATTRIBUTES), table.delimiter)
     times = Times(table.texts("time"), zone, order, "pass --date-order dmy or --date-order mdy")
@@ -234,7 +237,7 @@ def _grades(
         raise table.lacks("label or value", "name one with --column label=NAME or --column value=NAME")
     if "evaluation" not in present:
         given["evaluation"] = _evaluation(table)
-    grades = tuple(_grade(table, row, parsers, given) for row in table.rows)
+    grades = tuple(_grade(table, row, parsers, given, may_be_blank) for row in table.rows)
     meanings = _with_opposites(meanings, {grade["label"] for grade in grades if "label" in grade})
     for grade in grades:
         if meaning := meanings.get(as_word(grade.get("label", ""))):
@@ -266,7 +269,7 @@ def _evaluation(table: Table) -> str:
     return name if name and fold(column) not in by_header(_NOTHING) else "outcome"
 
 
-def _grade(table: Table, row: Row, parsers: Parsers, given: Grade) -> Grade:
+def _grade(table: Table, row: Row, parsers: Parsers, given: Grade, may_be_blank: bool) -> Grade:
     grade = dict(given)
     for name, text in row.cells.items():
         if name == "label":  # it skips the test for empty cells, since "None" may be a team's own word
@@ -288,7 +291,7 @@ def _grade(table: Table, row: Row, parsers: Parsers, given: Grade) -> Grade:
     for name in ("source", "evaluation"):
         if name not in grade:
             raise missing(f"the row has no {name}", name)
-    if "label" not in grade and "value" not in grade:
+    if "label" not in grade and "value" not in grade and ("value" in row.cells or not may_be_blank):
         raise missing("the row has no label or value", "label", "value")
     if "trace_id" not in grade:
         grade.pop("span_id", None)

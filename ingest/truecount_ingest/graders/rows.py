@@ -19,7 +19,6 @@ Cells: TypeAlias = tuple[str, ...]
 
 _FIELDS = by_header({}) | {"final": "final"}
 _FROM_CONFIG = ("grader", "grader_revision")
-_NO_GRADE = "(withdrawn)"
 
 
 class Logs(NamedTuple):
@@ -65,15 +64,7 @@ class Rows:
         grader = self._grader
         defaults = {"source": grader.source, "evaluation": grader.evaluation}
         defaults |= {"grader": grader.name, "grader_revision": grader.revision}
-        # The reader refuses a row that says nothing.
-        said = {self._fields[saying[0]]: "0"} if "label" not in self._fields else {"label": _NO_GRADE}
-        filled = (
-            [said.get(field, cell) for field, cell in zip(self._fields, cells, strict=True)]
-            if state == "withdrawn"
-            else cells
-            for cells, state in zip(rows, states, strict=True)
-        )
-        file = grades_of_rows("The query's result", self._columns, filled, defaults)
+        file = grades_of_rows("The query's result", self._columns, rows, defaults)
         logs = file.logs(time.time_ns())
         for log, state in zip(logs, states, strict=True):
             if state:

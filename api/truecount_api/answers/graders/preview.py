@@ -134,11 +134,10 @@ def _tried(
 def _example(result: Result, log: RawLog) -> GradeExample:
     stated = {field: log["attributes_string"].get(name) for field, name in TEXT_ATTRIBUTES.items()}
     span = "/".join(filter(None, (log["trace_id"], log["span_id"])))
-    is_grade = result != "no_grade"
     return {
         "result": result,
         "subject": stated["response_id"] or stated["key"] or stated["conversation"] or span,
-        "label": stated["label"] if is_grade else None,
-        "value": log["attributes_number"].get(NUMBER_ATTRIBUTES["value"]) if is_grade else None,
-        "reason": stated["reason"] if is_grade else None,
+        "label": stated["label"],
+        "value": log["attributes_number"].get(NUMBER_ATTRIBUTES["value"]),
+        "reason": stated["reason"] if result != "no_grade" else None,
     }
