@@ -67,12 +67,12 @@ def first_counted(engine: Engine) -> int:
 
 def expired_through(engine: Engine, query: Query) -> int:
     """Returns the latest time of a record that the query could once have read, and no longer can, or 0."""
-    times = [0]
-    if query.reads_signoz and (start := engine.rows(_LAST_EMPTIED, {"signals": query.signals})[0]["start"]):
+    times, reads = [0], query.reads(engine)
+    if reads.signoz and (start := engine.rows(_LAST_EMPTIED, {"signals": reads.signals})[0]["start"]):
         times.append((start + BUCKET_SECONDS) * SECOND)
-    if query.reads_content or query.reads_raw_rows:
-        bound = {"stages": ["content", "raw"] if query.reads_content else ["raw"], "scope": SCOPE}
-        for signal in query.signals:
+    if reads.content or reads.raw_rows:
+        bound = {"stages": ["content", "raw"] if reads.content else ["raw"], "scope": SCOPE}
+        for signal in reads.signals:
             sql = _LAST_EXPIRED.format(signal=signal, time=_TIMES[signal])
             times.append(engine.rows(sql, bound)[0]["at"] or 0)
     return max(times)

@@ -6,10 +6,11 @@ from time import monotonic
 from typing import NamedTuple, TypeAlias
 
 from truecount_queries import periods
+from truecount_queries.clickhouse.engine import Engine
 from truecount_queries.errors import Invalid
 from truecount_queries.intake.raw import SIGNOZ_TABLES
 from truecount_queries.reports.audit import guard
-from truecount_queries.reports.audit.auditor import OverLimit, Reach, Table
+from truecount_queries.reports.audit.auditor import OverLimit, Reach, Table, formatted
 from truecount_queries.templates import render
 
 SCOPE = "truecount.sql_grader"  # of the log records that carry the graders' grades
@@ -38,6 +39,15 @@ class Stretch(NamedTuple):
     table: Table
 
 
+class Reads(NamedTuple):
+    """What a query reads, of the data that can expire."""
+
+    signoz: bool
+    raw_rows: bool
+    content: bool
+    signals: list[str]
+
+
 class Query:
     def __init__(self, run: Run, sql: str, *, with_signoz: bool) -> None:
         self._run = run
@@ -47,17 +57,18 @@ class Query:
             "graders/sql/telemetry.sql", frozenset({"signoz"} if with_signoz else ()), own_scope=SCOPE
         )
         self._reach = Reach(views, MAX_ROWS, telemetry)
+        self._with_signoz = with_signoz
+        self._bounds = set(_BOUND.findall(_COMMENTS_AND_TEXT.sub(" ", sql)))
 
-        code = _COMMENTS_AND_TEXT.sub(" ", sql)
-        words, self._bounds = set(re.findall(r"\w+", code)), set(_BOUND.findall(code))
-        telemetry_is_read = not words.isdisjoint(_TELEMETRY)
-        self.reads_signoz = with_signoz and (
-            telemetry_is_read or bool(words & {"signoz_traces", "signoz_logs"})
-        )
-        self.reads_raw_rows = telemetry_is_read or bool(words & {"raw_spans_v1", "raw_logs_v1"})
-        self.signals = [signal for signal, names in _SIGNALS.items() if words & names]
-        self.reads_content = bool(words & guard.CONTENT_VIEWS) or (
-            telemetry_is_read and bool(words & {"content", "events", "body"})
+    def reads(self, engine: Engine) -> Reads:
+        tables, identifiers = guard.names_in(formatted(engine, self._between(0, 0)))
+        telemetry = bool(tables & _TELEMETRY)
+        return Reads(
+            signoz=self._with_signoz and (telemetry or bool(tables & {"signoz_traces", "signoz_logs"})),
+            raw_rows=telemetry or bool(tables & {"raw_spans_v1", "raw_logs_v1"}),
+            content=bool(tables & guard.CONTENT_VIEWS)
+            or (telemetry and bool(identifiers & {"content", "events", "body"})),
+            signals=[signal for signal, names in _SIGNALS.items() if tables & names],
         )
 
     @property
@@ -84,12 +95,14 @@ class Query:
             yield Stretch(end, table)
             since = end
 
-    def _rows(self, since: int, until: int) -> Table:
+    def _between(self, since: int, until: int) -> str:
         times = {"since": since, "until": until}
-        sql = _BOUND.sub(
+        return _BOUND.sub(
             lambda found: f"fromUnixTimestamp64Nano(toInt64({times[found[1]]}), 'UTC')", self._sql
         )
-        table = self._run(sql, self._reach)
+
+    def _rows(self, since: int, until: int) -> Table:
+        table = self._run(self._between(since, until), self._reach)
         if table.truncated:
             raise OverLimit(f"returns over {MAX_ROWS:,} rows", "Have it read only from {since} to {until}")
         if repeated := {name for name in table.columns if table.columns.count(name) > 1}:

@@ -72,19 +72,17 @@ class Auditor:
         self._slots = threading.BoundedSemaphore(MAX_AT_ONCE)
 
     def run(self, sql: str, reach: Reach) -> Table:
-        if len(sql) > MAX_SQL_CHARACTERS:
-            raise guard.Refused(f"it is over {MAX_SQL_CHARACTERS:,} characters long")
+        text = formatted(self._engine, sql)
         if not self._slots.acquire(timeout=LIMITS["max_execution_time"]):  # type: ignore[arg-type]
             raise Unavailable("Other audits are running; try again.", code="overloaded")
         try:
-            [row] = self._engine.rows("SELECT formatQuerySingleLine({sql:String}) AS text", {"sql": sql})
             guard.check(
-                row["text"],
+                text,
                 views=reach.views,
                 tables=[table["name"] for table in self._engine.rows("SHOW TABLES")],
                 functions=self._forbidden_functions,
             )
-            limited = f"{reach.definitions} SELECT * FROM ({row['text']}) LIMIT {reach.max_rows + 1}"
+            limited = f"{reach.definitions} SELECT * FROM ({text}) LIMIT {reach.max_rows + 1}"
             body = self._engine.confined(limited, LIMITS)
         except EngineFault as fault:
             raise _explained(fault) from None
@@ -104,6 +102,17 @@ class Auditor:
         return frozenset(
             f["name"].lower() for f in functions if not (f["is_aggregate"] or guard.is_pure(f["name"]))
         )
+
+
+def formatted(engine: Engine, sql: str) -> str:
+    """The query as the engine writes it, which is the form that the guard reads."""
+    if len(sql) > MAX_SQL_CHARACTERS:
+        raise guard.Refused(f"it is over {MAX_SQL_CHARACTERS:,} characters long")
+    try:
+        [row] = engine.rows("SELECT formatQuerySingleLine({sql:String}) AS text", {"sql": sql})
+    except EngineFault as fault:
+        raise _explained(fault) from None
+    return str(row["text"])
 
 
 def _explained(fault: EngineFault) -> Exception:

@@ -7,6 +7,7 @@ heredocs and odd escapes are gone, and sqlglot and ClickHouse cannot take it for
 import re
 from collections import Counter
 from collections.abc import Collection
+from typing import NamedTuple
 
 import sqlglot
 from sqlglot import exp
@@ -60,12 +61,33 @@ class Refused(Invalid):
         super().__init__(f"The query was refused: {what}.")
 
 
+class Names(NamedTuple):
+    """What a query names."""
+
+    tables: frozenset[str]  # and their databases
+    identifiers: frozenset[str]  # of any kind, since a column can be named in many ways
+
+
 def is_pure(function: str) -> bool:
     return bool(_PURE.fullmatch(function)) and not _IMPURE.fullmatch(function)
 
 
 def check(sql: str, *, views: Collection[str], tables: Collection[str], functions: Collection[str]) -> None:
     """`tables` are all in the database; `functions` are the engine's forbidden ones, in lower case."""
+    tokens, tree = _parsed(sql)
+    _check_tables(tree, views)
+    _check_words(tokens, {*tables} - {*views} - _only_columns(tree, tokens), functions)
+
+
+def names_in(sql: str) -> Names:
+    _, tree = _parsed(sql)
+    return Names(
+        frozenset(part.name for table in tree.find_all(exp.Table) for part in table.parts),
+        frozenset(its.name for its in tree.find_all(exp.Identifier)),
+    )
+
+
+def _parsed(sql: str) -> tuple[list[Token], exp.Query]:
     try:
         tokens = sqlglot.tokenize(sql, "clickhouse")
         # sqlglot reads an aggregate's parameters only if it knows the name, so it gets a like one.
@@ -75,8 +97,7 @@ def check(sql: str, *, views: Collection[str], tables: Collection[str], function
         raise Refused(f"it uses syntax that an audit may not ({what[:200]})") from None
     if not isinstance(tree, exp.Query):
         raise Refused(f"it is {sql.split()[0].upper()}, and only one SELECT may run")
-    _check_tables(tree, views)
-    _check_words(tokens, {*tables} - {*views} - _only_columns(tree, tokens), functions)
+    return tokens, tree
 
 
 def _check_tables(tree: exp.Query, views: Collection[str]) -> None:
