@@ -3,7 +3,7 @@
 import re
 import time
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, ClassVar, Literal
@@ -15,7 +15,7 @@ from truecount_api.answers.envelope import Answer, answer, coded, not_sql
 from truecount_api.answers.parameters import Parameters, Upload, Values
 from truecount_api.answers.shapes import CodedWarning
 from truecount_api.server.service import Service
-from truecount_ingest.files import workbook
+from truecount_ingest.files import bare_cost, workbook
 from truecount_ingest.files.grade_fields import NAMING
 from truecount_ingest.files.grade_file import Grade, GradeFile, read_grades
 from truecount_ingest.files.text import as_word, fold
@@ -96,19 +96,23 @@ def import_grades(service: Service, body: Upload, asked: ImportParameters) -> An
     store = service.store
     settled = store.count.wait(asked.wait)
     config = store.count.config
-    file = read_grades(
-        body.data,
-        body.media_type,
-        columns=_single(asked, "column."),
-        defaults=_single(asked, "default."),
-        tz=asked.tz,
-        date_order=asked.date_order,
-        sheet=asked.sheet,
-        correct=asked.correct,
-        incorrect=asked.incorrect,
-        configured_words=config.labels,
-        known=_Known(store),
-    )
+
+    def read(columns: Mapping[str, str]) -> GradeFile:
+        return read_grades(
+            body.data,
+            body.media_type,
+            columns=columns,
+            defaults=_single(asked, "default."),
+            tz=asked.tz,
+            date_order=asked.date_order,
+            sheet=asked.sheet,
+            correct=asked.correct,
+            incorrect=asked.incorrect,
+            configured_words=config.labels,
+            known=_Known(store),
+        )
+
+    file = bare_cost.read_if_added(read, _single(asked, "column."), config)
     restamp = cache(time.time_ns if asked.dry_run else lambda: store.uploads.stamp(file.digest))
     stamps = store.uploads.since(file.digest)
     # Until all is counted, there is no telling which rows another import has contradicted.

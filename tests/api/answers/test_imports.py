@@ -222,3 +222,25 @@ def test_an_unread_customer_column_is_pointed_out(service):
 )
 def test_a_refusal_leads_to_the_likely_cure(service, text, cure):
     assert cure in service.upload(text, **{"default.source": "reality"}).json()["detail"]
+
+
+@pytest.mark.parametrize(
+    ("name", "columns", "right", "wrong", "more", "added"),
+    [
+        ("blank", "cost_usd", "", "4", {}, 4),
+        ("zero", "Cost ($)", "0.00", "$4.50", {}, 4.5),
+        ("kinds", "cost_usd,cost_kind", "0.5,tool", "4,Human", {}, 4.5),
+        ("repeated", "cost_usd", "1", "2", {}, 0),
+        ("repeated-kind", "cost_usd,cost_kind", "1,model", "2,model", {}, 0),
+        ("unreadable", "cost_usd", "", "much", {}, 0),
+        ("refused", "cost_usd", "", "4", {"column.cost_usd": ""}, 0),
+    ],
+)
+def test_a_bare_cost_is_read_only_if_it_cannot_be_the_calls(
+    service, name, columns, right, wrong, more, added
+):
+    tickets(service, name)
+    text = f"key,label,{columns}\n{name}:1,good,{right}\n{name}:2,bad,{wrong}"
+    for _ in range(2):
+        _, warnings = upload(service, text, **more)
+    assert (figures(service, name), "ignored_cost" in warnings) == ((2, 1, 3 + added), not added)
