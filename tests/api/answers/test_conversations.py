@@ -225,3 +225,17 @@ def test_a_grade_has_its_threshold_and_its_direction(service, case):
         (4, True, "correct"),
         (None, False, "correct"),
     ]
+
+
+@pytest.mark.slow
+def test_a_conversation_says_that_it_lacks_tools_results(service, case):
+    """Claude Code's logs name each tool call, and hold no result."""
+    case.span("call", op="chat", id="r1", cost=1.0)
+    case.log("call", **{"event.name": "user_prompt", "prompt": "Where is A7?"})
+    for tool in ("Read", "Bash"):
+        case.log("call", **{"event.name": "tool_result", "tool_name": tool, "tool_input": "{}"})
+    case.event("call", **FAIL)
+    send(service, case.records)
+    route = f"content/{case.name}:r1"
+    assert [turn["role"] for turn in service.data(route)["messages"]] == ["user", "tool_call", "tool_call"]
+    assert service.warnings(route) == {"no_tool_results": 2}

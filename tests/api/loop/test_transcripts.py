@@ -487,3 +487,13 @@ def test_every_turn_and_result_is_redacted_alike():
     key = case.data["recordings"][0]["result"]["password"]
     assert case.data["user"]["replies"] == [{"say": f"It is {key}, for person1@example.com"}]
     assert not passes(case, "Bye, person1@example.com")
+
+
+def test_a_draft_says_that_claude_codes_tool_results_are_not_read():
+    events = [
+        ("user_prompt", {"prompt": ASKED}),
+        ("tool_result", {"tool_name": "find", "tool_input": ARGUMENTS, "success": "true"}),
+        ("assistant_response", {"response": ANSWER}),
+    ]
+    _, draft = drafted(read([call(events=events, scope="com.anthropic.claude_code.events")]))
+    assert (draft["runs"], "results are not read" in str(draft)) == (False, True)

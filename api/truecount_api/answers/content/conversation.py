@@ -71,6 +71,12 @@ def conversation(service: Service, id: str, asked: Parameters) -> Answer[Convers
         }
         warnings = [warning for warning in found["warnings"] if warning["code"] == "several_decisions"]
         warnings += [coded(code, _WARNINGS[code]) for code in applies if applies[code]]
+        said = (step.message for step in content.dialogue.steps)
+        if count := sum(message.role == "tool_call" and not message.result for message in said):
+            cause = "as it was not recorded, or is only among the recorded texts, like Claude Code's"
+            warnings.append(
+                coded("no_tool_results", f"Tool calls with no result, {cause}: {count:,}.", count)
+            )
         has_words = any(step.message.text for step in content.dialogue.steps)
         if not (has_words or content.is_expired or content.traces_left_out):
             warnings.append(coded("content_off", " ".join(switches.for_content(content.spans))))
