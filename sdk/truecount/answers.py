@@ -578,7 +578,10 @@ class ImportedEvaluation(TypedDict):
 
 
 class ImportedExports(TypedDict):
-    """Each of `scores` is `matched`, `unmatched`, or `unplaced` if its span was not found."""
+    """Each of `scores` is `matched`, `unmatched`, or `unplaced` if its span was not found.
+
+    The `withdrawn` were taken back, and are not among them.
+    """
 
     observations: int
     already_traced: int
@@ -587,6 +590,7 @@ class ImportedExports(TypedDict):
     unmatched: int
     unplaced: int
     skipped: int
+    withdrawn: int
     unmatched_examples: list[str]
     unplaced_examples: list[str]
     evaluations: list[ImportedEvaluation]

@@ -15,7 +15,7 @@ from truecount_api.server.service import Service
 from truecount_ingest.other_tools import langsmith, phoenix
 from truecount_ingest.other_tools.exports import File
 from truecount_ingest.other_tools.langfuse import exports as langfuse
-from truecount_ingest.other_tools.scores import Reading, Score, latest
+from truecount_ingest.other_tools.scores import Reading, Score, against_stored, latest
 from truecount_queries.config import Config
 from truecount_queries.counting.imported_rows import ImportedRows
 from truecount_queries.errors import NotFound
@@ -36,6 +36,7 @@ _READERS: dict[str, Callable[[Iterable[File], StoredSpans, int, str], Reading]] 
 class ExportParameters(Parameters):
     wait: float = Field(60, ge=0, le=60, description="Seconds to wait for earlier data before matching.")
     dry_run: bool = Field(False, description="Say what would match, and store nothing.")
+    withdraw: bool = Field(False, description="Take back the scores in these files, and import nothing.")
     service: str | None = Field(
         None, description="The service of Langfuse's observations. Default: the one they name, or langfuse."
     )
@@ -59,7 +60,10 @@ class ImportedEvaluation(TypedDict):
 
 
 class ImportedExports(TypedDict):
-    """Each of `scores` is `matched`, `unmatched`, or `unplaced` if its span was not found."""
+    """Each of `scores` is `matched`, `unmatched`, or `unplaced` if its span was not found.
+
+    The `withdrawn` were taken back, and are not among them.
+    """
 
     observations: int
     already_traced: int
@@ -68,6 +72,7 @@ class ImportedExports(TypedDict):
     unmatched: int
     unplaced: int
     skipped: int
+    withdrawn: int
     unmatched_examples: list[str]
     unplaced_examples: list[str]
     evaluations: list[ImportedEvaluation]
@@ -80,8 +85,12 @@ def import_exports(
     if tool not in _READERS:
         raise NotFound(f"{tool!r} is not a tool whose exports are read; use one of {', '.join(_READERS)}.")
     store, files = service.store, (File(its.name, its.text, its.rows_before) for its in body.files)
-    reading = _READERS[tool](files, StoredSpans(store.engine), time.time_ns(), asked.service or "")
-    scores = latest(reading.scores)
+    stored, now = StoredSpans(store.engine), time.time_ns()
+    reading = _READERS[tool](files, stored, now, asked.service or "")
+    if asked.withdraw:
+        reading = Reading([score.taken_back("withdrawn", now) for score in latest(reading.scores)])
+    copies = list(against_stored(latest(reading.scores), stored))
+    scores = [score for score in copies if not score.gone]
     settled = store.count.wait(asked.wait)
     placed, config = store.dry_runs.placed([score.log() for score in scores]), store.count.config
     matched = {
@@ -91,7 +100,7 @@ def import_exports(
     }
     rows = ImportedRows(placed, config, store.count.status.progress.scales)
     decisive = {scores[position].id for position, row in placed.items() if rows.meaning(row.grade)}
-    if not asked.dry_run and (spans := encoded([*reading.spans, *(score.span() for score in scores)])):
+    if not asked.dry_run and (spans := encoded([*reading.spans, *(score.span() for score in copies)])):
         store.submit(spans=spans).result()
 
     unmatched = [its for its in scores if its.id not in matched and not its.subject.not_found]
@@ -104,6 +113,7 @@ def import_exports(
         "unmatched": len(unmatched),
         "unplaced": len(unplaced),
         "skipped": reading.skipped.total(),
+        "withdrawn": len(copies) - len(scores),
         "unmatched_examples": _examples(unmatched),
         "unplaced_examples": _examples(unplaced),
         "evaluations": _evaluations(scores, matched, config),
@@ -152,6 +162,12 @@ def _about_places(data: ImportedExports, reading: Reading, settled: bool) -> Ite
             " `forget` them and import an export that has it."
         )
         yield coded("undated_observations", message, reading.undated)
+    if reading.score_columns:
+        message = (
+            f"These columns seem to hold scores, and were not read: {_listed(reading.score_columns)}."
+            " They do not say who made a score or when, so import the table of scores, if you have not."
+        )
+        yield coded("unread_scores", message)
     for what, count in reading.skipped.items():
         yield coded("skipped_rows", f"Left out, as no decision is graded by them: {what}.", count)
 
@@ -186,7 +202,7 @@ def _about_meanings(scores: list[Score], decisive: set[str], config: Config) -> 
         yield coded("direction_assumed", message, len(assumed))
 
 
-def _listed(names: list[str]) -> str:
+def _listed(names: Iterable[str]) -> str:
     distinct = sorted(set(names))
     return ", ".join(f"{name!r:.60}" for name in distinct[:EXAMPLES]) + " and others" * (
         len(distinct) > EXAMPLES

@@ -128,12 +128,26 @@ class Export:
         for number, its in enumerate((found for each in objects for found in _listed(each)), 1):
             if not isinstance(its, dict):
                 raise table.refusal(number + rows_before, "it is not a JSON object")
-            named = zip(table.match(number + rows_before, its), its.values(), strict=True)
-            table.add(number, {field: _text(value) for field, value in named if field})
+            cells = {}
+            for field, (column, value) in zip(
+                table.match(number + rows_before, its), its.items(), strict=True
+            ):
+                if field:
+                    cells[field] = _text(value)
+                elif isinstance(value, list):
+                    table.note(column, _text(value[:1]))
+            table.add(number, cells)
         return cls(table, rows_before)
 
     def __iter__(self) -> Iterator[Entry]:
         return (Entry(self, row) for row in self.table.rows)
+
+    def unread_lists(self) -> Iterator[str]:
+        """Yields the columns that were not read, and that hold lists of numbers or words."""
+        for column, cells in self.table.others.items():
+            lists = (_nested(_unquoted(cell)) for cell in cells)
+            if any(isinstance(its, list) and its and isinstance(its[0], str | int | float) for its in lists):
+                yield column
 
     @cached_property
     def numbers(self) -> Numbers:

@@ -1,20 +1,24 @@
 """Another tool's score, as a grade span.
 
 The span's ids are made from the score's own id. So every copy of a score is one span, and the copy that
-ends last counts (R1). That is how a score is updated, and why one that comes twice counts once.
+ends last counts (R1). That is how a score is updated or taken back, and why one that comes twice counts once.
 """
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
 
 from truecount_ingest.otlp import rows
+from truecount_queries.graders.numbering import SEQUENCE, STATE
 from truecount_queries.intake.raw import RawLog, RawSpan
+from truecount_queries.intake.stored_spans import StoredSpans
 
 SCOPE = "truecount.import"
 MILLISECOND = 10**6
+
+_WITHDRAWN_SCOPE = f"{SCOPE}.withdrawn"
 
 # No span has this id, so no agent lies above it, and the episode around it is its whole trace (R5).
 _NO_SPAN = "0" * 16
@@ -50,6 +54,17 @@ class Score:
     grader: str = ""
     direction: str = ""
     error: str = ""
+    # `deleted` in the tool, or `withdrawn` by a user, which importing it again undoes.
+    gone: Literal["", "deleted", "withdrawn"] = ""
+    after: int = 0  # the end of a stored copy that this one must outrank
+
+    @property
+    def trace_id(self) -> str:
+        return self._digest[:32]
+
+    @property
+    def _digest(self) -> str:
+        return hashlib.sha256(self.id.encode()).hexdigest()
 
     @property
     def start(self) -> int:
@@ -61,14 +76,18 @@ class Score:
 
         Exports keep only milliseconds. A day's delay adds 86 ms, so that it outranks no real update.
         """
-        return (self.start // MILLISECOND + 1) * MILLISECOND + (self.written - self.start) // MILLISECOND
+        own = (self.start // MILLISECOND + 1) * MILLISECOND + (self.written - self.start) // MILLISECOND
+        return max(own, self.after + 1)
+
+    def taken_back(self, how: Literal["deleted", "withdrawn"], now: int) -> "Score":
+        """This copy says nothing, but keeps its subject, so that erasing that still finds the others."""
+        return Score(self.id, self.subject, self.evaluation, self.start, max(self.written, now), gone=how)
 
     def span(self) -> RawSpan:
-        digest = hashlib.sha256(self.id.encode()).hexdigest()
         return rows.span(
-            rows.Origin({}, SCOPE),
-            trace_id=digest[:32],
-            span_id=digest[32:48],
+            rows.Origin({}, _WITHDRAWN_SCOPE if self.gone == "withdrawn" else SCOPE),
+            trace_id=self.trace_id,
+            span_id=self._digest[32:48],
             parent_span_id="",
             name="score",
             kind=0,
@@ -113,6 +132,8 @@ class Score:
             "truecount.key": subject.not_found,
             "error.type": self.error,
         }
+        if self.gone:  # as an SQL grader takes back a grade (R8)
+            stated = {**stated, SEQUENCE: "1", STATE: "withdrawn"}
         return {name: value for name, value in stated.items() if value not in ("", None)}
 
 
@@ -126,6 +147,7 @@ class Reading:
     undated: int = 0  # observations that were dated now, since they had no time
     with_calls: set[Subject] = field(default_factory=set)  # what `spans` give a score to match
     skipped: Counter[str] = field(default_factory=Counter)  # rows that grade no decision, by what they are
+    score_columns: set[str] = field(default_factory=set)  # they seem to hold scores, and were not read
 
 
 def is_a_category(text: str) -> bool:
@@ -137,3 +159,13 @@ def is_a_category(text: str) -> bool:
 def latest(scores: Iterable[Score]) -> list[Score]:
     """Keeps one copy of each score. Of two that rank alike, that is the one further down."""
     return list({score.id: score for score in sorted(scores, key=lambda its: its.end)}.values())
+
+
+def against_stored(scores: Sequence[Score], stored: StoredSpans) -> Iterator[Score]:
+    """Has a score outrank its stored copies if it is taken back, or comes again after it was withdrawn."""
+    copies = sorted(stored.in_traces({score.trace_id for score in scores}), key=lambda its: its.end)
+    last = {its.trace_id: its.end for its in copies}
+    withdrawn = {its.trace_id: its.end for its in copies if its.scope == _WITHDRAWN_SCOPE}
+    for score in scores:
+        must_outrank = score.gone or withdrawn.get(score.trace_id, 0) >= score.end
+        yield replace(score, after=last.get(score.trace_id, 0)) if must_outrank else score

@@ -153,7 +153,16 @@ def _cut(file: Path, rows: Iterable[str], header: str = "") -> Iterator[Part]:
 def _added(earlier: Answer[ImportedExports], later: Answer[ImportedExports]) -> Answer[ImportedExports]:
     one, other = earlier.data, later.data
     data = other.copy()
-    for count in ("observations", "already_traced", "scores", "matched", "unmatched", "unplaced", "skipped"):
+    for count in (
+        "observations",
+        "already_traced",
+        "scores",
+        "matched",
+        "unmatched",
+        "unplaced",
+        "skipped",
+        "withdrawn",
+    ):
         data[count] += one[count]
     for examples in ("unmatched_examples", "unplaced_examples"):
         data[examples] = list(dict.fromkeys(one[examples] + other[examples]))[:_EXAMPLES]

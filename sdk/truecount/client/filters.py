@@ -521,6 +521,9 @@ class ImportExports(_DryRun, total=False):
     wait: Annotated[
         float | None, Help(float, "NUMBER", "Seconds to wait for earlier data before matching. Default: 60.")
     ]
+    withdraw: Annotated[
+        bool | None, Help(bool, "TEXT", "Take back the scores in these files, and import nothing.")
+    ]
     service: Annotated[
         str | None,
         Help(str, "TEXT", "The service of Langfuse's observations. Default: the one they name, or langfuse."),

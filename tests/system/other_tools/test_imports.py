@@ -493,3 +493,49 @@ def test_the_guides_commands(service, cli, tmp_path, monkeypatch):
     assert [(its.code, "Unmatched: 0" in its.out) for its in results] == [(0, True)] * 4
     assert re.search(r"```text\n(.*?)```", guide, re.S)[1] in results[1].out
     assert len(grades(service, case.name)) == 6
+
+
+@pytest.mark.parametrize("name", ["blob.json", "pages.csv", "frame.csv"])
+def test_score_columns_of_other_tables_are_reported(imports, name):
+    rows = [
+        row | {"exact": [1, 0] if n == 1 else None, "tone": ["kind"] * (n == 2), "tool_call_names": ["find"]}
+        for n, row in enumerate(observations(tickets(f"columns-{name}", "a")))
+    ]
+    [warning] = json.loads(imports("langfuse", {name: FORMATS[name](rows)}).out)["warnings"]
+    assert (warning["code"], "'exact', 'tone'." in warning["message"]) == ("unread_scores", True)
+
+
+@pytest.mark.slow
+def test_a_score_that_langfuse_marks_as_deleted_stays_deleted(service, imports, cli):
+    case = tickets("deleted", "a", "b")
+    kept, gone = (row | {"updated_at": NOON, "is_deleted": 0} for row in scores(case)[:2])
+    kept["comment"], gone["comment"] = "", "Said in a deleted score"
+    imports("langfuse", {"old.jsonl": as_lines([*observations(case), kept, gone])})
+    assert verdicts(service, case.name) == (2, 1, 3)
+    result = imports("langfuse", {"new.csv": as_csv([kept, gone | {"is_deleted": 1}])})
+    assert figures(result) == {"scores": 1, "matched": 1, "withdrawn": 1}
+    imports("langfuse", {"old.jsonl": as_lines([gone])})
+    assert (verdicts(service, case.name), len(grades(service, case.name))) == ((1, 1, 2), 1)
+    assert service.warnings("headline", service=case.name) == {"mapped_source": 1}
+
+    comments = f"SELECT count() FROM span_content_v1 WHERE has(mapValues(content), '{gone['comment']}')"
+    assert select(service, comments) != [[0]]
+    assert cli("forget", "--trace", gone["trace_id"], "--yes", "--token", "adm1n").code == 0
+    assert select(service, comments) == [[0]]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("tool", ["langfuse", "phoenix", "langsmith"])
+def test_withdrawn_scores_count_for_nothing_until_they_are_imported_again(service, imports, tool):
+    case = tickets(f"withdrawn-{tool}", "a", "b")
+    send(service, case.records)
+    span = case.ref("a/agent").span
+    row = {
+        "langfuse": scores(case)[0] | {"updated_at": NOON},
+        "phoenix": annotation("exact", "CODE", label="pass", span_id=span),
+        "langsmith": feedback("exact", UUID(span.zfill(32))),
+    }[tool]
+    files = {"old.jsonl": as_lines([row])}
+    for flags, count in [([], 1), (["--withdraw", "--dry-run"], 1), *[(["--withdraw"], 0), ([], 1)] * 2]:
+        assert imports(tool, files, *flags).data["withdrawn"] == bool(flags)
+        assert len(grades(service, case.name)) == verdicts(service, case.name)[0] == count

@@ -2,17 +2,23 @@
 
 from collections.abc import Container, Iterable, Iterator
 
+from truecount_ingest.files.text import fold
 from truecount_ingest.other_tools.exports import Export, File
 from truecount_ingest.other_tools.langfuse import observations, scores
 from truecount_ingest.other_tools.scores import MILLISECOND, SCOPE, Reading, Subject
 from truecount_queries.intake.raw import RawSpan
 from truecount_queries.intake.stored_spans import StoredSpans
 
+# The tables of traces and observations have a column for each name of a score, which lists its values.
+_OTHER_LISTS = ("observations", "toolcalls", "toolcallnames", "tracetags")
+
 
 def read(files: Iterable[File], stored: StoredSpans, now: int, service: str) -> Reading:
     reading, spans, undated = Reading(), [], []
     for file in files:
-        for entry in Export.of_file(file, (*scores.FIELDS, *observations.FIELDS)):
+        export = Export.of_file(file, (*scores.FIELDS, *observations.FIELDS))
+        reading.score_columns |= {its for its in export.unread_lists() if fold(its) not in _OTHER_LISTS}
+        for entry in export:
             if entry.has("start_time"):
                 spans.append(observations.observation(entry, service, now))
             elif entry.has("value", "string_value", "data_type"):

@@ -13,7 +13,7 @@ FIELDS = (
     *("id", "name", "value", "string_value", "data_type", "comment", "timestamp", "updated_at"),
     *("trace_id", "observation_id", "session_id", "dataset_run_id"),
     *("subject.kind", "subject.id", "subject.traceId"),
-    *(*_MAKER, "config_id"),
+    *(*_MAKER, "config_id", "is_deleted"),
 )
 NO_DECISION = "scores of a whole dataset run"
 
@@ -35,7 +35,9 @@ def exported(entry: Entry, now: int) -> Score | None:
     )
     # `EVAL` proves nothing, as an evaluator may be a model or code.
     is_human = entry.text("source").upper() == "ANNOTATION" and not is_prefilled
-    return _score(entry, entry.time("updated_at") or now, is_human=is_human)
+    score = _score(entry, entry.time("updated_at") or now, is_human=is_human)
+    # Only a copy of Langfuse's own ClickHouse table has this column.
+    return score.taken_back("deleted", now) if score and entry.number("is_deleted") else score
 
 
 def _score(entry: Entry, written: int, *, is_human: bool) -> Score | None:

@@ -28,13 +28,13 @@ def import_langfuse(client: Client, format: Format, files: Files, **options: Any
     _import("langfuse", client, format, files, options)
 
 
-@asks(takes.ImportExports, only="dry_run wait")
+@asks(takes.ImportExports, only="dry_run withdraw wait")
 def import_phoenix(client: Client, format: Format, files: Files, **options: Any) -> None:
     """Bring in Phoenix's annotations."""
     _import("phoenix", client, format, files, options)
 
 
-@asks(takes.ImportExports, only="dry_run wait")
+@asks(takes.ImportExports, only="dry_run withdraw wait")
 def import_langsmith(client: Client, format: Format, files: Files, **options: Any) -> None:
     """Bring in LangSmith's feedback."""
     _import("langsmith", client, format, files, options)
@@ -56,6 +56,8 @@ def _report(answer: Answer[ImportedExports]) -> Lines:
         yield f"  Observations that were here already: {data['already_traced']:,}"
     if data["skipped"]:
         yield f"  Rows left out: {data['skipped']:,}"
+    if data["withdrawn"]:
+        yield f"  Scores {'to take' if data['dry_run'] else 'taken'} back: {data['withdrawn']:,}"
     if not data["scores"]:
         return
     yield f"  Matched a decision: {data['matched']:,}"
