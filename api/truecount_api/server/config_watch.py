@@ -11,13 +11,13 @@ from truecount_api.server.settings import Settings
 from truecount_queries.admin import in_force, shared_config
 from truecount_queries.clickhouse.engine import report
 from truecount_queries.config import Config
-from truecount_queries.errors import Invalid
+from truecount_queries.errors import Invalid, Unavailable
 from truecount_queries.store import Store
 
 log = logging.getLogger(__name__)
 
 LOOK_SECONDS = 1.0
-QUIET_SECONDS = 0.3  # a file that changes again within this time is still being saved
+QUIET_SECONDS = 1.0  # a file that changes again within this time is still being saved
 
 ConfigState = Literal["none", "in_force", "pending", "faulty"]
 
@@ -68,6 +68,8 @@ class ConfigWatch:
         with self._taking_up:
             sources = ConfigSources()
             own = self._read(sources)
+            if self._sources.have_changed() and not self._stand_still(sources):
+                raise Unavailable("The config file is still being saved; try again.", code="busy")
             self._store.count.recount(self._shared(self.given if own is None else own))
             self._note(sources, own)
 
@@ -97,7 +99,7 @@ class ConfigWatch:
             own = self._unless_emptied(self._read(sources), sources)
         except Invalid as error:
             fault = str(error)
-        if self._stop.wait(QUIET_SECONDS) or sources.have_changed():
+        if not self._stand_still(sources):
             return
         if fault:
             log.error("The last good configuration stays in force. %s", fault)
@@ -105,6 +107,10 @@ class ConfigWatch:
             self._store.count.reconfigure(self._shared(own))
             log.info("The configuration in %s is now in force.", self.path)
         self._note(sources, own, fault)
+
+    def _stand_still(self, sources: ConfigSources) -> bool:
+        """Waits, and says whether the files are still as they were read. Half a file can be valid TOML."""
+        return not (self._stop.wait(QUIET_SECONDS) or sources.have_changed())
 
     def _follow(self) -> None:
         """Takes up a change that any instance on this server has made."""

@@ -2,6 +2,8 @@
 
 import json
 import secrets
+import time
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
@@ -137,3 +139,23 @@ def test_a_change_beside_one_instance_spreads_and_outlasts_that_instance(serve, 
     until(lambda: edited.http.get("/healthz").json()["settles"] and edited.warnings("spend") == {})
     assert spend(edited) == 5
     assert "Traceback" not in edited.log + other.log
+
+
+@pytest.mark.slow
+def test_a_file_is_not_taken_until_it_has_stood_still_for_a_second(service):
+    """A slow machine only waits longer, so it cannot fail this."""
+    began = time.monotonic()
+    service.configure(f"{CONFIG}# More is to come.")
+    state = service.http.get("/api/v1/config", params={"wait": 0.6}).json()["data"]["state"]
+    assert state == "pending" or time.monotonic() - began >= 1
+
+
+@pytest.mark.slow
+def test_a_rebuild_takes_no_file_that_is_still_being_saved(service):
+    with (service.folder / "truecount.toml").open("w", buffering=1) as file, ThreadPoolExecutor() as pool:
+        file.write("# The settings are still to come.\n")
+        rebuild = pool.submit(service.http.post, "/api/v1/admin/rebuild")
+        while not wait([rebuild], 0.02).done:
+            file.write("#\n")
+        file.write(CONFIG)
+    assert (rebuild.result().json().get("code"), spend(service)) == ("busy", 2)
