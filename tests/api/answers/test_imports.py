@@ -158,7 +158,7 @@ def test_a_row_names_a_trace_or_a_conversation_and_brings_labels_and_a_cost(serv
     header = "trace_id,conversation,label,Account,cost_usd"
     text = f"{header}\n{case.ref('1/a').trace},,yes,Acme,\n,rich:c2,no,Globex,4"
     named = {"column.label.customer": "Account"}
-    data, warnings = upload(service, text, **named)
+    data, warnings = upload(service, text, **named, **{"column.cost_usd": ""})
     assert (data["matched"], "--column cost_usd=" in warnings["ignored_cost"]) == (2, True)
     assert figures(service, "rich") == (2, 1, 3)
     upload(service, text.replace("Globex", "Initech"), **named, **{"column.cost_usd": "cost_usd"})
