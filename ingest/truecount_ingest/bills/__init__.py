@@ -1,0 +1,1 @@
+"""Reads what providers give as a bill. `reading.read` is the way in."""
