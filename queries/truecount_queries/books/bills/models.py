@@ -3,14 +3,30 @@
 import re
 from functools import lru_cache
 
-_ROUTE = re.compile(
-    r"^((us|eu|apac|au|jp|ca|global|us-gov)\.)?"
-    r"(anthropic|amazon|meta|mistral|cohere|ai21|openai|google|qwen|writer|moonshot|minimax)\."
-)
-_VARIANT = re.compile(r":(free|beta|nitro|floor|online|thinking|extended|exacto)$|\[1m\]$")
-_BEDROCK_VERSION = re.compile(r"(-v\d+|(?<=b)-\d)(:\w+)+$")
-_RELEASE = re.compile(r"-(20\d\d-?[01]\d-?[0-3]\d|latest|default|00\d)$")
-_CLAUDE = re.compile(r"claude-?(\d(?:-\d)?)-?(haiku|sonnet|opus)(?:-v\d)?")
+# Each is applied in turn, to the name in lower case.
+_REWRITES = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"\(amazon bedrock edition\)|\[1m\]|:(free|beta|nitro|floor|online|thinking|extended|exacto)$", ""),
+        (r"^.*/", ""),
+        (r"^(us|eu|apac|au|jp|ca|global|us-gov)\.", ""),
+        (r"^(anthropic|amazon|meta|mistral|cohere|ai21|openai|google|qwen|writer|moonshot)[. ](?=\D)", ""),
+        (r"(-v\d+|(?<=b)-\d)(:\w+)+$", ""),  # Bedrock's version
+        (r"\+", "-plus"),
+        (r"[^\w.]|_|(?<!\d)\.|\.(?!\d)", "-"),  # the point of a version stays
+        (r"-+", "-"),
+        (r"^-|-$", ""),
+        (r"-(20\d\d-?[01]\d-?[0-3]\d|latest|default|00\d)$", ""),
+        (r"^(claude.*\d)\.(?=\d)", r"\1-"),
+        (r"^claude-?(\d(?:-\d)?)-?(haiku|sonnet|opus)", r"claude-\2-\1"),
+        (r"^(claude-[a-z]+-\d(?:-[1-9])?)-(v\d|0)$", r"\1"),
+        (r"^(gemini.*)-preview(-\d\d-\d+)?$", r"\1"),
+        (r"^gpt-35", "gpt-3.5"),
+        (r"^llama-?(\d)-(\d)-", r"llama-\1.\2-"),
+        (r"^llama-?(\d.*?)(-instruct)?(-maas)?$", r"llama-\1"),
+    )
+]
+_LONGEST = 300
 
 
 @lru_cache(maxsize=4096)
@@ -18,16 +34,11 @@ def model_id(name: str) -> str:
     """Sets aside case, punctuation, the seller's prefix and the release's date.
 
     `Claude Haiku 4.5`, `anthropic/claude-4.5-haiku-20251001` and
-    `us.anthropic.claude-haiku-4-5-20251001-v1:0` are all `claude-haiku-4-5`. An id is its own id.
+    `us.anthropic.claude-haiku-4-5-20251001-v1:0` are all `claude-haiku-4-5`.
     """
-    name = name.strip().lower().removesuffix("(amazon bedrock edition)")
-    if name.startswith("ft:"):  # what follows the base model names a customer
-        return "ft:" + model_id(name.split(":")[1])
-    name = _ROUTE.sub("", _VARIANT.sub("", name.strip().rpartition("/")[2]))
-    name = re.sub(r"[\W_]+", "-", _BEDROCK_VERSION.sub("", name).replace("+", "-plus")).strip("-")
-    if name.startswith("claude"):
-        name = re.sub(r"(?<=\d)-v\d\b", "", name)
-    name = _RELEASE.sub("", name)
-    if name.startswith("claude"):
-        name = _CLAUDE.sub(r"claude-\2-\1", name).removesuffix("-0")
+    name = name.strip().lower()[:_LONGEST]
+    if tuned := re.match(r"ft[:-]([^:]+)", name):  # a bill names only the model that was fine-tuned
+        return "ft:" + model_id(tuned[1])
+    for pattern, replacement in _REWRITES:
+        name = pattern.sub(replacement, name)
     return name
