@@ -23,7 +23,7 @@ _PARTS = [
     for pattern, part in (
         (r"storage|provisioned|reserved|training|tuning|hosting", "other"),
         (r"web search|search quer|grounding", "web_searches"),
-        (r"cach\w+ writ.*\b1 ?h|\b1 ?h.*cach\w+ writ", "cache_write_1h"),
+        (r"cach\w+ writ.*1 ?h|\b1 ?h.*cach\w+ writ", "cache_write_1h"),
         (r"cach\w+ (writ|creation)", "cache_write"),
         (r"\b(cach\w+|cchd|cd)\b", "cache_read"),
         (r"\b(outp(t|ut)?|opt|completion|response)\b", "output"),

@@ -167,7 +167,7 @@ def _bill(account: _Account, charges: _Charges, format: str) -> Bill:
         )
         for topic, total in charges.sums.items()
     )
-    days = days_spanned(charges.days) | {line.day for line in lines}
+    days = days_spanned(charges.days)
     scope = hashed(f"{account.id} {account.invoiced_from or ''}".strip())
     return Bill(account.provider, "costs", format, tuple(sorted(days)), lines, scope)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, groupby
 
-from truecount_ingest.bills import replies
+from truecount_ingest.bills import parts, replies
 from truecount_ingest.bills.entries import Entry, Source
 from truecount_ingest.bills.shapes import Shape, shape_of
 from truecount_ingest.bills.unpacking import File, Unpacker
@@ -15,9 +15,11 @@ from truecount_queries.books.bills.lines import Bill
 from truecount_queries.errors import Invalid, TooLarge
 
 MAX_LINES = 500_000
+MAX_EXPORTS = 1000
 
-# How the clouds number an export's parts: costs-00001.csv.gz, part_0_0001.csv, costs000000000000.csv.
-_PART = re.compile(r"(?:(?<![a-z])part[-_ ]?(\d{1,12})[^/]*|(?<!\d)(0\d{4,11})(\.[a-z]+)+)$", re.IGNORECASE)
+_OVERLAP = (
+    "Some days are in more than one of these exports. An account's day counts once, as the newest has it."
+)
 _KNOWN = (
     "give OpenAI's or Anthropic's export or API reply of costs or tokens, OpenRouter's activity, or a"
     " cloud's FOCUS export"
@@ -32,15 +34,36 @@ def read(data: bytes, name: str = "The bill") -> list[Bill]:
     """
     unpacker = Unpacker()
     files = list(unpacker.files(File(name, lambda: io.BytesIO(data))))
+    found = chain.from_iterable(
+        (_of_replies if export[0].is_json() else _of_tables)(export, unpacker) for export in _exports(files)
+    )
     bills: list[Bill] = []
-    for are_replies, run in groupby(files, File.is_json):
-        for bill in (_of_replies if are_replies else _of_tables)(list(run), unpacker):
-            bills = [*(its for its in bills if its != bill), bill]
-            if sum(len(its.lines) for its in bills) > MAX_LINES:
-                raise _too_many_lines()
+    for count, bill in enumerate(found):
+        if count == MAX_EXPORTS:
+            raise TooLarge(f"There are over {MAX_EXPORTS:,} exports or accounts; import fewer at a time.")
+        bills = [*(its for its in bills if its != bill), bill]
+        if sum(len(its.lines) for its in bills) > MAX_LINES:
+            raise _too_many_lines()
     if not bills:
         raise Invalid(f"{files[0].name if len(files) == 1 else name} has no charges and no usage in it.")
+    days = [(its.provider, its.scope, day) for its in bills if its.kind == "costs" for day in its.days]
+    if len(set(days)) < len(days):
+        bills[-1] = replace(bills[-1], notes=(*bills[-1].notes, _OVERLAP))
     return bills
+
+
+def _exports(files: list[File]) -> list[list[File]]:
+    """Groups the files that may be one export's: numbered parts, and replies that follow one another."""
+    exports: dict[str | int, list[File]] = {}
+    replies_from: int | None = None
+    for place, file in enumerate(files):
+        if file.is_json():
+            replies_from = place if replies_from is None else replies_from
+            exports.setdefault(replies_from, []).append(file)
+        else:
+            replies_from, part = None, parts.of(file.name)
+            exports.setdefault(part.export if part else place, []).append(file)
+    return list(exports.values())
 
 
 def _of_replies(files: list[File], unpacker: Unpacker) -> Iterator[Bill]:
@@ -50,6 +73,8 @@ def _of_replies(files: list[File], unpacker: Unpacker) -> Iterator[Bill]:
         busy = (its.table for its in report if any(row.cells.get("results") != "0" for row in its.table.rows))
         if not (shapes := [_shape(table) for table in busy]):
             continue
+        if shapes[0].format == "focus":  # its parts would be taken for separate replies
+            raise Invalid(f"{report[0].table.name} is FOCUS as JSON; export it as CSV or Parquet.")
         bills = shapes[0].read(chain.from_iterable(Source(its.table) for its in report), shapes[0].format)
         notes = replies.notes(report)
         as_of = min((page.as_of for page in report if page.as_of), default=None)
@@ -57,31 +82,15 @@ def _of_replies(files: list[File], unpacker: Unpacker) -> Iterator[Bill]:
 
 
 def _of_tables(files: list[File], unpacker: Unpacker) -> Iterator[Bill]:
-    exports: dict[str, dict[str, File]] = {}
-    for place, file in enumerate(files):
-        export = _PART.sub("", file.name) if _PART.search(file.name) else f"\0{place}"
-        exports.setdefault(export, {})[file.name] = file
-    for parts in exports.values():
-        sources = chain.from_iterable(map(unpacker.sources, parts.values()))
-        for shape, alike in groupby(sources, lambda source: _shape(source.table)):
-            if shape.format == "focus":
-                _require_every_part(list(parts))
-                yield from shape.read(chain.from_iterable(alike), shape.format)
-            else:
-                yield from shape.read(_limited(chain.from_iterable(alike)), shape.format)
-
-
-def _require_every_part(names: list[str]) -> None:
-    """Each part has some of every day's rows, so one alone would replace those days with too little."""
-    numbers = {int(found[1] or found[2]) for name in names if (found := _PART.search(name))}
-    first = 0 if re.search(r"part_\d+_\d", names[0]) else 1  # Azure counts from 0
-    missing = next(
-        (number for number in range(first, max(numbers, default=0)) if number not in numbers), None
-    )
-    if missing is not None:
-        raise Invalid(
-            f"{names[0]} is a part of an export whose part {missing} is missing; import them all at once."
-        )
+    # A part that is here twice, such as both packed and unpacked, is read once.
+    once = {parts.of(file.name): file for file in files}
+    sources = chain.from_iterable(map(unpacker.sources, once.values()))
+    for shape, alike in groupby(sources, lambda source: _shape(source.table)):
+        if shape.format == "focus":
+            parts.require_all([file.name for file in files])
+            yield from shape.read(chain.from_iterable(alike), shape.format)
+        else:  # only the clouds export in parts
+            yield from (bill for source in alike for bill in shape.read(_limited(source), shape.format))
 
 
 def _shape(table: Table) -> Shape:

@@ -4,9 +4,11 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, time
+from functools import cached_property
 from typing import Any
 
+from truecount_ingest.bills.entries import Source
 from truecount_ingest.bills.shapes import FIELDS, shape_of
 from truecount_ingest.files.table import Table
 from truecount_ingest.files.text import decode
@@ -26,7 +28,14 @@ class Page:
     cursor: str
     as_of: datetime | None
 
-    @property
+    @cached_property
+    def identity(self) -> object:
+        """What a page has in common with itself when it is asked for again."""
+        if self.cursor:
+            return self.cursor, frozenset(self.table.columns), *self.starts[:1]
+        return repr(self.table.rows)
+
+    @cached_property
     def starts(self) -> list[str]:
         """Its buckets' times, which sort as text. It is empty if the rows are in no buckets."""
         rows = (row.cells for row in self.table.rows if "results" in row.cells)
@@ -50,16 +59,16 @@ def pages(data: bytes, name: str) -> list[Page]:
 
 def reports(pages: Iterable[Page]) -> Iterator[list[Page]]:
     """Groups the pages that follow from one request. A page that was saved twice is kept once."""
-    report: list[Page] = []
+    report: dict[object, Page] = {}
     for page in pages:
-        if report and _is_again(report[-1], page):
-            report.pop()
-        elif report and not _continues(report, page):
-            yield report
-            report = []
-        report.append(page)
+        last = next(reversed(report.values()), None)
+        is_again = last and page.identity in report and (last.has_more or page.identity == last.identity)
+        if last and not is_again and not _continues(next(iter(report.values())), last, page):
+            yield list(report.values())
+            report = {}
+        report[page.identity] = page
     if report:
-        yield report
+        yield list(report.values())
 
 
 def notes(report: list[Page]) -> list[str]:
@@ -69,20 +78,15 @@ def notes(report: list[Page]) -> list[str]:
         return []
     cause = "is incomplete: its last page has has_more set to true"
     cure = "Save every page, by sending next_page as page, or use `truecount import bill --provider`."
-    ends = [Times().read(text) for text in last.table.texts("end_time", "ending_at") if last.starts]
-    if not ends or max(ends).hour or max(ends).minute:
+    buckets = Source(last.table) if last.starts else ()
+    ends = (entry.time(name) for entry in buckets for name in ("end_time", "ending_at") if entry.text(name))
+    if (end := max(ends, default=None)) is None or end.time() != time():
         raise Invalid(f"{last.table.name} {cause}. {cure}")
-    return [f"The reply {cause}, so the days from {max(ends).date()} on are missing. {cure}"]
+    return [f"The reply {cause}, so the days from {end.date()} on are missing. {cure}"]
 
 
-def _is_again(last: Page, page: Page) -> bool:
-    is_same_place = last.cursor and (last.cursor, last.starts[:1]) == (page.cursor, page.starts[:1])
-    return bool(is_same_place) or last.table.rows == page.table.rows
-
-
-def _continues(report: list[Page], page: Page) -> bool:
-    last = report[-1]
-    shapes = {shape.format for its in (report[0], last, page) if (shape := shape_of(its.table.columns))}
+def _continues(first: Page, last: Page, page: Page) -> bool:
+    shapes = {shape.format for its in (first, last, page) if (shape := shape_of(its.table.columns))}
     goes_back = page.starts and last.starts and min(page.starts) < max(last.starts)
     return last.has_more and len(shapes) < 2 and not goes_back
 

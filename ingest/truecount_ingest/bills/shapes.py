@@ -26,7 +26,7 @@ _SHAPES = (
     Shape("anthropic_usage_report", {"starting_at", "uncached_input_tokens"}, anthropic.read_reported_usage),
     Shape("openai_costs", {"start_time", "amount_value"}, openai.read_costs),
     Shape("openai_costs", {"start_time_iso", "amount_value"}, openai.read_costs),
-    Shape("openai_usage", {"start_time", "input_tokens", "output_tokens"}, openai.read_usage),
+    Shape("openai_usage", {"start_time", "input_tokens"}, openai.read_usage),
     Shape("openrouter_calls", {"generation_id", "created_at", "cost_total"}, openrouter.read_calls),
     Shape("openrouter_days", {"date", "slug", "usage"}, openrouter.read_days),
     Shape("openrouter_days", {"date", "model_permaslug", "usage"}, openrouter.read_days),

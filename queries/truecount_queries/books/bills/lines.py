@@ -43,7 +43,7 @@ class Bill:
     provider: str  # as genai-prices names it: openai, anthropic, openrouter, aws, azure, google
     kind: Kind
     format: str  # such as anthropic_cost_csv
-    days: tuple[date, ...]  # in order, with the idle ones
+    days: tuple[date, ...]  # in order, with the idle ones. A line for another day only amends that day
     lines: tuple[BillLine, ...]
     scope: str = ""  # a hash of the organization or billing account. Other exports of it may not show it
     as_of: datetime | None = None  # when its data was current, if it says so

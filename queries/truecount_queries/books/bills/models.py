@@ -10,7 +10,7 @@ _REWRITES = [
         (r"\(amazon bedrock edition\)|\[1m\]|:(free|beta|nitro|floor|online|thinking|extended|exacto)$", ""),
         (r"^.*/", ""),
         (r"^(us|eu|apac|au|jp|ca|global|us-gov)\.", ""),
-        (r"^(anthropic|amazon|meta|mistral|cohere|ai21|openai|google|qwen|writer|moonshot)[. ](?=\D)", ""),
+        (r"^((anthropic|amazon|meta|cohere|ai21|openai|google|writer)[. ]|(mistral|qwen|moonshot)\.)", ""),
         (r"(-v\d+|(?<=b)-\d)(:\w+)+$", ""),  # Bedrock's version
         (r"\+", "-plus"),
         (r"[^\w.]|_|(?<!\d)\.|\.(?!\d)", "-"),  # the point of a version stays
