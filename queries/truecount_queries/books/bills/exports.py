@@ -109,7 +109,9 @@ def calls_by_day(bill: Bill) -> dict[date, list[BilledCall]]:
         shown = min(_ENDING, len(first.response_id) // 3)
         found[first.day].append(
             BilledCall(
-                int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], "little"),  # as in macros/bills.sql
+                int.from_bytes(
+                    hashlib.sha256(name.encode()).digest()[:8], "little"
+                ),  # as in macros/bills.sql
                 first.response_id[len(first.response_id) - shown :],
                 nanoseconds(first.time or datetime.combine(first.day, time(), UTC)),
                 first.model,
@@ -126,7 +128,9 @@ def calls_by_day(bill: Bill) -> dict[date, list[BilledCall]]:
 def _summed_by_day(lines: Iterable[BillLine]) -> dict[date, list[BillLine]]:
     alike = defaultdict(list)
     for line in lines:
-        alike[line.day, line.project, line.model, line.model_id, line.part, line.tier, line.category].append(line)
+        alike[line.day, line.project, line.model, line.model_id, line.part, line.tier, line.category].append(
+            line
+        )
     found = defaultdict(list)
     for its in alike.values():
         found[its[0].day].append(_sum(its))

@@ -32,7 +32,9 @@ SELECT
     -- A call that starts in a day's last ten minutes may be billed on the next.
     sumIf(signed_usd, intDiv(start, 1000000000) % 86400 >= 85800) AS late_usd,
     sum(input_tokens * sign) AS all_input_tokens, sum(output_tokens * sign) AS all_output_tokens,
-    sum(toInt128(input_tokens + output_tokens) * (input_tokens + output_tokens) * sign) AS token_squares,
+    -- These tell how much the calls differ in size and shape.
+    sum(toInt128(input_tokens) * input_tokens * sign) AS input_squares, sum(toInt128(output_tokens) * output_tokens * sign) AS output_squares,
+    sum(toInt128(input_tokens) * output_tokens * sign) AS products,
     sumForEach(arrayResize(arrayMap(count -> count * sign, parts), {{ parts | length }})) AS all_parts
 FROM {{ bills.counted_calls() }} AS counted
 {% if by_call %}

@@ -95,7 +95,9 @@ def _untraced(service: Service, new: Sequence[Export], asked: BillParameters) ->
     if days.isdisjoint(traced) and not asked.keep_untraced:
         if not is_settled:
             raise Unavailable("Traces are still being counted; import the bill afterwards.", code="busy")
-        here = f"The traces here are from {traced[0]} to {traced[-1]}" if traced else "There are none here yet"
+        here = (
+            f"The traces here are from {traced[0]} to {traced[-1]}" if traced else "There are none here yet"
+        )
         raise Invalid(
             f"The bill is for days with no traces ({_stretches(days)}, in UTC), so nothing was imported."
             f" {here}. Send those days' traces first, or keep the bill anyway with `keep_untraced`"
@@ -114,7 +116,9 @@ def _about_the_file(bills: Sequence[Bill]) -> Iterator[CodedWarning]:
         yield coded("bill_note", note)
     if rows := sum(bill.left_out_rows for bill in bills):
         usd = float(sum(bill.left_out_usd for bill in bills))
-        yield coded("not_models", f"Rows left out for being no model's, of ${usd:,.2f} in all: {rows:,}.", rows)
+        yield coded(
+            "not_models", f"Rows left out for being no model's, of ${usd:,.2f} in all: {rows:,}.", rows
+        )
     if all(bill.kind == "usage" for bill in bills):
         message = "This export has tokens and no money. It helps to explain the gaps of the same days' costs."
         yield coded("tokens_only", message)
@@ -170,7 +174,9 @@ def _rows(exports: Iterable[Export], standing: Iterable[Standing]) -> list[BillE
                 "first_day": str(min(days)),
                 "last_day": str(max(days)),
                 "days": len(export.days),
-                "standing_days": len(export.days) if export.kind == "calls" else stands[export.id, export.place],
+                "standing_days": len(export.days)
+                if export.kind == "calls"
+                else stands[export.id, export.place],
                 "billed_usd": None if export.kind == "usage" else float(usage_usd(lines)),
                 "other_usd": float(sum(line.billed_usd or 0 for line in lines if line.category != "usage")),
             }
