@@ -1,9 +1,9 @@
 {# The calls on both sides of a reconciliation. #}
-{% from 'macros/filters.sql' import moment %}
+{% from 'macros/filters.sql' import moment with context %}
 
-{# A call may be billed on the day before or after its own, so both sides are read a day beyond the period. #}
+{# A call may be billed on the day before or after its own. So the period's neighbours are compared too, and theirs are read. #}
 {% set start, end = moment('from'), moment('to') %}
-{% set near_period = 'day BETWEEN toDate32(%s) - 1 AND toDate32(%s)' % (start, end) %}
+{% set near_period = 'day BETWEEN toDate32(%s) - 2 AND toDate32(%s) + 1' % (start, end) %}
 
 {# The calls that bills list one by one. Each is as its latest export has it. #}
 {% macro billed_calls(days=near_period) -%}
@@ -43,7 +43,7 @@
 {%- endmacro %}
 
 {% macro _is_near(time) -%}
-    {{ time }} BETWEEN toUnixTimestamp64Nano({{ start }}) - 86400000000000 AND toUnixTimestamp64Nano({{ end }}) + 86400000000000
+    {{ time }} BETWEEN toUnixTimestamp64Nano({{ start }}) - 2 * 86400000000000 AND toUnixTimestamp64Nano({{ end }}) + 2 * 86400000000000
 {%- endmacro %}
 
 {# As in books/bills/exports.py. No billed call has the hash 0. #}

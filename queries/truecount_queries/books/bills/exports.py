@@ -92,36 +92,21 @@ def usage_usd(lines: Iterable[BillLine]) -> Decimal:
 
 
 def calls_by_day(bill: Bill) -> dict[date, list[BilledCall]]:
-    """A call that has several lines is their sum."""
-    by_id: defaultdict[str, list[BillLine]] = defaultdict(list)
-    unnamed: Counter[str] = Counter()
-    for line in bill.lines if bill.kind == "calls" else ():
-        if line.category == "usage":
-            # A call with no id is known by what it says, so that an overlapping export does not repeat it.
-            if not (name := line.response_id):
-                said = f"{line.day} {line.time} {line.model} {line.billed_usd}"
-                unnamed[said] += 1
-                name = f"{said} {unnamed[said]}"
-            by_id[name].append(line)
     found = defaultdict(list)
-    for name, lines in by_id.items():
-        first, whole = lines[0], _sum(lines) if len(lines) > 1 else lines[0]
-        shown = min(_ENDING, len(first.response_id) // 3)
-        found[first.day].append(
-            BilledCall(
-                int.from_bytes(
-                    hashlib.sha256(name.encode()).digest()[:8], "little"
-                ),  # as in macros/bills.sql
-                first.response_id[len(first.response_id) - shown :],
-                nanoseconds(first.time or datetime.combine(first.day, time(), UTC)),
-                first.model,
-                first.model_id,
-                round(whole.billed_usd or ZERO, 12),
-                round(whole.rounding_usd, 12),
-                whole.counts.get("input", 0),
-                whole.counts.get("output", 0),
-            )
+    for line in bill.lines if bill.kind == "calls" else ():
+        name = line.response_id
+        call = BilledCall(
+            int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], "little"),  # as in macros/bills.sql
+            name[len(name) - min(_ENDING, len(name) // 3) :],
+            nanoseconds(line.time or datetime.combine(line.day, time(), UTC)),
+            line.model,
+            line.model_id,
+            round(line.billed_usd or ZERO, 12),
+            round(line.rounding_usd, 12),
+            line.counts.get("input", 0),
+            line.counts.get("output", 0),
         )
+        found[line.day].append(call)
     return found
 
 

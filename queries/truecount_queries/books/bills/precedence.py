@@ -25,6 +25,11 @@ class Standing(NamedTuple):
     def is_covered(self) -> bool:
         return self.day in self.export.days
 
+    @property
+    def is_billed(self) -> bool:
+        """Whether it has the day's money, and not only tokens or amendments."""
+        return self.is_covered and self.export.kind != "usage"
+
 
 def standing(exports: Iterable[Export]) -> list[Standing]:
     ordered = sorted(exports, key=lambda its: (its.imported_at, its.id, its.place))
@@ -34,7 +39,7 @@ def standing(exports: Iterable[Export]) -> list[Standing]:
     for place, export in enumerate(ordered):
         for day in export.lines:
             new = Standing(export, day, export.scope)
-            others = by_day[export.provider, export.account, export.kind, day, new.is_covered]
+            others = by_day[export.provider, export.account, export.kind, day]
             rivals = _rivals(new, others)
             if not any(is_older(place, places[id(its.export)]) for its in rivals):
                 others[:] = [its for its in others if not any(its is rival for rival in rivals)]
@@ -53,6 +58,9 @@ def _rivals(new: Standing, others: list[Standing]) -> list[Standing]:
 
 def _is_apart(one: Standing, other: Standing) -> bool:
     if one.scope and other.scope and one.scope != other.scope:
+        return True
+    # What only amends a day adds to that day's export, unless both are of one invoice.
+    if one.is_covered != other.is_covered and not (one.scope and other.scope):
         return True
     a, b = one.export, other.export
     # Tokens are exported a product at a time, such as completions or embeddings.
@@ -80,7 +88,7 @@ def _is_older(later: Export, earlier: Export) -> bool:
 
 
 def _was_cut_short(one: Export, other: Export) -> bool:
-    """Whether it says what the other says until its last day, and only a part of that, where the other goes on.
+    """Whether it agrees with a longer export until its last day, and has only a part of that day.
 
     An export of a single day, or one that changes an earlier day, is taken for a correction.
     """

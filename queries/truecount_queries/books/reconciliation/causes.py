@@ -1,4 +1,4 @@
-"""The likely cause of each gap. The strongest evidence decides: ids, then tokens, list prices and proportions."""
+"""The likely cause of each gap, by the strongest evidence: ids, tokens, list prices, then proportions."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass

@@ -150,7 +150,7 @@ class _BilledDay:
     """One provider's bill for one day, over all its accounts."""
 
     def __init__(self, standing: Sequence[Standing], listed: Sequence[CallSums]) -> None:
-        paid = [its for its in standing if its.export.kind != "usage"]
+        paid = [its for its in standing if its.is_billed]
         day = paid[0].day
         made = min(its.export.as_of or its.export.imported_at for its in paid)
         self.lists_calls = any(its.export.kind == "calls" for its in paid)
@@ -165,7 +165,7 @@ class _BilledDay:
         self.cells: dict[str, Cell] = {}
         money: list[BillLine] = []
         evidence: list[list[BillLine]] = []
-        for account in sorted({its.export.account for its in paid}):
+        for account in sorted({its.export.account for its in standing if its.export.kind != "usage"}):
             own = [its for its in standing if its.export.account == account]
             costs, usage = (_usage_lines(own, kind) for kind in ("costs", "usage"))
             single = [_as_line(its) for its in listed if its.account == account]
@@ -216,13 +216,12 @@ def _billed_days(
     exports: defaultdict[tuple[date, str], list[Standing]] = defaultdict(list)
     sums: defaultdict[tuple[date, str], list[CallSums]] = defaultdict(list)
     for its in standing:
-        if its.is_covered:
-            exports[its.day, its.export.provider].append(its)
+        exports[its.day, its.export.provider].append(its)
     for calls in listed:
         sums[calls.day, calls.provider].append(calls)
     found: defaultdict[date, dict[str, _BilledDay]] = defaultdict(dict)
     for (day, provider), own in exports.items():
-        if any(its.export.kind != "usage" for its in own):
+        if any(its.is_billed for its in own):
             found[day][provider] = _BilledDay(own, sums[day, provider])
     return dict(found)
 

@@ -23,7 +23,7 @@ class Charge(NamedTuple):
 
 
 def pricing(book: PriceBook, provider: str) -> Pricing:
-    """Gives the rates that held for calls at noon of their day. `provider` stands in where they state none."""
+    """Gives calls' rates at noon of their day. `provider` stands in for calls that have lost theirs."""
 
     def rates(calls: Calls) -> Rates | None:
         naming = calls.naming

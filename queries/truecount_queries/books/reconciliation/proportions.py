@@ -12,7 +12,8 @@ from typing import NamedTuple
 from truecount_queries.books.reconciliation import parts
 from truecount_queries.books.reconciliation.cells import Cell
 
-_UNLIKELY = 0.02
+# Calls often go untraced, and are seldom traced but not billed. So a rate above the count needs more evidence.
+_UNLIKELY_ABOVE, _UNLIKELY_BELOW = 0.002, 0.05
 _COARSE = 0.02  # a ratio that rounding leaves less sure than this shows nothing
 _PERCENT = 0.01
 
@@ -55,19 +56,21 @@ class Proportions:
             return ""
         sharp = [its for its in self.by_part.values() if its.error < _COARSE]
         is_uniform = all(its.equals(self.whole) for its in self.by_part.values())
-        calls = self.cell.calls
-        is_whole_calls = self._are_alike() and _is_round(self.whole.value, self.whole.error, 1 / calls)
-        if is_whole_calls and is_at_list:
+        is_below = self.whole.value < 1
+        # If every call is alike, a whole number more of them scales the bill just as a rate does.
+        may_be_calls = self._are_alike() and not is_below and _is_round(*self.whole, step=1 / self.cell.calls)
+        if may_be_calls and is_at_list:
             return ""
         on_days = self._chance_on_other_days(other_days)
-        in_parts = self._chance_in_parts(sharp) if is_uniform and len(sharp) > 1 else 1
-        if self._are_alike() and is_uniform and len(sharp) > 1 and not is_whole_calls:
-            in_parts = 0
+        in_parts = 1.0
+        if is_uniform and len(sharp) > 1 and not may_be_calls:
+            in_parts = 0 if self._are_alike() else self._chance_in_parts(sharp)
         # Round counts of tokens give round quotients by themselves. Yet a bill below the count lacks no call.
-        may_be_round = self.whole.value < 1 or all(tokens % 10 for tokens in self.cell.usage if tokens)
+        may_be_round = is_below or (not may_be_calls and all(its % 10 for its in self.cell.usage if its))
         of_ratio = _chance_of_round(self.whole, _PERCENT) if may_be_round and is_uniform else 1
-        of_rates = self._chance_of_round_rates() if may_be_round and not is_whole_calls else 1
-        if on_days * min(in_parts * of_ratio, of_rates) >= _UNLIKELY:
+        of_rates = self._chance_of_round_rates() if may_be_round else 1
+        chance = on_days * min(in_parts * of_ratio, of_rates)
+        if chance >= (_UNLIKELY_BELOW if is_below else _UNLIKELY_ABOVE):
             return ""
         if not is_uniform:
             return "Each kind of token is billed at a steady price that is not the one counted."
@@ -99,7 +102,7 @@ class Proportions:
         return min(sum(sorted(its.error for its in sharp)[:2]) / spread, 1)
 
     def _chance_on_other_days(self, others: Sequence["Proportions"]) -> float:
-        """A day of the very same traffic adds nothing. Among many days a few agree by chance, so most must."""
+        """A day of the same traffic adds nothing. Among many days a few agree by chance, so most must."""
         others = [its for its in others if its.cell.counted_usd != self.cell.counted_usd]
         agreeing = [
             its
@@ -110,7 +113,11 @@ class Proportions:
         if len(agreeing) * 2 < len(others):
             return 1
         spread = self._missing_share() / math.sqrt(self.cell.calls)
-        return math.prod(min((self.whole.error + its.whole.error) / spread, 1) for its in agreeing)
+        return math.prod(
+            min((its.by_part[part].error + self.by_part[part].error) / spread, 1)
+            for its in agreeing
+            for part in its.by_part.keys() & self.by_part.keys()
+        )
 
     def _chance_of_round_rates(self) -> float:
         tokens: Counter[str] = Counter()

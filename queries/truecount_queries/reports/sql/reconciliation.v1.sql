@@ -1,4 +1,4 @@
-{% import 'macros/bills.sql' as bills %}
+{% import 'macros/bills.sql' as bills with context %}
 {% from 'macros/filters.sql' import conditions with context %}
 {% set by_call = uses('by_call') %}
 -- The counted side of a reconciliation: every call once, summed by its UTC day and by all that tells its seller and rates.
@@ -40,6 +40,7 @@ FROM {{ bills.counted_calls() }} AS counted
 {% if by_call %}
 LEFT JOIN {{ bills.billed_calls() }} AS billed ON {{ bills.hash }} = billed.hash
 {% endif %}
-WHERE time >= {{ bills.start }} AND time < {{ bills.end }}
+-- The day on either side of the period is here too, and none of its calls is selected.
+WHERE day BETWEEN toDate32({{ bills.start }}) - 1 AND toDate32({{ bills.end }})
 GROUP BY day, call_model, price_name, id_prefix, has_id, is_stated, is_unpriced, size{{ ', billed_provider, billed_model_id' if by_call }}
 HAVING calls != 0

@@ -1,4 +1,4 @@
-{% import 'macros/bills.sql' as bills %}
+{% import 'macros/bills.sql' as bills with context %}
 -- The calls that only a bill has, that only the count has, or whose costs differ. The greatest difference first.
 WITH
     if(is_billed, billed_day, own_day) AS day,

@@ -55,21 +55,27 @@ class Comparison:
     """It reads no call unless the days have a bill."""
 
     def __init__(
-        self, service: Service, bound: dict[str, Any], days: Days, providers: Sequence[str] = ()
+        self,
+        service: Service,
+        bound: dict[str, Any],
+        days: Days,
+        providers: Sequence[str] = (),
+        *,
+        with_unbilled: bool = False,
     ) -> None:
+        """Without `with_unbilled`, it reads only from the first billed day to the last."""
         self._service, self._days, self._providers = service, days, providers
-        exports = table.exports(service.store.engine)
-        self.has_any_bill = bool(exports)
-        everything = precedence.standing(exports)
+        everything = precedence.standing(table.exports(service.store.engine))
+        self.has_any_bill = bool(everything)
         self.standing = [its for its in everything if self._is_asked(its.day, its.export.provider)]
-        self.billed = [its for its in self.standing if its.is_covered and its.export.kind != "usage"]
-        # The days on either side are read too, since a call near midnight may be billed on them.
-        read = Days(max(days.first - _ONE_DAY, periods.EPOCH.date()), days.last + _ONE_DAY)
-        self._around = [its for its in everything if read.has(its.day)]
-        self.bound = (
-            bound | read.bound() | {"by_call": any(its.export.kind == "calls" for its in self._around)}
-        )
-        self._read = read
+        self.billed = [its for its in self.standing if its.is_billed]
+        if self.billed and not with_unbilled:
+            days = Days(min(its.day for its in self.billed), max(its.day for its in self.billed))
+        # The query reads the day on either side too, since a call near midnight may be billed on it.
+        self._read = Days(days.first - _ONE_DAY, days.last + _ONE_DAY)
+        self._around = [its for its in everything if self._read.has(its.day)]
+        by_call = any(its.export.kind == "calls" for its in self._around)
+        self._bound = bound | days.bound() | {"by_call": by_call}
 
     @cached_property
     def cells(self) -> list[Cell]:
@@ -107,8 +113,8 @@ class Comparison:
     def _sides(self) -> Sides:
         if not self.billed:
             return Sides([], [], [])
-        listed = table.call_sums(self._service.store.engine, *self._read) if self.bound["by_call"] else []
-        counted = [Calls(**row) for row in run(self._service, "reconciliation", self.bound)]
+        listed = table.call_sums(self._service.store.engine, *self._read) if self._bound["by_call"] else []
+        counted = [Calls(**row) for row in run(self._service, "reconciliation", self._bound)]
         return sides(self._around, listed, counted)
 
     @cached_property
@@ -143,7 +149,7 @@ class Comparison:
 
     @cached_property
     def _copies(self) -> dict[tuple[date, str], Copies]:
-        """This groups calls by their tokens, which is slow. So it reads only the cells that count too much."""
+        """Grouping calls by their tokens is slow, so this reads only the cells that count too much."""
         over = [its for its in self._sides.cells if its.gap_usd < 0 and not agrees(its)]
         models = sorted({calls.call_model for cell in over for calls in cell.counted})
         days = sorted({cell.day for cell in over})

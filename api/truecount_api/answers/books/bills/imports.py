@@ -56,7 +56,8 @@ def import_bill(service: Service, body: Upload, asked: BillParameters) -> Answer
     if not (asked.dry_run or is_repeat):
         table.add(engine, new, bills)
     paid = [usage_usd(its.lines) for its in precedence.standing(new) if its.export.kind == "costs"]
-    paid += [usage_usd(bill.lines) for bill in bills if bill.kind == "calls"]
+    if calls := {line.response_id: line for bill in bills if bill.kind == "calls" for line in bill.lines}:
+        paid.append(usage_usd(calls.values()))
     data: ImportedBill = {
         "id": new[0].id,
         "dry_run": asked.dry_run,

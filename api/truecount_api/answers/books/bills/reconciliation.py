@@ -45,7 +45,7 @@ def reconciliation(service: Service, asked: ReconciliationParameters) -> Answer[
     days = Days.touched_by(bound)
 
     def read() -> tuple[Reconciliation, list[CodedWarning]]:
-        found = Comparison(service, bound, days, asked.provider)
+        found = Comparison(service, bound, days, asked.provider, with_unbilled=True)
         rows = rows_of(found.judged)
         proposed = found.price_rows()
         models = {row.subject.model for row in proposed}
@@ -139,11 +139,13 @@ def _by_cause(cells: Sequence[Cell], rows: Sequence[ReconciliationRow]) -> list[
 
 def _other_charges(found: Comparison) -> list[OtherCharge]:
     sums: defaultdict[tuple[str, Category], Decimal] = defaultdict(Decimal)
+    billed = {(its.day, its.export.provider) for its in found.billed}
     for its in found.standing:
         for line in its.lines:
-            if line.category != "usage" or not its.is_covered:
-                category = "adjustment" if line.category == "usage" else line.category
-                sums[its.export.provider, category] += line.billed_usd or 0
+            if line.category != "usage":
+                sums[its.export.provider, line.category] += line.billed_usd or 0
+            elif line.billed_usd and (its.day, its.export.provider) not in billed:  # a late charge
+                sums[its.export.provider, "adjustment"] += line.billed_usd
     return [
         {"provider": provider, "category": category, "billed_usd": float(usd)}
         for (provider, category), usd in sorted(sums.items())

@@ -51,7 +51,7 @@ class ImportedBill(TypedDict):
 
 
 class ReconciliationRow(TypedDict):
-    """`model` is as the traces have it, and `billed_model` as the bill does. `gap_usd` is billed less counted.
+    """`model` is the traces' name, and `billed_model` the bill's. `gap_usd` is billed less counted.
 
     `reason` gives the evidence for the `cause`. The last four are null unless the bill lists single calls.
     """

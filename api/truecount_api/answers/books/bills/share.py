@@ -19,7 +19,7 @@ def share(service: Service, bound: dict[str, Any]) -> BillShare | None:
     charged = sum(
         (max(cell.billed_usd, ZERO) for cell in found.cells), ZERO
     )  # a refund must not raise the share
-    counted = sum(map(_accounted_for, found.cells), ZERO)
+    counted = sum(map(accounted_for, found.cells), ZERO)
     return {
         "billed_usd": float(billed),
         "counted_usd": float(counted),
@@ -29,9 +29,9 @@ def share(service: Service, bound: dict[str, Any]) -> BillShare | None:
     }
 
 
-def _accounted_for(cell: Cell) -> Decimal:
+def accounted_for(cell: Cell) -> Decimal:
     """Where more was counted than billed, the selected calls get only their part of what was billed."""
-    # Once ids are seen to match, a call whose id the bill lacks must not make up for one that was never traced.
+    # Where ids match, a call whose id the bill lacks must not make up for one that was never traced.
     is_listed = cell.is_about(sum((its.usd for its in cell.listed), ZERO), cell.billed_usd)
     by_id = bool(cell.matched) and is_listed
     counted = [its for its in cell.counted if its.billed_provider or not (by_id and its.has_id)]

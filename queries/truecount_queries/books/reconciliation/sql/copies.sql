@@ -1,4 +1,4 @@
-{% import 'macros/bills.sql' as bills %}
+{% import 'macros/bills.sql' as bills with context %}
 -- What the calls that have the same tokens as another cost, in the order of `Copies`.
 SELECT
     own_day, model_id,
