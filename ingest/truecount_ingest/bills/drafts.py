@@ -3,7 +3,7 @@
 from collections import defaultdict
 from datetime import date, datetime, time
 
-from truecount_ingest.bills.entries import Entry, days_spanned
+from truecount_ingest.bills.entries import NO_TOKENS, Entry, days_spanned
 from truecount_queries.books.bills.lines import Bill, BillLine, Kind
 from truecount_queries.errors import Invalid
 
@@ -39,12 +39,13 @@ class Draft:
         if len(self._lines) == 2 and "" in self._lines:  # some rows do not name the one organization
             unnamed = self._lines.pop("")
             next(iter(self._lines.values())).extend(unnamed)
-        by_scope = self._lines or ({"": []} if days else {})
-        return [self._bill(scope, lines, days) for scope, lines in by_scope.items()]
+        if days and not self._lines:
+            return [self._bill("", [], days)]
+        return [self._bill(scope, lines, days) for scope, lines in self._lines.items()]
 
     def _bill(self, scope: str, lines: list[BillLine], days: set[date]) -> Bill:
         notes = list(self.notes)
-        if any(not line.model and not line.part and line.category == "usage" for line in lines):
+        if any(not line.model and line.part not in NO_TOKENS and line.category == "usage" for line in lines):
             notes.append(
                 "Some of the export's lines name no model, so they can be compared only by day."
                 " Export it grouped by model, line item or description."

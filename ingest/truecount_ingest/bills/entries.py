@@ -3,10 +3,11 @@
 import hashlib
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from datetime import date, datetime, timedelta
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from functools import lru_cache
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from truecount.pricing.usage import PARTS, Counts
 from truecount_ingest.files.numbers import Numbers
@@ -21,6 +22,7 @@ MAX_USD = 10**9
 MAX_COUNT = 10**15
 ZERO = Decimal(0)
 
+NO_TOKENS = ("other", "web_searches", "storage_searches")  # the parts that are not counted in tokens
 CURRENCIES = ("currency", "amount_currency", "BillingCurrency")
 _AMOUNTS = ("amount_value", "cost_usd", "list_price_usd", "cost_total", "usage", "BilledCost", "ListCost")
 _TIMES = ["usage_date_utc", "created_at", "date", "start_time_iso", "end_time_iso"]
@@ -30,6 +32,8 @@ _DOLLARS = re.compile(r"US ?\$|\$|USD", re.IGNORECASE)
 _OTHER_MONEY = re.compile(r"[€£¥₹₩¢]|\b(?!USD|NAN|INF)[A-Z]{3}\b|\b(?!US)[A-Z]{1,2}\$")
 _NOTHING = re.compile(r"-?0\.?0*e[+-]?\d+|-", re.IGNORECASE)  # OpenAI's 0E-6176, and Excel's "$ -"
 _SHORT_YEAR = re.compile(r"(\d\d?[/.-]\d\d?[/.-])(\d\d)(?!\d)")
+_SERIAL = re.compile(r"[45]\d{4}([.,]\d+)?")  # a date that lost its format in Excel, from 2009 to 2064
+_EXCELS_DAY_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
 _WITHIN = {part.name: part.within for part in PARTS}
 
 
@@ -44,8 +48,8 @@ class Source:
         # Excel may shorten the year. It is the part that changes least.
         self._ends_in_year = len({its[2] for its in short}) < len({its[1] for its in short})
         cure = "import the file as it was downloaded, or write the year first, like 2026-03-31"
-        times = Times(map(self._with_century, written), cure=cure)
-        self.time = lru_cache(maxsize=4096)(lambda text: times.read(self._with_century(text)))
+        times = Times(map(self._spelled_out, written), cure=cure)
+        self.time = lru_cache(maxsize=4096)(lambda text: times.read(self._spelled_out(text)))
         self.rounding = lru_cache(self._rounding)
 
     def __iter__(self) -> Iterator["Entry"]:
@@ -89,12 +93,15 @@ class Source:
         is_fixed = self.table.delimiter and len(places) == 1 and min(places) >= 2
         return Decimal(5).scaleb(-min(places) - 1) if is_fixed else ZERO
 
-    def _with_century(self, text: str) -> str:
+    def _spelled_out(self, text: str) -> str:
+        if _SERIAL.fullmatch(text):
+            return str(_EXCELS_DAY_ZERO + timedelta(seconds=round(float(text.replace(",", ".")) * 86_400)))
         short = self._ends_in_year and _SHORT_YEAR.match(text)
         return f"{short[1]}20{text[short.start(2) :]}" if short else text
 
 
-class Entry(NamedTuple):
+@dataclass(slots=True)
+class Entry:
     """One row. A cell that cannot be read raises `Invalid`, which names its row and column."""
 
     source: Source

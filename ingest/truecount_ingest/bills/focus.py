@@ -11,7 +11,15 @@ from typing import NamedTuple, get_args
 
 from truecount.pricing.usage import Counts
 from truecount_ingest.bills.cloud_charges import Charge, model_charge
-from truecount_ingest.bills.entries import ZERO, Entry, days_spanned, hashed, with_wholes
+from truecount_ingest.bills.entries import (
+    MAX_COUNT,
+    NO_TOKENS,
+    ZERO,
+    Entry,
+    days_spanned,
+    hashed,
+    with_wholes,
+)
 from truecount_queries.books.bills.lines import Bill, BillLine, Category
 from truecount_queries.books.bills.models import model_id
 from truecount_queries.errors import Invalid
@@ -173,5 +181,6 @@ def _bill(account: _Account, charges: _Charges, format: str) -> Bill:
 
 
 def _counts(part: str, tokens: Decimal | None) -> Counts:
-    is_known = tokens and 0 < tokens < 2**63 and part not in ("", "other", "web_searches")
-    return with_wholes({part: round(tokens)}) if tokens and is_known else {}
+    if tokens is None or not 0 < tokens <= MAX_COUNT or part in ("", *NO_TOKENS):
+        return {}
+    return with_wholes({part: round(tokens)})

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from truecount.pricing.usage import Counts, tier
 from truecount_ingest.bills.drafts import Draft
-from truecount_ingest.bills.entries import Entry, with_wholes
+from truecount_ingest.bills.entries import NO_TOKENS, Entry, with_wholes
 from truecount_queries.books.bills.lines import Bill, BillLine
 from truecount_queries.books.bills.models import model_id
 
@@ -122,6 +122,6 @@ def _part(charge: str) -> str:
 
 def _billed_tokens(entry: Entry, part: str) -> Counts:
     quantity, each = entry.quantity("quantity"), _TOKENS_IN_UNIT.get(entry.text("quantity_unit").lower())
-    if not (quantity and each) or quantity < 0 or part in ("", "other", "web_searches", "storage_searches"):
+    if not (quantity and each) or quantity < 0 or part in ("", *NO_TOKENS):
         return {}
     return with_wholes({part: round(quantity * each)})

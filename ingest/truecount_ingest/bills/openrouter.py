@@ -72,9 +72,9 @@ def read_days(entries: Iterable[Entry], format: str) -> list[Bill]:
 
 
 def _time(entry: Entry) -> datetime:
-    # Excel saves a time that has milliseconds as 00:18.2. The id holds the same time, in seconds.
+    # Excel saves a time that has milliseconds as 00:18.2, and a day as 1/2/26. The id holds the time too.
     in_id = re.match(r"gen-(\d{10})-", entry.text("generation_id"))
-    if in_id and re.fullmatch(r"\d\d?:\d\d[.,]\d+", entry.text("created_at")):
+    if in_id and re.match(r"\d\d?[:/.]\d\d?[.,/]\d", entry.text("created_at")):
         return entry.source.time(in_id[1])
     return entry.time("created_at")
 

@@ -25,6 +25,7 @@ MAX_LONG_ROWS = 2_000_000
 
 _MAX_DEPTH = 2  # the command packs its files, and one of them may be an archive
 _LONGEST_LINE = 2**20
+_DAMAGE = (OSError, EOFError, ValueError, RuntimeError, csv.Error, zlib.error, zipfile.BadZipFile)
 _NO_BILL = re.compile(r"(^|/)(__MACOSX/|\.[^./][^/]*$)|manifest\.json$|/$", re.IGNORECASE)
 
 
@@ -161,9 +162,9 @@ def _sheets(data: bytes, name: str) -> Iterator[Source]:
 
 @contextmanager
 def _intact(name: str, *others: type[Exception]) -> Iterator[None]:
-    damage = (OSError, EOFError, ValueError, RuntimeError, csv.Error, zlib.error, zipfile.BadZipFile)
+    damage: tuple[type[Exception], ...] = (*_DAMAGE, *others)
     try:
         yield
-    except (*damage, *others) as error:
+    except damage as error:
         cause = (str(error) or type(error).__name__).splitlines()[0]
         raise Invalid(f"{name} is damaged or cut short ({cause:.120}); download it again.") from None

@@ -98,6 +98,7 @@ RESAVED = {
     "American": lambda: resaved(",", lambda day: f"{day:%m/%d/%Y}", lambda usd: f"${float(usd):,.2f} "),
     "short years": lambda: resaved(",", lambda day: f"{day:%m/%d/%y}", lambda usd: str(float(usd))),
     "German": lambda: resaved(";", lambda day: f"{day:%d.%m.%Y}", lambda usd: usd.replace(".", ",")),
+    "unformatted": lambda: resaved(",", lambda day: (day - date(1899, 12, 30)).days, str),
     "titled": lambda: f"October's bill\n\n{ANTHROPIC_COSTS}\nTotal,,,,,,,1239.27",
     "workbook": as_workbook,
     "packed workbook": lambda: zipped({"bill.xlsx": as_workbook(), "__MACOSX/._bill.xlsx": "\0"}),

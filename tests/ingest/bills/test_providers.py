@@ -194,8 +194,9 @@ def test_openrouters_calls():
     assert bill.notes[0].startswith("$0.25 went through your own keys")
 
 
-def test_openrouters_times_survive_excel():
-    line = one(OPENROUTER_CALLS.replace("2026-10-01 23:59:59.189", "59:59.2")).lines[0]
+@pytest.mark.parametrize("saved", ["59:59.2", "10/1/2026 23:59"])
+def test_openrouters_times_survive_excel(saved):
+    line = one(OPENROUTER_CALLS.replace("2026-10-01 23:59:59.189", saved)).lines[0]
     assert line.time == datetime(2026, 10, 1, 23, 59, 59, tzinfo=UTC)
 
 

@@ -18,7 +18,7 @@ from truecount.words import counted, money
 _Files = Annotated[
     list[Path] | None,
     typer.Argument(
-        metavar="[FILE]...", help="Exports or saved replies: CSV, Excel, JSON or Parquet; or folders of them."
+        metavar="FILE", help="Exports or saved replies: CSV, Excel, JSON or Parquet; or folders of them."
     ),
 ]
 _Provider = Annotated[
@@ -68,12 +68,14 @@ def import_bill(
 
 def _report(answer: Answer[ImportedBill]) -> Lines:
     data = answer.data
-    bill = "token counts" if data["billed_usd"] is None else f"a bill of {money(data['billed_usd'])}"
+    bill = "token counts" if data["billed_usd"] is None else f"a bill of {_dollars(data['billed_usd'])}"
     if data["dry_run"]:
         yield Heading(f"Dry run: read {bill}, and stored nothing")
     else:
         yield Heading(f"Already imported: {bill}" if data["already_imported"] else f"Imported {bill}")
-    replaced = f"{money(data['replaced_usd'])} on {counted(data['replaced_days'], 'day')} of earlier exports"
+    replaced = (
+        f"{_dollars(data['replaced_usd'])} on {counted(data['replaced_days'], 'day')} of earlier exports"
+    )
     yield from fields(
         [
             ("Id", data["id"]),
@@ -90,6 +92,11 @@ def _report(answer: Answer[ImportedBill]) -> Lines:
 
 
 def _row(export: BillExport) -> list[str]:
-    usage = "tokens only" if export["billed_usd"] is None else money(export["billed_usd"])
-    other = money(export["other_usd"]) if export["other_usd"] else ""
+    usage = "tokens only" if export["billed_usd"] is None else _dollars(export["billed_usd"])
+    other = _dollars(export["other_usd"]) if export["other_usd"] else ""
     return [export["provider"], export["first_day"], export["last_day"], usage, other]
+
+
+def _dollars(usd: float) -> str:
+    """To the cent, as on an invoice, unless that would hide most of it."""
+    return "-" * (usd < 0) + (money(abs(usd)) if 0 < abs(usd) < 1 else f"${abs(usd):,.2f}")
