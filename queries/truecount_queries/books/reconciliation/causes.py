@@ -44,7 +44,7 @@ class Series:
     def _verdict(self, cell: Cell) -> Verdict:
         if agrees(cell):
             return Verdict("agrees")
-        return (
+        verdict = (
             _apart_from_calls(cell)
             or _by_absence(cell)
             or _by_unpriced(cell)
@@ -54,6 +54,9 @@ class Series:
             or self._by_list_prices(cell)
             or self._by_proportions(cell)
         )
+        if cell.is_open and cell.gap_usd < 0 and verdict.cause in ("not_billed", "unknown"):
+            return Verdict("partial_day", "The export was made before this day had ended.")
+        return verdict
 
     def _by_ids(self, cell: Cell) -> Verdict | None:
         matched, listed = sum(its.calls for its in cell.matched), sum(its.calls for its in cell.listed)
@@ -94,8 +97,8 @@ class Series:
             return _at_other_rate(cell, f"The bill has the same {what} as the traces.")
         if billed and any(cell.usage):
             reason = (
-                f"The bill has {billed.input_tokens:,} input and {billed.output_tokens:,} output tokens, and the"
-                f" traces have {cell.usage.input_tokens:,} and {cell.usage.output_tokens:,}."
+                f"The bill has {billed.input_tokens:,} input and {billed.output_tokens:,} output tokens,"
+                f" and the traces have {cell.usage.input_tokens:,} and {cell.usage.output_tokens:,}."
             )
             more = [theirs - ours for theirs, ours in zip(billed, cell.usage, strict=True)]
             if requests == cell.calls:
@@ -196,8 +199,6 @@ def _apart_from_calls(cell: Cell) -> Verdict | None:
     other = cell.billed_usd - usage_usd(cell.call_lines)
     if other and cell.is_about(cell.gap_usd, other):
         return Verdict("not_calls", "These charges are for no tokens, such as storage or a sandbox's hours.")
-    if cell.gap_usd < 0 and cell.is_open:
-        return Verdict("partial_day", "The export was made before this day had ended.")
     outside = sum((its.outside_usd for its in cell.counted), ZERO)
     if cell.lists_calls and outside and cell.is_about(cell.gap_usd, -outside):
         return Verdict("partial_day", "The excess is calls from before the export's first or after its last.")
@@ -205,8 +206,8 @@ def _apart_from_calls(cell: Cell) -> Verdict | None:
         names = {seller(its.naming, its.id_prefix).name or "no known provider" for its in cell.elsewhere}
         return Verdict(
             "other_provider",
-            f"This model's calls for about as much are traced under {', '.join(sorted(names))}, which has no bill"
-            " here. If they are this provider's, have them state it in gen_ai.provider.name.",
+            f"This model's calls for about as much are traced under {', '.join(sorted(names))}, which has"
+            " no bill here. If they are this provider's, have them state it in gen_ai.provider.name.",
         )
     return None
 

@@ -12,8 +12,8 @@ from typing import NamedTuple
 from truecount_queries.books.reconciliation import parts
 from truecount_queries.books.reconciliation.cells import Cell
 
-# Calls often go untraced, and are seldom traced but not billed. So a rate above the count needs more evidence.
-_UNLIKELY_ABOVE, _UNLIKELY_BELOW = 0.002, 0.05
+# Calls often go untraced, and seldom unbilled. So a rate above the count needs more evidence than one below.
+_UNLIKELY_ABOVE, _UNLIKELY_BELOW = 0.002, 0.02
 _COARSE = 0.02  # a ratio that rounding leaves less sure than this shows nothing
 _PERCENT = 0.01
 

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 
 from pydantic import Field
 
-from truecount.words import counted, money
+from truecount.words import counted
 from truecount_api.answers.books.bills.shapes import BillExport, Bills, ImportedBill
 from truecount_api.answers.envelope import Answer, answer, coded, not_sql
 from truecount_api.answers.parameters import Parameters, Upload
@@ -139,9 +139,9 @@ def _about_overlaps(
     before, now = (sum(usage_usd(its.lines) for its in side if its.day in days) for side in (replaced, own))
     if abs(before - now) > sum(line.rounding_usd for its in (*replaced, *own) for line in its.lines):
         message = (
-            f"This replaces {counted(len(days), 'day')} of earlier exports, and {money(float(before))} becomes"
-            f" {money(float(now))}. If it is another account's bill, import it again with a name for that"
-            " `account` (--account), and both will count."
+            f"This replaces {counted(len(days), 'day')} of earlier exports, and ${before:,.2f} becomes"
+            f" ${now:,.2f}. If it is another account's bill, import it again with a name for that `account`"
+            " (--account), and both will count."
         )
         yield coded("bill_replaced", message, len(days))
 

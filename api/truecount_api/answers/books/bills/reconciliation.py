@@ -183,7 +183,7 @@ def _about_the_calls(
         yield coded("provider_unknown", f"{message}: {unplaced:,}.", unplaced)
     if shared:
         message = (
-            f"There are no price rows for {', '.join(shared)}, since they would reprice another provider's calls"
-            " too. A row with `provider` and `discount` applies to only one."
+            f"There are no price rows for {', '.join(shared)}, since they would reprice another provider's"
+            " calls too. A row with `provider` and `discount` applies to only one."
         )
         yield coded("price_shared", message, len(shared))
