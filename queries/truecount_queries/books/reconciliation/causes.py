@@ -12,7 +12,7 @@ from truecount_queries.books.reconciliation.cells import Cell
 from truecount_queries.books.reconciliation.counted import Copies
 from truecount_queries.books.reconciliation.proportions import Proportions
 from truecount_queries.books.reconciliation.sellers import seller
-from truecount_queries.books.reconciliation.verdicts import Verdict
+from truecount_queries.books.reconciliation.verdicts import GapCause, Verdict
 
 _NEARLY = Decimal("0.02")  # an explanation may miss a gap by this share of it
 _SAME_TOKENS = Decimal("0.0005")
@@ -162,7 +162,7 @@ class Series:
         if cell.gap_usd > 0 and False in excess:
             return Verdict("unknown", "The bill is higher for some kinds of token and lower for others.")
         if is_at_list and not (cell.gap_usd < 0 and (cell.is_last_day or (own and own.has_strays))):
-            cause = "never_traced" if cell.gap_usd > 0 else "not_billed"
+            cause: GapCause = "never_traced" if cell.gap_usd > 0 else "not_billed"
             return Verdict(cause, "Both sides are at list prices, so it is the usage that differs.")
         if cell.gap_usd > 0:
             return Verdict(
@@ -185,7 +185,8 @@ def _across_midnight(cells: Sequence[Cell]) -> Iterator[Cell]:
     for cell in cells:
         follows = chain and chain[-1].day + timedelta(1) == cell.day
         for tried in ([*chain, cell], [cell]) if follows else ([cell],):
-            excess, slack = -sum(its.gap_usd for its in tried), sum(its.rounding_usd for its in tried)
+            excess = -sum((its.gap_usd for its in tried), ZERO)
+            slack = sum((its.rounding_usd for its in tried), ZERO)
             chain = tried if slack < excess <= sum(its.late_usd for its in cell.counted) + slack else []
             if len(tried) > 1 and abs(excess) <= slack:
                 yield from (its for its in tried if not agrees(its))

@@ -118,7 +118,7 @@ class Sides(NamedTuple):
 
 
 def rounding(lines: Iterable[BillLine]) -> Decimal:
-    return sum((line.rounding_usd + (1 + abs(line.billed_usd or 0)) * _FLOAT_ERROR for line in lines), ZERO)
+    return sum((line.rounding_usd + (1 + abs(line.billed_usd or ZERO)) * _FLOAT_ERROR for line in lines), ZERO)
 
 
 def sides(standing: Sequence[Standing], listed: Sequence[CallSums], counted: Sequence[Calls]) -> Sides:

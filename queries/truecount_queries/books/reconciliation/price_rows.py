@@ -45,7 +45,8 @@ _Rows = dict[Subject, PriceRow]
 def for_cells(cells: Sequence[Cell], verdicts: Sequence[Verdict], price: parts.Pricing) -> list[PriceRow]:
     """For one model, day by day. A row holds until the next, so a later day that agreed gets its own."""
     judged = list(zip(cells, verdicts, strict=True))
-    fitter, rows = _Fitter(price), []
+    fitter = _Fitter(price)
+    rows: list[PriceRow] = []
     in_force: _Rows = {}
     for at, (cell, verdict) in enumerate(judged):
         if not verdict.is_all_traced:

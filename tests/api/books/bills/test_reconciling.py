@@ -283,6 +283,29 @@ def test_the_ids_name_the_cause(service):
 
 
 @slow
+def test_a_statement_says_what_share_it_accounts_for(service):
+    days = [calls_on(day, 4) for day in days_from("2025-09-01", 3)]
+    unbilled = [replace(its, input=7) for its in days[0]]
+    trace(service, "share", days[0][:2] + days[1] + days[2])
+    trace(service, "others", days[0][2:3])
+    trace(service, "unbilled", unbilled, "gpt-4o", "openai", service="share")
+
+    def share(name, **asked):
+        asked = {"name": name, "service": "share", **period("2025-09-01", 30), **asked}
+        service.http.post("/api/v1/statements", params=asked).raise_for_status()
+        return service.data(f"statements/{name}")["bill"]
+
+    assert share("unbilled") is None
+    imported(service, console_costs(days[0] + days[1]))
+    found = share("utc")
+    assert (found["providers"], found["billed_days"]) == (["anthropic"], 2)
+    assert found["counted_usd"] == pytest.approx(usd(days[0][:2] + days[1]).expected, abs=0.01)
+    assert found["share"] == pytest.approx(found["counted_usd"] / found["billed_usd"])
+    western = share("western", tz="America/New_York")
+    assert (western["billed_days"], western["share"]) == (1, pytest.approx(1, abs=0.01))
+
+
+@slow
 def test_bills_are_in_backups_and_keep_no_response_id(serve, service):
     calls = with_ids(calls_on("2025-12-01", 3), "erased")
     imported(service, activity(calls), keep_untraced=True)

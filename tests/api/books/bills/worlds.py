@@ -39,7 +39,7 @@ def days_from(first, count):
     return [str(date.fromisoformat(first) + timedelta(n)) for n in range(count)]
 
 
-def trace(service, name, calls, model=SONNET, provider="anthropic", **more):
+def trace(service, /, name, calls, model=SONNET, provider="anthropic", **more):
     case = Case(name, start=0)
     for number, call in enumerate(calls):
         stated = {"input": call.input, "output": call.output, "gen_ai.provider.name": provider} | more

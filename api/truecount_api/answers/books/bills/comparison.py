@@ -11,6 +11,7 @@ from truecount_api.answers.envelope import run
 from truecount_api.server.service import Service
 from truecount_queries import periods
 from truecount_queries.books.bills import precedence, table
+from truecount_queries.books.bills.exports import ZERO
 from truecount_queries.books.bills.models import model_id
 from truecount_queries.books.reconciliation import parts, price_rows
 from truecount_queries.books.reconciliation.causes import Series, agrees
@@ -145,7 +146,7 @@ class Comparison:
     def _copies_in(self, cell: Cell) -> Copies | None:
         models = {model_id(calls.call_model) for calls in cell.counted}
         found = [self._copies[cell.day, its] for its in models if (cell.day, its) in self._copies]
-        return Copies(*map(sum, zip(*found, strict=True))) if found else None
+        return Copies(*(sum(usd, ZERO) for usd in zip(*found, strict=True))) if found else None
 
     @cached_property
     def _copies(self) -> dict[tuple[date, str], Copies]:

@@ -136,8 +136,9 @@ def _about_overlaps(
         )
         yield coded("older_export", message, len(outranked))
     days = {its.day for its in replaced}
-    before, now = (sum(usage_usd(its.lines) for its in side if its.day in days) for side in (replaced, own))
-    if abs(before - now) > sum(line.rounding_usd for its in (*replaced, *own) for line in its.lines):
+    sides = [[line for its in side if its.day in days for line in its.lines] for side in (replaced, own)]
+    before, now = map(usage_usd, sides)
+    if abs(before - now) > sum(line.rounding_usd for lines in sides for line in lines):
         message = (
             f"This replaces {counted(len(days), 'day')} of earlier exports, and ${before:,.2f} becomes"
             f" ${now:,.2f}. If it is another account's bill, import it again with a name for that `account`"

@@ -39,4 +39,4 @@ def accounted_for(cell: Cell) -> Decimal:
         sum((its.usd for its in counted), ZERO),
         sum((its.selected_usd for its in counted), ZERO),
     )
-    return selected * min(max(cell.billed_usd, ZERO) / whole, 1) if whole else ZERO
+    return selected * min(max(cell.billed_usd, ZERO), whole) / whole if whole else ZERO

@@ -96,7 +96,10 @@ async function unmatched() {
     row.match !== "counted_only" && money(row.billed_usd),
     row.match !== "billed_only" && money(row.counted_usd),
   ];
-  return [table(["Time", "Match", "Model", "Response id", "Billed", "Counted"], rows.map(line), 2), warnings(answer)];
+  return [
+    table(["Time", "Match", "Model", "Response id", "Billed", "Counted"], rows.map(line), 2),
+    warnings(answer),
+  ];
 }
 
 /** A file is first tried as a dry run, so that what it would replace is seen before it does. */
@@ -116,7 +119,10 @@ function importing() {
       const answer = await send(true);
       const { already_imported, lines, rows } = answer.data;
       return [
-        h("p", already_imported ? "This file has been imported already." : `It has ${counted(lines, "line")}.`),
+        h(
+          "p",
+          already_imported ? "This file has been imported already." : `It has ${counted(lines, "line")}.`,
+        ),
         exportsTable(rows),
         warnings(answer),
         !already_imported && h("div.row", h("button", { onclick: store }, "Import it")),
