@@ -13,7 +13,7 @@ FROM (
         {{ bills.hash }} AS hash, own_day, start, toString(call_model) AS call_model, response_id, trace_id, cost, sum(sign) AS calls,
         concatWithSeparator(char(30), toString(own_day), call_model, toString(price_name), id_prefix) AS placed
     FROM {{ bills.counted_calls() }}
-    WHERE has_id
+    WHERE has_id AND (placed IN {placed:Array(String)} OR hash IN (SELECT call.hash FROM bills ARRAY JOIN bills.calls AS call))
     GROUP BY hash, own_day, start, call_model, response_id, trace_id, cost, placed
     HAVING calls > 0
 ) AS counted
