@@ -20,6 +20,6 @@ FROM (
 FULL JOIN {{ bills.billed_calls() }} AS billed ON counted.hash = billed.hash
 WHERE day >= toDate32({{ bills.start }}) AND day < toDate32({{ bills.end }}) AND its_provider != ''
     AND (NOT is_billed OR calls = 0 OR ifNull(abs(cost - billed_usd) > billed_rounding, true))
-    AND (empty({provider:Array(String)}) OR has({provider:Array(String)}, its_provider)) AND {match:String} IN ('', its_match)
+    AND (empty({provider:Array(String)}) OR has({provider:Array(String)}, its_provider)) AND ({match:String} = '' OR {match:String} = its_match)
 ORDER BY abs(ifNull(its_billed_usd, 0) - ifNull(counted_usd, 0)) DESC, time, response_id, billed_ending
 LIMIT {limit:UInt64}
