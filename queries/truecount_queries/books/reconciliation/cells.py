@@ -118,7 +118,9 @@ class Sides(NamedTuple):
 
 
 def rounding(lines: Iterable[BillLine]) -> Decimal:
-    return sum((line.rounding_usd + (1 + abs(line.billed_usd or ZERO)) * _FLOAT_ERROR for line in lines), ZERO)
+    return sum(
+        (line.rounding_usd + (1 + abs(line.billed_usd or ZERO)) * _FLOAT_ERROR for line in lines), ZERO
+    )
 
 
 def sides(standing: Sequence[Standing], listed: Sequence[CallSums], counted: Sequence[Calls]) -> Sides:
@@ -174,7 +176,10 @@ class _BilledDay:
             is_outrun = usage_usd(single) > usage_usd(costs) + rounding([*costs, *single])
             money += costs if has_costs and not is_outrun else single
             evidence.append(usage)
-        self.is_ungrouped = any(not line.model_id and line.part not in _NO_TOKENS for line in money)
+        # One account's export that names no model leaves the calls of every model in doubt.
+        if any(_is_ungrouped(its.lines) and not any(its.export.models) for its in paid):
+            money = [replace(line, model_id="") for line in money]
+        self.is_ungrouped = _is_ungrouped(money)
         for line in money:
             self._cell(line.model_id).lines.append(line)
         self.billed_models = set(self.cells)
@@ -236,6 +241,10 @@ def _assumed(calls: Calls, maker: str, of_day: dict[str, _BilledDay]) -> str:
     ]
     is_makers = maker in billing or (maker in of_day and of_day[maker].is_ungrouped)
     return billing[0] if len(billing) == 1 and not is_makers else maker
+
+
+def _is_ungrouped(lines: Iterable[BillLine]) -> bool:
+    return any(not line.model_id and line.part not in _NO_TOKENS for line in lines)
 
 
 def _usage_lines(standing: Iterable[Standing], kind: str) -> list[BillLine]:

@@ -56,7 +56,7 @@ def counted(calls, searches=0):
 
 
 def cells_of(bill, groups):
-    bills = read(bill.encode()) if isinstance(bill, str) else [bill]
+    bills = read(bill.encode()) if isinstance(bill, str) else bill
     return sides(standing(of_file(bills, account="", as_newest=False, now=END_OF_TIME)), [], groups).cells
 
 
@@ -121,11 +121,20 @@ def test_charges_that_name_no_model():
         BillLine(day, part="web_searches", billed_usd=Decimal("0.3")),
         BillLine(day, part="other", billed_usd=Decimal(4)),
     ]
-    cells, verdicts = judged(Bill("anthropic", "costs", "api", (day,), tuple(lines)), [counted(calls, 30)])
+    cells, verdicts = judged([Bill("anthropic", "costs", "api", (day,), tuple(lines))], [counted(calls, 30)])
     assert [(cell.gap_usd, its.cause) for cell, its in zip(cells, verdicts, strict=True)] == [
         (4, "not_calls"),
         (0, "agrees"),
     ]
+
+
+def test_one_accounts_ungrouped_bill_makes_the_day_one_row():
+    calls, day = calls_on(DAY), date.fromisoformat(DAY)
+    half = counted(calls).usd / 2
+    lines = BillLine(day, SONNET, "claude-sonnet-4-5", billed_usd=half), BillLine(day, billed_usd=half)
+    bills = [Bill("anthropic", "costs", "api", (day,), (line,), str(n)) for n, line in enumerate(lines)]
+    [cell] = cells_of(bills, [counted(calls)])
+    assert (cell.model_id, cell.gap_usd) == ("", 0)
 
 
 def test_an_excess_does_not_flatter_the_share():

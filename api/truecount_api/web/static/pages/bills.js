@@ -2,19 +2,26 @@ import { withToken } from "../access.js";
 import { dollarsLike } from "../amounts.js";
 import { ask, link, own, request, scope } from "../api.js";
 import { badge, card, facts, h, later, onDemand, table, warnings } from "../dom.js";
-import { field, form } from "../forms.js";
+import { chip, field, form } from "../forms.js";
 import { figuresOf } from "../receipt.js";
 import { count, counted, moment } from "../words.js";
 
 export const title = "The bill against the count";
 
-export const controls = () =>
+const FIELDS = ["from", "to"];
+
+export const controls = () => [
   form(
     "Apply",
     field("From", "from", "30d, or a date"),
     field("To", "to", "now"),
     field("Provider", "provider", "any"),
-  );
+  ),
+  // Filters that came from another page narrow only the counted side, so they can be removed but not added.
+  Object.keys(scope)
+    .filter((name) => !FIELDS.includes(name))
+    .map(chip),
+];
 
 const HARMLESS = ["not_calls", "midnight", "partial_day", "filtered_out"];
 const words = (code) => code.replaceAll("_", " ");
@@ -106,13 +113,13 @@ async function unmatched() {
 function importing() {
   const file = h("input", { type: "file", name: "bill", required: true });
   const account = h("input", { name: "account", placeholder: "only if you have several" });
-  const keep = h("input", { type: "checkbox", name: "keep_untraced" });
+  const keep = h("select", { name: "untraced" }, h("option", "refuse it"), h("option", "keep it"));
   const place = h("div.stack", { "aria-live": "polite" });
   const show = (load) => place.replaceChildren(withToken(load, h("small", "Reading…")));
   function check(event) {
     event.preventDefault();
     const [body] = file.files;
-    const asked = { account: account.value, keep_untraced: keep.checked };
+    const asked = { account: account.value, keep_untraced: keep.value === "keep it" };
     const send = (dry_run) => request("bills", { ...asked, dry_run }, { body });
     const store = () => show(() => send(false).then(() => location.reload()));
     show(async () => {
@@ -137,7 +144,7 @@ function importing() {
       { onsubmit: check, onchange: () => place.replaceChildren() },
       h("label", "File", file),
       h("label", "Account", account),
-      h("label", "Keep it even with no traces", keep),
+      h("label", "If its days have no traces", keep),
       h("button", { type: "submit" }, "Check it"),
     ),
     place,
@@ -145,7 +152,7 @@ function importing() {
 }
 
 function exportsTable(rows, action = (_) => null) {
-  const { money } = dollarsLike(rows.map((row) => row.billed_usd));
+  const { money } = dollarsLike(Math.max(...rows.map((row) => row.billed_usd ?? 0)));
   const line = (row) => [
     [h("code", row.id), action(row)],
     [row.provider, h("small", [row.account, words(row.format)].filter(Boolean).join(" · "))],
