@@ -16,6 +16,7 @@ from pydantic import Field, create_model
 from truecount_api.answers import audits, counts, other_tools, outcomes, quality, receipts, values
 from truecount_api.answers.admin import prices, rebuild, upkeep
 from truecount_api.answers.advice import cascades, comparison, drift, gate, judges, routing, trials
+from truecount_api.answers.books.bills import imports, reconciliation, unmatched
 from truecount_api.answers.books.statements import closing, restating
 from truecount_api.answers.content import conversation
 from truecount_api.answers.decisions import listing, lists
@@ -187,6 +188,17 @@ ENDPOINTS = (
         "What a statement reported, what is true now, and the causes of the difference.", is_slow=True),
     Endpoint("statement_decisions", "GET /statements/{name}/decisions", restating.decisions,
         "The decisions through which one cause has changed a statement's figures.", is_slow=True),
+    Endpoint("import_bill", "POST /bills", imports.import_bill,
+        "Store a provider's bill: an export, or a saved reply of its API.",
+        "write", MAX_BODY_BYTES, ("text/csv", "application/json", "application/octet-stream"), is_slow=True),
+    Endpoint("bills", "GET /bills", imports.bills,
+        "The imported bills, latest first."),
+    Endpoint("withdraw_bill", "POST /bills/{id}/withdraw", imports.withdraw,
+        "Take back an imported file. What it had replaced is in force again.", "admin"),
+    Endpoint("reconciliation", "GET /reconciliation", reconciliation.reconciliation,
+        "Billed against counted, by day, provider and model, with the likely cause of each gap."),
+    Endpoint("unmatched_calls", "GET /reconciliation/calls", unmatched.unmatched_calls,
+        "Where a bill has response ids: the calls that only one side has, or whose costs differ."),
 
     Endpoint("verify", "POST /admin/verify", audits.start_verifying,
         "Start to recount from the raw rows alone, and to compare a period with the stored count.", "admin"),

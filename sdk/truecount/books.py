@@ -131,3 +131,141 @@ class ChangedDecisions(TypedDict):
     cause: Literal["late_decisions", "late_grades", "regraded", "repriced", "reconfigured", "erased"]
     rows: list[ChangedDecision]
     next: str | None
+
+
+class BillExport(TypedDict):
+    """What one file says of one provider. `billed_usd` is its usage, and null if it has only tokens.
+
+    `other_usd` is its tax, credits and the like. `standing_days` are those that no newer export has replaced.
+    """
+
+    id: str
+    imported_at: str
+    account: str | None
+    provider: str
+    kind: Literal["costs", "usage", "calls"]
+    format: str
+    first_day: str
+    last_day: str
+    days: int
+    standing_days: int
+    billed_usd: float | None
+    other_usd: float
+
+
+class ImportedBill(TypedDict):
+    """`billed_usd` is the file's usage. `replaced_usd` is what earlier exports said of its `replaced_days`.
+
+    `already_imported` says that the store had this file, and is unchanged.
+    """
+
+    id: str
+    dry_run: bool
+    already_imported: bool
+    lines: int
+    billed_usd: float | None
+    replaced_days: int
+    replaced_usd: float
+    rows: list[BillExport]
+
+
+class Bills(TypedDict):
+    rows: list[BillExport]
+
+
+class GapByCause(TypedDict):
+    cause: Literal[
+        "agrees",
+        "never_traced",
+        "different_rate",
+        "unpriced",
+        "counted_twice",
+        "not_billed",
+        "other_provider",
+        "not_calls",
+        "midnight",
+        "partial_day",
+        "filtered_out",
+        "unknown",
+    ]
+    rows: int
+    gap_usd: float
+
+
+class ReconciliationRow(TypedDict):
+    """`model` is the traces' name, and `billed_model` the bill's. `gap_usd` is billed less counted.
+
+    `reason` gives the evidence for the `cause`. The last four are null unless the bill lists single calls.
+    """
+
+    day: str
+    provider: str
+    model: str | None
+    billed_model: str | None
+    billed_usd: float
+    counted_usd: float
+    gap_usd: float
+    rounding_usd: float
+    cause: Literal[
+        "agrees",
+        "never_traced",
+        "different_rate",
+        "unpriced",
+        "counted_twice",
+        "not_billed",
+        "other_provider",
+        "not_calls",
+        "midnight",
+        "partial_day",
+        "filtered_out",
+        "unknown",
+    ]
+    reason: str
+    calls: int
+    unpriced_calls: int
+    matched_calls: int | None
+    billed_only_calls: int | None
+    counted_only_calls: int | None
+    other_cost_calls: int | None
+
+
+class OtherCharge(TypedDict):
+    provider: str
+    category: Literal["usage", "tax", "credit", "purchase", "adjustment"]
+    billed_usd: float
+
+
+class Reconciliation(TypedDict):
+    """Only the providers and days that have a bill are compared. `unbilled_usd` was counted on the others.
+
+    `price_rows` are lines of a price file, with its header. `other_charges` are in no row and no total.
+    """
+
+    billed_usd: float
+    counted_usd: float
+    gap_usd: float
+    unbilled_usd: float
+    causes: list[GapByCause]
+    rows: list[ReconciliationRow]
+    price_rows: list[str]
+    other_charges: list[OtherCharge]
+
+
+class UnmatchedCall(TypedDict):
+    """A bill's ids are not kept whole, so a call that was only billed has just its `id_ending`."""
+
+    match: Literal["billed_only", "counted_only", "other_cost"]
+    time: str
+    provider: str
+    model: str | None
+    response_id: str | None
+    id_ending: str | None
+    trace_id: str | None
+    billed_usd: float | None
+    counted_usd: float | None
+
+
+class UnmatchedCalls(TypedDict):
+    """The greatest difference first."""
+
+    rows: list[UnmatchedCall]

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from truecount_analysis.triage.graders import Score, all_alike, scoring_zero
 from truecount_api.answers import cure_steps, parameters
+from truecount_api.answers.books.bills import findings as of_bills
 from truecount_api.answers.counts import MAX_BREAKDOWN_ROWS
 from truecount_api.answers.envelope import Answer, Row, answer, run
 from truecount_api.answers.graders import standing
@@ -62,6 +63,11 @@ CHECKS: dict[str, tuple[Severity, str, str]] = {
         "Calls and added costs of unknown amount, whose decisions are left out of the cost per correct.",
         "Have every call state its model and tokens (streams need usage switched on), and price the models"
         " that have no price. State an added cost as a number of dollars.",
+    ),
+    "bill_gap": (
+        "high",
+        "Days and models for which an imported bill and the counted calls differ by more than its rounding.",
+        "`truecount reconciliation` gives each gap's likely cause, and any price rows to paste.",
     ),
     "unscored_grades": (
         "high",
@@ -208,6 +214,7 @@ def quality(service: Service, asked: parameters.Scope, *, with_content: bool) ->
         counted |= _broken_graders(service, bound) | _from_warnings(usual)
         counted |= config_state.findings(service, with_paths=with_content)
         counted |= standing.findings(service, with_content=with_content)
+        counted |= of_bills.findings(service, bound)
         orphans = counted.get("orphaned_grades", (0, []))
         if orphans[0] >= max(SAMPLED_COUNT, SAMPLED_SHARE * counted.get("all_grades", (0, []))[0]):
             counted["sampled_traces"] = orphans

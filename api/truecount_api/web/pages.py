@@ -21,6 +21,7 @@ PAGES = (
     "drift",
     "judges",
     "quality",
+    "bills",
     "candidates",
     "suite",
     "decisions",

@@ -28,7 +28,7 @@ IN_MEMORY = ("heartbeats", "requests")
 UPKEEP = ("remembered", "known_backups")
 STATEMENTS = ("statement_rows", "statement_lines", "statements")
 ERASURES = ("forgotten", "statement_erasures", "erasures")
-TABLES = ("migrations", *SOURCES, "pull_state", *COUNT, *STATEMENTS, *ERASURES, *LOOP, *UPKEEP)
+TABLES = ("migrations", *SOURCES, "pull_state", *COUNT, *STATEMENTS, *ERASURES, *LOOP, "bills", *UPKEEP)
 DATABASE = "truecount"  # the database's name in every backup, whatever the store calls its own
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,199}")
 _NOTE = "INSERT INTO known_backups SELECT {name:String}"
@@ -135,7 +135,7 @@ def _take_up(engine: Engine, theirs: remembered.Remembered) -> None:
 
 def _add(engine: Engine, database: str, writers: list[str]) -> None:
     """Adds the restored rows to the store. Each step is safe to repeat after an interrupted attempt."""
-    for table in ("forgotten", "statement_erasures", "pulled", "uploads", "known_backups", *LOOP):
+    for table in ("forgotten", "statement_erasures", "pulled", "uploads", "known_backups", "bills", *LOOP):
         engine.run_long(f"INSERT INTO {table} SELECT * FROM {database}.{table} EXCEPT SELECT * FROM {table}")
     erasures = [row["erasure"] for row in engine.rows(f"SELECT DISTINCT erasure FROM {database}.erasures")]
     statements = [row["statement"] for row in engine.rows(f"SELECT statement FROM {database}.statements")]

@@ -8,12 +8,14 @@ import typer
 from truecount.cli.commands import (
     administration,
     advice,
+    bill_import,
     counts,
     graders,
     harnesses,
     loop,
     other_tools,
     prices,
+    reconciliation,
     run,
     setup,
 )
@@ -25,9 +27,12 @@ def application() -> typer.Typer:
     app.callback()(_truecount)
     for command in (*setup.ALL, *counts.ALL, *advice.ALL, *loop.ALL, *run.ALL, *administration.ALL, send):
         app.command()(command)
+    for command in reconciliation.ALL:
+        app.command()(command)
     app.command("quality", help="The same as doctor.")(counts.doctor)
     imports = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Bring in a file.")
     imports.command("grades")(counts.import_grades)
+    imports.command("bill")(bill_import.import_bill)
     imports.command("inspect")(harnesses.import_inspect)
     imports.command("harbor")(harnesses.import_harbor)
     imports.command("langfuse")(other_tools.import_langfuse)

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterator
+from datetime import date
 from pathlib import Path
 from typing import TypeVar, Unpack
 
-from truecount import answers
+from truecount import answers, books
 from truecount.arguments import invalid
-from truecount.client import exports
+from truecount.client import bill_fetching, bill_files, exports
 from truecount.client import filters as takes
 from truecount.client.answer import Answer
 from truecount.client.asking import segment
@@ -86,6 +87,31 @@ class Client(Routes):
             self._ask("POST", route, options, shape="ImportedExports", json={"files": files}, is_slow=True)
             for files in exports.batches(map(Path, paths), on_progress)
         )
+
+    def import_bill(
+        self, *paths: str | os.PathLike[str], **options: Unpack[takes.ImportBill]
+    ) -> Answer[books.ImportedBill]:
+        """Store providers' bills, from files or folders of them. If one is refused, none is stored."""
+        return self._send_bill(bill_files.of_paths(map(Path, paths)), options)
+
+    def fetch_bill(
+        self,
+        provider: bill_fetching.Provider,
+        *,
+        from_: date | str | None = None,
+        to: date | str | None = None,
+        on_progress: Callable[[int, int], None] = lambda done, total: None,
+        **options: Unpack[takes.ImportBill],
+    ) -> Answer[books.ImportedBill]:
+        """Fetch a bill with the admin key in the environment, and store it. The key is not sent on."""
+        fetched = bill_fetching.fetch(provider, from_, to, on_progress)
+        answer = self._send_bill(bill_files.of_replies(fetched.replies), options)
+        answer.warnings.extend(fetched.warnings)
+        return answer
+
+    def _send_bill(self, archive: bytes, options: takes.ImportBill) -> Answer[books.ImportedBill]:
+        sent = {"content": archive, "headers": {"content-type": "application/zip"}}
+        return self._ask("POST", "bills", options, shape="ImportedBill", is_slow=True, **sent)
 
     def test_grader(
         self, name: str, sql: str | None = None, **period: Unpack[takes.TestGrader]

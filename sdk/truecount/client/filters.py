@@ -304,6 +304,12 @@ class _Reviewer(TypedDict, total=False):
     ]
 
 
+class _Provider(TypedDict, total=False):
+    provider: Annotated[
+        Values | None, Help(list, "TEXT", "Only these providers' bills, such as `anthropic` or `aws`.")
+    ]
+
+
 class Headline(
     _Wait,
     _Version,
@@ -810,6 +816,52 @@ class StatementDecisions(_Wait, _Limit, total=False):
     """The decisions through which one cause has changed a statement's figures."""
 
     cursor: Annotated[str | None, Help(str, "TEXT", "Another page's `next`.")]
+
+
+class ImportBill(TypedDict, total=False):
+    """Store a provider's bill: an export, or a saved reply of its API."""
+
+    wait: Annotated[
+        float | None, Help(float, "NUMBER", "Seconds to wait for earlier traces to be counted. Default: 30.")
+    ]
+    account: Annotated[
+        str | None, Help(str, "TEXT", "A name for its account. Bills of different accounts add up.")
+    ]
+    keep_untraced: Annotated[
+        bool | None, Help(bool, "TEXT", "Store it even if none of its days has a trace.")
+    ]
+    as_newest: Annotated[
+        bool | None, Help(bool, "TEXT", "Let it replace earlier imports even if it looks older.")
+    ]
+    dry_run: Annotated[bool | None, Help(bool, "TEXT", "Say what would be stored, and store nothing.")]
+
+
+class Bills(_Wait, total=False):
+    """The imported bills, latest first."""
+
+
+class WithdrawBill(_Wait, total=False):
+    """Take back an imported file. What it had replaced is in force again."""
+
+
+class Reconciliation(_Wait, _Version, _From, _To, _Service, _Evaluation, _Grader, _Provider, total=False):
+    """Billed against counted, by day, provider and model, with the likely cause of each gap."""
+
+
+class UnmatchedCalls(_Wait, _From, _To, _Provider, total=False):
+    """Where a bill has response ids: the calls that only one side has, or whose costs differ."""
+
+    match: Annotated[
+        Literal["billed_only", "counted_only", "other_cost"] | None,
+        Help(
+            str,
+            "TEXT",
+            "Only the calls that differ in this way. One of: billed_only, counted_only, other_cost.",
+        ),
+    ]
+    limit: Annotated[
+        int | None, Help(int, "NUMBER", "Only so many of the greatest differences. Default: 100.")
+    ]
 
 
 class Verify(_Wait, _From, _To, total=False):

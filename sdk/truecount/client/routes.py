@@ -207,6 +207,22 @@ class Routes(Asking):
             is_slow=True,
         )
 
+    def bills(self, **keywords: Unpack[filters.Bills]) -> Answer[books.Bills]:
+        """The imported bills, latest first."""
+        return self._ask("GET", "bills", keywords, shape="Bills")
+
+    def withdraw_bill(self, id: str, **keywords: Unpack[filters.WithdrawBill]) -> Answer[books.Bills]:
+        """Take back an imported file. What it had replaced is in force again."""
+        return self._ask("POST", f"bills/{segment('id', id)}/withdraw", keywords, shape="Bills")
+
+    def reconciliation(self, **keywords: Unpack[filters.Reconciliation]) -> Answer[books.Reconciliation]:
+        """Billed against counted, by day, provider and model, with the likely cause of each gap."""
+        return self._ask("GET", "reconciliation", keywords, shape="Reconciliation")
+
+    def unmatched_calls(self, **keywords: Unpack[filters.UnmatchedCalls]) -> Answer[books.UnmatchedCalls]:
+        """Where a bill has response ids: the calls that only one side has, or whose costs differ."""
+        return self._ask("GET", "reconciliation/calls", keywords, shape="UnmatchedCalls")
+
     def verify(self, **keywords: Unpack[filters.Verify]) -> Answer[answers.Verified]:
         """Start to recount from the raw rows alone, and to compare a period with the stored count."""
         return self._ask("POST", "admin/verify", keywords, shape="Verified")

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, get_args, get_type_hints, is_typeddict
 
-from truecount import advice, answers, loop
+from truecount import advice, answers, books, loop
 
 Record = Mapping[str, Any]
 
-_SHAPES = vars(answers) | vars(advice) | vars(loop)
+_SHAPES = vars(answers) | vars(advice) | vars(loop) | vars(books)
 # Each part of these fields gets a column. Any other nested value stays whole, in one cell.
 _SPREAD = ("naive", "true", "baseline", "candidate")
 

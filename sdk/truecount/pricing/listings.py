@@ -51,6 +51,10 @@ def find_listing(listed: DataSnapshot, names: list[str], provider: str) -> Listi
     return None
 
 
+def names_a_host(provider: str) -> bool:
+    return not _NO_HOST.match(_bare(provider.lower()))
+
+
 def find_seller(listed: DataSnapshot, provider: str) -> Provider | None:
     provider, sellers = provider.lower(), listed.providers
     head = provider.split(".")[0]

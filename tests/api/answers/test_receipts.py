@@ -242,6 +242,10 @@ def test_a_general_form_agrees_with_what_runs(service, on_server, query, asked):
         "recent_from": 0,
         "key": "odd:ticket",
         "days": 1,
+        "provider": [],
+        "match": "",
+        "placed": [""],
+        "sellers": [""],
         "name": "odd:ticket" if query.name == "named_runs" else "",
         "spans": ["".join(Case("odd").ref("0/call"))],
         "merged": [],
@@ -259,4 +263,4 @@ def test_a_general_form_agrees_with_what_runs(service, on_server, query, asked):
     columns = [name for row in ran[:1] for name in row if row[name] != [] or name != "by_labels"]
     ran, general = ([tuple(row[name] for name in columns) for row in rows] for rows in (ran, general))
     assert alike(general) == alike(ran)
-    assert ran or "evaluation" in asked or query.name == "scores"
+    assert ran or "evaluation" in asked or query.name in ("scores", "unmatched_calls")

@@ -238,7 +238,7 @@ def test_an_empty_stores_steps_work_with_tokens(serve, page):
 
 
 PAGES = [
-    *("", "grid", "drift", "judges", "quality", "candidates", "suite", "decisions", "sql"),
+    *("", "grid", "drift", "judges", "quality", "candidates", "suite", "decisions", "sql", "bills"),
     f"compare?baseline={LARGE}&candidate={SMALL}",
     "decision?id=shop:one",
 ]

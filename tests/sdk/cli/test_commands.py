@@ -93,7 +93,7 @@ def test_each_command_offers_what_its_route_takes(service):
     for path, item in routes.items():
         name = path.removeprefix("/api/v1/")
         name = {"grades": "import grades", "graders": "graders list"}.get(name, name)
-        [operation] = item.values()
+        operation = item.get("get") or item["post"]
         takes = {f"--{parameter['name'].replace('_', '-')}" for parameter in operation.get("parameters", [])}
         takes |= {"--label"} if "--model" in takes else set()
         takes |= {

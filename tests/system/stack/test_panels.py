@@ -184,7 +184,7 @@ class Rest:
         beyond_sql = {
             *("last_call_only", "sampled_traces", "overlapping_episodes"),
             *("no_grades", "model_scores_zero", "models_score_alike"),
-            *("config_fault", "unmatched_attributes"),
+            *("config_fault", "unmatched_attributes", "bill_gap"),
             *("grader_failing", "grader_never_fails", "grader_matches_nothing"),
         }
         return [

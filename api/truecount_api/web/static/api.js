@@ -68,7 +68,7 @@ const carried = (parameters) => all(CARRIED.filter((name) => !(name in parameter
 /** It is told of each refusal of a value in the address, as an event whose `detail` is the error. */
 export const refusals = new EventTarget();
 
-/** @param {{body?: string, type?: string, method?: string, reviver?: any}} [sent] */
+/** @param {{body?: string | Blob, type?: string, method?: string, reviver?: any}} [sent] */
 export async function request(route, parameters = {}, sent = {}) {
   const { body, type, reviver, method = body ? "POST" : "GET" } = sent;
   const isReading = method === "GET" || route === "sql";

@@ -16,6 +16,7 @@ const NAVIGATION = {
   drift: "Drift",
   judges: "Judges",
   quality: "Quality",
+  bills: "Bills",
   candidates: "Candidates",
   suite: "Suite",
   decisions: "Decisions",

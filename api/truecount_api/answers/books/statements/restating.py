@@ -5,6 +5,7 @@ from typing import get_args
 
 from truecount_analysis.statistics.ratios import Ratio, parts_of_change
 from truecount_api.answers import counts
+from truecount_api.answers.books.bills.share import share
 from truecount_api.answers.books.statements import lines
 from truecount_api.answers.books.statements.parameters import (
     ChangedParameters,
@@ -94,7 +95,7 @@ def answer_for(
         "all_spend_usd": float(totals.all_spend_usd),
         "breakdowns": lines.breakdowns(engine, record.id, keys or lines.default_keys(sizes), sizes),
         "labels": lines.labels_in(sizes),
-        "bill": None,
+        "bill": share(service, selection_of(record).bind()),
         "receipt": receipt_of(record),
         "warnings_then": report["warnings"],
     }
