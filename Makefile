@@ -23,7 +23,7 @@ test: setup
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-heavy: setup
-	$(BIN)/pytest --numprocesses 3 --dist loadfile -m 'heavy or slow'
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder -m 'heavy or slow'
 
 api/node_modules: api/package-lock.json
 	cd api && npm ci --silent

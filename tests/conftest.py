@@ -5,29 +5,42 @@ from dataclasses import dataclass
 
 import pytest
 
+from tests.support import forks
 from tests.support.clickhouse import ClickHouse
 from tests.support.service import Service
 from truecount.cli import main
 
 
+@pytest.hookimpl(trylast=True)  # once the markers have selected
+def pytest_collection_modifyitems(items):
+    """Puts the files that take longest first, so that no worker is left alone with one at the end."""
+    heavy = {item.path for item in items if item.get_closest_marker("heavy")}
+    items.sort(key=lambda item: (item.path.parent.name != "install", item.path not in heavy))
+
+
+@pytest.fixture(scope="session")
+def _forks():
+    forks.prepare()
+
+
 def _starter(tmp_path_factory):
     with ExitStack() as stack:
 
-        def start(*arguments, **options):
-            service = Service(tmp_path_factory.mktemp("service"), *arguments, **options)
+        def start(*arguments, may_fork=True, **options):
+            service = Service(tmp_path_factory.mktemp("service"), *arguments, may_fork=may_fork, **options)
             return stack.enter_context(closing(service))
 
         yield start
 
 
 @pytest.fixture
-def serve(tmp_path_factory):
+def serve(tmp_path_factory, _forks):
     """Starts services on fresh stores, which last for the test."""
     yield from _starter(tmp_path_factory)
 
 
 @pytest.fixture(scope="module")
-def shared_serve(tmp_path_factory):
+def shared_serve(tmp_path_factory, _forks):
     yield from _starter(tmp_path_factory)
 
 

@@ -78,7 +78,7 @@ def test_the_toy_world_counts_as_it_tallied_itself(serve):
 
 @pytest.mark.slow
 def test_sigterm_ends_it_cleanly(serve):
-    service, case = serve(), Case("term")
+    service, case = serve(may_fork=False), Case("term")
     decide(case, "r", PASS)
     send(service, case.records)
     service.process.send_signal(signal.SIGTERM)

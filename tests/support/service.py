@@ -13,12 +13,14 @@ from functools import cache
 import httpx
 import pytest
 
+from tests.support import forks
 from tests.support.paths import SHARED
 
 COMMAND = [sys.executable, "-c", "from truecount.cli import main; main()"]
 ENVIRONMENT = {
     name: value for name, value in os.environ.items() if not name.startswith(("TRUECOUNT_", "OTEL_"))
 }
+_WIDE = ENVIRONMENT | {"COLUMNS": "160"}
 
 
 def shared(path):
@@ -44,7 +46,7 @@ def free_port():
 
 
 def truecount(*arguments, **options):
-    options = {"env": ENVIRONMENT | {"COLUMNS": "160"}, "timeout": 120} | options
+    options = {"env": _WIDE, "timeout": 120} | options
     return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, **options)
 
 
@@ -58,9 +60,14 @@ class Service:
         prelude="",
         python=(sys.executable,),
         with_config=True,
+        may_fork=False,
     ):
-        """`prelude` is Python for the process to run first, and `python` the command that runs it."""
-        self.command = [*python, "-c", f"{prelude}\n{COMMAND[-1]}"]
+        """`prelude` is Python for the process to run first, and `python` the command that runs it.
+
+        With `may_fork`, its commands run in forks, and so does the service if it has neither of those.
+        """
+        self.command = [*python, "-c", f"{prelude}\n{COMMAND[-1]}".lstrip("\n")]
+        self.may_fork = may_fork
         self.folder = folder
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
@@ -77,14 +84,7 @@ class Service:
     def start(self):
         config = self.folder / "truecount.toml"
         arguments = ["serve", "--port", self.port, *["--config", config] * config.exists(), *self.flags]
-        with (self.folder / "log").open("a") as log:
-            self.process = subprocess.Popen(
-                [*self.command, *map(str, arguments)],
-                stdout=log,
-                stderr=log,
-                env=ENVIRONMENT,
-                cwd=self.folder,
-            )
+        self.process = self._launch([*map(str, arguments)])
         deadline = time.monotonic() + 90
         while self.process.poll() is None and time.monotonic() < deadline:
             try:
@@ -94,6 +94,15 @@ class Service:
                 time.sleep(0.05)
         self.kill()
         raise RuntimeError(f"The service did not start:\n{self.log}")
+
+    def _launch(self, arguments):
+        log = self.folder / "log"
+        with log.open("a") as output:
+            if self.may_fork and self.command == COMMAND:
+                return forks.Fork(arguments, ENVIRONMENT, self.folder, log, log)
+            return subprocess.Popen(
+                [*self.command, *arguments], stdout=output, stderr=output, env=ENVIRONMENT, cwd=self.folder
+            )
 
     @property
     def log(self):
@@ -140,4 +149,5 @@ class Service:
         )
 
     def cli(self, *arguments):
-        return truecount(*arguments, "--url", self.url)
+        arguments = [*map(str, arguments), "--url", self.url]
+        return forks.completed(arguments, _WIDE, timeout=120) if self.may_fork else truecount(*arguments)

@@ -79,6 +79,12 @@ BOMBS = {
 }
 
 
+@pytest.fixture(scope="module")
+def service(shared_serve):
+    """A new interpreter, so that its memory is all its own."""
+    return shared_serve(may_fork=False)
+
+
 def one_decision(name):
     case = Case(name)
     case.event(case.span("call", op="chat", cost=1.0).name, **PASS)
@@ -171,7 +177,7 @@ def test_a_backlog_past_its_bound_is_refused_until_it_is_counted(serve, tmp_path
 
 @pytest.mark.heavy
 def test_sigterm_lets_a_request_on_its_way_finish(serve):
-    service, (_, body) = serve(), one_decision("slow")
+    service, (_, body) = serve(may_fork=False), one_decision("slow")
 
     def slowly():
         yield body[:10]
