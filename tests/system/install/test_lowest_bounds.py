@@ -33,8 +33,6 @@ def test_the_service_asks_for_the_sdk_of_its_own_version(root):
 @pytest.mark.heavy
 def test_the_lowest_bounds_work_together(environment, root, dependencies):
     lowest = [re.sub(r">=([^,]+).*", r"==\1", dependency) for dependency in dependencies]
-    environment.install(root, *lowest, "pytest", "pytest-xdist", "openapi-spec-validator", "statsmodels")
+    environment.install(root, *lowest, "pytest", "openapi-spec-validator", "statsmodels")
     assert "by math: $0.003262" in environment.output("truecount", "demo")
-    assert " passed" in environment.output(
-        "pytest", "-n2", "--dist", "loadfile", "-q", "--disable-warnings", *TESTS, cwd=root
-    )
+    assert " passed" in environment.output("pytest", "-q", "--disable-warnings", *TESTS, cwd=root)

@@ -1,21 +1,25 @@
 """Our SQL on the oldest server that we support. An old chdb stands in for it, and is not supported itself."""
 
+import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 
 from tests.queries.admin.test_backups import flipped
 from tests.support.cases import PASS, decide
 from tests.support.records import Case, send
-from tests.system.install.conftest import Environment
+from tests.support.service import ENVIRONMENT
 
-# Between them these run each kind of statement. All the tests would take CI half an hour more.
+OLD_CHDB = ["chdb==4.0.2", "pandas<3"]
+# Between them these run each kind of statement. What differs only in Python need not run here again.
 QUICK = [
     "tests/api/advice",
     "tests/api/answers",
+    "tests/api/books",
     "tests/api/graders",
     "tests/api/loop/test_candidates.py",
-    "tests/api/loop/test_health.py",
     "tests/queries/admin",
     "tests/queries/pull/test_embedded.py",
     "tests/queries/rules/test_manual.py",
@@ -23,27 +27,41 @@ QUICK = [
     "tests/system/libraries/test_captures.py",
 ]
 SLOW = [
-    "tests/api/advice/test_compare.py",
-    "tests/api/advice/test_drift.py",
-    "tests/api/advice/test_routing.py",
+    "tests/api/advice/test_compare.py::test_the_same_cases_are_paired",
+    "tests/api/advice/test_compare.py::test_the_slice_that_moved_is_named",
+    "tests/api/advice/test_compare.py::test_trials_that_die_early_count_in_full",
+    "tests/api/advice/test_drift.py::test_each_kind_of_drift_is_found_where_it_is",
+    "tests/api/advice/test_drift.py::test_late_outcomes_are_no_drift_until_they_are_overdue",
+    "tests/api/advice/test_routing.py::test_each_verdict",
+    "tests/api/advice/test_routing.py::test_the_same_cases_establish_it_sooner",
     "tests/api/answers/test_audits.py",
-    "tests/api/answers/test_outcomes.py",
-    "tests/api/graders/test_ready_made.py",
+    "tests/api/answers/test_outcomes.py::test_a_ticket_in_three_traces_is_one_decision",
+    "tests/api/answers/test_outcomes.py::test_a_teams_own_attributes_apply_to_history",
+    "tests/api/answers/test_outcomes.py::test_quality_counts_each_fault_worst_first",
+    "tests/api/graders/test_ready_made.py::test_a_later_event_fails_a_ticket_and_a_quiet_week_passes_it",
+    "tests/api/graders/test_ready_made.py::test_a_run_that_did_not_finish_fails_until_its_end_comes",
+    "tests/api/graders/test_ready_made.py::test_only_the_last_answer_must_be_json",
+    "tests/api/graders/test_ready_made.py::test_tools_are_judged_run_by_run",
     "tests/queries/admin/test_price_list.py::test_a_dry_run_says_what_would_move",
     "tests/system/test_docs.py::test_the_examples_of_cascades",
 ]
 
 
+def output(*command, **options):
+    result = subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True, **options)
+    assert result.returncode == 0, result.stdout[-8000:] + result.stderr[-4000:]
+    return result.stdout
+
+
 @pytest.fixture(scope="module")
-def oldest(tmp_path_factory, root, dependencies):
-    environment = Environment(tmp_path_factory.mktemp("oldest"))
-    others = [dependency for dependency in dependencies if not dependency.startswith("chdb")]
-    environment.install(
-        *others, "chdb==4.0.2", "pandas<3", "pytest", "pytest-xdist", "openapi-spec-validator"
-    )
-    environment.install("--no-deps", root, root / "sdk")
-    assert environment.output("python", "-m", "chdb", "SELECT version()", "TSV").startswith("25.8.")
-    return environment
+def oldest(tmp_path_factory):
+    """The command that runs our Python with the old chdb ahead of the installed one."""
+    folder = tmp_path_factory.mktemp("oldest")
+    output(sys.executable, "-m", "pip", "install", "--no-compile", "--target", folder, *OLD_CHDB)
+    path = os.pathsep.join(filter(None, [str(folder), ENVIRONMENT.get("PYTHONPATH")]))
+    python = ["env", f"PYTHONPATH={path}", sys.executable]
+    assert output(*python, "-m", "chdb", "SELECT version()", "TSV").startswith("25.8.")
+    return python
 
 
 @pytest.mark.heavy
@@ -57,7 +75,7 @@ def test_a_backup_of_the_newest_engine_restores_on_25_8(oldest, serve):
     backups = new.folder / "data/backups"
     [content] = shutil.copytree(backups / "moved", backups / "bad").glob("data/*/raw_spans/*/trace_id.bin")
     content.write_bytes(flipped(content.read_bytes()))
-    old = serve(flags=["--backup-dir", backups], python=[oldest.folder / "venv/bin/python"])
+    old = serve(flags=["--backup-dir", backups], python=oldest)
     assert "is damaged" in old.cli("restore", "bad").stderr
     assert old.cli("restore", "moved").returncode == 0, old.log
     assert old.data("headline")["correct"] == 120
@@ -71,6 +89,4 @@ def test_a_backup_of_the_newest_engine_restores_on_25_8(oldest, serve):
     ids=["quick", "slow"],
 )
 def test_the_engine_tests_pass_on_25_8(oldest, root, marks, tests):
-    assert " passed" in oldest.output(
-        "pytest", "-n2", "--dist", "loadfile", "-q", "-m", marks, *tests, cwd=root
-    )
+    assert " passed" in output(*oldest, "-m", "pytest", "-q", "-m", marks, *tests, cwd=root)

@@ -39,9 +39,10 @@ def context(tmp_path_factory):
 def installed(context, tmp_path_factory):
     prefix = tmp_path_factory.mktemp("image")
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    variables = ENVIRONMENT | {"PATH": path, "PIP_COMPILE": "0"}  # most of the modules are never imported
     for step in re.findall(r"^RUN (.+)", (ROOT / "Dockerfile").read_text(), re.M):
         command = step.replace(PREFIX, str(prefix))
-        subprocess.run(command, shell=True, cwd=context, env=ENVIRONMENT | {"PATH": path}, check=True)
+        subprocess.run(command, shell=True, cwd=context, env=variables, check=True)
     return prefix
 
 
