@@ -203,13 +203,22 @@ def test_a_judges_receipt_binds_what_its_sql_ran_with(service, on_server):
         assert [row["cases"] for row in rows if row["in_all"] and row["truth"] == "right"] == [2]
 
 
+@pytest.fixture(scope="module")
+def found_ids(service):
+    """The parameters that name a run, a decision and a candidate in the store."""
+    return {
+        "run_ids": [int(service.data("runs", service="odd")["rows"][0]["id"][1:], 16)],
+        "ids": [service.data("decisions/odd:0")["id"], service.data("candidates")["rows"][0]["id"]],
+    }
+
+
 @pytest.mark.parametrize(
     "asked", [{"layer": ["all"]}, {"evaluation": ["exact"], "by": ["day,label.team,reason"]}], ids=str
 )
 @pytest.mark.parametrize(
     "query", [query for query in catalogue() if len(statements(query.sql)) == 1], ids=lambda query: query.name
 )
-def test_a_general_form_agrees_with_what_runs(service, on_server, query, asked):
+def test_a_general_form_agrees_with_what_runs(found_ids, on_server, query, asked):
     bound = parameters.BreakdownParameters.model_validate(asked).bind() | {
         "a": "math",
         "b": "ai_judge",
@@ -231,7 +240,6 @@ def test_a_general_form_agrees_with_what_runs(service, on_server, query, asked):
         **dict.fromkeys(("crashed", "looped", "unpriced", "cache_hit"), False),
         "order": "latest" if "by" in asked else "dearest",
         "after": "0",
-        "run_ids": [int(service.data("runs", service="odd")["rows"][0]["id"][1:], 16)],
         "whose": [],
         "truths": [],
         "eligible": False,
@@ -252,7 +260,7 @@ def test_a_general_form_agrees_with_what_runs(service, on_server, query, asked):
         "groupings": [[], ["model", "day"]],
         "fixed_at": 1_773_000_000 * 10**9,
         "trace_id": Case("odd").ref("0/call").trace,
-        "ids": [service.data("decisions/odd:0")["id"], service.data("candidates")["rows"][0]["id"]],
+        **found_ids,
     }
     ran, general = on_server(query.tailored(bound)), on_server(query.sql, bound)
     # The general form has a further column for each key that was not asked for.

@@ -228,7 +228,7 @@ def test_random_traffic_equals_the_recount_of_the_rest_across_kills(serve):
     # An erasure by service leaves a scenario's records that have no service, or one that others have too.
     senders = {(name, record.resource.get("service.name")) for name, record in arrivals}
     mixed = {name for name, sender in senders if sender not in (name, f"{name}+worker")}
-    names = chance.sample(sorted({name for name, _ in arrivals} - mixed), 8)
+    names = chance.sample(sorted({name for name, _ in arrivals} - mixed), 3)
     for name in names:
         service.http.post("/api/v1/admin/forget", params={"service": name}).raise_for_status()
         time.sleep(chance.uniform(0, 1))

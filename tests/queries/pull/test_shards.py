@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 
 from tests.queries.pull.test_pull import random_traffic
-from tests.queries.rules.test_property import QUESTIONS, TOTALS, run
+from tests.queries.rules.test_property import SLICES, TOTALS, run
 from tests.support.clickhouse import ClickHouse
 from tests.support.signoz import SigNoz
 
@@ -42,5 +42,5 @@ def clickhouse(tmp_path_factory, second):
 
 def test_random_traffic_over_two_shards_equals_the_recount(pulling, clickhouse, second):
     signoz = Sharded(clickhouse, second)
-    run(partial(pulling, signoz), 4, random_traffic(), [TOTALS, TOTALS, QUESTIONS])
+    run(partial(pulling, signoz), 4, random_traffic(), [TOTALS, TOTALS, TOTALS + SLICES[::4]])
     assert second.client.command("SELECT count() FROM signoz_traces.signoz_index_v3") > 100

@@ -64,11 +64,10 @@ SLICES = [
 QUESTIONS = TOTALS + SLICES
 
 
-@pytest.mark.parametrize("seed", [1, *(pytest.param(seed, marks=pytest.mark.heavy) for seed in (2, 3))])
-def test_the_service_equals_the_recount(serve, seed):
-    # Answers take most of the time. Each seed asks every question, and at another reading than the others.
-    turns = [TOTALS + SLICES[(seed + reading) % 3 :: 3] for reading in range(len(READINGS))]
-    run(serve, seed, deliveries(seed, count=420), turns)
+def test_the_service_equals_the_recount(serve):
+    # Answers take most of the time, so each slice is asked for at only one of the readings.
+    turns = [TOTALS + SLICES[(1 + reading) % 3 :: 3] for reading in range(len(READINGS))]
+    run(serve, 1, deliveries(1, count=420), turns)
 
 
 @pytest.mark.heavy

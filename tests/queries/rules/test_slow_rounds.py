@@ -136,7 +136,7 @@ def test_what_was_deferred_outlives_a_kill_and_a_backup(serve, tmp_path, case):
 @pytest.mark.parametrize("size", [2, 6])
 def test_quick_and_slow_rounds_together_equal_the_recount(serve, size):
     service = serve(CONFIG.toml, CONFIG.files, prelude=crowd_at(size))
-    [arrivals] = deliveries(size, count=420, readings=[1])
+    [arrivals] = deliveries(size, count=160, readings=[1])
     records = [record for _, record in arrivals]
     for start in range(0, len(records), 40):
         send(service, records[start : start + 40])

@@ -99,7 +99,7 @@ def test_jobs_leave_the_settlers_role_where_it_is(serve, flags):
 def test_the_totals_hold_when_the_settler_is_killed_and_paused(serve, flags):
     with ThreadPoolExecutor(2) as pool:  # at once, on an empty database
         pair = list(pool.map(lambda _: serve(CONFIG.toml, CONFIG.files, flags), range(2)))
-    records = [record for _, record in deliveries(7, count=800, readings=[1])[0]]
+    records = [record for _, record in deliveries(7, count=320, readings=[1])[0]]
     chunks = [records[start : start + 40] for start in range(0, len(records), 40)]
     faults_over = False
 

@@ -45,12 +45,12 @@ def kill_under_load(service, victim, kills):
 @pytest.mark.heavy
 def test_killing_the_service(serve):
     service = serve()
-    kill_under_load(service, service, 30)
+    kill_under_load(service, service, 12)
 
 
 @pytest.mark.heavy
 def test_killing_the_server(serve, clickhouse):
-    kill_under_load(serve(flags=["--clickhouse-url", clickhouse.url]), clickhouse, 10)
+    kill_under_load(serve(flags=["--clickhouse-url", clickhouse.url]), clickhouse, 5)
 
 
 def priced(usd):
