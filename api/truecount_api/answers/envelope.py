@@ -22,7 +22,7 @@ Row = dict[str, Any]
 
 
 class _At(NamedTuple):
-    count: Snapshot
+    snapshot: Snapshot
     settled: bool
 
 
@@ -67,7 +67,7 @@ def statement(query: str | catalogue.Query, bound: dict[str, Any]) -> str:
     found = catalogue.find(query) if isinstance(query, str) else query
     sql = found.tailored(bound)
     _RAN.get([]).append((found.name, sql))
-    return at.count.reading(sql) if (at := _AT.get(None)) else sql
+    return at.snapshot.reading(sql) if (at := _AT.get(None)) else sql
 
 
 @contextmanager
@@ -102,7 +102,7 @@ def answer(
         return data, warnings, own[-1] if own else ";\n".join(sql for _, sql in ran) or query.sql
 
     (data, warnings, sql), status = service.store.count.read(read_noting_sql)
-    progress = at.count.progress if at else status.progress
+    progress = at.snapshot.progress if at else status.progress
     through = progress.counted.settled_through
     receipt: Receipt = {
         "name": query.name,
