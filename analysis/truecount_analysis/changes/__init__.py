@@ -1,0 +1,1 @@
+"""Why the cost per correct decision changed between two periods."""

@@ -1,0 +1,239 @@
+"""Why the cost per correct decision changed between two periods."""
+
+import time
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from truecount_analysis.advice.shortfall import shortfall_of
+from truecount_analysis.changes import choice, split
+from truecount_analysis.changes.sums import Slice
+from truecount_analysis.statistics import costs, samples
+from truecount_api.answers.advice import drift
+from truecount_api.answers.advice.evidence import Key
+from truecount_api.answers.books.explain import sides, wording
+from truecount_api.answers.books.explain.parameters import ExplainParameters, Span
+from truecount_api.answers.books.explain.shapes import (
+    Effects,
+    Explanation,
+    PriceParts,
+    SliceChange,
+    SliceFigures,
+)
+from truecount_api.answers.books.explain.sides import Side
+from truecount_api.answers.books.explain.usage import Usage
+from truecount_api.answers.counts import MAX_BREAKDOWN_ROWS
+from truecount_api.answers.envelope import Answer, Row, answer, coded
+from truecount_api.answers.parameters import BreakdownParameters
+from truecount_api.answers.shapes import CodedWarning
+from truecount_api.server.service import Service
+from truecount_queries import periods
+from truecount_queries.errors import Invalid
+from truecount_queries.reports import catalogue
+from truecount_queries.schema.dimensions import REVISIONS
+
+# The keys that are tried when none is given. The other dimensions are ids.
+USUAL_KEY = "decision_type"
+KINDS_OF_WORK = (USUAL_KEY, "difficulty", "service", "deployment", "layer")
+SETTINGS = ("lead_model", *REVISIONS)
+LABELS_TRIED = 20
+MOST_VALUES = 2000  # of a key that is tried
+LEAST_SHORTFALL = 0.02
+
+
+class Moved(NamedTuple):
+    """A slice, with its rows of the query `slices`."""
+
+    values: Key
+    before: Row | None
+    after: Row | None
+    effects: split.Effects
+
+
+def explain(service: Service, asked: ExplainParameters) -> Answer[Explanation]:
+    now, zone = time.time_ns(), periods.zone(asked.tz)
+    spans = asked.spans(now)
+
+    def during(start: int, end: int) -> BreakdownParameters:
+        return asked.selection(start=periods.rfc3339(start), to=periods.rfc3339(end))
+
+    selections = [during(*span) for span in spans]
+    names = [wording.name_of(span, zone) for span in spans]
+    earlier, later = sorted(spans)
+    bound = during(earlier.start, later.end).bind() | {"by": asked.by}
+    for name, span in zip(("baseline", "candidate"), spans, strict=True):
+        bound |= {f"{name}_from": periods.rfc3339(span.start), f"{name}_to": periods.rfc3339(span.end)}
+
+    def read() -> tuple[Explanation, list[CodedWarning]]:
+        groupings = [tuple(asked.by)] if asked.by else [(key,) for key in _keys_to_try(service, selections)]
+        most = MAX_BREAKDOWN_ROWS if asked.by else MOST_VALUES
+        one, other = (Side(service, selection, groupings, most + 1) for selection in selections)
+        groupings = [by for by in groupings if len(one.slices[by].keys() | other.slices[by].keys()) <= most]
+        if asked.by and not groupings:
+            message = f"This has over {most:,} slices. Narrow the filters, or use fewer keys."
+            raise Invalid(message, code="too_many_rows", parameter="by")
+        data: Explanation = {
+            "sentence": "",
+            "reason": None,
+            "change_usd": None,
+            "change_ci": None,
+            "within_noise": None,
+            "method": "shapley",
+            "effects": None,
+            "price_parts": None,
+            "periods": {"baseline": names[0], "candidate": names[1]},
+            "baseline": one.headline,
+            "candidate": other.headline,
+            "by": asked.by,
+            "by_basis": "asked" if asked.by else "none_stands_out",
+            "rows": [],
+            "rest": None,
+        }
+        if reason := wording.why_null(names[0], one.headline) or wording.why_null(names[1], other.headline):
+            data["sentence"] = data["reason"] = f"{reason}, so there is no change to explain."
+            warnings = [coded("nothing_correct", data["sentence"])]
+        else:
+            wholes = (side.slices[()][()] for side in (one, other))
+            usage = Usage(service.store.count.rules.prices, wholes, min(later.end - 1, now))
+            if not asked.by:
+                data["by"], data["by_basis"] = _chosen(one, other, groupings, usage)
+            _add_the_split(data, one, other, usage, asked.limit)
+            warnings = list(_about_the_evidence(data, one, other))
+        warnings += _pending(service, during(*earlier), later, now)
+        for name, side in (("Baseline", one), ("Candidate", other)):
+            warnings += [warning | {"message": f"{name}: {warning['message']}"} for warning in side.warnings]
+        return data, warnings
+
+    return answer(service, catalogue.find("explain", asked.version), bound, asked.wait, read)
+
+
+def _keys_to_try(service: Service, selections: Sequence[BreakdownParameters]) -> list[str]:
+    found = [row for selection in selections for row in sides.labels(service, selection)]
+    ids = {row["key"] for row in found if row["distinct_values"] > MOST_VALUES}
+    commonest = (row["key"] for row in sorted(found, key=lambda row: -row["decisions"]))
+    labels = [key for key in dict.fromkeys(commonest) if key not in ids]
+    return [*KINDS_OF_WORK, *SETTINGS, *labels[:LABELS_TRIED]]
+
+
+def _slices(one: Side, other: Side, by: Key, usage: Usage) -> dict[Key, Slice]:
+    before, after = one.slices[by], other.slices[by]
+    return {
+        values: Slice(usage.work(before.get(values)), usage.work(after.get(values)))
+        for values in sorted(before.keys() | after.keys())
+    }
+
+
+def _chosen(
+    one: Side, other: Side, groupings: Sequence[Key], usage: Usage
+) -> tuple[list[str], Literal["explains_most", "none_stands_out"]]:
+    keys = {
+        by[0]: choice.Key(list(_slices(one, other, by, usage).values()), by[0] in SETTINGS)
+        for by in groupings
+    }
+    known = [side.sample for side in (one, other) if side.sample]
+    repeats = max((its.clusters.size_squares / its.decisions for its in known), default=1)
+    name, stands_out = choice.choose(keys, USUAL_KEY, usage.prices, repeats)
+    return [name] if name else [], "explains_most" if stands_out else "none_stands_out"
+
+
+def _add_the_split(data: Explanation, one: Side, other: Side, usage: Usage, limit: int) -> None:
+    by = tuple(data["by"])
+    slices = _slices(one, other, by, usage)
+    moved = [
+        Moved(values, one.slices[by].get(values), other.slices[by].get(values), effects)
+        for values, effects in zip(slices, split.split(list(slices.values()), usage.prices), strict=True)
+    ]
+    moved.sort(key=lambda its: -abs(its.effects.change))
+    whole = split.Effects.of_all(its.effects for its in moved)
+    change = (other.headline["cost_per_correct_usd"] or 0) - (one.headline["cost_per_correct_usd"] or 0)
+    interval = (
+        costs.change(one.sample, other.sample, None).difference_ci if one.sample and other.sample else None
+    )
+    data["change_usd"], data["change_ci"] = change, interval
+    data["within_noise"] = interval[0] <= 0 <= interval[1] if interval else None
+    data["effects"], data["price_parts"] = _shown(whole)
+    data["rows"] = [
+        {**{key: value or None for key, value in zip(by, its.values, strict=True)}, **_row([its], one, other)}
+        for its in moved[:limit]
+    ]
+    data["rest"] = _row(moved[limit:], one, other) if moved[limit:] else None
+    leader = None
+    if len(moved) > 1 and data["by_basis"] != "none_stands_out":
+        values = max(moved, key=lambda its: its.effects.change * change).values
+        named = (f"{key.removeprefix('label.').replace('_', ' ')} " for key in by)
+        leader = ", ".join(key + (value or "(unstated)") for key, value in zip(named, values, strict=True))
+    data["sentence"] = wording.sentence(data, whole, leader)
+
+
+def _shown(its: split.Effects) -> tuple[Effects, PriceParts]:
+    return {
+        "mix": its.mix,
+        "calls": its.calls,
+        "tokens": its.tokens,
+        "price": its.price,
+        "other_costs": its.other_costs,
+        "correctness": its.correctness,
+    }, {"model": its.model, "caching": its.caching, "rates": its.rates}
+
+
+def _row(moved: Sequence[Moved], one: Side, other: Side) -> SliceChange:
+    whole = split.Effects.of_all(its.effects for its in moved)
+    effects, price_parts = _shown(whole)
+    before = _figures([its.before for its in moved if its.before], one)
+    after = _figures([its.after for its in moved if its.after], other)
+    return {
+        "change_usd": whole.change,
+        "presence": "new" if not before["decisions"] else "both" if after["decisions"] else "gone",
+        "effects": effects,
+        "price_parts": price_parts,
+        "baseline": before,
+        "candidate": after,
+    }
+
+
+def _figures(rows: Sequence[Row], side: Side) -> SliceFigures:
+    decisions, correct, unpriced, divisor, spend = (
+        sum(row[name] for row in rows)
+        for name in ("decisions", "correct", "unpriced_decisions", "priced_correct", "spend")
+    )
+    return {
+        "decisions": decisions,
+        "correct": correct,
+        "unpriced": unpriced,
+        "share": (decisions - unpriced) / (side.headline["decisions"] - side.headline["unpriced"]),
+        "spend_usd": float(spend),
+        "cost_per_correct_usd": float(spend) / divisor if divisor else None,
+    }
+
+
+def _about_the_evidence(data: Explanation, one: Side, other: Side) -> Iterator[CodedWarning]:
+    if data["within_noise"]:
+        yield coded("within_noise", "The change is within noise, so its effects may be chance too.")
+    elif data["within_noise"] is None:
+        yield coded("too_few_decisions", "There are too few cases to tell the change from noise.")
+    if not (one.sample and other.sample):
+        return
+    # A type of work that has ended is a change of mix, and no loss of grading.
+    shared = one.coverage.keys() & other.coverage.keys()
+    before, after = (
+        samples.Side(sample, {}, {kind: its for kind, its in side.coverage.items() if kind in {*shared, ""}})
+        for side, sample in ((one, one.sample), (other, other.sample))
+    )
+    for period, (lost, cause) in (
+        (data["periods"]["candidate"], shortfall_of(before, after, None)),
+        (data["periods"]["baseline"], shortfall_of(after, before, None)),
+    ):
+        if lost >= LEAST_SHORTFALL:
+            message = f"About {lost:.0%} less is graded in {period}: {cause}. That alone can move the figure."
+            yield coded("less_graded", message)
+
+
+def _pending(service: Service, earlier: BreakdownParameters, later: Span, now: int) -> list[CodedWarning]:
+    delays = drift.delays_in(service, earlier)
+    due, end = now - (delays[-1] * periods.SECOND if delays else 0), min(later.end, now)
+    if end - due <= abs(end - later.start) / 100:
+        return []
+    message = (
+        f"Outcomes of decisions since {periods.rfc3339(max(due, later.start))[:16]}Z may still be due, by how"
+        " late they usually come. The first to arrive are not a fair sample."
+    )
+    return [coded("outcomes_pending", message)]

@@ -1,0 +1,52 @@
+"""Turns the rows of the query `slices` into what the split takes."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from truecount.pricing.prices import PriceBook
+from truecount.pricing.usage import PARTS
+from truecount_analysis.changes.rates import PER_CALL
+from truecount_analysis.changes.sums import Calls, Model, Prices, Work
+from truecount_api.answers.envelope import Row
+
+UNCACHED = {
+    "cache_read": "input",
+    "cache_write": "input",
+    "cache_write_1h": "input",
+    "cache_audio_read": "input_audio",
+    "cache_image_read": "input_image",
+}
+
+
+class Usage:
+    def __init__(self, book: PriceBook, wholes: Iterable[Row], time: int) -> None:
+        """`wholes` has each period's unsliced row. The rates are those of a short call at that time."""
+        seen = {Model(name, price, bool(used)) for row in wholes for name, price, used, *_ in row["models"]}
+        # A model whose calls start to state their own cost is still the same model.
+        self._same = {its: Model(its.name) for its in seen if its.has_usage and Model(its.name) in seen}
+        listed = {}
+        for model in sorted(its for its in seen if its.price_name):
+            schedule = [its for its in book.schedule(model.price_name) if its.origin]
+            if rates := max(schedule, key=lambda its: its.hold_for(1, time), default=None):
+                of_parts = {part.name: float(rates.for_one(part) or 0) for part in PARTS}
+                of_parts[PER_CALL] = float(rates.per_thousand_calls) / 1000
+                listed[self._same.get(model, model)] = of_parts
+        self.prices = Prices(UNCACHED, listed)
+
+    def work(self, row: Row | None) -> Work:
+        if not row:
+            return Work()
+        calls: dict[Model, Calls] = {}
+        for name, price_name, has_usage, count, usd, usage in row["models"]:
+            model = Model(name, price_name, bool(has_usage))
+            model = self._same.get(model, model)
+            parts = {part.name: size for part, size in zip(PARTS, usage, strict=False) if size}
+            if other := calls.get(model):
+                count, usd, parts = (
+                    count + other.count,
+                    usd + other.usd,
+                    Counter(parts) + Counter(other.parts),
+                )
+            calls[model] = Calls(count, max(usd, 0), parts)
+        priced, spend = row["decisions"] - row["unpriced_decisions"], float(row["spend"])
+        return Work(priced, row["priced_correct"], spend, row["spend_squares"], row["cache_hits"], calls)
