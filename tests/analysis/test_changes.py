@@ -75,6 +75,13 @@ def sliced(before, after, key="kind"):
     return [Slice(work(one), work(other)) for one, other in groups.values()]
 
 
+def without_calls(keys):
+    return {
+        name: key._replace(slices=[Slice(*(Work(*work[:4]) for work in its)) for its in key.slices])
+        for name, key in keys.items()
+    }
+
+
 def per_correct(decisions):
     return sum(its.usd for its in decisions) / sum(its.correct for its in decisions)
 
@@ -154,7 +161,7 @@ def test_the_one_thing_that_changed_is_the_whole_change(name, prices):
     keys = {
         key: Key(sliced(before, after, key), key == "model") for key in ("kind", "model", "team", "input")
     }
-    for key in ("kind", choose(keys, "team", prices).name):
+    for key in ("kind", choose(without_calls(keys), "team").name):
         found = Effects.of_all(split(keys[key].slices, prices))
         assert found == pytest.approx(Effects(**{name.partition(":")[0]: change}), abs=abs(change) * 1e-6), (
             key
@@ -216,7 +223,7 @@ def noisy(seed, change):
     for name, values in (("user", 150), ("ticket", 10**9)):
         sides = ([its._replace(team=draw.randrange(values)) for its in side] for side in (before, after))
         keys[name] = Key(sliced(*sides, "team"))
-    return choose(keys, "kind", LISTED)
+    return choose(without_calls(keys), "kind")
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -1,4 +1,4 @@
-"""Which key's slices explain most of a change."""
+"""Which key's slices explain most of a change. It takes only the decisions' sums, and not their calls."""
 
 from collections.abc import Mapping, Sequence
 from math import sqrt
@@ -29,12 +29,14 @@ class Choice(NamedTuple):
     stands_out: bool  # if not, no key explains more than chance would
 
 
-def choose(keys: Mapping[str, Key], usual: str, prices: Prices, repeats: float = 1) -> Choice:
+def choose(keys: Mapping[str, Key], usual: str, repeats: float = 1) -> Choice:
     """Falls back on the `usual` key. `repeats` is how many decisions count as one independent draw."""
     fit = {name: key for name, key in keys.items() if len(key.slices) > 1 and _recurs(key.slices)}
+    if not (fit and all(work.correct for key in fit.values() for work in totals(key.slices))):
+        return Choice(None, False)
     # Of keys that explain as much, the one with the fewest slices is the simplest.
     names = sorted(fit, key=lambda name: (len(fit[name].slices), name != usual, name))
-    effects = {name: split(fit[name].slices, prices) for name in names}
+    effects = {name: split(fit[name].slices, Prices({}, {})) for name in names}
     whole = {name: Effects.of_all(effects[name]) for name in names}
     names = [
         name
@@ -47,11 +49,14 @@ def choose(keys: Mapping[str, Key], usual: str, prices: Prices, repeats: float =
     if best := max(scores.values(), default=0):
         return Choice(next(name for name in names if scores[name] >= best * (1 - EXACTLY)), True)
 
-    # With too few decisions for a test, it still counts that a key leaves a single effect.
-    single = [name for name in names if _is_single(whole[name])]
-    of_mix = [name for name in single if abs(whole[name].mix) > whole[name].gross / 2]
-    if of_mix or (single and usual in names and usual not in single):
-        return Choice((of_mix or single)[0], True)
+    # With too few decisions for a test, it still counts if nothing else at all has changed.
+    for name in names:
+        if abs(whole[name].mix) > (1 - EXACTLY) * whole[name].gross > 0:
+            return Choice(name, True)
+    if changed := {
+        name: share for name in names if 0 < (share := _changed(fit[name].slices, effects[name])) < 1
+    }:
+        return Choice(min(changed, key=changed.__getitem__), True)
     return Choice(usual if usual in names else None, False)
 
 
@@ -67,8 +72,13 @@ def _recurs(slices: Sequence[Slice]) -> bool:
     )
 
 
-def _is_single(effects: Effects) -> bool:
-    return max(map(abs, effects)) > (1 - EXACTLY) * effects.gross
+def _changed(slices: Sequence[Slice], effects: Sequence[Effects]) -> float:
+    """The share of decisions in slices whose costs changed, or 1 if anything but costs has changed."""
+    least = EXACTLY * sum(its.gross for its in effects)
+    if any(abs(its.mix) + abs(its.correctness) > least for its in effects):
+        return 1
+    changed = sum(its.before.decisions for its, own in zip(slices, effects, strict=True) if own.gross > least)
+    return changed / totals(slices)[0].decisions
 
 
 def _explained(slices: Sequence[Slice], effects: Sequence[Effects], alpha: float, repeats: float) -> float:

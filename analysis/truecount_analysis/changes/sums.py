@@ -1,5 +1,6 @@
 """The input of the split: sums over each slice's decisions of known cost."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -10,6 +11,15 @@ class Calls(NamedTuple):
     count: int
     usd: float
     parts: Mapping[str, int]  # of their usage, by name. They do not overlap
+
+    @classmethod
+    def of_all(cls, entries: Sequence["Calls"]) -> "Calls":
+        if len(entries) == 1:
+            return entries[0]
+        parts: Counter[str] = Counter()
+        for its in entries:
+            parts.update(its.parts)
+        return cls(sum(its.count for its in entries), max(sum(its.usd for its in entries), 0), +parts)
 
 
 class Model(NamedTuple):

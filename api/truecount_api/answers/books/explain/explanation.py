@@ -2,15 +2,15 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from truecount_analysis.advice.shortfall import shortfall_of
-from truecount_analysis.changes import choice, split
+from truecount_analysis.changes import split
 from truecount_analysis.changes.sums import Slice
 from truecount_analysis.statistics import costs, samples
 from truecount_api.answers.advice import drift
 from truecount_api.answers.advice.evidence import Key
-from truecount_api.answers.books.explain import sides, wording
+from truecount_api.answers.books.explain import keys, wording
 from truecount_api.answers.books.explain.parameters import ExplainParameters, Span
 from truecount_api.answers.books.explain.shapes import (
     Effects,
@@ -21,22 +21,13 @@ from truecount_api.answers.books.explain.shapes import (
 )
 from truecount_api.answers.books.explain.sides import Side
 from truecount_api.answers.books.explain.usage import Usage
-from truecount_api.answers.counts import MAX_BREAKDOWN_ROWS
 from truecount_api.answers.envelope import Answer, Row, answer, coded
 from truecount_api.answers.parameters import BreakdownParameters
-from truecount_api.answers.shapes import CodedWarning
+from truecount_api.answers.shapes import CodedWarning, Headline
 from truecount_api.server.service import Service
 from truecount_queries import periods
-from truecount_queries.errors import Invalid
 from truecount_queries.reports import catalogue
-from truecount_queries.schema.dimensions import REVISIONS
 
-# The keys that are tried when none is given. The other dimensions are ids.
-USUAL_KEY = "decision_type"
-KINDS_OF_WORK = (USUAL_KEY, "difficulty", "service", "deployment", "layer")
-SETTINGS = ("lead_model", *REVISIONS)
-LABELS_TRIED = 20
-MOST_VALUES = 2000  # of a key that is tried
 LEAST_SHORTFALL = 0.02
 
 
@@ -64,13 +55,13 @@ def explain(service: Service, asked: ExplainParameters) -> Answer[Explanation]:
         bound |= {f"{name}_from": periods.rfc3339(span.start), f"{name}_to": periods.rfc3339(span.end)}
 
     def read() -> tuple[Explanation, list[CodedWarning]]:
-        groupings = [tuple(asked.by)] if asked.by else [(key,) for key in _keys_to_try(service, selections)]
-        most = MAX_BREAKDOWN_ROWS if asked.by else MOST_VALUES
-        one, other = (Side(service, selection, groupings, most + 1) for selection in selections)
-        groupings = [by for by in groupings if len(one.slices[by].keys() | other.slices[by].keys()) <= most]
-        if asked.by and not groupings:
-            message = f"This has over {most:,} slices. Narrow the filters, or use fewer keys."
-            raise Invalid(message, code="too_many_rows", parameter="by")
+        one, other = (Side(service, selection) for selection in selections)
+        by, stands_out = asked.by, False
+        if not by:
+            key, stands_out = keys.best(service, (one, other))
+            by = [key] if key else []
+        one.read_slices(by)
+        other.read_slices(by)
         data: Explanation = {
             "sentence": "",
             "reason": None,
@@ -83,8 +74,8 @@ def explain(service: Service, asked: ExplainParameters) -> Answer[Explanation]:
             "periods": {"baseline": names[0], "candidate": names[1]},
             "baseline": one.headline,
             "candidate": other.headline,
-            "by": asked.by,
-            "by_basis": "asked" if asked.by else "none_stands_out",
+            "by": by,
+            "by_basis": "asked" if asked.by else "explains_most" if stands_out else "none_stands_out",
             "rows": [],
             "rest": None,
         }
@@ -92,10 +83,8 @@ def explain(service: Service, asked: ExplainParameters) -> Answer[Explanation]:
             data["sentence"] = data["reason"] = f"{reason}, so there is no change to explain."
             warnings = [coded("nothing_correct", data["sentence"])]
         else:
-            wholes = (side.slices[()][()] for side in (one, other))
-            usage = Usage(service.store.count.rules.prices, wholes, min(later.end - 1, now))
-            if not asked.by:
-                data["by"], data["by_basis"] = _chosen(one, other, groupings, usage)
+            rows = (*one.slices.values(), *other.slices.values())
+            usage = Usage(service.store.count.rules.prices, rows, min(later.end - 1, now))
             _add_the_split(data, one, other, usage, asked.limit)
             warnings = list(_about_the_evidence(data, one, other))
         warnings += _pending(service, during(*earlier), later, now)
@@ -106,42 +95,11 @@ def explain(service: Service, asked: ExplainParameters) -> Answer[Explanation]:
     return answer(service, catalogue.find("explain", asked.version), bound, asked.wait, read)
 
 
-def _keys_to_try(service: Service, selections: Sequence[BreakdownParameters]) -> list[str]:
-    found = [row for selection in selections for row in sides.labels(service, selection)]
-    ids = {row["key"] for row in found if row["distinct_values"] > MOST_VALUES}
-    commonest = (row["key"] for row in sorted(found, key=lambda row: -row["decisions"]))
-    labels = [key for key in dict.fromkeys(commonest) if key not in ids]
-    return [*KINDS_OF_WORK, *SETTINGS, *labels[:LABELS_TRIED]]
-
-
-def _slices(one: Side, other: Side, by: Key, usage: Usage) -> dict[Key, Slice]:
-    before, after = one.slices[by], other.slices[by]
-    return {
-        values: Slice(usage.work(before.get(values)), usage.work(after.get(values)))
-        for values in sorted(before.keys() | after.keys())
-    }
-
-
-def _chosen(
-    one: Side, other: Side, groupings: Sequence[Key], usage: Usage
-) -> tuple[list[str], Literal["explains_most", "none_stands_out"]]:
-    keys = {
-        by[0]: choice.Key(list(_slices(one, other, by, usage).values()), by[0] in SETTINGS)
-        for by in groupings
-    }
-    known = [side.sample for side in (one, other) if side.sample]
-    repeats = max((its.clusters.size_squares / its.decisions for its in known), default=1)
-    name, stands_out = choice.choose(keys, USUAL_KEY, usage.prices, repeats)
-    return [name] if name else [], "explains_most" if stands_out else "none_stands_out"
-
-
 def _add_the_split(data: Explanation, one: Side, other: Side, usage: Usage, limit: int) -> None:
-    by = tuple(data["by"])
-    slices = _slices(one, other, by, usage)
-    moved = [
-        Moved(values, one.slices[by].get(values), other.slices[by].get(values), effects)
-        for values, effects in zip(slices, split.split(list(slices.values()), usage.prices), strict=True)
-    ]
+    by, names = data["by"], sorted(one.slices.keys() | other.slices.keys())
+    pairs = [(one.slices.get(values), other.slices.get(values)) for values in names]
+    found = split.split([Slice(*map(usage.work, pair)) for pair in pairs], usage.prices)
+    moved = [Moved(values, *pair, effects) for values, pair, effects in zip(names, pairs, found, strict=True)]
     moved.sort(key=lambda its: -abs(its.effects.change))
     whole = split.Effects.of_all(its.effects for its in moved)
     change = (other.headline["cost_per_correct_usd"] or 0) - (one.headline["cost_per_correct_usd"] or 0)
@@ -152,10 +110,10 @@ def _add_the_split(data: Explanation, one: Side, other: Side, usage: Usage, limi
     data["within_noise"] = interval[0] <= 0 <= interval[1] if interval else None
     data["effects"], data["price_parts"] = _shown(whole)
     data["rows"] = [
-        {**{key: value or None for key, value in zip(by, its.values, strict=True)}, **_row([its], one, other)}
+        {**{key: value or None for key, value in zip(by, its.values, strict=True)}, **_row([its], data)}
         for its in moved[:limit]
     ]
-    data["rest"] = _row(moved[limit:], one, other) if moved[limit:] else None
+    data["rest"] = _row(moved[limit:], data) if moved[limit:] else None
     leader = None
     if len(moved) > 1 and data["by_basis"] != "none_stands_out":
         values = max(moved, key=lambda its: its.effects.change * change).values
@@ -175,11 +133,11 @@ def _shown(its: split.Effects) -> tuple[Effects, PriceParts]:
     }, {"model": its.model, "caching": its.caching, "rates": its.rates}
 
 
-def _row(moved: Sequence[Moved], one: Side, other: Side) -> SliceChange:
+def _row(moved: Sequence[Moved], data: Explanation) -> SliceChange:
     whole = split.Effects.of_all(its.effects for its in moved)
     effects, price_parts = _shown(whole)
-    before = _figures([its.before for its in moved if its.before], one)
-    after = _figures([its.after for its in moved if its.after], other)
+    before = _figures([its.before for its in moved if its.before], data["baseline"])
+    after = _figures([its.after for its in moved if its.after], data["candidate"])
     return {
         "change_usd": whole.change,
         "presence": "new" if not before["decisions"] else "both" if after["decisions"] else "gone",
@@ -190,7 +148,7 @@ def _row(moved: Sequence[Moved], one: Side, other: Side) -> SliceChange:
     }
 
 
-def _figures(rows: Sequence[Row], side: Side) -> SliceFigures:
+def _figures(rows: Sequence[Row], whole: Headline) -> SliceFigures:
     decisions, correct, unpriced, divisor, spend = (
         sum(row[name] for row in rows)
         for name in ("decisions", "correct", "unpriced_decisions", "priced_correct", "spend")
@@ -199,7 +157,7 @@ def _figures(rows: Sequence[Row], side: Side) -> SliceFigures:
         "decisions": decisions,
         "correct": correct,
         "unpriced": unpriced,
-        "share": (decisions - unpriced) / (side.headline["decisions"] - side.headline["unpriced"]),
+        "share": (decisions - unpriced) / (whole["decisions"] - whole["unpriced"]),
         "spend_usd": float(spend),
         "cost_per_correct_usd": float(spend) / divisor if divisor else None,
     }
@@ -212,10 +170,8 @@ def _about_the_evidence(data: Explanation, one: Side, other: Side) -> Iterator[C
         yield coded("too_few_decisions", "There are too few cases to tell the change from noise.")
     if not (one.sample and other.sample):
         return
-    # A type of work that has ended is a change of mix, and no loss of grading.
-    shared = one.coverage.keys() & other.coverage.keys()
     before, after = (
-        samples.Side(sample, {}, {kind: its for kind, its in side.coverage.items() if kind in {*shared, ""}})
+        samples.Side(sample, {}, {"all": side.coverage})
         for side, sample in ((one, one.sample), (other, other.sample))
     )
     for period, (lost, cause) in (

@@ -1,58 +1,52 @@
 """One period of an explanation, as the store has it."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
+from truecount_analysis.statistics.samples import Coverage, Sample
 from truecount_api.answers import counts
-from truecount_api.answers.advice import evidence
-from truecount_api.answers.advice.evidence import Evidence, Key
+from truecount_api.answers.advice.evidence import Key
+from truecount_api.answers.counts import MAX_BREAKDOWN_ROWS
 from truecount_api.answers.envelope import Row, run
 from truecount_api.answers.parameters import BreakdownParameters
 from truecount_api.answers.shapes import Headline
 from truecount_api.answers.warnings import SelectionWarnings
 from truecount_api.server.service import Service
-
-MAX_LABELS = 1000  # that are looked at, when no key is given
-_OF_THE_HEADLINE = (
-    "decisions",
-    "correct",
-    "correct_rate",
-    "spend",
-    "unpriced_decisions",
-    "priced_correct",
-    "cost_per_correct_usd",
-)
+from truecount_queries.errors import Invalid
 
 
 class Side:
-    def __init__(
-        self, service: Service, selection: BreakdownParameters, groupings: Sequence[Key], limit: int
-    ) -> None:
-        """It reads up to `limit` slices of each grouping."""
-        keys = list(dict.fromkeys(key for by in groupings for key in by))
-        bound = selection.bind()
-        asked = bound | {"by": keys, "groupings": [[], *(list(by) for by in groupings)], "limit": limit}
-        self.slices: defaultdict[Key, dict[Key, Row]] = defaultdict(dict)  # by grouping, and then by values
-        for row in run(service, "slices", asked):
-            self.slices[tuple(row["grouped_by"])][tuple(row["slice"])] = row
+    def __init__(self, service: Service, selection: BreakdownParameters) -> None:
+        self._service = service
+        self.bound = selection.bind()
+        [row] = run(service, "period", self.bound)
+        self._whole = row
+        self.sample = self._sample()
+        self.slices: dict[Key, Row] = {}
+        self.coverage = Coverage(row["all_calls"], row["graded_calls"], row["decisions"], row["decisions"])
+        usual = SelectionWarnings(service, selection, self.bound, row)
+        self.warnings = counts.warnings(service, usual, selection, self.bound, [row])
 
-        found = Evidence(service, selection, (), ("decision_type",))
-        self.sample = found.samples().get(())
-        self.coverage = {kind: evidence.coverage(row) for (kind,), row in found.work("decision_type").items()}
-        # Data may arrive between two queries, and the effects must still add up to the change.
-        own = self.slices[()].get(()) or dict.fromkeys(_OF_THE_HEADLINE, 0)
-        whole = found.whole | {name: own[name] for name in _OF_THE_HEADLINE}
-        if not own["decisions"]:
-            whole |= {"correct_rate": None, "cost_per_correct_usd": None}
-        self.headline: Headline = {
-            **counts.figures(whole, bound["source"], self.sample),
-            **counts.crashes(whole),
-            "coverage": whole["coverage"],
-        }
-        usual = SelectionWarnings(service, selection, bound, whole)
-        self.warnings = counts.warnings(service, usual, selection, bound, [whole])
+    @property
+    def headline(self) -> Headline:
+        figures = counts.figures(self._whole, self.bound["source"], self.sample)
+        return {**figures, **counts.crashes(self._whole), "coverage": self._whole["coverage"]}
 
+    @property
+    def repeats(self) -> float:
+        """How many decisions there are in the case or conversation of the average decision."""
+        return self.sample.clusters.size_squares / self.sample.decisions if self.sample else 1
 
-def labels(service: Service, selection: BreakdownParameters) -> list[Row]:
-    """The rows of the query `slice_keys`."""
-    return run(service, "slice_keys", selection.bind() | {"limit": MAX_LABELS})
+    def read_slices(self, by: Sequence[str]) -> None:
+        rows = run(self._service, "slices", self.bound | {"by": list(by), "limit": MAX_BREAKDOWN_ROWS + 2})
+        if len(rows) > MAX_BREAKDOWN_ROWS + 1:
+            message = f"This has over {MAX_BREAKDOWN_ROWS:,} slices. Narrow the filters, or use fewer keys."
+            raise Invalid(message, code="too_many_rows", parameter="by")
+        self.slices = {tuple(row["slice"]): row for row in rows[1:]}
+        # Data may have changed since the first query, and the effects must still add up to the change.
+        self._whole = self._whole | (rows[0] if rows else {"cost_per_correct_usd": None})
+
+    def _sample(self) -> Sample | None:
+        if counts.may_cluster(self._whole):
+            for row in run(self._service, "cases", self.bound | {"groupings": [[]], "limit": 1}):
+                return counts.in_cases(row)
+        return counts.independent(self._whole) if self._whole["decisions"] else None

@@ -1,6 +1,6 @@
 """Turns the rows of the query `slices` into what the split takes."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable
 
 from truecount.pricing.prices import PriceBook
@@ -19,9 +19,9 @@ UNCACHED = {
 
 
 class Usage:
-    def __init__(self, book: PriceBook, wholes: Iterable[Row], time: int) -> None:
-        """`wholes` has each period's unsliced row. The rates are those of a short call at that time."""
-        seen = {Model(name, price, bool(used)) for row in wholes for name, price, used, *_ in row["models"]}
+    def __init__(self, book: PriceBook, rows: Iterable[Row], time: int) -> None:
+        """The rates are those of a short call at that time."""
+        seen = {Model(name, price, bool(used)) for row in rows for name, price, used, *_ in row["models"]}
         # A model whose calls start to state their own cost is still the same model.
         self._same = {its: Model(its.name) for its in seen if its.has_usage and Model(its.name) in seen}
         listed = {}
@@ -36,17 +36,12 @@ class Usage:
     def work(self, row: Row | None) -> Work:
         if not row:
             return Work()
-        calls: dict[Model, Calls] = {}
+        # A model has further entries for what was taken back, with negative figures.
+        entries: defaultdict[Model, list[Calls]] = defaultdict(list)
         for name, price_name, has_usage, count, usd, usage in row["models"]:
             model = Model(name, price_name, bool(has_usage))
-            model = self._same.get(model, model)
             parts = {part.name: size for part, size in zip(PARTS, usage, strict=False) if size}
-            if other := calls.get(model):
-                count, usd, parts = (
-                    count + other.count,
-                    usd + other.usd,
-                    Counter(parts) + Counter(other.parts),
-                )
-            calls[model] = Calls(count, max(usd, 0), parts)
+            entries[self._same.get(model, model)].append(Calls(count, usd, parts))
+        calls = {model: whole for model, its in entries.items() if (whole := Calls.of_all(its)).count}
         priced, spend = row["decisions"] - row["unpriced_decisions"], float(row["spend"])
-        return Work(priced, row["priced_correct"], spend, row["spend_squares"], row["cache_hits"], calls)
+        return Work(priced, row["priced_correct"], spend, cache_hits=row["cache_hits"], calls=calls)

@@ -20,7 +20,11 @@ const EFFECTS = {
   other_costs: "Other costs",
   correctness: "Correctness",
 };
-const PRICE_PARTS = { model: "Of price, model choice", caching: "Of price, caching", rates: "Of price, rates" };
+const PRICE_PARTS = {
+  model: "Of price, model choice",
+  caching: "Of price, caching",
+  rates: "Of price, rates",
+};
 const BASES = {
   explains_most: "This key explains most of the change.",
   none_stands_out: "No key explains more than chance would.",
@@ -47,7 +51,9 @@ export async function draw() {
     return [h("section.card.lead", sentence), warnings({ warnings: others })];
   }
 
-  const { money, signedMoney, perCorrect } = dollarsLike(SIDES.map((name) => data[name].cost_per_correct_usd));
+  const { money, signedMoney, perCorrect } = dollarsLike(
+    SIDES.map((name) => data[name].cost_per_correct_usd),
+  );
   const behind = (name, its, under = "") => `${under}${name}/${priced(its[name])}`;
   const both = (its, under) => SIDES.map((name) => side(behind(name, its, under), data.periods[name]));
   const step = (name, value, text, paths) => ({
