@@ -98,9 +98,9 @@ def _explained(slices: Sequence[Slice], effects: Sequence[Effects], alpha: float
     freedom = np.maximum(decisions[:, in_both].sum(axis=0) - 2, 1)
     t = -stdtrit(freedom, alpha / 3 / in_both.sum() / 2) * sqrt(repeats)
     for sums, of_squares, weight in ((usd, squares, leverage.cost), (correct, correct, -leverage.rate)):
-        shared = (its[:, in_both] for its in (decisions, sums, of_squares))
+        unlike = _unlike_the_rest(decisions[:, in_both], sums[:, in_both], of_squares[:, in_both], t)
         # Halved, since what one slice has above the rest, the rest have below it.
-        found += weight * float(share[in_both] @ _unlike_the_rest(*shared, t=t)) / 2
+        found += weight * float(share[in_both] @ unlike) / 2
     return found if found > EXACTLY * max(work.usd / work.correct for work in totals(slices)) else 0
 
 

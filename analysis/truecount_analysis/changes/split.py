@@ -93,7 +93,7 @@ def _of_calls(
 
     def by_slice(values: Array) -> Array:
         summed = np.zeros((len(values), len(slices), *values.shape[2:]))
-        np.add.at(summed, (slice(None), cells.slices), values)
+        np.add.at(summed.swapaxes(0, 1), cells.slices, values.swapaxes(0, 1))
         return summed
 
     def by_cell(values: Array) -> Array:
@@ -145,7 +145,7 @@ class _Cells:
             return np.array(rows, float).reshape(2, len(places), width)
 
         self.slices = np.array([at for at, _ in places], int)
-        self.calls = table([[calls.count] for calls in found], 1)
+        self.calls = table([[calls.number] for calls in found], 1)
         self.usd = table([[calls.usd] for calls in found], 1)
         counts = table([[calls.parts.get(part, 0) for part in parts] for calls in found], len(parts))
         counts, parts = np.concatenate([counts, self.calls], axis=2), [*parts, rates.PER_CALL]

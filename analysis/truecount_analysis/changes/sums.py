@@ -8,7 +8,7 @@ from typing import NamedTuple
 class Calls(NamedTuple):
     """One model's calls."""
 
-    count: int
+    number: int
     usd: float
     parts: Mapping[str, int]  # of their usage, by name. They do not overlap
 
@@ -19,7 +19,7 @@ class Calls(NamedTuple):
         parts: Counter[str] = Counter()
         for its in entries:
             parts.update(its.parts)
-        return cls(sum(its.count for its in entries), max(sum(its.usd for its in entries), 0), +parts)
+        return cls(sum(its.number for its in entries), max(sum(its.usd for its in entries), 0), +parts)
 
 
 class Model(NamedTuple):

@@ -6,8 +6,8 @@ WITH
     {{ counted('unpriced = 0') }},
     toFloat64(cost_usd) AS usd
 SELECT key, value, sum(n) AS decisions, sumIf(n, is_correct) AS correct, toFloat64(sum(cost_usd)) AS spend, sum(usd * abs(usd)) AS squares
--- A row's version is a hash, so this is a random sample, and a row that was taken back is in it with its cancellation.
-FROM {{ signed_decisions('version % {one_in:UInt64} = 0') }} AS its
+-- A random sample, in which a row that was taken back comes with its cancellation.
+FROM {{ signed_decisions('row_hash % {one_in:UInt64} = 0') }} AS its
 ARRAY JOIN
     arrayConcat([''{% for its in tried %}, '{{ its.name }}'{% endfor %}], arrayMap(name -> 'label.' || name, mapKeys(labels))) AS key,
     arrayConcat([''{% for its in tried %}, {{ its.column }}{% endfor %}], mapValues(labels)) AS value

@@ -42,6 +42,6 @@ class Usage:
             model = Model(name, price_name, bool(has_usage))
             parts = {part.name: size for part, size in zip(PARTS, usage, strict=False) if size}
             entries[self._same.get(model, model)].append(Calls(count, usd, parts))
-        calls = {model: whole for model, its in entries.items() if (whole := Calls.of_all(its)).count}
+        calls = {model: whole for model, its in entries.items() if (whole := Calls.of_all(its)).number}
         priced, spend = row["decisions"] - row["unpriced_decisions"], float(row["spend"])
         return Work(priced, row["priced_correct"], spend, cache_hits=row["cache_hits"], calls=calls)
