@@ -16,13 +16,14 @@ from pydantic import Field, create_model
 from truecount_api.answers import audits, counts, other_tools, outcomes, quality, receipts, values
 from truecount_api.answers.admin import prices, rebuild, upkeep
 from truecount_api.answers.advice import cascades, comparison, drift, gate, judges, routing, trials
+from truecount_api.answers.books.explain import explanation
 from truecount_api.answers.content import conversation
 from truecount_api.answers.decisions import listing, lists
 from truecount_api.answers.envelope import Answer
 from truecount_api.answers.graders import configured, preview, standing
 from truecount_api.answers.loop import candidates, measures, promotion, reviews, suite
 from truecount_api.answers.parameters import Parameters
-from truecount_api.answers.selections import of_advice, of_counts, of_loop, of_spend
+from truecount_api.answers.selections import of_advice, of_counts, of_explanation, of_loop, of_spend
 from truecount_api.answers.selections.filters import Selections
 from truecount_api.answers.setup import config_state, proposals
 from truecount_api.answers.spend import runs, splits
@@ -153,6 +154,9 @@ ENDPOINTS = (
         "Questions that only a judge has answered, drawn at random for a person to audit."),
     Endpoint("drift", "GET /drift", drift.drift,
         "What has changed lately, against an earlier window.", behind=of_advice.drift),
+    Endpoint("explain", "GET /explain", explanation.explain,
+        "Why the cost per correct decision changed between two periods, in effects that add up.",
+        behind=of_explanation.explain),
 
     Endpoint("candidates", "GET /candidates", candidates.candidates,
         "Clusters of failures and of unusual decisions, those that most deserve a case first.",

@@ -18,6 +18,7 @@ PAGES = (
     "run",
     "grid",
     "compare",
+    "explain",
     "drift",
     "judges",
     "quality",

@@ -25,12 +25,13 @@
     {% for field, name in {
         'id': 'ids', 'start': 'starts', 'form': 'forms', 'service': 'services', 'model': 'models', 'response_id': 'response_ids',
         'shared_id': 'shared', 'trace_id': 'trace_ids', 'span_id': 'span_ids', 'input_tokens': 'input_tokens', 'output_tokens': 'output_tokens',
-        'cached_tokens': 'cached_tokens', 'agent': 'agents', 'tool': 'tools',
+        'cached_tokens': 'cached_tokens', 'agent': 'agents', 'tool': 'tools', 'parts': 'parts', 'price_name': 'price_names',
     }.items() %}
     items.{{ field }} AS item_{{ name }},
     {% endfor %}
     {% for field in ['id', 'start', 'agent', 'key', 'conversation', 'tool_path', 'trace_id'] %}
     agent_run.{{ field }} AS agent_run_{{ field }},
     {% endfor %}
+    version AS row_hash, costs.usd AS other_costs,
     grades.time AS grade_times, arrayMap(reason -> {{ reason }}, grades.reason) AS reasons
 {%- endmacro %}

@@ -35,10 +35,11 @@ class Query:
             used.add("steps")
         if bound.get("order") == "latest":
             used.add("latest")
-        labels = str(len(bound.get("label_keys", ())))
-        return filled(
-            render(f"reports/sql/{self.name}.v{self.version}.sql", frozenset(used), label_count=labels), bound
-        )
+        sizes = {
+            "label_count": str(len(bound.get("label_keys", ()))),
+            "key_count": str(len(bound.get("by", ()))),
+        }
+        return filled(render(f"reports/sql/{self.name}.v{self.version}.sql", frozenset(used), **sizes), bound)
 
 
 @cache

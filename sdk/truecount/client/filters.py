@@ -679,6 +679,31 @@ class Drift(
     reference_to: Annotated[str | date | None, Help(str, "TIME", "The reference's end. Default: `from`.")]
 
 
+class Explain(
+    _Wait, _Version, _To, _Service, _Evaluation, _Grader, _Reason, _Level, _Source, _Selections, total=False
+):
+    """Why the cost per correct decision changed between two periods, in effects that add up."""
+
+    from_: Annotated[str | date | None, Help(str, "TIME", "With `to`, another way to give `candidate`.")]
+    baseline: Annotated[
+        str | None,
+        Help(
+            str, "TEXT", "The first period: a month (2026-10) or FROM..TO. Default: that before `candidate`."
+        ),
+    ]
+    candidate: Annotated[
+        str | None,
+        Help(str, "TEXT", "The second period. Default: that after `baseline`, or else the last whole month."),
+    ]
+    by: Annotated[
+        Values | None,
+        Help(
+            list, "TEXT", "What to slice by: a dimension or `label.KEY`. Default: the one that explains most."
+        ),
+    ]
+    limit: Annotated[int | None, Help(int, "NUMBER", "Give only the slices that did most. Default: 100000.")]
+
+
 class Candidates(
     _Wait, _Version, _From, _To, _Service, _Selections, _Cursor, _EvaluationOfCandidates, total=False
 ):

@@ -3,7 +3,7 @@
 
 from typing import Literal, Unpack
 
-from truecount import advice, answers
+from truecount import advice, answers, books
 from truecount import loop as looping
 from truecount.client import filters
 from truecount.client.answer import Answer
@@ -130,6 +130,10 @@ class Routes(Asking):
     def drift(self, **keywords: Unpack[filters.Drift]) -> Answer[advice.Drift]:
         """What has changed lately, against an earlier window."""
         return self._ask("GET", "drift", keywords, shape="Drift")
+
+    def explain(self, **keywords: Unpack[filters.Explain]) -> Answer[books.Explanation]:
+        """Why the cost per correct decision changed between two periods, in effects that add up."""
+        return self._ask("GET", "explain", keywords, shape="Explanation")
 
     def candidates(self, **keywords: Unpack[filters.Candidates]) -> Answer[looping.Candidates]:
         """Clusters of failures and of unusual decisions, those that most deserve a case first."""

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, get_args, get_type_hints, is_typeddict
 
-from truecount import advice, answers, loop
+from truecount import advice, answers, books, loop
 
 Record = Mapping[str, Any]
 
 _SHAPES = vars(answers) | vars(advice) | vars(loop)
 # Each part of these fields gets a column. Any other nested value stays whole, in one cell.
-_SPREAD = ("naive", "true", "baseline", "candidate")
+_SPREAD = ("naive", "true", "baseline", "candidate", "effects", "price_parts")
 
 
 class Table(NamedTuple):
@@ -39,6 +39,9 @@ def flat_table(data: Record, shape: str) -> Table:
             # What a limit leaves out is a last row, so that the rows still add up to the spend.
             rest = [dict.fromkeys(data["by"], "(the rest)") | data["rest"]] if data.get("rest") else []
             return of_records([*data["rows"], *rest], [*data["by"], *_fields(answers.SpendPart)])
+        case "Explanation":
+            rest = [dict.fromkeys(data["by"], "(the rest)") | data["rest"]] if data["rest"] else []
+            return of_records([*data["rows"], *rest], [*data["by"], *_fields(books.SliceChange)])
     if "rows" in data:
         return of_records(data["rows"], _fields_of_rows(shape))
     return of_records([data])

@@ -267,7 +267,7 @@ def test_the_openapi_document_is_true(service):
             ]
             jsonschema.validate(response.json(), schema | {"components": document["components"]})
             checked += 1
-    assert checked == 37
+    assert checked == 38
 
 
 def test_pages_miss_nothing_however_rare_the_matches(service):

@@ -186,6 +186,7 @@ def test_an_odd_value_selects_its_own_decision(service, cli):
         ("routing", {}),
         ("cascades", {"layer": "all"}),
         ("drift", {"from": "2026-03-08", "to": "2026-03-12"}),
+        ("explain", {"baseline": "..2026-03-06", "candidate": "2026-03-06.."}),
         ("suite", {}),
     ],
 )
@@ -242,6 +243,8 @@ def test_a_general_form_agrees_with_what_runs(service, on_server, query, asked):
         "recent_from": 0,
         "key": "odd:ticket",
         "days": 1,
+        "one_in": 2,
+        "most_values": 100,
         "name": "odd:ticket" if query.name == "named_runs" else "",
         "spans": ["".join(Case("odd").ref("0/call"))],
         "merged": [],

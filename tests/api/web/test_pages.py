@@ -55,6 +55,7 @@ PAGES = {
     "runs": {},
     "grid": {},
     "compare": {"baseline": "plain", "candidate": HOSTILE},
+    "explain": {"candidate": "7d..", "by": "decision_type"},
     "drift": {},
     "judges": {},
     "quality": {},

@@ -37,7 +37,7 @@ def drift(service: Service, asked: DriftParameters) -> Answer[Drift]:
 
     def read() -> tuple[Drift, list[CodedWarning]]:
         usual = SelectionWarnings(service, asked, bound)
-        delays = _delays(service, during(*reference))
+        delays = delays_in(service, during(*reference))
         # Failures are often known sooner than successes, so what has come in early is no fair sample.
         due = max(now - delays[-1] * periods.SECOND, 0) if delays else now
         method = Method.for_layers(bound["layer"] or ["online"])
@@ -92,7 +92,7 @@ def drift(service: Service, asked: DriftParameters) -> Answer[Drift]:
     )
 
 
-def _delays(service: Service, reference: BreakdownParameters) -> list[int]:
+def delays_in(service: Service, reference: BreakdownParameters) -> list[int]:
     """Three percentiles, then the slowest type's. The oldest decisions have had longest to be graded."""
     bound = reference.bind()
     for end in dict.fromkeys(

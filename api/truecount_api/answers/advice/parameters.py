@@ -3,7 +3,9 @@
 import re
 import time
 from collections.abc import Collection
+from datetime import datetime, timedelta
 from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo
 
 from pydantic import Field, field_validator, model_validator
 
@@ -35,6 +37,27 @@ Margin = Annotated[
 
 def invalid(message: str, parameter: str | None = None) -> Invalid:
     return Invalid(message, code="invalid_parameter", parameter=parameter)
+
+
+def period_in(name: str, text: str, zone: ZoneInfo, now: int) -> tuple[int, int]:
+    """A month, or FROM..TO with either end optional."""
+    if re.fullmatch("[0-9]{4}-(0[1-9]|1[0-2])", text.strip()):
+        return month_of(periods.parse(name, f"{text.strip()}-01", zone, now), zone)
+    first, dots, last = text.partition("..")
+    start = periods.parse(name, first, zone, now) if first and dots else 0
+    end = periods.parse(name, last, zone, now) if last else periods.END_OF_TIME
+    if not dots or start >= end:
+        forms = "2026-03, 2026-03-01..2026-03-08, 14d..7d or 7d.."
+        raise invalid(f"{name}={text!r} is no period such as {forms}", name)
+    return start, end
+
+
+def month_of(moment: int, zone: ZoneInfo) -> tuple[int, int]:
+    first = datetime.fromtimestamp(moment // periods.SECOND, zone).date().replace(day=1)
+    start, end = (
+        periods.parse("month", str(day), zone, 0) for day in (first, (first + timedelta(31)).replace(day=1))
+    )
+    return start, end
 
 
 class Narrowable(HeadlineParameters):
@@ -103,8 +126,9 @@ class CompareParameters(Weighing):
                 both.model_copy(update={self.key: [name]}) for name in (self.baseline, self.candidate)
             )
             return one, other, both
-        now = time.time_ns()
-        a, b = self._period("baseline", self.baseline, now), self._period("candidate", self.candidate, now)
+        zone, now = periods.zone(self.tz), time.time_ns()
+        a = period_in("baseline", self.baseline, zone, now)
+        b = period_in("candidate", self.candidate, zone, now)
         if max(a[0], b[0]) < min(a[1], b[1]):
             raise invalid("The two periods overlap.", "candidate")
         one, other, both = (
@@ -112,17 +136,6 @@ class CompareParameters(Weighing):
             for start, end in (a, b, (min(*a, *b), max(*a, *b)))
         )
         return one, other, both
-
-    def _period(self, name: str, text: str, now: int) -> tuple[int, int]:
-        first, dots, last = text.partition("..")
-        zone = periods.zone(self.tz)
-        start = periods.parse(name, first, zone, now) if first and dots else 0
-        end = periods.parse(name, last, zone, now) if last else periods.END_OF_TIME
-        if not dots or start >= end:
-            raise invalid(
-                f"{name}={text!r} is no period such as 2026-03-01..2026-03-08, 14d..7d or 7d..", name
-            )
-        return start, end
 
 
 class GateParameters(CompareParameters):

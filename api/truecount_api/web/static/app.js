@@ -13,6 +13,7 @@ const NAVIGATION = {
   runs: "Runs",
   grid: "Models",
   compare: "Compare",
+  explain: "Explain",
   drift: "Drift",
   judges: "Judges",
   quality: "Quality",

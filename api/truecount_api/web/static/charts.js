@@ -3,10 +3,10 @@
 import { h, svg } from "./dom.js";
 
 const PAD = { left: 58, right: 14, top: 18, bottom: 26 };
-const scale = (low, high, from, to) => (value) =>
+export const scale = (low, high, from, to) => (value) =>
   from + (high > low ? (value - low) / (high - low) : 0.5) * (to - from);
 
-function chart(label, height, draw) {
+export function chart(label, height, draw) {
   const box = h("div");
   let drawn = 0;
   new ResizeObserver(() => {
@@ -20,7 +20,7 @@ function chart(label, height, draw) {
   return box;
 }
 
-function point({ title, open, tone }, ...shapes) {
+export function point({ title, open, tone }, ...shapes) {
   const onkeydown = (event) => {
     if (event.key !== "Enter" && event.key !== " ") return;
     event.preventDefault();

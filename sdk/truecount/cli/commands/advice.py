@@ -10,6 +10,7 @@ import typer
 from truecount.arguments import invalid
 from truecount.cli import saved_runs
 from truecount.cli.commands import cascades as of_cascades
+from truecount.cli.commands.explain import explain
 from truecount.cli.display import advice as display
 from truecount.cli.display import gate_files
 from truecount.cli.options import asks
@@ -103,4 +104,4 @@ def drift(client: Client, format: Format, **filters: Any) -> None:
     show(client.drift(**filters), format, display.drift)
 
 
-ALL = (trials, compare, gate, routing, of_cascades.cascades, judges, audit, drift)
+ALL = (trials, compare, gate, routing, of_cascades.cascades, judges, audit, drift, explain)
