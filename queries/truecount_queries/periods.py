@@ -23,7 +23,7 @@ _ABSOLUTE = re.compile(
     re.ASCII,
 )
 _OF_CALENDAR = re.compile(
-    r"(?P<year>(?:19|20)\d\d)(?:-?Q(?P<quarter>[1-4])|-(?P<month>\d\d)(?:-(?P<day>\d\d))?)?", re.ASCII | re.I
+    r"(?P<year>(?:19|2[01])\d\d)(?:-?Q(?P<quarter>[1-4])|-(?P<month>\d\d)(?:-(?P<day>\d\d))?)?", re.ASCII | re.I
 )
 
 
@@ -91,11 +91,15 @@ def stretch(name: str, text: str, tz: ZoneInfo, now: int) -> tuple[int, int]:
         end = parse(name, last, tz, now) if last else END_OF_TIME
     elif found := _OF_CALENDAR.fullmatch(text.strip()):
         with suppress(ValueError):  # there is no such month or day
-            start, end = (max(nanoseconds(its), 0) for its in _ends(found, tz))
+            start, end = (min(max(nanoseconds(its), 0), END_OF_TIME) for its in _ends(found, tz))
     if start >= end:
         forms = "2026-03, 2026-Q1, 2026-03-01..2026-03-08, 14d..7d or 7d.."
         raise BadParameter(name, f"{name}={text!r} is no period such as {forms}")
     return start, end
+
+
+def month_of(time: int, tz: ZoneInfo) -> tuple[int, int]:
+    return stretch("month", f"{datetime.fromtimestamp(time // SECOND, tz):%Y-%m}", tz, time)
 
 
 def _ends(found: re.Match[str], tz: ZoneInfo) -> tuple[datetime, datetime]:

@@ -43,8 +43,8 @@ def tailored(path: str, bound: Mapping[str, Any], **tables: str) -> str:
         used.add("steps")
     if bound.get("order") == "latest":
         used.add("latest")
-    labels = str(len(bound.get("label_keys", ())))
-    return filled(render(path, frozenset(used), label_count=labels, **tables), bound)
+    sizes = {"label_count": str(len(bound.get("label_keys", ()))), "key_count": str(len(bound.get("by", ())))}
+    return filled(render(path, frozenset(used), **sizes, **tables), bound)
 
 
 @cache

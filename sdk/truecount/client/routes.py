@@ -131,6 +131,10 @@ class Routes(Asking):
         """What has changed lately, against an earlier window."""
         return self._ask("GET", "drift", keywords, shape="Drift")
 
+    def explain(self, **keywords: Unpack[filters.Explain]) -> Answer[books.Explanation]:
+        """Why the cost per correct decision changed between two periods, in effects that add up."""
+        return self._ask("GET", "explain", keywords, shape="Explanation")
+
     def candidates(self, **keywords: Unpack[filters.Candidates]) -> Answer[looping.Candidates]:
         """Clusters of failures and of unusual decisions, those that most deserve a case first."""
         return self._ask("GET", "candidates", keywords, shape="Candidates")

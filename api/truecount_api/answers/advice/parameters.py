@@ -103,8 +103,9 @@ class CompareParameters(Weighing):
                 both.model_copy(update={self.key: [name]}) for name in (self.baseline, self.candidate)
             )
             return one, other, both
-        now = time.time_ns()
-        a, b = self._period("baseline", self.baseline, now), self._period("candidate", self.candidate, now)
+        zone, now = periods.zone(self.tz), time.time_ns()
+        a = periods.stretch("baseline", self.baseline, zone, now)
+        b = periods.stretch("candidate", self.candidate, zone, now)
         if max(a[0], b[0]) < min(a[1], b[1]):
             raise invalid("The two periods overlap.", "candidate")
         one, other, both = (
@@ -112,17 +113,6 @@ class CompareParameters(Weighing):
             for start, end in (a, b, (min(*a, *b), max(*a, *b)))
         )
         return one, other, both
-
-    def _period(self, name: str, text: str, now: int) -> tuple[int, int]:
-        first, dots, last = text.partition("..")
-        zone = periods.zone(self.tz)
-        start = periods.parse(name, first, zone, now) if first and dots else 0
-        end = periods.parse(name, last, zone, now) if last else periods.END_OF_TIME
-        if not dots or start >= end:
-            raise invalid(
-                f"{name}={text!r} is no period such as 2026-03-01..2026-03-08, 14d..7d or 7d..", name
-            )
-        return start, end
 
 
 class GateParameters(CompareParameters):
