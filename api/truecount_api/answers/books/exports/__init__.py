@@ -1,0 +1,1 @@
+"""A statement as a file: a page to print, or a workbook."""
