@@ -1,12 +1,11 @@
 """What `truecount demo --loop` shows: the steps of docs/start/tutorial.md, by the same commands."""
 
-import shlex
 from contextlib import chdir
 from tempfile import TemporaryDirectory
 
 from toyworld import bookings
 from toyworld.bookings.production import CUSTOMERS, Agent, serve_customers
-from truecount.cli.app import application
+from toyworld.demos.telling import run, say
 from truecount.cli.display.layout import Heading, paragraph
 from truecount.cli.output import print_lines
 from truecount.client import Client
@@ -16,17 +15,13 @@ _RUN = "run --suite toyworld.bookings:suite --concurrency 2 --agent toyworld.boo
 
 
 def show(url: str) -> None:
-    def say(text: str) -> None:
-        print_lines(["", *map(Heading, paragraph(text))])
-
     def online(agent: Agent, seed: int) -> None:
         right = serve_customers(url, agent, seed=seed)
         print_lines([f"{agent.__name__} served {right} of {CUSTOMERS} customers right."])
 
     def truecount(line: str, ends_in: str | None = None) -> None:
-        print_lines(["", f"$ truecount {line}"])
         try:
-            application()([*shlex.split(line), "--url", url], standalone_mode=False)
+            run(url, line)
         except TruecountError as error:
             if error.code != ends_in:
                 raise

@@ -1,11 +1,13 @@
-"""`truecount statement`, its downloads and its demo, against a real service."""
+"""`truecount statement`, and its downloads, against a real service."""
 
 import csv
+import shlex
 
 import openpyxl
 import pytest
 
 from tests.api.books.desk import ODD, grade_the_rest, send_october
+from tests.support.paths import ROOT
 
 pytestmark = pytest.mark.slow
 
@@ -66,3 +68,12 @@ def test_a_refused_export_leaves_the_file_alone(cli, tmp_path, monkeypatch, argu
     (tmp_path / arguments[2]).write_text("kept")
     result = cli("statement", "export", *arguments)
     assert (result.code, cause in result.err, (tmp_path / arguments[2]).read_text()) == (2, True, "kept")
+
+
+def test_the_guides_examples(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    example = (ROOT / "docs/guides/statements.md").read_text().split("```sh\n")[1].partition("```")[0]
+    for line in example.splitlines():
+        result = cli(*shlex.split(line, comments=True)[1:])
+        assert result.code == 0, (line, result.err)
+    assert sorted(its.name for its in tmp_path.iterdir()) == ["october.html", "october.xlsx"]

@@ -1,4 +1,4 @@
-"""`python -m tests.api.web.screenshots FOLDER` takes one of each page, from a simulated month."""
+"""`python -m tests.api.web.screenshots FOLDER` takes one of each page, from simulated months."""
 
 import random
 import sys
@@ -11,6 +11,7 @@ from tests.support.browser import chromium, drawn
 from tests.support.cases import FAIL, PASS
 from tests.support.records import SECOND, Case, send
 from tests.support.service import Service
+from toyworld.demos import books
 
 DAY = 86_400
 # A price, a share of the traffic, and the skill at each type of decision.
@@ -31,6 +32,11 @@ PAGES = {
     "decisions": "decisions",
     "decision": "decision?id=support:5",
     "sql": "sql",
+}
+BOOKS = {
+    "statements": "statements",
+    "statement": "statement?name=2026-10",
+    "explain": "explain?baseline=2026-10&candidate=2026-11&source=reality",
 }
 
 
@@ -56,19 +62,39 @@ def month():
     return case.records
 
 
-def main(folder):
-    with TemporaryDirectory() as scratch, closing(Service(Path(scratch))) as service, chromium() as browser:
+def take(folder, browser, service, pages):
+    for look, options in {
+        "": {"viewport": {"width": 1240, "height": 600}},
+        "-dark": {"viewport": {"width": 390, "height": 600}, "color_scheme": "dark"},
+    }.items():
+        page = browser.new_page(**options)
+        for name, path in pages.items():
+            drawn(page, f"{service.url}/{path}").screenshot(path=folder / f"{name}{look}.png", full_page=True)
+
+
+def of_the_month(folder, browser):
+    with TemporaryDirectory() as scratch, closing(Service(Path(scratch))) as service:
         send(service, month())
         service.get("spend")
-        for look, options in {
-            "": {"viewport": {"width": 1240, "height": 600}},
-            "-dark": {"viewport": {"width": 390, "height": 600}, "color_scheme": "dark"},
-        }.items():
-            page = browser.new_page(**options)
-            for name, path in PAGES.items():
-                drawn(page, f"{service.url}/{path}").screenshot(
-                    path=folder / f"{name}{look}.png", full_page=True
-                )
+        take(folder, browser, service, PAGES)
+
+
+def of_the_books(folder, browser):
+    with TemporaryDirectory() as scratch, closing(Service(Path(scratch))) as service:
+        books.show(service.url)
+        take(folder, browser, service, BOOKS)
+        # The README's picture ends with the bridge.
+        page = browser.new_page(viewport={"width": 1240, "height": 600})
+        drawn(page, f"{service.url}/{BOOKS['statement']}").wait_for_selector(".point")
+        bridge = page.locator(".card", has_text="What has changed").bounding_box()
+        clip = {"x": 0, "y": 0, "width": 1240, "height": bridge["y"] + bridge["height"] + 12}
+        page.screenshot(path=folder / "books.png", full_page=True, clip=clip)
+
+
+def main(folder):
+    with chromium() as browser:
+        of_the_month(folder, browser)
+        of_the_books(folder, browser)
 
 
 if __name__ == "__main__":

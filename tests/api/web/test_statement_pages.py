@@ -39,7 +39,7 @@ def test_from_closing_a_month_to_its_decisions_and_its_files(serve, page, tmp_pa
     assert page.locator(".big").all_inner_texts() == ["$14.0000", "$1.4194"]
     bridge = page.locator(".card", has_text="What has changed")
     assert "+30 +30 +$30.00 \u2212\u2060$12.5806 Today 33 31 $44.00 $1.4194" in words(bridge)
-    bridge.get_by_role("link", name="Late outcomes").click()
+    bridge.locator("table").get_by_role("link", name="Late outcomes").click()
     page.get_by_role("button", name="Show more").click()
     expect(page.locator(".changed tbody a")).to_have_count(30)
     page.set_viewport_size(PHONE)
