@@ -154,7 +154,7 @@ def change(statement: books.Statement) -> str:
 
 def bill(statement: books.Statement) -> str:
     if not (share := statement["bill"]):
-        return "No bill has been imported for this period, so these dollars are not checked against one."
+        return "No imported bill covers this period, so these dollars are not checked against one."
     billed = f"the {money(share['billed_usd'])} billed by {', '.join(share['providers'])}"
     part = "" if share["share"] is None else f", or {percent(share['share'])},"
     return (

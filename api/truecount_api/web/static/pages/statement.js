@@ -40,7 +40,7 @@ export async function draw() {
     ),
     data.outlook &&
       h("section.card.warnings", h("h2", "Provisional"), h("p", prose.outlook(data, each.money))),
-    bridge(route, data, each),
+    bridge(route, answer, each),
     stood.length > 0 &&
       h(
         "section.card.warnings",

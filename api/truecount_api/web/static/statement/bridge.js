@@ -4,6 +4,8 @@ import { dollarsLike } from "../amounts.js";
 import { link, request } from "../api.js";
 import { card, failure, h, present, table } from "../dom.js";
 import { CAUSES } from "../parameters.js";
+import { open as openReceipt } from "../receipt.js";
+import { waterfall } from "../waterfall.js";
 import { count, moment } from "../words.js";
 import { rounding } from "./prose.js";
 
@@ -12,7 +14,8 @@ const FIGURES = ["decisions", "correct", "spend_usd", "unpriced", "change_usd"];
 const signed = (number) => (number > 0 ? "+" : number < 0 ? "−" : "") + count(Math.abs(number));
 
 /** `each` writes a cost per correct decision. */
-export function bridge(route, { then, now, causes: all }, each) {
+export function bridge(route, answer, each) {
+  const { then, now, causes: all } = answer.data;
   const causes = all.filter((its) => FIGURES.some((name) => its[name]));
   const spent = dollarsLike(Math.max(then.spend_usd, now.spend_usd) / 10);
   const hasUnpriced = [then, now, ...causes].some((its) => its.unpriced);
@@ -22,11 +25,14 @@ export function bridge(route, { then, now, causes: all }, each) {
       (text) => h("strong", text),
     );
   const opened = h("div.stack.changed", { "aria-live": "polite" });
+  function open(cause) {
+    opened.replaceChildren(decisions(route, cause));
+    opened.scrollIntoView({ block: "nearest" });
+  }
   function opener({ cause }) {
     function onclick(event) {
       event.preventDefault();
-      opened.replaceChildren(decisions(route, cause));
-      opened.scrollIntoView({ block: "nearest" });
+      open(cause);
     }
     return h("a", { href: "#", onclick }, CAUSES[cause].title);
   }
@@ -52,6 +58,7 @@ export function bridge(route, { then, now, causes: all }, each) {
     );
   return card(
     TITLE,
+    drawing(answer, causes, each, open),
     causes.length
       ? table(header, [end("Reported", then), ...causes.map(step), end("Today", now)], header.length - 1)
       : h("p", "No figure has changed since closing."),
@@ -59,6 +66,29 @@ export function bridge(route, { then, now, causes: all }, each) {
     note && h("small", note),
     opened,
   );
+}
+
+/** There is none unless both ends have a figure. `open` lists a cause's decisions. */
+function drawing(answer, causes, each, open) {
+  const { then, now, receipt } = answer.data;
+  const total = (name, { cost_per_correct_usd: value }, query) => ({
+    name,
+    value,
+    text: each.money(value),
+    open: () => openReceipt({ query }),
+  });
+  const bars = [
+    total("Reported", then, receipt),
+    ...causes.map(({ cause, change_usd: value }) => ({
+      name: CAUSES[cause].title,
+      value,
+      text: each.signedMoney(value),
+      open: () => open(cause),
+    })),
+    total("Today", now, answer.query),
+  ];
+  const canBeDrawn = causes.length > 0 && bars.every((bar) => bar.value != null);
+  return canBeDrawn && waterfall("The cost per correct decision, from reported to today", bars);
 }
 
 /** Each call has its own place, so a slow answer cannot replace a later one. */

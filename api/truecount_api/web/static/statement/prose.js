@@ -64,7 +64,7 @@ export const worthAdding = (warnings, said = []) =>
   );
 
 export function bill({ bill: its }) {
-  if (!its) return "No bill has been imported for this period, so these dollars are not checked against one.";
+  if (!its) return "No imported bill covers this period, so these dollars are not checked against one.";
   const part = its.share == null ? "" : `, or ${percent(its.share)},`;
   const billed = `the ${loneMoney(its.billed_usd)} billed by ${its.providers.join(", ")}`;
   return `Today its calls account for ${loneMoney(its.counted_usd)}${part} of ${billed} for ${counted(its.billed_days, "day")} of the period.`;
