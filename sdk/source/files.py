@@ -9,6 +9,7 @@ from sdk.source import client, shapes
 from sdk.source.checks_page import checks_page
 from sdk.source.openapi import Api, read
 from sdk.source.routes_page import routes_page
+from truecount.statements.causes import CAUSES
 
 ROOT = Path(__file__).parents[2]
 NOTICE = "Generated from the OpenAPI document by `make generate`. Do not edit."
@@ -58,6 +59,7 @@ def _for_the_pages(api: Api) -> str:
             if name in lists["spend"] and name not in (*lists["quality"], "limit")
         ],
         "COMPARED_BY": by.schema["examples"],
+        "CAUSES": {cause: words._asdict() for cause, words in CAUSES.items()},
     }
     return f"// {NOTICE}\n\n" + "".join(
         f"export const {name} = {json.dumps(values)};\n" for name, values in exported.items()

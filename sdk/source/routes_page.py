@@ -8,6 +8,13 @@ Paths are under `/api/v1`. Each heading gives a route, its method in the [Python
 [token](../guides/serving.md#access) that it needs. [The REST API](api.md) explains what all answers share.
 Every route takes `wait`."""
 
+# It gives a file and no answer, so it is not among the endpoints.
+_EXPORT = """\
+### `GET /statements/{name}/export` (export_statement, read)
+
+A statement as a file. `format` is `html` for one page to print, which is the default, or `xlsx` for a
+workbook. `by` is as for `statement`."""
+
 
 def routes_page(api: Api) -> str:
     [headline] = (its for its in api.operations if its.name == "headline")
@@ -25,6 +32,7 @@ def routes_page(api: Api) -> str:
         f"Each of these takes the parameters of the route with that name: {names(tools)}.",
         "## Routes",
         *(_section(its, api, shared, first_routes) for its in api.operations),
+        _EXPORT,
     )
 
 

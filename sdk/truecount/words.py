@@ -21,12 +21,21 @@ def inert(text: str) -> str:
     return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
-def money(usd: float | None) -> str:
+def decimal_places(usd: float) -> int:
     """To the cent from $10 up; below, to six places or three significant digits, whichever is finer."""
-    if usd is None:
+    return max(6, 2 - Decimal(repr(usd)).adjusted()) if 0 < abs(usd) < 10 else 2
+
+
+def money(usd: float | None) -> str:
+    return UNKNOWN if usd is None else f"${usd:,.{decimal_places(usd)}f}"
+
+
+def cost_interval(interval: Sequence[float] | None) -> str:
+    """Two decisions give "$0.0000000001 to $212,964", which would only alarm a reader."""
+    if not interval:
         return UNKNOWN
-    places = max(6, 2 - Decimal(repr(usd)).adjusted()) if 0 < abs(usd) < 10 else 2
-    return f"${usd:,.{places}f}"
+    low, high = interval
+    return "too few cases" if high > 1000 * low else f"{money(low)} to {money(high)}"
 
 
 def known_money(usd: float, unpriced: int) -> str:

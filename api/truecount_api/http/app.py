@@ -11,7 +11,7 @@ from starlette.datastructures import Headers
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from truecount_api.http import monitoring, problems, rest
+from truecount_api.http import downloads, monitoring, problems, rest
 from truecount_api.server.service import Service
 from truecount_api.web import pages
 from truecount_ingest.other_tools.langfuse import http as langfuse
@@ -33,6 +33,7 @@ def whole(service: Service) -> FastAPI:
     app.description = "What a correct decision costs. Every route that filters also takes `label.KEY=VALUE`."
     app.state.service = service
     app.include_router(rest.router())
+    app.include_router(downloads.router(service))
     app.include_router(pages.router(service))
     app.router.routes.append(Route("/mcp", _Mcp(service), methods=["POST"]))
 

@@ -10,9 +10,10 @@ from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ValidationError
 
 from truecount_api.answers.envelope import Answer
-from truecount_api.answers.parameters import Upload
+from truecount_api.answers.parameters import Parameters, Upload
 from truecount_api.endpoints import ENDPOINTS, Endpoint
 from truecount_api.http.problems import DOCUMENTED, reasons
+from truecount_api.server.access import Role
 from truecount_api.server.service import Service
 from truecount_ingest.otlp.body import read_body
 from truecount_ingest.otlp.memory_budget import MemoryBudget
@@ -32,7 +33,10 @@ def router() -> APIRouter:
             description=endpoint.description,
             tags=[endpoint.role],
             # The bearer scheme is there for the OpenAPI document, and checks nothing.
-            dependencies=[Depends(HTTPBearer(auto_error=False)), Depends(_guard(endpoint))],
+            dependencies=[
+                Depends(HTTPBearer(auto_error=False)),
+                Depends(guard(endpoint.role, endpoint.types["asked"])),
+            ],
             openapi_extra=_for_clients(endpoint) | _described_body(endpoint),
         )
     return api
@@ -60,11 +64,11 @@ def _handler(endpoint: Endpoint) -> Callable[..., Answer[Any]]:
     return handle
 
 
-def _guard(endpoint: Endpoint) -> Callable[[Request], Any]:
-    single = endpoint.types["asked"].names() - endpoint.types["asked"].repeatable()
+def guard(role: Role, asked: type[Parameters]) -> Callable[[Request], Any]:
+    single = asked.names() - asked.repeatable()
 
     async def check(request: Request) -> None:
-        request.app.state.service.settings.access.require_of_request(endpoint.role, request.headers)
+        request.app.state.service.settings.access.require_of_request(role, request.headers)
         for name in sorted(single):
             if len(request.query_params.getlist(name)) > 1:  # FastAPI would silently take the last
                 raise BadParameter(name, f"{name!r} may be given only once.")

@@ -25,6 +25,8 @@ PAGES = (
     "suite",
     "decisions",
     "decision",
+    "statements",
+    "statement",
     "sql",
 )
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml", ".html": "text/html"}

@@ -16,6 +16,7 @@ from truecount.cli.commands import (
     prices,
     run,
     setup,
+    statements,
 )
 from truecount.cli.commands.send import send
 
@@ -42,6 +43,7 @@ def application() -> typer.Typer:
     app.add_typer(exports, name="export")
     app.add_typer(prices.app, name="prices")
     app.add_typer(graders.app, name="graders")
+    app.add_typer(statements.app, name="statement")
     # The service adds its commands here, so that the SDK need not know of it.
     for entry in entry_points(group="truecount.commands"):
         if isinstance(added := entry.load(), typer.Typer):

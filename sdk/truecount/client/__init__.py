@@ -3,9 +3,9 @@
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TypeVar, Unpack
+from typing import Any, Literal, TypeVar, Unpack, cast
 
-from truecount import answers
+from truecount import answers, books
 from truecount.arguments import invalid
 from truecount.client import exports
 from truecount.client import filters as takes
@@ -52,6 +52,23 @@ class Client(Routes):
     def run_pages(self, **filters: Unpack[takes.Runs]) -> Iterator[Answer[answers.Runs]]:
         """Every page of the agents' runs, each fetched when it is needed."""
         return _pages(self.runs, dict(filters))
+
+    def statement_decision_pages(
+        self, name: str, cause: str, **keywords: Unpack[takes.StatementDecisions]
+    ) -> Iterator[Answer[books.ChangedDecisions]]:
+        """Every page of the decisions behind a line of a statement's bridge."""
+        keywords["limit"] = keywords.get("limit") or _PAGE_SIZE
+        while True:
+            yield (page := self.statement_decisions(name, cast(Any, cause), **keywords))
+            if page.data["next"] is None:
+                return
+            keywords["cursor"] = page.data["next"]
+
+    def export_statement(
+        self, name: str, format: Literal["html", "xlsx"] = "html", **keywords: Unpack[takes.Statement]
+    ) -> bytes:
+        """A statement as one page to print, or as an Excel workbook."""
+        return self._download(f"statements/{segment('name', name)}/export", {"format": format, **keywords})
 
     def import_grades(
         self, path: str | os.PathLike[str], **options: Unpack[takes.ImportGrades]

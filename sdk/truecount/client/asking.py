@@ -44,6 +44,15 @@ class Asking:
                 return Answer(query, data, warnings, body.get("selections", {}), shape)
         raise self._connection.failure(response)
 
+    def _download(self, route: str, keywords: Mapping[str, Any]) -> bytes:
+        response = self._connection.request(
+            "GET", f"/api/v1/{route}", params=encode(keywords), timeout=_PATIENCE
+        )
+        # A proxy's page for signing in is a success too.
+        if response.is_success and "content-disposition" in response.headers:
+            return response.content
+        raise self._connection.failure(response)
+
 
 def segment(name: str, value: str) -> str:
     """A value as one part of a path. Dots are escaped too, or ".." would name another route."""

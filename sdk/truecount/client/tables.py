@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, get_args, get_type_hints, is_typeddict
 
-from truecount import advice, answers, loop
+from truecount import advice, answers, books, loop
 
 Record = Mapping[str, Any]
 
-_SHAPES = vars(answers) | vars(advice) | vars(loop)
+_SHAPES = vars(answers) | vars(advice) | vars(loop) | vars(books)
 # Each part of these fields gets a column. Any other nested value stays whole, in one cell.
 _SPREAD = ("naive", "true", "baseline", "candidate")
 
@@ -39,6 +39,18 @@ def flat_table(data: Record, shape: str) -> Table:
             # What a limit leaves out is a last row, so that the rows still add up to the spend.
             rest = [dict.fromkeys(data["by"], "(the rest)") | data["rest"]] if data.get("rest") else []
             return of_records([*data["rows"], *rest], [*data["by"], *_fields(answers.SpendPart)])
+        case "Statements":
+            summary = (name for name in _fields(books.StatementSummary) if name != "then")
+            reported = [row | row["then"] for row in data["rows"]]
+            return of_records(reported, [*summary, *_fields(answers.Headline)])
+        case "Statement":
+            then, now = ({"cause": end, **data[end]} for end in ("then", "now"))
+            return of_records(
+                [then, *data["causes"], now], [*_fields(books.CauseRow), "cost_per_correct_usd"]
+            )
+        case "StatementLine":
+            lines = [{"by": its["by"], **row} for its in data["breakdowns"] for row in its["rows"]]
+            return of_records(lines, ["by", *_fields(books.StatementLine)])
     if "rows" in data:
         return of_records(data["rows"], _fields_of_rows(shape))
     return of_records([data])

@@ -31,7 +31,7 @@ def test_every_tool_gives_what_rest_does(service, mode):
     paths = {
         methods["get"]["operationId"]: path.removeprefix("/api/v1/")
         for path, methods in service.http.get("/openapi.json").json()["paths"].items()
-        if methods.get("get", {}).get("tags") == ["read"]
+        if methods.get("get", {}).get("tags") == ["read"] and not path.endswith("/export")
     }
     assert {"routing", "headline", "decision", "loop"} < paths.keys()
     arguments = {

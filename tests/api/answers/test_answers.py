@@ -250,7 +250,7 @@ def test_the_openapi_document_is_true(service):
     names = {"{id}": "mixed:right", "{name}": "headline"}
     checked = 0
     for path, methods in document["paths"].items():
-        if "get" in methods and not path.endswith(("verify", "metrics")):
+        if "get" in methods and not path.endswith(("verify", "metrics", "export")):
             stem, _, last = path.rpartition("/")
             name = (
                 Case("mixed").ref("right/call").trace

@@ -92,8 +92,10 @@ def test_each_command_offers_what_its_route_takes(service):
     imports = {"--column", "--default", "--source", "--evaluation", "--scope", "--grader"}
     for path, item in routes.items():
         name = path.removeprefix("/api/v1/")
-        name = {"grades": "import grades", "graders": "graders list"}.get(name, name)
-        [operation] = item.values()
+        name = {"grades": "import grades", "graders": "graders list", "statements": "statement list"}.get(
+            name, name
+        )
+        operation = item.get("get") or item["post"]
         takes = {f"--{parameter['name'].replace('_', '-')}" for parameter in operation.get("parameters", [])}
         takes |= {"--label"} if "--model" in takes else set()
         takes |= {

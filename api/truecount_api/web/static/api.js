@@ -82,8 +82,20 @@ export async function request(route, parameters = {}, sent = {}) {
     .then((text) => JSON.parse(text, reviver))
     .catch(() => null);
   if (response.ok && answer) return answer;
-  const { detail = `The service answered ${response.status}.`, code, parameter } = answer ?? {};
-  throw Object.assign(new Error(detail), { code, parameter });
+  throw refusal(response, answer);
+}
+
+function refusal(response, problem) {
+  const { detail = `The service answered ${response.status}.`, code, parameter } = problem ?? {};
+  return Object.assign(new Error(detail), { code, parameter });
+}
+
+/** A file that the service makes. A plain link could not carry the token. */
+export async function fetchFile(route, parameters) {
+  const response = await reached(address(`/api/v1/${route}`, parameters), { headers: bearing(token.get()) });
+  const name = response.headers.get("content-disposition")?.match(/filename\*=UTF-8''(.+)/)?.[1];
+  if (!response.ok || !name) throw refusal(response, await response.json().catch(() => null));
+  return new File([await response.blob()], decodeURIComponent(name));
 }
 
 /** A request on the page's behalf. A name in the address that no route knows goes with it, to be refused. */

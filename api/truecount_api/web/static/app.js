@@ -19,6 +19,7 @@ const NAVIGATION = {
   candidates: "Candidates",
   suite: "Suite",
   decisions: "Decisions",
+  statements: "Statements",
   sql: "SQL",
 };
 

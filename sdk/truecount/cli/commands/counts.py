@@ -54,11 +54,11 @@ def runs(
     **filters: Any,
 ) -> None:
     """List your agents' runs, dearest first, or show one. To play a suite, see `run`."""
-    _check_listing(id, every_page, format)
+    check_listing(id, every_page, format)
     if id is not None:
         show(client.agent_run(id, **filters), format, spending.run)
     elif every_page:
-        _show_pages(client.run_pages(**filters), format, spending.runs)
+        show_pages(client.run_pages(**filters), format, spending.runs)
     else:
         show(client.runs(**filters), format, spending.runs)
 
@@ -75,23 +75,23 @@ def decisions(
     **filters: Any,
 ) -> None:
     """List decisions, latest first, or explain one."""
-    _check_listing(id, every_page, format)
+    check_listing(id, every_page, format)
     if id is not None:
         show(client.decision(id, **filters), format, decision.explained)
     elif every_page:
-        _show_pages(client.decision_pages(**filters), format, reports.decisions)
+        show_pages(client.decision_pages(**filters), format, reports.decisions)
     else:
         show(client.decisions(**filters), format, reports.decisions)
 
 
-def _check_listing(id: str | None, every_page: bool, format: Format) -> None:
+def check_listing(id: str | None, every_page: bool, format: Format) -> None:
     if id is not None and every_page:
         raise invalid("Give an ID or --all, not both.")
     if every_page and format is Format.SQL:
         raise invalid("Each page has its own SQL, so leave out --all.")
 
 
-def _show_pages(
+def show_pages(
     pages: Iterator[Answer[Data]], format: Format, render: Callable[[Answer[Data]], Lines]
 ) -> None:
     first = next(pages)

@@ -61,11 +61,7 @@ def breakdown(answer: Answer[answers.Breakdown]) -> Lines:
 
 
 def _cost_interval(row: Mapping[str, Any]) -> str:
-    """Two decisions give "$0.0000000001 to $212,964", which would only alarm a reader."""
-    if not row["cost_per_correct_ci"]:
-        return words.UNKNOWN
-    low, high = row["cost_per_correct_ci"]
-    return "too few cases" if high > 1000 * low else f"{money(low)} to {money(high)}"
+    return words.cost_interval(row["cost_per_correct_ci"])
 
 
 def _crashes(row: Mapping[str, Any]) -> str:
