@@ -23,7 +23,8 @@ _ABSOLUTE = re.compile(
     re.ASCII,
 )
 _OF_CALENDAR = re.compile(
-    r"(?P<year>(?:19|2[01])\d\d)(?:-?Q(?P<quarter>[1-4])|-(?P<month>\d\d)(?:-(?P<day>\d\d))?)?", re.ASCII | re.I
+    r"(?P<year>(?:19|2[01])\d\d)(?:-?Q(?P<quarter>[1-4])|-(?P<month>\d\d)(?:-(?P<day>\d\d))?)?",
+    re.ASCII | re.I,
 )
 
 

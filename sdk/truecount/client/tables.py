@@ -42,6 +42,18 @@ def flat_table(data: Record, shape: str) -> Table:
         case "Explanation":
             rest = [dict.fromkeys(data["by"], "(the rest)") | data["rest"]] if data["rest"] else []
             return of_records([*data["rows"], *rest], [*data["by"], *_fields(books.SliceChange)])
+        case "Statements":
+            summary = (name for name in _fields(books.StatementSummary) if name != "then")
+            reported = [row | row["then"] for row in data["rows"]]
+            return of_records(reported, [*summary, *_fields(answers.Headline)])
+        case "Statement":
+            then, now = ({"cause": end, **data[end]} for end in ("then", "now"))
+            return of_records(
+                [then, *data["causes"], now], [*_fields(books.CauseRow), "cost_per_correct_usd"]
+            )
+        case "StatementLine":
+            lines = [{"by": its["by"], **row} for its in data["breakdowns"] for row in its["rows"]]
+            return of_records(lines, ["by", *_fields(books.StatementLine)])
     if "rows" in data:
         return of_records(data["rows"], _fields_of_rows(shape))
     return of_records([data])

@@ -248,9 +248,10 @@ def test_the_openapi_document_is_true(service):
     document = service.http.get("/openapi.json").json()
     openapi_spec_validator.validate(document)
     names = {"{id}": "mixed:right", "{name}": "headline"}
+    service.http.post("/api/v1/statements", params={"name": "2026-03"}).raise_for_status()
     checked = 0
     for path, methods in document["paths"].items():
-        if "get" in methods and not path.endswith(("verify", "metrics")):
+        if "get" in methods and not path.endswith(("verify", "metrics", "export")):
             stem, _, last = path.rpartition("/")
             name = (
                 Case("mixed").ref("right/call").trace
@@ -261,13 +262,17 @@ def test_the_openapi_document_is_true(service):
                 candidate = service.data("candidates")["rows"][0]["id"]
                 stem, _, name = path.format(id=candidate).rpartition("/")
             sides = {"by": "period", "baseline": "..2026-03-03", "candidate": "2026-03-03.."}
-            response = service.http.get(f"{stem}/{name}", params=sides if last in ("compare", "gate") else {})
+            asked = sides if last in ("compare", "gate") else {}
+            if "/statements/" in path:
+                stem, _, name = path.format(name="2026-03").rpartition("/")
+                asked = {"cause": "regraded"} if last == "decisions" else {}
+            response = service.http.get(f"{stem}/{name}", params=asked)
             schema = methods["get"]["responses"][str(response.status_code)]["content"]["application/json"][
                 "schema"
             ]
             jsonschema.validate(response.json(), schema | {"components": document["components"]})
             checked += 1
-    assert checked == 40
+    assert checked == 44
 
 
 def test_pages_miss_nothing_however_rare_the_matches(service):

@@ -27,6 +27,8 @@ QUICK = [
     "tests/system/libraries/test_captures.py",
 ]
 SLOW = [
+    "tests/api/books/test_explain.py::test_a_slice_is_named_and_opens_its_decisions",
+    "tests/api/books/test_statements.py",
     "tests/api/advice/test_compare.py::test_the_same_cases_are_paired",
     "tests/api/advice/test_compare.py::test_the_slice_that_moved_is_named",
     "tests/api/advice/test_compare.py::test_trials_that_die_early_count_in_full",

@@ -65,6 +65,8 @@ def test_no_route_shows_it_to_a_reader(service):
     """The pages are static, and show what these routes and the views give."""
     ids = {"decisions": "reply-1", "traces": TRACE, "runs": TRACE, "queries": "headline"}
     ids["candidates"] = service.data("candidates")["rows"][0]["id"]
+    ids["statements"] = "all"
+    service.http.post("/api/v1/statements", params={"name": "all"}, headers=ADMIN).raise_for_status()
     sides = {"baseline": "gpt-4o-mini", "candidate": "other"}
     asked = {"breakdown": {"by": "reason,evaluation,label.team"}, "compare": sides, "gate": sides}
     asked["spend"] = {"by": "reason,agent,tool"}
@@ -74,6 +76,7 @@ def test_no_route_shows_it_to_a_reader(service):
             route = path.split("/")[3]
             url = path.partition("{")[0] + ids[route] if "{" in path else path
             answered[path] = service.http.get(url, params=asked.get(route), headers=READER)
+    answered["export"] = service.http.get("/api/v1/statements/all/export", headers=READER).raise_for_status()
     assert sum(reply.is_success for reply in answered.values()) >= 20
     assert {path: found for path, reply in answered.items() if (found := leaks(reply.text))} == {}
     for route in ("decisions/{id}", "breakdown"):

@@ -63,7 +63,8 @@ class ExplainParameters(Narrowable):
                 )
             after = Span(*self.period())
         if not after:
-            after = _next(before, zone) if before else Span(*periods.month_of(periods.month_of(now, zone)[0] - 1, zone))
+            last_month = periods.month_of(periods.month_of(now, zone)[0] - 1, zone)
+            after = _next(before, zone) if before else Span(*last_month)
         before = before or _previous(after, zone, now)
         if max(before.start, after.start) < min(before.end, after.end):
             raise invalid("The two periods overlap.", "candidate")
