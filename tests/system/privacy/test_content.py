@@ -66,7 +66,7 @@ def test_no_route_shows_it_to_a_reader(service):
     ids = {"decisions": "reply-1", "traces": TRACE, "runs": TRACE, "queries": "headline"}
     ids["candidates"] = service.data("candidates")["rows"][0]["id"]
     ids["statements"] = "all"
-    service.http.post("/api/v1/statements", params={"name": "all"}, headers=ADMIN).raise_for_status()
+    service.http.post("/api/v1/statements", params={"name": "all"}).raise_for_status()
     sides = {"baseline": "gpt-4o-mini", "candidate": "other"}
     asked = {"breakdown": {"by": "reason,evaluation,label.team"}, "compare": sides, "gate": sides}
     asked["spend"] = {"by": "reason,agent,tool"}
