@@ -64,7 +64,7 @@ class Bridge:
 
     def page(self, cause: str, after: Place, limit: int) -> list[Changed]:
         bound = self._bound | {"cause": cause, "after_ns": after.time, "after_anchor": after.anchor}
-        bound |= {"limit": limit, "listing": True, "listing_prices": cause == "repriced"}
+        bound |= {"limit": limit, "listing": True}
         with self._changed(bound) as changed:
             rows = self._rows("listing", bound, changed=changed)
         anchors = [row["anchor"] for row in rows if not row["id"]]
@@ -83,10 +83,10 @@ class Bridge:
 
     @contextmanager
     def _changed(self, bound: Mapping[str, Any]) -> Iterator[str]:
-        with job_tables(self._engine, "changed", "repriced") as [changed, repriced]:
-            tables = {"count": self._count.table, "changed": changed, "repriced": repriced}
-            page = ["repriced_page"] if bound.get("listing_prices") else []
-            for step in ("changed_table", *page, "changed_then", "changed_now"):
+        with job_tables(self._engine, "changed", "differing") as [changed, differing]:
+            tables = {"count": self._count.table, "changed": changed, "differing": differing}
+            page = ["repriced_page"] if bound.get("cause") == "repriced" else []
+            for step in ("differing", *page, "changed_table", "changed_then", "changed_now"):
                 self._engine.run_long(tailored(f"books/statements/sql/{step}.sql", bound, **tables))
             yield changed
 

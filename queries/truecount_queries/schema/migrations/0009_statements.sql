@@ -31,7 +31,8 @@ CREATE TABLE IF NOT EXISTS statement_rows (
 ENGINE = MergeTree
 PARTITION BY statement
 ORDER BY ()
-SETTINGS default_compression_codec = 'LZ4', {{ durable }};
+-- A statement is written once and read whole, so merging its parts would gain nothing.
+SETTINGS max_bytes_to_merge_at_max_space_in_pool = 1, default_compression_codec = 'LZ4', {{ durable }};
 
 -- A statement's figures for each type, model, service and label value.
 CREATE TABLE IF NOT EXISTS statement_lines (

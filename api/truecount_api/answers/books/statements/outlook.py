@@ -17,7 +17,8 @@ def outlook(
 ) -> Outlook | None:
     """None if nothing is due. `correct` counts the correct decisions whose cost is known."""
     start, end = period
-    since = max(min(start, min(end, now) - HISTORY), 0)
+    # From a month's start, since the sample's size is then read from stored sums.
+    since = periods.month_of(max(min(start, min(end, now) - HISTORY), 0), periods.zone("UTC"))[0]
     [late] = run(service, "lateness", bound | {"from": periods.rfc3339(since)})
     delay = late["seconds"] * periods.SECOND if late["decisions"] else None
     due_from = start if delay is None else max(start, now - delay)

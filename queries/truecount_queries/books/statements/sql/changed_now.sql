@@ -1,4 +1,4 @@
-{% from 'books/statements/sql/frozen.sql' import columns, frozen, kept with context %}
+{% from 'books/statements/sql/frozen.sql' import columns, frozen with context %}
 {% from 'macros/records.sql' import is_grade %}
 {% set times = {'raw_spans': 'toUnixTimestamp64Nano(timestamp)', 'raw_logs': 'if(timestamp = 0, observed_timestamp, timestamp)'} %}
 INSERT INTO {{ changed }}
@@ -20,6 +20,6 @@ SELECT
     false, false, {{ columns }}
 FROM {{ frozen(count) }}
 WHERE if(selected,
-    state NOT IN (SELECT state FROM {{ kept }}){{ ' OR state IN ' ~ repriced if uses('listing_prices') }},
+    state IN {{ differing }},
     -- A row that has left the selection tells why it left.
     arrayExists(its_call -> its_call IN (SELECT arrayJoin(calls) FROM {{ changed }} WHERE NOT is_now), calls))

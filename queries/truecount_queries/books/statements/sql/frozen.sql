@@ -15,7 +15,8 @@
         SELECT {{ readable(redacted('reason')) }},
             marks.finding.source AS mark_sources, marks.finding.evaluation AS mark_evaluations
         FROM {{ count }}
-        WHERE sign = 1 AND kind IN ('decision', 'spend', 'grader_spend') AND time >= {{ moment('from') }} AND time < {{ moment('to') }}
+        WHERE sign = 1 AND kind IN ('decision', 'spend', 'grader_spend') AND items.size0 > 0
+            AND time >= {{ moment('from') }} AND time < {{ moment('to') }}
     {% endset %}
 (
     {{ rows }} AND version NOT IN {{ taken_back }}
@@ -54,7 +55,6 @@
 
         SELECT *, true {{ conditions() }} AS selected
         FROM {{ standing(count) }}
-        WHERE notEmpty(item_ids)
     {% endcall %} AS its
 )
 {%- endmacro %}
