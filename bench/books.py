@@ -66,7 +66,8 @@ def _timings(store: Store) -> Iterator[tuple[str, float]]:
 
 
 def _late_outcomes(store: Store) -> None:
-    history, counted = store.next(), store.sent.decisions
+    counted = store.sent.decisions
+    history = store.next(seed=random.getrandbits(64))  # or a kept store would get its last run's spans again
     graded = random.sample(range(counted), counted * COPIES // 100)
     store.send(history, list(history.outcomes(graded, f"late.{secrets.token_hex(2)}")))
     store.wait_until_counted()

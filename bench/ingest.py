@@ -32,8 +32,8 @@ class Store:
         self._note = folder / "sent.json"
         self.sent = Sent(*json.loads(self._note.read_text())) if self._note.exists() else Sent()
 
-    def next(self) -> History:
-        history = History(self.sent.decisions, self._in_a_month)
+    def next(self, seed: int = 0) -> History:
+        history = History(seed or self.sent.decisions, self._in_a_month)
         history.decisions, history.correct, history.spans, _ = self.sent
         return history
 

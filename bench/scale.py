@@ -101,7 +101,7 @@ def _answers(store: Store, at: str, deduplicating: dict[str, float]) -> Iterator
 
 def _late_grade(store: Store) -> float:
     """Each is the first of its evaluation on a decision, anywhere in history."""
-    history, times = store.next(), []
+    history, times = store.next(seed=random.getrandbits(64)), []
 
     def graded() -> int:
         return store.service.data("headline", source="reality")["decisions"]
