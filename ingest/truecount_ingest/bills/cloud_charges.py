@@ -18,6 +18,9 @@ _AFTER_MODEL = re.compile(
     r"|dz(one)?|data|tokens?|te?xt|aud(io)?|video|ga|short|long|thinking|prompt|completion|provisioned"
     r"|1[km]|[01]\d[0-3]\d|in|for|on|per|usage|model|inference|predictions?"
 )
+# These services sell little but models, so a charge of theirs is kept even if its words are not understood.
+_MOSTLY_MODELS = re.compile(r"bedrock|openai|gemini api")
+_NO_CALL = re.compile(r"\b(hours?|hrs|gb|months?|guardrails?|knowledge|agent ?core|automation|flows?)\b")
 _PARTS = [
     (re.compile(pattern), part)
     for pattern, part in (
@@ -51,7 +54,8 @@ def model_charge(service: str, resource: str, *descriptions: str) -> Charge | No
         model = named[1]
     else:
         model = next(filter(None, (_model(text, "openai" in words) for text in texts)), "")
-    if not model and not re.search(r"\btokens?\b", words):
+    may_be_calls = _MOSTLY_MODELS.search(service.lower()) and not _NO_CALL.search(words)
+    if not (model or may_be_calls or re.search(r"\btokens?\b", words)):
         return None
     part = next((part for pattern, part in _PARTS if pattern.search(words)), "")
     for medium, parts in _BY_MEDIUM.items():

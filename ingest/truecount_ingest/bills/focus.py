@@ -57,6 +57,7 @@ class _Account(NamedTuple):
     id: str
     # Late charges and corrections are for days of an earlier invoice. They add to it, and do not replace it.
     invoiced_from: date | None
+    only_amends: bool  # these are corrections, in a file that does not say on which invoice they are
 
 
 class _Topic(NamedTuple):
@@ -97,9 +98,10 @@ def read(entries: Iterable[Entry], format: str) -> list[Bill]:
         name = name or entry.source.table.name
         invoiced = entry.time("BillingPeriodStart").date() if entry.text("BillingPeriodStart") else None
         provider = _provider(*map(entry.text, (*_SELLERS, "ServiceName")))
-        charges = accounts[_Account(provider, entry.text("BillingAccountId"), invoiced)]
+        only_amends = not invoiced and _is_correction(entry)
+        charges = accounts[_Account(provider, entry.text("BillingAccountId"), invoiced, only_amends)]
         day = entry.time("ChargePeriodStart").date()
-        if day >= (invoiced or day) and entry.is_within_a_day(*_PERIOD):
+        if not only_amends and day >= (invoiced or day) and entry.is_within_a_day(*_PERIOD):
             charges.days.add(day)
         if topic := _topic(entry, provider):
             charges.sums[topic].add(entry)
@@ -110,7 +112,7 @@ def read(entries: Iterable[Entry], format: str) -> list[Bill]:
     if left_out and not bills:
         services = ", ".join(repr(service) for service, _ in left_out.most_common(3))
         raise Invalid(
-            f"{name} has no charge for a model: its {left_out.total():,} rows are for other things, such as"
+            f"{name} has no charge for a model: its rows are for other things, such as"
             f" {services}. Export the account that pays for Bedrock, Azure OpenAI or Vertex AI."
         )
     counted = [replace(bill, left_out_rows=left_out.total(), left_out_usd=left_out_usd) for bill in bills[:1]]
@@ -134,7 +136,7 @@ def _topic(entry: Entry, provider: str) -> _Topic | None:
     sells_models = bool(_MODEL_SERVICE.search(service)) or provider in ("openai", "anthropic", "openrouter")
     charge = None
     if sells_models or entry.text("ServiceCategory").lower().startswith("ai "):
-        texts = (entry.text(name)[:_LONGEST_TEXT] for name in ("ResourceId", *_DESCRIPTIONS))
+        texts = (entry.text(name)[:_LONGEST_TEXT] for name in ("ResourceId", *_DESCRIPTIONS, "ConsumedUnit"))
         charge = model_charge(service, *texts)
     if category != "usage" and (charge or sells_models or _NO_SERVICE.search(service)):
         charge = Charge(charge.model if charge else "", "other", "")
@@ -142,12 +144,16 @@ def _topic(entry: Entry, provider: str) -> _Topic | None:
         return None
     if category == "usage" and not entry.is_within_a_day(*_PERIOD):
         # Neither a month's correction nor a month of reserved capacity belongs to a day's calls.
-        if entry.text("ChargeClass").lower() == "correction":
+        if _is_correction(entry):
             category = "adjustment"
         elif charge.part == "other":
             category = "purchase"
     day = entry.day(*_PERIOD) if category == "usage" else entry.time("ChargePeriodStart").date()
     return _Topic(day, charge, category, entry.hashed("SubAccountId"))
+
+
+def _is_correction(entry: Entry) -> bool:
+    return entry.text("ChargeClass").lower() == "correction"
 
 
 def _tokens(entry: Entry) -> Decimal | None:
@@ -176,7 +182,8 @@ def _bill(account: _Account, charges: _Charges, format: str) -> Bill:
         for topic, total in charges.sums.items()
     )
     days = days_spanned(charges.days)
-    scope = hashed(f"{account.id} {account.invoiced_from or ''}".strip())
+    invoice = "corrections" if account.only_amends else account.invoiced_from or ""
+    scope = hashed(f"{account.id} {invoice}".strip())
     return Bill(account.provider, "costs", format, tuple(sorted(days)), lines, scope)
 
 

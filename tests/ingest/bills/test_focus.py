@@ -13,6 +13,8 @@ import pytest
 from tests.ingest.bills.samples import as_csv, days, encoded, focus_row, one, total, zipped
 from truecount_ingest.bills import unpacking
 from truecount_ingest.bills.reading import read
+from truecount_queries.books.bills.exports import of_file, usage_usd
+from truecount_queries.books.bills.precedence import standing
 from truecount_queries.errors import Invalid, TooLarge
 
 MONTH = {"ChargePeriodStart": "2026-10-01 00:00:00", "ChargePeriodEnd": "2026-11-01 00:00:00"}
@@ -33,6 +35,8 @@ NOVA = BEDROCK | {"ResourceId": "arn:aws:bedrock:us-east-1::foundation-model/ama
         (BEDROCK, "$0.00006 per 1K input tokens for NovaLite in US East", "aws nova-lite input"),
         (BEDROCK, "USE1-Llama3-1-70B-output-tokens", "aws llama-3.1-70b output"),
         (BEDROCK, "EUW1-Unheard9-input-tokens", "aws input"),
+        (BEDROCK, "Model inference", "aws"),
+        (GOOGLE | {"ConsumedUnit": "1K tokens"}, "Unheard9 input", "google input"),
         (NOVA, "Output tokens", "aws nova-pro output"),
         (AZURE, "Azure OpenAI - gpt-4o-mini-0718-Inp-glbl Tokens - US East", "azure gpt-4o-mini input"),
         (AZURE, "gpt 4.1 cached Inp glbl Tokens", "azure gpt-4.1 cache_read"),
@@ -83,6 +87,22 @@ def test_a_later_invoice_amends_a_day_and_does_not_replace_it():
     assert late.scope != one(as_csv(focus_row())).scope
 
 
+@pytest.mark.parametrize("account", ["1234", "NULL"])
+def test_a_correction_replaces_no_day_even_if_its_invoice_is_not_named(account):
+    def on(day, **cells):
+        period = {"ChargePeriodStart": day, "ChargePeriodEnd": "NULL", "BillingPeriodStart": "NULL"}
+        return focus_row(**period, BillingAccountId=account, **cells)
+
+    september = as_csv(on("2026-09-29"), on("2026-09-30"))
+    october = as_csv(on("2026-09-29", ChargeClass="Correction", BilledCost="-0.5"), on("2026-10-01"))
+    exports = [
+        export
+        for now, file in enumerate((september, october, october))
+        for export in of_file(read(encoded(file)), account="", as_newest=False, now=now)
+    ]
+    assert sum(usage_usd(its.lines) for its in standing(exports)) == 4
+
+
 def test_each_cloud_has_its_own_bill():
     rows = focus_row(), focus_row(**GOOGLE), focus_row(**MACHINE, ProviderName="Oracle")
     bills = read(encoded(as_csv(*rows)))
@@ -96,6 +116,7 @@ def test_each_cloud_has_its_own_bill():
         ({"BilledCost": "NULL"}, "row 2, column 'BilledCost': it has no value"),
         ({"ChargeCategory": "Gift"}, "row 2, column 'ChargeCategory'"),
         (MONTH, "not within one UTC day"),
+        (BEDROCK | {"ChargeDescription": "USE1-Guardrail-TopicPolicyUnitsConsumed"}, "no charge for a model"),
         (MACHINE, "no charge for a model.*Elastic Compute"),
     ],
 )
