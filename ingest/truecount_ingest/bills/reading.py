@@ -2,6 +2,7 @@
 
 import io
 import re
+from bisect import bisect
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, groupby
@@ -90,7 +91,30 @@ def _of_tables(files: list[File], unpacker: Unpacker) -> Iterator[Bill]:
             parts.require_all([file.name for file in files])
             yield from shape.read(chain.from_iterable(alike), shape.format)
         else:  # only the clouds export in parts
-            yield from (bill for source in alike for bill in shape.read(_limited(source), shape.format))
+            for source in alike:
+                _require_one_export(source, shape)
+                yield from shape.read(_limited(source), shape.format)
+
+
+def _require_one_export(source: Source, shape: Shape) -> None:
+    """An export's like rows add up, so exports that overlap would count twice if pasted into one file."""
+    if not (headers := source.table.repeated_headers):
+        return
+    seen: set[tuple[object, ...]] = set()
+    for section, entries in groupby(source, lambda entry: bisect(headers, entry.row.number)):
+        charges = {
+            (line.day, bill.scope, line.project, line.model, line.part, line.tier)
+            for bill in shape.read(entries, shape.format)
+            if bill.kind != "calls"  # single calls count once, by their ids
+            for line in bill.lines
+        }
+        if again := charges & seen:
+            raise source.table.refusal(
+                headers[section - 1],
+                f"a second export begins here, and both have {min(its[0] for its in again)}; import each as a"
+                " file of its own, and name the `account` of any that is another organization's",
+            )
+        seen |= charges
 
 
 def _shape(table: Table) -> Shape:
@@ -102,7 +126,7 @@ def _shape(table: Table) -> Shape:
     # A row of data may have been taken for the header, and may hold an e-mail address.
     columns = [column for column in (*table.columns.values(), *table.ignored) if "@" not in column]
     found = ", ".join(f"{column!r:.40}" for column in columns[:20]) or "none"
-    raise Invalid(f"{table.name} is a bill of an unknown shape (its columns: {found}); {_KNOWN}.")
+    raise Invalid(f"{table.name} is of an unknown shape (its columns: {found}); {_KNOWN}.")
 
 
 def _limited(entries: Iterable[Entry]) -> Iterator[Entry]:

@@ -78,6 +78,8 @@ class Unpacker:
         head = file.head()
         if head.startswith(b"%PDF"):
             raise Invalid(f"{file.name} is a PDF, which has no days or models; export the costs as CSV.")
+        if re.match(rb"(?i)--.*\r\ncontent-disposition: form-data", head):
+            raise Invalid(f"{file.name} came as a form; send the file itself, as `curl --data-binary` does.")
         if head.startswith(b"PAR1"):
             yield self._parquet(file)
         elif workbook.is_one(head, file.name):

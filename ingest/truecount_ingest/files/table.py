@@ -47,6 +47,7 @@ class Table:
     columns: dict[str, str] = field(default_factory=dict)  # field -> its column, as the file spells it
     ignored: list[str] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)
+    repeated_headers: list[int] = field(default_factory=list)  # their rows' numbers
     # How often each short text stands in each ignored column, which may show what that column is.
     others: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     _seen: dict[str, str | None] = field(default_factory=dict)
@@ -160,7 +161,14 @@ def _add_lines(table: Table, title: Sequence[Line], header: Line, below: Iterabl
             )
     columns = [column_name(cell) for cell in header.cells]
     names = table.match(header.number, columns)
-    for line in data_lines(header, below):
+
+    def noting_headers() -> Iterator[Line]:
+        for line in below:
+            if line.cells == header.cells:
+                table.repeated_headers.append(line.number)
+            yield line
+
+    for line in data_lines(header, noting_headers()):
         if len(line.cells) > len(columns):
             raise _too_wide(table, line.number)
         cells = {}
