@@ -30,13 +30,13 @@
         sign, {{ dimensions | map(attribute='column') | join(', ') }}, labels,
         start, toDate32(fromUnixTimestamp64Nano(start, 'UTC')) AS own_day, call_model, price_name, parts, cost, response_id, trace_id,
         ifNull(its_input, 0) AS input_tokens, ifNull(its_output, 0) AS output_tokens,
-        cost IS NOT NULL AND price_name = '' AS is_stated, response_id != '' AND NOT shared_id AS has_id,
+        its_stated_cost IS NOT NULL AS is_stated, response_id != '' AND NOT shared_id AS has_id,
         -- Some sellers mark their ids: see books/reconciliation/sellers.py.
         multiIf({% for prefix in ['gen-', 'msg_bdrk_', 'msg_vrtx_'] %}startsWith(response_id, '{{ prefix }}'), '{{ prefix }}', {% endfor %}'') AS id_prefix
     FROM decisions
     ARRAY JOIN items.start AS start, items.form AS form, items.model AS call_model, items.price_name AS price_name,
         items.parts AS parts, items.response_id AS response_id, items.shared_id AS shared_id, items.trace_id AS trace_id,
-        items.input_tokens AS its_input, items.output_tokens AS its_output, item_costs AS cost
+        items.input_tokens AS its_input, items.output_tokens AS its_output, items.cost AS its_stated_cost, item_costs AS cost
     PREWHERE pays AND arrayExists(its -> {{ _is_near('its') }}, items.start)
     WHERE (form = 'call' OR ifNull(cost, 0) != 0) AND {{ _is_near('start') }}
 )

@@ -31,7 +31,7 @@ class CallItem(Value, frozen=True):
     input_tokens: int | None
     output_tokens: int | None
     parts: Sequence[int]  # as `truecount.pricing.usage.apart` gives them
-    price_name: str  # the name by which its rates are found, or empty if its tokens cannot be priced
+    price_name: str  # by which its rates are found. If its tokens are not priced, it has only the provider
     cost: Decimal | None  # None if the cost is unknown, or is left for the last stage to price
     cost_origin: str
     cached_tokens: int = 0  # of its input, what the provider read from its prompt cache

@@ -70,6 +70,7 @@ WORLDS = {
     "caching: of prompts": ([EASY, HARD], [EASY, HARD | {"cache_read": 3000}]),
     "rates: stated": ([EASY | {"cost": 0.1}, HARD], [EASY | {"cost": 0.3}, HARD]),
     "rates: newly stated": ([EASY], [EASY | {"cost": 0.3}]),
+    "rates: stated by a provider": ([EASY], [EASY | {"cost": 0.3, "gen_ai.provider.name": "openai"}]),
     "rates: with no tokens": ([EASY | STATED], [EASY | STATED | {"cost": 0.2}]),
     "other_costs: from zero": ([EASY, HARD], [EASY | {"tool_usd": 0.05}, HARD]),
     "other_costs: an episode's": ([EASY | {"calls": 2}], [EASY | {"calls": 2, "episode_usd": 0.05}]),

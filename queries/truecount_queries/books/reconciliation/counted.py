@@ -7,13 +7,13 @@ from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
 
-from truecount.pricing.prices import PRICE_NAME_JOINT
+from truecount.pricing.prices import NO_MODEL, PRICE_NAME_JOINT
 from truecount.pricing.usage import PARTS
 from truecount_queries.books.bills.models import model_id
 
 
 class Naming(NamedTuple):
-    """What a call says of its model. One that states its cost, or has no tokens, keeps only `requested`."""
+    """What a call says of its model. One that no rates can price keeps only `requested` and `provider`."""
 
     responding: str
     requested: str
@@ -55,11 +55,17 @@ class Calls:
     other_cost_calls: int = 0
     outside_usd: Decimal = Decimal(0)  # of calls from before or after every export of single calls
 
+    @property
+    def is_priceable(self) -> bool:
+        """Whether a price file decides their cost."""
+        return bool(self.price_name) and not self.price_name.startswith(NO_MODEL)
+
     @cached_property
     def naming(self) -> Naming:
         if not self.price_name:
             return Naming("", self.call_model, "", "")
-        return Naming(*self.price_name.split(PRICE_NAME_JOINT, 3))
+        naming = Naming(*self.price_name.split(PRICE_NAME_JOINT, 3))
+        return naming if self.is_priceable else naming._replace(requested=self.call_model)
 
     @cached_property
     def model_ids(self) -> list[str]:

@@ -23,7 +23,7 @@ class Charge(NamedTuple):
 
 
 def pricing(book: PriceBook, provider: str) -> Pricing:
-    """Gives calls' rates at noon of their day. `provider` stands in for calls that have lost theirs."""
+    """Gives calls' rates at noon of their day. `provider` stands in if they state only a cost."""
 
     def rates(calls: Calls) -> Rates | None:
         naming = calls.naming

@@ -79,7 +79,7 @@ class _Fitter:
         self._price = price
 
     def closes(self, cell: Cell, rows: _Rows, *, in_each_part: bool = False) -> bool:
-        stated = sum((its.usd for its in cell.counted if not its.price_name), ZERO)
+        stated = sum((its.usd for its in cell.counted if not its.is_priceable), ZERO)
         billed = parts.billed_parts(cell)
         found = parts.costs(_priceable([cell]), lambda calls: self._under(rows, calls), billed)
         if found is None or not cell.is_about(sum(found.values(), stated), usage_usd(cell.call_lines)):
@@ -124,7 +124,7 @@ class _Fitter:
         if not any(at_base.values()):
             return {}
         paid = sum(
-            usage_usd(cell.call_lines) - sum(its.usd for its in cell.counted if not its.price_name)
+            usage_usd(cell.call_lines) - sum(its.usd for its in cell.counted if not its.is_priceable)
             for cell in cells
         )
         overall = (paid - sum(its.usd for its in fixed)) / sum(at_base.values(), ZERO)
@@ -171,7 +171,7 @@ class _Fitter:
 
 
 def _priceable(cells: Iterable[Cell]) -> list[Calls]:
-    return [calls for cell in cells for calls in cell.counted if calls.price_name]
+    return [calls for cell in cells for calls in cell.counted if calls.is_priceable]
 
 
 def _rate(rates: Rates, part: str) -> Decimal:

@@ -6,7 +6,7 @@ from functools import reduce
 
 from msgspec.structs import replace
 
-from truecount.pricing.prices import PRICE_NAME_JOINT
+from truecount.pricing.prices import NO_MODEL, PRICE_NAME_JOINT
 from truecount.pricing.usage import apart
 from truecount_queries.rules import keys
 from truecount_queries.rules.decisions import description
@@ -74,9 +74,7 @@ def call_item(call: Subject) -> CallItem:
         input_tokens,
         output_tokens,
         parts or (),
-        PRICE_NAME_JOINT.join((usage.response_model, usage.request_model, usage.provider, usage.tier))
-        if is_priced
-        else "",
+        _price_name(usage) if is_priced else _provider_alone(usage),
         None if cost == UNREADABLE else cost,
         origin,
         cached_tokens,
@@ -84,6 +82,15 @@ def call_item(call: Subject) -> CallItem:
         within.tool,
         _related(call) if first.related or len(call.copies) > 1 else (),
     )
+
+
+def _price_name(usage: Usage) -> str:
+    return PRICE_NAME_JOINT.join((usage.response_model, usage.request_model, usage.provider, usage.tier))
+
+
+def _provider_alone(usage: Usage) -> str:
+    """A name with no model finds no rates, but still tells on whose bill the call is."""
+    return f"{NO_MODEL}{usage.provider}{PRICE_NAME_JOINT}" if usage.provider else ""
 
 
 def going_with(call: Subject) -> list[CostItem]:

@@ -150,6 +150,7 @@ def test_every_call_counts_once_on_its_own_day_under_its_seller(service):
     case.span("trial/call", layer="regression", **call)
     case.span("stated/call", op="chat", model="claude-sonnet-4-5", cost=0.3)
     case.span("bedrock/call", **call, **{"gen_ai.provider.name": "aws.bedrock"})
+    case.span("stated_bedrock/call", **call, cost=0.4, **{"gen_ai.provider.name": "aws.bedrock"})
     case.span("vertex/call", **call, **{"gen_ai.response.id": "msg_vrtx_1"})
     case.span("slug/call", op="chat", model=SLUG, cost=0.3)
     case.span("nameless/call", op="chat", cost=7.0)
@@ -167,6 +168,18 @@ def test_every_call_counts_once_on_its_own_day_under_its_seller(service):
     assert [(row["counted_usd"], row["cause"]) for row in answer["data"]["rows"]] == [(0.3, "filtered_out")]
     assert "bill_unfiltered" in codes(answer)
     assert "whole_days" in service.warnings("reconciliation", **period("2026-01-20"), tz="Asia/Seoul")
+
+
+@slow
+def test_calls_that_state_their_cost_keep_it_and_their_provider(service):
+    calls = calls_on("2026-01-26", 3)
+    trace(service, "direct", calls, cost=2.0)
+    trace(service, "resold", calls_on("2026-01-26", 2, "resold"), provider="gcp.vertex_ai", cost=5.0)
+    imported(service, console_costs(calls))
+    answer = service.get("reconciliation", **period("2026-01-26"))
+    data, [row] = answer["data"], answer["data"]["rows"]
+    assert (row["model"], row["counted_usd"], row["cause"]) == (SONNET, 6, "different_rate")
+    assert (data["unbilled_usd"], data["price_rows"], codes(answer)) == (10, [], set())
 
 
 @slow

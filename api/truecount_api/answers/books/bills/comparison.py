@@ -105,7 +105,9 @@ class Comparison:
         """Whose calls a price for this name would reach."""
         placed = [(cell.provider, calls) for cell in self._sides.cells for calls in cell.counted]
         placed += [(seller(its.naming, its.id_prefix).name, its) for its in self._sides.unbilled]
-        return {name for name, calls in placed if name and calls.price_name and model in calls.naming.models}
+        return {
+            name for name, calls in placed if name and calls.is_priceable and model in calls.naming.models
+        }
 
     def _is_asked(self, day: date, provider: str) -> bool:
         return self._days.has(day) and (not self._providers or provider in self._providers)

@@ -173,8 +173,8 @@ def _about_the_calls(
     yield from unpriced("Calls", sum(row["unpriced_calls"] for row in rows))
     if assumed := sum(cell.assumed_calls for cell in found.cells):
         message = (
-            f"Calls that state no provider, or that state their own cost: {assumed:,}. They are set against"
-            " their model's maker, or the one provider that bills the model."
+            f"Calls that state no provider: {assumed:,}. They are set against their model's maker, or the"
+            " one provider that bills the model."
         )
         yield coded("provider_assumed", message, assumed)
     if unplaced := sum(its.calls for its in found.unplaced):
