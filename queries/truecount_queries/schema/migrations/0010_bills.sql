@@ -14,7 +14,7 @@ CREATE TABLE IF NOT EXISTS bills (
     day Date32,
     is_covered Bool,  -- false where the export only amends the day
     lines String CODEC(ZSTD(1)),  -- the day's sums, as a JSON list of books/bills/lines.py's BillLine
-    -- A response id is kept only as a hash and its last characters, so an erasure has none to remove.
+    -- An erasure leaves bills alone, so a response id is kept only as a hash and its last characters.
     calls Array(Tuple(
         hash UInt64, ending String, time Int64, model LowCardinality(String), model_id LowCardinality(String),
         usd Decimal(38, 12), rounding Decimal(38, 12), input_tokens Int64, output_tokens Int64
