@@ -24,9 +24,7 @@ SECOND = 10**9
 DAY = 86_400 * SECOND
 ZERO = Decimal(0)
 PRICE_NAME_JOINT = "\x1f"
-NO_MODEL = (
-    PRICE_NAME_JOINT * 2
-)  # how a price name begins if it has neither a responding nor a requested model
+NO_MODEL = PRICE_NAME_JOINT * 2  # how a price name begins if it names no model
 
 _DATE = re.compile(r"[-@_](20\d\d-?[01]\d-?[0-3]\d)$")
 _BY_NAME = {part.name: part for part in PARTS}
