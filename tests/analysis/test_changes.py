@@ -10,8 +10,10 @@ import numpy as np
 import pytest
 
 from truecount_analysis.changes.choice import Key, choose
+from truecount_analysis.changes.grading import Graded, gap
 from truecount_analysis.changes.split import Effects, _shapley, split
 from truecount_analysis.changes.sums import Calls, Model, Prices, Slice, Work
+from truecount_analysis.statistics.samples import Coverage
 
 RATES = {
     "small": {"input": 1e-6, "output": 4e-6, "cache_read": 1e-7, "cache_write": 1.25e-6},
@@ -128,6 +130,7 @@ ONE_THING = {
     "mix: a slice appears": lambda all: all + [Decision("novel", "new", True, 9000, 70, 3, other_usd=1)] * 9,
     "calls: everywhere": each(calls=lambda its: its.calls * 3),
     "calls: beside a tool's cost": each(hard, calls=lambda its: its.calls * 2),
+    "calls: to one model": each(large, calls=lambda its: its.calls * 2),
     "tokens: both kinds": each(input=lambda its: its.input * 2, output=lambda its: its.output * 2),
     "tokens: input": each(input=lambda its: its.input + 500),
     "tokens: output in one slice": each(hard, output=lambda its: its.output * 5),
@@ -141,6 +144,9 @@ ONE_THING = {
     "caching: reads": each(cached=0.6),
     "caching: reads and writes": each(large, cached=0.5, written=0.3),
     "caching: responses": each(calls=lambda its: its.calls // 2, hits=lambda its: its.calls // 2),
+    "caching: one model's responses": each(
+        large, calls=lambda its: its.calls // 2, hits=lambda its: its.calls // 2
+    ),
     "rates: all": each(markup=0.5),
     "rates: one model's": each(large, markup=3),
     "rates: to nothing": each(large, markup=0),
@@ -198,6 +204,33 @@ def test_longer_calls_are_not_hidden_by_a_switch_of_model():
     before = [Decision("a", "small", True, 1000, 0)]
     [found] = split(sliced(before, [before[0]._replace(model="large", input=2000)]), LISTED)
     assert found == pytest.approx(Effects(tokens=1000 * 3e-6, model=1500 * 4e-6))
+
+
+def test_more_calls_do_not_hide_a_switch_of_model():
+    before = [Decision("a", "small", True, 1000, 0)]
+    [found] = split(sliced(before, [before[0]._replace(model="large", calls=2)]), LISTED)
+    assert found == pytest.approx(Effects(calls=1000 * 3e-6, model=1500 * 4e-6))
+
+
+@pytest.mark.parametrize("name", ["tokens: input", "tokens: output in one slice", "caching: reads"])
+def test_slices_that_state_costs_at_different_levels_show_no_change_of_rates(name):
+    before = each(hard, markup=3)(world(1))
+    found = Effects.of_all(split(sliced(before, ONE_THING[name](before)), STATED))
+    assert getattr(found, name.partition(":")[0]) == pytest.approx(found.change)
+
+
+def test_types_are_the_key_though_most_of_them_come_and_go():
+    stays = Decision("stays", "small", True, 1000, 0)
+    before, after = ([stays, *[stays._replace(kind=size, input=size)] * 3] for size in (2000, 9000))
+    keys = without_calls({"kind": Key(sliced(before, after))})
+    assert (choose(keys, "kind"), choose(keys, "team")) == (("kind", True), (None, False))
+
+
+def test_a_rare_but_dear_type_that_loses_its_grades_is_a_gap():
+    common, dear = Graded(Coverage(999, 999, 999), 1), Graded(Coverage(5, 5, 5), 1)
+    both, ungraded = {"common": common, "dear": dear}, {"common": common, "dear": Graded(Coverage(5), 0)}
+    assert gap(both, ungraded).decision_type == "dear"
+    assert gap(ungraded, both) is gap(both, {"common": common}) is None
 
 
 def test_a_mix_of_wholly_other_work_needs_nothing_correct_in_common():

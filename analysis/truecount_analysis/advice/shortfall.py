@@ -29,9 +29,7 @@ def shortfall_of(baseline: Side, candidate: Side, pairs: Pairs | None) -> Loss:
         one, other = (Coverage.of_all(side.coverage.values()) for side in (baseline, candidate))
         losses += _losses(one, other, most_ungraded)
     if baseline.trials and candidate.trials:
-        losses.append(
-            (_sampled_loss(baseline.trials, candidate.trials), "more of its trials have no verdict")
-        )
+        losses.append((sampled_loss(baseline.trials, candidate.trials), "more of its trials have no verdict"))
     if pairs and pairs.shared:
         # In what is mostly one suite, new cases do not make up for missing ones.
         made_up = 0 if pairs.shared >= pairs.only_baseline else pairs.only_candidate
@@ -45,7 +43,7 @@ def _losses(before: Coverage, after: Coverage, most_ungraded: float) -> Iterator
         yield bool(before.decisions), "it has no verdict on a decision type that the baseline has"
         return
     if before.graded and after.graded:
-        lost = min(_sampled_loss(before.graded, after.graded), most_ungraded)
+        lost = min(sampled_loss(before.graded, after.graded), most_ungraded)
         yield lost, "fewer of its calls are graded, or their outcomes have not arrived"
     spoilt = after.spoilt / after.attempted - before.spoilt / before.attempted
     yield max(spoilt, 0), "more of its grades are errors, or unscored"
@@ -53,10 +51,10 @@ def _losses(before: Coverage, after: Coverage, most_ungraded: float) -> Iterator
         was, now = (
             Rate(side.evaluations.get(name, 0) / side.decisions, side.decisions) for side in (before, after)
         )
-        yield _sampled_loss(was, now) * was.value, f"less of it is graded by {name!r}"
+        yield sampled_loss(was, now) * was.value, f"less of it is graded by {name!r}"
 
 
-def _sampled_loss(before: Rate, after: Rate) -> float:
+def sampled_loss(before: Rate, after: Rate) -> float:
     if after.value >= before.value:
         return 0
     by_luck = before.value < SAMPLED and significance.of_rates(before, after) >= ALPHA

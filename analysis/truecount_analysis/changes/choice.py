@@ -31,7 +31,10 @@ class Choice(NamedTuple):
 
 def choose(keys: Mapping[str, Key], usual: str, repeats: float = 1) -> Choice:
     """Falls back on the `usual` key. `repeats` is how many decisions count as one independent draw."""
-    fit = {name: key for name, key in keys.items() if len(key.slices) > 1 and _recurs(key.slices)}
+    # The usual key is no id, so most of its values may come and go.
+    fit = {
+        name: key for name, key in keys.items() if _recurs(key.slices, 0 if name == usual else LEAST_SHARED)
+    }
     if not (fit and all(work.correct for key in fit.values() for work in totals(key.slices))):
         return Choice(None, False)
     # Of keys that explain as much, the one with the fewest slices is the simplest.
@@ -60,14 +63,14 @@ def choose(keys: Mapping[str, Key], usual: str, repeats: float = 1) -> Choice:
     return Choice(usual if usual in names else None, False)
 
 
-def _recurs(slices: Sequence[Slice]) -> bool:
+def _recurs(slices: Sequence[Slice], least_shared: float) -> bool:
     """An id, or a label that was renamed, would call any change a change of mix."""
     shared = [its for its in slices if its.before.decisions and its.after.decisions]
     most = max(FEW_SLICES, sum(work.decisions for work in totals(slices)) / LEAST_SIZE)
-    if not shared or len(slices) > most:
+    if not (shared and 1 < len(slices) <= most):
         return False
     return any(
-        part.decisions > LEAST_SHARED * whole.decisions
+        part.decisions >= least_shared * whole.decisions
         for part, whole in zip(totals(shared), totals(slices), strict=True)
     )
 

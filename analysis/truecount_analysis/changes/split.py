@@ -101,31 +101,43 @@ def _of_calls(
 
     calls, tokens = by_slice(cells.calls), by_slice(cells.tokens)
     per_call, model_share = _ratio(tokens, calls), _ratio(cells.calls, by_cell(calls))
-    effects = _shapley(
-        by_cell(share),
-        by_cell(_ratio(calls[..., 0] + hits, decisions)),
-        by_cell(_ratio(calls[..., 0], calls[..., 0] + hits)),
-        by_cell(per_call),
-        model_share,
-        _ratio(cells.tokens * by_cell(calls), by_cell(tokens) * cells.calls),
-        _ratio(cells.worth, cells.tokens),
-        _ratio(cells.usd, cells.worth.sum(axis=2, keepdims=True)),
+    asked_for, paid_share = (
+        _ratio(calls[..., 0] + hits, decisions),
+        _ratio(calls[..., 0], calls[..., 0] + hits),
     )
-    mix, asked, paid, length, chosen, relative_length, cached, rate = by_slice(effects.sum(axis=2))
 
+    def effects_with(*lengths: Array) -> Array:
+        factors = (
+            *map(by_cell, (share, asked_for, paid_share)),
+            model_share,
+            _ratio(cells.worth, cells.tokens),
+            _ratio(cells.usd, cells.worth.sum(axis=2, keepdims=True)),
+        )
+        return by_slice(_shapley(*factors, *lengths).sum(axis=2))
+
+    # The models' shares move for two reasons, and each has its split. First, calls go to another model.
+    mix, asked, paid, chosen, cached, rate, length, relative_length = effects_with(
+        by_cell(per_call), _ratio(cells.tokens * by_cell(calls), by_cell(tokens) * cells.calls)
+    )
     # A model's calls get longer than the others' either when prompts grow, or when its short calls go to
     # another model. So that effect is shared between the two causes, by how far each has moved.
     grown = _quotient(abs(per_call[1] - per_call[0]).sum(axis=1), per_call.sum(axis=(0, 2)))
-    [switched] = by_slice(abs(model_share[1:] - model_share[:1])[..., 0]) / 2
-    by_switch = relative_length * _quotient(switched, switched + grown)
-    return {
-        "mix": mix,
-        "calls": asked,
-        "tokens": length + relative_length - by_switch,
-        "model": chosen + by_switch,
-        "caching": paid + cached,
-        "rates": rate,
-    }
+    [moved] = by_slice(abs(model_share[1:] - model_share[:1])[..., 0]) / 2
+    by_switch = relative_length * _quotient(moved, moved + grown)
+    if_switched = [mix, asked, length + relative_length - by_switch, chosen + by_switch, paid + cached, rate]
+
+    # Second, one model gets extra calls, or a response cache answers some of its own.
+    mix, asked, paid, chosen, cached, rate, length = effects_with(_ratio(cells.tokens, cells.calls))
+    by_cache = chosen * _quotient(abs(paid), abs(paid) + abs(asked))
+    if_added = [mix, asked + chosen - by_cache, length, np.zeros_like(mix), paid + cached + by_cache, rate]
+
+    # Calls have switched only as far as some models lost calls a decision and others gained them.
+    before, after = _ratio(cells.calls, by_cell(decisions))[..., 0]
+    switched = by_slice(np.maximum([after - before, before - after], 0)).min(axis=0)
+    switched = _quotient(switched, by_slice(np.array([before, after])).min(axis=0))
+    added = np.where(moved > ROUNDING, 1 - _quotient(switched, moved), 0)
+    both = (1 - added) * np.array(if_switched) + added * np.array(if_added)
+    return dict(zip(("mix", "calls", "tokens", "model", "caching", "rates"), both, strict=True))
 
 
 class _Cells:

@@ -28,7 +28,19 @@ HARD |= {"tool_usd": 0.01}
 STATED = {"model": "zz-unlisted", "input": None, "output": None, "cost": 0.5}
 
 
-def add(case, at, count, wrong, decision_type, calls=1, tool_usd=None, episode_usd=None, ungraded=0, **call):
+def add(
+    case,
+    at,
+    count,
+    wrong,
+    decision_type,
+    calls=1,
+    tool_usd=None,
+    episode_usd=None,
+    ungraded=0,
+    strict=False,
+    **call,
+):
     """Runs of an agent, each with a ticket of its own as a label."""
     for number in range(count + ungraded):
         name = str(len(case.records))
@@ -41,6 +53,8 @@ def add(case, at, count, wrong, decision_type, calls=1, tool_usd=None, episode_u
             case.span(f"{name}/tool", f"{name}/agent", tool="search", cost=tool_usd)
         if number < count:
             case.log(f"{name}/agent", **FAIL if number < wrong else PASS)
+        if strict:
+            case.log(f"{name}/agent", **(FAIL if number % 2 else PASS) | {"evaluation": "strict"})
 
 
 def months(name, before, after):
@@ -79,6 +93,12 @@ OTHERS = {
     "steady": ([EASY, HARD], [EASY | {"wrong": 3}, HARD]),
     "none right": ([EASY], [EASY | {"wrong": 20}]),
     "less graded": ([EASY], [EASY | {"ungraded": 20}]),
+    "a type ungraded": (
+        [EASY | {"ungraded": 10}, HARD],
+        [EASY | {"count": 30}, HARD | {"count": 0, "ungraded": 10}],
+    ),
+    "a grader stops": ([EASY | {"strict": True}], [EASY]),
+    "tokens appear": ([EASY | STATED], [EASY | STATED | {"input": 1000, "output": 100}]),
 }
 UNTIDY = scenarios(5, 300)
 
@@ -167,7 +187,9 @@ def test_the_guides_examples(cli):
 
 def test_a_small_change_is_within_noise(service):
     answer = service.get("explain", service="steady", **MONTHS)
-    assert answer["data"]["sentence"].endswith("which is within noise.")
+    assert answer["data"]["sentence"].endswith(
+        "less often correct, though a change of this size is within noise."
+    )
     assert [its["code"] for its in answer["warnings"]] == ["within_noise"]
 
 
@@ -201,6 +223,25 @@ def test_less_grading_is_warned_of_but_not_less_work(service):
     assert "less_graded" in service.warnings("explain", service="less graded", **MONTHS)
     for name in ("mix: one vanishes", "mix: one appears"):
         assert "less_graded" not in service.warnings("explain", service=name, **MONTHS)
+
+
+@pytest.mark.parametrize(
+    ("name", "what"),
+    [
+        ("a type ungraded", "calls of the type hard are graded"),
+        ("a grader stops", "decisions of the type easy are graded by strict"),
+    ],
+)
+def test_less_grading_is_found_where_the_graded_share_of_calls_is_the_same(service, name, what):
+    answer = service.get("explain", service=name, **MONTHS)
+    message = f"In April 2026, 0% of the {what}, against 100% in March 2026. That alone can move the figure."
+    assert message in [its["message"] for its in answer["warnings"] if its["code"] == "less_graded"]
+    assert answer["data"]["sentence"].endswith("but the periods were not graded alike.")
+
+
+def test_calls_that_start_to_state_their_tokens_change_nothing(service):
+    data = service.data("explain", service="tokens appear", **MONTHS)
+    assert not any((data["effects"] | data["price_parts"]).values())
 
 
 def test_outcomes_that_are_still_due_are_warned_of(service):

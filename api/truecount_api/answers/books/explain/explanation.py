@@ -2,12 +2,12 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from math import isclose
 from typing import NamedTuple
 
-from truecount_analysis.advice.shortfall import shortfall_of
-from truecount_analysis.changes import split
+from truecount_analysis.changes import grading, split
 from truecount_analysis.changes.sums import Slice
-from truecount_analysis.statistics import costs, samples
+from truecount_analysis.statistics import costs
 from truecount_api.answers.advice import drift
 from truecount_api.answers.advice.evidence import Key
 from truecount_api.answers.books.explain import keys, wording
@@ -27,8 +27,6 @@ from truecount_api.answers.shapes import CodedWarning, Headline
 from truecount_api.server.service import Service
 from truecount_queries import periods
 from truecount_queries.reports import catalogue
-
-LEAST_SHORTFALL = 0.02
 
 
 class Moved(NamedTuple):
@@ -83,10 +81,12 @@ def explain(service: Service, asked: ExplainParameters) -> Answer[Explanation]:
             data["sentence"] = data["reason"] = f"{reason}, so there is no change to explain."
             warnings = [coded("nothing_correct", data["sentence"])]
         else:
-            rows = (*one.slices.values(), *other.slices.values())
-            usage = Usage(service.store.count.rules.prices, rows, min(later.end - 1, now))
-            _add_the_split(data, one, other, usage, asked.limit)
-            warnings = list(_about_the_evidence(data, one, other))
+            sides = [list(side.slices.values()) for side in (one, other)]
+            usage = Usage(service.store.count.rules.prices, sides, min(later.end - 1, now))
+            gaps = list(_less_graded(one, other, *names))
+            whole, leader = _add_the_split(data, one, other, usage, asked.limit)
+            data["sentence"] = wording.sentence(data, whole, leader, is_graded_alike=not gaps)
+            warnings = [*_about_noise(data), *gaps]
         warnings += _pending(service, during(*earlier), later, now)
         for name, side in (("Baseline", one), ("Candidate", other)):
             warnings += [warning | {"message": f"{name}: {warning['message']}"} for warning in side.warnings]
@@ -95,7 +95,10 @@ def explain(service: Service, asked: ExplainParameters) -> Answer[Explanation]:
     return answer(service, catalogue.find("explain", asked.version), bound, asked.wait, read)
 
 
-def _add_the_split(data: Explanation, one: Side, other: Side, usage: Usage, limit: int) -> None:
+def _add_the_split(
+    data: Explanation, one: Side, other: Side, usage: Usage, limit: int
+) -> tuple[split.Effects, str | None]:
+    """Returns the whole of the effects, and the name of the slice that did most, if one stands out."""
     by, names = data["by"], sorted(one.slices.keys() | other.slices.keys())
     pairs = [(one.slices.get(values), other.slices.get(values)) for values in names]
     found = split.split([Slice(*map(usage.work, pair)) for pair in pairs], usage.prices)
@@ -114,12 +117,14 @@ def _add_the_split(data: Explanation, one: Side, other: Side, usage: Usage, limi
         for its in moved[:limit]
     ]
     data["rest"] = _row(moved[limit:], data) if moved[limit:] else None
-    leader = None
-    if len(moved) > 1 and data["by_basis"] != "none_stands_out":
-        values = max(moved, key=lambda its: its.effects.change * change).values
-        named = (f"{key.removeprefix('label.').replace('_', ' ')} " for key in by)
-        leader = ", ".join(key + (value or "(unstated)") for key, value in zip(named, values, strict=True))
-    data["sentence"] = wording.sentence(data, whole, leader)
+    first, *others = sorted(moved, key=lambda its: -its.effects.change * change)
+    if (
+        data["by_basis"] == "none_stands_out"
+        or not others
+        or isclose(first.effects.change, others[0].effects.change)
+    ):
+        return whole, None
+    return whole, wording.slice_named(by, first.values, _row([first], data)["presence"])
 
 
 def _shown(its: split.Effects) -> tuple[Effects, PriceParts]:
@@ -163,24 +168,17 @@ def _figures(rows: Sequence[Row], whole: Headline) -> SliceFigures:
     }
 
 
-def _about_the_evidence(data: Explanation, one: Side, other: Side) -> Iterator[CodedWarning]:
+def _about_noise(data: Explanation) -> Iterator[CodedWarning]:
     if data["within_noise"]:
         yield coded("within_noise", "The change is within noise, so its effects may be chance too.")
     elif data["within_noise"] is None:
         yield coded("too_few_decisions", "There are too few cases to tell the change from noise.")
-    if not (one.sample and other.sample):
-        return
-    before, after = (
-        samples.Side(sample, {}, {"all": side.coverage})
-        for side, sample in ((one, one.sample), (other, other.sample))
-    )
-    for period, (lost, cause) in (
-        (data["periods"]["candidate"], shortfall_of(before, after, None)),
-        (data["periods"]["baseline"], shortfall_of(after, before, None)),
-    ):
-        if lost >= LEAST_SHORTFALL:
-            message = f"About {lost:.0%} less is graded in {period}: {cause}. That alone can move the figure."
-            yield coded("less_graded", message)
+
+
+def _less_graded(one: Side, other: Side, first: str, second: str) -> Iterator[CodedWarning]:
+    for more, less, periods_named in ((one, other, (first, second)), (other, one, (second, first))):
+        if gap := grading.gap(more.graded, less.graded):
+            yield coded("less_graded", wording.less_graded(gap, *periods_named))
 
 
 def _pending(service: Service, earlier: BreakdownParameters, later: Span, now: int) -> list[CodedWarning]:

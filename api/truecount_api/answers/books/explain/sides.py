@@ -1,7 +1,10 @@
 """One period of an explanation, as the store has it."""
 
+import json
+from collections import defaultdict
 from collections.abc import Sequence
 
+from truecount_analysis.changes.grading import Graded
 from truecount_analysis.statistics.samples import Coverage, Sample
 from truecount_api.answers import counts
 from truecount_api.answers.advice.evidence import Key
@@ -22,7 +25,7 @@ class Side:
         self._whole = row
         self.sample = self._sample()
         self.slices: dict[Key, Row] = {}
-        self.coverage = Coverage(row["all_calls"], row["graded_calls"], row["decisions"], row["decisions"])
+        self.graded = _graded(row)
         usual = SelectionWarnings(service, selection, self.bound, row)
         self.warnings = counts.warnings(service, usual, selection, self.bound, [row])
 
@@ -50,3 +53,14 @@ class Side:
             for row in run(self._service, "cases", self.bound | {"groupings": [[]], "limit": 1}):
                 return counts.in_cases(row)
         return counts.independent(self._whole) if self._whole["decisions"] else None
+
+
+def _graded(row: Row) -> dict[str, Graded]:
+    evaluations: defaultdict[str, dict[str, int]] = defaultdict(dict)
+    for names, decisions in zip(*row["by_evaluation"], strict=True):
+        decision_type, evaluation = json.loads(names)
+        evaluations[decision_type][evaluation] = decisions
+    return {
+        name: Graded(Coverage(calls, graded_calls, decisions, evaluations=evaluations[name]), usd)
+        for name, calls, graded_calls, decisions, usd in zip(*row["by_type"], strict=True)
+    }

@@ -1,7 +1,7 @@
 """Turns the rows of the query `slices` into what the split takes."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 
 from truecount.pricing.prices import PriceBook
 from truecount.pricing.usage import PARTS
@@ -19,9 +19,12 @@ UNCACHED = {
 
 
 class Usage:
-    def __init__(self, book: PriceBook, rows: Iterable[Row], time: int) -> None:
-        """The rates are those of a short call at that time."""
-        seen = {Model(name, price, bool(used)) for row in rows for name, price, used, *_ in row["models"]}
+    def __init__(self, book: PriceBook, sides: Sequence[Sequence[Row]], time: int) -> None:
+        """`sides` has each period's rows. The rates are those of a short call at that time."""
+        before, after = map(_models, sides)
+        seen = before | after
+        # Tokens that only one period states cannot be compared, so those models are taken call by call.
+        self._by_call = _without_usage(before) | _without_usage(after)
         # A model whose calls start to state their own cost is still the same model.
         self._same = {its: Model(its.name) for its in seen if its.has_usage and Model(its.name) in seen}
         listed = {}
@@ -41,7 +44,20 @@ class Usage:
         for name, price_name, has_usage, count, usd, usage in row["models"]:
             model = Model(name, price_name, bool(has_usage))
             parts = {part.name: size for part, size in zip(PARTS, usage, strict=False) if size}
+            if name in self._by_call:
+                model, parts = Model(name, has_usage=False), {}
             entries[self._same.get(model, model)].append(Calls(count, usd, parts))
         calls = {model: whole for model, its in entries.items() if (whole := Calls.of_all(its)).number}
         priced, spend = row["decisions"] - row["unpriced_decisions"], float(row["spend"])
         return Work(priced, row["priced_correct"], spend, cache_hits=row["cache_hits"], calls=calls)
+
+
+def _models(rows: Iterable[Row]) -> set[Model]:
+    calls: Counter[Model] = Counter()
+    for name, price_name, has_usage, count, *_ in (entry for row in rows for entry in row["models"]):
+        calls[Model(name, price_name, bool(has_usage))] += count
+    return set(+calls)
+
+
+def _without_usage(models: set[Model]) -> set[str]:
+    return {its.name for its in models} - {its.name for its in models if its.has_usage}
