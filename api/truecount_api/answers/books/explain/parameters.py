@@ -74,15 +74,29 @@ class ExplainParameters(Narrowable):
 def _next(span: Span, zone: ZoneInfo) -> Span:
     if span.end == periods.END_OF_TIME:
         raise invalid("No period comes after a baseline that has no end, so give `candidate`.", "candidate")
-    if span.month(zone):
-        return Span(*periods.month_of(span.end, zone))
+    if months := _whole_months(span, zone):
+        return Span(span.end, min(_months_on(span.end, months, zone), periods.END_OF_TIME))
     return Span(span.end, min(2 * span.end - span.start, periods.END_OF_TIME))
 
 
 def _previous(span: Span, zone: ZoneInfo, now: int) -> Span:
     if not span.start:
         raise invalid("No period comes before a candidate that has no start, so give `baseline`.", "baseline")
-    if span.month(zone):
-        return Span(*periods.month_of(span.start - 1, zone))
+    if months := _whole_months(span, zone):
+        return Span(max(_months_on(span.start, -months, zone), 0), span.start)
     end = max(now, span.start) if span.end == periods.END_OF_TIME else span.end
     return Span(max(2 * span.start - end, 0), span.start)
+
+
+def _whole_months(span: Span, zone: ZoneInfo) -> int:
+    """How many months it is, if it is a month, a quarter or the like, and otherwise 0."""
+    if span.end == periods.END_OF_TIME or any(periods.month_of(end, zone)[0] != end for end in span):
+        return 0
+    first, last = (datetime.fromtimestamp(end // periods.SECOND, zone) for end in span)
+    return (last.year - first.year) * 12 + last.month - first.month
+
+
+def _months_on(moment: int, months: int, zone: ZoneInfo) -> int:
+    local = datetime.fromtimestamp(moment // periods.SECOND, zone)
+    years, month = divmod(local.month - 1 + months, 12)
+    return periods.nanoseconds(datetime(local.year + years, month + 1, 1, tzinfo=zone))
