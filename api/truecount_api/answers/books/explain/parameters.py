@@ -74,6 +74,8 @@ class ExplainParameters(Narrowable):
 def _next(span: Span, zone: ZoneInfo) -> Span:
     if span.end == periods.END_OF_TIME:
         raise invalid("No period comes after a baseline that has no end, so give `candidate`.", "candidate")
+    if not span.start:
+        return Span(span.end, periods.END_OF_TIME)
     if months := _whole_months(span, zone):
         return Span(span.end, min(_months_on(span.end, months, zone), periods.END_OF_TIME))
     return Span(span.end, min(2 * span.end - span.start, periods.END_OF_TIME))
