@@ -40,7 +40,7 @@ def flat_table(data: Record, shape: str) -> Table:
             rest = [dict.fromkeys(data["by"], "(the rest)") | data["rest"]] if data.get("rest") else []
             return of_records([*data["rows"], *rest], [*data["by"], *_fields(answers.SpendPart)])
         case "Explanation":
-            rest = [dict.fromkeys(data["by"], "(the rest)") | data["rest"]] if data["rest"] else []
+            rest = [dict.fromkeys(data["by"], "(the rest)") | data["rest"]] if data.get("rest") else []
             return of_records([*data["rows"], *rest], [*data["by"], *_fields(books.SliceChange)])
         case "Statements":
             summary = (name for name in _fields(books.StatementSummary) if name != "then")
