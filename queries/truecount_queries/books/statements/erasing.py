@@ -27,9 +27,18 @@ def list_rows(engine: Engine, plan: str, bound: Mapping[str, Any]) -> None:
 
 
 def take_rows(engine: Engine, bound: Mapping[str, Any]) -> None:
-    if _has_rows(engine, "statement_erasures"):
-        for statement in statements(render("books/statements/sql/erase.sql", database=engine.database)):
-            engine.run_long(filled(statement, bound))
+    if not _has_rows(engine, "statement_erasures"):
+        return
+    filters = [pair for its in closed.every(engine) for pair in its.filters.items()]
+    asked = {
+        "fields": [field for field, values in filters for _ in values],
+        "values": [value for _, values in filters for value in values],
+    }
+    erased = render("books/statements/sql/erased_labels.sql", database=engine.database)
+    for row in engine.rows(filled(erased, {**bound, **asked})) if filters else ():
+        _take_from_filters(engine, row["field"], row["value"])
+    for statement in statements(render("books/statements/sql/erase.sql", database=engine.database)):
+        engine.run_long(filled(statement, bound))
 
 
 def take_name(engine: Engine, selector: Selector) -> None:
@@ -41,6 +50,10 @@ def take_name(engine: Engine, selector: Selector) -> None:
             "SELECT cityHash64({field:String}, {value:String}) AS hash", {"field": field, "value": value}
         )
         engine.run_long(filled(render("books/statements/sql/erase_name.sql"), named))
+    _take_from_filters(engine, field, value)
+
+
+def _take_from_filters(engine: Engine, field: str, value: str) -> None:
     for its in closed.every(engine):
         if value in its.filters.get(field, ()):
             filters = its.filters | {field: [ERASED if one == value else one for one in its.filters[field]]}

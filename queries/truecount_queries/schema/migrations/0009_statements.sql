@@ -7,7 +7,8 @@ CREATE TABLE IF NOT EXISTS statements (
 )
 ENGINE = MergeTree
 ORDER BY (name, at)
-SETTINGS {{ durable }};
+-- An erasure's mutation has a record's text, which may hold what a later erasure takes. 0 would keep them all.
+SETTINGS finished_mutations_to_keep = 1, {{ durable }};
 
 -- Each row of the count that a statement selected, graded or not, as hashes and amounts.
 -- books/statements/sql/frozen.sql makes them, and explains the columns.

@@ -1,7 +1,4 @@
-{% from 'books/statements/sql/hashes.sql' import label_hash %}
-{% macro listed(what) -%}
-    (SELECT hash FROM {{ database }}.statement_erasures WHERE erasure = {erasure:String} AND what = '{{ what }}')
-{%- endmacro %}
+{% from 'books/statements/sql/erased_labels.sql' import is_erased, listed with context %}
 {% set stays = 'arrayMap(its -> its NOT IN %s, calls)' % listed('call') %}
 {% set loses_a_grade = 'arrayExists(its -> its IN %s, calls)' % listed('graded_call') %}
 ALTER TABLE statement_rows DELETE WHERE NOT has({{ stays }}, 1)
@@ -16,19 +13,7 @@ ALTER TABLE statement_rows UPDATE
 WHERE has({{ stays }}, 0) OR {{ loses_a_grade }}
 SETTINGS mutations_sync = 1;
 
--- The erased calls' labels go too, unless the count still has them.
-ALTER TABLE statement_lines UPDATE value = '', erased = true
-WHERE {{ label_hash('toString(key)', 'value') }} IN (
-    SELECT hash FROM {{ listed('label') }}
-    WHERE hash NOT IN (
-        SELECT {{ label_hash("'label.' || its_key", 'its_value') }} AS hash
-        FROM {{ database }}.decisions
-        ARRAY JOIN mapKeys(labels) AS its_key, mapValues(labels) AS its_value
-        WHERE hash IN {{ listed('label') }}
-        GROUP BY hash
-        HAVING sum(sign) > 0
-    )
-)
+ALTER TABLE statement_lines UPDATE value = '', erased = true WHERE {{ is_erased('toString(key)', 'value') }}
 SETTINGS mutations_sync = 1;
 
 ALTER TABLE statement_erasures DELETE WHERE erasure = {erasure:String}
