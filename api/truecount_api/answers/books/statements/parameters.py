@@ -1,5 +1,6 @@
 """What a caller may ask about statements."""
 
+import re
 import time
 from typing import Annotated, Self
 
@@ -12,6 +13,8 @@ from truecount_queries.books.statements.closed import DIMENSION_KEYS, Closed
 from truecount_queries.errors import BadParameter
 
 MAX_NAME = 200
+# A name has to fit on a line and in a URL's path. Other scripts need spaces and joiners of their own.
+_NAME = re.compile(rf"(?!\.\.?$)[^/\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]{{1,{MAX_NAME}}}")
 _BY = "Keys for separate breakdowns: `decision_type`, `model`, `service` or `label.KEY`."
 _FILTERS = HeadlineParameters.model_fields.keys() - {"start", "to", "tz", "wait", "version"}
 
@@ -40,8 +43,7 @@ class CloseParameters(HeadlineParameters, StatementParameters):
         self.name = self.name.strip() or self.named_period.strip()
         if not self.name:
             raise BadParameter("name", "Give the statement a name or a period, such as 2026-10.")
-        # A name has to fit in a URL's path.
-        if len(self.name) > MAX_NAME or "/" in self.name or not self.name.isprintable() or self.name in "..":
+        if not _NAME.fullmatch(self.name):
             message = f"A statement's name is one line of up to {MAX_NAME} characters, with no slash."
             raise BadParameter("name", message)
         has_ends = self.start is not None or self.to is not None
