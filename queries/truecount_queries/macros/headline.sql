@@ -29,6 +29,8 @@
 
 {# Whether a decision that holds a row's calls has a verdict: the row's own, or that of an episode above it. #}
 {% set covered = 'bitTest(bitOr(graded_by, step_for), source_bit)' %}
+{# What outcomes have added to a row's cost, as an escalation does. A row tells it from tools' costs only by its kind. #}
+{% set outcomes_usd = "arraySum(added -> if(added.kind = 'tool', 0, ifNull(added.usd, 0)), costs)" %}
 {% set left_by_crash = "crashed AND kind != 'grader_spend' AND NOT " ~ covered %}
 
 {% macro crashes(also='') -%}

@@ -32,6 +32,8 @@ def outlook(
         return None
     figure, spend = then["cost_per_correct_usd"], then["spend_usd"] + float(work["ungraded_usd"])
     low = spend / best if (best := correct + may_pass + work["ungraded_runs"]) else None
+    # A wrong outcome may bring a cost of its own, such as an escalation.
+    highest_spend = spend + (work["ungraded_runs"] + may_fail) * late["usd_per_wrong"]
     return {
         "reason": "period_open" if end > now else "delay_unknown" if delay is None else "outcomes_due",
         "due_until": None if delay is None or end == periods.END_OF_TIME else periods.rfc3339(end + delay),
@@ -41,5 +43,5 @@ def outlook(
         "may_be_overturned": may_fail + may_pass,
         # The outcomes may also never come.
         "low_usd": min(low, figure) if low is not None and figure is not None else low,
-        "high_usd": spend / worst if (worst := correct - may_fail) else None,
+        "high_usd": highest_spend / worst if (worst := correct - may_fail) else None,
     }
