@@ -39,6 +39,7 @@ class Basis(Struct, frozen=True):
     # Hashes of what sets costs and of what sets verdicts, by which a statement tells the two apart.
     pricing: str = ""
     grading: str = ""
+    tool_pricing: str = ""  # the part of `pricing` that `reading` depends on too
 
     @classmethod
     def of(cls, config: Config) -> Self:
@@ -55,7 +56,8 @@ class Basis(Struct, frozen=True):
         prices_version, sources = name_of(config.price_list), dict(sorted(config.sources.items()))
         pricing = Config(prices=config.prices, tool_prices=config.tool_prices, discounts=config.discounts)
         grading = replace(config, prices=(), tool_prices=(), discounts=(), price_list=None)
-        return cls(config.sha256, prices_version, reading, sources, pricing.sha256, grading.sha256)
+        hashes = (its.sha256 for its in (pricing, grading, Config(tool_prices=config.tool_prices)))
+        return cls(config.sha256, prices_version, reading, sources, *hashes)
 
 
 class Position(Struct, frozen=True):

@@ -8,7 +8,11 @@ from tests.api.books.bridges import adds_up, causes, close, reconfigure
 from tests.queries.admin.disk import everything_stored
 from tests.queries.admin.test_forget import CUSTOMER, forget
 from tests.support.cases import FAIL, PASS, decide, problem
+from tests.support.files import QUICK_CLEANUP, found_in
 from tests.support.records import SECOND, Case, send
+from tests.support.signoz import until
+from truecount_api.answers.books.statements.parameters import CloseParameters
+from truecount_queries.errors import BadParameter
 
 PRICES = "model,input_usd_per_mtok,output_usd_per_mtok\nzz,{},0"
 CONFIG = 'prices = "prices.csv"\n[thresholds]\nfit = {}\n'
@@ -89,6 +93,14 @@ def test_a_name_is_taken_once_and_a_bad_request_takes_none(service):
     assert [row["name"] for row in service.data("statements")["rows"]].count("2019-Q1") == 1
 
 
+@pytest.mark.parametrize("name", ["10月\u3000決算", "می\u200cشود", '50\xa0% "net"'])
+def test_a_name_may_have_the_spaces_and_joiners_of_any_script(name):
+    assert CloseParameters(name=name).name == name
+    for unfit in (f"{name}\n{name}", f"\u202e{name}", ".."):
+        with pytest.raises(BadParameter):
+            CloseParameters(name=unfit)
+
+
 @pytest.mark.slow
 def test_a_chargeback_has_all_spend_and_shows_apart_what_no_label_claims(service):
     case = Case("charged")
@@ -161,6 +173,21 @@ def test_it_is_provisional_while_outcomes_usually_still_come(service):
 
 
 @pytest.mark.slow
+def test_its_range_allows_for_what_wrong_outcomes_cost(service):
+    case = Case("escalated", start=time.time_ns() - 10 * DAY * SECOND)
+    escalation = UNPAID | {"added_cost": 40.0, "cost_kind": "human"}
+    for name, outcome in (("right", PAID), ("wrong", escalation)):
+        decide(case, name, at=0)
+        case.log(f"{name}/call", at=5 * DAY, **outcome)
+    decide(case, "due", at=8 * DAY)
+    late(service, case)
+    asked = {"period": "11d..1d", "service": "escalated", "source": "reality"}
+    outlook = close(service, name="escalated", **asked)["outlook"]
+    send(service, [case.log("due/call", at=9 * DAY, **escalation)])
+    assert outlook["high_usd"] == service.data("statements/escalated")["now"]["cost_per_correct_usd"] == 83
+
+
+@pytest.mark.slow
 def test_new_prices_and_rules_are_told_apart_from_late_data(service):
     case, million = Case("priced"), {"cost": None, "input": 1_000_000}
     decide(case, "plain", PASS, **million)
@@ -193,9 +220,47 @@ def test_new_prices_and_rules_are_told_apart_from_late_data(service):
 
 
 @pytest.mark.slow
+def test_outcomes_costs_and_tools_prices_keep_their_causes_among_other_changes(service):
+    def outcomes(**costs):
+        rows = "".join(f"costs:{key},reality,solved,no,{usd},acme\n" for key, usd in costs.items())
+        service.upload(
+            f"key,source,evaluation,label,added_cost_usd,label.customer\n{rows}"
+        ).raise_for_status()
+
+    def priced(calls, tools=""):
+        return {
+            "prices.csv": f"model,input_usd_per_mtok,output_usd_per_mtok,tool,usd_per_call\n{calls}\n{tools}"
+        }
+
+    reconfigure(service, CONFIG.format(0.5), priced("zz,1,0,,"))
+    case = Case("costs")
+    for key in ("searched", "corrected", "reopened", "waiting"):
+        turn(case, key, key, cost=1.0)
+    case.span("searched/tool", "searched/agent", tool="search")
+    late(service, case)
+    outcomes(searched="", corrected=4, reopened="")
+    close(service, name="costs", source="reality", **{"label.customer": "acme"})
+
+    turn(case, "again", "reopened", cost=8.0)
+    case.span("again/tool", "again/agent", tool="lookup", cost=0.25)
+    # A call that carries its own grade is a late decision like any other.
+    case.span("self/call", op="chat", cost=64.0, **PAID | {CUSTOMER: "acme"})
+    late(service, case)
+    outcomes(corrected=2, reopened=32, waiting="")
+    expected = {"late_decisions": (1, 1, 72.25), "late_grades": (1, 0, 1), "regraded": (0, 0, 32 - 2)}
+    reconfigure(service, CONFIG.format(0.5), priced("zz,2,0,,"))
+    assert causes(service.data("statements/costs")) == expected
+
+    voiding = CONFIG.format(0.5) + '[[void]]\nevaluation = "another"'
+    reconfigure(service, voiding, priced("zz,2,0,,", ",,,search,0.5"))
+    assert causes(service.data("statements/costs")) == expected | {"repriced": (0, 0, 0.5)}
+    assert [row["spend_usd"] for row in opened(service, "costs", "regraded")["rows"]] == [-2, 32]
+
+
+@pytest.mark.slow
 def test_an_erasure_takes_rows_and_names_and_a_backup_keeps_the_rest(serve):
-    service, case = serve(), Case("shop")
-    decide(case, "a", PASS, cost=1.0, **{CUSTOMER: "zenobia"})
+    service, case = serve(prelude=QUICK_CLEANUP), Case("shop")
+    decide(case, "a", PASS, cost=1.0, **{CUSTOMER: "zenobia", "truecount.label.site": "zenobia.example"})
     decide(case, "b", PASS, cost=2.0, **{CUSTOMER: "beta"})
     case.log("b/call", service="crm", **FAIL)
     for name, cost in (("first", 4.0), ("second", 8.0)):
@@ -204,6 +269,7 @@ def test_an_erasure_takes_rows_and_names_and_a_backup_keeps_the_rest(serve):
     late(service, case)
     closed = close(service, name="2026-03")
     theirs = close(service, name="theirs", **{"label.customer": "zenobia"})
+    close(service, name="their site", **{"label.customer": "zenobia", "label.site": "zenobia.example"})
 
     forget(service, **{"label.customer": "zenobia"})
     forget(service, service="crm")
@@ -215,6 +281,7 @@ def test_an_erasure_takes_rows_and_names_and_a_backup_keeps_the_rest(serve):
     assert [row["spend_usd"] for row in opened(service, "2026-03", "erased")["rows"]] == [0, -8]
     erased = service.data("statements/theirs")
     assert (erased["then"], erased["filters"]) == (theirs["then"], {"label.customer": ["(erased)"]})
+    until(lambda: not found_in(service.folder / "data", rb"zenobia"))
     service.http.post("/api/v1/admin/backup", params={"name": "books"}).raise_for_status()
     assert "zenobia" not in everything_stored(service)
 

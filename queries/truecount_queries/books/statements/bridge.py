@@ -39,7 +39,9 @@ class Changed(NamedTuple):
 class Bridge:
     def __init__(self, engine: Engine, closed: Closed, count: Snapshot, bound: Mapping[str, Any]) -> None:
         then, now = closed.basis, count.progress.basis
-        reread = now.reading != then.reading
+        new_grading, new_tool_prices = now.grading != then.grading, now.tool_pricing != then.tool_pricing
+        # Tools' prices have the traces read again too, but change nothing except costs.
+        reread = now.reading != then.reading and (new_grading or not new_tool_prices)
         self._engine = engine
         self._count = count
         self._bound = {
@@ -47,8 +49,9 @@ class Bridge:
             "statement": closed.id,
             # Which causes there can be at all.
             "reread": reread,
-            "reconfigured": reread or now.grading != then.grading,
+            "reconfigured": reread or new_grading,
             "new_prices": (now.pricing, now.prices_version) != (then.pricing, then.prices_version),
+            "new_tool_prices": new_tool_prices,
             "may_enter": reread or bool(closed.filters.keys() - {"source", "level"}),
             # The raw rows that have arrived since, and that can begin a decision in the period.
             "writers": ["", *closed.cursor],

@@ -1,5 +1,5 @@
 {% from 'books/statements/sql/frozen.sql' import columns, kept with context %}
-INSERT INTO {{ changed }}
-SELECT false, '', true, false, lost_calls, lost_grades, {{ columns }}
+INSERT INTO {{ changed }} (lost_calls, lost_grades, {{ columns }})
+SELECT lost_calls, lost_grades, {{ columns }}
 FROM {{ kept }}
 WHERE state IN {{ differing }}

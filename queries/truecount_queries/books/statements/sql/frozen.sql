@@ -28,12 +28,12 @@
 {%- endmacro %}
 
 {# The period's rows that hold calls. `selected` says whether a row passes the filters. #}
-{% macro frozen(count) -%}
+{% macro frozen(count, also=[]) -%}
 (
     WITH
         {{ counted('selected') }}
     SELECT
-        time, id, selected, item_trace_ids[1] AS trace_id,
+        {{ (['time', 'selected'] + also) | join(', ') }},
         -- The same for as long as the row's draft and its verdict are.
         version + counted + is_correct AS state,
         counted, is_correct AS correct, counted AND its.unpriced != 0 AS unpriced, if(counted, its.cost_usd, 0) AS cost_usd,

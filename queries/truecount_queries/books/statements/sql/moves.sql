@@ -14,22 +14,31 @@
         then_decisions = now_decisions AS stays,
         multiIf(
             if(has_new_grades, has_lost_grades, has_lost_calls), 'erased',
-            NOT seen_then, multiIf(arrived_late, 'late_decisions', {reread:Bool}, 'reconfigured', 'late_grades'),
+            NOT seen_then, multiIf(traced_late, 'late_decisions', graded_late, 'late_grades', 'reconfigured'),
             NOT seen_now, if({reread:Bool}, 'reconfigured', 'late_decisions'),
             has_new_grades, if(now_decisions > then_decisions, 'late_grades', 'regraded'),
             has_left, if({reread:Bool} AND has_same_calls, 'reconfigured', 'late_decisions'),
             {reconfigured:Bool}, 'reconfigured',
             NOT has_same_calls, 'late_decisions',
             now_decisions > then_decisions, 'late_grades', 'regraded') AS of_verdict,
-        -- A decision that stays can change its cost in three ways: by its calls' prices, by late calls, and otherwise.
+        -- A decision that stays can change its cost by its calls' prices, by late calls, by new outcomes' costs, and otherwise.
         if(stays AND {new_prices:Bool},
             arraySum((before, after, then_held, now_held) -> if(then_held = 1 AND now_held = 1, after - before, 0),
                 each_call.2, each_call.3, each_call.4, each_call.5), 0) AS repriced_usd,
         if(stays, late_calls_usd, 0) AS late_usd,
+        now_usd - then_usd - repriced_usd - late_usd AS beyond_calls_usd,
+        has_lost_calls OR (has_lost_grades AND has_new_grades) AS has_lost_a_part,
+        -- Whether new prices can be in that, though they are not among the calls'.
+        {new_tool_prices:Bool} OR ({new_prices:Bool} AND NOT is_by_call) AS may_be_repriced,
+        -- A statement has only the sum of the other costs, so outcomes get as much of its change as they now state.
+        if(stays AND has_new_grades AND then_unpriced + now_unpriced = 0 AND NOT has_lost_a_part,
+            least(if(may_be_repriced AND now_outcomes_usd = 0, 0, beyond_calls_usd), now_outcomes_usd), 0) AS regraded_usd,
+        -- A tool's first price adds a cost, and so changes `usage`. A void can only take a cost away.
+        then_usage = now_usage OR ({new_tool_prices:Bool} AND (beyond_calls_usd > 0 OR NOT {reread:Bool})) AS has_same_usage,
         multiIf(
             NOT stays, of_verdict,
-            has_lost_calls OR (has_lost_grades AND has_new_grades), 'erased',
-            {new_prices:Bool} AND (now_unpriced < then_unpriced OR (has_same_calls AND then_usage = now_usage)), 'repriced',
+            has_lost_a_part, 'erased',
+            ({new_prices:Bool} AND now_unpriced < then_unpriced) OR (may_be_repriced AND has_same_calls AND has_same_usage), 'repriced',
             has_late_calls, 'late_decisions',
             has_new_grades, 'regraded',
             {reread:Bool}, 'reconfigured', 'late_decisions') AS of_cost,
@@ -41,7 +50,8 @@
         SELECT
             anchor, min(time) AS its_time, argMax(id, (is_now, counted, grades != 0, length(calls))) AS its_id,
             NOT min(is_now) AS seen_then, max(is_now) AS seen_now, NOT max(is_now AND selected) AS has_left,
-            max(is_late) AS arrived_late, max(lost_calls) AS has_lost_calls, max(lost_grades) AS has_lost_grades,
+            max(is_traced_late) AS traced_late, max(is_graded_late) AS graded_late,
+            max(lost_calls) AS has_lost_calls, max(lost_grades) AS has_lost_grades,
             {% for side, test in [('then', 'NOT is_now'), ('now', 'is_now')] %}
             countIf(counted AND {{ test }}) AS {{ side }}_decisions,
             countIf(correct AND {{ test }}) AS {{ side }}_correct,
@@ -55,6 +65,7 @@
             {% endfor %}
             sumMapIf(calls, arrayMap(usd -> usd * (NOT is_now), call_costs), arrayMap(usd -> usd * is_now, call_costs),
                 arrayMap(_ -> toUInt8(NOT is_now), calls), arrayMap(_ -> toUInt8(is_now), calls), costs_its_calls AND {new_prices:Bool}) AS each_call,
+            minIf(costs_its_calls, counted) AS is_by_call, sum(outcomes_usd) AS now_outcomes_usd,
             maxIf(has(shared, false), is_now AND counted) AS has_late_calls,
             sumIf(arraySum((usd, is_shared) -> usd * (NOT is_shared), call_costs, shared), is_now AND costs_its_calls) AS late_calls_usd
         FROM (
@@ -70,7 +81,8 @@
     ARRAY JOIN CAST([
         (of_verdict, now_decisions - then_decisions, now_correct - then_correct, turned, 0, 0),
         (of_cost, 0, 0, now_priced_correct - then_priced_correct - turned, now_unpriced - then_unpriced,
-            now_usd - then_usd - repriced_usd - late_usd),
+            beyond_calls_usd - regraded_usd),
+        ('regraded', 0, 0, 0, 0, regraded_usd),
         ('repriced', 0, 0, 0, 0, repriced_usd),
         ('late_decisions', 0, 0, 0, 0, late_usd)
     ], 'Array(Tuple(String, Int64, Int64, Int64, Int64, Decimal(38, 12)))') AS move
