@@ -806,7 +806,7 @@ class Loop(_Wait, _From, _To, _Selections, total=False):
 
 
 class CloseStatement(
-    _Version, _From, _To, _Service, _Evaluation, _Grader, _Reason, _Level, _Source, _WaitOfGate, total=False
+    _Version, _From, _To, _Service, _Evaluation, _Grader, _Reason, _Level, _WaitOfGate, total=False
 ):
     """Freeze a period's figures under a name, for good."""
 
@@ -817,6 +817,15 @@ class CloseStatement(
             "TEXT",
             "Keys for separate breakdowns: `decision_type`, `model`, `service` or `label.KEY`. Default:"
             " type, model, and each label with few values.",
+        ),
+    ]
+    source: Annotated[
+        Literal["math", "reality", "provable"] | None,
+        Help(
+            str,
+            "TEXT",
+            "Who says that it was correct. Default: `math`, or `reality` if only that has verdicts. One"
+            " of: math, reality, provable.",
         ),
     ]
     name: Annotated[str | None, Help(str, "TEXT", "The statement's name. Default: its period.")]

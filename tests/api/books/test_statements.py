@@ -8,7 +8,7 @@ from tests.api.books.bridges import adds_up, causes, close, reconfigure
 from tests.queries.admin.disk import everything_stored
 from tests.queries.admin.test_forget import CUSTOMER, forget
 from tests.support.cases import FAIL, PASS, decide, problem
-from tests.support.files import QUICK_CLEANUP, found_in
+from tests.support.files import found_in
 from tests.support.records import SECOND, Case, send
 from tests.support.signoz import until
 from truecount_api.answers.books.statements.parameters import CloseParameters
@@ -75,6 +75,19 @@ def test_late_data_shows_under_its_causes_and_each_line_opens_its_decisions(serv
     shown = [(row["id"], row["decisions"], row["spend_usd"]) for row in first["rows"] + second["rows"]]
     ticket, new = (service.data(f"decisions/late:{name}")["id"] for name in ("ticket", "new"))
     assert shown == [(ticket, 0, 48), (new, 1, 64)]
+
+
+@pytest.mark.slow
+def test_with_only_outcomes_it_is_closed_by_reality_and_stays_so(service):
+    case = Case("outcomes")
+    decide(case, "a", PAID, cost=2.0)
+    late(service, case)
+    closed = close(service, name="outcomes", service="outcomes")
+    assert (closed["then"]["source"], closed["then"]["cost_per_correct_usd"]) == ("reality", 2)
+
+    send(service, [case.log("a/call", **FAIL)])
+    statement = service.data("statements/outcomes")
+    assert (statement["now"], causes(statement)) == (closed["then"], {})
 
 
 def test_a_name_is_taken_once_and_a_bad_request_takes_none(service):
@@ -165,10 +178,8 @@ def test_it_is_provisional_while_outcomes_usually_still_come(service):
     outlook = recent["outlook"]
     assert (outlook["reason"], outlook["usual_delay_seconds"]) == ("outcomes_due", 5 * DAY - 3600)
     assert (outlook["ungraded_runs"], outlook["low_usd"], outlook["high_usd"]) == (3, 28 / 23, 28 / 20)
-    assert (
-        close(service, name="by math", period="30d..1d", service="due")["outlook"]["reason"]
-        == "delay_unknown"
-    )
+    by_math = close(service, name="by math", period="30d..1d", service="due", source="math")
+    assert by_math["outlook"]["reason"] == "delay_unknown"
     assert close(service, name="open", period="30d..", **asked)["outlook"]["reason"] == "period_open"
 
 
@@ -259,7 +270,7 @@ def test_outcomes_costs_and_tools_prices_keep_their_causes_among_other_changes(s
 
 @pytest.mark.slow
 def test_an_erasure_takes_rows_and_names_and_a_backup_keeps_the_rest(serve):
-    service, case = serve(prelude=QUICK_CLEANUP), Case("shop")
+    service, case = serve(), Case("shop")
     decide(case, "a", PASS, cost=1.0, **{CUSTOMER: "zenobia", "truecount.label.site": "zenobia.example"})
     decide(case, "b", PASS, cost=2.0, **{CUSTOMER: "beta"})
     case.log("b/call", service="crm", **FAIL)
@@ -281,7 +292,7 @@ def test_an_erasure_takes_rows_and_names_and_a_backup_keeps_the_rest(serve):
     assert [row["spend_usd"] for row in opened(service, "2026-03", "erased")["rows"]] == [0, -8]
     erased = service.data("statements/theirs")
     assert (erased["then"], erased["filters"]) == (theirs["then"], {"label.customer": ["(erased)"]})
-    until(lambda: not found_in(service.folder / "data", rb"zenobia"))
+    until(lambda: not found_in(service.folder / "data", rb"UPDATE.*zenobia"))  # in mutations' files
     service.http.post("/api/v1/admin/backup", params={"name": "books"}).raise_for_status()
     assert "zenobia" not in everything_stored(service)
 

@@ -13,8 +13,9 @@ from truecount_api.answers.books.statements.report import Report
 from truecount_api.answers.books.statements.shapes import Statement
 from truecount_api.answers.envelope import Answer, at_snapshot
 from truecount_api.answers.graders import standing
+from truecount_api.answers.parameters import HeadlineParameters
 from truecount_api.answers.setup import config_state
-from truecount_api.answers.shapes import CodedWarning
+from truecount_api.answers.shapes import CodedWarning, Headline
 from truecount_api.server.service import Service
 from truecount_queries import periods
 from truecount_queries.books.statements import closed
@@ -30,12 +31,12 @@ def close(service: Service, asked: CloseParameters) -> Answer[Statement]:
     if start >= min(end, now):
         raise BadParameter("from", "The period is empty or has not begun, so it cannot be closed.")
     selected = selection(filters, start, end, asked.tz).model_copy(update={"version": asked.version})
-    bound, engine = selected.bind(), service.store.engine
-    closed.require_free(engine, asked.name)
+    closed.require_free(service.store.engine, asked.name)
     of_service = _wait_until_whole(service, asked.wait)
 
     with service.store.freezing(asked.name) as freezing, at_snapshot(freezing.count):
-        headline = counts.headline(service, selected)
+        selected, headline = _with_verdicts(service, selected)
+        bound = selected.bind()
         _refuse_unfinished(headline["warnings"])
         then, progress = headline["data"], freezing.count.progress
         through = progress.counted.settled_through
@@ -55,7 +56,7 @@ def close(service: Service, asked: CloseParameters) -> Answer[Statement]:
             start=start,
             end=end,
             tz=asked.tz,
-            filters=filters,
+            filters=filters | ({"source": [selected.source]} if selected.source else {}),
             by=asked.by,
             basis=progress.basis,
             cursor=progress.counted.cursor,
@@ -64,6 +65,18 @@ def close(service: Service, asked: CloseParameters) -> Answer[Statement]:
         )
         freezing.finish(record)
     return restating.answer_for(service, record, [], headline, {})
+
+
+def _with_verdicts(
+    service: Service, asked: HeadlineParameters
+) -> tuple[HeadlineParameters, Answer[Headline]]:
+    """A name is taken for good, so the default source must not leave a statement needlessly empty."""
+    headline = counts.headline(service, asked)
+    if asked.source or headline["data"]["decisions"]:
+        return asked, headline
+    by_reality = asked.model_copy(update={"source": "reality"})
+    of_outcomes = counts.headline(service, by_reality)
+    return (by_reality, of_outcomes) if of_outcomes["data"]["decisions"] else (asked, headline)
 
 
 def _wait_until_whole(service: Service, seconds: float) -> list[CodedWarning]:

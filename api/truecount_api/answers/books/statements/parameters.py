@@ -7,7 +7,7 @@ from typing import Annotated, Self
 from pydantic import Field, field_validator, model_validator
 
 from truecount_api.answers.books.statements.shapes import Cause
-from truecount_api.answers.parameters import HeadlineParameters, Parameters, Values, keys_in
+from truecount_api.answers.parameters import HeadlineParameters, Parameters, Proof, Values, keys_in
 from truecount_queries import periods
 from truecount_queries.books.statements.closed import DIMENSION_KEYS, Closed
 from truecount_queries.errors import BadParameter
@@ -30,6 +30,10 @@ class StatementParameters(Parameters):
 
 class CloseParameters(HeadlineParameters, StatementParameters):
     name: str = Field("", description="The statement's name. Default: its period.")
+    source: Proof | None = Field(
+        None,
+        description="Who says that it was correct. Default: `math`, or `reality` if only that has verdicts.",
+    )
     named_period: str = Field(
         "",
         alias="period",
