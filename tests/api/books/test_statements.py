@@ -199,6 +199,22 @@ def test_its_range_allows_for_what_wrong_outcomes_cost(service):
 
 
 @pytest.mark.slow
+def test_it_is_provisional_until_the_outcomes_of_its_last_days_are_imported(service):
+    case, asked = Case("weekly", start=time.time_ns() - 20 * DAY * SECOND), {"service": "weekly"}
+    for day in range(20):
+        decide(case, f"day{day}", at=day * DAY + 3600)
+        if day < 13:
+            case.log(f"day{day}/call", at=day * DAY + 7200, **PAID)
+    late(service, case)
+    assert close(service, name="before", period="20d..4d", **asked)["outlook"]["ungraded_runs"] == 3
+
+    for day in range(14, 19):
+        case.log(f"day{day}/call", at=day * DAY + 7200, **PAID)
+    late(service, case)
+    assert not close(service, name="after", period="20d..4d", **asked)["provisional"]
+
+
+@pytest.mark.slow
 def test_new_prices_and_rules_are_told_apart_from_late_data(service):
     case, million = Case("priced"), {"cost": None, "input": 1_000_000}
     decide(case, "plain", PASS, **million)

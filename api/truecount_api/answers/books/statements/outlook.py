@@ -21,6 +21,10 @@ def outlook(
     since = periods.month_of(max(min(start, min(end, now) - HISTORY), 0), periods.zone("UTC"))[0]
     [late] = run(service, "lateness", bound | {"from": periods.rfc3339(since)})
     delay = late["seconds"] * periods.SECOND if late["decisions"] else None
+    if delay is not None and bound["source"] != "math":
+        # Outcomes that are imported in batches state when they happened, and come later than that.
+        until_now = {"from": periods.rfc3339(since), "to": periods.rfc3339(now)}
+        delay += run(service, "outcomes_behind", bound | until_now)[0]["seconds"] * periods.SECOND
     due_from = start if delay is None else max(start, now - delay)
     if due_from >= end:
         return None
