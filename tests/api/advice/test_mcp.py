@@ -1,6 +1,7 @@
 """A real MCP client, over a real socket."""
 
 import asyncio
+import json
 
 import httpx2
 import pytest
@@ -12,10 +13,16 @@ import toyworld
 TOKEN = {"authorization": "Bearer r"}
 
 
+def rounded(answer):
+    """The engine adds floats in no set order, so an interval's last digits may differ between two answers."""
+    return json.loads(json.dumps(answer), parse_float=lambda text: float(f"{float(text):.9g}"))
+
+
 @pytest.fixture(scope="module")
 def service(shared_serve):
     service = shared_serve()
     toyworld.send_run(service.url)
+    service.http.post("/api/v1/statements", params={"name": "all"}).raise_for_status()
     service.flags += ["--read-token", "r"]
     service.restart()
     return service
@@ -38,6 +45,8 @@ def test_every_tool_gives_what_rest_does(service, mode):
         "decision": {"id": decision["id"]},
         "trace": {"id": decision["trace_id"]},
         "agent_run": {"id": decision["trace_id"]},
+        "statement": {"name": "all"},
+        "statement_decisions": {"name": "all", "cause": "regraded"},
         "query": {"name": "headline"},
         "candidate": {"id": service.data("candidates")["rows"][0]["id"]},
         "gate": {"baseline": models[0], "candidate": models[1]},
@@ -63,7 +72,7 @@ def test_every_tool_gives_what_rest_does(service, mode):
                     answer["data"].pop("lateness", None)  # it tells the time
                     if name == "routing":  # and so does this one's SQL, which reads the last week
                         del answer["query"]["sql"], answer["query"]["sha256"]
-                assert found == rest, name
+                assert rounded(found) == rounded(rest), name
             for wrong, cause in (
                 ({"source": "ai_judge"}, "opinion"),
                 ({"modle": "x"}, "Did you mean"),
