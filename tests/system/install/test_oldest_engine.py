@@ -16,19 +16,22 @@ OLD_CHDB = ["chdb==4.0.2", "pandas<3"]
 # Between them these run each kind of statement. What differs only in Python need not run here again.
 QUICK = [
     "tests/api/advice",
-    "tests/api/answers",
+    "tests/api/answers/test_answers.py",
+    "tests/api/answers/test_conversations.py",
+    "tests/api/answers/test_spend.py",
     "tests/api/books",
     "tests/api/graders",
     "tests/api/loop/test_candidates.py",
     "tests/queries/admin",
     "tests/queries/pull/test_embedded.py",
     "tests/queries/rules/test_manual.py",
-    "tests/queries/rules/test_property.py",
     "tests/system/libraries/test_captures.py",
 ]
 SLOW = [
     "tests/api/books/test_explain.py::test_a_slice_is_named_and_opens_its_decisions",
-    "tests/api/books/test_statements.py",
+    "tests/api/books/test_statements.py::test_an_erasure_takes_rows_and_names_and_a_backup_keeps_the_rest",
+    "tests/api/books/test_statements.py::test_it_is_provisional_while_outcomes_usually_still_come",
+    "tests/api/books/test_statements.py::test_new_prices_and_rules_are_told_apart_from_late_data",
     "tests/api/advice/test_compare.py::test_the_same_cases_are_paired",
     "tests/api/advice/test_compare.py::test_the_slice_that_moved_is_named",
     "tests/api/advice/test_compare.py::test_trials_that_die_early_count_in_full",

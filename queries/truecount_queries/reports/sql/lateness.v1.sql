@@ -1,4 +1,4 @@
-{% from 'macros/filters.sql' import conditions, regraded with context %}
+{% from 'macros/filters.sql' import by_reason, conditions, regraded with context %}
 {% from 'macros/headline.sql' import counted, outcomes_usd with context %}
 {% from 'macros/verdicts.sql' import is_from, is_scored, parsed %}
 -- In a sample of about 20,000 decisions, the seconds within which 99% had their last grade, how many a later grade turned, and what a wrong outcome adds in cost.
@@ -19,7 +19,7 @@ SELECT
 FROM {% call(_) regraded(false) %}
 
     SELECT
-        version, time, kind, graded_by, failed_by, step_for, has_steps_for, notes, readings, grade_times{{ ', reasons' if uses('reason') }},
+        version, time, kind, graded_by, failed_by, step_for, has_steps_for, notes, readings, grade_times{{ ', reasons' if by_reason }},
         {{ outcomes_usd }} AS added_usd
     FROM counted_v1
     WHERE kind = 'decision' AND version % (
