@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.service import shared
 
+pytestmark = pytest.mark.slow
+
 ROUTES = ("headline", "breakdown", "correction", "agreement", "spend")
 
 
@@ -61,7 +63,6 @@ def test_the_grid(service, expected):
         assert cell == figures(rows[cell["decision_type"], cell["model"]], cell)
 
 
-@pytest.mark.slow
 def test_replays_resends_and_kills_change_no_digit(service, folder):
     before = [service.data(route) for route in ROUTES]
     for bodies in ("otlp-replayed", "otlp"):

@@ -12,6 +12,8 @@ from tests.support.cases import PASS, decide
 from tests.support.records import Case, send
 from tests.support.signoz import until
 
+pytestmark = pytest.mark.slow
+
 HEADER = "model,input_usd_per_mtok,output_usd_per_mtok\n"
 CONFIG = 'prices = "prices.csv"\n[sources]\nexact = "math"\n'
 
@@ -96,14 +98,12 @@ def test_a_file_that_cannot_be_used_leaves_the_last_good_one_in_force(service, n
         assert str(service.folder) not in for_a_reader
 
 
-@pytest.mark.slow
 def test_a_change_is_taken_up_though_nobody_asks_and_a_comment_configures_nothing(service):
     service.configure("# nothing")
     until(lambda: health(service) == ("ok", "in_force"))
     assert service.data("headline")["decisions"] == 0
 
 
-@pytest.mark.slow
 def test_what_expires_under_a_file_that_was_cut_short_is_not_lost(serve):
     whole = '[sources]\nexact = "math"\n[attributes]\nkey = "metadata.ticket"'
     service, case = serve(whole, flags=["--keep-raw", "1s"]), Case("cut")
@@ -118,7 +118,6 @@ def test_what_expires_under_a_file_that_was_cut_short_is_not_lost(serve):
     assert service.data("headline")["correct"] == 1
 
 
-@pytest.mark.slow
 def test_a_change_beside_one_instance_spreads_and_outlasts_that_instance(serve, clickhouse):
     flags = ["--clickhouse-url", clickhouse.url, "--database", f"count_{secrets.token_hex(4)}"]
     edited, other = (serve(flags=flags, with_config=False) for _ in range(2))
@@ -141,7 +140,6 @@ def test_a_change_beside_one_instance_spreads_and_outlasts_that_instance(serve, 
     assert "Traceback" not in edited.log + other.log
 
 
-@pytest.mark.slow
 def test_a_file_is_not_taken_until_it_has_stood_still_for_a_second(service):
     """A slow machine only waits longer, so it cannot fail this."""
     began = time.monotonic()
@@ -150,7 +148,6 @@ def test_a_file_is_not_taken_until_it_has_stood_still_for_a_second(service):
     assert state == "pending" or time.monotonic() - began >= 1
 
 
-@pytest.mark.slow
 def test_a_rebuild_takes_no_file_that_is_still_being_saved(service):
     with (service.folder / "truecount.toml").open("w", buffering=1) as file, ThreadPoolExecutor() as pool:
         file.write("# The settings are still to come.\n")

@@ -12,6 +12,8 @@ from truecount_queries.counting.change.workload import Allowance
 
 from .memory import Memory, as_read, one_count
 
+pytestmark = pytest.mark.slow
+
 TINY = Allowance(6, 1, 12, 30, 60)
 PASS = {"evaluation": "check", "source": "math", "label": "pass"}
 CHAT = {"op": "chat", "input": 100, "output": 10, "cost": 1}

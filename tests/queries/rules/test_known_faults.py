@@ -6,6 +6,8 @@ from tests.support.records import JSON, send
 
 from .examples import Examples
 
+pytestmark = pytest.mark.slow
+
 CHAT = {"op": "chat", "model": "zz-wren"}
 RIGHT = {"evaluation": "answer", "source": "math", "label": "correct"}
 EXAMPLES = Examples()
@@ -125,7 +127,6 @@ def test_an_agent_that_repeats_its_calls_usage_adds_nothing(service, case, expec
     expect("spend", calls=2, input_tokens=300, output_tokens=30, spend_usd=0.0006)
 
 
-@pytest.mark.slow
 def test_a_body_sent_again_changes_nothing(service, case, expect):
     for name in ("first", "second"):
         case.span(name, **CHAT, input=100, output=10)
@@ -168,7 +169,6 @@ def test_a_model_with_no_price_is_unpriced_and_not_free(service, case, expect, l
     assert [warning["count"] for warning in warnings if warning["code"] == "unpriced"] == [1]
 
 
-@pytest.mark.slow
 def test_a_grade_waits_for_its_call_across_a_restart(service, case, expect):
     unmatched = finding(service, "unmatched_grades")
     call = case.span("call", **CHAT, id="r", input=100)

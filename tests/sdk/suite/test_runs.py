@@ -17,6 +17,8 @@ from truecount.suite.cases.case_files import digest
 
 from .world import BOOKING, OK, TOY, write
 
+pytestmark = pytest.mark.slow
+
 AGENTS = Path(__file__).with_name("agents.py")
 OBEDIENT, PAID, SUITE = (f"{AGENTS}:{name}" for name in ("obedient", "paid", "suite"))
 FINDING = OK | {
@@ -87,7 +89,6 @@ def test_calls_are_metered_once_and_a_replayed_one_is_free(play, monkeypatch, en
     assert exported == []
 
 
-@pytest.mark.slow
 def test_a_parallel_agent_pays_for_its_own_calls_in_their_own_trial(play):
     for text in ("Unrecorded", "a"):
         write("cases", FINDING, input=text)
@@ -125,7 +126,6 @@ suite = Suite(components={"agent": agent, "exit": sys.exit})
 """
 
 
-@pytest.mark.slow
 def test_code_that_traces_prints_or_exits_reaches_neither_production_nor_the_output():
     def run(name, *arguments):
         checks = {"components": [{"name": name, "input": 0, "output": "ok"}]}
@@ -225,7 +225,6 @@ def test_a_broken_environment_or_grader_is_apart_and_a_lenient_one_starts_no_run
     )
 
 
-@pytest.mark.slow
 def test_a_budget_is_kept_and_a_run_goes_on_from_it(play, run):
     write("cases")
     asked = ("--agent", PAID, "--trials", 6, "--run", "a/b", "--concurrency", 2)
@@ -236,7 +235,6 @@ def test_a_budget_is_kept_and_a_run_goes_on_from_it(play, run):
     assert play(*asked, "--resume")["summary"]["spend_usd"] == len(Path("paid").read_text().split()) == 6
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("input", "stopped"), [("reasons", "budget"), ("searches", "budget"), ("x", "unpriced")]
 )
@@ -246,7 +244,6 @@ def test_no_spend_slips_past_a_budget_even_in_the_last_trial(play, input, stoppe
     assert (artifact["code"], artifact["stopped"]) == (5, stopped)
 
 
-@pytest.mark.slow
 def test_the_artifact_and_the_service_have_every_part_and_cost(service, cli):
     for input, usd in (("reasons", 0.015675), ("searches", 0.007), ("traced twice", 0.004)):
         asked = (write(input, input=input), "--agent", OBEDIENT, "--run", input, "--format", "json")
@@ -388,7 +385,6 @@ def test_an_endpoint_that_fails(play, endpoint, reply, kind):
     assert kinds(play("--agent", endpoint(lambda *_: reply)))["case"][1] == kind
 
 
-@pytest.mark.slow
 def test_waiting_out_a_rate_limit_is_no_timeout_and_a_call_needs_no_id(play, endpoint):
     call = {"function": {"name": "find", "arguments": {"what": "a"}}}
     replies = iter([429, completion({"tool_calls": [call]}), completion({"content": "ok"})])

@@ -14,6 +14,8 @@ from truecount.pricing.usage_objects import _SHAPES
 from truecount_queries.reports.audit.guard import CONTENT_VIEWS
 from truecount_queries.rules.inputs.dialects import USAGE_WORDS
 
+pytestmark = pytest.mark.slow
+
 
 def filled(serve):
     service = serve(samples.CONFIG, samples.FILES)
@@ -52,7 +54,6 @@ def test_what_is_not_read_is_named(service, name):
     assert UNREAD[name][1] in str(found)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("flag", ["--keep-content", "--keep-raw"])
 def test_expiry_and_a_rebuild_change_nothing(serve, flag):
     def figures():

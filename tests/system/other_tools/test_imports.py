@@ -26,6 +26,8 @@ from truecount_ingest.other_tools.scores import latest
 from truecount_ingest.otlp import from_protobuf
 from truecount_queries.errors import Invalid
 
+pytestmark = pytest.mark.slow
+
 NOON = datetime(2026, 3, 2, 12, 30, tzinfo=UTC)
 
 
@@ -201,7 +203,6 @@ def test_langfuse(service, imports):
     assert len(grades(service, case.name)) == 4
 
 
-@pytest.mark.slow
 def test_the_answers_to_several_requests_add_up(service, imports, monkeypatch):
     monkeypatch.setattr(exports, "REQUEST_FILES", 1)
     case = tickets("parts", "a", "b")
@@ -222,7 +223,6 @@ def test_the_answers_to_several_requests_add_up(service, imports, monkeypatch):
     assert_imported(service, case)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("first", ["live", "import"])
 def test_what_was_sent_live_stays_and_counts_once(service, imports, first):
     case = tickets(f"both-{first}", "a", "b")
@@ -237,7 +237,6 @@ def test_what_was_sent_live_stays_and_counts_once(service, imports, first):
     assert grades(service, case.name) == [["exact", "math", "correct"]]
 
 
-@pytest.mark.slow
 def test_a_later_export_corrects_an_earlier_one(service, imports):
     case = tickets("corrected", "a", "b")
     call, score = observations(case)[1], scores(case)[0]
@@ -249,7 +248,6 @@ def test_a_later_export_corrects_an_earlier_one(service, imports):
     assert verdicts(service, case.name) == (1, 1, 2)
 
 
-@pytest.mark.slow
 def test_observations_with_no_time_count_once_and_move_none_that_has_one(service, imports):
     case = tickets("undated", "a", "b")
     rows = observations(case)
@@ -286,7 +284,6 @@ def test_nan_is_no_score():
     assert entry.number("score") is None
 
 
-@pytest.mark.slow
 def test_older_exports_and_langfuses_own_judges(service, imports):
     trace = {"id": "order 17", "timestamp": NOON, "sessionId": "older-session", "userId": "u-2"}
     call = {"traceId": "order 17", "type": "GENERATION", "startTime": NOON, "model": "wren"}
@@ -316,7 +313,6 @@ def as_frame(rows):
     return frame.set_index("span_id")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "write"),
     [
@@ -357,7 +353,6 @@ def test_phoenix(service, imports, name, write):
     ]
 
 
-@pytest.mark.slow
 def test_phoenixs_configs_sessions_and_a_span_id_that_two_traces_have(service, imports):
     case = tickets("phoenix-more", "a", "b")
     case.spans["b/plan"].ref = case.spans["b/plan"].ref._replace(span=case.ref("a/plan").span)
@@ -383,7 +378,6 @@ def feedback(key, run, kind="api", **more):
     return stated | {"feedback_source": {"type": kind}, "session_id": str(UUID(int=9))} | more
 
 
-@pytest.mark.slow
 def test_langsmith(service, imports):
     case, runs = Case("langsmith"), [UUID(int=(n + 1) * (2**100 + 1)) for n in range(5)]
     call = {"op": "chat", "cost": CALL_USD, "langsmith.span.kind": "llm"}
@@ -421,7 +415,6 @@ def test_langsmith(service, imports):
     assert "Wilhelmina" not in str(select(service, "SELECT * FROM grades_v1", "r3ad"))
 
 
-@pytest.mark.slow
 def test_langsmiths_real_spans_are_found_by_their_start(service, imports):
     [body] = shared("data/captures/langgraph-langsmith-otel").glob("*.pb")
     service.send_files([body])
@@ -475,7 +468,6 @@ def test_a_bad_file_is_refused_with_its_cause(imports, tool, name, content, caus
     assert (result.code, cause in result.err) == (2, True), result.err
 
 
-@pytest.mark.slow
 def test_the_guides_commands(service, cli, tmp_path, monkeypatch):
     guide, case = (ROOT / "docs/guides/other-tools.md").read_text(), tickets("guide", "a", "b")
     span = case.ref("a/agent").span
@@ -505,7 +497,6 @@ def test_score_columns_of_other_tables_are_reported(imports, name):
     assert (warning["code"], "'exact', 'tone'." in warning["message"]) == ("unread_scores", True)
 
 
-@pytest.mark.slow
 def test_a_score_that_langfuse_marks_as_deleted_stays_deleted(service, imports, cli):
     case = tickets("deleted", "a", "b")
     kept, gone = (row | {"updated_at": NOON, "is_deleted": 0} for row in scores(case)[:2])
@@ -524,7 +515,6 @@ def test_a_score_that_langfuse_marks_as_deleted_stays_deleted(service, imports, 
     assert select(service, comments) == [[0]]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("tool", ["langfuse", "phoenix", "langsmith"])
 def test_withdrawn_scores_count_for_nothing_until_they_are_imported_again(service, imports, tool):
     case = tickets(f"withdrawn-{tool}", "a", "b")

@@ -8,6 +8,8 @@ from tests.system.privacy import planted
 from tests.system.privacy.planted import EMAIL, EXPLANATIONS, MARKER, OWN, TRACE, markers
 from truecount_queries.reports.audit.guard import CONTENT_VIEWS, VIEWS
 
+pytestmark = pytest.mark.slow
+
 CONFIG = '[sources]\nmapped = "ai_judge"\n[attributes]\nlabel.team = "app.team"'
 TOKENS = ["--read-token", "reader", "--admin-token", "admin"]
 READER = {"authorization": "Bearer reader"}
@@ -87,7 +89,6 @@ def test_no_route_shows_it_to_a_reader(service):
     ]
 
 
-@pytest.mark.slow
 def test_no_mcp_tool_shows_it(service):
     def ask(method, **params):
         message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
@@ -122,7 +123,6 @@ def test_the_administrator_sees_it_all(service):
     assert row["reason"] == "no user <*>"
 
 
-@pytest.mark.slow
 def test_the_rows_of_one_outcome_file_keep_their_own_explanations(serve):
     service = filled(serve)
     rows = "other,reality,paid,no,It is about another\nreply-1,reality,paid,no,The customer did not pay"
@@ -142,7 +142,6 @@ def expired(serve, flag):
     return service, before
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("flag", ["--keep-content", "--keep-raw"])
 def test_expiry_leaves_the_causes_and_the_count(serve, flag):
     service, before = expired(serve, flag)
@@ -158,14 +157,12 @@ def test_expiry_leaves_the_causes_and_the_count(serve, flag):
     }
 
 
-@pytest.mark.slow
 def test_after_expiry_it_is_in_no_file(serve):
     service, _ = expired(serve, "--keep-content")
     until(lambda: not in_files(service), seconds=30)
     assert service.cli("verify", "--token", "admin").returncode == 0
 
 
-@pytest.mark.slow
 def test_after_an_erasure_it_is_in_no_file(serve):
     service = filled(serve)
     assert in_files(service) >= planted.stored_markers()
