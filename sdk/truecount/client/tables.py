@@ -36,12 +36,9 @@ def flat_table(data: Record, shape: str) -> Table:
             figures = (name for name in _fields(answers.Headline) if name != "coverage")
             return of_records(data["rows"], [*data["by"], *figures])
         case "Spend" if "by" in data:
-            # What a limit leaves out is a last row, so that the rows still add up to the spend.
-            rest = [dict.fromkeys(data["by"], "(the rest)") | data["rest"]] if data.get("rest") else []
-            return of_records([*data["rows"], *rest], [*data["by"], *_fields(answers.SpendPart)])
+            return _with_rest(data, _fields(answers.SpendPart))
         case "Explanation":
-            rest = [dict.fromkeys(data["by"], "(the rest)") | data["rest"]] if data.get("rest") else []
-            return of_records([*data["rows"], *rest], [*data["by"], *_fields(books.SliceChange)])
+            return _with_rest(data, _fields(books.SliceChange))
         case "Statements":
             summary = (name for name in _fields(books.StatementSummary) if name != "then")
             reported = [row | row["then"] for row in data["rows"]]
@@ -57,6 +54,12 @@ def flat_table(data: Record, shape: str) -> Table:
     if "rows" in data:
         return of_records(data["rows"], _fields_of_rows(shape))
     return of_records([data])
+
+
+def _with_rest(data: Record, fields: Sequence[str]) -> Table:
+    """What a limit leaves out is a last row, so that the rows still add up to the whole."""
+    rest = [dict.fromkeys(data["by"], "(the rest)") | data["rest"]] if data.get("rest") else []
+    return of_records([*data["rows"], *rest], [*data["by"], *fields])
 
 
 def of_records(records: Sequence[Record], fields: Sequence[str] = ()) -> Table:

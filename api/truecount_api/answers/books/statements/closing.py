@@ -39,7 +39,6 @@ def close(service: Service, asked: CloseParameters) -> Answer[Statement]:
         bound = selected.bind()
         _refuse_unfinished(headline["warnings"])
         then, progress = headline["data"], freezing.count.progress
-        through = progress.counted.settled_through
         freezing.copy(bound)
         report: Report = {
             "then": then,
@@ -47,7 +46,7 @@ def close(service: Service, asked: CloseParameters) -> Answer[Statement]:
             "warnings": restating.without_figure(then) + headline["warnings"] + of_service,
             "query_version": asked.version,
             "rules_version": headline["query"]["rules_version"],
-            "settled_through": periods.rfc3339(through) if through else None,
+            "settled_through": headline["query"]["settled_through"],
         }
         record = Closed(
             id=freezing.id,

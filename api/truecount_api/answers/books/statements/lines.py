@@ -23,14 +23,14 @@ def labels_in(sizes: dict[str, int]) -> list[str]:
 
 
 def breakdowns(
-    engine: Engine, statement: str, by: list[str], sizes: dict[str, int]
+    engine: Engine, statement: str, by: list[str], sizes: dict[str, int], totals: Line
 ) -> list[StatementBreakdown]:
     """Each adds up to the totals, since what no value claims has a line of its own."""
     for key in by:
         if sizes.get(key, 0) > MAX_BREAKDOWN_ROWS:
             message = f"{key} has over {MAX_BREAKDOWN_ROWS:,} values. Close a narrower statement to see them."
             raise Invalid(message, code="too_many_rows", parameter="by")
-    totals, lines = closed.totals(engine, statement), closed.lines(engine, statement, by)
+    lines = closed.lines(engine, statement, by)
     return [{"by": key, "rows": _rows([line for line in lines if line.key == key], totals)} for key in by]
 
 

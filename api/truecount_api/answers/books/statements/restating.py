@@ -93,7 +93,7 @@ def answer_for(
         "causes": _causes(totals, [changes.get(cause, Change()) for cause in CAUSES]),
         "outlook": report["outlook"],
         "all_spend_usd": float(totals.all_spend_usd),
-        "breakdowns": lines.breakdowns(engine, record.id, keys or lines.default_keys(sizes), sizes),
+        "breakdowns": lines.breakdowns(engine, record.id, keys or lines.default_keys(sizes), sizes, totals),
         "labels": lines.labels_in(sizes),
         "bill": share(service, selection_of(record).bind()),
         "receipt": receipt_of(record),

@@ -9,7 +9,7 @@
 {% set kept = '(SELECT * FROM statement_rows WHERE statement = {statement:String})' %}
 
 {# The rows that have not been taken back. FINAL would give the same, at three times the cost. #}
-{% macro standing(count) -%}
+{% macro not_taken_back(count) -%}
     {% set taken_back = '(SELECT version FROM %s WHERE sign = -1)' % count %}
     {% set rows %}
         SELECT {{ readable(redacted('reason')) }},
@@ -54,7 +54,7 @@
     FROM {% call(_) regraded(false) %}
 
         SELECT *, true {{ conditions() }} AS selected
-        FROM {{ standing(count) }}
+        FROM {{ not_taken_back(count) }}
     {% endcall %} AS its
 )
 {%- endmacro %}
