@@ -42,6 +42,7 @@ COLUMNS = (
     *("usage_date_utc", "model", "model_version", "workspace", "usage_type", "cost_usd", "list_price_usd"),
     *("starting_at", "ending_at", "amount", "list_amount", "requests", "description", "service_tier"),
     *("token_type", "cost_type", "speed", "workspace_id", "organization_id", "rbac_group_id"),
+    *("api_key", "api_key_id", "context_window", "inference_geo"),
 )
 _HALF_A_CENT = Decimal("0.005")
 
@@ -51,6 +52,7 @@ def read_console_costs(entries: Iterable[Entry], format: str) -> list[Bill]:
     for entry in entries:
         day, billed = entry.time("usage_date_utc").date(), entry.money("cost_usd")
         draft.add(_charge(entry, day, billed, entry.money_if_any("list_price_usd"), _HALF_A_CENT))
+        draft.note_key(entry.text("api_key_id"), entry.text("api_key"))
     return draft.bills()
 
 
@@ -58,6 +60,7 @@ def read_console_usage(entries: Iterable[Entry], format: str) -> list[Bill]:
     draft = Draft("anthropic", "usage", format)
     for entry in entries:
         draft.add(_usage(entry, entry.time("usage_date_utc").date(), _CONSOLE_TOKENS))
+        draft.note_key(entry.text("api_key_id"), entry.text("api_key"))
     return draft.bills()
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from datetime import date, datetime, time
 
-from truecount_ingest.bills.entries import NO_TOKENS, Entry, days_spanned
+from truecount_ingest.bills.entries import NO_TOKENS, Entry, days_spanned, hashed
 from truecount_queries.books.bills.lines import Bill, BillLine, Kind
 from truecount_queries.errors import Invalid
 
@@ -14,6 +14,8 @@ class Draft:
         self._lines: defaultdict[str, list[BillLine]] = defaultdict(list)
         self._days: set[date] = set()
         self._first_bucket: datetime | None = None
+        self._key_ids: set[str] = set()
+        self._key_names: set[str] = set()
         self.notes: list[str] = []
 
     def cover(self, entry: Entry, start: str, end: str) -> date:
@@ -25,6 +27,10 @@ class Draft:
 
     def add(self, line: BillLine, scope: str = "") -> None:
         self._lines[scope].append(line)
+
+    def note_key(self, id: str, name: str) -> None:
+        self._key_ids.add(id)
+        self._key_names.add(name)
 
     def bills(self) -> list[Bill]:
         busy = {line.day for lines in self._lines.values() for line in lines}
@@ -51,6 +57,8 @@ class Draft:
                 " Export it grouped by model, line item or description."
             )
         kept = tuple(line for line in lines if line.day in days)
+        ids, names = (sorted(map(hashed, its - {""})) for its in (self._key_ids, self._key_names))
+        covered = tuple(sorted(days))
         return Bill(
-            self._provider, self._kind, self._format, tuple(sorted(days)), kept, scope, notes=tuple(notes)
+            self._provider, self._kind, self._format, covered, kept, scope, ids, names, notes=tuple(notes)
         )

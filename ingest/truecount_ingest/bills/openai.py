@@ -28,7 +28,7 @@ COLUMNS = (
     *_TOKENS,
     *("start_time", "end_time", "start_time_iso", "end_time_iso", "organization_id", "project_id"),
     *("amount_value", "quantity", "quantity_unit", "line_item", "token_type"),
-    *("model", "num_model_requests", "batch", "service_tier"),
+    *("model", "num_model_requests", "batch", "service_tier", "user_id", "user_email"),
 )
 _TOKENS_IN_UNIT = {"tokens": 1, "1000_tokens": 1000}
 _BY_MEDIUM = {

@@ -2,12 +2,11 @@
 
 import io
 import re
-from bisect import bisect
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, groupby
 
-from truecount_ingest.bills import parts, replies
+from truecount_ingest.bills import parts, pasting, replies
 from truecount_ingest.bills.entries import Entry, Source
 from truecount_ingest.bills.shapes import Shape, shape_of
 from truecount_ingest.bills.unpacking import File, Unpacker
@@ -76,10 +75,17 @@ def _of_replies(files: list[File], unpacker: Unpacker) -> Iterator[Bill]:
             continue
         if shapes[0].format == "focus":  # its parts would be taken for separate replies
             raise Invalid(f"{report[0].table.name} is FOCUS as JSON; export it as CSV or Parquet.")
-        bills = shapes[0].read(chain.from_iterable(Source(its.table) for its in report), shapes[0].format)
+        bills = shapes[0].read(chain.from_iterable(map(_results, report)), shapes[0].format)
         notes = replies.notes(report)
         as_of = min((page.as_of for page in report if page.as_of), default=None)
         yield from (replace(bill, as_of=as_of, notes=(*notes, *bill.notes)) for bill in bills)
+
+
+def _results(page: replies.Page) -> Iterable[Entry]:
+    """Several replies' buckets may have been joined in one list."""
+    source = Source(page.table)
+    is_joined = page.buckets > len(set(page.starts))
+    return pasting.unless_begun_again(source, may_repeat=False) if is_joined else source
 
 
 def _of_tables(files: list[File], unpacker: Unpacker) -> Iterator[Bill]:
@@ -89,32 +95,12 @@ def _of_tables(files: list[File], unpacker: Unpacker) -> Iterator[Bill]:
     for shape, alike in groupby(sources, lambda source: _shape(source.table)):
         if shape.format == "focus":
             parts.require_all([file.name for file in files])
-            yield from shape.read(chain.from_iterable(alike), shape.format)
+            yield from shape.read(chain.from_iterable(map(pasting.unless_doubled, alike)), shape.format)
         else:  # only the clouds export in parts
             for source in alike:
-                _require_one_export(source, shape)
-                yield from shape.read(_limited(source), shape.format)
-
-
-def _require_one_export(source: Source, shape: Shape) -> None:
-    """An export's like rows add up, so exports that overlap would count twice if pasted into one file."""
-    if not (headers := source.table.repeated_headers):
-        return
-    seen: set[tuple[object, ...]] = set()
-    for section, entries in groupby(source, lambda entry: bisect(headers, entry.row.number)):
-        charges = {
-            (line.day, bill.scope, line.project, line.model, line.part, line.tier)
-            for bill in shape.read(entries, shape.format)
-            if bill.kind != "calls"  # single calls count once, by their ids
-            for line in bill.lines
-        }
-        if again := charges & seen:
-            raise source.table.refusal(
-                headers[section - 1],
-                f"a second export begins here, and both have {min(its[0] for its in again)}; import each as a"
-                " file of its own, and name the `account` of any that is another organization's",
-            )
-        seen |= charges
+                pasting.require_apart_by_headers(source, shape)
+                entries = pasting.unless_begun_again(_limited(source), may_repeat=shape.may_repeat_rows)
+                yield from shape.read(pasting.unless_doubled(entries), shape.format)
 
 
 def _shape(table: Table) -> Shape:

@@ -27,6 +27,7 @@ class Page:
     has_more: bool
     cursor: str
     as_of: datetime | None
+    buckets: int
 
     @cached_property
     def identity(self) -> object:
@@ -109,14 +110,16 @@ def _each(value: Any) -> list[Any]:
 
 def _page(reply: dict[str, Any], name: str) -> Page:
     table = Table(name, FIELDS)
-    for item in _objects(reply.get("data"), table, "data"):
+    items = _objects(reply.get("data"), table, "data")
+    organization = {"organization_id": reply.get("organization_id")}
+    for item in items:
         results = _objects(item["results"], table, "results") if "results" in item else None
         for result in results or [{}]:
             number = len(table.rows) + 1
-            values = dict(_flattened(item | result))
+            values = dict(_flattened(organization | item | result if result else item))
             names = table.match(number, values)
             cells = {name: text for name, text in zip(names, values.values(), strict=True) if name and text}
-            if result and not cells.keys() - item.keys():
+            if result and not cells.keys() - item.keys() - organization.keys():
                 raise table.refusal(number, "this result is of an unknown shape, with no amount or tokens")
             table.add(number, cells if results is None else cells | {"results": str(len(results))})
     try:
@@ -124,7 +127,8 @@ def _page(reply: dict[str, Any], name: str) -> Page:
         as_of = Times().read(refreshed) if isinstance(refreshed, str) else None
     except ValueError as error:
         raise Invalid(f"{name}: its data_refreshed_at {error}.") from None
-    return Page(table, reply.get("has_more") is True, str(reply.get("next_page") or ""), as_of)
+    buckets = sum("results" in item for item in items)
+    return Page(table, reply.get("has_more") is True, str(reply.get("next_page") or ""), as_of, buckets)
 
 
 def _objects(value: Any, table: Table, key: str) -> list[dict[str, Any]]:

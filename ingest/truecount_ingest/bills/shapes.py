@@ -16,12 +16,15 @@ class Shape(NamedTuple):
     format: str
     columns: set[str]
     read: Callable[[Iterable[Entry], str], list[Bill]]
+    may_repeat_rows: bool = False  # one export may have rows that differ in nothing but their amounts
 
 
 _SHAPES = (
     Shape("focus", {"ChargePeriodStart", "BilledCost", "BillingCurrency"}, focus.read),
-    Shape("anthropic_cost_csv", {"usage_date_utc", "cost_usd"}, anthropic.read_console_costs),
-    Shape("anthropic_usage_csv", {"usage_date_utc", "usage_output_tokens"}, anthropic.read_console_usage),
+    Shape("anthropic_cost_csv", {"usage_date_utc", "cost_usd"}, anthropic.read_console_costs, True),
+    Shape(
+        "anthropic_usage_csv", {"usage_date_utc", "usage_output_tokens"}, anthropic.read_console_usage, True
+    ),
     Shape("anthropic_cost_report", {"starting_at", "amount"}, anthropic.read_reported_costs),
     Shape("anthropic_usage_report", {"starting_at", "uncached_input_tokens"}, anthropic.read_reported_usage),
     Shape("openai_costs", {"start_time", "amount_value"}, openai.read_costs),

@@ -10,10 +10,10 @@
 (
     SELECT
         call.hash AS hash, toBool(true) AS is_billed, latest.1 AS billed_day, latest.2 AS billed_provider, latest.3 AS billed_account,
-        {% for field in ['ending', 'time', 'model', 'model_id', 'usd', 'rounding', 'input_tokens', 'output_tokens'] %}
+        {% for field in ['time', 'model', 'model_id', 'usd', 'rounding', 'input_tokens', 'output_tokens'] %}
         tupleElement(latest.4, {{ loop.index + 1 }}) AS billed_{{ field }},
         {% endfor %}
-        argMax((day, toString(provider), account, CAST(call, 'Tuple(UInt64, String, Int64, String, String, Decimal(38, 12), Decimal(38, 12), Int64, Int64)')),
+        argMax((day, toString(provider), account, CAST(call, 'Tuple(UInt64, Int64, String, String, Decimal(38, 12), Decimal(38, 12), Int64, Int64)')),
             (imported_at, place)) AS latest
     FROM bills
     ARRAY JOIN calls AS call

@@ -1,5 +1,6 @@
 """Fetches OpenAI's or Anthropic's bill. This runs in the user's process, so the admin key stays there."""
 
+import json
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -152,6 +153,13 @@ def _url(api: _Api) -> httpx.URL:
     raise invalid(f"{api.url_variable} must look like {api.url}.")
 
 
+def _with_organization(response: httpx.Response) -> bytes:
+    """Anthropic names the organization only in a header, and it is what keeps two bills apart."""
+    if not (id := response.headers.get("anthropic-organization-id")):
+        return response.content
+    return response.content.replace(b"{", f'{{"organization_id":{json.dumps(id)},'.encode(), 1)
+
+
 class _DeniedError(TruecountError):
     answered = 0
 
@@ -169,7 +177,10 @@ class _Asker(NamedTuple):
             response = self._get(report.path, query)
             match json_of(response):
                 case {"data": list(buckets)} as page:
-                    yield response.content.replace(f'"{self.key}"'.encode(), b"null"), len(buckets)
+                    yield (
+                        _with_organization(response).replace(f'"{self.key}"'.encode(), b"null"),
+                        len(buckets),
+                    )
                 case _:
                     raise self._failure(f"answered, but not with a report; check {self.api.url_variable}")
             if not page.get("has_more"):

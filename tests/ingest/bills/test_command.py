@@ -96,6 +96,15 @@ def test_anthropics_costs_are_enough(provider):
     assert "only the costs" in warning["message"]
 
 
+def test_a_fetched_bill_names_its_organization(provider):
+    reply = page(anthropic_bucket(1, anthropic_cost("250")), anthropic_bucket(2))
+    replies = [(200, {"anthropic-organization-id": id}, reply) for id in "aab"]
+    provider.replies = {"/v1/organizations/cost_report": replies}
+    first, again, other = (fetched("anthropic")[0][0] for _ in range(3))
+    assert (total(first), first.scope) == (2.5, again.scope)
+    assert other.scope not in ("", first.scope)
+
+
 @pytest.mark.parametrize(
     ("second", "cause", "requests"),
     [

@@ -191,15 +191,6 @@ def test_a_damaged_file_is_read_or_refused_and_never_crashes():
     assert 100 < refused < 350
 
 
-def test_exports_pasted_together_must_not_overlap():
-    assert total(one(ANTHROPIC_COSTS + ANTHROPIC_COSTS.replace("2026-10", "2026-11"))) == Decimal("2478.54")
-    assert total(one(OPENROUTER_CALLS * 2)) == total(one(OPENROUTER_CALLS))
-    with pytest.raises(Invalid, match="row 7: a second export begins here, and both have 2026-10-15"):
-        one(ANTHROPIC_COSTS + ANTHROPIC_COSTS.replace("10-12", "10-16"))
-    with pytest.raises(Invalid, match="both have 2026-10-02"):
-        one(OPENAI_COSTS * 2)
-
-
 def test_an_upload_as_a_form_is_told_how_to_send_the_file():
     with pytest.raises(Invalid, match="came as a form"):
         one(f'--a\r\nContent-Disposition: form-data; name="file"\r\n\r\n{ANTHROPIC_COSTS}\r\n--a--\r\n')

@@ -15,14 +15,12 @@ from truecount_queries.books.bills.lines import Bill, BillLine, Kind
 from truecount_queries.periods import nanoseconds
 
 ZERO = Decimal(0)
-_ENDING = 6  # characters of a response id, by which a person can find its row in the file
 
 
 class BilledCall(NamedTuple):
     """In the order of the table's column `calls`."""
 
     hash: int
-    ending: str
     time: int
     model: str
     model_id: str
@@ -32,7 +30,19 @@ class BilledCall(NamedTuple):
     output_tokens: int
 
 
-@dataclass(frozen=True)
+class Size(NamedTuple):
+    """Some lines' dollars, or their tokens where they have no money."""
+
+    amount: Decimal
+    rounding: Decimal
+
+    def equals(self, other: "Size") -> bool:
+        # Even an amount that is not rounded may have passed through a float.
+        slack = self.rounding + other.rounding + abs(self.amount).scaleb(-9)
+        return abs(self.amount - other.amount) <= slack
+
+
+@dataclass(frozen=True, eq=False)
 class Export:
     """One `Bill` of an imported file. The table `bills` explains the fields."""
 
@@ -45,6 +55,8 @@ class Export:
     kind: Kind
     format: str
     scope: str
+    key_ids: Sequence[str]
+    key_names: Sequence[str]
     as_of: int | None
     days: frozenset[date]
     lines: Mapping[date, Sequence[BillLine]]  # for each of `days`, and for the days that it only amends
@@ -52,6 +64,10 @@ class Export:
     @cached_property
     def last_day(self) -> date:
         return max(self.days, default=date.min)
+
+    @cached_property
+    def sizes(self) -> dict[date, Size]:
+        return {day: size(lines) for day, lines in self.lines.items()}
 
     @cached_property
     def projects(self) -> frozenset[str]:
@@ -79,6 +95,8 @@ def of_file(bills: Sequence[Bill], *, account: str, as_newest: bool, now: int) -
             bill.kind,
             bill.format,
             bill.scope,
+            bill.key_ids,
+            bill.key_names,
             nanoseconds(bill.as_of) if bill.as_of else None,
             frozenset(bill.days),
             {day: [] for day in bill.days} | _summed_by_day(bill.lines),
@@ -91,13 +109,18 @@ def usage_usd(lines: Iterable[BillLine]) -> Decimal:
     return sum((line.billed_usd or ZERO for line in lines if line.category == "usage"), ZERO)
 
 
+def size(lines: Sequence[BillLine]) -> Size:
+    unpaid = (line.counts for line in lines if line.billed_usd is None)
+    tokens = sum(its.get("input", 0) + its.get("output", 0) for its in unpaid)
+    return Size(usage_usd(lines) + tokens, sum((line.rounding_usd for line in lines), ZERO))
+
+
 def calls_by_day(bill: Bill) -> dict[date, list[BilledCall]]:
     found = defaultdict(list)
     for line in bill.lines if bill.kind == "calls" else ():
         name = line.response_id
         call = BilledCall(
             int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], "little"),  # as in macros/bills.sql
-            name[len(name) - min(_ENDING, len(name) // 3) :],
             nanoseconds(line.time or datetime.combine(line.day, time(), UTC)),
             line.model,
             line.model_id,

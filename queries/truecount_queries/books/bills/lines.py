@@ -1,6 +1,6 @@
 """A provider's bill, in the one form into which every export is read."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
@@ -46,6 +46,9 @@ class Bill:
     days: tuple[date, ...]  # in order, with the idle ones. A line for another day only amends that day
     lines: tuple[BillLine, ...]
     scope: str = ""  # a hash of the organization or billing account. Other exports of it may not show it
+    # Hashes of its API keys, in order. They tell apart the organizations of exports that name none.
+    key_ids: Sequence[str] = ()
+    key_names: Sequence[str] = ()
     as_of: datetime | None = None  # when its data was current, if it says so
     left_out_rows: int = 0  # a cloud's rows that are for no model
     left_out_usd: Decimal = Decimal(0)

@@ -7,7 +7,9 @@ from decimal import Decimal
 from functools import cache
 from typing import NamedTuple
 
-from truecount_queries.books.bills.exports import Export, usage_usd
+from truecount_queries.books.bills import accounts
+from truecount_queries.books.bills.accounts import Overlap
+from truecount_queries.books.bills.exports import Export, Size, size
 from truecount_queries.books.bills.lines import BillLine
 from truecount_queries.periods import DAY, EPOCH
 
@@ -22,6 +24,10 @@ class Standing(NamedTuple):
         return self.export.lines[self.day]
 
     @property
+    def size(self) -> Size:
+        return self.export.sizes[self.day]
+
+    @property
     def is_covered(self) -> bool:
         return self.day in self.export.days
 
@@ -32,19 +38,37 @@ class Standing(NamedTuple):
 
 
 def standing(exports: Iterable[Export]) -> list[Standing]:
-    ordered = sorted(exports, key=lambda its: (its.imported_at, its.id, its.place))
-    places = {id(export): place for place, export in enumerate(ordered)}
-    is_older = cache(lambda later, earlier: _is_older(ordered[later], ordered[earlier]))
-    by_day: defaultdict[tuple[object, ...], list[Standing]] = defaultdict(list)
-    for place, export in enumerate(ordered):
-        for day in export.lines:
+    return [its for found in _Days(exports).standing.values() for its in found]
+
+
+def first_in_doubt(stored: Iterable[Export], new: Iterable[Export]) -> list[Overlap]:
+    """The overlaps of the first new export that is taken for an earlier one's account, yet is unlike it."""
+    days = _Days(stored)
+    return next(filter(accounts.is_in_doubt, map(days.add, new)), [])
+
+
+class _Days:
+    def __init__(self, exports: Iterable[Export]) -> None:
+        self.standing: defaultdict[tuple[object, ...], list[Standing]] = defaultdict(list)
+        for export in sorted(exports, key=lambda its: (its.imported_at, its.id, its.place)):
+            self.add(export)
+
+    def add(self, stated: Export) -> list[Overlap]:
+        by_day = {day: self.standing[stated.provider, stated.kind, day] for day in stated.lines}
+        earlier = dict.fromkeys(its.export for others in by_day.values() for its in others)
+        export = accounts.identified(stated, earlier)
+        apart = {its for its in earlier if accounts.are_apart(export, its)}
+        is_older = cache(lambda other: _is_older(export, other))
+        overlaps = []
+        for day, others in by_day.items():
             new = Standing(export, day, export.scope)
-            others = by_day[export.provider, export.account, export.kind, day]
-            rivals = _rivals(new, others)
-            if not any(is_older(place, places[id(its.export)]) for its in rivals):
-                others[:] = [its for its in others if not any(its is rival for rival in rivals)]
+            rivals = _rivals(new, [its for its in others if its.export not in apart])
+            if rivals:
+                overlaps.append(Overlap(day, export, [its.export for its in rivals]))
+            if not any(is_older(its.export) for its in rivals):
+                others[:] = [its for its in others if its not in rivals]
                 others.append(new._replace(scope=new.scope or max((its.scope for its in rivals), default="")))
-    return [its for found in by_day.values() for its in found]
+        return overlaps
 
 
 def _rivals(new: Standing, others: list[Standing]) -> list[Standing]:
@@ -52,27 +76,15 @@ def _rivals(new: Standing, others: list[Standing]) -> list[Standing]:
     rivals = [its for its in others if not _is_apart(new, its)]
     if new.scope or len({its.scope for its in rivals}) < 2:
         return rivals
-    nearest = min(rivals, key=lambda its: abs(_size(its.lines) - _size(new.lines)))
+    nearest = min(rivals, key=lambda its: abs(its.size.amount - new.size.amount))
     return [its for its in rivals if its.scope == nearest.scope]
 
 
 def _is_apart(one: Standing, other: Standing) -> bool:
-    if one.scope and other.scope and one.scope != other.scope:
-        return True
+    if one.scope and other.scope:
+        return one.scope != other.scope
     # What only amends a day adds to that day's export, unless both are of one invoice.
-    if one.is_covered != other.is_covered and not (one.scope and other.scope):
-        return True
-    a, b = one.export, other.export
-    # Tokens are exported a product at a time, such as completions or embeddings.
-    if a.kind == "usage" and _are_disjoint(a.models, b.models):
-        return True
-    # Only exports of one format name a project alike. One that was renamed shows by its equal sums.
-    is_renamed = _size(one.lines) == _size(other.lines) != 0
-    return a.format == b.format and _are_disjoint(a.projects, b.projects) and not is_renamed
-
-
-def _are_disjoint(some: frozenset[str], others: frozenset[str]) -> bool:
-    return bool(some and others) and "" not in some | others and some.isdisjoint(others)
+    return one.is_covered != other.is_covered
 
 
 def _is_older(later: Export, earlier: Export) -> bool:
@@ -95,24 +107,12 @@ def _was_cut_short(one: Export, other: Export) -> bool:
     last = one.last_day
     if not (len(one.days) > 1 and last in other.days and last < other.last_day):
         return False
-    for day in one.days & other.days - {last}:
-        lines = [*one.lines[day], *other.lines[day]]
-        if abs(_size(one.lines[day]) - _size(other.lines[day])) > _rounding(lines):
-            return False
-    slack = _rounding([*one.lines[last], *other.lines[last]])
+    if not all(one.sizes[day].equals(other.sizes[day]) for day in one.days & other.days - {last}):
+        return False
+    slack = one.sizes[last].rounding + other.sizes[last].rounding
     more: defaultdict[str, Decimal] = defaultdict(Decimal)
     for sign, export in ((1, one), (-1, other)):
         for line in export.lines[last]:
-            more[line.model_id] += sign * _size([line])
+            more[line.model_id] += sign * size([line]).amount
     is_grouped = "" not in one.models | other.models
     return sum(more.values()) < -slack and not (is_grouped and max(more.values()) > slack)
-
-
-def _size(lines: Sequence[BillLine]) -> Decimal:
-    """Their dollars, or their tokens where they have no money."""
-    unpaid = (line.counts for line in lines if line.billed_usd is None)
-    return usage_usd(lines) + sum(its.get("input", 0) + its.get("output", 0) for its in unpaid)
-
-
-def _rounding(lines: Iterable[BillLine]) -> Decimal:
-    return sum((line.rounding_usd for line in lines), Decimal(0))

@@ -10,13 +10,24 @@ from truecount_queries.books.bills.exports import ZERO, usage_usd
 from truecount_queries.books.reconciliation import parts
 from truecount_queries.books.reconciliation.cells import Cell
 from truecount_queries.books.reconciliation.counted import Copies
-from truecount_queries.books.reconciliation.proportions import Proportions
+from truecount_queries.books.reconciliation.proportions import Proportions, Ratio
 from truecount_queries.books.reconciliation.sellers import seller
 from truecount_queries.books.reconciliation.verdicts import GapCause, Verdict
 
 _NEARLY = Decimal("0.02")  # an explanation may miss a gap by this share of it
 _SAME_TOKENS = Decimal("0.0005")
 _UNPRICED_AT_MOST = 10  # times the average call: what an unpriced call may be thought to cost
+_MOST_COPIES = Decimal("0.7")  # of the count. With more, each call would have been counted four times
+_CHEAPER_TIERS = frozenset({"batch", "flex"})
+_REGIONAL = Ratio(1.1, 0)  # a list price may include this premium, and no trace states it
+_IN_WORDS: dict[GapCause, str] = {
+    "never_traced": "calls that were never traced",
+    "different_rate": "a different rate",
+    "unpriced": "the calls of unknown cost",
+    "counted_twice": "calls counted twice",
+    "not_billed": "calls that this bill lacks",
+    "partial_day": "a last day of which the export has only a part",
+}
 
 
 @dataclass(frozen=True)
@@ -84,11 +95,20 @@ class Series:
         at_list, billed_at_list = parts.total(cell.counted, self.list_price), _billed_at_list(cell)
         if at_list is not None and billed_at_list is not None and cell.is_about(at_list, billed_at_list):
             return None
-        if any(_explains(cell, -usd) for usd in copies):
-            return Verdict(
-                "counted_twice", "The excess is the cost of calls with the same tokens as another."
-            )
-        return None
+        if not any(_explains(cell, -usd) for usd in copies):
+            return None
+        reason = "The excess is the cost of calls with the same tokens as another."
+        # Among many calls with the same tokens, every second one looks like a copy, whether it is one or not.
+        own = self._proportions.get(id(cell))
+        stand_out = _explains(cell, -copies.simultaneous_usd) or (
+            _explains(cell, -copies.repeated_usd)
+            and copies.repeated_usd < _MOST_COPIES * cell.counted_usd
+            and not (own and own.are_alike())
+        )
+        has_usage = cell.billed_usage or cell.billed_calls
+        if stand_out or has_usage or not self._may_be_rate(cell):
+            return Verdict("counted_twice", reason)
+        return _undecided(f"{reason} A discount would give the same bill.", "different_rate", "counted_twice")
 
     def _by_tokens(self, cell: Cell) -> Verdict | None:
         billed, requests = cell.billed_usage, cell.billed_calls
@@ -143,33 +163,43 @@ class Series:
         return Verdict("never_traced" if of_calls > 0 else "not_billed", reason)
 
     def _by_proportions(self, cell: Cell) -> Verdict:
+        is_at_list, own = self._is_at_list(cell), self._proportions.get(id(cell))
+        others = [its for its in self._proportions.values() if its is not own]
+        if own and (evidence := own.rate_evidence(others, is_at_list=is_at_list)):
+            return _at_other_rate(cell, evidence)
+        by_usage = "Both sides are at list prices, so it is the usage that differs."
+        if cell.gap_usd < 0:
+            if is_at_list and not (cell.is_last_day or (own and own.has_strays)):
+                return Verdict("not_billed", by_usage)
+            possible: list[GapCause] = ["not_billed"] if is_at_list else ["different_rate", "not_billed"]
+            if cell.is_last_day:
+                possible.append("partial_day")
+            return _undecided("More was counted than billed.", *possible)
+        if own and any(its.value + its.error < 1 for its in own.by_part.values()):
+            return Verdict("unknown", "The bill is higher for some kinds of token and lower for others.")
+        if self._may_be_rate(cell):
+            return _undecided("More was billed than counted.", "never_traced", "different_rate")
+        no_rate = "No likely price turns the traced tokens into this bill."
+        return Verdict("never_traced", by_usage if is_at_list else no_rate)
+
+    def _is_at_list(self, cell: Cell) -> bool:
+        """Whether the bill and the count are both at the list prices of the same tiers."""
         at_list, billed_at_list = parts.total(cell.counted, self.list_price), _billed_at_list(cell)
-        is_at_list = (
+        return (
             at_list is not None
             and billed_at_list is not None
             and cell.is_about(at_list, cell.counted_usd)
             and cell.is_about(billed_at_list, cell.billed_usd)
+            and not _has_other_tier(cell)
         )
-        own = self._proportions.get(id(cell))
-        others = [its for its in self._proportions.values() if its is not own]
-        if own and (evidence := own.rate_evidence(others, is_at_list=is_at_list)):
-            return _at_other_rate(cell, evidence)
-        excess = (
-            {its.value > 1 for its in own.by_part.values() if abs(its.value - 1) > its.error}
-            if own
-            else set()
-        )
-        if cell.gap_usd > 0 and False in excess:
-            return Verdict("unknown", "The bill is higher for some kinds of token and lower for others.")
-        if is_at_list and not (cell.gap_usd < 0 and (cell.is_last_day or (own and own.has_strays))):
-            cause: GapCause = "never_traced" if cell.gap_usd > 0 else "not_billed"
-            return Verdict(cause, "Both sides are at list prices, so it is the usage that differs.")
-        if cell.gap_usd > 0:
-            return Verdict(
-                "never_traced", "Nothing points to another rate. An export of tokens would settle it."
-            )
-        last = " This is the export's last day, of which it may have only a part." if cell.is_last_day else ""
-        return Verdict("unknown", f"More was counted than billed. An export of tokens would show why.{last}")
+
+    def _may_be_rate(self, cell: Cell) -> bool:
+        """Whether the dollars alone leave open that the same calls were billed at another rate."""
+        if not (own := self._proportions.get(id(cell))) or _has_other_tier(cell):
+            return True
+        if self._is_at_list(cell):
+            return own.is_uniform and own.whole.equals(_REGIONAL) and not own.may_be_whole_calls()
+        return own.fits_a_rate()
 
 
 def agrees(cell: Cell) -> bool:
@@ -203,6 +233,12 @@ def _apart_from_calls(cell: Cell) -> Verdict | None:
     outside = sum((its.outside_usd for its in cell.counted), ZERO)
     if cell.lists_calls and outside and cell.is_about(cell.gap_usd, -outside):
         return Verdict("partial_day", "The excess is calls from before the export's first or after its last.")
+    used = {*(line.tier for line in cell.token_lines), *(its.naming.tier for its in cell.counted)}
+    uncharged = used.difference(line.tier for line in cell.lines)
+    if cell.provider == "anthropic" and cell.gap_usd < 0 and "priority" in uncharged:
+        return Verdict(
+            "not_billed", "Some calls used Priority Tier, which Anthropic's cost report leaves out."
+        )
     if cell.gap_usd > 0 and _explains(cell, sum((its.usd for its in cell.elsewhere), ZERO)):
         names = {seller(its.naming, its.id_prefix).name or "no known provider" for its in cell.elsewhere}
         return Verdict(
@@ -235,7 +271,7 @@ def _by_unpriced(cell: Cell) -> Verdict | None:
         return (
             None
             if cell.billed_calls or cell.billed_usage
-            else Verdict("unknown", f"{reason} The gap is far more.")
+            else _undecided(f"{reason} The gap is far more.", "never_traced", "unpriced")
         )
     if has_tokens and (cell.billed_usage or cell.billed_calls):
         return Verdict("unpriced", f"{reason} The bill's usage differs from the traces' too.")
@@ -249,6 +285,18 @@ def _at_other_rate(cell: Cell, evidence: str) -> Verdict:
             "different_rate", f"{evidence} The calls state their own cost, which no price file changes."
         )
     return Verdict("different_rate", evidence, is_all_traced=True)
+
+
+def _undecided(evidence: str, *possible: GapCause) -> Verdict:
+    could_be = ", or ".join(_IN_WORDS[cause] for cause in possible)
+    reason = f"{evidence} The gap is unexplained: it could be {could_be}. An export of tokens would tell."
+    return Verdict("unknown", reason, possible=possible)
+
+
+def _has_other_tier(cell: Cell) -> bool:
+    """Whether the bill has a tier that no trace states, and whose price could make a gap of this sign."""
+    tiers = {line.tier for line in cell.call_lines} - {"", *(its.naming.tier for its in cell.counted)}
+    return bool(tiers & _CHEAPER_TIERS if cell.gap_usd < 0 else tiers - _CHEAPER_TIERS)
 
 
 def _has_same_tokens(cell: Cell) -> bool:

@@ -175,7 +175,9 @@ class _BilledDay:
             has_costs = any(its.export.kind == "costs" for its in own)
             is_outrun = usage_usd(single) > usage_usd(costs) + rounding([*costs, *single])
             money += costs if has_costs and not is_outrun else single
-            evidence.append(usage)
+            # Organizations that their keys tell apart share an account, and each needs its export of tokens.
+            exports = Counter(its.export.kind for its in own if its.is_covered)
+            evidence.append(usage if exports["usage"] >= exports["costs"] else [])
         # One account's export that names no model leaves the calls of every model in doubt.
         if any(_is_ungrouped(its.lines) and not any(its.export.models) for its in paid):
             money = [replace(line, model_id="") for line in money]

@@ -16,6 +16,7 @@ from truecount_queries.books.reconciliation.cells import Cell
 _UNLIKELY_ABOVE, _UNLIKELY_BELOW = 0.002, 0.02
 _COARSE = 0.02  # a ratio that rounding leaves less sure than this shows nothing
 _PERCENT = 0.01
+_DEAREST = 2.5  # times the counted price. A rate above it is taken to be a whole multiple
 
 
 class Ratio(NamedTuple):
@@ -50,21 +51,34 @@ class Proportions:
                 its.usd > its.rounding_usd and not counted.get(part) for part, its in self._billed.items()
             ) or any(usd > cell.rounding_usd and part not in self._billed for part, usd in counted.items())
 
+    @property
+    def is_uniform(self) -> bool:
+        return all(its.equals(self.whole) for its in self.by_part.values())
+
+    def fits_a_rate(self) -> bool:
+        """Whether some price that a seller might set gives this bill. That does not show that one did."""
+        if self.has_strays:
+            return False
+        if self.whole.value > _DEAREST:
+            return self.is_uniform and _is_round(*self.whole, step=1)
+        if self.is_uniform and _is_round(*self.whole, step=_PERCENT / 2):
+            return True
+        rates = self._billed_rates().values()
+        return bool(rates) and all(_is_round(*its, step=_magnitude(its) / 100) for its in rates)
+
     def rate_evidence(self, other_days: Sequence["Proportions"], *, is_at_list: bool) -> str:
         """Says what shows a different rate, or nothing. With `is_at_list`, both sides use list prices."""
         if self.has_strays or self.whole.value <= 0:
             return ""
         sharp = [its for its in self.by_part.values() if its.error < _COARSE]
-        is_uniform = all(its.equals(self.whole) for its in self.by_part.values())
-        is_below = self.whole.value < 1
-        # If every call is alike, a whole number more of them scales the bill just as a rate does.
-        may_be_calls = self._are_alike() and not is_below and _is_round(*self.whole, step=1 / self.cell.calls)
+        is_uniform, is_below = self.is_uniform, self.whole.value < 1
+        may_be_calls = not is_below and self.may_be_whole_calls()
         if may_be_calls and is_at_list:
             return ""
         on_days = self._chance_on_other_days(other_days)
         in_parts = 1.0
         if is_uniform and len(sharp) > 1 and not may_be_calls:
-            in_parts = 0 if self._are_alike() else self._chance_in_parts(sharp)
+            in_parts = 0 if self.are_alike() else self._chance_in_parts(sharp)
         # Round counts of tokens give round quotients by themselves. Yet a bill below the count lacks no call.
         may_be_round = is_below or (not may_be_calls and all(its % 10 for its in self.cell.usage if its))
         of_ratio = _chance_of_round(self.whole, _PERCENT) if may_be_round and is_uniform else 1
@@ -77,7 +91,11 @@ class Proportions:
         where = [" for each kind of token"] * (len(sharp) > 1) + [" on other days too"] * (on_days < 1)
         return f"The bill is {self.whole.value:.1%} of what was counted{', and'.join(where)}."
 
-    def _are_alike(self) -> bool:
+    def may_be_whole_calls(self) -> bool:
+        """If every call is alike, a whole number more of them scales the bill just as a rate does."""
+        return self.are_alike() and _is_round(*self.whole, step=1 / self.cell.calls)
+
+    def are_alike(self) -> bool:
         """Whether every call has the same tokens."""
         counted, (inputs, outputs) = self.cell.counted, self.cell.usage
         squares = sum(its.input_squares + its.output_squares for its in counted)
@@ -120,21 +138,31 @@ class Proportions:
         )
 
     def _chance_of_round_rates(self) -> float:
+        chance = 1.0
+        for part, rate in self._billed_rates().items():
+            step = _magnitude(rate) / 20  # as 2.50 and 2.55 are apart
+            if not _is_round(*rate, step):
+                return 1
+            # A part that is billed as it was counted is round already.
+            if part in self.by_part and not self.by_part[part].equals(Ratio(1, 0)):
+                chance *= _chance_of_round(rate, step)
+        return chance
+
+    def _billed_rates(self) -> dict[str, Ratio]:
+        """Each part's billed dollars over its counted tokens."""
         tokens: Counter[str] = Counter()
         for calls in self.cell.counted:
             for part, count in calls.tokens.items():
                 tokens[parts.billed_as(part, self._billed)] += count
-        chance = 1.0
-        for part, charge in self._billed.items():
-            if tokens[part] and charge.usd > 0:
-                rate = Ratio(float(charge.usd / tokens[part]), float(charge.rounding_usd / tokens[part]))
-                step = 10 ** math.floor(math.log10(rate.value)) / 20  # as 2.50 and 2.55 are apart
-                if not _is_round(*rate, step):
-                    return 1
-                # A part that is billed as it was counted is round already.
-                if part in self.by_part and not self.by_part[part].equals(Ratio(1, 0)):
-                    chance *= _chance_of_round(rate, step)
-        return chance
+        return {
+            part: Ratio(float(charge.usd / tokens[part]), float(charge.rounding_usd / tokens[part]))
+            for part, charge in self._billed.items()
+            if tokens[part] and charge.usd > 0
+        }
+
+
+def _magnitude(rate: Ratio) -> float:
+    return 10.0 ** math.floor(math.log10(rate.value))
 
 
 def _is_round(value: float, error: float, step: float) -> bool:

@@ -24,3 +24,4 @@ class Verdict(NamedTuple):
     cause: GapCause
     reason: str = ""
     is_all_traced: bool = False  # the traced calls are the billed ones, so other prices can close the gap
+    possible: tuple[GapCause, ...] = ()  # what an `unknown` could be, where the evidence leaves a few

@@ -10,13 +10,15 @@ CREATE TABLE IF NOT EXISTS bills (
     kind LowCardinality(String),
     format LowCardinality(String),
     scope String,
+    key_ids Array(String),  -- hashes, of the export's API keys
+    key_names Array(String),
     as_of Nullable(Int64),
     day Date32,
     is_covered Bool,  -- false where the export only amends the day
     lines String CODEC(ZSTD(1)),  -- the day's sums, as a JSON list of books/bills/lines.py's BillLine
-    -- An erasure leaves bills alone, so a response id is kept only as a hash and its last characters.
+    -- An erasure leaves bills alone, so a response id is kept only as a hash.
     calls Array(Tuple(
-        hash UInt64, ending String, time Int64, model LowCardinality(String), model_id LowCardinality(String),
+        hash UInt64, time Int64, model LowCardinality(String), model_id LowCardinality(String),
         usd Decimal(38, 12), rounding Decimal(38, 12), input_tokens Int64, output_tokens Int64
     )) CODEC(ZSTD(1))
 )

@@ -103,7 +103,7 @@ def _calls(answer: Answer[books.UnmatchedCalls]) -> Lines:
             moment(row["time"]),
             _words(row["match"]),
             row["model"] or "",
-            row["response_id"] or f"...{row['id_ending'] or ''}",
+            row["response_id"] or "",
             "" if row["match"] == "counted_only" else money(row["billed_usd"]),
             "" if row["match"] == "billed_only" else money(row["counted_usd"]),
         ]

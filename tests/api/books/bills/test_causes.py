@@ -3,12 +3,12 @@
 import random
 from collections import Counter
 from dataclasses import replace
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 
 import pytest
 
-from tests.api.books.bills.worlds import LIST, SONNET, calls_on, console_costs, days_from
+from tests.api.books.bills.worlds import LIST, SONNET, calls_on, console_costs, console_tokens, days_from
 from truecount.pricing.prices import PRICE_NAME_JOINT, PriceBook
 from truecount.pricing.usage import PARTS
 from truecount_api.answers.books.bills.share import accounted_for
@@ -20,7 +20,7 @@ from truecount_queries.books.bills.precedence import standing
 from truecount_queries.books.reconciliation import parts, price_rows
 from truecount_queries.books.reconciliation.causes import Series
 from truecount_queries.books.reconciliation.cells import sides
-from truecount_queries.books.reconciliation.counted import Calls, Naming
+from truecount_queries.books.reconciliation.counted import Calls, Copies, Naming
 from truecount_queries.books.reconciliation.sellers import seller
 from truecount_queries.periods import END_OF_TIME
 
@@ -60,9 +60,19 @@ def cells_of(bill, groups):
     return sides(standing(of_file(bills, account="", as_newest=False, now=END_OF_TIME)), [], groups).cells
 
 
-def judged(bill, groups):
+def judged(bill, groups, copies=None):
     cells = cells_of(bill, groups)
-    return cells, Series(cells, PRICE, PRICE, lambda _: None).verdicts()
+    return cells, Series(cells, PRICE, PRICE, lambda _: copies).verdicts()
+
+
+def copies_among(calls):
+    """As copies.sql gives them."""
+    found = [Decimal(0)] * 3
+    for (inputs, outputs), count in Counter((its.input, its.output) for its in calls).items():
+        like = [its for its in calls if (its.input, its.output) == (inputs, outputs)]
+        extra = count - len({its.time for its in like}), count - 1, count // 2
+        found = [usd + times * sum(like[0].usd()) for usd, times in zip(found, extra, strict=True)]
+    return Copies(*found)
 
 
 def scaled(factor):
@@ -80,7 +90,67 @@ def test_missing_calls_are_hardly_ever_taken_for_a_rate():
         traced = [counted(calls[: round(len(calls) * share)]) for calls in days]
         bill = console_costs([call for calls in days for call in calls], listed=draw.choice([LIST, None]))
         found.update(its.cause for its in judged(bill, traced)[1])
-    assert found["never_traced"] >= 0.98 * found.total(), found
+    assert set(found) <= {"never_traced", "unknown"}
+    assert found["never_traced"] >= 0.8 * found.total(), found
+
+
+@pytest.mark.parametrize("listed", [LIST, None])
+@pytest.mark.parametrize("kinds", [1, 3, 1000])
+def test_dollars_alone_give_the_right_cause_or_name_it_among_others(kinds, listed):
+    found = Counter()
+    for seed, count in enumerate([4, 10, 10, 12, 30, 30, 60, 120]):
+        draw = random.Random(seed)
+        shrink, pool = draw.choice([1, 10]), calls_on(DAY, count + count // 2, seed)
+        pool = [
+            replace(its, input=like.input // shrink, output=like.output // shrink)
+            for its, like in ((its, pool[n % kinds]) for n, its in enumerate(pool))
+        ]
+        calls = pool[:count]
+        worlds = [
+            ("different_rate", calls, calls, scaled(its)) for its in ("0.5", "0.9", "1.055", "1.1", "2")
+        ]
+        worlds += [("different_rate", calls, calls, (Decimal("3.37"), Decimal("17.1")))]
+        worlds += [("never_traced", pool[: count + more], calls, LIST) for more in (1, count // 2)]
+        late = [replace(its, time=its.time + timedelta(hours=5)) for its in calls]
+        worlds += [("counted_twice", calls, calls + again, LIST) for again in (calls, late)]
+        for cause, billed, traced, rates in worlds:
+            bill = console_costs(billed, rates, listed=listed)
+            _, [verdict] = judged(bill, [counted(traced)], copies_among(traced))
+            assert verdict.cause in (cause, "agrees") or cause in verdict.possible, (seed, rates, verdict)
+            found[verdict.cause] += 1
+    assert {"different_rate", "never_traced", "counted_twice"} <= set(found)
+    assert ("unknown" in found) == (not listed)
+
+
+@pytest.mark.parametrize(("tier", "factor"), [("batch", "0.5"), ("priority", "1.75")])
+def test_a_tier_that_no_trace_states_may_be_the_cause_even_at_list_prices(tier, factor):
+    calls, rates = calls_on(DAY), scaled(factor)
+    bill = console_costs(calls[:25], listed=LIST, usage_type="message")
+    bill += console_costs(calls[25:], rates, listed=rates, usage_type=tier).partition("\n")[2]
+    _, [verdict] = judged(bill, [counted(calls)])
+    assert (verdict.cause, "different_rate" in verdict.possible) == ("unknown", True)
+
+
+def test_tokens_of_priority_tier_that_the_costs_lack_are_no_discount():
+    calls = calls_on(DAY)
+    tokens = console_tokens(calls[:25], usage_type="standard")
+    tokens += console_tokens(calls[25:], usage_type="priority").partition("\n")[2]
+    _, [verdict] = judged(
+        [*read(console_costs(calls[:25]).encode()), *read(tokens.encode())], [counted(calls)]
+    )
+    assert verdict.cause == "not_billed"
+
+
+def test_one_organizations_tokens_are_no_evidence_about_two():
+    ours, theirs = calls_on(DAY), calls_on(DAY, seed="theirs")
+    files = [
+        console_costs(ours, api_key="a"),
+        console_costs(theirs, api_key="b"),
+        console_tokens(ours, api_key="a"),
+    ]
+    bills = [bill for its in (*files, console_tokens(theirs, api_key="b")) for bill in read(its.encode())]
+    [some], [both] = (cells_of(its, [counted(ours + theirs)]) for its in (bills[:3], bills))
+    assert (some.billed_usage, both.billed_usage) == (None, both.usage)
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -100,7 +170,9 @@ def test_another_rate_is_found_and_its_rows_close_the_gap(seed):
 @pytest.mark.parametrize(
     ("billed", "rates", "listed", "cause"),
     [
-        (13, LIST, None, "never_traced"),
+        (13, LIST, None, "unknown"),
+        (10, scaled("1.1"), None, "unknown"),
+        (11, LIST, LIST, "never_traced"),
         (20, LIST, LIST, "never_traced"),
         (10, scaled("1.25"), None, "different_rate"),
         (10, scaled("0.8"), None, "different_rate"),

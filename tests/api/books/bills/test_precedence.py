@@ -8,7 +8,7 @@ import pytest
 
 from truecount_queries.books.bills.exports import of_file, usage_usd
 from truecount_queries.books.bills.lines import Bill, BillLine
-from truecount_queries.books.bills.precedence import standing
+from truecount_queries.books.bills.precedence import first_in_doubt, standing
 
 
 def day(number):
@@ -16,18 +16,27 @@ def day(number):
 
 
 def bill(usd_by_day, *, project="", format="csv", amends=(), kind="costs", **more):
-    """A day with None is idle."""
+    """A day with None is idle, and one with a list has a charge for each project in `project`."""
     lines = [
-        BillLine(day(number), "m", "m", billed_usd=Decimal(usd), project=project)
-        for number, usd in usd_by_day.items()
+        BillLine(day(number), "m", f"m{at}", billed_usd=Decimal(usd), project=project[at : at + 1])
+        for number, charges in usd_by_day.items()
+        for at, usd in enumerate(charges if isinstance(charges, list) else [charges])
         if usd is not None
     ]
     days = tuple(day(number) for number in usd_by_day if number not in amends)
     return Bill("openai", kind, format, days, tuple(lines), **more)
 
 
+def imported(bills, as_newest=False):
+    """A bill may come with its account's name."""
+    named = (its if isinstance(its, tuple) else (its, "") for its in bills)
+    return [
+        of_file([its], account=name, as_newest=as_newest, now=now)[0] for now, (its, name) in enumerate(named)
+    ]
+
+
 def totals(*bills, as_newest=False):
-    exports = (of_file([its], account="", as_newest=as_newest, now=now)[0] for now, its in enumerate(bills))
+    exports = imported(bills, as_newest)
     found = {}
     for its in standing(exports):
         found[its.day.day] = found.get(its.day.day, 0) + usage_usd(its.lines)
@@ -39,7 +48,30 @@ def made(number):
 
 
 WHOLE = bill({1: 5, 2: 6, 3: 7})
+OTHER = {1: 40, 2: 20, 3: 30}
+OURS, THEIRS = bill({1: 5, 2: 6, 3: 7}, key_names=["prod"]), bill(OTHER, key_names=["research"])
+GROWN = {1: 5, 2: 6, 3: 9, 4: 1}
+BOTH = {1: 45, 2: 26, 3: 39, 4: 1}
 CASES = {
+    "keys": ([OURS, THEIRS, bill(GROWN, key_names=["prod", "new"])], BOTH),
+    "keys' ids": (
+        [bill(its, key_names=["prod"], key_ids=[id]) for its, id in ((OTHER, "x"), (GROWN, "y"))],
+        BOTH,
+    ),
+    "a renamed key": ([OURS, bill(GROWN, key_names=["live"])], GROWN),
+    "a renamed project whose last day grew": (
+        [bill({1: 5, 2: 1}, project="a"), bill(GROWN, project="b")],
+        GROWN,
+    ),
+    "a reply replaces only its own": ([OURS, THEIRS, bill(GROWN, format="api")], BOTH),
+    "a named account's fresh export": ([(WHOLE, "b"), bill(OTHER), bill(GROWN)], BOTH),
+    "an account that is named later": ([WHOLE, (bill(GROWN), "main")], GROWN),
+    "a discount on past days": ([WHOLE, bill({1: "4.5", 2: "5.4", 3: 7})], {1: 4.5, 2: Decimal("5.4"), 3: 7}),
+    "a known account's corrections": ([bill({1: 5, 2: 6, 3: 7}, scope="a"), bill(OTHER, scope="a")], OTHER),
+    "all projects after one": (
+        [bill({1: 5, 2: 6, 3: 7}, project="a"), bill({1: [5, 1], 2: [6, 9], 3: [7, 2]}, project="ab")],
+        {1: 6, 2: 15, 3: 9},
+    ),
     "a newer one lacks a line": ([WHOLE, bill({2: None, 3: 8})], {1: 5, 2: 0, 3: 8}),
     "an older one was cut short": ([WHOLE, bill({1: 5, 2: 2})], {1: 5, 2: 6, 3: 7}),
     "one day is a correction": ([WHOLE, bill({2: 2})], {1: 5, 2: 2, 3: 7}),
@@ -65,6 +97,31 @@ CASES = {
 @pytest.mark.parametrize(("bills", "expected"), CASES.values(), ids=CASES)
 def test_what_stands(bills, expected):
     assert totals(*bills) == expected
+    assert first_in_doubt([], imported(bills)) == []
+
+
+DOUBTFUL = {
+    "the same key's name": [OURS, bill(OTHER, key_names=["prod"])],
+    "no names": [WHOLE, bill(OTHER)],
+    "another format": [OURS, bill(OTHER, format="api")],
+    "it looks older": [bill({1: 5, 2: 6, 3: 7}, as_of=made(9)), bill(OTHER, as_of=made(8))],
+    "a key is gone": [bill({1: 5}, key_names=["a", "prod"]), bill({1: 4}, key_names=["b", "prod"])],
+    "one day, with less of everything": [bill({1: [5, 9]}), bill({1: [4, 2]})],
+    "one in place of two": [OURS, THEIRS, bill({3: 8}, format="api")],
+    "only one project": [
+        bill({1: [5, 9], 2: [6, 2]}, project="ab", scope="s"),
+        bill({1: 5, 2: 6}, project="a", scope="s"),
+    ],
+}
+
+
+@pytest.mark.parametrize("bills", DOUBTFUL.values(), ids=DOUBTFUL)
+def test_an_export_that_would_lose_anothers_dollars_is_in_doubt(bills):
+    *stored, new = imported(bills)
+    assert first_in_doubt(stored, [new])
+    assert first_in_doubt([], [*stored, new])
+    assert first_in_doubt(stored, imported(bills, as_newest=True)[-1:]) == []
+    assert first_in_doubt(stored, imported([(bills[-1], "other")])) == []
 
 
 def test_a_user_can_say_which_is_newer():
@@ -81,3 +138,4 @@ def test_exports_that_were_each_cut_short_give_the_truth_in_any_order(seed):
         bills.append(bill(whole | {last: draw.randrange(1, truth[last])}))
     draw.shuffle(bills)
     assert totals(*bills) == truth
+    assert first_in_doubt([], imported(bills)) == []

@@ -26,10 +26,13 @@ from tests.api.books.bills.worlds import (
     rows_of,
     trace,
 )
+from tests.ingest.bills.samples import one
 from tests.support.cases import PASS
 from tests.support.paths import ROOT
 from tests.support.records import SECOND, Case, send
 from tests.support.service import shared
+from tests.support.signoz import until
+from truecount_queries.books.bills.exports import calls_by_day
 
 slow = pytest.mark.slow
 NO_PRICES = "model,input_usd_per_mtok,output_usd_per_mtok\nzz-other,1,1\n"
@@ -119,7 +122,7 @@ def test_nothing_counts_twice_and_a_withdrawal_restores(service):
     assert again
     before = rows_of(service, "2026-01-05", 3)
     assert [(row["model"], row["cause"]) for row in before] == [(SONNET, "agrees"), *[(None, "agrees")] * 2]
-    taken = imported(service, wrong)["data"]
+    taken = imported(service, wrong, as_newest=True)["data"]
     assert taken["replaced_days"] == 1
     assert causes(service, "2026-01-05") == ["never_traced", "not_billed"]
     service.http.post(f"/api/v1/bills/{taken['id']}/withdraw").raise_for_status()
@@ -128,13 +131,20 @@ def test_nothing_counts_twice_and_a_withdrawal_restores(service):
 
 
 @slow
-def test_accounts_add_up_and_a_file_can_move_to_one(service):
-    ours, theirs = calls_on("2026-01-12"), calls_on("2026-01-12", seed="theirs")
-    trace(service, "accounts", ours + theirs)
-    imported(service, console_costs(ours))
-    assert "bill_replaced" in codes(imported(service, console_costs(theirs)))
-    imported(service, console_costs(theirs), account="o'brien")
-    assert causes(service, "2026-01-12") == ["agrees"]
+def test_organizations_add_up_by_their_keys_or_by_a_name(service):
+    days = days_from("2026-01-12", 3)
+    ours, theirs, third = ([its for day in days for its in calls_on(day, seed=seed)] for seed in "abc")
+    trace(service, "accounts", ours + theirs + third)
+    imported(service, console_costs(ours[:-9], api_key="prod"))
+    assert imported(service, console_costs(theirs, api_key="research"))["data"]["replaced_days"] == 0
+    stored, refusal = service.data("bills"), post(service, console_costs(third[:-9], api_key="prod"))
+    assert (refusal.status_code, refusal.json()["code"]) == (422, "account_in_doubt")
+    assert re.search(r"2026-01-12 to 2026-01-14 \(\$.*--account.*--as-newest", refusal.json()["detail"])
+    assert service.data("bills") == stored
+    imported(service, console_costs(third[:-9], api_key="prod"), account="o'brien")
+    for fresh in (third, ours):
+        assert "bill_replaced" in codes(imported(service, console_costs(fresh, api_key="prod")))
+    assert causes(service, days[0], 3) == ["agrees"] * 3
 
 
 @slow
@@ -278,10 +288,12 @@ def test_calls_match_by_id(service, cli):
     counts = [row[f"{name}_calls"] for name in ("matched", "billed_only", "counted_only", "other_cost")]
     assert (counts, partial["cause"]) == ([11, 1, 1, 1], "partial_day")
     listed = cli("unmatched-calls", "--from", "2025-11-03", "--to", "2025-11-04", "--format", "json").data
-    assert {its["match"]: (its["response_id"], its["id_ending"]) for its in listed["rows"]} == {
-        "billed_only": (None, untraced.id[-5:]),
-        "counted_only": (unbilled.id, None),
-        "other_cost": (dearer.id, dearer.id[-5:]),
+    assert {
+        its["match"]: (its["response_id"], datetime.fromisoformat(its["time"])) for its in listed["rows"]
+    } == {
+        "billed_only": (None, untraced.time),
+        "counted_only": (unbilled.id, unbilled.time),
+        "other_cost": (dearer.id, dearer.time),
     }
     assert "billed only" in cli("unmatched-calls", "--match", "billed_only").out
 
@@ -319,7 +331,7 @@ def test_a_statement_says_what_share_it_accounts_for(service):
 
 
 @slow
-def test_bills_are_in_backups_and_keep_no_response_id(serve, service):
+def test_bills_are_in_backups(serve, service):
     calls = with_ids(calls_on("2025-12-01", 3), "erased")
     imported(service, activity(calls), keep_untraced=True)
     service.http.post("/api/v1/admin/backup", params={"name": "books"}).raise_for_status()
@@ -327,8 +339,32 @@ def test_bills_are_in_backups_and_keep_no_response_id(serve, service):
     restored.http.post("/api/v1/admin/restore", params={"name": "books"}).raise_for_status()
     assert restored.data("bills") == service.data("bills")
     listed = restored.data("reconciliation/calls", **period("2025-12-01"))["rows"]
-    assert sorted(its["id_ending"] for its in listed) == [its.id[-5:] for its in calls]
-    assert {its["response_id"] for its in listed} == {None}
+    assert sorted(datetime.fromisoformat(its["time"]) for its in listed) == [its.time for its in calls]
+
+
+@slow
+def test_no_part_of_an_erased_calls_id_stays_in_a_bill(service):
+    calls = [replace(its, id=f"gen-17-{n}QZXWVJK") for n, its in enumerate(calls_on("2025-12-08", 3))]
+    trace(service, "erased", calls, SLUG, "openrouter", service="erased")
+    imported(service, activity(calls))
+    assert causes(service, "2025-12-08") == ["agrees"]
+    service.http.post("/api/v1/admin/forget", params={"service": "erased"}).raise_for_status()
+    until(lambda: not service.data("admin/forget")["running"])
+    listed = service.data("reconciliation/calls", **period("2025-12-08"))["rows"]
+    assert [its["match"] for its in listed] == ["billed_only"] * 3
+    assert "VJK" not in repr(listed) + repr(calls_by_day(one(activity(calls))))
+
+
+@slow
+def test_a_cause_that_dollars_cannot_tell_is_unknown_until_tokens_do(service):
+    alike = [replace(its, input=100_000, output=20_000) for its in calls_on("2025-12-15", 10)]
+    trace(service, "alike", alike)
+    imported(service, console_costs(alike, tuple(rate / 2 for rate in LIST)))
+    [row] = rows_of(service, "2025-12-15")
+    assert (row["cause"], row["possible_causes"]) == ("unknown", ["different_rate", "counted_twice"])
+    imported(service, console_tokens(alike))
+    [row] = rows_of(service, "2025-12-15")
+    assert (row["cause"], row["possible_causes"]) == ("different_rate", [])
 
 
 @slow

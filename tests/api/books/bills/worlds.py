@@ -65,11 +65,12 @@ def _csv(rows):
     return text.getvalue()
 
 
-def console_costs(calls, rates=LIST, *, listed=None, model=DISPLAYED, workspace="Default"):
+def console_costs(calls, rates=LIST, *, listed=None, model=DISPLAYED, workspace="Default", **more):
     """Anthropic's export, rounded to cents. It has list prices only if `listed` gives their rates."""
     return _csv(
         [
             {"usage_date_utc": day, "model": model, "workspace": workspace, "token_type": part}
+            | more
             | {"cost_usd": f"{sum(its.usd(rates)[at] for its in own):.2f}"}
             | ({"list_price_usd": f"{sum(its.usd(listed)[at] for its in own):.2f}"} if listed else {})
             for day, own in _by_day(calls)
@@ -78,10 +79,11 @@ def console_costs(calls, rates=LIST, *, listed=None, model=DISPLAYED, workspace=
     )
 
 
-def console_tokens(calls):
+def console_tokens(calls, **more):
     return _csv(
         [
             {"usage_date_utc": day, "model_version": SONNET}
+            | more
             | {"usage_input_tokens_no_cache": sum(its.input for its in own)}
             | {"usage_output_tokens": sum(its.output for its in own)}
             for day, own in _by_day(calls)

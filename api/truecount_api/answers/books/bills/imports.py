@@ -16,6 +16,7 @@ from truecount_api.server.service import Service
 from truecount_ingest.bills import reading
 from truecount_queries import periods
 from truecount_queries.books.bills import precedence, table
+from truecount_queries.books.bills.accounts import Overlap
 from truecount_queries.books.bills.exports import Export, of_file, usage_usd
 from truecount_queries.books.bills.lines import Bill
 from truecount_queries.books.bills.precedence import Standing
@@ -29,7 +30,9 @@ class BillParameters(Parameters):
         "", max_length=200, description="A name for its account. Bills of different accounts add up."
     )
     keep_untraced: bool = Field(False, description="Store it even if none of its days has a trace.")
-    as_newest: bool = Field(False, description="Let it replace earlier imports even if it looks older.")
+    as_newest: bool = Field(
+        False, description="Let it replace earlier imports even if it looks older, or is unlike them."
+    )
     dry_run: bool = Field(False, description="Say what would be stored, and store nothing.")
     wait: float = Field(30, ge=0, le=60, description="Seconds to wait for earlier traces to be counted.")
 
@@ -51,6 +54,8 @@ def import_bill(service: Service, body: Upload, asked: BillParameters) -> Answer
         account = new[0].account or same[0].account
         new = same if is_repeat else of_file(bills, account=account, as_newest=asked.as_newest, now=now)
     others = [its for its in stored if its.id != new[0].id]
+    if not is_repeat and (overlaps := precedence.first_in_doubt(others, new)):
+        raise _account_in_doubt(overlaps)
     after = precedence.standing([*others, *new])
     replaced = _lacking(precedence.standing(stored), after, new[0].id)
     if not (asked.dry_run or is_repeat):
@@ -110,6 +115,22 @@ def _untraced(service: Service, new: Sequence[Export], asked: BillParameters) ->
         return []
     message = f"Billed days with no traces, whose charges show as never traced: {_stretches(without)}."
     return [coded("untraced_days", message, len(without))]
+
+
+def _account_in_doubt(overlaps: Sequence[Overlap]) -> Invalid:
+    export = overlaps[0].new
+    ids = sorted({other.id for its in overlaps for other in its.earlier} - {export.id})
+    there = sum(usage_usd(its.earlier_lines) for its in overlaps)
+    here = sum(usage_usd(export.lines[its.day]) for its in overlaps)
+    amounts = "" if export.kind == "usage" else f" (${here:,.2f} against ${there:,.2f})"
+    return Invalid(
+        f"This export differs from {f'bill {ids[0]}' if ids else 'another given with it'} on"
+        f" {_stretches({its.day for its in overlaps})}{amounts}, by more than a fresh export of the same"
+        " account would, so nothing was imported."
+        " If it is another organization's, import it alone with a name for that `account`"
+        " (--account), and both will count. If it is to replace the other, pass `as_newest` (--as-newest).",
+        code="account_in_doubt",
+    )
 
 
 def _about_the_file(bills: Sequence[Bill]) -> Iterator[CodedWarning]:

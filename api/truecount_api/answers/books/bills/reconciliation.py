@@ -80,7 +80,7 @@ def rows_of(judged: Sequence[Judged]) -> list[ReconciliationRow]:
 
 
 def _row(judged: Judged, on_any_day: Counter[str]) -> ReconciliationRow:
-    cell, (cause, reason, _) = judged
+    cell, (cause, reason, _, possible) = judged
     selected = sum(its.selected_calls for its in cell.counted)
     if selected != cell.calls:
         if cause in HARMLESS and not cell.is_about(cell.billed_usd, cell.selected_usd):
@@ -105,6 +105,7 @@ def _row(judged: Judged, on_any_day: Counter[str]) -> ReconciliationRow:
         "gap_usd": float(cell.billed_usd - cell.selected_usd),
         "rounding_usd": float(sum(line.rounding_usd for line in cell.lines)),
         "cause": cause,
+        "possible_causes": list(possible),
         "reason": reason,
         "calls": selected,
         "unpriced_calls": sum(its.selected_calls for its in cell.counted if its.is_unpriced),

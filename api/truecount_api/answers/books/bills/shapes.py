@@ -53,7 +53,8 @@ class ImportedBill(TypedDict):
 class ReconciliationRow(TypedDict):
     """`model` is the traces' name, and `billed_model` the bill's. `gap_usd` is billed less counted.
 
-    `reason` gives the evidence for the `cause`. The last four are null unless the bill lists single calls.
+    `reason` gives the evidence for the `cause`. Where that is `unknown`, `possible_causes` has those that the
+    evidence cannot tell apart. The last four are null unless the bill lists single calls.
     """
 
     day: str
@@ -65,6 +66,7 @@ class ReconciliationRow(TypedDict):
     gap_usd: float
     rounding_usd: float
     cause: GapCause
+    possible_causes: list[GapCause]
     reason: str
     calls: int
     unpriced_calls: int
@@ -103,14 +105,13 @@ class Reconciliation(TypedDict):
 
 
 class UnmatchedCall(TypedDict):
-    """A bill's ids are not kept whole, so a call that was only billed has just its `id_ending`."""
+    """A bill's ids are not kept. A call that was only billed can be found in the bill by its `time`."""
 
     match: CallMatch
     time: str
     provider: str
     model: str | None
     response_id: str | None
-    id_ending: str | None
     trace_id: str | None
     billed_usd: float | None
     counted_usd: float | None

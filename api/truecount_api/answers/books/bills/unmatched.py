@@ -51,7 +51,6 @@ def _call(row: Row) -> UnmatchedCall:
         "provider": row["its_provider"],
         "model": row["its_model"] or None,
         "response_id": row["response_id"] or None,
-        "id_ending": row["billed_ending"] or None,
         "trace_id": row["trace_id"] or None,
         "billed_usd": None if billed is None else float(billed),
         "counted_usd": None if counted is None else float(counted),

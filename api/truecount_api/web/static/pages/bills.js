@@ -97,9 +97,7 @@ async function unmatched() {
     moment(row.time),
     words(row.match),
     row.model,
-    row.trace_id
-      ? h("a", { href: link("/run", { id: row.trace_id }) }, row.response_id)
-      : (row.response_id ?? `…${row.id_ending ?? ""}`),
+    row.trace_id ? h("a", { href: link("/run", { id: row.trace_id }) }, row.response_id) : row.response_id,
     row.match !== "counted_only" && money(row.billed_usd),
     row.match !== "billed_only" && money(row.counted_usd),
   ];
@@ -114,12 +112,17 @@ function importing() {
   const file = h("input", { type: "file", name: "bill", required: true });
   const account = h("input", { name: "account", placeholder: "only if you have several" });
   const keep = h("select", { name: "untraced" }, h("option", "refuse it"), h("option", "keep it"));
+  const newest = h("select", { name: "unlike" }, h("option", "refuse it"), h("option", "replace that one"));
   const place = h("div.stack", { "aria-live": "polite" });
   const show = (load) => place.replaceChildren(withToken(load, h("small", "Reading…")));
   function check(event) {
     event.preventDefault();
     const [body] = file.files;
-    const asked = { account: account.value, keep_untraced: keep.value === "keep it" };
+    const asked = {
+      account: account.value,
+      keep_untraced: keep.value === "keep it",
+      as_newest: newest.value === "replace that one",
+    };
     const send = (dry_run) => request("bills", { ...asked, dry_run }, { body });
     const store = () => show(() => send(false).then(() => location.reload()));
     show(async () => {
@@ -145,6 +148,7 @@ function importing() {
       h("label", "File", file),
       h("label", "Account", account),
       h("label", "If its days have no traces", keep),
+      h("label", "If it is unlike an earlier bill", newest),
       h("button", { type: "submit" }, "Check it"),
     ),
     place,
