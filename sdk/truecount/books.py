@@ -264,7 +264,8 @@ class GapByCause(TypedDict):
 class ReconciliationRow(TypedDict):
     """`model` is the traces' name, and `billed_model` the bill's. `gap_usd` is billed less counted.
 
-    `reason` gives the evidence for the `cause`. The last four are null unless the bill lists single calls.
+    `reason` gives the evidence for the `cause`. Where that is `unknown`, `possible_causes` has those that the
+    evidence cannot tell apart. The last four are null unless the bill lists single calls.
     """
 
     day: str
@@ -288,6 +289,22 @@ class ReconciliationRow(TypedDict):
         "partial_day",
         "filtered_out",
         "unknown",
+    ]
+    possible_causes: list[
+        Literal[
+            "agrees",
+            "never_traced",
+            "different_rate",
+            "unpriced",
+            "counted_twice",
+            "not_billed",
+            "other_provider",
+            "not_calls",
+            "midnight",
+            "partial_day",
+            "filtered_out",
+            "unknown",
+        ]
     ]
     reason: str
     calls: int
@@ -321,14 +338,13 @@ class Reconciliation(TypedDict):
 
 
 class UnmatchedCall(TypedDict):
-    """A bill's ids are not kept whole, so a call that was only billed has just its `id_ending`."""
+    """A bill's ids are not kept. A call that was only billed can be found in the bill by its `time`."""
 
     match: Literal["billed_only", "counted_only", "other_cost"]
     time: str
     provider: str
     model: str | None
     response_id: str | None
-    id_ending: str | None
     trace_id: str | None
     billed_usd: float | None
     counted_usd: float | None

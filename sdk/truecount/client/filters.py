@@ -868,7 +868,8 @@ class ImportBill(TypedDict, total=False):
         bool | None, Help(bool, "TEXT", "Store it even if none of its days has a trace.")
     ]
     as_newest: Annotated[
-        bool | None, Help(bool, "TEXT", "Let it replace earlier imports even if it looks older.")
+        bool | None,
+        Help(bool, "TEXT", "Let it replace earlier imports even if it looks older, or is unlike them."),
     ]
     dry_run: Annotated[bool | None, Help(bool, "TEXT", "Say what would be stored, and store nothing.")]
 
