@@ -13,9 +13,10 @@ from truecount_api.answers.parameters import Parameters
 from truecount_api.answers.shapes import CodedWarning
 from truecount_api.server.service import Service
 from truecount_ingest.other_tools import langsmith, phoenix
+from truecount_ingest.other_tools.comparison import Comparison, compared
 from truecount_ingest.other_tools.exports import File
 from truecount_ingest.other_tools.langfuse import exports as langfuse
-from truecount_ingest.other_tools.scores import Reading, Score, against_stored, latest
+from truecount_ingest.other_tools.scores import Reading, Score, latest
 from truecount_queries.config import Config
 from truecount_queries.counting.imported_rows import ImportedRows
 from truecount_queries.errors import NotFound
@@ -50,6 +51,7 @@ class ExportedFile(BaseModel):
 
 class ExportedFiles(BaseModel):
     files: list[ExportedFile] = Field(min_length=1, max_length=MAX_FILES)
+    is_part: bool = Field(False, description="Whether other requests hold more of the same export.")
 
 
 class ImportedEvaluation(TypedDict):
@@ -89,7 +91,8 @@ def import_exports(
     reading = _READERS[tool](files, stored, now, asked.service or "")
     if asked.withdraw:
         reading = Reading([score.taken_back("withdrawn", now) for score in latest(reading.scores)])
-    copies = list(against_stored(latest(reading.scores), stored))
+    comparison = compared(reading, stored, is_part=body.is_part)
+    copies = comparison.copies
     scores = [score for score in copies if not score.gone]
     settled = store.count.wait(asked.wait)
     placed, config = store.dry_runs.placed([score.log() for score in scores]), store.count.config
@@ -113,13 +116,17 @@ def import_exports(
         "unmatched": len(unmatched),
         "unplaced": len(unplaced),
         "skipped": reading.skipped.total(),
-        "withdrawn": len(copies) - len(scores),
+        "withdrawn": sum(its.gone in ("deleted", "withdrawn") for its in copies),
         "unmatched_examples": _examples(unmatched),
         "unplaced_examples": _examples(unplaced),
         "evaluations": _evaluations(scores, matched, config),
         "dry_run": asked.dry_run,
     }
-    warnings = [*_about_places(data, reading, settled), *_about_meanings(scores, decisive, config)]
+    warnings = [
+        *_about_places(data, reading, settled),
+        *_about_other_exports(comparison),
+        *_about_meanings(scores, decisive, config),
+    ]
     bound = {"tool": tool, "dry_run": asked.dry_run}
     return answer(
         service, not_sql("imports", *bound), bound, asked.wait if settled else 0, lambda: (data, warnings)
@@ -162,18 +169,48 @@ def _about_places(data: ImportedExports, reading: Reading, settled: bool) -> Ite
             " `forget` them and import an export that has it."
         )
         yield coded("undated_observations", message, reading.undated)
-    if reading.score_columns:
+    if reading.unread_columns:
         message = (
-            f"These columns seem to hold scores, and were not read: {_listed(reading.score_columns)}."
-            " They do not say who made a score or when, so import the table of scores, if you have not."
+            f"These columns of scores were not read: {_listed(reading.unread_columns)}. Either they are not"
+            " plain lists, or they have no 0, which Langfuse left out of its tables until October 2025."
+            " Import the table of scores."
         )
         yield coded("unread_scores", message)
     for what, count in reading.skipped.items():
         yield coded("skipped_rows", f"Left out, as no decision is graded by them: {what}.", count)
 
 
+def _about_other_exports(comparison: Comparison) -> Iterator[CodedWarning]:
+    if cells := sum(its.origin == "cell" and not its.gone for its in comparison.copies):
+        message = (
+            "Some scores come from the columns of a table, which may be averages, and do not say who made"
+            " them or when. Import the table of scores, which replaces them."
+        )
+        yield coded("scores_from_columns", message, cells)
+    if differing := comparison.differing:
+        message = (
+            f"A table's columns differ from the scores themselves, for {_described(differing)}."
+            " One of the exports is older or filtered, so import a fresh table of all scores."
+        )
+        yield coded("differing_scores", message, len(differing))
+    advice = "To take back deleted scores, import the earlier export with --withdraw, and then this one."
+    if absent := comparison.absent:
+        message = (
+            f"Some scores from earlier imports are not in this export: {_described(absent)}. They still"
+            f" count, since it does not show whether they were deleted, or it is older or filtered. {advice}"
+        )
+        yield coded("absent_scores", message, len(absent))
+    if comparison.is_unchecked:
+        message = f"This export takes several requests, so it was not searched for deleted scores. {advice}"
+        yield coded("absent_scores", message)
+
+
+def _described(scores: list[Score]) -> str:
+    return f"{_listed(its.evaluation for its in scores)}, as on {scores[0].subject}"
+
+
 def _about_meanings(scores: list[Score], decisive: set[str], config: Config) -> Iterator[CodedWarning]:
-    scores = [its for its in scores if (its.label or its.value is not None) and not its.error]
+    scores = [its for its in scores if its.said is not None and not its.error]
     if unknown := [its.evaluation for its in scores if _source(its, config) == "unknown"]:
         message = (
             f"The export does not prove who made the scores of {_listed(unknown)}, so they are in no"

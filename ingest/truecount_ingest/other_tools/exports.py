@@ -3,13 +3,13 @@
 import ast
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, cached_property
 from typing import NamedTuple, TypeAlias, TypeVar
 
 from truecount_ingest.files.numbers import Numbers
-from truecount_ingest.files.table import Row, Table, read_csv
+from truecount_ingest.files.table import Table, read_csv
 from truecount_ingest.files.text import fold
 from truecount_ingest.files.times import Times
 from truecount_queries.errors import Invalid
@@ -40,8 +40,8 @@ class Entry:
     A field such as `result.label` may be a column, or lie inside the column `result`.
     """
 
-    def __init__(self, export: "Export", row: Row) -> None:
-        self._export, self._row = export, row
+    def __init__(self, export: "Export", place: int) -> None:
+        self._export, self._place, self._row = export, place, export.table.rows[place]
 
     def has(self, *fields: str) -> bool:
         """Says whether any of these was exported, if only as an empty value."""
@@ -82,6 +82,11 @@ class Entry:
         if isinstance(value, list):  # Parquet's maps are lists of pairs
             return {str(its[0]): its[1] for its in value if isinstance(its, list) and len(its) == 2}
         return value if isinstance(value, dict) else {}
+
+    def lists(self, columns: Container[str]) -> dict[str, Json]:
+        """The cells that look like lists, in these columns, which are no fields."""
+        cells = self._export.table.lists.get(self._place, {})
+        return {column: _nested(cell) for column, cell in cells.items() if column in columns}
 
     def refusal(self, cause: str, field: str | None = None) -> Invalid:
         return self._export.table.refusal(self._row.number + self._export.rows_before, cause, field)
@@ -134,19 +139,18 @@ class Export:
             ):
                 if field:
                     cells[field] = _text(value)
-                elif isinstance(value, list):
-                    table.note(column, _text(value[:1]))
+                elif value is not None:
+                    table.note(_text(column), "{}" if isinstance(value, dict) else _text(value))
             table.add(number, cells)
         return cls(table, rows_before)
 
     def __iter__(self) -> Iterator[Entry]:
-        return (Entry(self, row) for row in self.table.rows)
+        return (Entry(self, place) for place in range(len(self.table.rows)))
 
-    def unread_lists(self) -> Iterator[str]:
-        """Yields the columns that were not read, and that hold lists of numbers or words."""
-        for column, cells in self.table.others.items():
-            lists = (_nested(_unquoted(cell)) for cell in cells)
-            if any(isinstance(its, list) and its and isinstance(its[0], str | int | float) for its in lists):
+    def columns_of_lists(self) -> Iterator[str]:
+        """Yields the columns that are no field, and that hold nothing, or nothing but lists."""
+        for column in map(_text, self.table.ignored):
+            if all(_unquoted(cell)[:1] in ("", "[") for cell in self.table.others.get(column, ())):
                 yield column
 
     @cached_property

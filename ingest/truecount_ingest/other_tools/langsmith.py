@@ -5,13 +5,15 @@ from typing import NamedTuple
 from uuid import UUID
 
 from truecount_ingest.other_tools.exports import Entry, Export, File
-from truecount_ingest.other_tools.scores import Reading, Score, Subject, is_a_category
+from truecount_ingest.other_tools.scores import Reading, Score, Subject, is_a_category, score_id
 from truecount_queries.intake.stored_spans import StoredSpans
 
+# Feedback with one of these says which of several runs was preferred, and not whether any was right.
+_COMPARISON = ("comparative_experiment_id", "feedback_group_id")
 _FIELDS = (
     *("id", "run_id", "trace_id", "feedback_thread_id", "start_time", "created_at", "modified_at"),
     *("key", "score", "value", "comment", "correction", "extra.error"),
-    *("feedback_source.type", "feedback_source.user_id"),
+    *("feedback_source.type", "feedback_source.user_id", *_COMPARISON),
 )
 _RUN_ID_ATTRIBUTE = "langsmith.span.id"
 _SDK_ATTRIBUTE = "langsmith.span.kind"
@@ -29,7 +31,9 @@ def read(files: Iterable[File], stored: StoredSpans, now: int, _service: str) ->
     places = _places({run for _, run in entries if run}, stored)
     reading = Reading()
     for entry, run in entries:
-        if run:
+        if entry.text(*_COMPARISON):
+            reading.skipped["preferences between runs"] += 1
+        elif run:
             reading.scores.append(_score(entry, places.get(run, Subject(not_found=str(run.id))), now))
         elif thread := entry.id("feedback_thread_id"):
             reading.scores.append(_score(entry, Subject(conversation=thread), now))
@@ -102,7 +106,8 @@ def _score(entry: Entry, subject: Subject, now: int) -> Score:
     is_human = kind == "app"
     told_apart_by = (entry.text("run_id", "feedback_thread_id"), key, time, kind, user)
     return Score(
-        f"langsmith {entry.id('id').lower() or told_apart_by}",
+        score_id("langsmith", entry.id("id").lower() or told_apart_by),
+        "langsmith",
         subject,
         key,
         time or now,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from truecount_ingest.other_tools.exports import Entry, Export, File
-from truecount_ingest.other_tools.scores import Reading, Score, Subject
+from truecount_ingest.other_tools.scores import Reading, Score, Subject, score_id
 from truecount_queries.intake.stored_spans import StoredSpans
 
 _SPAN = ("span_id", "context.span_id")
@@ -50,7 +50,8 @@ def _score(entry: Entry, traces: dict[str, str], directions: dict[str, str], now
     direction = entry.text("metadata.direction", "optimization_direction") or directions.get(name, "")
     return Score(
         # Phoenix updates an annotation by these. Its own ids are counters, which every server starts at 1.
-        f"phoenix {(named, name, entry.text('identifier'))}",
+        score_id("phoenix", (named, name, entry.text("identifier"))),
+        "phoenix",
         subject,
         name,
         entry.time("updated_at", "created_at") or now,

@@ -8,17 +8,24 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast, get_args
 
 from truecount_ingest.otlp import rows
 from truecount_queries.graders.numbering import SEQUENCE, STATE
 from truecount_queries.intake.raw import RawLog, RawSpan
-from truecount_queries.intake.stored_spans import StoredSpans
+from truecount_queries.intake.stored_spans import StoredScore, StoredSpans
 
 SCOPE = "truecount.import"
 MILLISECOND = 10**6
 
-_WITHDRAWN_SCOPE = f"{SCOPE}.withdrawn"
+# A score's scope is this, followed by how it is gone, or else by its origin. Scopes never expire.
+SCORE_SCOPE = f"{SCOPE}."
+
+# A tool's export of its scores, a `cell` of one of Langfuse's other tables, or `sent` by Langfuse's SDK.
+Origin = Literal["langfuse", "phoenix", "langsmith", "cell", "sent"]
+# `deleted` in the tool, `withdrawn` by a user, or a cell's value that the score itself has `replaced`.
+# Importing it again undoes the last two.
+Gone = Literal["deleted", "withdrawn", "replaced"]
 
 # No span has this id, so no agent lies above it, and the episode around it is its whole trace (R5).
 _NO_SPAN = "0" * 16
@@ -41,11 +48,12 @@ class Subject(NamedTuple):
 
 @dataclass(frozen=True)
 class Score:
-    id: str  # unique among all tools' scores
+    id: str  # from `score_id`
+    origin: Origin | None  # not kept once a score is gone
     subject: Subject
     evaluation: str
     time: int
-    written: int  # when the tool or we received this copy
+    written: int  # when the tool received or exported this copy, or else when we received it
     value: float | None = None
     label: str = ""
     comment: str = ""
@@ -54,17 +62,35 @@ class Score:
     grader: str = ""
     direction: str = ""
     error: str = ""
-    # `deleted` in the tool, or `withdrawn` by a user, which importing it again undoes.
-    gone: Literal["", "deleted", "withdrawn"] = ""
+    gone: Gone | None = None
     after: int = 0  # the end of a stored copy that this one must outrank
+
+    @classmethod
+    def of_stored(cls, copy: StoredScore) -> "Score":
+        """Reads back enough to compare a score, and to take it back."""
+        kind = copy.scope.removeprefix(SCORE_SCOPE)
+        gone = cast(Gone, kind) if kind in get_args(Gone) else None
+        span_id = "" if copy.span_id == _NO_SPAN else copy.span_id
+        return cls(
+            copy.id,
+            "cell" if gone == "replaced" else None if gone else cast(Origin, kind),
+            Subject(copy.trace_id, span_id, copy.conversation, copy.key),
+            copy.evaluation,
+            copy.start,
+            copy.start + (copy.end - _next_millisecond(copy.start)) * MILLISECOND,  # undoes `end`
+            copy.value,
+            copy.label,
+            gone=gone,
+        )
 
     @property
     def trace_id(self) -> str:
-        return self._digest[:32]
+        return self.id[:32]
 
     @property
-    def _digest(self) -> str:
-        return hashlib.sha256(self.id.encode()).hexdigest()
+    def said(self) -> float | str | None:
+        """Its label or value, unless it is only free text, or gone."""
+        return self.label or self.value
 
     @property
     def start(self) -> int:
@@ -76,18 +102,19 @@ class Score:
 
         Exports keep only milliseconds. A day's delay adds 86 ms, so that it outranks no real update.
         """
-        own = (self.start // MILLISECOND + 1) * MILLISECOND + (self.written - self.start) // MILLISECOND
+        own = _next_millisecond(self.start) + (self.written - self.start) // MILLISECOND
         return max(own, self.after + 1)
 
-    def taken_back(self, how: Literal["deleted", "withdrawn"], now: int) -> "Score":
+    def taken_back(self, how: Gone, when: int) -> "Score":
         """This copy says nothing, but keeps its subject, so that erasing that still finds the others."""
-        return Score(self.id, self.subject, self.evaluation, self.start, max(self.written, now), gone=how)
+        named = (self.id, self.origin, self.subject, self.evaluation)
+        return Score(*named, self.start, max(self.written, when), gone=how, after=self.end)
 
     def span(self) -> RawSpan:
         return rows.span(
-            rows.Origin({}, _WITHDRAWN_SCOPE if self.gone == "withdrawn" else SCOPE),
+            rows.Origin({}, f"{SCORE_SCOPE}{self.gone or self.origin}"),
             trace_id=self.trace_id,
-            span_id=self._digest[32:48],
+            span_id=self.id[32:],
             parent_span_id="",
             name="score",
             kind=0,
@@ -137,6 +164,17 @@ class Score:
         return {name: value for name, value in stated.items() if value not in ("", None)}
 
 
+class Listing(NamedTuple):
+    """A row that lists the scores of a trace or an observation, and so shows which it lacks."""
+
+    subject: Subject
+    ids: frozenset[str]
+    complete_at: int  # no score that was written by then is left out; 0 if that is not known
+    # If it is a table's row: the evaluations that have a column, and those whose cell has values.
+    columns: frozenset[str] | None = None
+    filled: frozenset[str] = frozenset()
+
+
 @dataclass
 class Reading:
     """What some files held."""
@@ -147,7 +185,17 @@ class Reading:
     undated: int = 0  # observations that were dated now, since they had no time
     with_calls: set[Subject] = field(default_factory=set)  # what `spans` give a score to match
     skipped: Counter[str] = field(default_factory=Counter)  # rows that grade no decision, by what they are
-    score_columns: set[str] = field(default_factory=set)  # they seem to hold scores, and were not read
+    listings: list[Listing] = field(default_factory=list)
+    unread_columns: set[str] = field(default_factory=set)  # of scores, which may lack their zeros
+
+
+def score_id(tool: str, own_id: object) -> str:
+    """The ids of a score's trace and span, one after the other."""
+    return hashlib.sha256(f"{tool} {own_id}".encode()).hexdigest()[:48]
+
+
+def _next_millisecond(time: int) -> int:
+    return (time // MILLISECOND + 1) * MILLISECOND
 
 
 def is_a_category(text: str) -> bool:
@@ -165,7 +213,8 @@ def against_stored(scores: Sequence[Score], stored: StoredSpans) -> Iterator[Sco
     """Has a score outrank its stored copies if it is taken back, or comes again after it was withdrawn."""
     copies = sorted(stored.in_traces({score.trace_id for score in scores}), key=lambda its: its.end)
     last = {its.trace_id: its.end for its in copies}
-    withdrawn = {its.trace_id: its.end for its in copies if its.scope == _WITHDRAWN_SCOPE}
+    undone = (f"{SCORE_SCOPE}withdrawn", f"{SCORE_SCOPE}replaced")
+    withdrawn = {its.trace_id: its.end for its in copies if its.scope in undone}
     for score in scores:
         must_outrank = score.gone or withdrawn.get(score.trace_id, 0) >= score.end
-        yield replace(score, after=last.get(score.trace_id, 0)) if must_outrank else score
+        yield replace(score, after=max(score.after, last.get(score.trace_id, 0))) if must_outrank else score

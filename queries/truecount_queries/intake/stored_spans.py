@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from truecount_queries.clickhouse.engine import Engine
 
 AT_ONCE = 20_000
+MAX_SCORES_SINCE = 300_000
 
 _ACKNOWLEDGED = "(writer, seq) IN (SELECT writer, seq FROM inbox)"
 _IN_TRACES = f"""
@@ -31,6 +32,31 @@ _BY_START = _ONLY_SPAN_WITH % (
     "Int64",
     "mapContains(attributes_string, {attribute:String})",
 )
+# An imported score is a trace of one span, whose first link is to its subject. Its last copy counts (R1).
+_SCORES = f"""
+WITH attributes_string['gen_ai.evaluation.name'] AS evaluation,
+    JSONExtractString(links, 2, 'traceId') AS subject_trace
+SELECT * FROM (
+    SELECT concat(trace_id, span_id) AS id, toString(scope_name),
+        toUnixTimestamp64Nano(timestamp) AS start, start + toInt64(duration_nano) AS end, evaluation,
+        if(mapContains(attributes_number, 'gen_ai.evaluation.score.value'),
+            attributes_number['gen_ai.evaluation.score.value'], NULL),
+        attributes_string['gen_ai.evaluation.score.label'],
+        subject_trace, JSONExtractString(links, 2, 'spanId'),
+        attributes_string['gen_ai.conversation.id'], attributes_string['truecount.key']
+    FROM raw_spans
+    WHERE startsWith(scope_name, {{scope:String}}) AND {_ACKNOWLEDGED}
+        AND trace_id IN (SELECT trace_id FROM raw_spans WHERE startsWith(scope_name, {{scope:String}}) AND %s)
+    ORDER BY end DESC
+    LIMIT 1 BY id
+)
+%s
+"""
+_SCORES_OF_TRACES = _SCORES % ("subject_trace IN {wanted:Array(String)}", "")
+_SCORES_SINCE = _SCORES % (
+    "evaluation IN {wanted:Array(String)} AND toUnixTimestamp64Nano(timestamp) >= {since:Int64}",
+    f"ORDER BY start LIMIT {MAX_SCORES_SINCE}",
+)
 
 
 class StoredSpan(NamedTuple):
@@ -39,6 +65,20 @@ class StoredSpan(NamedTuple):
     parent_id: str
     scope: str
     end: int
+
+
+class StoredScore(NamedTuple):
+    id: str
+    scope: str
+    start: int
+    end: int
+    evaluation: str
+    value: float | None
+    label: str
+    trace_id: str  # from here on, of its subject
+    span_id: str
+    conversation: str
+    key: str
 
 
 class Address(NamedTuple):
@@ -54,18 +94,27 @@ class StoredSpans:
         """Of a span's copies from one scope, only the one that ends last."""
         return [StoredSpan(*row) for row in self._rows(_IN_TRACES, trace_ids)]
 
+    def scores_of_traces(self, scope: str, trace_ids: Collection[str]) -> list[StoredScore]:
+        """Of the scores whose scope begins with this one."""
+        return [StoredScore(*row) for row in self._rows(_SCORES_OF_TRACES, trace_ids, scope=scope)]
+
+    def scores_since(self, scope: str, evaluations: Collection[str], since: int) -> list[StoredScore]:
+        return [StoredScore(*row) for row in self._rows(_SCORES_SINCE, evaluations, scope=scope, since=since)]
+
     def traces_of(self, span_ids: Collection[str]) -> dict[str, str]:
         return {span_id: trace_id for span_id, trace_id, _ in self._rows(_BY_SPAN_ID, span_ids)}
 
     def by_attribute(self, attribute: str, values: Collection[str]) -> dict[str, Address]:
-        return {value: Address(*ids) for value, *ids in self._rows(_BY_ATTRIBUTE, values, attribute)}
+        rows = self._rows(_BY_ATTRIBUTE, values, attribute=attribute)
+        return {value: Address(*ids) for value, *ids in rows}
 
     def by_start(self, attribute: str, microseconds: Collection[int]) -> dict[int, Address]:
         """Seeks only among the spans that have this attribute."""
-        return {start: Address(*ids) for start, *ids in self._rows(_BY_START, microseconds, attribute)}
+        rows = self._rows(_BY_START, microseconds, attribute=attribute)
+        return {start: Address(*ids) for start, *ids in rows}
 
-    def _rows(self, sql: str, wanted: Collection[str | int], attribute: str = "") -> Iterator[Sequence[Any]]:
+    def _rows(self, sql: str, wanted: Collection[str | int], **more: str | int) -> Iterator[Sequence[Any]]:
         values = list(wanted)
         for start in range(0, len(values), AT_ONCE):
-            bound = {"wanted": values[start : start + AT_ONCE], "attribute": attribute}
+            bound = {"wanted": values[start : start + AT_ONCE], **more}
             yield from zip(*self._engine.columns(sql, bound), strict=True)

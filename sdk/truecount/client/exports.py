@@ -33,17 +33,22 @@ class Part(TypedDict):
     rows_before: int
 
 
-def batches(paths: Iterable[Path], on_progress: Callable[[int, int], None]) -> Iterator[list[Part]]:
+class Batch(TypedDict):
+    files: list[Part]
+    is_part: bool
+
+
+def batches(paths: Iterable[Path], on_progress: Callable[[int, int], None]) -> Iterator[Batch]:
     """Small files share a request, and a large one takes several. Progress is in bytes."""
-    batch: list[Part] = []
-    size = 0
+    files: list[Part] = []
+    size, is_part = 0, False
     for part in _parts(_files(paths), on_progress):
-        if batch and (size + len(part["text"]) > REQUEST_CHARACTERS or len(batch) == REQUEST_FILES):
-            yield batch
-            batch, size = [], 0
-        batch.append(part)
+        if files and (size + len(part["text"]) > REQUEST_CHARACTERS or len(files) == REQUEST_FILES):
+            yield {"files": files, "is_part": True}
+            files, size, is_part = [], 0, True
+        files.append(part)
         size += len(part["text"])
-    yield batch
+    yield {"files": files, "is_part": is_part}
 
 
 def summed(answers: Iterable[Answer[ImportedExports]]) -> Answer[ImportedExports]:

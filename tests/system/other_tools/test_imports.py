@@ -153,7 +153,7 @@ def assert_imported(service, case):
 
 def rows_of(path):
     """What the service would store of a file, however many parts it goes in."""
-    files = (File(**part) for batch in exports.batches([path], lambda *_: None) for part in batch)
+    files = (File(**part) for batch in exports.batches([path], lambda *_: None) for part in batch["files"])
     fields = (*langfuse_scores.FIELDS, *langfuse_observations.FIELDS)
     return [
         langfuse_observations.observation(entry, "", 0)
@@ -270,6 +270,11 @@ def test_scores_with_no_id_are_told_apart_by_who_made_them():
     makers = [{"source": "API"}, {"source": "EVAL"}, {"source": "EVAL", "evaluator_id": "e"}]
     makers += [{"source": "ANNOTATION", "author_user_id": name} for name in ("u", "v")]
     assert len(exported_scores(*({"value": 1} | its for its in makers * 2))) == len(makers)
+
+
+def test_people_who_are_exported_by_name_alone_are_told_apart_and_not_named():
+    rows = [{"id": name, "value": 1, "source": "ANNOTATION", "authorUserName": name} for name in ("Jo", "Lu")]
+    assert len({its.grader for its in exported_scores(*rows)} - {"", "Jo", "Lu"}) == 2
 
 
 def test_a_categorys_index_is_no_verdict_and_free_text_no_label():
@@ -400,10 +405,11 @@ def test_langsmith(service, imports):
         feedback("other_child", runs[3], trace_id=str(UUID(child.ref.trace))),
         feedback("coarse", runs[4], start_time=moment(child.start)),
         feedback("experiment", None),
+        feedback("preferred", runs[0], "app", score=0, feedback_group_id=str(runs[1])),
     ]
     send(service, case.records)
     result = imports("langsmith", {"feedback.json": as_json(rows), "again.csv": as_csv(rows[2:3])})
-    assert figures(result) == {"scores": 8, "matched": 6, "unplaced": 2, "skipped": 1}
+    assert figures(result) == {"scores": 8, "matched": 6, "unplaced": 2, "skipped": 2}
     assert grades(service, case.name) == [
         ["child", "unknown", "correct"],
         ["padded", "human", "incorrect"],
@@ -485,16 +491,6 @@ def test_the_guides_commands(service, cli, tmp_path, monkeypatch):
     assert [(its.code, "Unmatched: 0" in its.out) for its in results] == [(0, True)] * 4
     assert re.search(r"```text\n(.*?)```", guide, re.S)[1] in results[1].out
     assert len(grades(service, case.name)) == 6
-
-
-@pytest.mark.parametrize("name", ["blob.json", "pages.csv", "frame.csv"])
-def test_score_columns_of_other_tables_are_reported(imports, name):
-    rows = [
-        row | {"exact": [1, 0] if n == 1 else None, "tone": ["kind"] * (n == 2), "tool_call_names": ["find"]}
-        for n, row in enumerate(observations(tickets(f"columns-{name}", "a")))
-    ]
-    [warning] = json.loads(imports("langfuse", {name: FORMATS[name](rows)}).out)["warnings"]
-    assert (warning["code"], "'exact', 'tone'." in warning["message"]) == ("unread_scores", True)
 
 
 def test_a_score_that_langfuse_marks_as_deleted_stays_deleted(service, imports, cli):

@@ -122,7 +122,7 @@ def test_copies_of_a_score_rank_by_time_and_then_by_arrival():
     for _ in range(200):
         times = [draw.randrange(3) * 5 * 10**9 for _ in range(4)]
         arrivals = [(10**4 + its) * 10**6 for its in draw.sample(range(30 * 86_400_000), 4)]
-        copies = [Score("s", Subject(), "e", *its) for its in zip(times, arrivals, strict=True)]
+        copies = [Score("s", "sent", Subject(), "e", *its) for its in zip(times, arrivals, strict=True)]
         assert latest(copies) == [max(copies, key=lambda its: (its.time, its.written))]
 
 

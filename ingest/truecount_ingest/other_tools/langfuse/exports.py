@@ -1,37 +1,44 @@
 """Langfuse's exports, whose rows are observations, scores or traces."""
 
+import re
 from collections.abc import Container, Iterable, Iterator
 
-from truecount_ingest.files.text import fold
 from truecount_ingest.other_tools.exports import Export, File
-from truecount_ingest.other_tools.langfuse import observations, scores
+from truecount_ingest.other_tools.langfuse import listings, observations, scores
 from truecount_ingest.other_tools.scores import MILLISECOND, SCOPE, Reading, Subject
 from truecount_queries.intake.raw import RawSpan
 from truecount_queries.intake.stored_spans import StoredSpans
 
-# The tables of traces and observations have a column for each name of a score, which lists its values.
-_OTHER_LISTS = ("observations", "toolcalls", "toolcallnames", "tracetags")
+FIELDS = (*scores.FIELDS, *observations.FIELDS, *listings.FIELDS)
+
+# Langfuse's pages put the time of an export in its name, in milliseconds.
+_NAMED_TIME = re.compile(r"(?<!\d)(\d{13})-lf-\w+-export-[^/\\]*$")
 
 
 def read(files: Iterable[File], stored: StoredSpans, now: int, service: str) -> Reading:
     reading, spans, undated = Reading(), [], []
     for file in files:
-        export = Export.of_file(file, (*scores.FIELDS, *observations.FIELDS))
-        reading.score_columns |= {its for its in export.unread_lists() if fold(its) not in _OTHER_LISTS}
+        export, rows = Export.of_file(file, FIELDS), []
+        exported_at = min(int(named[1]) * MILLISECOND, now) if (named := _NAMED_TIME.search(file.name)) else 0
         for entry in export:
             if entry.has("start_time"):
-                spans.append(observations.observation(entry, service, now))
+                spans.append(span := observations.observation(entry, service, now))
+                rows.append(listings.Row(entry, _subject(span), span["timestamp"]))
             elif entry.has("value", "string_value", "data_type"):
-                if score := scores.exported(entry, now):
+                if score := scores.exported(entry, exported_at or now):
                     reading.scores.append(score)
                 else:
                     reading.skipped[scores.NO_DECISION] += 1
             elif entry.has("type") and entry.has("trace_id"):
-                undated.append(observations.observation(entry, service, now))
+                undated.append(span := observations.observation(entry, service, now))
+                rows.append(listings.Row(entry, _subject(span), now))
             elif entry.text("id") and entry.has("timestamp") and not entry.has("trace_id"):
-                spans.append(observations.trace(entry, service))
+                spans.append(span := observations.trace(entry, service))
+                rows.append(listings.Row(entry, Subject(span["trace_id"]), span["timestamp"]))
             else:
                 raise entry.refusal("it has neither an observation's type nor a score's value")
+        listings.add_cells(reading, export, rows, exported_at, now)
+        reading.listings += listings.of_traces(rows)
     # Files may overlap, and an observation that was still running is exported again.
     distinct = {_subject(span): span for span in sorted(spans, key=_end)}
     only_undated = {_subject(span): span for span in undated if _subject(span) not in distinct}

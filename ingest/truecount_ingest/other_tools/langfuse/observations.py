@@ -27,7 +27,7 @@ _USAGE = ("usage_details", "usage")
 _COST = ("total_cost", "calculated_total_cost", "cost_details.total")
 FIELDS = (
     *("id", "trace_id", "parent_observation_id", "type", "name", "start_time", "end_time", "timestamp"),
-    *("level", "status_message", "metadata", "tags", "cost_details", *_USAGE, *_COST),
+    *("level", "status_message", "metadata", "tags", "trace_tags", "cost_details", *_USAGE, *_COST),
     *(field for fields in _TEXTS.values() for field in fields),
 )
 CALLS = ("generation", "embedding")
@@ -78,7 +78,7 @@ def _span(
             attributes |= rows.texts(
                 {f"langfuse.{of}.metadata.{name}": value for of in ("trace", "observation")}
             )
-    if tags := entry.nested("tags"):
+    if tags := entry.nested("tags") or entry.nested("trace_tags"):
         attributes["langfuse.trace.tags"] = tags
     if entry.text("environment") == _OWN_JUDGES:
         attributes["truecount.grader"] = True

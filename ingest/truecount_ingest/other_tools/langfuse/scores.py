@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from truecount_ingest.other_tools.exports import Entry
 from truecount_ingest.other_tools.langfuse import ids
-from truecount_ingest.other_tools.scores import Score, Subject, is_a_category
+from truecount_ingest.other_tools.scores import Origin, Score, Subject, is_a_category, score_id
 from truecount_queries.errors import Invalid
 
 _MAKER = ("source", "author_user_id", "evaluator_id")
@@ -13,17 +13,18 @@ FIELDS = (
     *("id", "name", "value", "string_value", "data_type", "comment", "timestamp", "updated_at"),
     *("trace_id", "observation_id", "session_id", "dataset_run_id"),
     *("subject.kind", "subject.id", "subject.traceId"),
-    *(*_MAKER, "config_id", "is_deleted"),
+    *(*_MAKER, "author_user_name", "config_id", "is_deleted"),
 )
 NO_DECISION = "scores of a whole dataset run"
 
 
 def sent(entry: Entry, now: int) -> Score | None:
     """A sender may call its score an annotation, whoever made it, so it has no source."""
-    return _score(entry, now, is_human=False)
+    return _score(entry, "sent", now, is_human=False)
 
 
 def exported(entry: Entry, now: int) -> Score | None:
+    """`now` is the time of the export, if that is known."""
     # Only the API's version 3, which has `subject`, gives a category's name as its value.
     is_categorical = entry.text("data_type").upper() == "CATEGORICAL"
     may_be_an_index = is_categorical and not entry.has("string_value", "subject", "subject.id")
@@ -35,12 +36,12 @@ def exported(entry: Entry, now: int) -> Score | None:
     )
     # `EVAL` proves nothing, as an evaluator may be a model or code.
     is_human = entry.text("source").upper() == "ANNOTATION" and not is_prefilled
-    score = _score(entry, entry.time("updated_at") or now, is_human=is_human)
+    score = _score(entry, "langfuse", entry.time("updated_at") or now, is_human=is_human)
     # Only a copy of Langfuse's own ClickHouse table has this column.
     return score.taken_back("deleted", now) if score and entry.number("is_deleted") else score
 
 
-def _score(entry: Entry, written: int, *, is_human: bool) -> Score | None:
+def _score(entry: Entry, origin: Origin, written: int, *, is_human: bool) -> Score | None:
     """Gives None for a dataset run's score."""
     name, time = entry.required("name"), entry.time("timestamp")
     value, label, prose = _said(entry)
@@ -48,7 +49,8 @@ def _score(entry: Entry, written: int, *, is_human: bool) -> Score | None:
         return None
     told_apart_by = (str(subject), name, time, *map(entry.text, _MAKER))
     return Score(
-        f"langfuse {entry.id('id') or told_apart_by}",
+        score_id("langfuse", entry.id("id") or told_apart_by),
+        origin,
         subject,
         name,
         time or written,
@@ -57,8 +59,14 @@ def _score(entry: Entry, written: int, *, is_human: bool) -> Score | None:
         label,
         "\n\n".join(filter(None, (prose, entry.text("comment")))),
         source="human" if is_human else "",
-        grader=entry.text("author_user_id") if is_human else "",
+        grader=_author(entry) if is_human else "",
     )
+
+
+def _author(entry: Entry) -> str:
+    """Langfuse's pages export only a name. Readers see a grader's id, so that is a hash of the name."""
+    name = entry.text("author_user_name")
+    return entry.text("author_user_id") or (name and ids.span_id(f"author {name}"))
 
 
 def _said(entry: Entry) -> tuple[float | None, str, str]:
