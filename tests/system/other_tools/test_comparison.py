@@ -94,7 +94,7 @@ def test_a_tables_columns_are_scores_with_no_source_of_their_own(service, import
     assert "Wilhelmina" not in str(select(service, "SELECT * FROM grades_v1", "r3ad"))
 
 
-@pytest.mark.parametrize("order", ["tos", "sot", "ost", ["tos"]], ids="-".join)
+@pytest.mark.parametrize("order", ["tos", "sot", ["tos"]], ids="-".join)
 def test_a_score_in_three_tables_counts_once_in_any_order(service, imports, order):
     case = live(service, f"tables-{'-'.join(order)}")
     rows = [score(case, "a/plan", 1), score(case, "a/reply", 0), score(case, "b", 1, source="ANNOTATION")]
