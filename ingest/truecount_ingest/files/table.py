@@ -50,6 +50,8 @@ class Table:
     repeated_headers: list[int] = field(default_factory=list)  # their rows' numbers
     # How often each short text stands in each ignored column, which may show what that column is.
     others: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    # The cells of ignored columns that look like lists, by their row's place in `rows`.
+    lists: defaultdict[int, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
     _seen: dict[str, str | None] = field(default_factory=dict)
 
     def texts(self, *fields: str) -> Iterator[str]:
@@ -106,6 +108,8 @@ class Table:
     def note(self, column: str, cell: str) -> None:
         if column and len(cell) <= _LONGEST_NAME:
             self.others[column][cell] += 1
+        if cell.startswith("["):
+            self.lists[len(self.rows)][column] = cell
 
 
 def read_csv(data: bytes, name: str, fields: Mapping[str, str]) -> Table:

@@ -101,8 +101,8 @@ class Client(Routes):
         """Store another tool's exports, from files or folders of them, in as many requests as they need."""
         route = f"imports/{segment('tool', tool)}"
         return exports.summed(
-            self._ask("POST", route, options, shape="ImportedExports", json={"files": files}, is_slow=True)
-            for files in exports.batches(map(Path, paths), on_progress)
+            self._ask("POST", route, options, shape="ImportedExports", json=batch, is_slow=True)
+            for batch in exports.batches(map(Path, paths), on_progress)
         )
 
     def import_bill(

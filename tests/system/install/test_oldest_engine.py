@@ -48,6 +48,7 @@ SLOW = [
     "tests/api/graders/test_ready_made.py::test_only_the_last_answer_must_be_json",
     "tests/api/graders/test_ready_made.py::test_tools_are_judged_run_by_run",
     "tests/queries/admin/test_price_list.py::test_a_dry_run_says_what_would_move",
+    "tests/system/other_tools/test_comparison.py::test_a_cell_keeps_what_a_filtered_export_of_scores_lacks",
     "tests/system/test_docs.py::test_the_examples_of_cascades",
 ]
 
