@@ -18,6 +18,7 @@ _NEARLY = Decimal("0.02")  # an explanation may miss a gap by this share of it
 _SAME_TOKENS = Decimal("0.0005")
 _UNPRICED_AT_MOST = 10  # times the average call: what an unpriced call may be thought to cost
 _MOST_COPIES = Decimal("0.7")  # of the count. With more, each call would have been counted four times
+_DAYS_TO_COMPARE = 3  # of two days that differ, either may have the other rate
 _CHEAPER_TIERS = frozenset({"batch", "flex"})
 _REGIONAL = Ratio(1.1, 0)  # a list price may include this premium, and no trace states it
 _IN_WORDS: dict[GapCause, str] = {
@@ -199,7 +200,16 @@ class Series:
             return True
         if self._is_at_list(cell):
             return own.is_uniform and own.whole.equals(_REGIONAL) and not own.may_be_whole_calls()
-        return own.fits_a_rate()
+        return own.fits_a_rate() and self._may_last(own)
+
+    def _may_last(self, own: Proportions) -> bool:
+        """A rate holds for days on end, so it shows on the day before or after, unless the bill ends here."""
+        days = [its for its in self.cells if its.counted_usd > 0 and not its.unpriced_calls]
+        at = next(at for at, its in enumerate(days) if its is own.cell)
+        beside = days[:at][-1:] + days[at + 1 : at + 2]
+        if len(days) < _DAYS_TO_COMPARE or (len(beside) == 1 and agrees(beside[0])):
+            return True
+        return any(own.is_like(Proportions(its, self.price)) for its in beside)
 
 
 def agrees(cell: Cell) -> bool:

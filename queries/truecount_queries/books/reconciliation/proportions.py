@@ -55,6 +55,10 @@ class Proportions:
     def is_uniform(self) -> bool:
         return all(its.equals(self.whole) for its in self.by_part.values())
 
+    def is_like(self, other: "Proportions") -> bool:
+        shared = other.by_part.keys() & self.by_part.keys()
+        return bool(shared) and all(other.by_part[part].equals(self.by_part[part]) for part in shared)
+
     def fits_a_rate(self) -> bool:
         """Whether some price that a seller might set gives this bill. That does not show that one did."""
         if self.has_strays:
@@ -64,7 +68,10 @@ class Proportions:
         if self.is_uniform and _is_round(*self.whole, step=_PERCENT / 2):
             return True
         rates = self._billed_rates().values()
-        return bool(rates) and all(_is_round(*its, step=_magnitude(its) / 100) for its in rates)
+        # Where rounding is coarse, some price of three digits fits any bill, so only the usual ones count.
+        is_sharp = any(its.error < _magnitude(its) / 200 for its in rates)
+        steps = 100 if is_sharp else 20
+        return bool(rates) and all(_is_round(*its, step=_magnitude(its) / steps) for its in rates)
 
     def rate_evidence(self, other_days: Sequence["Proportions"], *, is_at_list: bool) -> str:
         """Says what shows a different rate, or nothing. With `is_at_list`, both sides use list prices."""
@@ -122,12 +129,7 @@ class Proportions:
     def _chance_on_other_days(self, others: Sequence["Proportions"]) -> float:
         """A day of the same traffic adds nothing. Among many days a few agree by chance, so most must."""
         others = [its for its in others if its.cell.counted_usd != self.cell.counted_usd]
-        agreeing = [
-            its
-            for its in others
-            if (shared := its.by_part.keys() & self.by_part.keys())
-            and all(its.by_part[part].equals(self.by_part[part]) for part in shared)
-        ]
+        agreeing = list(filter(self.is_like, others))
         if len(agreeing) * 2 < len(others):
             return 1
         spread = self._missing_share() / math.sqrt(self.cell.calls)

@@ -94,6 +94,31 @@ def test_missing_calls_are_hardly_ever_taken_for_a_rate():
     assert found["never_traced"] >= 0.8 * found.total(), found
 
 
+@pytest.mark.parametrize("short_days", [[2], range(5)])
+def test_other_days_show_that_a_small_bills_gap_is_no_rate(short_days):
+    days = [
+        [replace(its, input=its.input // 30, output=its.output // 30) for its in calls_on(day)]
+        for day in days_from(DAY, 5)
+    ]
+    bill = console_costs([call for calls in days for call in calls])
+    traced = [counted(calls[: 36 - 4 * at] if at in short_days else calls) for at, calls in enumerate(days)]
+    causes = ["never_traced" if at in short_days else "agrees" for at in range(5)]
+    assert [its.cause for its in judged(bill, traced)[1]] == causes
+
+
+def test_a_price_that_rose_on_a_small_bills_last_day_is_not_taken_for_calls():
+    *before, last = (
+        [replace(its, input=its.input // 30, output=its.output // 30) for its in calls_on(day)]
+        for day in days_from(DAY, 3)
+    )
+    bill = (
+        console_costs(before[0] + before[1])
+        + console_costs(last, (Decimal(4), Decimal(18))).partition("\n")[2]
+    )
+    verdict = judged(bill, [counted(its) for its in (*before, last)])[1][-1]
+    assert "different_rate" in (verdict.cause, *verdict.possible)
+
+
 @pytest.mark.parametrize("listed", [LIST, None])
 @pytest.mark.parametrize("kinds", [1, 3, 1000])
 def test_dollars_alone_give_the_right_cause_or_name_it_among_others(kinds, listed):
@@ -109,7 +134,9 @@ def test_dollars_alone_give_the_right_cause_or_name_it_among_others(kinds, liste
         worlds = [
             ("different_rate", calls, calls, scaled(its)) for its in ("0.5", "0.9", "1.055", "1.1", "2")
         ]
-        worlds += [("different_rate", calls, calls, (Decimal("3.37"), Decimal("17.1")))]
+        worlds += [("different_rate", calls, calls, (Decimal("3.75"), Decimal("17.5")))]
+        if shrink == 1 and count >= 30:  # a small bill's rounding hides an odd price
+            worlds += [("different_rate", calls, calls, (Decimal("3.37"), Decimal("17.1")))]
         worlds += [("never_traced", pool[: count + more], calls, LIST) for more in (1, count // 2)]
         late = [replace(its, time=its.time + timedelta(hours=5)) for its in calls]
         worlds += [("counted_twice", calls, calls + again, LIST) for again in (calls, late)]
