@@ -14,18 +14,14 @@ from typing import NamedTuple
 
 from truecount_ingest.bills.entries import ZERO, Entry, Source
 from truecount_ingest.bills.shapes import Shape
+from truecount_ingest.files.table import has_words
 from truecount_queries.errors import Invalid
 
 _PERIOD = ("usage_date_utc", "start_time_iso", "start_time", "starting_at", "date", "ChargePeriodStart")
 _MONEY = ("cost_usd", "amount_value", "amount", "usage", "BilledCost")
 _TOKENS = ("usage_output_tokens", "input_tokens", "output_tokens")
-_DIMENSIONS = frozenset(
-    {"organization_id", "workspace", "workspace_id", "project_id", "user_id", "user_email"}
-    | {"api_key", "api_key_id", "model", "model_version", "model_permaslug", "slug", "line_item"}
-    | {"description", "usage_type", "token_type", "cost_type", "context_window", "inference_geo"}
-    | {"speed", "service_tier", "batch", "generation_id"}
-)
-_TOO_MANY_TWINS = 6  # different amounts, on days whose every row is there twice
+_NAMES = {"api_key", "api_key_id", "workspace", "project_id", "user_id"}  # even if they look like numbers
+_TOO_MANY_TWINS = 6  # different amounts, in a run of days whose every row is there twice
 _CURE = "import each as a file of its own, and name the `account` of any that is another organization's"
 
 
@@ -54,13 +50,14 @@ def unless_doubled(entries: Iterable[Entry]) -> Iterator[Entry]:
     for entry in entries:
         yield entry
         if period := _period(entry):
-            unpaired[period] ^= hash(tuple(entry.row.cells.items()))
+            unpaired[period] ^= hash((entry.row.unread, *entry.row.cells.items()))
             last[period] = entry
             if len(amounts[period]) < _TOO_MANY_TWINS and (amount := _amount(entry)):
                 amounts[period].add(amount)
-    doubled = [period for period, rest in unpaired.items() if not rest and amounts[period]]
-    if len({amount for period in doubled for amount in amounts[period]}) >= _TOO_MANY_TWINS:
-        raise _refusal(last[doubled[0]])
+    for is_single, run in groupby(sorted(unpaired), lambda period: bool(unpaired[period])):
+        doubled = [] if is_single else [period for period in run if amounts[period]]
+        if len({amount for period in doubled for amount in amounts[period]}) >= _TOO_MANY_TWINS:
+            raise _refusal(last[doubled[0]])
 
 
 def unless_begun_again(entries: Iterable[Entry], *, may_repeat: bool) -> Iterator[Entry]:
@@ -79,7 +76,7 @@ def unless_begun_again(entries: Iterable[Entry], *, may_repeat: bool) -> Iterato
     are_copied = len(copies) * 2 >= len(again) and sum(len(its.pairs()) for its in copies) > 1
     is_rare = len(again) * 2 <= len(periods)
     if sum(len(its.pairs()) for its in again) == 1:
-        # One repeated row shows nothing if a column that is not read could tell the two apart.
+        # One repeated row shows nothing if a column of numbers that is not read could tell the two apart.
         has_unread = any(len(texts) > 1 for texts in first.source.table.others.values())
         stands_out = is_rare and not (may_repeat or has_unread)
     else:
@@ -92,7 +89,7 @@ def unless_begun_again(entries: Iterable[Entry], *, may_repeat: bool) -> Iterato
 
 
 class _Charge(NamedTuple):
-    dimensions: int  # their hash
+    dimensions: int  # a hash of its names and other words
     amount: Decimal
 
 
@@ -106,8 +103,9 @@ class _Period:
     first_repeat: Entry | None = None
 
     def add(self, entry: Entry, *, follows: bool, may_repeat: bool) -> None:
-        dimensions = hash(frozenset(its for its in entry.row.cells.items() if its[0] in _DIMENSIONS))
-        amount = _amount(entry)
+        cells = entry.row.cells.items()
+        read = frozenset((name, text) for name, text in cells if name in _NAMES or has_words(text))
+        dimensions, amount = hash((read, entry.row.unread)), _amount(entry)
         self.stretches += not follows
         if may_repeat and follows and self.charges[-1].dimensions == dimensions:
             amount += self.charges.pop().amount
@@ -118,12 +116,12 @@ class _Period:
         self.charges.append(_Charge(dimensions, amount))
 
     def pairs(self) -> list[list[Decimal]]:
-        """The amounts of each charge that comes more than once, unless they are all nothing."""
+        """The amounts of each charge that comes more than once, unless none is charged twice."""
         found = defaultdict(list)
         for dimensions, amount in self.charges if self.first_repeat else ():
             found[dimensions].append(amount)
         pairs = [amounts for amounts in found.values() if len(amounts) > 1]
-        return pairs if any(map(any, pairs)) else []
+        return pairs if any(sum(map(bool, amounts)) > 1 for amounts in pairs) else []
 
     def is_copied(self) -> bool:
         charged = {dimensions for dimensions, amount in self.charges if amount}

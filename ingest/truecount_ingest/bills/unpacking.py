@@ -113,7 +113,8 @@ class Unpacker:
                     continue
                 if len(record) != len(header):
                     raise table.refusal(number, f"it has {len(record)} cells, and the header {len(header)}")
-                yield Row(number, {field: record[place].strip() for place, field in places if record[place]})
+                cells = {field: record[place].strip() for place, field in places if record[place]}
+                yield Row(number, cells, hash(tuple(record)))
 
         return Source(table, rows())
 

@@ -36,6 +36,7 @@ csv.field_size_limit(MAX_BYTES)
 class Row(NamedTuple):
     number: int  # as a spreadsheet shows it; in JSON Lines, the line
     cells: dict[str, str]  # by field, without the empty ones
+    unread: int = 0  # a hash that tells apart rows whose ignored columns hold different words
 
 
 @dataclass
@@ -100,16 +101,21 @@ class Table:
             names.append(name)
         return names
 
-    def add(self, number: int, cells: dict[str, str]) -> None:
+    def add(self, number: int, cells: dict[str, str], unread: int = 0) -> None:
         if len(self.rows) == MAX_ROWS:
             raise TooLarge(f"{self.name} has more than {MAX_ROWS:,} rows; split it.")
-        self.rows.append(Row(number, cells))
+        self.rows.append(Row(number, cells, unread))
 
     def note(self, column: str, cell: str) -> None:
         if column and len(cell) <= _LONGEST_NAME:
             self.others[column][cell] += 1
         if cell.startswith("["):
             self.lists[len(self.rows)][column] = cell
+
+
+def has_words(cell: str) -> bool:
+    """Whether it holds anything but a number."""
+    return bool(cell.strip("0123456789.,+-eE$% "))
 
 
 def read_csv(data: bytes, name: str, fields: Mapping[str, str]) -> Table:
@@ -175,7 +181,7 @@ def _add_lines(table: Table, title: Sequence[Line], header: Line, below: Iterabl
     for line in data_lines(header, noting_headers()):
         if len(line.cells) > len(columns):
             raise _too_wide(table, line.number)
-        cells = {}
+        cells, unread = {}, []
         for column, name, cell in zip(columns, names, line.cells, strict=False):
             if name and cell == UNCALCULATED:
                 cause = "its formula has no saved result; open the file in Excel, and save it again"
@@ -184,7 +190,9 @@ def _add_lines(table: Table, title: Sequence[Line], header: Line, below: Iterabl
                 cells[name] = cell
             elif cell:
                 table.note(column, cell)
-        table.add(line.number, cells)
+                if has_words(cell):
+                    unread.append(cell)
+        table.add(line.number, cells, hash(tuple(unread)))
         yield line
 
 

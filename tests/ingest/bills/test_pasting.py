@@ -83,6 +83,11 @@ def test_a_real_bill_is_refused_with_any_of_its_days_pasted_again():
         one("\n".join([header, *sorted(rows + rows[30:50])]))
 
 
+def test_a_real_bill_is_read_without_its_keys():
+    rows = [its.split(",") for its in shared("data/anthropic-console-bill/cost.csv").read_text().splitlines()]
+    assert total(one("\n".join(",".join(its[:3] + its[4:]) for its in rows))) == Decimal("190.34")
+
+
 def test_rows_that_only_a_missing_column_would_tell_apart_add_up():
     draw = random.Random(0)
     rows = [row for day in range(1, 20) for row in anthropic(day, draw)]
@@ -93,6 +98,31 @@ def test_rows_that_only_a_missing_column_would_tell_apart_add_up():
         for day, team in zip((1, 2, 2, 3), "aaba", strict=True)
     ]
     assert total(one(as_csv(*days))) == sum_of(days)
+
+
+@pytest.mark.parametrize(("column", "names"), [("provider_name", "ab"), ("region", "ab"), ("api_key", "12")])
+def test_like_rows_that_any_column_tells_apart_add_up(column, names):
+    rows = [
+        {"date": f"2026-10-0{day}", "slug": slug, column: name, "usage": Decimal(day * len(slug))}
+        for day in range(1, 8)
+        for name in names
+        for slug in ("openai/gpt-5", "openai/gpt-5-mini")
+    ]
+    assert total(one(as_csv(*rows))) == sum_of(rows)
+    numbered = [row | {"line": number} for number, row in enumerate(rows + rows[-4:])]
+    with pytest.raises(Invalid, match=TWICE):
+        one(as_csv(*numbered))
+
+
+def test_a_clouds_like_rows_add_up():
+    regions = [focus_row(BilledCost=str(usd), RegionId=its) for usd in range(1, 8) for its in ("us", "eu")]
+    assert total(one(as_csv(*regions))) == 56
+    hours = [f"2026-10-02 {hour:02}:00:00" for hour in range(15)]
+    now_and_then = [
+        focus_row(BilledCost=str(hour), ChargePeriodStart=hours[hour], ChargePeriodEnd=hours[hour + 1])
+        for hour in (*range(14), *range(1, 14, 2))
+    ]
+    assert total(one(as_csv(*now_and_then))) == 140
 
 
 def test_a_clouds_exports_and_joined_replies():
