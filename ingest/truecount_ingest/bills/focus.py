@@ -50,6 +50,9 @@ _TOKEN_UNIT = re.compile(r"(?:(\d[\d,]{0,12}) ?)?(k|m|thousand|million)?[ _]?tok
 _MULTIPLES = {"": 1, "k": 1000, "thousand": 1000, "m": 10**6, "million": 10**6}
 _CATEGORIES: dict[str, Category] = {name: name for name in get_args(Category)} | {"refund": "credit"}
 _LONGEST_TEXT = 300
+# Saved again by a spreadsheet, an account's number may lose its first zeros, gain a point, or be shortened.
+_NUMBER = re.compile(r"0*(\d+)(?:\.0)?")
+_SHORTENED = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
 
 
 class _Account(NamedTuple):
@@ -99,7 +102,8 @@ def read(entries: Iterable[Entry], format: str) -> list[Bill]:
         invoiced = entry.time("BillingPeriodStart").date() if entry.text("BillingPeriodStart") else None
         provider = _provider(*map(entry.text, (*_SELLERS, "ServiceName")))
         only_amends = not invoiced and _is_correction(entry)
-        charges = accounts[_Account(provider, entry.text("BillingAccountId"), invoiced, only_amends)]
+        number = _NUMBER.fullmatch(id := entry.text("BillingAccountId")[:_LONGEST_TEXT])
+        charges = accounts[_Account(provider, number[1] if number else id, invoiced, only_amends)]
         day = entry.time("ChargePeriodStart").date()
         if not only_amends and day >= (invoiced or day) and entry.is_within_a_day(*_PERIOD):
             charges.days.add(day)
@@ -115,6 +119,8 @@ def read(entries: Iterable[Entry], format: str) -> list[Bill]:
             f"{name} has no charge for a model: its rows are for other things, such as"
             f" {services}. Export the account that pays for Bedrock, Azure OpenAI or Vertex AI."
         )
+    if len(bills) == 1 and any(_SHORTENED.fullmatch(its.id) for its in accounts):
+        bills = [replace(bills[0], scope="")]  # or else it would add to the account's other exports
     counted = [replace(bill, left_out_rows=left_out.total(), left_out_usd=left_out_usd) for bill in bills[:1]]
     return counted + bills[1:]
 

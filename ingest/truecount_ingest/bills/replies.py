@@ -111,7 +111,8 @@ def _each(value: Any) -> list[Any]:
 def _page(reply: dict[str, Any], name: str) -> Page:
     table = Table(name, FIELDS)
     items = _objects(reply.get("data"), table, "data")
-    organization = {"organization_id": reply.get("organization_id")}
+    # A fetch adds this header. A reply's own `organization_id` may spell the same id otherwise.
+    organization = {"organization_id": reply.get("anthropic-organization-id")}
     for item in items:
         results = _objects(item["results"], table, "results") if "results" in item else None
         for result in results or [{}]:

@@ -157,7 +157,7 @@ def _with_organization(response: httpx.Response) -> bytes:
     """Anthropic names the organization only in a header, and it is what keeps two bills apart."""
     if not (id := response.headers.get("anthropic-organization-id")):
         return response.content
-    return response.content.replace(b"{", f'{{"organization_id":{json.dumps(id)},'.encode(), 1)
+    return response.content.replace(b"{", f'{{"anthropic-organization-id":{json.dumps(id)},'.encode(), 1)
 
 
 class _DeniedError(TruecountError):

@@ -15,6 +15,7 @@ from tests.ingest.bills.samples import (
     OCTOBER,
     anthropic_bucket,
     anthropic_cost,
+    one,
     openai_bucket,
     openai_cost,
     page,
@@ -103,6 +104,8 @@ def test_a_fetched_bill_names_its_organization(provider):
     first, again, other = (fetched("anthropic")[0][0] for _ in range(3))
     assert (total(first), first.scope) == (2.5, again.scope)
     assert other.scope not in ("", first.scope)
+    # A saved reply may spell the same organization's id otherwise, and must not add to the fetched bill.
+    assert one(reply | {"organization_id": "org_01a"}).scope == ""
 
 
 @pytest.mark.parametrize(

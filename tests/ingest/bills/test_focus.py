@@ -169,3 +169,10 @@ def test_a_later_part_alone_is_refused(name):
 def test_damaged_parquet_is_refused():
     with pytest.raises(Invalid, match="damaged"):
         one(as_parquet([focus_row()])[:-20])
+
+
+@pytest.mark.parametrize("saved", ["12345678901", "12345678901.0", "1.23457E+10"])
+def test_an_export_that_a_spreadsheet_saved_again_counts_once(saved):
+    files = (as_csv(focus_row(BillingAccountId=id, SubAccountId=id)) for id in ("012345678901", saved))
+    exports = [of_file([one(its)], account="", as_newest=False, now=at)[0] for at, its in enumerate(files)]
+    assert [its.export.id for its in standing(exports)] == [exports[1].id]

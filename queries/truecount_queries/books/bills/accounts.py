@@ -6,12 +6,15 @@ A fresh export repeats the earlier one's amounts, but for its last day, which ma
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import date
+from decimal import Decimal
 from typing import NamedTuple
 
 from truecount_queries.books.bills.exports import Export, Size, size
 from truecount_queries.books.bills.lines import BillLine
 
 _TELLING = 10  # times its rounding. Two accounts may well have the same amount if it is smaller
+_TELLING_DAYS = 3  # in common. With fewer, whatever differs is taken for a correction
+_SLIGHT = Decimal("0.05")  # of a day, which late charges may add to it or a credit take from it
 
 
 class Overlap(NamedTuple):
@@ -41,12 +44,12 @@ def identified(export: Export, earlier: Iterable[Export]) -> Export:
     )
 
 
-def are_apart(a: Export, b: Export) -> bool:
-    """Whether they tell of different charges, and so add up."""
-    if _have_other_names(a, b):
-        return True
-    # If only one was given a name, it may be a fresh export of the other all the same.
-    return a.account != b.account and (_differ_in_keys_or_projects(a, b) or not _repeats(a, b))
+def apart_from(export: Export, earlier: Collection[Export]) -> set[Export]:
+    """Those that tell of other charges than it does, and so add to it."""
+    keys = {*export.key_ids, *export.key_names}
+    has_known_key = any(keys.intersection([*its.key_ids, *its.key_names]) for its in earlier)
+    apart = (its for its in earlier if _are_apart(export, its))
+    return {its for its in apart if has_known_key or not _may_have_new_keys(export, its)}
 
 
 def is_in_doubt(overlaps: Sequence[Overlap]) -> bool:
@@ -55,20 +58,39 @@ def is_in_doubt(overlaps: Sequence[Overlap]) -> bool:
     if not any(size(its.earlier_lines).amount for its in charged):
         return False
     new = overlaps[0].new
+    if new.as_newest or new.kind == "calls":
+        return False
+    if any(_may_have_new_keys(new, other) for other in {other for its in charged for other in its.earlier}):
+        return True
     unlike = [its for its in charged if not _is_fresh(its)]
-    if new.as_newest or new.kind == "calls" or len(unlike) * 2 <= len(charged):
+    if len(unlike) * 2 <= len(charged):
         return False
     earlier = {other for its in unlike for other in its.earlier}
     if any(_lacks_some_of(new, other) for other in earlier):
         return True
     if all((new.account and new.account == its.account) or _share_an_id(new, its) for its in earlier):
         return False
-    if any(len(its.earlier) > 1 for its in unlike):
+    return any(len(its.earlier) > 1 for its in unlike) or not _is_correction(charged, unlike)
+
+
+def _are_apart(a: Export, b: Export) -> bool:
+    if _have_other_names(a, b):
         return True
-    if len(unlike) == 1:
-        return _has_shrunk_unevenly(unlike[0])
-    # A discount may be applied to past days.
-    return not _are_in_proportion([(new.sizes[its.day], size(its.earlier_lines)) for its in unlike])
+    # If only one was given a name, it may be a fresh export of the other all the same.
+    return a.account != b.account and (_differ_in_keys_or_projects(a, b) or not _repeats(a, b))
+
+
+def _may_have_new_keys(new: Export, earlier: Export) -> bool:
+    """Whether only keys part them, and they share just the day on which one ends, so amounts cannot tell."""
+    first, second = sorted((earlier, new), key=lambda its: its.last_day)
+    day = first.last_day
+    return (
+        first.days != second.days
+        and first.days & second.days == {day}
+        and first.sizes[day].amount <= second.sizes[day].amount
+        and _are_apart(new, earlier)
+        and not _are_apart(replace(new, key_ids=(), key_names=()), earlier)
+    )
 
 
 def _have_other_names(a: Export, b: Export) -> bool:
@@ -97,14 +119,16 @@ def _are_disjoint(some: Collection[str], others: Collection[str]) -> bool:
 
 def _repeats(a: Export, b: Export) -> bool:
     """Whether they have the same amounts on most days. The last day of either may be only a part."""
-    pairs = {day: (a.sizes[day], b.sizes[day]) for day in a.days & b.days if a.kind != "calls"}
-    telling = {
-        day: one.equals(other)
-        for day, (one, other) in pairs.items()
-        if any(its.amount > _TELLING * its.rounding for its in (one, other))
-    } or {day: one == other for day, (one, other) in pairs.items() if one.amount or other.amount}
     last = min(a.last_day, b.last_day)
-    return sum(1 if is_same else -(day != last) for day, is_same in telling.items()) > 0
+    shared = ((day, a.sizes[day], b.sizes[day]) for day in a.days & b.days if a.kind != "calls")
+    pairs = [(one, other) for day, one, other in shared if day != last or one.equals(other)]
+    are_same = [one.equals(other) for one, other in pairs if _is_telling(one) or _is_telling(other)]
+    are_same = are_same or [one == other for one, other in pairs if one.amount or other.amount]
+    return sum(are_same) * 2 > len(are_same)
+
+
+def _is_telling(charges: Size) -> bool:
+    return charges.amount > _TELLING * charges.rounding
 
 
 def _is_fresh(overlap: Overlap) -> bool:
@@ -132,24 +156,29 @@ def _lacks_some_of(new: Export, earlier: Export) -> bool:
     return new.days >= earlier.days and any(ours and set(theirs) - set(ours) for ours, theirs in pairs)
 
 
-def _has_shrunk_unevenly(overlap: Overlap) -> bool:
-    """A correction to a single day adds to it, changes only some of its charges, or changes all alike."""
-    lines, earlier = overlap.new.lines[overlap.day], overlap.earlier_lines
-    pairs = [
-        (size(_of(lines, topic)), size(_of(earlier, topic)))
-        for topic in {(line.model_id, line.part) for line in earlier if line.billed_usd}
-    ]
+def _is_correction(charged: Sequence[Overlap], unlike: Sequence[Overlap]) -> bool:
+    """A correction leaves some days or models alone, or changes all days alike, or slightly one way."""
+    pairs = [(its.new.sizes[its.day], size(its.earlier_lines)) for its in unlike]
     return (
-        overlap.new.format == overlap.earlier[0].format
-        and len(pairs) > 1
-        and size(lines).amount < size(earlier).amount
-        and not any(now.equals(before) for now, before in pairs)
-        and not _are_in_proportion(pairs)
+        len(charged) < _TELLING_DAYS
+        or sum(map(_leaves_a_model_alone, charged)) * 3 >= len(charged)
+        or _are_in_proportion(pairs)
+        or any(
+            all(0 < way * (now.amount - before.amount) <= _SLIGHT * before.amount for now, before in pairs)
+            for way in (1, -1)
+        )
     )
 
 
-def _of(lines: Iterable[BillLine], topic: tuple[str, str]) -> list[BillLine]:
-    return [line for line in lines if (line.model_id, line.part) == topic]
+def _leaves_a_model_alone(overlap: Overlap) -> bool:
+    """An export that lacks one of the earlier models was filtered, and so is no correction."""
+    sides = overlap.new.lines[overlap.day], overlap.earlier_lines
+    pairs = [
+        [size([line for line in lines if line.model_id == model]) for lines in sides]
+        for model in {line.model_id for line in overlap.earlier_lines}
+    ]
+    telling = [(now, before) for now, before in pairs if _is_telling(before)]
+    return all(now.amount for now, _ in telling) and any(now.equals(before) for now, before in telling)
 
 
 def _are_in_proportion(pairs: Sequence[tuple[Size, Size]]) -> bool:

@@ -57,7 +57,7 @@ class _Days:
         by_day = {day: self.standing[stated.provider, stated.kind, day] for day in stated.lines}
         earlier = dict.fromkeys(its.export for others in by_day.values() for its in others)
         export = accounts.identified(stated, earlier)
-        apart = {its for its in earlier if accounts.are_apart(export, its)}
+        apart = accounts.apart_from(export, earlier)
         is_older = cache(lambda other: _is_older(export, other))
         overlaps = []
         for day, others in by_day.items():

@@ -15,10 +15,17 @@ def day(number):
     return date(2026, 6, number)
 
 
-def bill(usd_by_day, *, project="", format="csv", amends=(), kind="costs", **more):
+def bill(usd_by_day, *, project="", format="csv", amends=(), kind="costs", rounding=0, **more):
     """A day with None is idle, and one with a list has a charge for each project in `project`."""
     lines = [
-        BillLine(day(number), "m", f"m{at}", billed_usd=Decimal(usd), project=project[at : at + 1])
+        BillLine(
+            day(number),
+            "m",
+            f"m{at}",
+            billed_usd=Decimal(usd),
+            rounding_usd=Decimal(rounding),
+            project=project[at : at + 1],
+        )
         for number, charges in usd_by_day.items()
         for at, usd in enumerate(charges if isinstance(charges, list) else [charges])
         if usd is not None
@@ -67,6 +74,32 @@ CASES = {
     "a named account's fresh export": ([(WHOLE, "b"), bill(OTHER), bill(GROWN)], BOTH),
     "an account that is named later": ([WHOLE, (bill(GROWN), "main")], GROWN),
     "a discount on past days": ([WHOLE, bill({1: "4.5", 2: "5.4", 3: 7})], {1: 4.5, 2: Decimal("5.4"), 3: 7}),
+    "one model's price is corrected": (
+        [bill({1: [5, 9], 2: [6, 2], 3: [7, 4]}), bill({1: [5, 4], 2: [6, 1], 3: [7, 2]})],
+        {1: 9, 2: 7, 3: 9},
+    ),
+    "late charges on every day": (
+        [bill({1: 50, 2: 60, 3: 70}), bill({1: 52, 2: 61, 3: 75})],
+        {1: 52, 2: 61, 3: 75},
+    ),
+    "all days but one are corrected": ([WHOLE, bill({1: 5, 2: 9, 3: 2})], {1: 5, 2: 9, 3: 2}),
+    "two days are corrected": ([WHOLE, bill({2: 4, 3: 2})], {1: 5, 2: 4, 3: 2}),
+    "all of one day is corrected": ([bill({1: [5, 9]}), bill({1: [4, 2]})], {1: 6}),
+    "a renamed key, with little before the last day": (
+        [
+            bill({1: "0.02", 2: 6}, rounding="0.005", key_names=["prod"]),
+            bill({1: "0.02", 2: 9}, rounding="0.005", key_names=["live"]),
+        ],
+        {1: Decimal("0.02"), 2: 9},
+    ),
+    "two organizations' next exports": (
+        [OURS, THEIRS, bill({3: 35, 4: 1}, key_names=["prod"]), bill({3: 40, 4: 2}, key_names=["research"])],
+        {1: 45, 2: 26, 3: 75, 4: 3},
+    ),
+    "two organizations' single days": (
+        [bill({1: 5}, key_names=["prod"]), bill({1: 9}, key_names=["research"])],
+        {1: 14},
+    ),
     "a known account's corrections": ([bill({1: 5, 2: 6, 3: 7}, scope="a"), bill(OTHER, scope="a")], OTHER),
     "all projects after one": (
         [bill({1: 5, 2: 6, 3: 7}, project="a"), bill({1: [5, 1], 2: [6, 9], 3: [7, 2]}, project="ab")],
@@ -106,7 +139,10 @@ DOUBTFUL = {
     "another format": [OURS, bill(OTHER, format="api")],
     "it looks older": [bill({1: 5, 2: 6, 3: 7}, as_of=made(9)), bill(OTHER, as_of=made(8))],
     "a key is gone": [bill({1: 5}, key_names=["a", "prod"]), bill({1: 4}, key_names=["b", "prod"])],
-    "one day, with less of everything": [bill({1: [5, 9]}), bill({1: [4, 2]})],
+    "a key that may have been renamed": [OURS, bill({3: 9, 4: 1}, key_names=["live"])],
+    "a new key after a reply": [OURS, bill(GROWN, format="api"), bill({4: 3}, key_names=["rotated"])],
+    "nearly as much, but not always more": [bill({1: 50, 2: 60, 3: 70}), bill({1: 52, 2: 58, 3: 68})],
+    "only one model": [bill({1: [5, 9], 2: [6, 2], 3: [7, 4]}), WHOLE],
     "one in place of two": [OURS, THEIRS, bill({3: 8}, format="api")],
     "only one project": [
         bill({1: [5, 9], 2: [6, 2]}, project="ab", scope="s"),
@@ -125,6 +161,7 @@ def test_an_export_that_would_lose_anothers_dollars_is_in_doubt(bills):
 
 
 def test_a_user_can_say_which_is_newer():
+    assert totals(OURS, bill({3: 9}, key_names=["live"]), as_newest=True) == {1: 5, 2: 6, 3: 9}
     assert totals(WHOLE, bill({1: 5, 2: 2}), as_newest=True) == {1: 5, 2: 2, 3: 7}
 
 
