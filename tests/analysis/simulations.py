@@ -87,12 +87,34 @@ def conversations_covered(draw):
     return within(0.8, sample(tried(draw, cases(draw, 0.8, 40), 10)).rate.interval())
 
 
-def suite_closed(draw, times):
-    """Seven cases that always pass, and three that pass nine times in ten, under the same agent twice."""
-    rates = np.array([1] * 7 + [0.9] * 3)
-    runs = ([regressions.Tried(times, int(n)) for n in draw.binomial(times, rates)] for _ in range(2))
-    found = regressions.regressions({str(n): both for n, both in enumerate(zip(*runs, strict=True))})
-    return bool(found.broken or found.fell_together)
+# Each case's chance of passing.
+SUITES = {
+    "3 at 90%": [1] * 7 + [0.9] * 3,
+    "3 at 50%": [1] * 7 + [0.5] * 3,
+    "all at 80%": [0.8] * 10,
+}
+
+
+def suite_gated(draw, suite, times, first_falls_to=1):
+    """With no `times`, it starts at 3 trials, and runs again for as long as it is told to."""
+    rates, trials = SUITES[suite], times or 3
+    while True:
+        runs = (
+            [regressions.Tried(trials, int(n)) for n in draw.binomial(trials, its)]
+            for its in (rates, [rates[0] * first_falls_to, *rates[1:]])
+        )
+        found = regressions.regressions({str(n): both for n, both in enumerate(zip(*runs, strict=True))})
+        if found.broken or found.fell_together:
+            return "regression"
+        if not found.unsettled:
+            return "pass"
+        if times:
+            return "not_enough_data"
+        trials = found.trials_needed
+
+
+def suite_is(draw, outcome, *setting):
+    return suite_gated(draw, *setting) == outcome
 
 
 def estimate_covered(draw):
@@ -184,9 +206,32 @@ SIMULATIONS = {
         (0, 0.05),
         {f"{n} each, rate {rate}": (wrongly_switched, n, rate) for n in (100, 2000) for rate in (0.8, 0.99)},
     ),
-    "A gate on ten cases closes, with three of them flaky and nothing changed": (
-        (0, 0.1),
-        {f"{k} trials": (suite_closed, k) for k in (3, 10)},
+    "A gate on ten unchanged cases, some flaky, says `regression`": (
+        (0, 0.05),
+        {
+            f"{suite}, {tries}": (suite_is, "regression", suite, times)
+            for suite in SUITES
+            for times, tries in ((3, "3 trials"), (None, "as advised"))
+        },
+    ),
+    "The same with one trial, which cannot show that a case is flaky": (
+        (0, 0.3),
+        {"3 at 90%": (suite_is, "regression", "3 at 90%", 1)},
+    ),
+    "Ten unchanged cases, 3 at 90%, pass at the first run": (
+        (0.45, 1),
+        {f"{k} trials": (suite_is, "pass", "3 at 90%", k) for k in (3, 10, 20)},
+    ),
+    "They pass after one of the steady cases has fallen": (
+        (0, 0.05),
+        {
+            f"to {rate:.0%}, {tries}": (suite_is, "pass", "3 at 90%", times, rate)
+            for rate, times, tries in ((0, 3, "3 trials"), (0.3, None, "as advised"), (0.5, 10, "10 trials"))
+        },
+    ),
+    "The same, where 3 trials can all pass by luck": (
+        (0, 0.15),
+        {"to 50%, as advised": (suite_is, "pass", "3 at 90%", None, 0.5)},
     ),
     "An equal candidate passes at the samples asked for": (
         (0.7, 1),

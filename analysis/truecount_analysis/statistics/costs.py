@@ -1,18 +1,22 @@
 """Intervals and tests of costs. A cost is a ratio of sums, so its logarithm is used, as nearer to normal."""
 
+from collections.abc import Mapping
 from math import exp, log, sqrt
 from typing import NamedTuple
 
 from scipy.special import stdtr
 
-from truecount_analysis.statistics.intervals import Interval, Z, t_for
-from truecount_analysis.statistics.samples import Pairs, Sample
+from truecount_analysis.statistics import significance
+from truecount_analysis.statistics.intervals import Interval, Rate, Z, t_for
+from truecount_analysis.statistics.methods import worth
+from truecount_analysis.statistics.samples import Pairs, Sample, Stratum
 
 LEAST_PRICED_SHARE = 0.99  # of a sample's decisions, for its cost to be known
 LEAST_CASES = 30  # costs are too skewed to test on fewer
 # A sample that lacks its share of expensive cases looks both cheaper and steadier than the truth. So the
 # upper end allows for this many more, each as expensive as the case that a random dollar went to.
 UNSEEN_DEAR_CASES = 20
+BEYOND_LUCK = 0.001  # a p-value so small that sides which lack prices alike are hardly ever told apart
 
 
 class Change(NamedTuple):
@@ -26,6 +30,27 @@ class Change(NamedTuple):
 
 def known_cost(sample: Sample) -> float | None:
     return sample.cost_per_decision if sample.costs.n >= LEAST_PRICED_SHARE * sample.decisions else None
+
+
+def is_less_priced(baseline: Sample, candidate: Sample) -> bool:
+    """Whether the candidate's cost is unknown for want of prices that the baseline does not lack."""
+    before, after = (Rate(its.costs.n / its.decisions, its.clusters.cases) for its in (baseline, candidate))
+    if known_cost(candidate) is not None or after.value >= before.value:
+        return False
+    return before.value - after.value > 0.5 or significance.of_rates(before, after) < BEYOND_LUCK
+
+
+def at_common_mix(side: Mapping[Stratum, Sample], other: Mapping[Stratum, Sample]) -> Sample:
+    """Adds up a side's strata, weighting the costs of those that both have as Mantel and Haenszel do.
+
+    So harder work does not seem dearer. A stratum that only this side has counts as it is.
+    """
+    shared = {key: worth(its.decisions, other[key].decisions) for key, its in side.items() if key in other}
+    scale = sum(side[key].decisions for key in shared) / (sum(shared.values()) or 1)
+    weights = {key: scale * share / side[key].decisions for key, share in shared.items()}
+    return Sample.of_all(
+        Sample(its.clusters, its.costs.weighted(weights.get(key, 1))) for key, its in side.items()
+    )
 
 
 def interval(sample: Sample) -> Interval | None:

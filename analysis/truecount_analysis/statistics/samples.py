@@ -22,6 +22,10 @@ class Costs(NamedTuple):
     xn: float
     xy: float
 
+    def weighted(self, weight: float) -> "Costs":
+        """Each case counts `weight` times, so a product of two of its figures takes the weight twice."""
+        return Costs(**{name: value * weight ** len(name) for name, value in self._asdict().items()})
+
 
 @dataclass(frozen=True)
 class Sample:

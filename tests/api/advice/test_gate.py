@@ -73,6 +73,11 @@ def test_a_rise_in_cost_closes_the_gate(service, case):
     ):
         answered(case, passing(correct, 1000), model=model, cost=cost)
     answered(case, passing(900, 1000), model="unpriced", cost=None)
+    answered(case, passing(900, 1000), model="also unpriced", cost=None)
+    answered(case, passing(0, 1000), model="useless")
+    for model, priced in (("gaps", 980), ("like gaps", 970), ("wide gaps", 700)):
+        answered(case, passing(priced * 9 // 10, priced), model=model)
+        answered(case, passing((1000 - priced) * 9 // 10, 1000 - priced), model=model, cost=None)
     answered(case, passing(810, 900), model="partly priced", cost=5.0)
     answered(case, passing(90, 100), model="partly priced", cost=None)
     ask = asking(service, case)
@@ -82,55 +87,96 @@ def test_a_rise_in_cost_closes_the_gate(service, case):
         ("b", {}, "over_budget"),
         ("b", {"budget": 6}, "pass"),
         ("b", {"max_cost_rise": 5}, "pass"),
-        ("better", {}, "pass"),
+        ("better", {}, "over_budget"),
+        ("better", {"any_cost": True}, "pass"),
+        ("better", {"budget": 6}, "pass"),
         ("better", {"max_cost_rise": 1}, "over_budget"),
         ("slightly", {}, "pass"),
         ("slightly", {"max_cost_rise": 0.1}, "over_budget"),
         ("slightly", {"max_cost_rise": 0.21}, "not_enough_data"),
-        ("unpriced", {}, "pass"),
+        ("unpriced", {}, "not_enough_data"),
+        ("unpriced", {"any_cost": True}, "pass"),
+        ("free", {}, "pass"),
         ("unpriced", {"max_cost_rise": 1}, "not_enough_data"),
         ("free", {"max_cost_rise": 0}, "pass"),
     ]
-    assert [
-        (model, limits, ask("gate", baseline="a", candidate=model, **limits)["outcome"])
-        for model, limits, _ in expected
-    ] == expected
-    unchecked = [
-        (model, limits)
-        for model, limits, _ in expected
-        if "cost_unchecked" in ask("gate", baseline="a", candidate=model, **limits)["warnings"]
+    answers = [
+        (model, limits, ask("gate", baseline="a", candidate=model, **limits)) for model, limits, _ in expected
     ]
-    assert unchecked == [("better", {}), ("unpriced", {})]
+    assert [(model, limits, data["outcome"]) for model, limits, data in answers] == expected
+    assert not any("cost_unchecked" in data["warnings"] for *_, data in answers)
+    assert ask("gate", baseline="gaps", candidate="wide gaps")["outcome"] == "not_enough_data"
+    for sides in (("unpriced", "also unpriced"), ("unpriced", "b"), ("useless", "b"), ("gaps", "like gaps")):
+        data = ask("gate", baseline=sides[0], candidate=sides[1])
+        assert (data["outcome"], "cost_unchecked" in data["warnings"]) == ("pass", True), sides
+
+
+def test_no_limit_is_said_with_a_flag(service, case, cli):
+    answered(case, passing(700, 1000), model="a")
+    answered(case, passing(900, 1000), model="b", cost=9.0)
+    asking(service, case)
+    line = ["gate", "--baseline", "a", "--candidate", "b", "--service", case.name]
+    flags = ([], ["--any-cost"], ["--any-cost", "--budget", "1"])
+    assert [cli(*line, *more).code for more in flags] == [5, 0, 2]
+
+
+def test_a_rise_that_luck_explains_passes_with_a_warning(service, case):
+    answered(case, passing(900, 1000), model="a")
+    answered(case, passing(900, 999), model="b")
+    answered(case, [1], model="b", cost=1500.0)
+    data = asking(service, case)("gate", **AB)
+    assert data["comparison"]["cost_per_correct_ratio"] > 2
+    assert (data["outcome"], "cost_unchecked" in data["warnings"]) == ("pass", True), data["reason"]
+
+
+def test_the_rise_is_taken_at_a_common_mix_of_work(service, case):
+    for model, factor, easy, hard in (
+        ("mostly easy", 1, 900, 100),
+        ("mostly hard", 1, 100, 900),
+        ("dear and easy", 5, 900, 100),
+    ):
+        for kind, count, cost in (("easy", easy, 1.0), ("hard", hard, 20.0)):
+            answered(case, [1] * count, model=model, cost=cost * factor, grade={"decision_type": kind})
+    ask = asking(service, case)
+    equal = ask("gate", baseline="mostly easy", candidate="mostly hard", margin=0.1)
+    dear = ask("gate", baseline="mostly hard", candidate="dear and easy", margin=0.1)
+    assert (
+        dear["comparison"]["cost_per_correct_ratio"] < 1 < 6 < equal["comparison"]["cost_per_correct_ratio"]
+    )
+    assert (equal["outcome"], dear["outcome"]) == ("pass", "over_budget")
+    assert "5.00 times the baseline's at a common mix" in dear["reason"]
 
 
 ERROR = [PASS | {"error": "timeout"}]
 ALL = [1] * 10
-# Each side's trials, as the outcomes of its ten cases; the outcome; the broken, flaky and missing cases.
+NINE = passing(9, 10)
+LAST = ["q009"]
+# Each side's trials, as the outcomes of its ten cases; the outcome; the cases that it lists.
 SUITES = {
-    "unchanged": ([ALL], [ALL], "pass", [], [], []),
-    "one broken": ([ALL], [passing(9, 10)], "regression", ["q009"], [], []),
-    "nine mended and one broken": ([[0] * 9 + [1]], [passing(9, 10)], "regression", ["q009"], [], []),
-    "one still fails": ([passing(8, 10)], [passing(9, 10)], "pass", [], [], []),
-    "one flake": ([ALL] * 3, [ALL, ALL, passing(9, 10)], "pass", [], ["q009"], []),
-    "flaky before": ([ALL, passing(9, 10)], [passing(9, 10)] * 2, "pass", [], ["q009"], []),
-    "mostly failing": ([ALL] * 3, [ALL, *[passing(9, 10)] * 2], "regression", ["q009"], [], []),
-    "flaky, and now never": (
-        [ALL, ALL, passing(9, 10)],
-        [passing(9, 10)] * 3,
+    "unchanged": ([ALL], [ALL], "pass", {}),
+    "one broken": ([ALL], [NINE], "regression", {"broken": LAST}),
+    "nine mended and one broken": ([[0] * 9 + [1]], [NINE], "regression", {"broken": LAST}),
+    "one still fails": ([passing(8, 10)], [NINE], "pass", {}),
+    "one failure in three": ([ALL] * 3, [ALL, ALL, NINE], "not_enough_data", {"unsettled": LAST}),
+    "one flake": ([ALL] * 10, [*[ALL] * 9, NINE], "pass", {"flaky": LAST}),
+    "flaky before": ([ALL, NINE], [NINE] * 2, "pass", {"flaky": LAST}),
+    "mostly failing": ([ALL] * 3, [ALL, NINE, NINE], "not_enough_data", {"unsettled": LAST}),
+    "always, and now never": ([ALL] * 3, [NINE] * 3, "regression", {"broken": LAST}),
+    "flaky, and now never": ([ALL, ALL, NINE], [NINE] * 3, "not_enough_data", {"unsettled": LAST}),
+    "all turn flaky": (
+        [ALL] * 3,
+        [ALL, ALL, [0] * 10],
         "regression",
-        ["q009"],
-        [],
-        [],
+        {"unsettled": [f"q00{n}" for n in range(10)]},
     ),
-    "all turn flaky": ([ALL] * 3, [ALL, ALL, [0] * 10], "regression", [], [f"q00{n}" for n in range(10)], []),
-    "one left out": ([ALL], [[1] * 9], "not_enough_data", [], [], ["q009"]),
-    "one error": ([ALL], [[1] * 9 + [ERROR]], "not_enough_data", [], [], ["q009"]),
-    "nothing passes": ([[0] * 10], [[0] * 10], "not_enough_data", [], [], []),
+    "one left out": ([ALL], [[1] * 9], "not_enough_data", {"missing": LAST}),
+    "one error": ([ALL], [[1] * 9 + [ERROR]], "not_enough_data", {"missing": LAST}),
+    "nothing passes": ([[0] * 10], [[0] * 10], "not_enough_data", {}),
 }
 
 
 def test_a_small_suite_is_gated_on_its_cases(service, case):
-    for name, (*sides, _, _, _, _) in SUITES.items():
+    for name, (*sides, _, _) in SUITES.items():
         for side, trials in zip("ab", sides, strict=True):
             for trial, outcomes in enumerate(trials):
                 answered(
@@ -143,8 +189,15 @@ def test_a_small_suite_is_gated_on_its_cases(service, case):
 
     for name, (_, _, *expected) in SUITES.items():
         data = gate(name)
-        cases = [data[which]["examples"] for which in ("broken", "flaky", "missing")]
-        assert (data["kind"], [data["outcome"], *cases]) == ("cases", expected), name
+        lists = ("broken", "unsettled", "flaky", "missing")
+        cases = {which: data[which]["examples"] for which in lists if data[which]["count"]}
+        assert (data["kind"], [data["outcome"], cases]) == ("cases", expected), name
+    unsettled = gate("one failure in three")
+    assert (unsettled["trials_needed"], "with 20 trials" in unsettled["reason"]) == (20, True)
+    assert ["In one trial" in gate(name)["reason"] for name in ("one broken", "always, and now never")] == [
+        True,
+        False,
+    ]
     assert "trials_unnumbered" not in gate("one flake")["warnings"]
     on_rate = gate("unchanged", kind="rate")
     assert picked(on_rate, "kind", "outcome", "broken") == ("rate", "not_enough_data", None)
@@ -180,6 +233,22 @@ def test_a_small_suite_shows_its_own_rise_in_cost(service, case):
     ask = asking(service, case)
     assert ask("gate", by="run", baseline="a", candidate="dear")["outcome"] == "over_budget"
     assert ask("gate", by="run", baseline="a", candidate="same", max_cost_rise=0)["outcome"] == "pass"
+
+
+def test_a_baseline_that_only_crashed_sets_no_limit(service, case):
+    for number in range(3):
+        run = case.span(
+            f"{number}/agent",
+            op="invoke_agent",
+            case=f"q{number:03}",
+            run="a",
+            layer="regression",
+            failed=True,
+        ).name
+        case.span(f"{number}/call", run, op="chat", model="zz", cost=1.0)
+    answered(case, [1] * 3, cased=True, run="b", layer="regression")
+    data = asking(service, case)("gate", by="run", kind="cases", **AB)
+    assert (data["outcome"], "cost_unchecked" in data["warnings"]) == ("pass", True), data["reason"]
 
 
 def test_ten_cases_of_a_benchmark_show_too_little(service, case):

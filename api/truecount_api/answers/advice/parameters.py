@@ -121,12 +121,27 @@ class GateParameters(CompareParameters):
         None, gt=0, allow_inf_nan=False, description="The most that a correct decision may cost, in dollars."
     )
     max_cost_rise: float | None = Field(
-        None, ge=0, allow_inf_nan=False, description="The rise in cost per correct that is borne: 0.2 is 20%."
+        None,
+        ge=0,
+        allow_inf_nan=False,
+        description="The rise in cost per correct that is borne: 0.2 is 20%."
+        " With neither this nor `budget`, the gate closes if the cost has more than doubled.",
     )
+    any_cost: bool = Field(False, description="Set no limit on cost, and let an unknown cost pass.")
     kind: Literal["rate", "cases"] | None = Field(
         None,
         description="What to gate on. Default: `cases` for a suite that is too small to judge a rate by.",
     )
+
+    @property
+    def has_cost_limit(self) -> bool:
+        return self.budget is not None or self.max_cost_rise is not None
+
+    @model_validator(mode="after")
+    def _check_limits(self) -> Self:
+        if self.any_cost and self.has_cost_limit:
+            raise invalid("`any_cost` sets no limit, so leave out `budget` and `max_cost_rise`.", "any_cost")
+        return self
 
 
 class RoutingParameters(Weighing):

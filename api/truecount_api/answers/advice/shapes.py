@@ -93,7 +93,7 @@ class Comparison(TypedDict):
 
 
 class Gate(TypedDict):
-    """The lists of cases are null unless the `kind` is `cases`."""
+    """The lists of cases are null unless the `kind` is `cases`. `trials_needed` is for `unsettled` ones."""
 
     outcome: GateOutcome
     reason: str
@@ -104,6 +104,8 @@ class Gate(TypedDict):
     broken: SomeCases | None
     flaky: SomeCases | None
     missing: SomeCases | None
+    unsettled: SomeCases | None
+    trials_needed: int | None
 
 
 class ModelFigures(Figures):

@@ -70,6 +70,7 @@ def gated_on(data: advice.Gate) -> list[tuple[str, str | None]]:
     return [
         ("Gated on", kinds[data["kind"]]),
         ("Broken", listed(data["broken"])),
+        ("Unsettled", listed(data["unsettled"])),
         ("Flaky", listed(data["flaky"])),
         ("Missing", listed(data["missing"])),
     ]
