@@ -90,7 +90,7 @@ class Comparison(TypedDict):
 
 
 class Gate(TypedDict):
-    """The lists of cases are null unless the `kind` is `cases`."""
+    """The lists of cases are null unless the `kind` is `cases`. `trials_needed` is for `unsettled` ones."""
 
     outcome: Literal["pass", "regression", "over_budget", "not_enough_data"]
     reason: str
@@ -101,6 +101,8 @@ class Gate(TypedDict):
     broken: SomeCases | None
     flaky: SomeCases | None
     missing: SomeCases | None
+    unsettled: SomeCases | None
+    trials_needed: int | None
 
 
 class ModelFigures(TypedDict):

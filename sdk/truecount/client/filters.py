@@ -606,7 +606,16 @@ class Gate(
         float | None, Help(float, "NUMBER", "The most that a correct decision may cost, in dollars.")
     ]
     max_cost_rise: Annotated[
-        float | None, Help(float, "NUMBER", "The rise in cost per correct that is borne: 0.2 is 20%.")
+        float | None,
+        Help(
+            float,
+            "NUMBER",
+            "The rise in cost per correct that is borne: 0.2 is 20%. With neither this nor `budget`, "
+            "the gate closes if the cost has more than doubled.",
+        ),
+    ]
+    any_cost: Annotated[
+        bool | None, Help(bool, "TEXT", "Set no limit on cost, and let an unknown cost pass.")
     ]
     kind: Annotated[
         Literal["rate", "cases"] | None,
