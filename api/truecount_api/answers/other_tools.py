@@ -193,7 +193,10 @@ def _about_other_exports(comparison: Comparison) -> Iterator[CodedWarning]:
             " One of the exports is older or filtered, so import a fresh table of all scores."
         )
         yield coded("differing_scores", message, len(differing))
-    advice = "To take back deleted scores, import the earlier export with --withdraw, and then this one."
+    advice = (
+        "Only if it is newer and covers all that an earlier one did, follow the deletions by importing"
+        " that one with --withdraw, and then this one."
+    )
     if absent := comparison.absent:
         message = (
             f"Some scores from earlier imports are not in this export: {_described(absent)}. They still"

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from truecount_ingest.other_tools.scores import (
+    MILLISECOND,
     SCORE_SCOPE,
     Listing,
     Reading,
@@ -14,6 +15,9 @@ from truecount_ingest.other_tools.scores import (
     latest,
 )
 from truecount_queries.intake.stored_spans import StoredSpans
+
+# Langfuse queues what it receives, so a list may lack a score that is only this much older than itself.
+_QUEUED_FOR = 10 * 60_000 * MILLISECOND
 
 
 @dataclass
@@ -32,10 +36,11 @@ def compared(reading: Reading, stored: StoredSpans, *, is_part: bool) -> Compari
 
     # An export of scores alone may be filtered in any way, so what it lacks of its period is only reported.
     listed = {id for its in reading.listings for id in its.ids}
-    if not (alone := [its for its in scores if its.id not in listed and not its.gone]):
-        return comparison
+    alone = [its for its in scores if its.id not in listed and not its.gone]
+    if not stored.in_traces({its.trace_id for its in alone}):
+        return comparison  # it repeats no score, so it is of another page, period or project
     if is_part:
-        comparison.is_unchecked = not {its.id for its in copies}.isdisjoint(its.id for its in alone)
+        comparison.is_unchecked = True
         return comparison
     since, origin = min(its.start for its in alone), alone[0].origin
     copies += stored.scores_since(SCORE_SCOPE, {its.evaluation for its in alone}, since)
@@ -56,16 +61,19 @@ def compare(scores: Sequence[Score], listings: Iterable[Listing], earlier: Itera
     by_subject = _by_subject(last.values())
     for listing in listings:
         for score in (its for its in by_subject.get(listing.subject, ()) if _lacks(listing, its)):
-            would_be_listed = listing.columns is None or score.evaluation in listing.columns
-            if would_be_listed and score.written <= listing.complete_at:
+            if _would_list(listing, score):
                 gone[score.id] = score.taken_back("deleted", listing.complete_at)
             elif score.id not in imported:
                 absent[score.id] = score
 
     for subject, its_scores in _by_subject((last | gone).values()).items():
         for cell, exact in _cells_with_their_scores(subject, its_scores):
-            gone |= {its.id: its.taken_back("replaced", its.written) for its in _replaced(cell, exact)}
-            differing += _unexplained(cell, exact)
+            for value in cell:
+                known = [its for its in exact if _may_stand_for(value, its)]
+                if not value.gone and _is_replaced(value, cell, known):
+                    gone[value.id] = value.taken_back("replaced", value.written)
+                if _differs(value, known):
+                    differing.append(value)
 
     counting = {its.id for its in stored.values() if not its.gone}
     copies = [its for its in (imported | gone).values() if its.gone != "replaced" or its.id in counting]
@@ -91,6 +99,12 @@ def _lacks(listing: Listing, score: Score) -> bool:
     return is_its_own or score.evaluation not in listing.filled
 
 
+def _would_list(listing: Listing, score: Score) -> bool:
+    has_a_place = listing.columns is None or score.evaluation in listing.columns
+    shown_by = score.written if score.origin == "cell" else max(score.written, score.start + _QUEUED_FOR)
+    return has_a_place and shown_by <= listing.complete_at
+
+
 def _cells_with_their_scores(
     subject: Subject, scores: Iterable[Score]
 ) -> Iterator[tuple[list[Score], list[Score]]]:
@@ -105,20 +119,24 @@ def _cells_with_their_scores(
     return ((cells[name], exact[name]) for name in cells if name in exact)
 
 
-def _replaced(cell: list[Score], exact: list[Score]) -> Iterator[Score]:
-    """A cell with more values than there are scores keeps those that no score has, as some are missing."""
-    for value in (its for its in cell if not its.gone):
-        # A table does not bring back what was deleted after it was exported.
-        known = [its for its in exact if not its.gone or its.written > value.written]
-        if len(known) >= len(cell) or any(its.said == value.said for its in known):
-            yield value
+def _may_stand_for(value: Score, score: Score) -> bool:
+    """Says whether a cell's value may have been made of this score."""
+    if score.gone:  # a table does not bring back what was deleted after it was exported
+        return score.start <= value.written < score.written
+    if score.start > value.written:  # made after the table, unless it states no time
+        return score.said == value.said and not score.source
+    return score.said is not None or value.said is None
 
 
-def _unexplained(cell: list[Score], exact: list[Score]) -> Iterator[Score]:
-    """Yields the values that no score has, and that are no average of scores either."""
-    said = {its.said for its in exact} - {None}
+def _is_replaced(value: Score, cell: list[Score], scores: list[Score]) -> bool:
+    """A cell with more different values than the scores have keeps those that none has."""
+    said, deleted = {its.said for its in scores if not its.gone}, sum(bool(its.gone) for its in scores)
+    return value.said in said or len(said) + deleted >= len({its.said for its in cell})
+
+
+def _differs(value: Score, scores: list[Score]) -> bool:
+    """Says whether no score has a cell's value, which is no average of them either."""
+    said = {its.said for its in scores} - {None}
     numbers = [its for its in said if isinstance(its, float)]
-    for value in cell if said else ():
-        is_between = value.value is not None and numbers and min(numbers) <= value.value <= max(numbers)
-        if value.said is not None and value.said not in said and not is_between:
-            yield value
+    is_between = value.value is not None and numbers and min(numbers) <= value.value <= max(numbers)
+    return bool(said) and value.said is not None and value.said not in said and not is_between

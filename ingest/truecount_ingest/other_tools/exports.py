@@ -147,11 +147,12 @@ class Export:
     def __iter__(self) -> Iterator[Entry]:
         return (Entry(self, place) for place in range(len(self.table.rows)))
 
-    def columns_of_lists(self) -> Iterator[str]:
-        """Yields the columns that are no field, and that hold nothing, or nothing but lists."""
-        for column in map(_text, self.table.ignored):
-            if all(_unquoted(cell)[:1] in ("", "[") for cell in self.table.others.get(column, ())):
-                yield column
+    def list_columns(self) -> set[str]:
+        """The columns that are no field, and in which some cell looks like a list."""
+        return {column for cells in self.table.lists.values() for column in cells}
+
+    def has_other_cells(self, column: str) -> bool:
+        return any(_unquoted(cell)[:1] not in ("", "[") for cell in self.table.others.get(column, ()))
 
     @cached_property
     def numbers(self) -> Numbers:

@@ -80,6 +80,7 @@ class Score:
             copy.start + (copy.end - _next_millisecond(copy.start)) * MILLISECOND,  # undoes `end`
             copy.value,
             copy.label,
+            source=copy.source,
             gone=gone,
         )
 
@@ -170,7 +171,7 @@ class Listing(NamedTuple):
     subject: Subject
     ids: frozenset[str]
     complete_at: int  # no score that was written by then is left out; 0 if that is not known
-    # If it is a table's row: the evaluations that have a column, and those whose cell has values.
+    # If it is a table's row: the evaluations that have values in any row, and those that have in this one.
     columns: frozenset[str] | None = None
     filled: frozenset[str] = frozenset()
 
@@ -186,7 +187,9 @@ class Reading:
     with_calls: set[Subject] = field(default_factory=set)  # what `spans` give a score to match
     skipped: Counter[str] = field(default_factory=Counter)  # rows that grade no decision, by what they are
     listings: list[Listing] = field(default_factory=list)
-    unread_columns: set[str] = field(default_factory=set)  # of scores, which may lack their zeros
+    unread_columns: set[str] = field(
+        default_factory=set
+    )  # of scores, which are unclear or may lack their zeros
 
 
 def score_id(tool: str, own_id: object) -> str:

@@ -41,7 +41,7 @@ SELECT * FROM (
         toUnixTimestamp64Nano(timestamp) AS start, start + toInt64(duration_nano) AS end, evaluation,
         if(mapContains(attributes_number, 'gen_ai.evaluation.score.value'),
             attributes_number['gen_ai.evaluation.score.value'], NULL),
-        attributes_string['gen_ai.evaluation.score.label'],
+        attributes_string['gen_ai.evaluation.score.label'], attributes_string['augmentloop.grade.source'],
         subject_trace, JSONExtractString(links, 2, 'spanId'),
         attributes_string['gen_ai.conversation.id'], attributes_string['truecount.key']
     FROM raw_spans
@@ -75,6 +75,7 @@ class StoredScore(NamedTuple):
     evaluation: str
     value: float | None
     label: str
+    source: str
     trace_id: str  # from here on, of its subject
     span_id: str
     conversation: str

@@ -127,6 +127,14 @@ def test_a_cell_keeps_what_a_filtered_export_of_scores_lacks(service, imports):
         assert (verdicts(service, case.name), verdicts(service, case.name, "human")) == ((1, 0, 2), (2, 2, 4))
 
 
+def test_a_traces_own_failure_outlives_the_cells_of_its_observations(service, imports):
+    case = live(service, "own-failure")
+    steps = observations_table(case, {"a/plan": {"exact": [1]}, "a/reply": {"exact": [1]}})
+    whole = traces_table(case, {"a": {"exact": [1, 0]}})
+    imports("langfuse", {"traces.json": as_json(whole), "observations.json": as_json(steps)})
+    assert [its[2] for its in grades(service, case.name)] == ["correct", "correct", "incorrect"]
+
+
 def test_numbers_are_not_read_from_a_table_that_may_have_left_out_its_zeros(service, imports):
     case = live(service, "zeros")
     rows = [
@@ -169,6 +177,74 @@ def test_a_later_table_takes_back_what_it_lacks_and_no_other_does(service, impor
     assert (verdicts(service, case.name), len(grades(service, case.name))) == ((2, 1, 4), 2)
 
 
+@pytest.mark.parametrize(
+    ("why", "name", "of_a", "made", "exported"),
+    [
+        ("lost-column", "eval:tone", None, day(0), 1),
+        ("queued", "exact", [1], day(2) - timedelta(seconds=5), 1),
+        ("seen-later", "exact", [1], day(0), 3),
+    ],
+)
+def test_an_empty_cell_that_proves_nothing(service, imports, why, name, of_a, made, exported):
+    case = live(service, f"no-proof-{why}")
+    row = score(case, "b", 0, name, timestamp=made, updatedAt=made)
+    imports("langfuse", {named("scores", exported): as_json([row])})
+    table = traces_table(case, {"a": {name: of_a}, "b": {}})
+    result = imports("langfuse", {named("traces", 2): as_json(table)})
+    assert (result.data["withdrawn"], warned(result).get("absent_scores")) == (0, 1)
+
+
+def test_a_score_that_was_taken_back_can_be_restored(service, imports):
+    case = live(service, "restored")
+    rows = as_json([score(case, "b", 0)])
+
+    def take_back(number):
+        table = traces_table(case, {"a": {"exact": [1]}, "b": {}})
+        assert imports("langfuse", {named("traces", number): as_json(table)}).data["withdrawn"] == 1
+
+    imports("langfuse", {"scores.json": rows})
+    take_back(1)
+    assert imports("langfuse", {named("scores", 2): rows}).data["scores"] == 1
+    take_back(3)
+    imports("langfuse", {"scores.json": rows}, "--withdraw")
+    imports("langfuse", {"scores.json": rows})
+    assert verdicts(service, case.name) == (2, 1, 4)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_cell_outlives_scores_of_its_name_that_it_cannot_hold(service, imports, step):
+    case = live(service, f"outlives{step}")
+    rows = [
+        score(case, "a", 1, number=2, source="ANNOTATION"),
+        score(case, "b", 0, number=2, source="ANNOTATION"),
+        score(case, "a", "It went well", dataType="TEXT"),
+    ]
+    table = traces_table(case, {"a": {"exact": [0]}, "b": {"exact": [0]}})
+    for files in [{named("traces", 1): as_json(table)}, {"scores.json": as_json(rows)}][::step]:
+        assert "differing_scores" not in warned(imports("langfuse", files))
+    assert (verdicts(service, case.name), verdicts(service, case.name, "human")) == ((2, 0, 4), (2, 1, 4))
+
+
+@pytest.mark.parametrize("name", ["blob.json", "pages.csv"])
+def test_columns_are_told_apart_by_more_than_their_names(service, imports, name):
+    case = live(service, f"column-names-{name}")
+    scores = {"value": [1], "comment": ["fine"], "Comments": ["fine"]}
+    flattened = {"metadata.topics": ["refund"], "input.names": ["Wilhelmina"], "modelParameters.stop": ["."]}
+    table = traces_table(case, {"a": scores | flattened | {"edited": [1]}, "b": {"edited": "0"}})
+    result = imports("langfuse", {name: FORMATS[name](table)})
+    assert [its["evaluation"] for its in result.data["evaluations"]] == sorted(scores)
+    assert warned(result) == {"scores_from_columns": 3, "unread_scores": None}
+
+
+def test_a_tables_trace_tags_are_tags(service, imports):
+    case = tickets("trace-tags", "a")
+    rows = observations_table(case, {"a/agent": {"exact": [1]}})
+    for row in rows:
+        row["traceTags"] = row.pop("tags")
+    assert imports("langfuse", {"observations.json": as_json(rows)}).data["scores"] == 1
+    assert verdicts(service, case.name, **{"label.tags": '["vip"]'}) == (1, 1, 2)
+
+
 def test_a_whole_trace_takes_back_only_what_it_outlived(service, imports):
     case = live(service, "whole")
     wrong, right = score(case, "a/reply", 0, number=1), score(case, "a", 1, "resolved", number=2)
@@ -203,7 +279,8 @@ def test_what_an_export_of_scores_lacks_is_reported_and_kept(service, imports, m
         }[tool]
 
     rows = [row(on, number) for number, on in enumerate(["a/plan", "a/reply", "b/plan", "b/reply"])]
-    for some, absent in [(rows[:2], {}), (rows[2:], {}), (rows, {}), (rows[::2], {"absent_scores": 2})]:
+    # An API gives its newest page first.
+    for some, absent in [(rows[2:], {}), (rows[:2], {}), (rows, {}), (rows[::2], {"absent_scores": 2})]:
         assert warned(imports(tool, {"some.jsonl": as_lines(some)})) == absent
     assert len(grades(service, case.name)) == 4
 

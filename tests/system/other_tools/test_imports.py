@@ -273,7 +273,7 @@ def test_scores_with_no_id_are_told_apart_by_who_made_them():
 
 
 def test_people_who_are_exported_by_name_alone_are_told_apart_and_not_named():
-    rows = [{"id": name, "value": 1, "source": "ANNOTATION", "authorUserName": name} for name in ("Jo", "Lu")]
+    rows = [{"value": 1, "source": "ANNOTATION", "authorUserName": name} for name in ("Jo", "Lu")]
     assert len({its.grader for its in exported_scores(*rows)} - {"", "Jo", "Lu"}) == 2
 
 

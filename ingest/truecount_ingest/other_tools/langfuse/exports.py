@@ -9,7 +9,8 @@ from truecount_ingest.other_tools.scores import MILLISECOND, SCOPE, Reading, Sub
 from truecount_queries.intake.raw import RawSpan
 from truecount_queries.intake.stored_spans import StoredSpans
 
-FIELDS = (*scores.FIELDS, *observations.FIELDS, *listings.FIELDS)
+_ROW_FIELDS = (*observations.FIELDS, *listings.FIELDS)
+FIELDS = (*scores.FIELDS, *_ROW_FIELDS)
 
 # Langfuse's pages put the time of an export in its name, in milliseconds.
 _NAMED_TIME = re.compile(r"(?<!\d)(\d{13})-lf-\w+-export-[^/\\]*$")
@@ -18,14 +19,14 @@ _NAMED_TIME = re.compile(r"(?<!\d)(\d{13})-lf-\w+-export-[^/\\]*$")
 def read(files: Iterable[File], stored: StoredSpans, now: int, service: str) -> Reading:
     reading, spans, undated = Reading(), [], []
     for file in files:
-        export, rows = Export.of_file(file, FIELDS), []
+        export, rows = _export(file), []
         exported_at = min(int(named[1]) * MILLISECOND, now) if (named := _NAMED_TIME.search(file.name)) else 0
         for entry in export:
             if entry.has("start_time"):
                 spans.append(span := observations.observation(entry, service, now))
                 rows.append(listings.Row(entry, _subject(span), span["timestamp"]))
             elif entry.has("value", "string_value", "data_type"):
-                if score := scores.exported(entry, exported_at or now):
+                if score := scores.exported(entry, now, exported_at):
                     reading.scores.append(score)
                 else:
                     reading.skipped[scores.NO_DECISION] += 1
@@ -46,6 +47,15 @@ def read(files: Iterable[File], stored: StoredSpans, now: int, service: str) -> 
     _reconcile(reading, distinct, only_undated.keys(), stored)
     reading.with_calls = set(_with_calls(distinct))
     return reading
+
+
+def _export(file: File) -> Export:
+    """In a table of traces or observations, a column such as `value` or `comment` is a score's name."""
+    export = Export.of_file(file, FIELDS)
+    of_scores = any(its in scores.FIELDS and its not in _ROW_FIELDS for its in export.table.columns)
+    if of_scores and listings.is_recent(export) and all(its.has("tags", "start_time") for its in export):
+        return Export.of_file(file, _ROW_FIELDS)
+    return export
 
 
 def _reconcile(

@@ -15,10 +15,13 @@ from truecount_ingest.files.text import fold
 from truecount_ingest.other_tools.exports import Entry, Export, Json
 from truecount_ingest.other_tools.scores import Listing, Reading, Score, Subject, is_a_category, score_id
 
-FIELDS = ("scores", "comments", "updated_at")
+FIELDS = ("scores", "updated_at")
 
 # Langfuse's own columns that hold lists.
 _OTHER_LISTS = re.compile("observations|toolcalls|toolcallnames|.*metadata(names|values)")
+# What a data frame makes of the keys of Langfuse's objects. Some of it is content, which is no label.
+_FLATTENED = re.compile(r"(input|output|metadata|model_?[pP]arameters|tool_?[dD]efinitions)\.")
+_COMMENTS = "comments"
 _MAX_VALUES = 100  # a longer list is something else, such as an embedding
 _BOOLEANS = {"True": 1.0, "False": 0.0}  # as older tables write them
 
@@ -31,20 +34,21 @@ class Row(NamedTuple):
 
 def add_cells(reading: Reading, export: Export, rows: Sequence[Row], exported_at: int, now: int) -> None:
     """A cell does not say who made its values, so they have no source."""
-    names = frozenset(its for its in export.columns_of_lists() if not _OTHER_LISTS.fullmatch(fold(its)))
+    names = set(filter(_may_hold_scores, export.list_columns()))
     cells = [{name: _values(its) for name, its in row.entry.lists(names).items()} for row in rows]
     values = [(name, value) for its in cells for name, cell in its.items() for value in cell or ()]
     unread = {name for its in cells for name, cell in its.items() if cell is None}
-    # Until October 2025, a numeric score of 0 was left out. Tables have had `comments` only since then.
-    is_recent = "comments" in export.table.columns
-    has_zeros = is_recent or any(value == 0 for _, value in values)
+    unread |= set(filter(export.has_other_cells, names))
+    has_zeros = is_recent(export) or any(value == 0 for _, value in values)
     if not has_zeros:
         filled = Counter(name for its in cells for name, cell in its.items() if cell)
         unread |= {name for name, value in values if isinstance(value, float) and filled[name] < len(rows)}
-    reading.unread_columns |= unread & {name for name, _ in values}
-    if not (is_recent or values):
+    # A column with no value at all proves no deletion: Langfuse loses the categories of a name with a colon.
+    with_values = frozenset(name for name, _ in values)
+    reading.unread_columns |= unread & with_values
+    if not (is_recent(export) or values):
         return  # other exports have no such columns, and so lack no score
-    columns, complete_at = names - unread, exported_at if has_zeros else 0
+    columns, complete_at = with_values - unread, exported_at if has_zeros else 0
     for row, its_cells in zip(rows, cells, strict=True):
         scores = [
             _score(row, name, position, value, exported_at or now)
@@ -55,6 +59,15 @@ def add_cells(reading: Reading, export: Export, rows: Sequence[Row], exported_at
         reading.scores += scores
         ids, evaluations = frozenset(its.id for its in scores), frozenset(its.evaluation for its in scores)
         reading.listings.append(Listing(row.subject, ids, complete_at, columns, evaluations))
+
+
+def is_recent(export: Export) -> bool:
+    """Until October 2025, a numeric score of 0 was left out. Tables have had comments only since then."""
+    return _COMMENTS in export.table.ignored
+
+
+def _may_hold_scores(column: str) -> bool:
+    return not (column == _COMMENTS or _OTHER_LISTS.fullmatch(fold(column)) or _FLATTENED.match(column))
 
 
 def _values(cell: Json) -> list[float | str] | None:

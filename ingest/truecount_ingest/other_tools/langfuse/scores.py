@@ -8,12 +8,13 @@ from truecount_ingest.other_tools.langfuse import ids
 from truecount_ingest.other_tools.scores import Origin, Score, Subject, is_a_category, score_id
 from truecount_queries.errors import Invalid
 
-_MAKER = ("source", "author_user_id", "evaluator_id")
+_AUTHOR = ("author_user_id", "author_user_name")
+_MAKER = ("source", *_AUTHOR, "evaluator_id")
 FIELDS = (
     *("id", "name", "value", "string_value", "data_type", "comment", "timestamp", "updated_at"),
     *("trace_id", "observation_id", "session_id", "dataset_run_id"),
     *("subject.kind", "subject.id", "subject.traceId"),
-    *(*_MAKER, "author_user_name", "config_id", "is_deleted"),
+    *(*_MAKER, "config_id", "is_deleted"),
 )
 NO_DECISION = "scores of a whole dataset run"
 
@@ -23,20 +24,19 @@ def sent(entry: Entry, now: int) -> Score | None:
     return _score(entry, "sent", now, is_human=False)
 
 
-def exported(entry: Entry, now: int) -> Score | None:
-    """`now` is the time of the export, if that is known."""
+def exported(entry: Entry, now: int, exported_at: int = 0) -> Score | None:
     # Only the API's version 3, which has `subject`, gives a category's name as its value.
     is_categorical = entry.text("data_type").upper() == "CATEGORICAL"
     may_be_an_index = is_categorical and not entry.has("string_value", "subject", "subject.id")
     if may_be_an_index and re.fullmatch(r"[0-9]+(\.0+)?", entry.text("value")):
         raise entry.refusal("it has only its category's number; export string_value too", "value")
     # The API can fill in an annotation for a person to check. That needs a config, and has no author.
-    is_prefilled = (
-        entry.has("author_user_id") and not entry.text("author_user_id") and entry.text("config_id")
-    )
+    is_prefilled = entry.has(*_AUTHOR) and not entry.text(*_AUTHOR) and entry.text("config_id")
     # `EVAL` proves nothing, as an evaluator may be a model or code.
     is_human = entry.text("source").upper() == "ANNOTATION" and not is_prefilled
-    score = _score(entry, "langfuse", entry.time("updated_at") or now, is_human=is_human)
+    # An export shows that a score was still there, whatever an earlier list lacked.
+    written = max(exported_at, entry.time("updated_at") or 0) or now
+    score = _score(entry, "langfuse", written, is_human=is_human)
     # Only a copy of Langfuse's own ClickHouse table has this column.
     return score.taken_back("deleted", now) if score and entry.number("is_deleted") else score
 
