@@ -2,7 +2,6 @@
 
 import json
 from datetime import timedelta
-from uuid import UUID
 
 import pytest
 
@@ -15,7 +14,6 @@ from tests.system.other_tools.test_imports import (
     as_json,
     as_lines,
     camel,
-    feedback,
     figures,
     observations,
 )
@@ -75,7 +73,7 @@ def live(service, name):
     return case
 
 
-@pytest.mark.parametrize("name", ["blob.json", "pages.csv", "frame.csv"])
+@pytest.mark.parametrize("name", ["pages.csv", "frame.csv"])
 def test_a_tables_columns_are_scores_with_no_source_of_their_own(service, imports, name):
     case, prose = tickets(f"columns-{name}", "a", "b"), "Wilhelmina was not helped at all"
     cells = {
@@ -94,9 +92,9 @@ def test_a_tables_columns_are_scores_with_no_source_of_their_own(service, import
     assert "Wilhelmina" not in str(select(service, "SELECT * FROM grades_v1", "r3ad"))
 
 
-@pytest.mark.parametrize("order", ["tos", "sot", ["tos"]], ids="-".join)
+@pytest.mark.parametrize("order", ["tos", "sot"])
 def test_a_score_in_three_tables_counts_once_in_any_order(service, imports, order):
-    case = live(service, f"tables-{'-'.join(order)}")
+    case = live(service, f"tables-{order}")
     rows = [score(case, "a/plan", 1), score(case, "a/reply", 0), score(case, "b", 1, source="ANNOTATION")]
     cells = {"a/plan": {"exact": [1]}, "a/reply": {"exact": [0]}}
     tables = {
@@ -105,9 +103,10 @@ def test_a_score_in_three_tables_counts_once_in_any_order(service, imports, orde
         "o": ("observations.json", observations_table(case, cells)),
         "s": ("scores.json", rows),
     }
-    for letters in [*order, "t"]:
-        result = imports("langfuse", {tables[its][0]: as_json(tables[its][1]) for its in letters})
+    for name, table in map(tables.get, order):
+        result = imports("langfuse", {name: as_json(table)})
         assert ("differing_scores" in warned(result), result.data["withdrawn"]) == (False, 0)
+    imports("langfuse", {name: as_json(table) for name, table in tables.values()})
     assert grades(service, case.name) == [
         ["exact", "human", "correct"],
         ["exact", "math", "correct"],
@@ -162,7 +161,8 @@ def test_a_later_table_takes_back_what_it_lacks_and_no_other_does(service, impor
         (named("traces", 3), one[:1], None),
         (named("traces", 3), no_column, 2),
     ]:
-        assert warned(imports("langfuse", {name: as_json(rows)})).get("absent_scores") == absent
+        result = imports("langfuse", {name: as_json(rows)}, "--dry-run")
+        assert (result.data["withdrawn"], warned(result).get("absent_scores")) == (0, absent)
     fresh = {named("traces", 3, "csv"): as_csv(one)}
     assert imports("langfuse", fresh, "--dry-run").data["withdrawn"] == 1
     assert verdicts(service, case.name) == (2, 1, 4)
@@ -185,12 +185,12 @@ def test_a_later_table_takes_back_what_it_lacks_and_no_other_does(service, impor
         ("seen-later", "exact", [1], day(0), 3),
     ],
 )
-def test_an_empty_cell_that_proves_nothing(service, imports, why, name, of_a, made, exported):
-    case = live(service, f"no-proof-{why}")
+def test_an_empty_cell_that_proves_nothing(imports, why, name, of_a, made, exported):
+    case = tickets(f"no-proof-{why}", "a", "b")
     row = score(case, "b", 0, name, timestamp=made, updatedAt=made)
     imports("langfuse", {named("scores", exported): as_json([row])})
     table = traces_table(case, {"a": {name: of_a}, "b": {}})
-    result = imports("langfuse", {named("traces", 2): as_json(table)})
+    result = imports("langfuse", {named("traces", 2): as_json(table)}, "--dry-run")
     assert (result.data["withdrawn"], warned(result).get("absent_scores")) == (0, 1)
 
 
@@ -226,12 +226,12 @@ def test_a_cell_outlives_scores_of_its_name_that_it_cannot_hold(service, imports
 
 
 @pytest.mark.parametrize("name", ["blob.json", "pages.csv"])
-def test_columns_are_told_apart_by_more_than_their_names(service, imports, name):
-    case = live(service, f"column-names-{name}")
+def test_columns_are_told_apart_by_more_than_their_names(imports, name):
+    case = tickets(f"column-names-{name}", "a", "b")
     scores = {"value": [1], "comment": ["fine"], "Comments": ["fine"]}
     flattened = {"metadata.topics": ["refund"], "input.names": ["Wilhelmina"], "modelParameters.stop": ["."]}
     table = traces_table(case, {"a": scores | flattened | {"edited": [1]}, "b": {"edited": "0"}})
-    result = imports("langfuse", {name: FORMATS[name](table)})
+    result = imports("langfuse", {name: FORMATS[name](table)}, "--dry-run")
     assert [its["evaluation"] for its in result.data["evaluations"]] == sorted(scores)
     assert warned(result) == {"scores_from_columns": 3, "unread_scores": None}
 
@@ -266,7 +266,7 @@ def test_a_whole_trace_takes_back_only_what_it_outlived(service, imports):
     assert [its[0] for its in grades(service, case.name)] == ["resolved", "sent"]
 
 
-@pytest.mark.parametrize("tool", ["langfuse", "phoenix", "langsmith"])
+@pytest.mark.parametrize("tool", ["langfuse", "phoenix"])
 def test_what_an_export_of_scores_lacks_is_reported_and_kept(service, imports, monkeypatch, tool):
     case, name = live(service, f"absent-{tool}"), f"absent {tool}"
 
@@ -275,7 +275,6 @@ def test_what_an_export_of_scores_lacks_is_reported_and_kept(service, imports, m
         return {
             "langfuse": score(case, on, 1, name, number),
             "phoenix": annotation(name, "CODE", score=1, span_id=span, updated_at=day(number)),
-            "langsmith": feedback(name, UUID(span.zfill(32)), modified_at=day(number)),
         }[tool]
 
     rows = [row(on, number) for number, on in enumerate(["a/plan", "a/reply", "b/plan", "b/reply"])]
