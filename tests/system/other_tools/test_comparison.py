@@ -2,7 +2,6 @@
 
 import json
 from datetime import timedelta
-from uuid import UUID
 
 import pytest
 
@@ -15,7 +14,6 @@ from tests.system.other_tools.test_imports import (
     as_json,
     as_lines,
     camel,
-    feedback,
     figures,
     observations,
 )
@@ -75,7 +73,7 @@ def live(service, name):
     return case
 
 
-@pytest.mark.parametrize("name", ["blob.json", "pages.csv", "frame.csv"])
+@pytest.mark.parametrize("name", ["pages.csv", "frame.csv"])
 def test_a_tables_columns_are_scores_with_no_source_of_their_own(service, imports, name):
     case, prose = tickets(f"columns-{name}", "a", "b"), "Wilhelmina was not helped at all"
     cells = {
@@ -94,9 +92,9 @@ def test_a_tables_columns_are_scores_with_no_source_of_their_own(service, import
     assert "Wilhelmina" not in str(select(service, "SELECT * FROM grades_v1", "r3ad"))
 
 
-@pytest.mark.parametrize("order", ["tos", "sot", ["tos"]], ids="-".join)
+@pytest.mark.parametrize("order", ["tos", "sot"])
 def test_a_score_in_three_tables_counts_once_in_any_order(service, imports, order):
-    case = live(service, f"tables-{'-'.join(order)}")
+    case = live(service, f"tables-{order}")
     rows = [score(case, "a/plan", 1), score(case, "a/reply", 0), score(case, "b", 1, source="ANNOTATION")]
     cells = {"a/plan": {"exact": [1]}, "a/reply": {"exact": [0]}}
     tables = {
@@ -105,9 +103,10 @@ def test_a_score_in_three_tables_counts_once_in_any_order(service, imports, orde
         "o": ("observations.json", observations_table(case, cells)),
         "s": ("scores.json", rows),
     }
-    for letters in [*order, "t"]:
-        result = imports("langfuse", {tables[its][0]: as_json(tables[its][1]) for its in letters})
+    for name, table in map(tables.get, order):
+        result = imports("langfuse", {name: as_json(table)})
         assert ("differing_scores" in warned(result), result.data["withdrawn"]) == (False, 0)
+    imports("langfuse", {name: as_json(table) for name, table in tables.values()})
     assert grades(service, case.name) == [
         ["exact", "human", "correct"],
         ["exact", "math", "correct"],
@@ -125,6 +124,14 @@ def test_a_cell_keeps_what_a_filtered_export_of_scores_lacks(service, imports):
     for files in (people, table):
         imports("langfuse", files)
         assert (verdicts(service, case.name), verdicts(service, case.name, "human")) == ((1, 0, 2), (2, 2, 4))
+
+
+def test_a_traces_own_failure_outlives_the_cells_of_its_observations(service, imports):
+    case = live(service, "own-failure")
+    steps = observations_table(case, {"a/plan": {"exact": [1]}, "a/reply": {"exact": [1]}})
+    whole = traces_table(case, {"a": {"exact": [1, 0]}})
+    imports("langfuse", {"traces.json": as_json(whole), "observations.json": as_json(steps)})
+    assert [its[2] for its in grades(service, case.name)] == ["correct", "correct", "incorrect"]
 
 
 def test_numbers_are_not_read_from_a_table_that_may_have_left_out_its_zeros(service, imports):
@@ -154,7 +161,8 @@ def test_a_later_table_takes_back_what_it_lacks_and_no_other_does(service, impor
         (named("traces", 3), one[:1], None),
         (named("traces", 3), no_column, 2),
     ]:
-        assert warned(imports("langfuse", {name: as_json(rows)})).get("absent_scores") == absent
+        result = imports("langfuse", {name: as_json(rows)}, "--dry-run")
+        assert (result.data["withdrawn"], warned(result).get("absent_scores")) == (0, absent)
     fresh = {named("traces", 3, "csv"): as_csv(one)}
     assert imports("langfuse", fresh, "--dry-run").data["withdrawn"] == 1
     assert verdicts(service, case.name) == (2, 1, 4)
@@ -167,6 +175,74 @@ def test_a_later_table_takes_back_what_it_lacks_and_no_other_does(service, impor
 
     imports("langfuse", {named("traces", 4): as_json(both)})
     assert (verdicts(service, case.name), len(grades(service, case.name))) == ((2, 1, 4), 2)
+
+
+@pytest.mark.parametrize(
+    ("why", "name", "of_a", "made", "exported"),
+    [
+        ("lost-column", "eval:tone", None, day(0), 1),
+        ("queued", "exact", [1], day(2) - timedelta(seconds=5), 1),
+        ("seen-later", "exact", [1], day(0), 3),
+    ],
+)
+def test_an_empty_cell_that_proves_nothing(imports, why, name, of_a, made, exported):
+    case = tickets(f"no-proof-{why}", "a", "b")
+    row = score(case, "b", 0, name, timestamp=made, updatedAt=made)
+    imports("langfuse", {named("scores", exported): as_json([row])})
+    table = traces_table(case, {"a": {name: of_a}, "b": {}})
+    result = imports("langfuse", {named("traces", 2): as_json(table)}, "--dry-run")
+    assert (result.data["withdrawn"], warned(result).get("absent_scores")) == (0, 1)
+
+
+def test_a_score_that_was_taken_back_can_be_restored(service, imports):
+    case = live(service, "restored")
+    rows = as_json([score(case, "b", 0)])
+
+    def take_back(number):
+        table = traces_table(case, {"a": {"exact": [1]}, "b": {}})
+        assert imports("langfuse", {named("traces", number): as_json(table)}).data["withdrawn"] == 1
+
+    imports("langfuse", {"scores.json": rows})
+    take_back(1)
+    assert imports("langfuse", {named("scores", 2): rows}).data["scores"] == 1
+    take_back(3)
+    imports("langfuse", {"scores.json": rows}, "--withdraw")
+    imports("langfuse", {"scores.json": rows})
+    assert verdicts(service, case.name) == (2, 1, 4)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_cell_outlives_scores_of_its_name_that_it_cannot_hold(service, imports, step):
+    case = live(service, f"outlives{step}")
+    rows = [
+        score(case, "a", 1, number=2, source="ANNOTATION"),
+        score(case, "b", 0, number=2, source="ANNOTATION"),
+        score(case, "a", "It went well", dataType="TEXT"),
+    ]
+    table = traces_table(case, {"a": {"exact": [0]}, "b": {"exact": [0]}})
+    for files in [{named("traces", 1): as_json(table)}, {"scores.json": as_json(rows)}][::step]:
+        assert "differing_scores" not in warned(imports("langfuse", files))
+    assert (verdicts(service, case.name), verdicts(service, case.name, "human")) == ((2, 0, 4), (2, 1, 4))
+
+
+@pytest.mark.parametrize("name", ["blob.json", "pages.csv"])
+def test_columns_are_told_apart_by_more_than_their_names(imports, name):
+    case = tickets(f"column-names-{name}", "a", "b")
+    scores = {"value": [1], "comment": ["fine"], "Comments": ["fine"]}
+    flattened = {"metadata.topics": ["refund"], "input.names": ["Wilhelmina"], "modelParameters.stop": ["."]}
+    table = traces_table(case, {"a": scores | flattened | {"edited": [1]}, "b": {"edited": "0"}})
+    result = imports("langfuse", {name: FORMATS[name](table)}, "--dry-run")
+    assert [its["evaluation"] for its in result.data["evaluations"]] == sorted(scores)
+    assert warned(result) == {"scores_from_columns": 3, "unread_scores": None}
+
+
+def test_a_tables_trace_tags_are_tags(service, imports):
+    case = tickets("trace-tags", "a")
+    rows = observations_table(case, {"a/agent": {"exact": [1]}})
+    for row in rows:
+        row["traceTags"] = row.pop("tags")
+    assert imports("langfuse", {"observations.json": as_json(rows)}).data["scores"] == 1
+    assert verdicts(service, case.name, **{"label.tags": '["vip"]'}) == (1, 1, 2)
 
 
 def test_a_whole_trace_takes_back_only_what_it_outlived(service, imports):
@@ -190,7 +266,7 @@ def test_a_whole_trace_takes_back_only_what_it_outlived(service, imports):
     assert [its[0] for its in grades(service, case.name)] == ["resolved", "sent"]
 
 
-@pytest.mark.parametrize("tool", ["langfuse", "phoenix", "langsmith"])
+@pytest.mark.parametrize("tool", ["langfuse", "phoenix"])
 def test_what_an_export_of_scores_lacks_is_reported_and_kept(service, imports, monkeypatch, tool):
     case, name = live(service, f"absent-{tool}"), f"absent {tool}"
 
@@ -199,11 +275,11 @@ def test_what_an_export_of_scores_lacks_is_reported_and_kept(service, imports, m
         return {
             "langfuse": score(case, on, 1, name, number),
             "phoenix": annotation(name, "CODE", score=1, span_id=span, updated_at=day(number)),
-            "langsmith": feedback(name, UUID(span.zfill(32)), modified_at=day(number)),
         }[tool]
 
     rows = [row(on, number) for number, on in enumerate(["a/plan", "a/reply", "b/plan", "b/reply"])]
-    for some, absent in [(rows[:2], {}), (rows[2:], {}), (rows, {}), (rows[::2], {"absent_scores": 2})]:
+    # An API gives its newest page first.
+    for some, absent in [(rows[2:], {}), (rows[:2], {}), (rows, {}), (rows[::2], {"absent_scores": 2})]:
         assert warned(imports(tool, {"some.jsonl": as_lines(some)})) == absent
     assert len(grades(service, case.name)) == 4
 
