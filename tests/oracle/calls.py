@@ -80,7 +80,7 @@ class Sighting:
     signature: tuple | None = None
     cache_hit: bool = False
     attempt: bool = False
-    no_call: bool = False  # it only holds costs that found no call to go with
+    no_call: bool = False  # it only holds a crash, or costs, that found no call to go with
     costs: list = field(default_factory=list)  # each a span and its amount
 
     @property
@@ -165,7 +165,7 @@ class Calls:
         for group in _united(same):
             for sighting in of_a_judge(group):
                 sighting.graders = True
-        holders = self._add_costs()
+        holders = self._add_costs({sighting.place.trace for sighting in sightings}) + self._add_crashes()
         same += self._join_replays(runs).items()
         same += _grouped((self._name(s) or s, s) for s in sightings + stand_ins + holders).values()
         self.all = [Call(group) for group in _united(same)]
@@ -203,7 +203,7 @@ class Calls:
             return sighting.id, sighting.signature or sighting.place.trace
         return None if sighting.id in self.shared else sighting.id
 
-    def _add_costs(self):
+    def _add_costs(self, traces_with_calls):
         """Gives each span's cost to a call, and returns holders for those that find none."""
         forest, holders, paid_with = self.forest, {}, []
         amounts = other_costs.of_spans(forest)
@@ -221,14 +221,23 @@ class Calls:
             if near := sorted(without_failed(near), key=lambda s: s.start):
                 paid_with.append((([s for s in near if s.start <= span.start] or near[:1])[-1], span))
             else:
-                service = {name: its for name, its in span.resource.items() if name == ATTRIBUTES["service"]}
-                blank = replace(span, ref=top, attributes={}, resource=service, failed=False)
-                holder = Sighting(top, [blank], None, graders, no_call=True)
-                paid_with.append((holders.setdefault(top, holder), span))
+                paid_with.append((holders.setdefault(top, _no_call(top, span, graders)), span))
+        amounts |= other_costs.left_to_strays(forest, amounts, traces_with_calls)
         for sighting, span in paid_with:
             sighting.costs.append((span, amounts[span.ref]))
         self._place(holders.values())
         return list(holders.values())
+
+    def _add_crashes(self):
+        """Returns holders for the decisions that crashed before any call."""
+        forest, holders = self.forest, []
+        for ref in sorted(
+            filter(forest.is_a_crashed_decision, forest.spans), key=lambda ref: -len(forest.path(ref))
+        ):
+            if not self.sightings_under(ref):
+                holders.append(_no_call(ref, forest.spans[ref]))
+                self._place(holders[-1:])
+        return holders
 
     def _sign_runs(self, sightings):
         """Gives the agents' calls of each run that has a signature."""
@@ -315,6 +324,12 @@ class Calls:
             if len({place for place, _ in pieces}) > 1 and _disagree([records for _, records in pieces]):
                 self.shared.add(id)
         return [sighting for sighting in stand_ins if sighting.place or sighting.id not in self.shared]
+
+
+def _no_call(place, span, graders=False):
+    service = {name: its for name, its in span.resource.items() if name == ATTRIBUTES["service"]}
+    blank = replace(span, ref=place, attributes={}, resource=service, failed=False)
+    return Sighting(place, [blank], None, graders, no_call=True)
 
 
 def _does_other_work(outer, inner):

@@ -70,6 +70,15 @@ class Forest:
                     return above
         return None
 
+    def is_a_crashed_decision(self, ref):
+        its, above = self.attributes(ref), [self.attributes(span) for span in self.path(ref)[1:]]
+        brings_in = any(
+            text(its, name) not in (None, reading.first(text(theirs, name) for theirs in above))
+            for name in ("decision_type", "case")
+        )
+        is_work = reading.is_inference(its) or reading.is_tool(its) or self.grader_over(ref)
+        return self.spans[ref].failed and not is_work and (brings_in or ref == self.outermost_agent(ref))
+
     def is_a_named_run(self, ref):
         return (
             not self.spans[ref].parent or ref == self.outermost_agent(ref) or _is_a_task(self.attributes(ref))

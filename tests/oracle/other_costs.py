@@ -3,6 +3,8 @@
 from collections import defaultdict
 from decimal import Decimal
 
+from tests.support.records import SECOND
+
 from . import reading
 from .reading import first, lower, money, text
 from .twins import SDK, leeway
@@ -14,20 +16,81 @@ class OfAModel(Decimal):
 
 def of_spans(forest):
     """The amounts, by the span that each is paid at. Twins have one between them. Prices are not known."""
-    stated = defaultdict(list)
+    return {ref: max(_stated(span.attributes) for span in spans) for ref, spans in _telling(forest).items()}
+
+
+def _telling(forest):
+    """The spans that tell of each cost, by the span that it is paid at."""
+    telling = defaultdict(list)
     for ref in sorted(forest.spans, key=lambda ref: len(forest.path(ref))):
-        if (amount := _stated(forest.attributes(ref))) is not None:
-            stated[_outermost_copy(forest, ref)].append(amount)
-    amounts = {ref: max(its) for ref, its in stated.items()}
+        if _stated(forest.attributes(ref)) is not None:
+            telling[_outermost_copy(forest, ref)].append(forest.spans[ref])
     alike = defaultdict(list)
-    for span in sorted(map(forest.spans.get, amounts), key=lambda span: (span.start, -span.end)):
+    for span in sorted(map(forest.spans.get, telling), key=lambda span: (span.start, -span.end)):
         if reading.is_tool(span.attributes) and (tool := text(span.attributes, "tool")):
             alike[span.ref.trace, tool, bool(forest.grader_over(span.ref))].append(span)
     for spans in alike.values():
         for call in _tool_calls(forest, spans):
             call.sort(key=lambda span: (span.library == SDK, not forest.outermost_agent(span.ref)))
-            amounts[call[0].ref] = max([amounts.pop(span.ref) for span in call])
-    return amounts
+            telling[call[0].ref] = [its for span in call for its in telling.pop(span.ref)]
+    return telling
+
+
+def left_to_strays(forest, amounts, traces_with_calls):
+    """What is left to pay of each tool call that has a twin, and lies in a trace with no model call."""
+    tools = [
+        span
+        for span in sorted(map(forest.spans.get, amounts), key=lambda span: (span.start, -span.end))
+        if reading.is_tool(span.attributes)
+        and text(span.attributes, "tool")
+        and not forest.grader_over(span.ref)
+    ]
+    stretch, alike, left = 4 * SECOND, defaultdict(list), {}
+    who = {ref: frozenset(span.library for span in spans) for ref, spans in _telling(forest).items()}
+
+    def likeness(span):
+        return text(span.resource, "service"), text(span.attributes, "tool")
+
+    for span in tools:
+        if span.ref.trace not in traces_with_calls:
+            alike[likeness(span), who[span.ref], span.start // stretch].append(span)
+    for (its, libraries, home), strays in alike.items():
+        others = [
+            span
+            for span in tools
+            if likeness(span) == its
+            and not who[span.ref] & libraries
+            and (span.ref.trace in traces_with_calls or min(who[span.ref]) < min(libraries))
+            and span.start // stretch - 1 <= home <= min(span.end, span.start + 60 * SECOND) // stretch
+        ]
+        for stray, twin in _pairs(strays, others):
+            above = amounts[stray.ref] - max(amounts[twin.ref], 0)
+            left[stray.ref] = type(amounts[stray.ref])(above) if above > 0 else Decimal(0)
+    return left
+
+
+def _pairs(strays, others):
+    def id_of(span):
+        return text(span.attributes, "tool_call_id")
+
+    waiting, holders = sorted(strays + others, key=lambda span: (span.start, -span.end)), []
+    for stray in filter(id_of, strays):
+        if twin := next((its for its in others if its in waiting and id_of(its) == id_of(stray)), None):
+            waiting = [span for span in waiting if span not in (stray, twin)]
+            yield stray, twin
+    for span in waiting:
+        holding = [
+            its
+            for its in holders
+            if (its in strays) != (span in strays)
+            and its.end + leeway(span) >= span.end
+            and not (id_of(its) and id_of(span))
+        ]
+        if holding:
+            holders.remove(outer := min(holding, key=lambda its: its.end))
+            yield (span, outer) if span in strays else (outer, span)
+        else:
+            holders.append(span)
 
 
 def once_across_runs(costs):

@@ -621,8 +621,9 @@ def stated_within(s):
         spans.append(s.agent(s.pick(*spans), cost=s.maybe(0.7, s.dollars())))
         for _ in s.some(1, 3):
             s.call(spans[-1], cost=s.maybe(0.1, "n/a"))
+    said = s.pick({}, {"source": "math", "label": "pass", "error": None})
     for span in spans:
-        s.grade(span)
+        s.grade(span, **said)
 
 
 def keys_of_services(s):
@@ -732,6 +733,64 @@ def twinned_tools(s):
     s.grades(s.pick(*tops))
 
 
+def stray_tools(s):
+    """Calls of one tool, in turn or at once, which further instrumentations put in traces of their own."""
+    top, own = s.agent(key="T"), s.plain()
+    if s.chance(0.8):
+        s.call(top)
+    at, gap = s.tick(), s.pick(0.3, 3, 20)
+    for _ in s.some(1, 4):
+        at, id = at + gap, s.pick("again", s.fresh("c"))
+        for depth, library in enumerate(s.random.sample(["a", "a", "b", "c"], s.pick(2, 2, 3))):
+            parent = top if library == "a" and s.chance(0.8) else s.pick(None, None, own)
+            stated = {"tool": "search", "added_cost": s.pick(0.01, 0.01, s.dollars()), "library": library}
+            when = {"at": at + depth * s.pick(0.11, 0.11, 2.3), "lasting": s.pick(9, 9, 10) - depth}
+            s.node(parent, "tool", tool_call_id=s.maybe(0.4, id), key=s.maybe(0.2, "T"), **stated | when)
+    s.now = at + 5
+    s.grade(s.pick(top, top, own))
+    s.grade(None, key="T")
+
+
+def thrice_told(s):
+    """Like calls that two instrumentations tell of in one trace, and others in another."""
+    usage, tops = s.usage(), [s.agent(input=None), s.plain()]
+    at = s.tick()
+    for _ in s.some(1, 3):
+        at, id = at + s.pick(0.7, 100), s.fresh("r")
+        for depth, library in enumerate(s.random.sample(["a", "b", "c", "d"], s.pick(3, 3, 4))):
+            when = {"at": at + depth / 7, "lasting": 5 - depth / 3}
+            s.call(s.pick(*tops), usage, library=library, id=s.maybe(0.25, id), **when)
+    s.now = at + 1
+    s.grade(s.pick(*tops), id=s.maybe(0.2, id))
+
+
+def imported(s):
+    """A harness's log tells of calls that the agent's own service may have traced."""
+    s.resources[trace := s.fresh("t")] = {"service": f"{s.name}+worker"}
+    trial, run, usage = s.agent(trace=trace, input=None), s.plain(), s.usage()
+    for _ in s.some(1, 3):
+        named = {"truecount.traced.service": s.maybe(0.8, s.name)}
+        s.call(trial, usage, library="import", lasting=200 + s.random.random(), **named)
+        if s.chance(0.8):
+            s.call(run, usage, library="a", id=s.maybe(0.5, s.fresh("r")))
+    s.grade(trial)
+
+
+def crashing_early(s):
+    """Decisions that crash before any call: alone, in a batch, or ahead of another attempt."""
+    spans = [s.pick(s.agent, s.plain)(failed=s.chance(0.5), key=s.maybe(0.3, "T"))]
+    for _ in s.some(0, 3):
+        stated = {"failed": s.chance(0.7), "decision_type": s.pick(None, "route", "route", "refund")}
+        spans.append(s.pick(s.agent, s.plain)(s.pick(spans[0], *spans), **stated))
+        if s.chance(0.3):
+            s.call(spans[-1])
+    if s.chance(0.5):
+        s.grade(s.pick(*spans))
+    if s.chance(0.3):
+        s.call(s.agent(key="T"))
+        s.grade(None, key="T")
+
+
 def wrong_clocks(s):
     top = s.agent()
     call = s.call(top)
@@ -787,4 +846,8 @@ KINDS = [
     twinned_judge,
     twinned_tools,
     wrong_clocks,
+    stray_tools,
+    thrice_told,
+    imported,
+    crashing_early,
 ]

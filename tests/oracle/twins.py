@@ -5,6 +5,8 @@ from collections import defaultdict
 
 from tests.support.records import SECOND
 
+from .reading import text
+
 SDK = "truecount"
 
 
@@ -12,11 +14,10 @@ def find_twins(sightings, forest):
     """Lists of sightings that are one call."""
     sightings = [sighting for sighting in sightings if sighting.usage.tokens("input")]
     pairs = list(_recorded(sightings, forest))
-    records = [record for _, record in pairs]
-    sightings = [s for s in sightings if s not in records and s.usage.model]
-    within = _nested(sightings, lambda s: (s.place.trace, _likeness(s)), naming=None)
-    paired = {sighting for group in within for sighting in group}
-    return pairs + within + _nested([s for s in sightings if s not in paired], _likeness, naming=1)
+    joined = {sighting for pair in pairs for sighting in pair}
+    calls = [its for its in pairs + [[s] for s in sightings if s not in joined] if its[0].usage.model]
+    within = _nested(calls, lambda s: (s.place.trace, _likeness(s)), naming=None)
+    return pairs + _nested(within, _likeness, naming=1)
 
 
 def of_a_judge(sightings):
@@ -58,24 +59,34 @@ def _recorded(sightings, forest):
             yield [twin, record]
 
 
-def _nested(sightings, likeness, naming):
-    """`naming` is how many of a group's members lend it their models' names."""
+def _nested(calls, likeness, naming):
+    """Joins calls, each a list of sightings of which the first is the outermost.
+
+    `naming` is how many of the calls that are joined lend the whole their models' names.
+    """
+
+    def union(of, calls):
+        return {value for call in calls for sighting in call for value in of(sighting)}
+
+    def are_apart(of, group, call):
+        return not union(of, group) & union(of, [call])
+
     groups = defaultdict(list)
-    for sighting in sorted(sightings, key=lambda s: (s.start, -s.end)):
-        alike = groups[likeness(sighting)]
+    for call in sorted(calls, key=lambda call: (call[0].start, -call[0].end)):
+        alike = groups[likeness(call[0])]
         open_to = [
             group
             for group in alike
-            if _holds(group[0], sighting)
-            and any(_models(s) & _models(sighting) for s in group[:naming])
-            and not any(s.instrumentations & sighting.instrumentations for s in group)
-            and not (sighting.id and any(s.id for s in group))
+            if _holds(group[0][0], call[0])
+            and not are_apart(_models, group[:naming], call)
+            and are_apart(lambda s: s.instrumentations, group, call)
+            and are_apart(lambda s: ["has an id"] * bool(s.id), group, call)
         ]
         if open_to:
-            min(open_to, key=lambda group: group[0].end).append(sighting)
+            min(open_to, key=lambda group: group[0][0].end).append(call)
         else:
-            alike.append([sighting])
-    return [group for alike in groups.values() for group in alike if len(group) > 1]
+            alike.append([call])
+    return [[s for call in group for s in call] for alike in groups.values() for group in alike]
 
 
 def _holds(outer, inner):
@@ -91,7 +102,8 @@ def leeway(span):
 
 
 def _likeness(sighting):
-    return sighting.service, _counts(sighting)
+    own = next(copy for copy in sighting.copies if copy.ref == sighting.place)
+    return text(own.attributes, "truecount.traced.service") or sighting.service, _counts(sighting)
 
 
 def _models(sighting):

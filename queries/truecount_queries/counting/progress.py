@@ -20,7 +20,7 @@ from truecount_queries.rules.records import Scored
 
 RULES_VERSION = 2
 # Raise this when the same raw rows would give other records or drafts, so that stores recount on upgrade.
-COUNT_VERSION = 5
+COUNT_VERSION = 6
 
 Rounds: TypeAlias = tuple[tuple[int, int], ...]  # stretches, each from its first round to its last
 

@@ -81,7 +81,9 @@ class _Drafts:
                 yield from _unmatched(call, item.start, about, Target(call.key, "a call that a grader made"))
                 yield from self._outcomes_spend(call, item.start, about, [])
         elif not call.grades:
-            yield self._paying(item.start, call.key, about, [call], [], "")
+            # With no call, nothing is left to count once another trace has paid for its tools.
+            if item.cost_origin != "no_call" or call in self._costs or call in self._crashes.calls:
+                yield self._paying(item.start, call.key, about, [call], [], "")
         else:
             if len(trace.copies) > 1 and trace not in self._hints:
                 self._hints[trace] = description.ends_of_runs(trace)
@@ -131,7 +133,7 @@ class _Drafts:
         if UNREADABLE in (stated, *inner_costs):
             added.append(CostItem("model", "a stated cost that cannot be read", None, "", ""))
             stated, inner_costs, inner_places = None, [], []
-        if self._costs and stated is None and not inner_costs:
+        if items[0].cost_origin == "no_call" and stated is None and not inner_costs:
             items = costs.unless_untraced(items, added)
         self._budget.spend(len(added))
         return Row(

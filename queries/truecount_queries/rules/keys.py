@@ -2,7 +2,7 @@
 
 from hashlib import blake2b
 
-ID_BOX, KEY_BOX, TWINS = "id:", "key:", "twins:"
+ID_BOX, KEY_BOX, TWINS, TOOLS, STRAYS = "id:", "key:", "twins:", "tools:", "strays:"
 
 
 def _key(prefix: str, *parts: str) -> str:

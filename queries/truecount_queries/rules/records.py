@@ -159,6 +159,7 @@ class Span(Value, frozen=True, omit_defaults=True, tag=1):
     logged: bool = False  # it is a log record that tells of a call, and `id` is that record's name
     tool_call_id: str = ""
     agent: str = ""  # the agent's name
+    traced_service: str = ""  # for an imported call, the service in which to seek its twin
 
 
 class Pointer(Value, frozen=True):

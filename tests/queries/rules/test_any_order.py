@@ -5,7 +5,17 @@ import random
 
 import pytest
 
-from tests.oracle.traffic import Scenario, entangled, other_costs, replayed, scenarios, twinned, twinned_judge
+from tests.oracle.traffic import (
+    Scenario,
+    entangled,
+    other_costs,
+    replayed,
+    scenarios,
+    stray_tools,
+    thrice_told,
+    twinned,
+    twinned_judge,
+)
 from tests.support.records import Case
 from truecount_queries.counting.change import portions
 from truecount_queries.counting.change.workload import Allowance
@@ -29,7 +39,7 @@ def meeting(seed):
 
 
 def twins_and_costs(seed):
-    kinds = [twinned, twinned, twinned, other_costs, replayed, twinned_judge]
+    kinds = [twinned, twinned, twinned, other_costs, replayed, twinned_judge, stray_tools, thrice_told]
     made = [Scenario(f"{seed} {number}") for number in range(len(kinds))]
     for scenario, kind in zip(made, kinds, strict=True):
         kind(scenario)
@@ -51,6 +61,26 @@ def alike(seed):
             case.span(f"{top} {number}", top, at=at, end=at + pick([1, 20, 300, 8000]), **stated)
         if chance.random() < 0.3:
             case.log(top, id=pick([None, "r", "untraced"]), added_cost=pick([None, 2]), **PASS)
+    return case.records
+
+
+def busy_tools(seed):
+    """Calls of one tool within a minute, in traces of which only some have a model call."""
+    chance, case = random.Random(seed), Case("tools")
+    pick = chance.choice
+    for number in range(40):
+        at, top = chance.randrange(60), f"{chance.randrange(20)}/run"
+        stated = {
+            "library": pick("aabc"),
+            "tool_call_id": pick([None, None, "c1", "c2"]),
+            "cost": pick([1, 2]),
+        }
+        stated |= {"tool": "search", "key": pick([None, None, None, "T"])}
+        case.span(f"{top} {number}", top, at=at, end=at + pick([1, 3, 9]), **stated)
+        if chance.random() < 0.25:
+            case.span(f"{top} call {number}", top, at=at, id=pick([None, "r"]), **CHAT)
+        if chance.random() < 0.2:
+            case.log(pick([top, None]), key=pick([None, "T"]), **PASS)
     return case.records
 
 
@@ -79,7 +109,7 @@ def assert_one_count(memory, records, seed=None):
     assert memory.rows == expected, seed
 
 
-@pytest.mark.parametrize("traffic", [apart, meeting, hot, twins_and_costs, alike])
+@pytest.mark.parametrize("traffic", [apart, meeting, hot, twins_and_costs, alike, busy_tools])
 @pytest.mark.parametrize("seeds", SEEDS, ids=str)
 def test_any_rounds_and_erasures_give_one_count(monkeypatch, traffic, seeds):
     for seed in seeds:
@@ -181,6 +211,31 @@ def test_a_thousand_like_calls_chain_nothing(libraries):
         batches.append(as_read(calls))
     memory = counted(batches)
     assert (len(memory.rows), memory.most_read) == (1000, 0)
+
+
+def test_like_calls_whose_twins_arrive_later_chain_nothing():
+    case = Case("alike")
+    spans = [
+        case.span(f"{n}/{its}", at=n / 4, library=its, model="m", **CHAT) for n in range(200) for its in "ab"
+    ]
+    memory = counted([as_read([span]) for span in spans])
+    assert (len(memory.rows), memory.most_read) == (200, 1)
+
+
+def test_a_busy_tool_with_strays_chains_nothing():
+    """Each run's two tool calls are ten seconds apart, so every stretch of time is linked to the next."""
+    case, batches = Case("tools"), []
+    for run in range(150):
+        case.records = []
+        case.span(f"{run}/call", f"{run}/run", at=run, **CHAT)
+        for at in (run, run + 10):
+            stated = {"tool": "search", "cost": 1}
+            case.span(f"{run}/tool {at}", f"{run}/run", at=at, end=at + 0.5, library="a", **stated)
+            case.span(f"{run} {at}/tool", at=at + 0.1, end=at + 0.4, library="b", **stated)
+        batches.append(as_read(case.records))
+    memory = counted(batches)
+    assert len(memory.rows) == 150
+    assert memory.most_read <= 60
 
 
 @pytest.mark.parametrize("by", ["id", "key", "link"])

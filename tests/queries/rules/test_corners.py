@@ -295,10 +295,119 @@ def a_call_lies_directly_beneath_another(case, op, id, output, calls):
         case.expect("headline", decisions=1, spend_usd=0.051)
 
 
+@EXAMPLES.each(("op", "invoke_agent", 1), ("decision_type", "route", 1), ("case", "c1", 1), ("key", "T", 0))
+def a_run_crashes_before_any_call(case, name, value, crashed):
+    case.span("run", "request", failed=True, **{name: value})
+    case.span("lookup", "run", failed=True, **{name: value})
+    case.expect("headline", decisions=0, crashed=crashed, crashed_usd=0)
+    case.expect("spend", calls=0, failed_calls=0, unpriced_calls=0, spend_usd=0)
+
+
+@EXAMPLES.each(True, False)
+def the_last_decision_of_a_batch_crashes_before_any_call(case, batch_fails):
+    case.span("batch", failed=batch_fails)
+    case.span("first", "batch", decision_type="route")
+    case.span("call", "first", **CENT)
+    case.log("first", **RIGHT)
+    case.span("second", "batch", decision_type="route", failed=True)
+    case.expect("headline", {"decision_type": "route"}, decisions=1, spend_usd=0.01, crashed=1)
+
+
+@EXAMPLES.each({}, {"decision_type": "route"})
+def a_crash_before_any_call_is_graded(case, stated):
+    case.span("run", op="invoke_agent", failed=True)
+    case.log("run", **RIGHT | {"label": "incorrect"}, **stated)
+    case.expect("headline", decisions=1, correct=0, unpriced=1, crashed=0)
+    case.expect("headline", {"source": "reality"}, crashed=1)
+
+
+@EXAMPLES.add
+def a_crash_before_any_call_has_the_verdict_of_its_ticket(case):
+    case.span("first/run", op="invoke_agent", key="T", failed=True)
+    case.span("second/run", op="invoke_agent", key="T")
+    case.span("second/call", "second/run", **CENT)
+    case.log(key="T", **RIGHT)
+    case.expect("headline", decisions=1, unpriced=0, spend_usd=0.01, crashed=0)
+
+
+@EXAMPLES.add
+def a_failed_step_or_judge_with_no_call_is_no_crash(case):
+    case.span("run", op="invoke_agent", decision_type="route")
+    case.span("call", "run", **CENT)
+    case.span("helper", "run", op="invoke_agent", failed=True)
+    case.span("stamped", "run", decision_type="route", failed=True)
+    case.span("judge/run", op="invoke_agent", grader=True, failed=True)
+    case.expect("headline", crashed=0)
+
+
+@EXAMPLES.each(("abc", 1), ("cab", 1), ("aab", 2), ("aba", 2))
+def ten_like_calls_are_told_of_twice_in_one_trace_and_again_in_another(case, libraries, times):
+    for number in range(10):
+        for depth, (library, trace) in enumerate(zip(libraries, ("run", "run", "client"), strict=True)):
+            at = {"c": 0, "a": 1, "b": 2}[library] + depth / 10 + number / 1000
+            case.span(f"{trace}/{number} {depth}", at=at, end=9 - at, library=library, model="m", **CENT)
+    case.expect("spend", calls=10 * times, spend_usd=0.1 * times)
+
+
+@EXAMPLES.each(
+    ("b", 1, 10, 10),
+    ("b", 3, 10, 30),
+    ("b", 0.5, 10, 10),
+    ("b", 1, 12, 12),
+    ("b", 1, 4, 10),
+    ("a", 1, 10, 20),
+)
+def ten_like_tool_calls_are_told_of_again_in_traces_of_their_own(case, library, usd, strays, total):
+    case.span("call", "run", at=0, **CENT)
+    for number in range(10):
+        case.span(f"tool {number}", "run", at=3.9 + number / 1000, end=9, library="a", **SEARCH)
+    for number in range(strays):
+        case.span(f"{number}/tool", at=4 + number / 1000, end=8, library=library, tool="search", cost=usd)
+    case.log("run", **RIGHT)
+    case.expect("headline", decisions=1, spend_usd=10.01)
+    case.expect("spend", calls=1, spend_usd=total + 0.01)
+
+
+@EXAMPLES.each((0.9, 3.1, "", "", 1), (5, 6, "", "", 2), (1.1, 2.9, "c1", "c2", 2), (3.1, 3.2, "c1", "c1", 1))
+def a_tool_call_lies_in_two_traces_that_have_no_model_call(case, at, end, first, second, usd):
+    case.span("a/tool", at=1, end=3, library="a", tool_call_id=first, **SEARCH)
+    case.span("b/tool", at=at, end=end, library="b", tool_call_id=second, **SEARCH)
+    case.expect("spend", spend_usd=usd)
+
+
+@EXAMPLES.add
+def two_runs_call_one_tool_at_once(case):
+    for library, tokens in (("a", 100), ("b", 200)):
+        case.span(f"{library}/call", at=0, **CENT | {"input": tokens})
+        case.span(f"{library}/tool", at=1, end=3, library=library, **SEARCH)
+    case.expect("spend", spend_usd=2.02)
+
+
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_the_service_and_the_recount_agree_that(service, name):
     EXAMPLES[name].check(service)
     EXAMPLES[name].check(Recount(EXAMPLES[name].records, CONFIG))
+
+
+def test_a_crash_before_any_call_is_warned_of_and_listed(service, case, expect):
+    case.span("run", op="invoke_agent", failed=True, case="c1")
+    send(service, case.records)
+    expect("headline", crashed=1)
+    assert "crashed" in service.warnings("headline", service=case.name)
+    [run] = service.data("runs", service=case.name, crashed=True)["rows"]
+    assert (run["calls"], run["crashed"]) == (0, True)
+    assert service.data("trials", service=case.name)["pass_at_k"] == {"1": 0}
+
+
+def test_a_tools_price_is_paid_once_and_its_stray_is_no_run(service, case, expect):
+    stray = case.span("client/tool", at=1.1, end=2.9, library="b", tool="browse")
+    send(service, [stray])
+    expect("spend", spend_usd=5)
+    case.span("call", "run", at=0, **CENT)
+    case.span("tool", "run", at=1, end=3, library="a", tool="browse")
+    send(service, case.records)
+    expect("spend", spend_usd=5.01)
+    assert len(service.data("runs", service=case.name)["rows"]) == 1
 
 
 def test_an_episode_outlasts_one_of_two_ways_to_it(service, case, expect):

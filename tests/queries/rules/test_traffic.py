@@ -223,6 +223,17 @@ class Reached:
     def crashes_beneath_a_healthy_root(self):
         return [run for run in self._recount.last if not self._forest.is_a_named_run(run)]
 
+    def crashes_before_any_call(self):
+        return [call for call in self._calls if call.no_call and not call.sightings[0].costs]
+
+    def twins_within_a_trace_and_beyond_it(self):
+        nameless = [call.sightings for call in self._calls if not call.id and not call.stand_in]
+        return [its for its in nameless if len(its) > len({s.place.trace for s in its}) > 1]
+
+    def stray_tools_with_twins(self):
+        with_calls = {s.place.trace for s in self._sightings if not (s.stand_in or s.no_call)}
+        return other_costs.left_to_strays(self._forest, other_costs.of_spans(self._forest), with_calls)
+
     def twins_under_an_alias(self):
         return [call for call in self._calls if {"deployed"} < {s.usage.model for s in call.sightings}]
 

@@ -70,6 +70,18 @@ def mlflow(kind, **usage):
     return {name: json.dumps(value) for name, value in stated.items()}
 
 
+def mlflow_claude(reply=None, format="anthropic", model="claude-wren", **usage):
+    """As MLflow traces a call to Claude. It names no model before 3.10."""
+    stated = {
+        "spanType": "CHAT_MODEL",
+        "message.format": format,
+        "llm.model": model,
+        "chat.tokenUsage": {"output_tokens": 50, "total_tokens": usage["input_tokens"] + 50} | usage,
+        "spanOutputs": reply,
+    }
+    return [span({f"mlflow.{name}": json.dumps(value) for name, value in stated.items() if value})]
+
+
 def feedback(prefix, name, **stated):
     return {
         f"{prefix}.{word}": value
@@ -94,6 +106,15 @@ CHAT = {"gen_ai.operation.name": "chat", **MODEL}
 CALL = CHAT | standard()
 AGENT = {"openinference.span.kind": "AGENT"}
 EVALUATOR = {"openinference.span.kind": "EVALUATOR"}
+# The cache is smaller than the rest of the input, so its size does not show that it lies outside.
+CLAUDES_USAGE = {
+    "input_tokens": 800,
+    "output_tokens": 50,
+    "cache_read_input_tokens": 150,
+    "cache_creation_input_tokens": 50,
+}
+CLAUDES_REPLY = {"id": "msg_1", "model": "claude-wren", "content": [], "usage": CLAUDES_USAGE}
+LITTLE_CACHED = 0.001415
 CLAUDE_CODE = {
     "model": "claude-wren",
     "input_tokens": 300,
@@ -301,6 +322,54 @@ SAMPLES = {
             )
         ],
         one_call(PLAIN),
+    ),
+    "MLflow 3.9 on Anthropic": Sample(
+        mlflow_claude(CLAUDES_REPLY, model=None, input_tokens=800), one_call(LITTLE_CACHED)
+    ),
+    "MLflow 3.10 on Anthropic": Sample(
+        mlflow_claude(CLAUDES_REPLY, **CLAUDES_USAGE), one_call(LITTLE_CACHED)
+    ),
+    "MLflow 3.12 on Anthropic": Sample(
+        mlflow_claude(CLAUDES_REPLY, **CLAUDES_USAGE | {"input_tokens": 1000}), one_call(LITTLE_CACHED)
+    ),
+    "MLflow 3.11 on Bedrock's converse": Sample(
+        mlflow_claude(
+            {
+                "usage": {
+                    "inputTokens": 800,
+                    "outputTokens": 50,
+                    "totalTokens": 1050,
+                    "cacheReadInputTokens": 150,
+                    "cacheWriteInputTokens": 50,
+                }
+            },
+            "bedrock",
+            input_tokens=800,
+            total_tokens=1050,
+        ),
+        one_call(LITTLE_CACHED),
+    ),
+    "MLflow on Bedrock's invoke_model": Sample(
+        mlflow_claude({"body": CLAUDES_REPLY}, "bedrock", input_tokens=800), one_call(LITTLE_CACHED)
+    ),
+    "MLflow 3.9 on LangChain": Sample(
+        mlflow_claude({"llm_output": CLAUDES_REPLY}, "langchain", input_tokens=1000), one_call(LITTLE_CACHED)
+    ),
+    "MLflow 3.10 on LangChain's stream": Sample(
+        mlflow_claude(None, "langchain", **CLAUDES_USAGE | {"input_tokens": 1000}), one_call(LITTLE_CACHED)
+    ),
+    "MLflow's one-hour cache, for which there is no rate": Sample(
+        mlflow_claude(None, "langchain", **CLAUDES_USAGE, cache_creation_input_tokens_above_1hr=50),
+        {"calls": 1, "unpriced_calls": 1},
+    ),
+    "MLflow with no reply, and no count of Claude's cache": Sample(
+        mlflow_claude(input_tokens=1000), one_call(PLAIN), warns=("uncertain_cache",)
+    ),
+    "MLflow with no reply, and Claude's cache inside or outside": Sample(
+        mlflow_claude(**CLAUDES_USAGE), {"calls": 1}, warns=("uncertain_cache",)
+    ),
+    "MLflow's function that returns a reply": Sample(
+        [span(mlflow("UNKNOWN") | {"mlflow.spanOutputs": json.dumps(CLAUDES_REPLY)})], {"calls": 0}
     ),
     "Spring AI": Sample(
         [span({"gen_ai.operation.name": "framework"}), span(CHAT | standard("1000", "50"), 0)],

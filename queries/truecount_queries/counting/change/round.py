@@ -7,6 +7,7 @@ The difference is the change. So a row that is counted is never read back.
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import msgspec
 from msgspec import Struct
@@ -22,8 +23,12 @@ from truecount_queries.rules.limits import Budget
 from truecount_queries.rules.records import Forwarded, Scored, SetAside
 from truecount_queries.rules.rows import Row
 from truecount_queries.rules.traces.copies import Identified
+from truecount_queries.rules.traces.pairing import Places
+from truecount_queries.rules.traces.stray_tools import PaidTools
 from truecount_queries.rules.traces.trace import IsMath, Outgoing
-from truecount_queries.rules.traces.twins import SEVERAL
+
+# By name: the unit that leads the round there, and the units to open.
+_Wanted: TypeAlias = dict[str, tuple[Opened, list[int]]]
 
 _encode = msgspec.json.Encoder().encode
 
@@ -46,6 +51,10 @@ class _Versions(Struct, gc=False):
     before: Identified | None
     after: Identified
     couplings: set[str]  # the couplings of both versions together
+
+    @property
+    def both(self) -> tuple[Identified, ...]:
+        return (self.before, self.after) if self.before else (self.after,)
 
 
 class _IdentifiedUnits(dict[Opened, _Versions]):
@@ -73,7 +82,8 @@ class Round:
 
     def change(self, *, replacing: bool = False) -> Change:
         """Works out the change. If `replacing`, the fresh records replace their units' own stored ones."""
-        group = self._group(self._file(replacing))
+        changed = self._file(replacing)
+        group = self._with_stray_tools(self._group(changed), changed)
         change = Change(sought=self._units.sought)
         versions = [self._identified[unit] for unit in group]
         for unit, its in zip(group, versions, strict=True):
@@ -196,9 +206,15 @@ class Round:
                 for name, units in self._units.holders(seekers).items()
             }
             found = self._units.reach(wanted)
-            twins = {
-                unit for units in self._units.reach(self._met(frontier, sought)).values() for unit in units
-            }
+            visits = [
+                (place, who, unit)
+                for unit in frontier
+                for version in self._identified[unit].both
+                for place, who in version.meeting_places.items()
+                if place not in sought
+            ]
+            sought.update(met := self._met(visits))
+            twins = self._reach(met)
             self._identities.judge_ids_of(twins.union(*found.values()) - group)
             # A unit may stay listed under a name that it has lost.
             frontier = {
@@ -211,37 +227,67 @@ class Round:
             group |= frontier
         return group
 
-    def _met(self, units: set[Opened], met: set[str]) -> dict[str, tuple[Opened, list[int]]]:
-        """Finds the stored units that may hold twins of these units' calls, and adds the places to `met`.
+    def _with_stray_tools(self, group: set[Opened], changed: set[Opened]) -> set[Opened]:
+        """Adds the stray tool calls whose twins may have changed, and the units in which strays seek twins.
 
-        Like calls by one instrumentation couple nothing. A unit is filed under each meeting place twice: with
-        its instrumentation and without. If the second list is longer, another instrumentation is there, and
-        no unit had to be read to tell.
+        Those last bring no group of their own. Nothing that they depend on has changed, so their rows are
+        the same before and after.
         """
         visits = [
             (place, who, unit)
-            for unit in units
-            for identified in (self._identified[unit].before, self._identified[unit].after)
-            if identified
-            for place, who in identified.meeting_places.items()
+            for unit, tools in self._paid_tools(changed)
+            for place, who in tools.places.items()
         ]
+        strays = self._units.listed({keys.STRAYS + place for place, _, _ in visits})
+        met = self._met([visit for visit in visits if keys.STRAYS + visit[0] in strays])
+        moved = self._reach({place: (unit, strays[keys.STRAYS + place]) for place, (unit, _) in met.items()})
+        if moved := moved - group:
+            self._identities.judge_ids_of(moved)
+            group = group | self._coupled_to(moved)
+        homes = [
+            (home, tools.places[home], unit)
+            for unit, tools in self._paid_tools(group)
+            for home in tools.homes
+        ]
+        if around := self._reach(self._met(homes)) - group:
+            self._identities.judge_ids_of(around)
+        return group | around
+
+    def _paid_tools(self, units: set[Opened]) -> list[tuple[Opened, PaidTools]]:
+        return [
+            (unit, its.paid_tools) for unit in units for its in self._identified[unit].both if its.paid_tools
+        ]
+
+    def _reach(self, wanted: _Wanted) -> set[Opened]:
+        return {unit for units in self._units.reach(wanted).values() for unit in units} if wanted else set()
+
+    def _met(self, visits: list[tuple[str, frozenset[str], Opened]]) -> _Wanted:
+        """Finds the stored units that may hold twins of what these units have at these places.
+
+        Work that shares an instrumentation has no twins. A unit is filed under each meeting place once alone,
+        and once with each of its instrumentations. If one of those lists is as long as the first, every unit
+        there shares that instrumentation, and none had to be read to tell.
+        """
         stored = self._units.listed([place for place, _, _ in visits])
-        visits = [visit for visit in visits if visit[0] in stored and visit[0] not in met]
-        alike = self._units.listed([f"{place} {who}" for place, who, _ in visits])
-        wanted: dict[str, tuple[Opened, list[int]]] = {}
+        visits = [visit for visit in visits if visit[0] in stored]
+        alike = self._units.listed([f"{place} {its}" for place, who, _ in visits for its in who])
+        wanted: _Wanted = {}
         for place, who, unit in visits:
             if place in wanted:
                 self._units.join(unit, [wanted[place][0].hash])
-            elif who == SEVERAL or len(stored[place]) > len(alike.get(f"{place} {who}", ())):
+            elif all(len(stored[place]) > len(alike.get(f"{place} {its}", ())) for its in who):
                 wanted[place] = unit, stored[place]
-        met.update(wanted)
         return wanted
 
     def _note_names(self, unit: Opened, before: Identified | None, after: Identified) -> None:
         unit.names |= after.couplings - before.couplings if before else after.couplings
-        for place, who in after.meeting_places.items():
-            if not before or before.meeting_places.get(place) != who:
-                unit.names.update((place, f"{place} {who}"))
+        _note_places(unit, before.meeting_places if before else {}, after.meeting_places)
+        if tools := after.paid_tools:
+            known = before.paid_tools if before else None
+            _note_places(unit, known.places if known else {}, tools.places)
+            unit.names.update(
+                keys.STRAYS + home for home in tools.homes.difference(known.homes if known else ())
+            )
         for id in after.trace.ids - before.trace.ids if before else after.trace.ids:
             if keys.ID_BOX + id not in after.couplings:
                 unit.names.add(self._identities.name_for(id))
@@ -264,6 +310,17 @@ class Round:
             if row.kind == "skipped":
                 change.skipped += sign
             yield version, draft
+
+
+def _note_places(unit: Opened, before: Places, after: Places) -> None:
+    """Files a unit anew at a place where it has lost an instrumentation, so that its list falls behind."""
+    for place, who in after.items():
+        if (known := before.get(place)) is not None and known <= who:
+            who -= known
+        else:
+            unit.names.add(place)
+        for its in who:
+            unit.names.add(f"{place} {its}")
 
 
 def encoded(row: Row) -> tuple[int, bytes]:

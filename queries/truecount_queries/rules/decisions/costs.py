@@ -32,7 +32,7 @@ def call_item(call: Subject) -> CallItem:
         usage = reduce(merged, (other.sighting.usage for other, _ in call.copies))
         service = next((other.sighting.service for other, _ in call.copies if other.sighting.service), "")
         named = next((other for other, _ in call.copies if other.response_id), copy)
-    if first.form == "costs":
+    if first.form == "no_call":
         usage = reduce(merged, (its.grade.usage for its, _ in telling if its.grade.usage), usage)
         usage = replace(usage, stated_cost=None)  # the earliest grade's cost holds, not the greatest
     elif first.form != "span" and telling:
@@ -40,7 +40,7 @@ def call_item(call: Subject) -> CallItem:
         service = description.first_service(pointer.grade for pointer, _ in telling) or service
     form = (
         "none"
-        if first.form in ("none", "costs")
+        if first.form in ("none", "no_call")
         else "failed"
         if first.error and not usage.above_zero
         else "call"
@@ -51,7 +51,7 @@ def call_item(call: Subject) -> CallItem:
         form, usage, cost, origin = "cache_hit", Usage("", "", 0, 0), ZERO, "cache_hit"
     else:
         cost, origin = _stated(usage, telling, form == "failed")
-        if first.form == "costs" and cost is None and not (usage.model or usage.above_zero):
+        if first.form == "no_call" and cost is None and not (usage.model or usage.above_zero):
             cost, origin = ZERO, "no_call"
     input_tokens, output_tokens = usage.input_tokens, usage.output_tokens
     parts: list[int] | None = [input_tokens or 0, output_tokens or 0]
@@ -106,14 +106,20 @@ def going_with(call: Subject) -> list[CostItem]:
         return []
     paid = once_each({its: "/".join(place) for its, place in places.items()}) if len(runs) > 1 else places
     return [
-        _item(cost, places[its][0], its.stating.id, its.node.within.agent, its.node.within.tool)
+        _item(
+            replace(cost, usd=cost.usd - its.paid_elsewhere) if its.paid_elsewhere else cost,
+            places[its][0],
+            its.stating.id,
+            its.node.within.agent,
+            its.node.within.tool,
+        )
         for its in paid
         if (cost := its.stating.span.cost)
     ]
 
 
 def unless_untraced(items: list[CallItem], added: list[CostItem]) -> list[CallItem]:
-    """A decision that has only other costs may have made untraced calls, so its cost is unknown."""
+    """A decision with only other costs or a crash may have made untraced calls, so its cost is unknown."""
     if all(item.cost_origin == "no_call" for item in items) and all(its.kind != "model" for its in added):
         return [replace(item, cost=None, cost_origin="") for item in items]
     return items

@@ -28,7 +28,7 @@ def telling_grades(subject: Subject) -> list[Aimed]:
         return []
     # If grades are a subject's only record, even the voided ones describe it (R7).
     if not subject.calls and (
-        not subject.copies or subject.copies[0][0].sighting.form not in ("span", "costs")
+        not subject.copies or subject.copies[0][0].sighting.form not in ("span", "no_call")
     ):
         return subject.grades
     return [aimed for aimed in subject.grades if aimed[0].grade.finding.fault != "void"]
@@ -84,7 +84,7 @@ def ends_of_runs(trace: Identified) -> dict[Copy, str]:
     """
     runs: defaultdict[Node | None, list[Copy]] = defaultdict(list)
     for copy in trace.copies:
-        is_a_call = copy.sighting.form == "span" or (copy.node.agent and copy.sighting.form != "costs")
+        is_a_call = copy.sighting.form == "span" or (copy.node.agent and copy.sighting.form != "no_call")
         if is_a_call and not (copy.failed or copy.by_grader):
             runs[copy.node.agent].append(copy)
     hints: dict[Copy, str] = {}

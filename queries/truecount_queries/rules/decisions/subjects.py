@@ -11,7 +11,7 @@ from truecount_queries.rules.decisions.replacement import has_numbered, not_repl
 from truecount_queries.rules.decisions.targets import Aimed, Finder, PastLimit, Target, TraceTargets
 from truecount_queries.rules.limits import Budget
 from truecount_queries.rules.records import Pointer, SetAside
-from truecount_queries.rules.traces import twins
+from truecount_queries.rules.traces import stray_tools, twins
 from truecount_queries.rules.traces.copies import Copy, Identified
 from truecount_queries.rules.traces.repeats import join_replays
 
@@ -35,6 +35,7 @@ class Subjects:
         self._budget = budget
         self._finders: dict[str, Finder] = {}
         twins.join_across(traces)
+        stray_tools.pay_once([trace.paid_tools for trace in traces if trace.paid_tools])
         twins.cede_to_graders(traces)
         join_replays(traces)
         by_name: list[Pointer] = []

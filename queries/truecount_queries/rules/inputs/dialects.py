@@ -128,6 +128,8 @@ FIELDS: dict[str, tuple[Name, ...]] = {
         "ai.response.model",
         "decision.response.model_name",
         "decision.model_name",
+        # Before 3.10, MLflow names Claude's model only in the reply.
+        Within("mlflow.spanOutputs", "if(JSONHas({}, 'usage'), JSONExtractString({}, 'model'), '')"),
     ),
     "response_id": (
         "gen_ai.response.id",
@@ -205,6 +207,7 @@ FIELDS: dict[str, tuple[Name, ...]] = {
         "gen_ai.usage.details.cache_write_1h_tokens",
         "anthropic.usage.cache_creation.ephemeral_1h_input_tokens",
         _in_metadata('"inputTokens": ?([0-9]+), ?"ttl": ?"1h"'),
+        Within("mlflow.chat.tokenUsage", """extract({}, '_above_1hr": ?([1-9][0-9]*)')"""),
     ),
     "output_reasoning_tokens": (
         "gen_ai.usage.reasoning.output_tokens",
@@ -253,7 +256,16 @@ FIELDS: dict[str, tuple[Name, ...]] = {
         ),
     ),
     # The usage in a provider's reply is read only on an inference span, to add to what that states.
-    "reply_usage": (_usage_in("output.value", "if(JSONHas({}, 'model'), JSONExtractRaw({}, 'usage'), '')"),),
+    "reply_usage": (
+        _usage_in("output.value", "if(JSONHas({}, 'model'), JSONExtractRaw({}, 'usage'), '')"),
+        # MLflow keeps the reply of a provider, of Bedrock's `invoke_model`, or of LangChain.
+        _usage_in(
+            "mlflow.spanOutputs",
+            "JSONExtractRaw({}, if(JSONHas({}, 'body'), 'body', 'llm_output'), 'usage')"
+            " || JSONExtractRaw({}, 'usage')",
+        ),
+    ),
+    "message_format": ("mlflow.message.format",),
     # The tier that served a call comes before the one that was asked for.
     "tier": (
         "truecount.service_tier",
@@ -290,6 +302,8 @@ FIELDS: dict[str, tuple[Name, ...]] = {
         "llm.is_streaming",
         "litellm.request.streaming",
     ),
+    # An import names the service whose traces may have this call too.
+    "traced_service": ("truecount.traced.service",),
     # Tool calls
     "tool": (
         "gen_ai.tool.name",

@@ -5,6 +5,9 @@ import re
 from truecount_queries.rules.inputs import dialects
 from truecount_queries.rules.inputs.usage import tokens
 
+_INPUT = re.compile(r'"input(?:_t|T)okens": ?([0-9]{1,12})')
+_CACHED = re.compile(r'"cache_(?:read|creation)_input_tokens": ?([0-9]{1,12})')
+
 
 def with_cache_inside(fields: dict[str, str], states_reads_in_metadata: bool) -> dict[str, str]:
     """Adds cached tokens to the input count, where the Vercel AI SDK leaves them out.
@@ -25,6 +28,24 @@ def with_cache_inside(fields: dict[str, str], states_reads_in_metadata: bool) ->
         fields = {field: text for field, text in fields.items() if field != "total_tokens"}
         fields["input_tokens"] = str(input + cache)
     return fields if is_told and "cache_read_tokens" in fields else fields | {"doubt": "uncertain_cache"}
+
+
+def with_mlflows_cache(fields: dict[str, str]) -> dict[str, str]:
+    """Leaves the cached tokens to the provider's reply, and flags a call to Claude that has no such reply.
+
+    Before 3.10 MLflow states none, though Bedrock's total has them. Its tracing of Anthropic's client then
+    leaves them out of the input and the total until 3.12, and no span names its version.
+    """
+    get = fields.get
+    if "usage_object" not in fields or get("span_kind", "").lower() not in dialects.INFERENCE:
+        return fields
+    cached = [int(count) for count in _CACHED.findall(fields["usage_object"])]
+    if _INPUT.search(get("reply_usage", "")):
+        return fields if cached else {name: text for name, text in fields.items() if name != "usage_object"}
+    input = int(its[1]) if (its := _INPUT.search(fields["usage_object"])) else 0
+    is_either_way = get("message_format") == "anthropic" and 0 < sum(cached) <= input
+    is_lost = not cached and "claude" in f"{get('request_model')} {get('response_model')}".lower()
+    return fields | {"doubt": "uncertain_cache"} if is_either_way or is_lost else fields
 
 
 def with_lost_cache_noted(fields: dict[str, str]) -> dict[str, str]:

@@ -261,6 +261,8 @@ class Reader:
             cost=None if span.grades and span.is_grader else self._cost(span, fields),
             tool_call_id=get("tool_call_id", ""),
             agent=get("agent_name", ""),
+            traced_service=get("traced_service", ""),
+            instrumentation="import" if "traced_service" in fields else span.instrumentation,
         )
 
     def _cost(self, span: Span, fields: Fields) -> Cost | None:
@@ -311,6 +313,7 @@ def _evened(row: Extracted, shape: Shape, fields: Fields, resource: Resource) ->
         fields = {
             field: bare for field, text in fields.items() if (bare := text.strip('"')) not in ("", "null")
         }
+        fields = doubts.with_mlflows_cache(fields)
     if shape.cache_either_way:
         fields = doubts.with_cache_inside(fields, dialects.READS_IN_METADATA in row.attributes)
     if row.scope in dialects.CACHE_DROPPING_SCOPES:

@@ -25,7 +25,9 @@ OF_CALLS = frozenset(
 NO_ABOUT: Description = {}
 
 _STATED = frozenset(dimension.name for dimension in DIMENSIONS if dimension.stated)
-_RARER = frozenset({"is_grader", "agent_name", "tool", "error", "grader", "grader_revision", "added_cost"})
+_RARER = frozenset(
+    {"is_grader", "agent_name", "tool", "error", "grader", "grader_revision", "added_cost", "traced_service"}
+)
 _NOTICES = frozenset({"dropped_records", "dropped_attributes", "altered", "unread"})
 _LOOSE = {
     name.attribute: field

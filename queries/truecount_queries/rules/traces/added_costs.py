@@ -19,6 +19,7 @@ class Paid(NamedTuple):
     node: Node  # the span that stands for them all
     stating: Node  # the span whose amount counts
     spans: tuple[Node, ...]
+    paid_elsewhere: Decimal = Decimal(0)  # the part of it that a twin in another trace pays
 
 
 class _Place(NamedTuple):

@@ -24,8 +24,8 @@ class Sighting(Struct, eq=False, gc=False):
     usage: Usage
     service: str
     # `span`: the call has a record of its own. `stand_in`: it is known only from its grades (R5). `none`: it
-    # is no call, but a decision that grades describe at a span. `costs`: it is no call, but holds other costs
-    # that have no call to be paid with.
+    # is no call, but a decision that grades describe at a span. `no_call`: it holds a crash or other costs
+    # that have no call to go with.
     form: str = "span"
     wrappers: tuple[Span, ...] = ()  # the copies above it that start no later, innermost first
     # Its first grade's resource, which describes it where nothing else does.

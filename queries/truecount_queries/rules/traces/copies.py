@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from truecount_queries.rules import keys
 from truecount_queries.rules.inputs.usage import merged
-from truecount_queries.rules.records import Grade, Pointer, Usage
-from truecount_queries.rules.traces import added_costs, twins
+from truecount_queries.rules.records import Grade, Pointer, Span, Usage
+from truecount_queries.rules.traces import added_costs, stray_tools, twins
 from truecount_queries.rules.traces.calls import CallIndex, Sighting
 from truecount_queries.rules.traces.identity import ONE_CALL, Identity
 from truecount_queries.rules.traces.trace import Outgoing, Trace, earliest_first
@@ -26,13 +26,13 @@ class Copy(Struct, eq=False, gc=False):
     shared_id: bool = False
     cache_hit: bool = False
     joined_as: str = ""  # `twin`, `recorded` or `replay`, if it took another copy's key for that reason
-    recorded_copies: "tuple[Copy, ...]" = ()  # the SDK's record of the same call
+    twins: "tuple[Copy, ...]" = ()  # the copies that have been joined to it
     costs: tuple[added_costs.Paid, ...] = ()  # the other costs that are paid with it (R9)
     ceded: bool = False  # it lies outside a grader's span, but is a copy of that grader's call
 
     @property
     def by_grader(self) -> bool:
-        return self.sighting.form in ("span", "costs") if self.node.graders else self.ceded
+        return self.sighting.form in ("span", "no_call") if self.node.graders else self.ceded
 
     @property
     def is_nameless(self) -> bool:
@@ -45,6 +45,7 @@ class Identified:
 
     __slots__ = (
         "agents_calls",
+        "alike",
         "conversations",
         "copies",
         "couplings",
@@ -54,7 +55,7 @@ class Identified:
         "keyed",
         "meeting_places",
         "outgoing",
-        "single",
+        "paid_tools",
         "trace",
     )
 
@@ -63,14 +64,15 @@ class Identified:
         self.identities = trace.identities(known)
         self.couplings: set[str] = set()  # the names through which other units bear on its count
         self.copies = self._copies()
-        self.single = twins.join_within(self.copies)  # the calls that have no twin here
-        self.meeting_places = twins.meeting_places(self.single)
+        self.alike = twins.join_within(self.copies)
+        self.meeting_places = twins.meeting_places(self.alike)
         self.keyed: dict[str, list[Node]] = {}  # the spans that state each key
         self.conversations: dict[str, list[Node]] = {}
-        has_costs = False
+        has_costs = has_errors = False
         for node in trace.tree.order:
             span = node.span
             has_costs = has_costs or span.cost is not None
+            has_errors = has_errors or span.failed
             if span.key and not node.graders:
                 self.keyed.setdefault(span.key, []).append(node)
                 self.couplings.add(keys.KEY_BOX + span.key)
@@ -80,16 +82,20 @@ class Identified:
                 self.couplings.add(keys.KEY_BOX + conversation)
         if has_costs:
             self._add_costs()
+        if has_errors:
+            self._add_crashes()
+        self.paid_tools = stray_tools.PaidTools(trace, self.copies) if has_costs else None
         self.agents_calls = self._agents_calls()
         self.outgoing: Outgoing = {}
         self.grades = self._box_grades() if keys.is_box(self.id) else self._staying_grades()
 
     def cede(self, copies: set[Copy]) -> None:
         """Hands these copies to a grader, which takes them out of the agents' decisions and costs."""
-        self.copies = [copy for copy in self.copies if copy.sighting.form != "costs"]
+        self.copies = [copy for copy in self.copies if copy.sighting.form != "no_call"]
         for copy in self.copies:
             copy.ceded, copy.costs, copy.failed = copy in copies, (), copy.sighting.failed
         self._add_costs()
+        self._add_crashes()
         self.agents_calls = self._agents_calls()
 
     def runs_with_nameless_calls(self) -> Iterator[list[Copy]]:
@@ -137,11 +143,24 @@ class Identified:
         for holder, costs in held.items():
             if isinstance(holder, Node):
                 span = min((paid.node.span for paid in costs), key=lambda its: (its.start, its.id))
-                place = Sighting(holder, span.start, span.end, False, Usage(), span.resource.service, "costs")
-                holder = Copy(place, holder, False, keys.of_span(self.id, holder.id))
-                self.copies.append(holder)
+                holder = self._add_no_call(holder, span)
             # An episode leaves failed calls out, and would lose these costs with them.
             holder.costs, holder.failed = tuple(costs), False
+
+    def _add_crashes(self) -> None:
+        """R10: gives a decision that crashed before any call something to be counted and graded by."""
+        crashed = [node for node in self.trace.tree.order if node.is_a_crashed_decision]
+        if not crashed:
+            return
+        calls, inner = self._agents_calls(), None
+        for node in reversed(crashed):
+            if not calls.count(node) and not (inner and inner.first <= node.last):
+                self._add_no_call(inner := node, node.span)
+
+    def _add_no_call(self, node: Node, span: Span) -> Copy:
+        place = Sighting(node, span.start, span.end, False, Usage(), span.resource.service, "no_call")
+        self.copies.append(copy := Copy(place, node, False, keys.of_span(self.id, node.id)))
+        return copy
 
     def _copy(self, call: Sighting, response_id: str) -> Copy:
         identity = self.identities.get(response_id)

@@ -4,7 +4,7 @@ from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Iterable
 from operator import itemgetter
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from truecount_queries.periods import SECOND
 
@@ -13,6 +13,9 @@ LOGGED_WITHIN, LOGGED_TOGETHER = 10 * SECOND, SECOND
 LONGEST = 7200 * SECOND
 # A framework calls its handlers in turn, so the span that starts second may also end second.
 STAGGERED = SECOND // 4
+
+# The names under which a trace seeks twins, each with the instrumentations that tell of all its work there.
+Places: TypeAlias = dict[str, frozenset[str]]
 
 _Work = TypeVar("_Work")
 

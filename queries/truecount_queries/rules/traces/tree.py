@@ -47,6 +47,19 @@ class Node(Struct, eq=False, gc=False):
         return not self.span.parent_id or self is self.agent or _is_a_task(self)
 
     @property
+    def is_a_crashed_decision(self) -> bool:
+        """Says whether an outermost agent span, or one that brings in a type or case, ended in an error.
+
+        A type that only repeats its parent's tells nothing, since baggage stamps it on every span.
+        """
+        span, above = self.span, self.parent.about if self.parent else {}
+        if not span.failed or self.graders or span.role not in ("", "agent"):
+            return False
+        return self is self.agent or any(
+            span.about.get(name) not in (None, above.get(name)) for name in ("decision_type", "case")
+        )
+
+    @property
     def agent(self) -> "Node | None":
         """The outermost agent span at or above it."""
         return self.agent_above or (self if self.span.role == "agent" else None)

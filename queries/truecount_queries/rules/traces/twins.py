@@ -9,7 +9,14 @@ from typing import TYPE_CHECKING
 from truecount_queries.periods import SECOND
 from truecount_queries.rules import keys
 from truecount_queries.rules.inputs import dialects
-from truecount_queries.rules.traces.pairing import LOGGED_TOGETHER, LOGGED_WITHIN, LONGEST, Told, nested
+from truecount_queries.rules.traces.pairing import (
+    LOGGED_TOGETHER,
+    LOGGED_WITHIN,
+    LONGEST,
+    Places,
+    Told,
+    nested,
+)
 from truecount_queries.rules.traces.tree import Node, nearest_above
 
 if TYPE_CHECKING:
@@ -17,7 +24,6 @@ if TYPE_CHECKING:
 
 # Twins in different traces find each other by the stretches of time that they share.
 STRETCH = 256 * SECOND
-SEVERAL = "several"
 
 _DATE = re.compile(r"[-@_](20\d\d-?[01]\d-?[0-3]\d|latest)$")
 # Bedrock puts a region and the maker before a name, as in `us.anthropic.`, and a version like `-v1:0` after.
@@ -25,7 +31,7 @@ _OF_BEDROCK = re.compile(r"^([a-z-]+\.)?[a-z]+\.(?=[a-z])|-v\d+:\d+$")
 
 
 def join_within(copies: list["Copy"]) -> dict[str, list["Copy"]]:
-    """Gives the twins within one trace one key. Returns the unpaired calls, by service and token counts."""
+    """Gives the twins within one trace one key. Returns each call once, by service and token counts."""
     is_mixed = len(copies) > 1 and len({copy.node.span.instrumentation for copy in copies}) > 1
     if is_mixed:
         _join_recorded(copies)
@@ -33,29 +39,34 @@ def join_within(copies: list["Copy"]) -> dict[str, list["Copy"]]:
     for copy in copies:
         call, usage = copy.sighting, copy.sighting.usage
         if usage.input_tokens and call.form == "span" and usage.model and not copy.joined_as:
-            likeness = f"{call.service} {usage.input_tokens} {usage.output_tokens or 0}"
+            service = copy.node.span.traced_service or call.service
+            likeness = f"{service} {usage.input_tokens} {usage.output_tokens or 0}"
             alike.setdefault(likeness, []).append(copy)
     for likeness, its in alike.items() if is_mixed else ():
-        joined = _join_all(its, by_any_name=True)
-        alike[likeness] = [copy for copy in its if copy not in joined]
+        _join_all(its, by_any_name=True)
+        alike[likeness] = [copy for copy in its if not copy.joined_as]
     return alike
 
 
-def meeting_places(single: dict[str, list["Copy"]]) -> dict[str, str]:
+def meeting_places(alike: dict[str, list["Copy"]]) -> Places:
     """Returns the names under which other traces may hold twins of these calls.
 
-    A name is a stretch of time, a model, a service and token counts. It maps to the calls' instrumentation.
+    A name is a stretch of time, a model, a service and token counts.
     """
-    places: dict[str, str] = {}
-    for likeness, copies in single.items():
+    places: Places = {}
+    for likeness, copies in alike.items():
         for copy in copies:
             call, logged = copy.sighting, copy.node.span.logged
             first, last = call.start - LOGGED_WITHIN * logged, call.end + LOGGED_TOGETHER * logged
-            who = copy.node.span.instrumentation
-            for model in _families(call.usage.request_model, call.usage.response_model):
+            if copy.twins:
+                who, models, _, _ = _told(copy)
+            else:
+                who = frozenset((copy.node.span.instrumentation,))
+                models = _families(call.usage.request_model, call.usage.response_model)
+            for model in models:
                 for stretch in range(max(first, last - LONGEST) // STRETCH, last // STRETCH + 1):
-                    if places.setdefault(name := f"{keys.TWINS}{stretch} {model} {likeness}", who) != who:
-                        places[name] = SEVERAL
+                    name = f"{keys.TWINS}{stretch} {model} {likeness}"
+                    places[name] = places[name] & who if name in places else who
     return places
 
 
@@ -63,7 +74,7 @@ def join_across(traces: Iterable["Identified"]) -> None:
     first: dict[str, list[Copy]] = {}
     several: dict[str, list[Copy]] = {}
     for trace in traces:
-        for likeness, copies in trace.single.items():
+        for likeness, copies in trace.alike.items():
             if first.setdefault(likeness, copies) is not copies:
                 several.setdefault(likeness, [*first[likeness]]).extend(copies)
     for copies in several.values():
@@ -102,21 +113,21 @@ def _is_beside(one: "Copy", other: "Copy") -> bool:
     )
 
 
-def _join_all(alike: list["Copy"], *, by_any_name: bool) -> set["Copy"]:
-    if len({copy.node.span.instrumentation for copy in alike}) < 2:
-        return set()
-    in_order = sorted(alike, key=_outermost_first)
-    told = ((copy, copy.sighting.start, copy.sighting.end, _told(copy)) for copy in in_order)
-    groups = nested(told, by_any_name=by_any_name)
-    for group in groups:
-        _join(group, "twin")
-    return {copy for group in groups for copy in group}
+def _join_all(alike: list["Copy"], *, by_any_name: bool) -> None:
+    if len({copy.node.span.instrumentation for copy in alike}) > 1:
+        in_order = sorted(alike, key=_outermost_first)
+        told = ((copy, copy.sighting.start, copy.sighting.end, _told(copy)) for copy in in_order)
+        for group in nested(told, by_any_name=by_any_name):
+            _join(group, "twin")
 
 
 def _told(copy: "Copy") -> Told:
-    call = copy.sighting
-    models = _families(call.usage.request_model, call.usage.response_model)
-    return Told(call.instrumentations, models, bool(copy.response_id), copy.node.span.logged)
+    """What a copy and the twins that it already has tell together."""
+    call, has_id = copy.sighting, bool(copy.response_id)
+    who, models = call.instrumentations, _families(call.usage.request_model, call.usage.response_model)
+    for twin in map(_told, copy.twins):
+        who, models, has_id = who | twin.instrumentations, models | twin.names, has_id or twin.has_id
+    return Told(who, models, has_id, copy.node.span.logged)
 
 
 def _join_recorded(copies: list["Copy"]) -> None:
@@ -144,20 +155,20 @@ def _join_recorded(copies: list["Copy"]) -> None:
             while others and others[-1].response_id in taken:
                 others.pop()
             if others:
-                other = others.pop()
-                _join([other, copy], "recorded")
-                other.recorded_copies = (copy,)
+                _join([others.pop(), copy], "recorded")
                 break
 
 
 def _join(group: list["Copy"], how: str) -> None:
     """Gives the copies one key: that of the first which has a response id, or else of the first."""
-    named = next((copy for copy in group if copy.response_id), group[0])
-    for copy in group:
-        if copy is not group[0]:
-            copy.joined_as = how
-        for its in (copy, *copy.recorded_copies):
-            its.key, its.cache_hit = named.key, named.cache_hit
+    first, *others = group
+    for copy in others:
+        copy.joined_as = how
+        first.twins += (copy, *copy.twins)
+        copy.twins = ()
+    named = next((copy for copy in (first, *first.twins) if copy.response_id), first)
+    for copy in (first, *first.twins):
+        copy.key, copy.cache_hit = named.key, named.cache_hit
 
 
 def _is_recorded(copy: "Copy") -> bool:
