@@ -222,7 +222,7 @@ def test_like_calls_whose_twins_arrive_later_chain_nothing():
     assert (len(memory.rows), memory.most_read) == (200, 1)
 
 
-def test_a_busy_tool_with_strays_chains_nothing():
+def test_a_busy_tool_with_strays_chains_nothing(monkeypatch):
     """Each run's two tool calls are ten seconds apart, so every stretch of time is linked to the next."""
     case, batches = Case("tools"), []
     for run in range(150):
@@ -236,6 +236,12 @@ def test_a_busy_tool_with_strays_chains_nothing():
     memory = counted(batches)
     assert len(memory.rows) == 150
     assert memory.most_read <= 60
+
+    monkeypatch.setattr(portions, "QUICK", small := Allowance(100, 0, 100, 400, 10**6))
+    monkeypatch.setattr(portions, "SLOW", small)
+    strays = [record for batch in batches for record in batch if record[1].instrumentation == "b"]
+    rest = [record for batch in batches for record in batch if record[1].instrumentation != "b"]
+    assert counted([rest, strays]).rows == counted([strays, rest]).rows == memory.rows
 
 
 @pytest.mark.parametrize("by", ["id", "key", "link"])

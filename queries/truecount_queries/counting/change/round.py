@@ -7,7 +7,6 @@ The difference is the change. So a row that is counted is never read back.
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 import msgspec
 from msgspec import Struct
@@ -26,9 +25,6 @@ from truecount_queries.rules.traces.copies import Identified
 from truecount_queries.rules.traces.pairing import Places
 from truecount_queries.rules.traces.stray_tools import PaidTools
 from truecount_queries.rules.traces.trace import IsMath, Outgoing
-
-# By name: the unit that leads the round there, and the units to open.
-_Wanted: TypeAlias = dict[str, tuple[Opened, list[int]]]
 
 _encode = msgspec.json.Encoder().encode
 
@@ -206,15 +202,7 @@ class Round:
                 for name, units in self._units.holders(seekers).items()
             }
             found = self._units.reach(wanted)
-            visits = [
-                (place, who, unit)
-                for unit in frontier
-                for version in self._identified[unit].both
-                for place, who in version.meeting_places.items()
-                if place not in sought
-            ]
-            sought.update(met := self._met(visits))
-            twins = self._reach(met)
+            twins = self._open_twins(frontier, sought)
             self._identities.judge_ids_of(twins.union(*found.values()) - group)
             # A unit may stay listed under a name that it has lost.
             frontier = {
@@ -227,42 +215,49 @@ class Round:
             group |= frontier
         return group
 
+    def _open_twins(self, units: set[Opened], sought: set[str]) -> set[Opened]:
+        """Opens the stored units that may hold twins of these units' calls. Adds the places to `sought`."""
+        visits = [
+            (place, who, unit)
+            for unit in units
+            for version in self._identified[unit].both
+            for place, who in version.meeting_places.items()
+            if place not in sought
+        ]
+        sought.update(met := self._met(visits))
+        wanted: dict[str, tuple[Opened, list[int]]] = {}
+        for place, _, unit in visits if met else ():
+            if place in met:
+                self._units.join(unit, [wanted.setdefault(place, (unit, met[place]))[0].hash])
+        return {unit for its in self._units.reach(wanted).values() for unit in its}
+
     def _with_stray_tools(self, group: set[Opened], changed: set[Opened]) -> set[Opened]:
         """Adds the stray tool calls whose twins may have changed, and the units in which strays seek twins.
 
         Those last bring no group of their own. Nothing that they depend on has changed, so their rows are
         the same before and after.
         """
-        visits = [
-            (place, who, unit)
-            for unit, tools in self._paid_tools(changed)
-            for place, who in tools.places.items()
-        ]
+        visits = [(*its, unit) for unit, tools in self._paid_tools(changed) for its in tools.places.items()]
         strays = self._units.listed({keys.STRAYS + place for place, _, _ in visits})
         met = self._met([visit for visit in visits if keys.STRAYS + visit[0] in strays])
-        moved = self._reach({place: (unit, strays[keys.STRAYS + place]) for place, (unit, _) in met.items()})
-        if moved := moved - group:
+        if moved := self._units.consult(strays[keys.STRAYS + place] for place in met) - group:
             self._identities.judge_ids_of(moved)
             group = group | self._coupled_to(moved)
         homes = [
-            (home, tools.places[home], unit)
-            for unit, tools in self._paid_tools(group)
-            for home in tools.homes
+            (home, its.places[home], unit) for unit, its in self._paid_tools(group) for home in its.homes
         ]
-        if around := self._reach(self._met(homes)) - group:
+        if around := self._units.consult(self._met(homes).values()) - group:
             self._identities.judge_ids_of(around)
         return group | around
 
-    def _paid_tools(self, units: set[Opened]) -> list[tuple[Opened, PaidTools]]:
-        return [
-            (unit, its.paid_tools) for unit in units for its in self._identified[unit].both if its.paid_tools
-        ]
+    def _paid_tools(self, units: set[Opened]) -> Iterator[tuple[Opened, PaidTools]]:
+        for unit in units:
+            for version in self._identified[unit].both:
+                if version.paid_tools:
+                    yield unit, version.paid_tools
 
-    def _reach(self, wanted: _Wanted) -> set[Opened]:
-        return {unit for units in self._units.reach(wanted).values() for unit in units} if wanted else set()
-
-    def _met(self, visits: list[tuple[str, frozenset[str], Opened]]) -> _Wanted:
-        """Finds the stored units that may hold twins of what these units have at these places.
+    def _met(self, visits: list[tuple[str, frozenset[str], Opened]]) -> dict[str, list[int]]:
+        """Returns the stored units at those of the places where a visitor may find a twin.
 
         Work that shares an instrumentation has no twins. A unit is filed under each meeting place once alone,
         and once with each of its instrumentations. If one of those lists is as long as the first, every unit
@@ -271,13 +266,11 @@ class Round:
         stored = self._units.listed([place for place, _, _ in visits])
         visits = [visit for visit in visits if visit[0] in stored]
         alike = self._units.listed([f"{place} {its}" for place, who, _ in visits for its in who])
-        wanted: _Wanted = {}
-        for place, who, unit in visits:
-            if place in wanted:
-                self._units.join(unit, [wanted[place][0].hash])
-            elif all(len(stored[place]) > len(alike.get(f"{place} {its}", ())) for its in who):
-                wanted[place] = unit, stored[place]
-        return wanted
+        return {
+            place: stored[place]
+            for place, who, _ in visits
+            if all(len(stored[place]) > len(alike.get(f"{place} {its}", ())) for its in who)
+        }
 
     def _note_names(self, unit: Opened, before: Identified | None, after: Identified) -> None:
         unit.names |= after.couplings - before.couplings if before else after.couplings

@@ -127,6 +127,12 @@ class Units:
             for name, (_, others) in wanted.items()
         }
 
+    def consult(self, lists: Iterable[list[int]]) -> set[Opened]:
+        """Opens units that join no group, and so count only towards the round's limit in all."""
+        if units := {unit for its in lists for unit in its}:
+            self._load(units)
+        return {opened for unit in units for opened in self._by_hash.get(unit, ())}
+
     def listed(self, names: Collection[str]) -> dict[str, list[int]]:
         """Returns the units filed under each name, repeated for each time that they were filed under it."""
         by_hash = self._seek(names)

@@ -78,7 +78,7 @@ def pay_once(traces: list[PaidTools]) -> None:
                 rest = stray.paid._replace(paid_elsewhere=max(twin.cost.usd, Decimal(0)))
                 left[stray.holder][stray.paid] = rest if is_dearer else None
     for holder, changed in left.items():
-        holder.costs = tuple(rest for paid in holder.costs if (rest := changed.get(paid, paid)))
+        holder.costs = tuple(filter(None, (changed.get(paid, paid) for paid in holder.costs)))
 
 
 def _takes_part(call: _ToolCall, home: str, who: _Who) -> bool:
