@@ -1,15 +1,18 @@
-"""Whether an imported run was also traced to the service. If so, response ids join the two sets of calls."""
+"""Whether an imported run was also traced to the service. If so, ids or tokens join the two sets of calls."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
+from typing import cast
 
-from truecount.answers import CodedWarning
+from truecount.answers import CodedWarning, Spend
 from truecount.client.connection import Connection
 from truecount.errors import TruecountError
-from truecount.suite.results import Trial
+from truecount.suite.results import Trial, send
 
 _MARGIN_SECONDS = 5
+_LONGEST_STEP = 600 * 10**9
+_TOKENS_DIFFER = 0.1  # as a share, since a log may lack a call that timed out, and a trace one that was lost
 
 
 def joined(connection: Connection, harness: str, trials: list[Trial]) -> list[Trial]:
@@ -28,6 +31,34 @@ def joined(connection: Connection, harness: str, trials: list[Trial]) -> list[Tr
         if not (was_traced and call.response_id and uses[call.response_id] == 1):
             call.response_id, call.end = None, 0
     return trials
+
+
+def join_by_tokens(connection: Connection, harness: str, trials: list[Trial]) -> None:
+    """Sends the trials again as twins (R4), if a service's traces have about their tokens during them.
+
+    A step's time may lie before its call or long after it, so each call is widened to hold its twin. That
+    also makes it the later version of its span (R1), so importing it again takes nothing back.
+    """
+    read = sum(call.input_tokens or 0 for trial in trials for call in trial.calls)
+    try:
+        spend = _spend(connection, trials, layer="all", by="service")
+    except TruecountError:  # `warnings` reports the failure
+        return
+    rows = spend["rows"] if spend else []
+    gaps = [
+        (abs(row["input_tokens"] - read), row["service"])
+        for row in rows
+        if row["service"] not in (harness, None)
+    ]
+    if not gaps or min(gaps)[0] >= read * _TOKENS_DIFFER:
+        return
+    for trial in trials:
+        for turn, call in enumerate(sorted(trial.calls, key=lambda call: call.time)):
+            end = min(max(trial.end, call.time), call.time + 6 * _LONGEST_STEP)
+            call.end = max(end, call.end) + _MARGIN_SECONDS * 10**9
+            call.time = min(max(trial.start + turn, call.time - _LONGEST_STEP), call.time + turn)
+            call.traced_service = min(gaps)[1]
+    send(connection, harness, trials)
 
 
 def warnings(
@@ -54,6 +85,13 @@ def warnings(
 
 
 def _traced_beside(connection: Connection, harness: str, trials: Collection[Trial]) -> int:
+    everything = _spend(connection, trials, layer="all")
+    imported = _spend(connection, trials, layer="benchmark", service=harness)
+    return max(everything["calls"] - imported["calls"], 0) if everything and imported else 0
+
+
+def _spend(connection: Connection, trials: Collection[Trial], **filters: str) -> Spend | None:
+    """The spend on the trials' models while they ran, unless they name no model."""
     models = {
         f"{prefix}{name}"
         for trial in trials
@@ -62,7 +100,7 @@ def _traced_beside(connection: Connection, harness: str, trials: Collection[Tria
         for prefix in ("", f"{call.provider}/" if call.provider else "")
     }
     if not models:
-        return 0
+        return None
     # Some libraries trace a model with its provider, and some without.
     models |= {name.rpartition("/")[2] for name in models}
     during = {
@@ -71,14 +109,10 @@ def _traced_beside(connection: Connection, harness: str, trials: Collection[Tria
         "model": sorted(models),
         "wait": 30,  # a run is often imported as soon as it ends, before its traces are counted
     }
-
-    def calls(**filters: str) -> int:
-        response = connection.request("GET", "/api/v1/spend", params=during | filters)
-        if response.status_code != 200:
-            raise connection.failure(response)
-        return int(response.json()["data"]["calls"])
-
-    return max(calls(layer="all") - calls(layer="benchmark", service=harness), 0)
+    response = connection.request("GET", "/api/v1/spend", params=during | filters)
+    if response.status_code != 200:
+        raise connection.failure(response)
+    return cast(Spend, response.json()["data"])
 
 
 def _moment(nanoseconds: int, margin: int) -> str:

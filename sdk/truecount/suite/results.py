@@ -44,6 +44,7 @@ class Call:
     id: str = ""  # identifies it within the trial, even if its position changes
     response_id: str | None = None  # which joins it to its traced copy
     end: int = 0
+    traced_service: str | None = None  # the service that may have a traced copy with the same tokens
 
     @property
     def counts(self) -> Counts:
@@ -180,6 +181,7 @@ def _of_call(call: Call) -> dict[str, Any]:
         "gen_ai.response.id": call.response_id,
         "gen_ai.provider.name": call.provider,
         **usage_attributes(call.counts, call.tier),
+        "truecount.traced.service": call.traced_service,
         "augmentloop.cost.usd": call.cost_usd,
         "truecount.grader": call.aside or None,
         "truecount.grader.id": (call.grader or call.model) if call.aside else None,

@@ -13,6 +13,7 @@ import pytest
 
 from tests.ingest.payloads import as_protobuf, pairs, span, traces
 from tests.sdk.suite.world import BOOKING, write
+from tests.support.records import Case, send
 from tests.support.service import ENVIRONMENT, shared
 from truecount.harnesses import atif
 
@@ -93,14 +94,14 @@ def test_a_step_keeps_the_parts_in_its_extra():
     assert (call.counts, call.tier) == ({"input": 1000, "output": 9} | parts, "priority")
 
 
-def test_a_run_that_was_also_traced_is_warned_of(service, cli, tmp_path):
+def test_a_run_that_may_have_been_traced_is_warned_of(service, cli, tmp_path):
     folder = trial(tmp_path, "task__traced", 1)
     for path in folder.rglob("*.json"):
         path.write_text(path.read_text().replace("2026-03-02", "2026-04-02").replace("mine", "traced"))
     assert "also_traced" not in imported(cli, folder)[1]
     assert "also_traced" not in service.warnings("spend", layer="all")
     during = str(int(datetime(2026, 4, 2, 12, 0, 9, tzinfo=UTC).timestamp()) * 10**9)
-    stated = {"gen_ai.request.model": {"stringValue": "m"}, "gen_ai.usage.input_tokens": {"intValue": "10"}}
+    stated = {"gen_ai.request.model": {"stringValue": "m"}, "gen_ai.usage.input_tokens": {"intValue": "70"}}
     call = span(startTimeUnixNano=during, endTimeUnixNano=during, attributes=pairs(stated))
     service.send("traces", as_protobuf(traces(call)))
     [run], warnings = imported(cli, folder)
@@ -110,6 +111,33 @@ def test_a_run_that_was_also_traced_is_warned_of(service, cli, tmp_path):
         assert [its["count"] for its in warned if its["code"] == "also_traced"] == [1]
     for has_it_once in ({}, {"run": run}, {"layer": "benchmark"}, {"layer": "all", "service": "harbor"}):
         assert "also_traced" not in service.warnings("spend", **has_it_once)
+
+
+@pytest.mark.parametrize(("day", "output", "calls"), [(3, 5, 3), (4, 6, 5)], ids=["its own", "only alike"])
+def test_a_run_that_was_also_traced_counts_once(service, cli, tmp_path, day, output, calls):
+    metrics = {"prompt_tokens": 900, "completion_tokens": 5}
+    steps = [
+        {"source": "agent", "timestamp": f"2026-03-02T12:00:{at}Z", "metrics": metrics} for at in (40, 55)
+    ]
+    folder = trial(tmp_path, f"task__{day}", 1, steps=steps)
+    for path in folder.rglob("*.json"):
+        path.write_text(
+            path.read_text().replace("2026-03-02", f"2026-04-0{day}").replace("mine", f"day{day}")
+        )
+    traced = Case(f"agent {day}", start=int(datetime(2026, 4, day, 12, tzinfo=UTC).timestamp()) * 10**9)
+    for at, counts in ((2, (10, None)), (12, (900, output)), (41, (900, output))):
+        traced.span(f"{at}/call", at=at, end=at + 5, model="m", input=counts[0], output=counts[1])
+    send(service, traced.records)
+    that_day = {"layer": "all", "from": f"2026-04-0{day}", "to": f"2026-04-0{day + 1}"}
+    for _ in range(2):
+        [run], warnings = imported(cli, folder)
+        assert (service.data("spend", **that_day)["calls"], tokens(service, run)) == (calls, (1810, 10))
+        assert (
+            ("also_traced" in warnings)
+            == ("also_traced" in service.warnings("spend", **that_day))
+            == (calls > 3)
+        )
+        assert service.data("trials", run=run, service="harbor", source="unknown")["pass_at_k"] == {"1": 1}
 
 
 def test_errors_and_a_job_that_is_imported_before_its_end_and_after(service, cli, tmp_path):

@@ -70,6 +70,7 @@ def _import(
 
     with closing(connection), progress_bar("Importing") as advance_to:
         results.send(connection, harness, trials(advance_to))
+        overlap.join_by_tokens(connection, harness, [its for run in tally.runs().values() for its in run])
         traced = overlap.warnings(connection, harness, tally.runs())
     rows, warnings = tally.rows(), tally.warnings() + traced
     if format is Format.JSON:
