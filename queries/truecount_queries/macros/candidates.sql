@@ -41,7 +41,9 @@
 {% macro decisions() -%}
 (
     WITH
-        -- Beside its own steps, every episode would look dear. A hash is looked up in a third of a join's time.
+        -- A hash is looked up in a third of the time that a join or a tuple takes.
+        cityHash64(cityHash64(decision_type), cityHash64(tool_path)) AS typed_path,
+        -- Beside its own steps, every episode would look dear.
         cityHash64(cityHash64(decision_type), cityHash64(model), step_for != 0) AS peers,
         (
             SELECT (groupArray(its_peers), groupArray(its_median))
@@ -54,8 +56,8 @@
     SELECT
         *,
         median > 0 AND toFloat64(cost_usd) > 5 * median AS is_dear,
-        (decision_type, tool_path) IN (
-            SELECT decision_type, tool_path
+        typed_path IN (
+            SELECT typed_path
             FROM (
                 SELECT *, sumIf(size, size * 100 <= of_type) OVER (PARTITION BY decision_type) AS on_rare_paths
                 FROM (
