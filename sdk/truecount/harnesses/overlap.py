@@ -8,11 +8,13 @@ from typing import cast
 from truecount.answers import CodedWarning, Spend
 from truecount.client.connection import Connection
 from truecount.errors import TruecountError
-from truecount.suite.results import Trial, send
+from truecount.suite.results import Call, Trial, send
 
 _MARGIN_SECONDS = 5
 _LONGEST_STEP = 600 * 10**9
 _TOKENS_DIFFER = 0.1  # as a share, since a log may lack a call that timed out, and a trace one that was lost
+# Another harness that plays the same cases at the same time makes like calls, and they are its own.
+_NOT_TRACED = (None, "harbor", "inspect", "truecount-run")
 
 
 def joined(connection: Connection, harness: str, trials: list[Trial]) -> list[Trial]:
@@ -30,11 +32,14 @@ def joined(connection: Connection, harness: str, trials: list[Trial]) -> list[Tr
     for call in named:
         if not (was_traced and call.response_id and uses[call.response_id] == 1):
             call.response_id, call.end = None, 0
+    for trial in trials:
+        for call in trial.calls if trial.withdrawn else ():
+            call.end = _widened_end(trial, call)  # so that it replaces a version that was widened
     return trials
 
 
 def join_by_tokens(connection: Connection, harness: str, trials: list[Trial]) -> None:
-    """Sends the trials again as twins (R4), if a service's traces have about their tokens during them.
+    """Sends the trials again as twins (R4), if one service's traces have about their tokens during them.
 
     A step's time may lie before its call or long after it, so each call is widened to hold its twin. That
     also makes it the later version of its span (R1), so importing it again takes nothing back.
@@ -44,21 +49,26 @@ def join_by_tokens(connection: Connection, harness: str, trials: list[Trial]) ->
         spend = _spend(connection, trials, layer="all", by="service")
     except TruecountError:  # `warnings` reports the failure
         return
-    rows = spend["rows"] if spend else []
-    gaps = [
-        (abs(row["input_tokens"] - read), row["service"])
-        for row in rows
-        if row["service"] not in (harness, None)
+    services = [
+        row["service"]
+        for row in (spend["rows"] if spend else [])
+        if row["service"] not in _NOT_TRACED and abs(row["input_tokens"] - read) < read * _TOKENS_DIFFER
     ]
-    if not gaps or min(gaps)[0] >= read * _TOKENS_DIFFER:
+    if len(services) != 1:  # of two, a second import would find the one that the first had left
         return
     for trial in trials:
+        if [call.time for call in trial.calls] == [trial.start]:
+            continue  # a log's totals have no twin, and its steps must still be able to replace them
         for turn, call in enumerate(sorted(trial.calls, key=lambda call: call.time)):
-            end = min(max(trial.end, call.time), call.time + 6 * _LONGEST_STEP)
-            call.end = max(end, call.end) + _MARGIN_SECONDS * 10**9
+            call.end = _widened_end(trial, call)
             call.time = min(max(trial.start + turn, call.time - _LONGEST_STEP), call.time + turn)
-            call.traced_service = min(gaps)[1]
+            call.traced_service = services[0]
     send(connection, harness, trials)
+
+
+def _widened_end(trial: Trial, call: Call) -> int:
+    end = min(max(trial.end, call.time), call.time + 6 * _LONGEST_STEP)
+    return max(end, call.end) + _MARGIN_SECONDS * 10**9
 
 
 def warnings(
