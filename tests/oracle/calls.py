@@ -230,13 +230,15 @@ class Calls:
 
     def _add_crashes(self):
         """Returns holders for the decisions that crashed before any call."""
-        forest, holders = self.forest, []
-        for ref in sorted(
-            filter(forest.is_a_crashed_decision, forest.spans), key=lambda ref: -len(forest.path(ref))
-        ):
-            if not self.sightings_under(ref):
-                holders.append(_no_call(ref, forest.spans[ref]))
-                self._place(holders[-1:])
+        forest = self.forest
+        crashed = [
+            ref
+            for ref in filter(forest.is_a_crashed_decision, forest.spans)
+            if not any(forest.share_a_run(ref, s.place) for s in self.sightings_in(ref.trace))
+        ]
+        outer = {above for ref in crashed for above in forest.path(ref)[1:]}
+        holders = [_no_call(ref, forest.spans[ref]) for ref in crashed if ref not in outer]
+        self._place(holders)
         return holders
 
     def _sign_runs(self, sightings):

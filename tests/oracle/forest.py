@@ -9,6 +9,7 @@ from . import reading
 from .reading import can_be, clamp, is_agent, is_graders_span, sound, text
 
 MOST_LINKS = 8
+TASK = ("decision_type", "case")
 
 
 class Forest:
@@ -70,14 +71,33 @@ class Forest:
                     return above
         return None
 
+    def _brings_in(self, ref, name):
+        inherited = self._inherited(self.parents.get(ref), name)
+        return text(self.attributes(ref), name) not in (None, inherited)
+
+    def _inherited(self, ref, name):
+        return reading.first(text(self.attributes(above), name) for above in self.path(ref))
+
+    def _is_a_decision(self, ref):
+        return ref == self.outermost_agent(ref) or any(self._brings_in(ref, name) for name in TASK)
+
     def is_a_crashed_decision(self, ref):
-        its, above = self.attributes(ref), [self.attributes(span) for span in self.path(ref)[1:]]
-        brings_in = any(
-            text(its, name) not in (None, reading.first(text(theirs, name) for theirs in above))
-            for name in ("decision_type", "case")
-        )
+        its = self.attributes(ref)
         is_work = reading.is_inference(its) or reading.is_tool(its) or self.grader_over(ref)
-        return self.spans[ref].failed and not is_work and (brings_in or ref == self.outermost_agent(ref))
+        return self.spans[ref].failed and not is_work and self._is_a_decision(ref)
+
+    def share_a_run(self, ref, call):
+        """Whether the decision's span at `ref` is part of the same work as the call's span."""
+
+        def whole(ref):
+            cases = [above for above in self.path(ref) if self._brings_in(above, "case")]
+            return next(iter([*cases, *filter(self._is_a_decision, reversed(self.path(ref)))]), None)
+
+        is_loose = whole(call) is None or (
+            whole(call) == call and reading.is_inference(self.attributes(call))
+        )
+        is_alike = all(self._inherited(ref, name) == self._inherited(call, name) for name in TASK)
+        return whole(ref) in self.path(call) or (is_loose and is_alike)
 
     def is_a_named_run(self, ref):
         return (

@@ -51,16 +51,24 @@ def left_to_strays(forest, amounts, traces_with_calls):
     def likeness(span):
         return text(span.resource, "service"), text(span.attributes, "tool")
 
+    def key_of(span):
+        return first(text(forest.attributes(above), "key") for above in forest.path(span.ref))
+
     for span in tools:
         if span.ref.trace not in traces_with_calls:
-            alike[likeness(span), who[span.ref], span.start // stretch].append(span)
-    for (its, libraries, home), strays in alike.items():
+            alike[likeness(span), who[span.ref], span.start // stretch, key_of(span)].append(span)
+    for (its, libraries, home, key), strays in alike.items():
         others = [
             span
             for span in tools
             if likeness(span) == its
             and not who[span.ref] & libraries
-            and (span.ref.trace in traces_with_calls or min(who[span.ref]) < min(libraries))
+            and key in (None, key_of(span))
+            and (
+                span.ref.trace in traces_with_calls
+                or key_of(span) != key
+                or min(who[span.ref]) < min(libraries)
+            )
             and span.start // stretch - 1 <= home <= min(span.end, span.start + 60 * SECOND) // stretch
         ]
         for stray, twin in _pairs(strays, others):

@@ -781,9 +781,10 @@ def crashing_early(s):
     spans = [s.pick(s.agent, s.plain)(failed=s.chance(0.5), key=s.maybe(0.3, "T"))]
     for _ in s.some(0, 3):
         stated = {"failed": s.chance(0.7), "decision_type": s.pick(None, "route", "route", "refund")}
+        stated["case"] = s.pick(None, None, None, "c1", "c2")
         spans.append(s.pick(s.agent, s.plain)(s.pick(spans[0], *spans), **stated))
         if s.chance(0.3):
-            s.call(spans[-1])
+            s.call(s.pick(spans[0], spans[-1], spans[-1]), decision_type=s.maybe(0.3, "route"))
     if s.chance(0.5):
         s.grade(s.pick(*spans))
     if s.chance(0.3):

@@ -22,11 +22,11 @@
             arrayUniq(arrayConcat(scored, broken)) > arrayUniq(scored) AS has_error
         SELECT
             case_id,
-            -- A run that ended on a call which its provider failed is the infrastructure's fault.
-            argMaxIf(failed_calls, time, pays) > 0 AS cut_off,
+            -- A run that ended on a call which its provider failed, or that says it was cut off, is not the agent's fault.
+            argMaxIf(failed_calls > 0 OR hint = 'cut_off', time, pays) > 0 AS cut_off,
             multiIf(
                 max(has_verdict AND bitTest(failed_by, source_bit)), 'failed',
-                max(crashed), if(cut_off, 'error', 'crashed'),
+                max(crashed) AND (cut_off OR max(crashed AND hint != 'cut_off')), if(cut_off, 'error', 'crashed'),
                 max(is_outermost AND has_error), 'error',
                 max(has_verdict), 'passed',
                 if(cut_off, 'error', 'ungraded')) AS result,

@@ -160,6 +160,7 @@ class Span(Value, frozen=True, omit_defaults=True, tag=1):
     tool_call_id: str = ""
     agent: str = ""  # the agent's name
     traced_service: str = ""  # for an imported call, the service in which to seek its twin
+    cut_off: bool = False  # its error is an outage or a cancellation
 
 
 class Pointer(Value, frozen=True):

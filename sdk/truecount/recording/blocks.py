@@ -128,8 +128,10 @@ class Decision(_Block):
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
-        # The crash has its own evaluation name, so that it replaces no grade given before the exception.
-        if self._grade_crashes and error is not None and crashes.is_agents_fault(error):
+        if error is not None and not crashes.is_agents_fault(error):
+            self._span.set_attribute("truecount.cut_off", True)
+        elif error is not None and self._grade_crashes:
+            # The crash has its own evaluation name, so that it replaces no grade given before the exception.
             reason = type(error).__qualname__
             self.grade(
                 "decision.completed", False, source="math", grader="truecount", revision=1, reason=reason

@@ -133,6 +133,15 @@ def test_an_unpriced_trial_is_never_free(service, case):
     assert ask("cascades", lead_model="unlisted")["rows"] == []
 
 
+def test_a_run_that_was_cut_off_fails_no_model(service, case):
+    for name in "abc":
+        run_of(case, {"model": "dear", "cost": 10.0}, grade=PASS, case=name)
+    run_of(case, {"model": "cheap", "cost": 1.0}, grade=FAIL, case="c")
+    run_of(case, {"model": "cheap", "cost": 1.0}, grade=PASS, case="a")
+    run_of(case, {"model": "cheap", "cost": 1.0}, failed=True, case="b", **{"truecount.cut_off": True})
+    assert figures(asking(service, case)("cascades"), "cases", "spend_usd") == {"cheap>dear": (2, 12)}
+
+
 def test_a_run_goes_to_its_lead_at_its_whole_cost_even_if_it_crashed(service, case):
     embeds = {"op": "embeddings", "model": "vectors", "input": 5, "cost": 0.25}
     cheap, dear = {"model": "cheap", "cost": 1.0}, {"model": "dear", "cost": 10.0}

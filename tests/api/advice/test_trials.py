@@ -50,6 +50,22 @@ def test_crashes_fail_and_errors_are_apart(service, case):
     assert {"too_few_trials", "no_spread", "trials_apart"} <= data["warnings"]
 
 
+def test_a_run_that_was_cut_off_is_an_error_until_it_is_tried_again(service, case):
+    def attempt(name, number, **stated):
+        return case.span(f"{name}/run", decision_type="route", case="c", **{TRIAL: number}, **stated).name
+
+    cut_off = {"failed": True, "truecount.cut_off": True}
+    attempt("before any call", 1, **cut_off)
+    case.span("after a call/call", attempt("after a call", 2, **cut_off), op="chat", cost=1.0)
+    attempt("first", 3, **cut_off)
+    case.span("second/call", attempt("second", 3), op="chat", cost=1.0)
+    case.span("second/step", "second/run", op="invoke_agent", failed=True)
+    case.event("second/run", **PASS)
+    attempt("crashed", 4, failed=True)
+    data = asking(service, case)("trials")
+    assert picked(data, "trials", "passes", "crashes", "errors") == (2, 1, 1, 2)
+
+
 def test_twenty_of_twenty_is_not_certain_however_often_it_is_tried(service, case):
     for trial in range(5):
         answered(case, [1] * 20, cased=True, grade={"source": "ai_judge"}, **{TRIAL: trial})

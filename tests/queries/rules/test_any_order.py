@@ -75,7 +75,7 @@ def busy_tools(seed):
             "tool_call_id": pick([None, None, "c1", "c2"]),
             "cost": pick([1, 2]),
         }
-        stated |= {"tool": "search", "key": pick([None, None, None, "T"])}
+        stated |= {"tool": "search", "key": pick([None, None, None, "T", "U"])}
         case.span(f"{top} {number}", top, at=at, end=at + pick([1, 3, 9]), **stated)
         if chance.random() < 0.25:
             case.span(f"{top} call {number}", top, at=at, id=pick([None, "r"]), **CHAT)
@@ -242,6 +242,19 @@ def test_a_busy_tool_with_strays_chains_nothing(monkeypatch):
     strays = [record for batch in batches for record in batch if record[1].instrumentation == "b"]
     rest = [record for batch in batches for record in batch if record[1].instrumentation != "b"]
     assert counted([rest, strays]).rows == counted([strays, rest]).rows == memory.rows
+
+
+def test_a_long_run_reads_only_the_strays_near_its_new_tool_call():
+    case, batches = Case("tools"), []
+    case.span("call", "run", at=0, **CHAT)
+    for number in range(60):
+        stated = {"at": 20 * number, "tool": "search", "cost": 1}
+        case.span(f"tool {number}", "run", library="a", **stated)
+        case.span(f"{number}/tool", library="b", **stated)
+        batches.append(as_read(case.records))
+        case.records = []
+    memory = counted(batches)
+    assert (len(memory.rows), memory.most_read) == (1, 1)
 
 
 @pytest.mark.parametrize("by", ["id", "key", "link"])

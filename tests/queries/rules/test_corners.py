@@ -340,6 +340,69 @@ def a_failed_step_or_judge_with_no_call_is_no_crash(case):
     case.expect("headline", crashed=0)
 
 
+@EXAMPLES.each(
+    ({"decision_type": "route"}, {"decision_type": "lookup"}),
+    ({"op": "invoke_agent"}, {"decision_type": "lookup"}),
+    ({"case": "c1"}, {"op": "invoke_agent"}),
+    ({}, {"op": "invoke_agent"}),
+)
+def a_step_with_no_call_fails_in_a_run_that_has_one(case, run, step):
+    case.span("run", **run)
+    case.span("call", "run", **CENT)
+    case.span("step", "run", failed=True, **step)
+    case.log("run", **RIGHT)
+    case.log("call", **RIGHT | {"evaluation": "format", "label": "incorrect"})
+    case.expect("headline", decisions=1, correct=0, spend_usd=0.01)
+    case.expect("headline", {"source": "reality"}, crashed=0)
+
+
+@EXAMPLES.each(True, False)
+def a_decision_fails_after_its_agent_has_answered(case, request_fails):
+    case.span("request", failed=request_fails)
+    case.span("decision", "request", decision_type="route", failed=True)
+    case.span("agent", "decision", op="invoke_agent")
+    case.span("call", "agent", **CENT)
+    case.expect("headline", crashed=1, crashed_usd=0.01)
+
+
+@EXAMPLES.add
+def a_parser_fails_and_its_request_with_it(case):
+    case.span("request", failed=True)
+    case.span("call", "request", **CENT)
+    case.span("parser", "request", failed=True, **{"openinference.span.kind": "CHAIN"})
+    case.expect("headline", crashed=1, crashed_usd=0.01)
+
+
+@EXAMPLES.each(("decision_type", None), ("case", None), ("case", "invoke_agent"))
+def baggage_is_set_after_a_request_began(case, name, op):
+    case.span("request", op=op)
+    case.span("cache", "request", failed=True, **{name: "stamped"})
+    case.span("call", "request", **CENT, **{name: "stamped"})
+    case.expect("headline", crashed=0)
+
+
+@EXAMPLES.each((None, "decision_type"), ("invoke_workflow", "case"))
+def a_batch_makes_a_call_of_its_own_and_one_of_its_decisions_crashes(case, op, name):
+    case.span("batch", op=op)
+    case.span("call", "batch", **CENT)
+    case.span("decision", "batch", failed=True, **{name: "route"})
+    case.expect("headline", crashed=1, crashed_usd=0)
+
+
+@EXAMPLES.each((None, False, 1), ("T", False, 1), ("T", True, 1), ("U", False, 2), ("U", True, 2))
+def a_tickets_tool_call_lies_in_a_trace_with_no_model_call(case, others_key, has_a_call, times):
+    case.span("monday/call", key="T", **CENT)
+    case.span("friday/run", key="T")
+    case.span("friday/tool", "friday/run", at=11, end=13, library="z", **SEARCH)
+    case.span("other/run", key=others_key)
+    case.span("other/tool", "other/run", at=10, end=14, library="a", **SEARCH)
+    if has_a_call:
+        case.span("other/call", "other/run", op="chat", cost=0)
+    case.log(key="T", **RIGHT)
+    case.expect("headline", decisions=1, spend_usd=1.01)
+    case.expect("spend", spend_usd=times + 0.01)
+
+
 @EXAMPLES.each(("abc", 1), ("cab", 1), ("aab", 2), ("aba", 2))
 def ten_like_calls_are_told_of_twice_in_one_trace_and_again_in_another(case, libraries, times):
     for number in range(10):

@@ -84,7 +84,9 @@ def test_a_crash_is_graded_incorrect(provider, error):
 )
 def test_a_cancellation_or_an_outage_is_not(provider, error):
     assert grades_after(provider, error) == []
+    assert [span.attributes["truecount.cut_off"] for span in provider.spans("decision")] == [True]
 
 
 def test_nor_is_anything_once_the_caller_opts_out(provider):
     assert grades_after(provider, KeyError(), grade_crashes=False) == []
+    assert ["truecount.cut_off" in span.attributes for span in provider.spans("decision")] == [False]

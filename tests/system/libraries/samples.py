@@ -368,6 +368,14 @@ SAMPLES = {
     "MLflow with no reply, and Claude's cache inside or outside": Sample(
         mlflow_claude(**CLAUDES_USAGE), {"calls": 1}, warns=("uncertain_cache",)
     ),
+    "MLflow's own counts, above those of a stream's first event": Sample(
+        mlflow_claude({"usage": {"input_tokens": 1000, "output_tokens": 1}}, input_tokens=1000),
+        one_call(PLAIN),
+    ),
+    "MLflow's answer that has a model and a usage of its own": Sample(
+        mlflow_claude({"model": "claude-wren", "usage": "daily"}, model=None, input_tokens=1000),
+        {"calls": 1, "unpriced_calls": 1},
+    ),
     "MLflow's function that returns a reply": Sample(
         [span(mlflow("UNKNOWN") | {"mlflow.spanOutputs": json.dumps(CLAUDES_REPLY)})], {"calls": 0}
     ),

@@ -52,6 +52,14 @@ class _Versions(Struct, gc=False):
     def both(self) -> tuple[Identified, ...]:
         return (self.before, self.after) if self.before else (self.after,)
 
+    def changed_tool_places(self) -> Iterator[tuple[str, frozenset[str]]]:
+        """Leaves out the places of a long run's earlier tool calls, where all other runs' would be read."""
+        versions = [its.paid_tools for its in self.both if its.paid_tools]
+        for tools in versions:
+            for place, who in tools.places.items():
+                if len(versions) == 1 or versions[0].told_at(place) != versions[1].told_at(place):
+                    yield place, who
+
 
 class _IdentifiedUnits(dict[Opened, _Versions]):
     """Works out each unit's versions when they are first asked for. Its ids must be judged by then."""
@@ -237,7 +245,7 @@ class Round:
         Those last bring no group of their own. Nothing that they depend on has changed, so their rows are
         the same before and after.
         """
-        visits = [(*its, unit) for unit, tools in self._paid_tools(changed) for its in tools.places.items()]
+        visits = [(*its, unit) for unit in changed for its in self._identified[unit].changed_tool_places()]
         strays = self._units.listed({keys.STRAYS + place for place, _, _ in visits})
         met = self._met([visit for visit in visits if keys.STRAYS + visit[0] in strays])
         if moved := self._units.consult(strays[keys.STRAYS + place] for place in met) - group:

@@ -75,8 +75,8 @@ FROM (
                 multiIf(
                     is_one_run AND is_ungraded AND whole_type != '', whole_type,
                     decision_type = '', max(decision_type) OVER its_trace, decision_type) AS its_type,
-                -- A run that ended on a call which its provider failed is the infrastructure's fault.
-                toBool(argMax(failed_calls, (pays, time, failed_calls)) OVER its_trace > 0) AS cut_off,
+                -- A run that ended on a call which its provider failed, or that says it was cut off, is not the agent's fault.
+                toBool(argMax(failed_calls > 0 OR hint = 'cut_off', (pays, time, failed_calls, hint)) OVER its_trace) AS cut_off,
                 lead_model, trace, {{ passed_on }}
             FROM {{ cells('decision spend', measures ~ ' failed_calls input_tokens output_tokens',
                 keys + ['time', 'pays', 'item_trace_ids[1] AS trace'], grades=true, only="case_id != '' AND crashed") }}

@@ -12,12 +12,16 @@ from truecount_queries.rules.traces.tree import Node
 class Crashes:
     def __init__(self, items: Mapping[Subject, CallItem]) -> None:
         self.calls = {call for call in items if _place(call)[0].node.crash}
+        self._cut_off = {call for call in self.calls if _place(call)[0].node.cut_off}
         self._last: set[Subject] = set()
         if self.calls:
             self._find_last_calls(items)
 
     def runs(self, calls: Iterable[Subject]) -> int:
         return len(self._last.intersection(calls))
+
+    def hint(self, calls: Iterable[Subject]) -> str:
+        return "cut_off" if self._cut_off and self._cut_off.issuperset(calls) else ""
 
     def _find_last_calls(self, items: Mapping[Subject, CallItem]) -> None:
         last: dict[Node, Subject] = {}

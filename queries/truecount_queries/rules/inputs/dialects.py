@@ -128,8 +128,12 @@ FIELDS: dict[str, tuple[Name, ...]] = {
         "ai.response.model",
         "decision.response.model_name",
         "decision.model_name",
-        # Before 3.10, MLflow names Claude's model only in the reply.
-        Within("mlflow.spanOutputs", "if(JSONHas({}, 'usage'), JSONExtractString({}, 'model'), '')"),
+        # Before 3.10, MLflow names Claude's model only in the reply. A function's output may have one too.
+        Within(
+            "mlflow.spanOutputs",
+            "if(JSONHas({}, 'usage', 'input_tokens') OR JSONHas({}, 'usage', 'prompt_tokens'),"
+            " extract(JSONExtractString({}, 'model'), '^[A-Za-z0-9_.:/@-]+$'), '')",
+        ),
     ),
     "response_id": (
         "gen_ai.response.id",
@@ -302,6 +306,8 @@ FIELDS: dict[str, tuple[Name, ...]] = {
         "llm.is_streaming",
         "litellm.request.streaming",
     ),
+    # The span's error is an outage or a cancellation, and no fault of the agent's.
+    "cut_off": ("truecount.cut_off",),
     # An import names the service whose traces may have this call too.
     "traced_service": ("truecount.traced.service",),
     # Tool calls

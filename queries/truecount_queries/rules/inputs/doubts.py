@@ -6,6 +6,7 @@ from truecount_queries.rules.inputs import dialects
 from truecount_queries.rules.inputs.usage import tokens
 
 _INPUT = re.compile(r'"input(?:_t|T)okens": ?([0-9]{1,12})')
+_TOTAL = re.compile(r'(?<="total_tokens":) ?[0-9]+')
 _CACHED = re.compile(r'"cache_(?:read|creation)_input_tokens": ?([0-9]{1,12})')
 
 
@@ -41,7 +42,7 @@ def with_mlflows_cache(fields: dict[str, str]) -> dict[str, str]:
         return fields
     cached = [int(count) for count in _CACHED.findall(fields["usage_object"])]
     if _INPUT.search(get("reply_usage", "")):
-        return fields if cached else {name: text for name, text in fields.items() if name != "usage_object"}
+        return fields if cached else fields | {"usage_object": _TOTAL.sub("null", fields["usage_object"])}
     input = int(its[1]) if (its := _INPUT.search(fields["usage_object"])) else 0
     is_either_way = get("message_format") == "anthropic" and 0 < sum(cached) <= input
     is_lost = not cached and "claude" in f"{get('request_model')} {get('response_model')}".lower()

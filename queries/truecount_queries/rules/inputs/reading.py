@@ -262,6 +262,7 @@ class Reader:
             tool_call_id=get("tool_call_id", ""),
             agent=get("agent_name", ""),
             traced_service=get("traced_service", ""),
+            cut_off=span.failed and get("cut_off", "").lower() in ("true", "1"),
             instrumentation="import" if "traced_service" in fields else span.instrumentation,
         )
 

@@ -26,7 +26,8 @@ NO_ABOUT: Description = {}
 
 _STATED = frozenset(dimension.name for dimension in DIMENSIONS if dimension.stated)
 _RARER = frozenset(
-    {"is_grader", "agent_name", "tool", "error", "grader", "grader_revision", "added_cost", "traced_service"}
+    {"is_grader", "agent_name", "tool", "error", "grader", "grader_revision", "added_cost"}
+    | {"traced_service", "cut_off"}
 )
 _NOTICES = frozenset({"dropped_records", "dropped_attributes", "altered", "unread"})
 _LOOSE = {

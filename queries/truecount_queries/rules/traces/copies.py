@@ -10,7 +10,7 @@ from msgspec import Struct
 from truecount_queries.rules import keys
 from truecount_queries.rules.inputs.usage import merged
 from truecount_queries.rules.records import Grade, Pointer, Span, Usage
-from truecount_queries.rules.traces import added_costs, stray_tools, twins
+from truecount_queries.rules.traces import added_costs, early_crashes, stray_tools, twins
 from truecount_queries.rules.traces.calls import CallIndex, Sighting
 from truecount_queries.rules.traces.identity import ONE_CALL, Identity
 from truecount_queries.rules.traces.trace import Outgoing, Trace, earliest_first
@@ -149,13 +149,8 @@ class Identified:
 
     def _add_crashes(self) -> None:
         """R10: gives a decision that crashed before any call something to be counted and graded by."""
-        crashed = [node for node in self.trace.tree.order if node.is_a_crashed_decision]
-        if not crashed:
-            return
-        calls, inner = self._agents_calls(), None
-        for node in reversed(crashed):
-            if not calls.count(node) and not (inner and inner.first <= node.last):
-                self._add_no_call(inner := node, node.span)
+        for node in early_crashes.find(self.trace.tree, self._agents_calls()):
+            self._add_no_call(node, node.span)
 
     def _add_no_call(self, node: Node, span: Span) -> Copy:
         place = Sighting(node, span.start, span.end, False, Usage(), span.resource.service, "no_call")

@@ -8,6 +8,7 @@ calls at its home: the short stretch of time in which it starts.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
+from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from truecount_queries.periods import SECOND
@@ -35,6 +36,10 @@ class _ToolCall(NamedTuple):
     holder: "Copy"
     home: str  # empty unless it is a stray
 
+    @property
+    def key(self) -> str:
+        return self.paid.node.within.key
+
 
 class PaidTools:
     """The tool calls of one trace that have a cost."""
@@ -52,6 +57,10 @@ class PaidTools:
                     home = "" if trace.calls else _place(span, span.start // STRETCH)
                     who = frozenset(its.span.instrumentation for its in paid.spans)
                     self._add(_ToolCall(trace.id, span, cost, who, paid, copy, home))
+
+    def told_at(self, place: str) -> list[tuple[Span, Cost, _Who, str, str]]:
+        """All that the strays at a place depend on in this trace."""
+        return [(its.span, its.cost, its.who, its.home, its.key) for its in self.at.get(place, ())]
 
     def _add(self, call: _ToolCall) -> None:
         span, who = call.span, call.who
@@ -72,8 +81,13 @@ def pay_once(traces: list[PaidTools]) -> None:
     left: defaultdict[Copy, dict[Paid, Paid | None]] = defaultdict(dict)
     for home, calls in homes.items():
         calls.sort(key=lambda call: (call.span.start, -call.span.end, call.trace_id, call.span.id))
-        for who in {call.who for call in calls if call.home == home}:
-            for stray, twin in _pairs([call for call in calls if _takes_part(call, home, who)], who):
+        # A keyed stray's cost must not leave its key's decision, so its twin needs the same key.
+        by_key = defaultdict(list, {"": calls})
+        for call in filter(attrgetter("key"), calls):
+            by_key[call.key].append(call)
+        for who, key in {(call.who, call.key) for call in calls if call.home == home}:
+            taking_part = [call for call in by_key[key] if _takes_part(call, home, who, key)]
+            for stray, twin in _pairs(taking_part, who):
                 is_dearer = not stray.cost.listed and stray.cost.usd > twin.cost.usd
                 rest = stray.paid._replace(paid_elsewhere=max(twin.cost.usd, Decimal(0)))
                 left[stray.holder][stray.paid] = rest if is_dearer else None
@@ -81,11 +95,11 @@ def pay_once(traces: list[PaidTools]) -> None:
         holder.costs = tuple(filter(None, (changed.get(paid, paid) for paid in holder.costs)))
 
 
-def _takes_part(call: _ToolCall, home: str, who: _Who) -> bool:
-    """Says whether it is a stray of `who` at this home, or may pay for one. Of two strays, one must pay."""
+def _takes_part(call: _ToolCall, home: str, who: _Who, key: str) -> bool:
+    """Says whether it is a stray of `who` and `key` at this home, or may pay for one. Of two, one pays."""
     if call.who == who:
-        return call.home == home
-    return call.who.isdisjoint(who) and (not call.home or min(call.who) < min(who))
+        return (call.home, call.key) == (home, key)
+    return call.who.isdisjoint(who) and (not call.home or call.key != key or min(call.who) < min(who))
 
 
 def _pairs(calls: list[_ToolCall], who: _Who) -> Iterator[tuple[_ToolCall, _ToolCall]]:

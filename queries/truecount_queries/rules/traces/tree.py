@@ -34,8 +34,10 @@ class Node(Struct, eq=False, gc=False):
     graders: bool = False  # at or beneath a grader's span
     grader: tuple[str, str] = ("", "")  # the id and revision of the nearest such grader
     crash: "Node | None" = None  # the span of its run, decision or case, if that ended in an error
+    failed_task: "Node | None" = None  # the outermost span of a decision or case that ended in an error
     passes_to: "Node | tuple[str, str] | None" = None  # where a grade that points at it moves on to (R5)
     within: Within = _OUTSIDE
+    cut_off: bool = False  # at or beneath a span that an outage or a cancellation ended
 
     @property
     def arrived(self) -> bool:
@@ -45,19 +47,6 @@ class Node(Struct, eq=False, gc=False):
     def is_a_named_run(self) -> bool:
         """Says whether the span is a root, the outermost agent span, or a case's or a decision's."""
         return not self.span.parent_id or self is self.agent or _is_a_task(self)
-
-    @property
-    def is_a_crashed_decision(self) -> bool:
-        """Says whether an outermost agent span, or one that brings in a type or case, ended in an error.
-
-        A type that only repeats its parent's tells nothing, since baggage stamps it on every span.
-        """
-        span, above = self.span, self.parent.about if self.parent else {}
-        if not span.failed or self.graders or span.role not in ("", "agent"):
-            return False
-        return self is self.agent or any(
-            span.about.get(name) not in (None, above.get(name)) for name in ("decision_type", "case")
-        )
 
     @property
     def agent(self) -> "Node | None":
@@ -142,15 +131,18 @@ def _inherit(node: Node, budget: Budget) -> None:
             node.about = parent.about | span.about
             budget.spend(len(node.about) // 2)
         node.agent_above, node.graders, node.crash = parent.agent, parent.graders, parent.crash
-        node.within = parent.within
+        node.within, node.cut_off, node.failed_task = parent.within, parent.cut_off, parent.failed_task
+    if span.cut_off:
+        node.cut_off = True
     if span.agent or span.tool or span.key:
         node.within = _entered(node.within, span)
     if len(span.grades) > 1:  # each grade is stored with all that it inherits
         budget.spend(len(msgpack.encode(span.grades)) // 64)
-    if node.crash and node is node.agent and not _is_a_task(node.crash):
-        node.crash = None  # a request that fails later is no crash of the agent's
-    if span.failed and not node.crash and span.role in ("", "agent") and _is_a_run(node):
-        node.crash = node
+    if node.crash and node is node.agent:
+        node.crash = node.failed_task  # a request that fails later is no crash of the agent's
+    if span.failed and span.role in ("", "agent") and _is_a_run(node):
+        node.crash = node.crash or node
+        node.failed_task = node.failed_task or (node if _is_a_task(node) else None)
     if span.is_grader or node.graders:
         node.graders, node.grader = True, _grader(span) or (parent.grader if parent else span.grader)
         node.passes_to = (span.is_grader and span.link) or (parent and (parent.passes_to or parent))
