@@ -21,7 +21,7 @@ class Within(Struct, eq=False, frozen=True, gc=False):
 _OUTSIDE = Within()
 
 
-class Node(Struct, eq=False, gc=False):
+class Node(Struct, eq=False):  # the collector has to track it, since a crashed span refers to itself
     """A span in the tree. A span that others name, and that has not arrived, has a blank record."""
 
     id: str
