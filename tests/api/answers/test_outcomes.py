@@ -107,24 +107,30 @@ def test_answers_are_whole_throughout_a_recount(serve):
     for number in range(1500):
         decide(case, str(number), PASS, cost=None, input=10**6)
     send(service, case.records)
-    old = service.get("headline")["query"]["config_sha256"]
 
-    service.configure('prices = "prices.csv"', {"prices.csv": f"{header}zz,2,2"})
-    assert service.http.post("/api/v1/admin/rebuild").json()["data"]["running"]
-    seen = set()
+    def seen_on_the_way_to(price):
+        old, seen = service.get("headline")["query"]["config_sha256"], set()
+        service.configure('prices = "prices.csv"', {"prices.csv": f"{header}zz,{price},1"})
+        service.http.post("/api/v1/admin/rebuild").raise_for_status()
 
-    def recounted():
-        answer = service.http.get("/api/v1/headline", params={"wait": 0}).json()
-        codes = {warning["code"] for warning in answer["warnings"]}
-        seen.add(
-            (answer["query"]["config_sha256"] == old, "recounting" in codes, answer["data"]["spend_usd"])
-        )
-        return answer["query"]["config_sha256"] != old
+        def recounted():
+            answer = service.http.get("/api/v1/headline", params={"wait": 0}).json()
+            is_old = answer["query"]["config_sha256"] == old
+            codes = {warning["code"] for warning in answer["warnings"]}
+            seen.add((is_old, "recounting" in codes, answer["data"]["spend_usd"]))
+            return not is_old
 
-    recounted()
-    service.restart()
-    until(recounted)
-    assert seen == {(True, True, 1500), (False, False, 3000)}
+        recounted()
+        service.restart()
+        until(recounted)
+        return seen
+
+    # A recount may end before the first question, and then another is needed.
+    for price in range(2, 8):
+        during, after = (True, True, 1500 * (price - 1)), (False, False, 1500 * price)
+        if (seen := seen_on_the_way_to(price)) != {after}:
+            break
+    assert seen == {during, after}
 
 
 def test_a_teams_own_attributes_apply_to_history(serve):
