@@ -114,6 +114,21 @@ def test_a_trace_is_copied_whole_and_once_and_other_traffic_is_left(pulling):
     assert pulled.query("SELECT count() FROM signoz_traces.signoz_index_v3") == [(8,)]
 
 
+@pytest.mark.slow
+def test_a_crash_before_any_call_is_copied_and_another_error_is_left(pulling):
+    pulled, case = pulling(None, '[attributes]\ntype = "app.intent"'), Case("crashes")
+    kinds = [
+        {"op": "invoke_agent"},
+        {"decision_type": "refund"},
+        {"case": "one"},
+        {"app.intent": "refund"},
+        {},
+    ]
+    send(pulled, [case.span(f"{number}/root", failed=True, **its) for number, its in enumerate(kinds)])
+    assert pulled.data("headline", layer="all")["crashed"] == 4
+    assert pulled.query("SELECT count() FROM {db}.raw_spans") == [(4,)]
+
+
 @pytest.mark.heavy
 def test_recent_rows_need_no_sweep(pulling):
     pulled, case = pulling(sweep_seconds=3600), Case("recent", time.time_ns() - 1500 * SECOND)

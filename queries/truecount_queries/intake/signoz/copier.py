@@ -109,7 +109,7 @@ class Copier:
         # Each copy has batch numbers of its own, so that a failed one's rows are never counted.
         self._copies += 1
         bound = bound | {"writer": self._name, "first_seq": self._copies << 24, "batch_rows": BATCH_ROWS}
-        self._run(f"copy_{what}", signal, bound | {"own_names": list(self._own_names())})
+        self._run(f"copy_{what}", signal, bound)
         copied = _COPIED.format(signal=what)
         if batches := self._engine.rows(
             f"SELECT writer, seq, count() AS {what} {copied} GROUP BY ALL", bound
@@ -120,7 +120,8 @@ class Copier:
 
     def _run(self, step: str, signal: str, bound: dict[str, Any]) -> None:
         used = self._optional_columns | {name for name in ("slices", "nearby") if bound.get(name)}
-        self._engine.run(render(f"intake/signoz/sql/{step}.sql", used, signal=signal), bound)
+        sql = render(f"intake/signoz/sql/{step}.sql", used, signal=signal)
+        self._engine.run(sql, bound | {"own_names": list(self._own_names())})
 
     def _remember(self, values: Mapping[tuple[str, int], int]) -> None:
         rows = ({"name": name, "bucket": bucket, "value": value} for (name, bucket), value in values.items())

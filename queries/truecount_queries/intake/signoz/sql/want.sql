@@ -1,7 +1,12 @@
 {% from 'macros/signoz.sql' import changed, states with context %}
 {% from 'macros/records.sql' import is_feedback, may_count, unread_in %}
 {% set may_count = may_count(['attributes_string', 'attributes_number']) %}
--- A trace is wanted whole once it holds a call or a grade, or a grader links to it.
+{% macro is_kind(words) -%}
+    {% for name in attribute_names('operation', 'span_kind') %}
+            OR lower(trimBoth(replaceAll(attributes_string['{{ name }}'], '"', ''))) IN ('{{ words | sort | join("', '") }}')
+    {% endfor %}
+{%- endmacro %}
+-- A trace is wanted whole once it holds a call, a grade or a crashed decision, or a grader links to it.
 INSERT INTO pulled (trace_id, digest, step)
 WITH found AS (
 {% if signal == 'spans' %}
@@ -17,13 +22,14 @@ WITH found AS (
         {% for name in dialects.FIELDS.request_model + dialects.FIELDS.cost_object if name.sql is defined %}
             OR mapContains(attributes_string, '{{ name.attribute }}')
         {% endfor %}
-        {% for name in attribute_names('operation', 'span_kind') %}
-            OR lower(trimBoth(replaceAll(attributes_string['{{ name }}'], '"', ''))) IN ('{{ dialects.INFERENCE | sort | join("', '") }}')
-        {% endfor %} AS calls
+        {{ is_kind(dialects.INFERENCE) }} AS calls,
+        status_code = 2 AND ({{ states('decision_type case') }} {{ is_kind(dialects.AGENT) }}
+            OR hasAny(CAST(arrayConcat(mapKeys(attributes_string), mapKeys(attributes_number)), 'Array(String)'),
+                {own_names:Array(String)})) AS crashes
     SELECT DISTINCT arrayJoin(arrayPushBack(
         JSONExtract(if(grades, links, '[]'), 'Array(Tuple(traceId String))').1, toString(trace_id))) AS id
     FROM {{ changed('spans') }}
-    WHERE grades OR calls
+    WHERE grades OR calls OR crashes
 {% else %}
     SELECT DISTINCT trace_id AS id FROM {{ changed('logs') }} WHERE {{ may_count }}
 {% endif %}
