@@ -166,7 +166,8 @@ class Calls:
             for sighting in of_a_judge(group):
                 sighting.graders = True
         holders = self._add_costs({sighting.place.trace for sighting in sightings}) + self._add_crashes()
-        same += self._join_replays(runs).items()
+        named = {s for group in _united(same) if any(map(self._name, group)) for s in group}
+        same += [pair for pair in self._join_replays(runs).items() if pair[0] not in named]
         same += _grouped((self._name(s) or s, s) for s in sightings + stand_ins + holders).values()
         self.all = [Call(group) for group in _united(same)]
         self.of = {sighting: call for call in self.all for sighting in call.sightings}

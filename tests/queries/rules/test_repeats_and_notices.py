@@ -30,6 +30,19 @@ def test_twenty_replays_of_a_run_change_no_digit(service, case):
     assert answers() == once
 
 
+def test_a_twin_of_a_call_with_an_id_stays_with_it_in_a_run_that_seems_replayed(service, case):
+    call = {"op": "chat", "model": "zz-wren", "input": 1000, "output": 1, "library": "a"}
+    case.span("x/alone", "x/run", at=0, end=1, **call)
+    case.span("x/named", "x/run", at=10, end=15, id="r", **call)
+    case.span("y/named", "y/run", at=10, end=15, id="r", **call)
+    case.span("y/twin", "y/run", at=11, end=14, **call | {"library": "b"})
+    case.event("y/twin", **RIGHT)
+    send(service, case.records)
+    [decision] = service.data("decisions", service=case.name)["rows"]
+    assert decision["response_id"] == f"{case.name}:r"
+    assert service.data("spend", service=case.name)["calls"] == 2
+
+
 @pytest.mark.parametrize(
     ("attribute", "value", "code", "count"),
     [

@@ -40,13 +40,16 @@ def join_replays(traces: Sequence["Identified"]) -> None:
     for trace in traces:
         for run in trace.runs_with_nameless_calls():
             runs[run[0].sighting.run].append(run)
+    if not (repeated := [alike for alike in runs.values() if len(alike) > 1]):
+        return
+    named = {copy.key for trace in traces for copy in trace.copies if not copy.is_nameless}
     moved: dict[str, str] = {}
-    for alike in runs.values():
-        if len(alike) > 1:
-            first, *replays = sorted(map(_nameless, alike), key=lambda run: min(map(_earliness, run)))
-            for replay in replays:
-                if [_likeness(copy.sighting) for copy in replay] == [_likeness(c.sighting) for c in first]:
-                    for copy, original in zip(replay, first, strict=True):
+    for alike in repeated:
+        first, *replays = sorted(map(_nameless, alike), key=lambda run: min(map(_earliness, run)))
+        for replay in replays:
+            if [_likeness(copy.sighting) for copy in replay] == [_likeness(c.sighting) for c in first]:
+                for copy, original in zip(replay, first, strict=True):
+                    if copy.key not in named:  # or else its twin's id already says which call it is
                         moved[copy.key] = min(original.key, moved.get(copy.key, original.key))
                         copy.key, copy.joined_as = original.key, "replay"
     for trace in traces if moved else ():  # a joined call's twins outside the run get its new key too
