@@ -417,7 +417,10 @@ def test_the_pytest_plugin():
 
 
 @pytest.mark.heavy
-def test_the_docs_agent_and_suite(play):
+def test_the_docs_agent_and_suite(play, request):
+    # Another test loads its own module of this name, perhaps in the same process.
+    request.addfinalizer(lambda: sys.modules.pop("shop", None))
+    sys.modules.pop("shop", None)
     doc = (ROOT / "docs/guides/running-cases.md").read_text()
     Path("shop.py").write_text("\n".join(re.findall(r"```python\n(.*?)```", doc, re.S)))
     Path("refund.yaml").write_text(re.search(r"```yaml\n(.*?)```", doc, re.S)[1])
